@@ -1,0 +1,1 @@
+//! Waits, hazards, branch layout and code objects.

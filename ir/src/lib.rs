@@ -1,0 +1,1 @@
+//! Types, values, builder, rewriter, verifier and text form of the IR.

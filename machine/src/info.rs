@@ -1,0 +1,272 @@
+//! What the hardware and a driver must be told about a shader.
+//!
+//! [`ShaderInfo`] is stored in the `.gcnc.info` section of every object, as MessagePack with named fields, so the
+//! names here are a stored format. `docs/abi.md` describes it.
+
+mod pixel;
+mod vertex;
+
+pub use pixel::{ColorExport, DbShaderControl, ExportFormat, Interpolant, PixelInfo, PsInputs};
+pub use vertex::{InputRate, PaClVsOutCntl, VertexAttribute, VertexFormat, VertexInfo};
+
+use serde::{Deserialize, Serialize};
+
+/// The version of the `.gcnc.info` format that this release writes.
+pub const INFO_VERSION: u32 = 1;
+
+/// The most user SGPRs that the hardware loads.
+pub const MAX_USER_SGPRS: u8 = 16;
+
+/// A pipeline stage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stage {
+    /// A vertex shader that feeds the rasteriser.
+    Vertex,
+    /// A fragment shader, which the hardware calls a pixel shader.
+    Fragment,
+    /// A compute shader.
+    #[default]
+    Compute,
+}
+
+/// The loader that an object is made for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Abi {
+    /// Mesa's loader: a relocatable object with `.AMDGPU.config`.
+    #[default]
+    Mesa3d,
+    /// AMD's PAL: a relocatable object with a MessagePack note.
+    AmdPal,
+    /// An HSA runtime: a shared object with a kernel descriptor. Compute only.
+    AmdHsa,
+}
+
+/// The state of a machine function that ends up in hardware registers or with the driver.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MachineFunctionInfo {
+    /// Lays out a pixel shader's input VGPRs.
+    pub spi_ps_input_addr: PsInputs,
+    /// The inputs of `spi_ps_input_addr` that the hardware fills.
+    pub spi_ps_input_ena: PsInputs,
+    /// The loader's conventions.
+    pub abi: Abi,
+    /// The FLOAT_MODE field of PGM_RSRC1.
+    pub float_mode: u8,
+    /// The SGPRs after the user SGPRs that the hardware fills.
+    pub system_sgprs: SystemSgprs,
+    /// The last input VGPR that is filled: VGPR_COMP_CNT for a vertex shader, TIDIG_COMP_CNT for a compute shader.
+    pub last_id_vgpr: u8,
+    /// How many SGPRs the hardware fills. The declared count covers them.
+    pub input_sgprs: u8,
+    /// How many VGPRs the hardware fills. The declared count covers them.
+    pub input_vgprs: u8,
+    /// What the driver must provide.
+    pub shader: ShaderInfo,
+}
+
+bitflags::bitflags! {
+    /// The optional SGPRs that follow the user SGPRs, in this order. A pixel shader's PRIM_MASK always comes first.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct SystemSgprs: u8 {
+        /// The work group's x coordinate.
+        const GROUP_ID_X = 1;
+        /// The work group's y coordinate.
+        const GROUP_ID_Y = 1 << 1;
+        /// The work group's z coordinate.
+        const GROUP_ID_Z = 1 << 2;
+        /// The number of waves in the group, and this wave's number.
+        const GROUP_INFO = 1 << 3;
+        /// Where this wave's scratch starts.
+        const SCRATCH_WAVE_OFFSET = 1 << 4;
+    }
+}
+
+/// What a driver needs beyond the registers that the loader programs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ShaderInfo {
+    /// The version of this format.
+    pub version: u32,
+    /// The stage that the shader runs in.
+    pub stage: Stage,
+    /// The entry point's name in the source.
+    pub entry: String,
+    /// What to load into the user SGPRs, in ascending order. Registers in gaps are not read.
+    pub user_sgprs: Vec<UserSgprs>,
+    /// The descriptors that the shader reads, by ascending set and binding.
+    pub bindings: Vec<Binding>,
+    /// How many bytes of push constants the shader may read.
+    pub push_constant_bytes: u32,
+    /// The size of a work group; all ones outside compute shaders.
+    pub workgroup_size: [u32; 3],
+    /// LDS for one work group.
+    pub lds_bytes: u32,
+    /// Scratch for one lane.
+    pub scratch_bytes: u32,
+    /// Present for a vertex shader.
+    pub vertex: Option<VertexInfo>,
+    /// Present for a fragment shader.
+    pub pixel: Option<PixelInfo>,
+}
+
+impl ShaderInfo {
+    /// The USER_SGPR field of PGM_RSRC2.
+    pub fn user_sgpr_count(&self) -> u8 {
+        self.user_sgprs.last().map_or(0, |last| last.first.saturating_add(last.content.dwords()))
+    }
+}
+
+/// One or more user SGPRs with a single meaning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct UserSgprs {
+    /// The number of the first register.
+    pub first: u8,
+    /// What they hold.
+    pub content: UserData,
+}
+
+impl UserSgprs {
+    /// `content`, in the registers from `first` on.
+    pub fn new(first: u8, content: UserData) -> Self {
+        Self { first, content }
+    }
+}
+
+/// What a driver loads into user SGPRs. An address takes two, the low half first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum UserData {
+    /// Words 0 and 1 of the scratch descriptor (mesa3d, compute).
+    ScratchWords,
+    /// The address of words 0 and 1 of the scratch descriptor (mesa3d, graphics).
+    ScratchPointer,
+    /// The low half of the address of PAL's global table, which holds the scratch descriptor (amdpal).
+    GlobalTable,
+    /// The whole scratch descriptor (amdhsa).
+    ScratchDescriptor,
+    /// The address of the kernel arguments (amdhsa). [`Binding::offset`] then counts from there.
+    KernelArguments {
+        /// Where the push constants lie among them.
+        push_constants: u32,
+        /// Where HSA's hidden arguments start, if the shader reads any.
+        hidden: Option<u32>,
+    },
+    /// The address of the descriptor set with this number.
+    DescriptorSet(u32),
+    /// The address of an array of set addresses, indexed by set number.
+    DescriptorSetTable,
+    /// The address of the push constants.
+    PushConstants,
+    /// The 32 bits of the push constants at this byte offset.
+    PushConstant(u32),
+    /// The address of the vertex buffer descriptors, one for each of [`VertexInfo::attributes`].
+    VertexBuffers,
+    /// The draw's first vertex, or its vertex offset.
+    BaseVertex,
+    /// The draw's first instance.
+    BaseInstance,
+    /// The draw's number within a multi-draw.
+    DrawIndex,
+    /// The number of work groups along this axis (0 is x).
+    GroupCount(u8),
+    /// The address of the sample positions: for each sample two floats, x and y, within 0 to 1.
+    SamplePositions,
+}
+
+impl UserData {
+    /// How many registers it takes.
+    pub fn dwords(self) -> u8 {
+        match self {
+            Self::ScratchDescriptor => 4,
+            Self::GlobalTable
+            | Self::PushConstant(_)
+            | Self::BaseVertex
+            | Self::BaseInstance
+            | Self::DrawIndex
+            | Self::GroupCount(_) => 1,
+            _ => 2,
+        }
+    }
+}
+
+/// A descriptor, or an array of them. A combined image and sampler is two bindings with one number.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Binding {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding number within the set.
+    pub binding: u32,
+    /// What the descriptor describes.
+    pub kind: DescriptorKind,
+    /// The number of array elements that there is room for.
+    pub count: u32,
+    /// Where the first element lies in the set, in bytes.
+    pub offset: u32,
+    /// The distance between elements, in bytes.
+    pub stride: u32,
+    /// Whether the shader may write to the resource.
+    pub written: bool,
+}
+
+impl Binding {
+    /// `count` descriptors that are only read, packed at the start of their set.
+    pub fn new(set: u32, binding: u32, kind: DescriptorKind, count: u32) -> Self {
+        Self { set, binding, kind, count, offset: 0, stride: kind.bytes(), written: false }
+    }
+}
+
+/// The kinds of descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DescriptorKind {
+    /// A buffer descriptor with stride 0. With amdhsa: a 64-bit address, then a 32-bit size in bytes.
+    UniformBuffer,
+    /// As a uniform buffer.
+    StorageBuffer,
+    /// A buffer descriptor with a format, whose stride is the texel's size.
+    UniformTexelBuffer,
+    /// As a uniform texel buffer.
+    StorageTexelBuffer,
+    /// An image descriptor.
+    SampledImage,
+    /// An image descriptor for one level. Cubes, and 3D images before gfx9, are described as 2D arrays.
+    StorageImage,
+    /// A sampler descriptor.
+    Sampler,
+}
+
+impl DescriptorKind {
+    /// The size of one descriptor.
+    pub fn bytes(self) -> u32 {
+        match self {
+            Self::SampledImage | Self::StorageImage => 32,
+            _ => 16,
+        }
+    }
+}
+
+/// What a vertex shader's parameter export, or a fragment shader's attribute, carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Varying {
+    /// The four components at a location.
+    Location(u32),
+    /// Four clip and cull distances: 0 for the first four, 1 for the rest. Cull distances follow the clip distances.
+    Distances(u8),
+    /// The layer, in x.
+    Layer,
+    /// The viewport index, in x.
+    Viewport,
+    /// The primitive's number, in x.
+    PrimitiveId,
+    /// The position within a point, in x and y. The rasteriser makes it; no export does.
+    PointCoord,
+}

@@ -1,0 +1,3 @@
+//! GCN targets, instructions and machine functions.
+
+pub mod info;
