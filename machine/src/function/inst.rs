@@ -1,0 +1,241 @@
+//! An instruction on virtual registers, and the parts of its results and operands.
+
+use super::{Bank, BlockId, VReg};
+use crate::{
+    code::SourceLoc,
+    isa::{Inline, Modifiers, Opcode, Operand},
+};
+use std::ops::Range;
+
+/// One piece of a result or an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// A virtual register.
+    Value(VReg),
+    /// One dword. As a whole operand it becomes the inline constant or the literal for that operand's class, and
+    /// selection has made sure that the instruction takes it.
+    Const(u32),
+    /// Two dwords that are an inline constant.
+    Const64(Inline),
+    /// This many dwords that are undefined in an operand, and unused in a result.
+    Hole(u8),
+    /// A whole result or operand that is passed on as it is: EXEC, M0, `Off`, a literal, constant data.
+    Fixed(Operand),
+    /// One of the VGPRs that belong to the whole wave. Those of a list ascend by one, and it holds nothing else.
+    Wave(u8),
+}
+
+impl Part {
+    /// No operand.
+    pub const OFF: Self = Self::Fixed(Operand::Off);
+    /// Both halves of EXEC.
+    pub const EXEC: Self = Self::Fixed(Operand::EXEC);
+    /// The low half of EXEC.
+    pub const EXEC_LO: Self = Self::Fixed(Operand::sgpr(126));
+    /// The high half of EXEC.
+    pub const EXEC_HI: Self = Self::Fixed(Operand::sgpr(127));
+    /// M0.
+    pub const M0: Self = Self::Fixed(Operand::M0);
+    /// The mask of no lanes.
+    pub const NO_LANES: Self = Self::Const64(Inline::int(0).unwrap());
+    /// The mask of all lanes.
+    pub const ALL_LANES: Self = Self::Const64(Inline::int(-1).unwrap());
+
+    /// The virtual register, if it is one.
+    #[inline]
+    pub fn value(self) -> Option<VReg> {
+        if let Self::Value(value) = self { Some(value) } else { None }
+    }
+}
+
+impl From<VReg> for Part {
+    fn from(value: VReg) -> Self {
+        Self::Value(value)
+    }
+}
+
+bitflags::bitflags! {
+    /// What a result or an operand asks of its registers, beyond their being consecutive.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Constraints: u8 {
+        /// It lies in VGPRs; SGPRs and constants are copied there. Implied by any VGPR among the parts.
+        const IN_VGPRS = 1 << 0;
+        /// It lies in SGPRs; a constant on its own is copied there.
+        const IN_SGPRS = 1 << 1;
+        /// The mask lies in VCC.
+        const IN_VCC = 1 << 2;
+        /// The first result overwrites the start of this operand. Implied where the opcode table says so.
+        const TIED = 1 << 3;
+        /// The result shares no register with an operand. Implied where the opcode table says so.
+        const EARLY_CLOBBER = 1 << 4;
+    }
+
+    /// Facts about a [`Slot`].
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct SlotFlags: u8 {
+        /// It begins a list.
+        const FIRST = 1 << 0;
+        /// Its part is a virtual register in a VGPR.
+        const VGPR = 1 << 1;
+        /// Its list is more than a value read or written wherever it lies, or a part that is passed on.
+        const PLACED = 1 << 2;
+        /// Nothing reads its value after this instruction. Liveness sets it.
+        const DIES = 1 << 3;
+    }
+
+    /// Facts about a [`MachineInst`]. Selection states the first three; the builder works out the rest.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct InstFlags: u16 {
+        /// It is neither deleted nor moved, and no load that heeds stores moves across it.
+        const VOLATILE = 1 << 0;
+        /// A load from memory that does not change, so it may pass stores, barriers and waits.
+        const REORDERABLE = 1 << 1;
+        /// It runs without helper lanes. Its last operand is the mask of live lanes, and it destroys SCC.
+        const EXACT = 1 << 2;
+        /// It must run even if no value that it defines is used.
+        const SIDE_EFFECTS = 1 << 3;
+        /// It reads SCC.
+        const READS_SCC = 1 << 4;
+        /// It writes SCC.
+        const WRITES_SCC = 1 << 5;
+        /// It writes EXEC.
+        const WRITES_EXEC = 1 << 6;
+        /// It writes M0.
+        const WRITES_M0 = 1 << 7;
+        /// It names a fixed or whole-wave register, or depends on its own address, so it stays where it is.
+        const PINNED = 1 << 8;
+        /// It reads or defines a VGPR value, so EXEC is right for the block's lanes there.
+        const VECTOR = 1 << 9;
+        /// One of its lists is [`SlotFlags::PLACED`].
+        const PLACED = 1 << 10;
+        /// SCC is live just before it. Liveness sets it.
+        const SCC_LIVE_BEFORE = 1 << 11;
+        /// SCC is live just after it. Liveness sets it.
+        const SCC_LIVE_AFTER = 1 << 12;
+    }
+}
+
+/// A part in its place within an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    /// The part.
+    pub part: Part,
+    /// Its size.
+    pub dwords: u8,
+    /// How many dwords of its list come before it.
+    pub offset: u8,
+    /// The constraints of its list.
+    pub constraints: Constraints,
+    /// The rest.
+    pub flags: SlotFlags,
+}
+
+impl Slot {
+    /// The bank of its value.
+    #[inline]
+    pub fn bank(&self) -> Bank {
+        if self.flags.contains(SlotFlags::VGPR) { Bank::Vgpr } else { Bank::Sgpr }
+    }
+
+    /// The bank that its list lies in.
+    #[inline]
+    pub fn list_bank(&self) -> Bank {
+        if self.constraints.contains(Constraints::IN_VGPRS) { Bank::Vgpr } else { Bank::Sgpr }
+    }
+
+    /// How many dwords of its list it ends after.
+    #[inline]
+    pub fn end(&self) -> u8 {
+        self.offset + self.dwords
+    }
+
+    /// See [`SlotFlags::DIES`].
+    #[inline]
+    pub fn dies(&self) -> bool {
+        self.flags.contains(SlotFlags::DIES)
+    }
+
+    /// See [`SlotFlags::PLACED`].
+    #[inline]
+    pub fn is_placed(&self) -> bool {
+        self.flags.contains(SlotFlags::PLACED)
+    }
+}
+
+/// Splits the parts of an instruction's results, or operands, into their lists.
+#[inline]
+pub fn lists(slots: &[Slot]) -> impl Iterator<Item = &[Slot]> {
+    slots.chunk_by(|_, next| !next.flags.contains(SlotFlags::FIRST))
+}
+
+/// Which of the active lanes take a lane exit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lanes {
+    /// All of them.
+    All,
+    /// Those whose bit is set in the mask operand.
+    Set,
+    /// Those whose bit is clear.
+    Clear,
+}
+
+/// What an instruction does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    /// A real instruction, with results and operands in the order of [`isa::Inst`](crate::isa::Inst).
+    Machine(Opcode),
+    /// Copies one list of parts to another of the same size, dword by dword. Neither need be consecutive.
+    Copy,
+    /// Starts an edge of the lane graph. It emits only the edge's copies, and leaves EXEC as it is.
+    LaneExit(Lanes, BlockId),
+    /// Puts its operand in VCC for the block's branch.
+    TestMask,
+    /// Stores its operand in the spill area of its bank, from this dword on. Only the allocator makes it.
+    Spill(u32),
+    /// Loads its result from there.
+    Reload(u32),
+}
+
+/// An instruction on virtual registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MachineInst {
+    /// What it does.
+    pub op: Op,
+    /// Its modifiers.
+    pub modifiers: Modifiers,
+    /// Where it came from.
+    pub location: SourceLoc,
+    /// Its effects and freedoms.
+    pub flags: InstFlags,
+    pub(super) first_slot: u32,
+    pub(super) result_slots: u8,
+    pub(super) operand_slots: u8,
+}
+
+impl MachineInst {
+    /// Its results' part of [`MachineFunction::slots`](super::MachineFunction::slots).
+    #[inline]
+    pub fn results(&self) -> Range<usize> {
+        let first = self.first_slot as usize;
+        first..first + usize::from(self.result_slots)
+    }
+
+    /// Its operands' part, which follows.
+    #[inline]
+    pub fn operands(&self) -> Range<usize> {
+        let first = self.results().end;
+        first..first + usize::from(self.operand_slots)
+    }
+
+    /// Whether it has any of `flags`.
+    #[inline]
+    pub fn has(&self, flags: InstFlags) -> bool {
+        self.flags.intersects(flags)
+    }
+
+    /// Its opcode, if it is a real instruction.
+    #[inline]
+    pub fn opcode(&self) -> Option<Opcode> {
+        if let Op::Machine(opcode) = self.op { Some(opcode) } else { None }
+    }
+}
