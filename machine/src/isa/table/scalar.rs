@@ -1,0 +1,200 @@
+//! The scalar ALU and scalar memory opcodes.
+
+macro_rules! scalar_rows {
+    ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next! { [$($rest)*] $($rows)*
+        Sop2 [] {
+            s_add_u32         0x00 0x00 0x00 0x00 [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_sub_u32         0x01 0x01 0x01 0x01 [B32] [B32 B32] [WRITES_SCC];
+            s_add_i32         0x02 0x02 0x02 0x02 [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_sub_i32         0x03 0x03 0x03 0x03 [B32] [B32 B32] [WRITES_SCC];
+            s_addc_u32        0x04 0x04 0x04 0x04 [B32] [B32 B32] [COMMUTES READS_SCC WRITES_SCC];
+            s_subb_u32        0x05 0x05 0x05 0x05 [B32] [B32 B32] [READS_SCC WRITES_SCC];
+            s_min_i32         0x06 0x06 0x06 0x06 [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_min_u32         0x07 0x07 0x07 0x07 [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_max_i32         0x08 0x08 0x08 0x08 [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_max_u32         0x09 0x09 0x09 0x09 [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_cselect_b32     0x0a 0x0a 0x0a 0x0a [B32] [B32 B32] [READS_SCC];
+            s_cselect_b64     0x0b 0x0b 0x0b 0x0b [B64] [B64 B64] [READS_SCC];
+            s_and_b32         0x0e 0x0e 0x0c 0x0c [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_and_b64         0x0f 0x0f 0x0d 0x0d [B64] [B64 B64] [COMMUTES WRITES_SCC];
+            s_or_b32          0x10 0x10 0x0e 0x0e [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_or_b64          0x11 0x11 0x0f 0x0f [B64] [B64 B64] [COMMUTES WRITES_SCC];
+            s_xor_b32         0x12 0x12 0x10 0x10 [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_xor_b64         0x13 0x13 0x11 0x11 [B64] [B64 B64] [COMMUTES WRITES_SCC];
+            s_andn2_b32       0x14 0x14 0x12 0x12 [B32] [B32 B32] [WRITES_SCC];
+            s_andn2_b64       0x15 0x15 0x13 0x13 [B64] [B64 B64] [WRITES_SCC];
+            s_orn2_b32        0x16 0x16 0x14 0x14 [B32] [B32 B32] [WRITES_SCC];
+            s_orn2_b64        0x17 0x17 0x15 0x15 [B64] [B64 B64] [WRITES_SCC];
+            s_nand_b32        0x18 0x18 0x16 0x16 [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_nand_b64        0x19 0x19 0x17 0x17 [B64] [B64 B64] [COMMUTES WRITES_SCC];
+            s_nor_b32         0x1a 0x1a 0x18 0x18 [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_nor_b64         0x1b 0x1b 0x19 0x19 [B64] [B64 B64] [COMMUTES WRITES_SCC];
+            s_xnor_b32        0x1c 0x1c 0x1a 0x1a [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_xnor_b64        0x1d 0x1d 0x1b 0x1b [B64] [B64 B64] [COMMUTES WRITES_SCC];
+            s_lshl_b32        0x1e 0x1e 0x1c 0x1c [B32] [B32 B32] [WRITES_SCC];
+            s_lshl_b64        0x1f 0x1f 0x1d 0x1d [B64] [B64 B32] [WRITES_SCC];
+            s_lshr_b32        0x20 0x20 0x1e 0x1e [B32] [B32 B32] [WRITES_SCC];
+            s_lshr_b64        0x21 0x21 0x1f 0x1f [B64] [B64 B32] [WRITES_SCC];
+            s_ashr_i32        0x22 0x22 0x20 0x20 [B32] [B32 B32] [WRITES_SCC];
+            s_ashr_i64        0x23 0x23 0x21 0x21 [I64] [I64 B32] [WRITES_SCC];
+            s_bfm_b32         0x24 0x24 0x22 0x22 [B32] [B32 B32] [];
+            s_bfm_b64         0x25 0x25 0x23 0x23 [B64] [B32 B32] [];
+            s_mul_i32         0x26 0x26 0x24 0x24 [B32] [B32 B32] [COMMUTES];
+            s_bfe_u32         0x27 0x27 0x25 0x25 [B32] [B32 B32] [WRITES_SCC];
+            s_bfe_i32         0x28 0x28 0x26 0x26 [B32] [B32 B32] [WRITES_SCC];
+            s_bfe_u64         0x29 0x29 0x27 0x27 [B64] [B64 B32] [WRITES_SCC];
+            s_bfe_i64         0x2a 0x2a 0x28 0x28 [I64] [I64 B32] [WRITES_SCC];
+            s_absdiff_i32     0x2c 0x2c 0x2a 0x2a [B32] [B32 B32] [COMMUTES WRITES_SCC];
+            s_mul_hi_u32      _    _    _    0x2c [B32] [B32 B32] [COMMUTES];
+            s_mul_hi_i32      _    _    _    0x2d [B32] [B32 B32] [COMMUTES];
+            s_lshl1_add_u32   _    _    _    0x2e [B32] [B32 B32] [WRITES_SCC];
+            s_lshl2_add_u32   _    _    _    0x2f [B32] [B32 B32] [WRITES_SCC];
+            s_lshl3_add_u32   _    _    _    0x30 [B32] [B32 B32] [WRITES_SCC];
+            s_lshl4_add_u32   _    _    _    0x31 [B32] [B32 B32] [WRITES_SCC];
+            s_pack_ll_b32_b16 _    _    _    0x32 [B32] [B32 B32] [];
+            s_pack_lh_b32_b16 _    _    _    0x33 [B32] [B32 B32] [];
+            s_pack_hh_b32_b16 _    _    _    0x34 [B32] [B32 B32] [];
+        }
+        Sop1 [] {
+            s_mov_b32              0x03 0x03 0x00 0x00 [B32] [B32]     [];
+            s_mov_b64              0x04 0x04 0x01 0x01 [B64] [B64]     [];
+            s_cmov_b32             0x05 0x05 0x02 0x02 [B32] [B32 B32] [READS_SCC TIED];
+            s_cmov_b64             0x06 0x06 0x03 0x03 [B64] [B64 B64] [READS_SCC TIED];
+            s_not_b32              0x07 0x07 0x04 0x04 [B32] [B32]     [WRITES_SCC];
+            s_not_b64              0x08 0x08 0x05 0x05 [B64] [B64]     [WRITES_SCC];
+            s_wqm_b32              0x09 0x09 0x06 0x06 [B32] [B32]     [WRITES_SCC];
+            s_wqm_b64              0x0a 0x0a 0x07 0x07 [B64] [B64]     [WRITES_SCC];
+            s_brev_b32             0x0b 0x0b 0x08 0x08 [B32] [B32]     [];
+            s_brev_b64             0x0c 0x0c 0x09 0x09 [B64] [B64]     [];
+            s_bcnt0_i32_b32        0x0d 0x0d 0x0a 0x0a [B32] [B32]     [WRITES_SCC];
+            s_bcnt0_i32_b64        0x0e 0x0e 0x0b 0x0b [B32] [B64]     [WRITES_SCC];
+            s_bcnt1_i32_b32        0x0f 0x0f 0x0c 0x0c [B32] [B32]     [WRITES_SCC];
+            s_bcnt1_i32_b64        0x10 0x10 0x0d 0x0d [B32] [B64]     [WRITES_SCC];
+            s_ff0_i32_b32          0x11 0x11 0x0e 0x0e [B32] [B32]     [];
+            s_ff0_i32_b64          0x12 0x12 0x0f 0x0f [B32] [B64]     [];
+            s_ff1_i32_b32          0x13 0x13 0x10 0x10 [B32] [B32]     [];
+            s_ff1_i32_b64          0x14 0x14 0x11 0x11 [B32] [B64]     [];
+            s_flbit_i32_b32        0x15 0x15 0x12 0x12 [B32] [B32]     [];
+            s_flbit_i32_b64        0x16 0x16 0x13 0x13 [B32] [B64]     [];
+            s_flbit_i32            0x17 0x17 0x14 0x14 [B32] [B32]     [];
+            s_flbit_i32_i64        0x18 0x18 0x15 0x15 [B32] [I64]     [];
+            s_sext_i32_i8          0x19 0x19 0x16 0x16 [B32] [B32]     [];
+            s_sext_i32_i16         0x1a 0x1a 0x17 0x17 [B32] [B32]     [];
+            s_bitset0_b32          0x1b 0x1b 0x18 0x18 [B32] [B32 B32] [TIED];
+            s_bitset0_b64          0x1c 0x1c 0x19 0x19 [B64] [B32 B64] [TIED];
+            s_bitset1_b32          0x1d 0x1d 0x1a 0x1a [B32] [B32 B32] [TIED];
+            s_bitset1_b64          0x1e 0x1e 0x1b 0x1b [B64] [B32 B64] [TIED];
+            s_getpc_b64            0x1f 0x1f 0x1c 0x1c [B64] []        [];
+            s_setpc_b64            0x20 0x20 0x1d 0x1d []    [B64]     [SIDE_EFFECTS];
+            s_swappc_b64           0x21 0x21 0x1e 0x1e [B64] [B64]     [SIDE_EFFECTS];
+            s_and_saveexec_b64     0x24 0x24 0x20 0x20 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_or_saveexec_b64      0x25 0x25 0x21 0x21 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_xor_saveexec_b64     0x26 0x26 0x22 0x22 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_andn2_saveexec_b64   0x27 0x27 0x23 0x23 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_orn2_saveexec_b64    0x28 0x28 0x24 0x24 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_nand_saveexec_b64    0x29 0x29 0x25 0x25 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_nor_saveexec_b64     0x2a 0x2a 0x26 0x26 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_xnor_saveexec_b64    0x2b 0x2b 0x27 0x27 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_quadmask_b32         0x2c 0x2c 0x28 0x28 [B32] [B32]     [WRITES_SCC];
+            s_quadmask_b64         0x2d 0x2d 0x29 0x29 [B64] [B64]     [WRITES_SCC];
+            s_movrels_b32          0x2e 0x2e 0x2a 0x2a [B32] [B32]     [READS_M0 RELATIVE];
+            s_movrels_b64          0x2f 0x2f 0x2b 0x2b [B64] [B64]     [READS_M0 RELATIVE];
+            s_movreld_b32          0x30 0x30 0x2c 0x2c [B32] [B32]     [READS_M0 RELATIVE];
+            s_movreld_b64          0x31 0x31 0x2d 0x2d [B64] [B64]     [READS_M0 RELATIVE];
+            s_abs_i32              0x34 0x34 0x30 0x30 [B32] [B32]     [WRITES_SCC];
+            s_set_gpr_idx_idx      _    _    0x32 0x32 []    [B32]     [READS_M0 WRITES_M0];
+            s_andn1_saveexec_b64   _    _    _    0x33 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_orn1_saveexec_b64    _    _    _    0x34 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_andn1_wrexec_b64     _    _    _    0x35 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_andn2_wrexec_b64     _    _    _    0x36 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_bitreplicate_b64_b32 _    _    _    0x37 [B64] [B32]     [];
+        }
+        Sopk [] {
+            s_movk_i32         0x00 0x00 0x00 0x00 [B32] []    [];
+            s_cmovk_i32        0x02 0x02 0x01 0x01 [B32] [B32] [READS_SCC TIED];
+            s_cmpk_eq_i32      0x03 0x03 0x02 0x02 []    [B32] [WRITES_SCC];
+            s_cmpk_lg_i32      0x04 0x04 0x03 0x03 []    [B32] [WRITES_SCC];
+            s_cmpk_gt_i32      0x05 0x05 0x04 0x04 []    [B32] [WRITES_SCC];
+            s_cmpk_ge_i32      0x06 0x06 0x05 0x05 []    [B32] [WRITES_SCC];
+            s_cmpk_lt_i32      0x07 0x07 0x06 0x06 []    [B32] [WRITES_SCC];
+            s_cmpk_le_i32      0x08 0x08 0x07 0x07 []    [B32] [WRITES_SCC];
+            s_cmpk_eq_u32      0x09 0x09 0x08 0x08 []    [B32] [WRITES_SCC];
+            s_cmpk_lg_u32      0x0a 0x0a 0x09 0x09 []    [B32] [WRITES_SCC];
+            s_cmpk_gt_u32      0x0b 0x0b 0x0a 0x0a []    [B32] [WRITES_SCC];
+            s_cmpk_ge_u32      0x0c 0x0c 0x0b 0x0b []    [B32] [WRITES_SCC];
+            s_cmpk_lt_u32      0x0d 0x0d 0x0c 0x0c []    [B32] [WRITES_SCC];
+            s_cmpk_le_u32      0x0e 0x0e 0x0d 0x0d []    [B32] [WRITES_SCC];
+            s_addk_i32         0x0f 0x0f 0x0e 0x0e [B32] [B32] [TIED WRITES_SCC];
+            s_mulk_i32         0x10 0x10 0x0f 0x0f [B32] [B32] [TIED];
+            s_getreg_b32       0x12 0x12 0x11 0x11 [B32] []    [SIDE_EFFECTS];
+            s_setreg_b32       0x13 0x13 0x12 0x12 []    [B32] [SIDE_EFFECTS];
+            s_setreg_imm32_b32 0x15 0x15 0x14 0x14 []    [B32] [SIDE_EFFECTS];
+        }
+        Sopc [WRITES_SCC] {
+            s_cmp_eq_i32  0x00 0x00 0x00 0x00 [] [B32 B32] [COMMUTES];
+            s_cmp_lg_i32  0x01 0x01 0x01 0x01 [] [B32 B32] [COMMUTES];
+            s_cmp_gt_i32  0x02 0x02 0x02 0x02 [] [B32 B32] [] <=> s_cmp_lt_i32;
+            s_cmp_ge_i32  0x03 0x03 0x03 0x03 [] [B32 B32] [] <=> s_cmp_le_i32;
+            s_cmp_lt_i32  0x04 0x04 0x04 0x04 [] [B32 B32] [] <=> s_cmp_gt_i32;
+            s_cmp_le_i32  0x05 0x05 0x05 0x05 [] [B32 B32] [] <=> s_cmp_ge_i32;
+            s_cmp_eq_u32  0x06 0x06 0x06 0x06 [] [B32 B32] [COMMUTES];
+            s_cmp_lg_u32  0x07 0x07 0x07 0x07 [] [B32 B32] [COMMUTES];
+            s_cmp_gt_u32  0x08 0x08 0x08 0x08 [] [B32 B32] [] <=> s_cmp_lt_u32;
+            s_cmp_ge_u32  0x09 0x09 0x09 0x09 [] [B32 B32] [] <=> s_cmp_le_u32;
+            s_cmp_lt_u32  0x0a 0x0a 0x0a 0x0a [] [B32 B32] [] <=> s_cmp_gt_u32;
+            s_cmp_le_u32  0x0b 0x0b 0x0b 0x0b [] [B32 B32] [] <=> s_cmp_ge_u32;
+            s_bitcmp0_b32 0x0c 0x0c 0x0c 0x0c [] [B32 B32] [];
+            s_bitcmp1_b32 0x0d 0x0d 0x0d 0x0d [] [B32 B32] [];
+            s_bitcmp0_b64 0x0e 0x0e 0x0e 0x0e [] [B64 B32] [];
+            s_bitcmp1_b64 0x0f 0x0f 0x0f 0x0f [] [B64 B32] [];
+            s_cmp_eq_u64  _    _    0x12 0x12 [] [B64 B64] [COMMUTES];
+            s_cmp_lg_u64  _    _    0x13 0x13 [] [B64 B64] [COMMUTES];
+        }
+        Sopc [] {
+            s_set_gpr_idx_on _ _ 0x11 0x11 [] [B32] [READS_M0 WRITES_M0 SIDE_EFFECTS];
+        }
+        Sopp [SIDE_EFFECTS] {
+            s_nop              0x00 0x00 0x00 0x00 [] [] [IMMEDIATE];
+            s_endpgm           0x01 0x01 0x01 0x01 [] [] [];
+            s_branch           0x02 0x02 0x02 0x02 [] [] [BRANCH];
+            s_cbranch_scc0     0x04 0x04 0x04 0x04 [] [] [BRANCH READS_SCC];
+            s_cbranch_scc1     0x05 0x05 0x05 0x05 [] [] [BRANCH READS_SCC];
+            s_cbranch_vccz     0x06 0x06 0x06 0x06 [] [] [BRANCH READS_VCC];
+            s_cbranch_vccnz    0x07 0x07 0x07 0x07 [] [] [BRANCH READS_VCC];
+            s_cbranch_execz    0x08 0x08 0x08 0x08 [] [] [BRANCH READS_EXEC];
+            s_cbranch_execnz   0x09 0x09 0x09 0x09 [] [] [BRANCH READS_EXEC];
+            s_barrier          0x0a 0x0a 0x0a 0x0a [] [] [];
+            s_waitcnt          0x0c 0x0c 0x0c 0x0c [] [] [IMMEDIATE];
+            s_sethalt          0x0d 0x0d 0x0d 0x0d [] [] [IMMEDIATE];
+            s_sleep            0x0e 0x0e 0x0e 0x0e [] [] [IMMEDIATE];
+            s_setprio          0x0f 0x0f 0x0f 0x0f [] [] [IMMEDIATE];
+            s_sendmsg          0x10 0x10 0x10 0x10 [] [] [IMMEDIATE READS_M0];
+            s_sendmsghalt      0x11 0x11 0x11 0x11 [] [] [IMMEDIATE READS_M0];
+            s_trap             0x12 0x12 0x12 0x12 [] [] [IMMEDIATE];
+            s_icache_inv       0x13 0x13 0x13 0x13 [] [] [];
+            s_incperflevel     0x14 0x14 0x14 0x14 [] [] [IMMEDIATE];
+            s_decperflevel     0x15 0x15 0x15 0x15 [] [] [IMMEDIATE];
+            s_ttracedata       0x16 0x16 0x16 0x16 [] [] [READS_M0];
+            s_set_gpr_idx_off  _    _    0x1c 0x1c [] [] [];
+            s_set_gpr_idx_mode _    _    0x1d 0x1d [] [] [IMMEDIATE READS_M0 WRITES_M0];
+        }
+        Smem [] {
+            s_load_dword           0x00 0x00 0x00 0x00 [B32]  [B64 B32]  [LOAD];
+            s_load_dwordx2         0x01 0x01 0x01 0x01 [B64]  [B64 B32]  [LOAD];
+            s_load_dwordx4         0x02 0x02 0x02 0x02 [B128] [B64 B32]  [LOAD];
+            s_load_dwordx8         0x03 0x03 0x03 0x03 [B256] [B64 B32]  [LOAD];
+            s_load_dwordx16        0x04 0x04 0x04 0x04 [B512] [B64 B32]  [LOAD];
+            s_buffer_load_dword    0x08 0x08 0x08 0x08 [B32]  [B128 B32] [LOAD];
+            s_buffer_load_dwordx2  0x09 0x09 0x09 0x09 [B64]  [B128 B32] [LOAD];
+            s_buffer_load_dwordx4  0x0a 0x0a 0x0a 0x0a [B128] [B128 B32] [LOAD];
+            s_buffer_load_dwordx8  0x0b 0x0b 0x0b 0x0b [B256] [B128 B32] [LOAD];
+            s_buffer_load_dwordx16 0x0c 0x0c 0x0c 0x0c [B512] [B128 B32] [LOAD];
+            s_dcache_inv           0x1f 0x1f 0x20 0x20 []     []         [SIDE_EFFECTS];
+            s_dcache_wb            _    _    0x21 0x21 []     []         [SIDE_EFFECTS];
+            s_dcache_inv_vol       _    0x1d 0x22 0x22 []     []         [SIDE_EFFECTS];
+            s_memtime              0x1e 0x1e 0x24 0x24 [B64]  []         [SIDE_EFFECTS];
+            s_memrealtime          _    _    0x25 0x25 [B64]  []         [SIDE_EFFECTS];
+        }
+    } };
+}
+pub(super) use scalar_rows;

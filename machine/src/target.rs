@@ -1,0 +1,79 @@
+//! The chips that code can be made for.
+
+mod chip;
+mod features;
+
+pub use chip::{Chip, Generation, Occupancy, OccupancyLimit};
+pub use features::Features;
+
+use std::{fmt, ops::Deref, str::FromStr};
+
+/// A GPU to compile for. Parse one from its name (`gfx803`) or a code name (`polaris10`), in any letter case.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Target(u8);
+
+impl Target {
+    /// Every target, oldest first.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..chip::CHIPS.len() as u8).map(Self)
+    }
+
+    /// The name that LLVM uses, such as `gfx803`.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// The code names of the chips that it stands for.
+    pub fn code_names(self) -> &'static [&'static str] {
+        self.code_names
+    }
+
+    fn names(self) -> impl Iterator<Item = &'static str> {
+        std::iter::once(self.name).chain(self.code_names.iter().copied())
+    }
+}
+
+/// The inner crates reach features and limits this way. It is no part of gcnc's interface.
+#[doc(hidden)]
+impl Deref for Target {
+    type Target = Chip;
+
+    #[inline]
+    fn deref(&self) -> &Chip {
+        &chip::CHIPS[usize::from(self.0)]
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+/// A name that is neither a target's nor a chip's.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown target {name:?}; the nearest is {nearest}")]
+pub struct UnknownTarget {
+    name: String,
+    nearest: &'static str,
+}
+
+impl FromStr for Target {
+    type Err = UnknownTarget;
+
+    fn from_str(name: &str) -> Result<Self, UnknownTarget> {
+        Self::all().find(|target| target.names().any(|known| known.eq_ignore_ascii_case(name))).ok_or_else(|| {
+            let name: String = name.chars().take(64).collect();
+            let lower = name.to_ascii_lowercase();
+            let names = Self::all().flat_map(Self::names);
+            let nearest = names.min_by_key(|known| strsim::damerau_levenshtein(known, &lower)).unwrap_or_default();
+            UnknownTarget { name, nearest }
+        })
+    }
+}

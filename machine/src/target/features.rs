@@ -1,0 +1,149 @@
+//! The named differences between chips.
+
+bitflags::bitflags! {
+    /// What a chip can do, and what it gets wrong. For a single opcode, ask [`Opcode::is_on`](crate::isa::Opcode::is_on).
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Features: u64 {
+        /// Buffer instructions take a 64-bit VGPR address.
+        const ADDR64 = 1 << 0;
+        /// The `flat_` instructions.
+        const FLAT = 1 << 1;
+        /// The `global_` and `scratch_` instructions, and immediate offsets on `flat_`.
+        const GLOBAL = 1 << 2;
+        /// The first source may come from another lane.
+        const DPP = 1 << 3;
+        /// Sources and results may be a byte or a half of a register.
+        const SDWA = 1 << 4;
+        /// SDWA takes SGPRs, inline constants and omod, and a compare may write any pair.
+        const SDWA_SCALAR = 1 << 5;
+        /// 16-bit arithmetic.
+        const ARITHMETIC_16 = 1 << 6;
+        /// The `v_pk_` instructions, and `op_sel`.
+        const PACKED = 1 << 7;
+        /// Floor, ceil, trunc and rndne for f64.
+        const F64_ROUNDING = 1 << 8;
+        /// `v_add_u32` and `v_sub_u32`, which write no carry.
+        const ADD_NO_CARRY = 1 << 9;
+        /// `v_add3_u32`, `v_lshl_add_u32`, `v_and_or_b32` and their kin.
+        const THREE_OPERAND_INTEGER = 1 << 10;
+        /// `ds_bpermute_b32` and `ds_permute_b32`.
+        const BPERMUTE = 1 << 11;
+        /// Untyped buffer accesses of three dwords.
+        const DWORDX3 = 1 << 12;
+        /// LDS accesses of 96 and 128 bits.
+        const DS_B96_B128 = 1 << 13;
+        /// M0 limits LDS addresses, so it must be set before an access.
+        const LDS_NEEDS_M0 = 1 << 14;
+        /// 1/(2π) is an inline constant.
+        const INV_2PI = 1 << 15;
+        /// `v_fma_f32` runs at full rate.
+        const FAST_FMA = 1 << 16;
+        /// LDS has 16 banks, so the result of `v_interp_p1_f32` must differ from its source.
+        const LDS_16_BANKS = 1 << 17;
+        /// 1D images are kept as 2D and need a y coordinate.
+        const IMAGE_1D_AS_2D = 1 << 18;
+        /// `v_sin` and `v_cos` hold only within ±256 turns.
+        const LIMITED_SIN_RANGE = 1 << 19;
+        /// The clamp modifier saturates integers.
+        const INTEGER_CLAMP = 1 << 20;
+        /// Shifts whose first source is the value, beside the reversed ones.
+        const UNREVERSED_SHIFTS = 1 << 21;
+        /// `v_movrel*`.
+        const MOVREL = 1 << 22;
+        /// `v_mad_mix*`.
+        const MAD_MIX = 1 << 23;
+        /// `v_fma_mix*`.
+        const FMA_MIX = 1 << 24;
+        /// `v_fmac_f32`, `v_xnor_b32` and the dot products.
+        const DEEP_LEARNING = 1 << 25;
+        /// The chip can replay memory accesses, so an object says whether it is ready for that.
+        const XNACK = 1 << 26;
+        /// The chip may run with ECC on its registers; `_d16` loads then overwrite the other half.
+        const SRAMECC = 1 << 27;
+        /// Formatted 16-bit data takes a register a channel.
+        const UNPACKED_D16 = 1 << 28;
+        /// A scalar load may have a 32-bit literal offset.
+        const SMEM_LITERAL_OFFSET = 1 << 29;
+        /// A scalar load may add an immediate offset to an SGPR offset.
+        const SMEM_SGPR_PLUS_OFFSET = 1 << 30;
+        /// Scratch accesses may be wider than a dword.
+        const WIDE_SCRATCH = 1 << 31;
+        /// Min and max flush denormals as the float mode says.
+        const MIN_MAX_FLUSH = 1 << 32;
+        /// NUM_RECORDS counts bytes even with a stride, so a size query divides.
+        const BUFFER_SIZE_IN_BYTES = 1 << 33;
+        /// Storage 3D images are addressed as 2D arrays.
+        const STORAGE_3D_AS_ARRAY = 1 << 34;
+        /// Word 4 of an image descriptor holds the last layer, and word 5 does not.
+        const DEPTH_IS_LAST_LAYER = 1 << 35;
+        /// The viewport index is exported in bits 19-16 of the layer's channel.
+        const VIEWPORT_WITH_LAYER = 1 << 36;
+        /// Stores and atomics read their data late, under expcnt.
+        const STORES_USE_EXPCNT = 1 << 37;
+
+        /// An outstanding scalar load corrupts VCCZ.
+        const BUG_SMEM_VCCZ = 1 << 38;
+        /// An SGPR soffset defeats a buffer's range check.
+        const BUG_SOFFSET_RANGE = 1 << 39;
+        /// A DS offset on a negative base goes wrong.
+        const BUG_DS_NEGATIVE_BASE = 1 << 40;
+        /// The flag of `v_div_scale` is unusable.
+        const BUG_DIV_SCALE = 1 << 41;
+        /// `v_fract` is off at the edges, and `v_frexp_*` mishandle infinity and NaN.
+        const BUG_FRACT = 1 << 42;
+        /// 8-bit and 16-bit stores need `glc`.
+        const BUG_SUBDWORD_STORE = 1 << 43;
+        /// The depth export heeds only enable bit 0.
+        const BUG_MRTZ_ENABLE = 1 << 44;
+        /// Anisotropy stays on for an image with one level.
+        const BUG_ANISOTROPY = 1 << 45;
+        /// Clamping a cube array's layer picks the wrong face.
+        const BUG_CUBE_LAYER_CLAMP = 1 << 46;
+        /// A signed 2-bit alpha is fetched unsigned.
+        const BUG_SIGNED_ALPHA = 1 << 47;
+        /// A gather on an integer format is half a texel off.
+        const BUG_INTEGER_GATHER = 1 << 48;
+        /// Scratch is range-checked before its offsets are summed.
+        const BUG_SCRATCH_NEGATIVE_OFFSET = 1 << 49;
+        /// SGPRs are initialised wrongly unless 96 are declared.
+        const BUG_SGPR_INIT = 1 << 50;
+        /// A depth reference is not clamped for promoted 16-bit and 24-bit depth.
+        const BUG_DEPTH_REFERENCE_CLAMP = 1 << 51;
+
+        /// A scalar load needs 4 wait states after a VALU write of its SGPRs, or a SALU write for `s_buffer_load`.
+        const HAZARD_SMEM_SGPR = 1 << 52;
+        /// Reading a lane needs a wait state after an interpolation into its source.
+        const HAZARD_INTERP_READLANE = 1 << 53;
+        /// Interpolation, `s_movrel` and loads into LDS need a wait state after a SALU write of M0.
+        const HAZARD_M0_READ = 1 << 54;
+        /// `s_setreg` needs two wait states after another, not one.
+        const HAZARD_SLOW_SETREG = 1 << 55;
+    }
+}
+
+macro_rules! features {
+    ($($name:ident)*) => { Features::from_bits_retain(0 $(| Features::$name.bits())*) };
+}
+pub(crate) use features;
+
+const UP_TO_GFX8: Features = features! {
+    LDS_NEEDS_M0 LIMITED_SIN_RANGE MOVREL STORAGE_3D_AS_ARRAY
+    BUG_CUBE_LAYER_CLAMP BUG_SIGNED_ALPHA BUG_INTEGER_GATHER BUG_SCRATCH_NEGATIVE_OFFSET
+};
+const UP_TO_GFX7: Features =
+    UP_TO_GFX8.union(features! { ADDR64 UNREVERSED_SHIFTS BUG_SMEM_VCCZ BUG_SOFFSET_RANGE BUG_ANISOTROPY });
+const FROM_GFX7: Features = features! { FLAT F64_ROUNDING DWORDX3 DS_B96_B128 };
+const FROM_GFX8: Features = FROM_GFX7.union(features! {
+    DPP SDWA ARITHMETIC_16 BPERMUTE INV_2PI INTEGER_CLAMP BUG_DEPTH_REFERENCE_CLAMP HAZARD_SLOW_SETREG
+});
+
+pub(super) const GFX6: Features = UP_TO_GFX7.union(features! {
+    STORES_USE_EXPCNT BUG_DS_NEGATIVE_BASE BUG_DIV_SCALE BUG_FRACT BUG_SUBDWORD_STORE
+    HAZARD_SMEM_SGPR HAZARD_INTERP_READLANE
+});
+pub(super) const GFX7: Features = UP_TO_GFX7.union(FROM_GFX7).union(Features::SMEM_LITERAL_OFFSET);
+pub(super) const GFX8: Features = UP_TO_GFX8.union(FROM_GFX8).union(Features::BUFFER_SIZE_IN_BYTES);
+pub(super) const GFX9: Features = FROM_GFX8.union(features! {
+    GLOBAL SDWA_SCALAR PACKED ADD_NO_CARRY THREE_OPERAND_INTEGER FAST_FMA IMAGE_1D_AS_2D XNACK SMEM_SGPR_PLUS_OFFSET
+    WIDE_SCRATCH MIN_MAX_FLUSH DEPTH_IS_LAST_LAYER VIEWPORT_WITH_LAYER HAZARD_M0_READ
+});
