@@ -238,7 +238,8 @@ pub struct Modifiers {
 
 impl Modifiers {
     /// No modifiers.
-    pub const NONE: Self = Self { flags: Flags::empty(), immediate: 0, neg: 0, abs: 0, omod: Omod::None, detail: Detail::None };
+    pub const NONE: Self =
+        Self { flags: Flags::empty(), immediate: 0, neg: 0, abs: 0, omod: Omod::None, detail: Detail::None };
 
     /// The `immediate` of `v_interp_mov_f32` for a flat input. P10 is 0 and P20 is 1.
     pub const P0: i32 = 2;

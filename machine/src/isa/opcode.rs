@@ -320,7 +320,14 @@ impl Opcode {
     /// Whether it must run even if nothing reads its results.
     #[inline]
     pub fn has_side_effects(self) -> bool {
-        self.has(Traits::STORE | Traits::ATOMIC | Traits::SIDE_EFFECTS | Traits::WRITES_EXEC | Traits::WRITES_M0 | Traits::BRANCH)
+        self.has(
+            Traits::STORE
+                | Traits::ATOMIC
+                | Traits::SIDE_EFFECTS
+                | Traits::WRITES_EXEC
+                | Traits::WRITES_M0
+                | Traits::BRANCH,
+        )
     }
 
     /// The opcode, perhaps itself, that does the same on `target` with the first two operands exchanged.
@@ -345,7 +352,8 @@ impl Opcode {
 
     /// Whether the clamp modifier clamps or saturates its result on `target`.
     pub fn takes_clamp(self, target: Target) -> bool {
-        let clamps = |class: &Class| class.is_float() && (*class != Class::PackedF16 || self.row().format == Format::Vop3p);
+        let clamps =
+            |class: &Class| class.is_float() && (*class != Class::PackedF16 || self.row().format == Format::Vop3p);
         // Before gfx8 the carry's field lies where clamp would.
         let has_field = self.results().len() == 1 || target.generation.has_gfx8_encoding();
         self.is_modifiable() && has_field && self.results().first().is_some_and(clamps)

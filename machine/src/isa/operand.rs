@@ -136,12 +136,15 @@ impl Inline {
         let float = |index: Option<usize>| index.map(|index| Self(Self::FIRST_FLOAT + index as u8));
         match class {
             Class::B16 => Self::int((bits as i16).into()),
-            Class::F16 => Self::int((bits as i16).into()).or_else(|| float(floats.iter().position(|f| f.0 == bits as u16))),
-            Class::PackedB16 => Self::int((bits as i32).into()),
-            Class::PackedF16 => {
-                Self::int((bits as i32).into()).or_else(|| float(floats.iter().position(|f| u32::from(f.0) == bits as u32)))
+            Class::F16 => {
+                Self::int((bits as i16).into()).or_else(|| float(floats.iter().position(|f| f.0 == bits as u16)))
             }
-            _ if class.dwords() == 2 => Self::int(bits as i64).or_else(|| float(floats.iter().position(|f| f.2 == bits))),
+            Class::PackedB16 => Self::int((bits as i32).into()),
+            Class::PackedF16 => Self::int((bits as i32).into())
+                .or_else(|| float(floats.iter().position(|f| u32::from(f.0) == bits as u32))),
+            _ if class.dwords() == 2 => {
+                Self::int(bits as i64).or_else(|| float(floats.iter().position(|f| f.2 == bits)))
+            }
             _ => Self::int((bits as i32).into()).or_else(|| float(floats.iter().position(|f| f.1 == bits as u32))),
         }
     }
@@ -268,7 +271,8 @@ impl Operand {
         }
         match class {
             Class::B16 | Class::F16 => Some(Self::literal(u32::from(bits as u16))),
-            Class::F64 => (bits as u32 == 0 && Inline::int((bits >> 32) as i64).is_none()).then_some(Self::literal((bits >> 32) as u32)),
+            Class::F64 => (bits as u32 == 0 && Inline::int((bits >> 32) as i64).is_none())
+                .then_some(Self::literal((bits >> 32) as u32)),
             // Whether the hardware extends the sign depends on the opcode; with bit 31 clear it does not matter.
             _ if class.dwords() == 2 => (bits < 1 << 31).then_some(Self::literal(bits as u32)),
             _ => Some(Self::literal(bits as u32)),

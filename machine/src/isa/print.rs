@@ -1,9 +1,347 @@
 //! Prints instructions in LLVM's syntax.
 
-use super::Reg;
-use crate::target::Target;
-use std::fmt;
+mod immediates;
 
-pub(super) fn register(f: &mut fmt::Formatter<'_>, reg: Reg, _target: Option<Target>) -> fmt::Result {
-    write!(f, "{:?}", reg.indices())
+use super::{Class, Detail, Flags, Format, Inline, Inst, Omod, Opcode, Operand, Reg, Special, Traits};
+use crate::target::{Features, Target};
+use std::fmt::{self, Formatter, Write};
+
+impl Inst {
+    /// Its text, as `llvm-objdump` prints it and `llvm-mc` takes it.
+    pub fn display(&self, target: Target) -> impl fmt::Display {
+        let inst = *self;
+        fmt::from_fn(move |f| Printer { f, inst: &inst, target, separator: " " }.print())
+    }
+}
+
+/// Without a target, FLAT_SCRATCH cannot be told from an SGPR.
+pub(super) fn register(f: &mut Formatter<'_>, reg: Reg, target: Option<Target>) -> fmt::Result {
+    let flat_scratch = target.map(|target| (Reg::flat_scratch(target), "flat_scratch"));
+    let mut pairs = [(Reg::VCC, "vcc"), (Reg::EXEC, "exec")].into_iter().chain(flat_scratch);
+    let (file, first) = (if reg.is_vector() { 'v' } else { 's' }, u32::from(reg.number()));
+    match pairs.find(|(pair, _)| pair.indices().contains(&reg.indices().start)) {
+        Some((pair, name)) if pair == reg => f.write_str(name),
+        Some((pair, name)) if reg.dwords() == 1 => {
+            write!(f, "{name}_{}", if pair.index() == reg.index() { "lo" } else { "hi" })
+        }
+        _ if reg == Reg::M0 => f.write_str("m0"),
+        _ if reg.dwords() <= 1 => write!(f, "{file}{first}"),
+        _ => write!(f, "{file}[{first}:{}]", first + u32::from(reg.dwords()) - 1),
+    }
+}
+
+fn inline_constant(f: &mut Formatter<'_>, inline: Inline, class: Class) -> fmt::Result {
+    const FLOATS: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
+    match inline.as_int() {
+        Some(value) => write!(f, "{value}"),
+        None if inline == Inline::INV_2PI && class.dwords() == 2 => f.write_str("0.15915494309189532"),
+        None => f.write_str(FLOATS[usize::from(inline.0 - Inline::FIRST_FLOAT)]),
+    }
+}
+
+fn special_name(special: Special) -> &'static str {
+    match special {
+        Special::SharedBase => "src_shared_base",
+        Special::SharedLimit => "src_shared_limit",
+        Special::PrivateBase => "src_private_base",
+        Special::PrivateLimit => "src_private_limit",
+        Special::Vccz => "src_vccz",
+        Special::Execz => "src_execz",
+        Special::Scc => "src_scc",
+    }
+}
+
+struct Printer<'a, 'f> {
+    f: &'a mut Formatter<'f>,
+    inst: &'a Inst,
+    target: Target,
+    /// What goes before the next operand.
+    separator: &'static str,
+}
+
+impl<'f> Printer<'_, 'f> {
+    fn print(mut self) -> fmt::Result {
+        let (format, opcode) = (self.inst.format(self.target), self.inst.opcode);
+        self.f.write_str(opcode.mnemonic(self.target))?;
+        self.f.write_str(self.suffix(format))?;
+        match format {
+            Format::Sop1 | Format::Sop2 | Format::Sopc => self.scalar_alu(),
+            Format::Sopk => self.with_constant(),
+            Format::Sopp if opcode.has(Traits::IMMEDIATE | Traits::BRANCH) => {
+                let (value, target) = (self.inst.modifiers.immediate as u16, self.target);
+                immediates::control(self.next()?, opcode, value, target)
+            }
+            Format::Sopp => Ok(()),
+            Format::Smem => self.scalar_memory(),
+            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p => self.vector_alu(format),
+            Format::Vintrp => self.interpolation(),
+            Format::Ds => self.lds(),
+            Format::Mubuf | Format::Mtbuf if opcode.operands().is_empty() => Ok(()),
+            Format::Mubuf | Format::Mtbuf => self.buffer(),
+            Format::Mimg => self.image(),
+            Format::Flat | Format::Global | Format::Scratch => self.flat(format),
+            Format::Exp => self.export(),
+        }
+    }
+
+    fn suffix(&self, format: Format) -> &'static str {
+        let opcode = self.inst.opcode;
+        match (format, self.inst.modifiers.detail) {
+            (_, Detail::Dpp(_)) => "_dpp",
+            (Format::Vopc, Detail::Sdwa(_)) if !self.target.has(Features::SDWA_SCALAR) => "",
+            (_, Detail::Sdwa(_)) => "_sdwa",
+            _ if opcode.has(Traits::ONE_FORM) && !opcode.has(Traits::RELATIVE) => "",
+            (Format::Vop1 | Format::Vop2 | Format::Vopc, _) => "_e32",
+            (Format::Vintrp, _) if self.target.generation.has_gfx8_encoding() => "_e32",
+            (Format::Vop3, _) if opcode.format(self.target) != Format::Vop3 => "_e64",
+            _ => "",
+        }
+    }
+
+    /// Starts the next operand.
+    fn next(&mut self) -> Result<&mut Formatter<'f>, fmt::Error> {
+        self.f.write_str(std::mem::replace(&mut self.separator, ", "))?;
+        Ok(self.f)
+    }
+
+    fn value(&mut self, operand: Operand, class: Class) -> fmt::Result {
+        match operand {
+            Operand::Off => self.f.write_str("off"),
+            Operand::Reg(reg) => register(self.f, reg, Some(self.target)),
+            Operand::Inline(inline) => inline_constant(self.f, inline, class),
+            // The assembler would make it inline, unless told not to.
+            Operand::Literal(word) if self.is_needlessly_literal(operand, class) => {
+                write!(self.f, "lit({:#x})", word.get())
+            }
+            Operand::Literal(word) => write!(self.f, "{:#x}", word.get()),
+            Operand::ConstantData(offset) => write!(self.f, "constant_data+{}", offset.get()),
+            Operand::Special(special) => self.f.write_str(special_name(special)),
+        }
+    }
+
+    fn is_needlessly_literal(&self, operand: Operand, class: Class) -> bool {
+        let is_inline =
+            |class| operand.constant_bits(Class::B32).and_then(|bits| Inline::new(bits, class, self.target)).is_some();
+        class != Class::None && is_inline(class)
+    }
+
+    fn operand(&mut self, operand: Operand) -> fmt::Result {
+        self.next()?;
+        self.value(operand, Class::B32)
+    }
+
+    /// Those of `operands` that are not `Off`.
+    fn present(&mut self, operands: &[Operand]) -> fmt::Result {
+        operands.iter().filter(|&&operand| operand != Operand::Off).try_for_each(|&operand| self.operand(operand))
+    }
+
+    /// How many operands there are, leaving out a tied one.
+    fn source_count(&self) -> usize {
+        self.inst.opcode.tied_operand().unwrap_or(self.inst.opcode.operands().len())
+    }
+
+    fn flags(&mut self, names: &[(Flags, &str)]) -> fmt::Result {
+        let modifiers = self.inst.modifiers;
+        names.iter().filter(|(flag, _)| modifiers.has(*flag)).try_for_each(|(_, name)| write!(self.f, " {name}"))
+    }
+
+    fn field(&mut self, name: &str, value: i32) -> fmt::Result {
+        if value == 0 { Ok(()) } else { write!(self.f, " {name}:{value}") }
+    }
+
+    fn offset_and_caching(&mut self) -> fmt::Result {
+        self.field("offset", self.inst.modifiers.immediate)?;
+        self.flags(&[(Flags::GLC, "glc"), (Flags::SLC, "slc")])
+    }
+
+    fn scalar_alu(&mut self) -> fmt::Result {
+        let inst = self.inst;
+        self.present(&inst.results)?;
+        for (&operand, &class) in inst.operands.iter().zip(inst.opcode.operands()).take(self.source_count()) {
+            self.next()?;
+            self.value(operand, class)?;
+        }
+        if inst.opcode == Opcode::s_set_gpr_idx_on {
+            immediates::index_mode(self.next()?, inst.modifiers.immediate as u16)?;
+        }
+        Ok(())
+    }
+
+    fn with_constant(&mut self) -> fmt::Result {
+        let (inst, target) = (self.inst, self.target);
+        let value = inst.modifiers.immediate as u16;
+        match inst.opcode {
+            Opcode::s_getreg_b32 => {
+                self.operand(inst.results[0])?;
+                immediates::hardware_register(self.next()?, value, target)
+            }
+            Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32 => {
+                immediates::hardware_register(self.next()?, value, target)?;
+                let small =
+                    inst.operands[0].constant_bits(Class::B32).and_then(|bits| Inline::int((bits as i32).into()));
+                self.next()?;
+                self.value(small.map_or(inst.operands[0], Operand::Inline), Class::None)
+            }
+            _ => {
+                self.operand(if inst.opcode.results().is_empty() { inst.operands[0] } else { inst.results[0] })?;
+                write!(self.next()?, "{value:#x}")
+            }
+        }
+    }
+
+    fn scalar_memory(&mut self) -> fmt::Result {
+        let inst = self.inst;
+        self.present(&[inst.results[0], inst.operands[0], inst.operands[1]])?;
+        let (sign, offset) = match inst.modifiers.immediate {
+            bytes if !self.target.generation.has_gfx8_encoding() => ("", bytes as u32 / 4),
+            bytes => (if bytes < 0 { "-" } else { "" }, bytes.unsigned_abs()),
+        };
+        match inst.operands[1] {
+            Operand::Off if inst.opcode.has(Traits::LOAD) => write!(self.next()?, "{sign}{offset:#x}")?,
+            _ if offset != 0 => write!(self.f, " offset:{sign}{offset:#x}")?,
+            _ => {}
+        }
+        self.flags(&[(Flags::GLC, "glc")])
+    }
+
+    fn vector_source(&mut self, index: usize, has_signs: bool) -> fmt::Result {
+        let (opcode, operand, modifiers) = (self.inst.opcode, self.inst.operands[index], self.inst.modifiers);
+        let [is_negated, is_absolute] = [modifiers.neg, modifiers.abs].map(|bits| has_signs && bits >> index & 1 != 0);
+        let (before, after) = match (is_negated, is_absolute) {
+            _ if [Flags::SEXT0, Flags::SEXT1].get(index).is_some_and(|&flag| modifiers.has(flag)) => ("sext(", ")"),
+            (true, true) => ("-|", "|"),
+            (false, true) => ("|", "|"),
+            (true, false) if matches!(operand, Operand::Inline(_)) => ("neg(", ")"),
+            (true, false) => ("-", ""),
+            (false, false) => ("", ""),
+        };
+        self.next()?.write_str(before)?;
+        self.value(
+            operand,
+            if opcode.constant_operand() == Some(index) { Class::None } else { opcode.operands()[index] },
+        )?;
+        self.f.write_str(after)
+    }
+
+    /// Prints `name:[0,1,..]` with the bits at `places`, unless those are as in `default`.
+    fn bit_list(
+        &mut self,
+        name: &str,
+        bits: u8,
+        default: u8,
+        places: impl Iterator<Item = usize> + Clone,
+    ) -> fmt::Result {
+        if places.clone().all(|place| (bits ^ default) >> place & 1 == 0) {
+            return Ok(());
+        }
+        write!(self.f, " {name}:")?;
+        for (position, place) in places.enumerate() {
+            write!(self.f, "{}{}", if position == 0 { '[' } else { ',' }, bits >> place & 1)?;
+        }
+        self.f.write_char(']')
+    }
+
+    fn vector_alu(&mut self, format: Format) -> fmt::Result {
+        let (inst, count) = (self.inst, self.source_count());
+        let is_packed = format == Format::Vop3p && !inst.opcode.has(Traits::MIX);
+        self.present(&inst.results[..if inst.opcode == Opcode::v_swap_b32 { 1 } else { 2 }])?;
+        (0..count).try_for_each(|index| self.vector_source(index, !is_packed))?;
+        let (low, high) = inst.op_sel();
+        if format == Format::Vop3p {
+            self.bit_list("op_sel", low, 0, 0..count)?;
+            self.bit_list("op_sel_hi", high, if is_packed { 7 } else { 0 }, 0..count)?;
+        } else {
+            self.bit_list("op_sel", low, 0, (0..count).chain([3]))?;
+        }
+        if is_packed {
+            self.bit_list("neg_lo", inst.modifiers.neg, 0, 0..count)?;
+            self.bit_list("neg_hi", inst.modifiers.abs, 0, 0..count)?;
+        }
+        self.flags(&[(Flags::CLAMP, "clamp")])?;
+        self.f.write_str(match inst.modifiers.omod {
+            Omod::None => "",
+            Omod::Mul2 => " mul:2",
+            Omod::Mul4 => " mul:4",
+            Omod::Div2 => " div:2",
+        })?;
+        match inst.modifiers.detail {
+            Detail::Dpp(dpp) => {
+                immediates::dpp(self.f, dpp)?;
+                self.flags(&[(Flags::BOUND_CTRL, "bound_ctrl:1")])
+            }
+            Detail::Sdwa(sdwa) => immediates::sdwa(self.f, sdwa, format),
+            _ => Ok(()),
+        }
+    }
+
+    fn interpolation(&mut self) -> fmt::Result {
+        let inst = self.inst;
+        self.present(&[inst.results[0], inst.operands[0]])?;
+        if inst.opcode == Opcode::v_interp_mov_f32 {
+            self.next()?
+                .write_str(["p10", "p20", "p0"].get(inst.modifiers.immediate as usize).unwrap_or(&"invalid"))?;
+        }
+        let Detail::Attribute { attribute, channel } = inst.modifiers.detail else { return Ok(()) };
+        write!(self.next()?, "attr{attribute}.{}", ['x', 'y', 'z', 'w'][usize::from(channel & 3)])
+    }
+
+    fn lds(&mut self) -> fmt::Result {
+        let inst = self.inst;
+        self.present(&inst.results)?;
+        self.present(&inst.operands[..self.source_count()])?;
+        match (inst.modifiers.detail, inst.modifiers.immediate) {
+            (Detail::OffsetPair(first, second), _) => {
+                self.field("offset0", first.into())?;
+                self.field("offset1", second.into())?;
+            }
+            (_, pattern @ 1..) if inst.opcode == Opcode::ds_swizzle_b32 => immediates::swizzle(self.f, pattern as u16)?,
+            (_, offset) => self.field("offset", offset)?,
+        }
+        self.flags(&[(Flags::GDS, "gds")])
+    }
+
+    fn buffer(&mut self) -> fmt::Result {
+        let [descriptor, address, soffset, _] = self.inst.operands;
+        self.present(&[self.inst.data()])?;
+        [address, descriptor, soffset].into_iter().try_for_each(|operand| self.operand(operand))?;
+        if let Detail::Format { data, number } = self.inst.modifiers.detail {
+            immediates::buffer_format(self.f, data, number, self.target)?;
+        }
+        self.flags(&[(Flags::IDXEN, "idxen"), (Flags::OFFEN, "offen"), (Flags::ADDR64, "addr64")])?;
+        self.offset_and_caching()?;
+        self.flags(&[(Flags::LDS, "lds"), (Flags::TFE, "tfe")])
+    }
+
+    fn image(&mut self) -> fmt::Result {
+        let [descriptor, address, sampler, _] = self.inst.operands;
+        self.present(&[self.inst.data(), address, descriptor, sampler])?;
+        if self.inst.modifiers.dmask() != 0 {
+            write!(self.f, " dmask:{:#x}", self.inst.modifiers.dmask())?;
+        }
+        let r128 = if self.target.has(Features::PACKED) { "a16" } else { "r128" };
+        self.flags(&[(Flags::UNORM, "unorm"), (Flags::GLC, "glc"), (Flags::SLC, "slc"), (Flags::R128, r128)])?;
+        self.flags(&[(Flags::TFE, "tfe"), (Flags::LWE, "lwe"), (Flags::DA, "da"), (Flags::D16, "d16")])
+    }
+
+    fn flat(&mut self, format: Format) -> fmt::Result {
+        let inst = self.inst;
+        self.present(&inst.results)?;
+        self.operand(inst.operands[0])?;
+        self.present(&inst.operands[2..self.source_count()])?;
+        if format != Format::Flat {
+            self.operand(inst.operands[1])?;
+        }
+        self.offset_and_caching()
+    }
+
+    fn export(&mut self) -> fmt::Result {
+        let inst = self.inst;
+        let Detail::Export { target, enable } = inst.modifiers.detail else { return Ok(()) };
+        immediates::export_target(self.f, target)?;
+        for channel in 0..4 {
+            let source = inst.operands[channel >> usize::from(inst.modifiers.has(Flags::COMPR))];
+            self.operand(if enable >> channel & 1 == 0 { Operand::Off } else { source })?;
+        }
+        self.flags(&[(Flags::DONE, "done"), (Flags::COMPR, "compr"), (Flags::VM, "vm")])
+    }
 }

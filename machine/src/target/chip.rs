@@ -129,7 +129,8 @@ impl Chip {
         own: Features,
     ) -> Self {
         let column = generation as usize;
-        let sgprs = if own.contains(Features::BUG_SGPR_INIT) { [INIT_BUG_SGPRS - VCC_SGPRS; 4] } else { [104, 104, 102, 102] };
+        let sgprs =
+            if own.contains(Features::BUG_SGPR_INIT) { [INIT_BUG_SGPRS - VCC_SGPRS; 4] } else { [104, 104, 102, 102] };
         Self {
             name,
             code_names,
@@ -180,7 +181,10 @@ impl Chip {
             (by_lds, OccupancyLimit::Lds),
         ];
         let unlimited = Occupancy { waves: self.max_waves, limit: OccupancyLimit::None };
-        limits.into_iter().fold(unlimited, |least, (waves, limit)| if waves < least.waves { Occupancy { waves, limit } } else { least })
+        limits.into_iter().fold(
+            unlimited,
+            |least, (waves, limit)| if waves < least.waves { Occupancy { waves, limit } } else { least },
+        )
     }
 
     /// The most VGPRs that leave room for `waves` on a SIMD.

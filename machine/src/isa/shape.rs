@@ -1,0 +1,143 @@
+//! What may stand in each place of an instruction, and how many registers it takes there.
+
+use super::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Traits, Unit};
+use crate::target::{Features, Target};
+
+bitflags::bitflags! {
+    /// The kinds of operand that a place takes.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Accepts: u8 {
+        /// SGPRs, VCC, EXEC or M0.
+        const SGPR = 1;
+        /// VGPRs.
+        const VGPR = 1 << 1;
+        /// An inline constant, or a [`Special`](super::Special) value.
+        const INLINE = 1 << 2;
+        /// A literal. A VALU instruction then needs its short encoding.
+        const LITERAL = 1 << 3;
+        /// Nothing.
+        const OFF = 1 << 4;
+    }
+}
+
+impl Accepts {
+    /// The kind of `operand`.
+    pub fn of(operand: Operand) -> Self {
+        match operand {
+            Operand::Off => Self::OFF,
+            Operand::Reg(reg) if reg.is_vector() => Self::VGPR,
+            Operand::Reg(_) => Self::SGPR,
+            Operand::Inline(_) | Operand::Special(_) => Self::INLINE,
+            Operand::Literal(_) | Operand::ConstantData(_) => Self::LITERAL,
+        }
+    }
+}
+
+impl Opcode {
+    /// Whether result `index` lies in VGPRs.
+    #[inline]
+    pub fn has_vector_result(self, index: usize) -> bool {
+        !matches!(self.unit(), Unit::Salu | Unit::Smem)
+            && !self.has(Traits::SCALAR_RESULT)
+            && self.results().get(index) != Some(&Class::Mask)
+    }
+
+    /// The operand that is the K of `v_madmk` or `v_madak`.
+    pub(super) fn constant_operand(self) -> Option<usize> {
+        match self {
+            Self::v_madmk_f32 | Self::v_madmk_f16 => Some(1),
+            Self::v_madak_f32 | Self::v_madak_f16 => Some(2),
+            _ => None,
+        }
+    }
+
+    /// What operand `index` may be in some encoding, leaving the constant bus aside.
+    pub fn accepts(self, index: usize, target: Target) -> Accepts {
+        const SCALAR: Accepts = Accepts::SGPR.union(Accepts::INLINE);
+        let Some(&class) = self.operands().get(index).filter(|&&class| class != Class::None) else {
+            return Accepts::OFF;
+        };
+        let is_tied = self.tied_operand() == Some(index);
+        match (self.format(target), index) {
+            (Format::Sopk, _) if self == Self::s_setreg_imm32_b32 => Accepts::LITERAL,
+            (Format::Sopk, _)
+            | (Format::Smem | Format::Mubuf | Format::Mtbuf | Format::Mimg, 0)
+            | (Format::Mimg, 2) => Accepts::SGPR,
+            (Format::Sop1, _) if is_tied || self.has(Traits::RELATIVE | Traits::SIDE_EFFECTS) => Accepts::SGPR,
+            (Format::Sop1 | Format::Sop2 | Format::Sopc, _) => SCALAR | Accepts::LITERAL,
+            (Format::Smem | Format::Global | Format::Scratch, 1) => Accepts::SGPR | Accepts::OFF,
+            (Format::Mubuf | Format::Mtbuf, 1) | (Format::Scratch, 0) | (Format::Exp, _) => {
+                Accepts::VGPR | Accepts::OFF
+            }
+            (Format::Mubuf | Format::Mtbuf, 2) => SCALAR,
+            (format, _) if is_tied || format == Format::Vintrp || self.unit() != Unit::Valu => Accepts::VGPR,
+            _ if class == Class::Mask => Accepts::SGPR,
+            _ if self.constant_operand() == Some(index) => Accepts::LITERAL,
+            _ if self == Self::v_writelane_b32 || self.has(Traits::LANE_SELECT) && index == 1 => SCALAR,
+            (_, 0) if self.constant_operand().is_some() => Accepts::VGPR | Accepts::INLINE,
+            _ if self.has(Traits::ONE_FORM) && self != Self::v_movreld_b32 => Accepts::VGPR,
+            (Format::Vop1 | Format::Vop2 | Format::Vopc, 0) => Accepts::VGPR | SCALAR | Accepts::LITERAL,
+            _ => Accepts::VGPR | SCALAR,
+        }
+    }
+
+    /// The fewest address registers of an image opcode: those of a 1D image, without a level or a clamp.
+    pub fn min_image_address(self, target: Target) -> u8 {
+        // From 0x20 on, bit 4 of the number is `_o`, bit 3 is `_c`, and the rest tells how the level is chosen.
+        match self.encoding(target.generation) {
+            (Format::Mimg, number @ 0x20..0x60) => {
+                1 + (number & 0x18).count_ones() as u8 + [0, 0, 2, 2, 0, 1, 1, 0][usize::from(number & 7)]
+            }
+            _ => 1,
+        }
+    }
+}
+
+impl Inst {
+    /// How many registers result `index` takes with these modifiers; 0 if there is none.
+    pub fn result_dwords(&self, index: usize, target: Target) -> u8 {
+        let Some(&class) = self.opcode.results().get(index) else { return 0 };
+        if self.opcode.unit() != Unit::Vmem {
+            return class.dwords();
+        }
+        if self.modifiers.has(Flags::LDS) || self.opcode.has(Traits::ATOMIC) && !self.modifiers.has(Flags::GLC) {
+            return 0;
+        }
+        let dwords = if class == Class::Varies { self.data_dwords(target) } else { class.dwords() };
+        match self.opcode {
+            Opcode::image_atomic_cmpswap | Opcode::image_atomic_fcmpswap => dwords.div_ceil(2),
+            _ => dwords + u8::from(self.modifiers.has(Flags::TFE | Flags::LWE)),
+        }
+    }
+
+    /// How many registers operand `index` takes with these modifiers; for an image address, the fewest. A global
+    /// access's address depends on whether operand 1 is there.
+    pub fn operand_dwords(&self, index: usize, target: Target) -> u8 {
+        let Some(&class) = self.opcode.operands().get(index) else { return 0 };
+        let count = |flag| u8::from(self.modifiers.has(flag));
+        match (self.opcode.format(target), class, self.modifiers.detail) {
+            (Format::Exp, _, Detail::Export { enable, .. }) if self.modifiers.has(Flags::COMPR) => {
+                u8::from(enable >> (2 * index) & 3 != 0)
+            }
+            (Format::Exp, _, Detail::Export { enable, .. }) => enable >> index & 1,
+            (Format::Global, Class::Varies, _) => 1 + u8::from(self.operands[1] == Operand::Off),
+            (_, Class::Varies, _) if index == 3 => self.data_dwords(target),
+            (Format::Mimg, Class::Varies, _) => self.opcode.min_image_address(target),
+            (_, Class::Varies, _) => count(Flags::OFFEN) + count(Flags::IDXEN) + 2 * count(Flags::ADDR64),
+            _ => class.dwords(),
+        }
+    }
+
+    /// The size of image data, or of formatted 16-bit buffer data.
+    fn data_dwords(&self, target: Target) -> u8 {
+        let is_format_d16 = self.opcode.has(Traits::FORMAT_D16);
+        let channels = match self.opcode.has(Traits::GATHER) {
+            true => 4,
+            // The low bits of the number count the channels.
+            false if is_format_d16 => (self.opcode.encoding(target.generation).1 & 3) as u8 + 1,
+            false => self.modifiers.dmask().count_ones().max(1) as u8,
+        };
+        let is_packed = (is_format_d16 || self.modifiers.has(Flags::D16)) && !target.has(Features::UNPACKED_D16);
+        if is_packed { channels.div_ceil(2) } else { channels }
+    }
+}

@@ -1,0 +1,112 @@
+//! Picks the shortest encoding for an instruction whose registers are known.
+
+use super::{Class, Detail, Flags, Format, Inline, Inst, Modifiers, Opcode, Operand};
+use crate::target::Target;
+
+/// The scalar compares, each with its form that holds a 16-bit constant, and whether that has a sign.
+const COMPARES: [(Opcode, Opcode, bool); 12] = [
+    (Opcode::s_cmp_eq_i32, Opcode::s_cmpk_eq_i32, true),
+    (Opcode::s_cmp_lg_i32, Opcode::s_cmpk_lg_i32, true),
+    (Opcode::s_cmp_gt_i32, Opcode::s_cmpk_gt_i32, true),
+    (Opcode::s_cmp_ge_i32, Opcode::s_cmpk_ge_i32, true),
+    (Opcode::s_cmp_lt_i32, Opcode::s_cmpk_lt_i32, true),
+    (Opcode::s_cmp_le_i32, Opcode::s_cmpk_le_i32, true),
+    (Opcode::s_cmp_eq_u32, Opcode::s_cmpk_eq_u32, false),
+    (Opcode::s_cmp_lg_u32, Opcode::s_cmpk_lg_u32, false),
+    (Opcode::s_cmp_gt_u32, Opcode::s_cmpk_gt_u32, false),
+    (Opcode::s_cmp_ge_u32, Opcode::s_cmpk_ge_u32, false),
+    (Opcode::s_cmp_lt_u32, Opcode::s_cmpk_lt_u32, false),
+    (Opcode::s_cmp_le_u32, Opcode::s_cmpk_le_u32, false),
+];
+
+impl Inst {
+    /// Sets [`Flags::VOP3`] if the instruction needs it, and clears it if not. To save a word it may exchange the
+    /// first two operands, or take an opcode that does the same: `v_mac` for `v_mad`, a SOPK one for a literal.
+    #[inline]
+    pub fn shorten(&mut self, target: Target) {
+        match self.opcode.format(target) {
+            Format::Vop1 | Format::Vop2 | Format::Vopc => self.shorten_vector(target),
+            Format::Vop3 => self.accumulate_in_place(target),
+            Format::Sop1 | Format::Sop2 | Format::Sopc
+                if self.operands[0].is_literal() || self.operands[1].is_literal() =>
+            {
+                *self = self.without_literal(target).unwrap_or(*self);
+            }
+            _ => {}
+        }
+    }
+
+    /// The same operation with the first two operands exchanged, if `target` has one. DPP and SDWA have none.
+    pub fn swapped(&self, target: Target) -> Option<Self> {
+        let exchange = |bits: u8| bits & !3 | bits >> 1 & 1 | (bits & 1) << 1;
+        let detail = match self.modifiers.detail {
+            Detail::None => Detail::None,
+            Detail::OpSel { low, high } => Detail::OpSel { low: exchange(low), high: exchange(high) },
+            _ => return None,
+        };
+        let [a, b, c, d] = self.operands;
+        let modifiers = Modifiers {
+            neg: exchange(self.modifiers.neg),
+            abs: exchange(self.modifiers.abs),
+            detail,
+            ..self.modifiers
+        };
+        Some(Self { opcode: self.opcode.swapped(target)?, results: self.results, operands: [b, a, c, d], modifiers })
+    }
+
+    fn shorten_vector(&mut self, target: Target) {
+        self.modifiers.flags.remove(Flags::VOP3);
+        // `v_madak` fits whatever its operands are, but wants the VGPR second too.
+        let is_misplaced = self.opcode.constant_operand() == Some(2) && !self.operands[1].is_vgpr();
+        if is_misplaced || !self.fits_short(target) {
+            match self.swapped(target).filter(|swapped| swapped.fits_short(target)) {
+                Some(swapped) => *self = swapped,
+                None => self.modifiers.flags.set(Flags::VOP3, self.modifiers.detail == Detail::None),
+            }
+        } else if self.opcode == Opcode::v_mov_b32 {
+            *self = self.reversed_move(Opcode::v_bfrev_b32, target).unwrap_or(*self);
+        }
+    }
+
+    fn accumulate_in_place(&mut self, target: Target) {
+        let opcode = match self.opcode {
+            _ if self.results[0] != self.operands[2] => return,
+            Opcode::v_mad_f32 => Opcode::v_mac_f32,
+            Opcode::v_fma_f32 if Opcode::v_fmac_f32.is_on(target) => Opcode::v_fmac_f32,
+            _ => return,
+        };
+        let mut short = Self { opcode, ..*self };
+        short.shorten_vector(target);
+        if !short.modifiers.has(Flags::VOP3) {
+            *self = short;
+        }
+    }
+
+    /// A move of a literal as a bit reversal of an inline constant.
+    fn reversed_move(&self, opcode: Opcode, target: Target) -> Option<Self> {
+        let Operand::Literal(word) = self.operands[0] else { return None };
+        let inline = Inline::new(word.get().reverse_bits().into(), Class::B32, target)?;
+        Some(Self::new(opcode, &self.results, &[Operand::Inline(inline)]))
+    }
+
+    fn without_literal(&self, target: Target) -> Option<Self> {
+        let inst = if self.operands[1].reg().is_some() { self.swapped(target)? } else { *self };
+        let (register, value) = match inst.operands {
+            [register @ Operand::Reg(_), Operand::Literal(word), ..] => (register, word.get() as i32),
+            [Operand::Literal(word), Operand::Off, ..] => (Operand::Off, word.get() as i32),
+            _ => return None,
+        };
+        let (is_short, is_in_place) = (i16::try_from(value).is_ok(), inst.results[0] == register);
+        let opcode = match inst.opcode {
+            Opcode::s_mov_b32 if is_short => Opcode::s_movk_i32,
+            Opcode::s_mov_b32 => return inst.reversed_move(Opcode::s_brev_b32, target),
+            Opcode::s_add_i32 if is_short && is_in_place => Opcode::s_addk_i32,
+            Opcode::s_mul_i32 if is_short && is_in_place => Opcode::s_mulk_i32,
+            opcode => {
+                let &(_, short, is_signed) = COMPARES.iter().find(|entry| entry.0 == opcode)?;
+                if is_signed { is_short } else { u16::try_from(value).is_ok() }.then_some(short)?
+            }
+        };
+        Some(Self::new(opcode, &inst.results, &[register]).with(Modifiers::immediate((value as i16).into())))
+    }
+}
