@@ -1,1 +1,25 @@
-//! Types, values, builder, rewriter, verifier and text form of the IR.
+//! The IR: scalar SSA values in structured control flow.
+//!
+//! A [`Module`] holds [`Function`]s, each a list of instructions in which markers open and close nested regions. The
+//! [`Builder`] is the way to make one: it folds, simplifies and numbers values, and puts variables into SSA form.
+
+pub mod builder;
+mod entity;
+pub mod fold;
+mod function;
+pub mod limits;
+mod module;
+mod op;
+mod rewrite;
+pub mod types;
+mod uses;
+
+pub use builder::{BuildError, Builder, Label, Variable};
+pub use function::{Function, Region, RegionData, Value};
+pub use module::{
+    FloatControls, FunctionId, Location, LocationId, Modes, Module, Resource, ResourceId, ResourceKind, Stage,
+};
+pub use op::*;
+pub use rewrite::{Order, Slot, SlotRole};
+pub use types::Type;
+pub use uses::Use;

@@ -1,0 +1,403 @@
+//! Builds a function, and optimises it on the way.
+//!
+//! Each instruction is folded, simplified and looked up among those already built before it is stored. Variables
+//! become SSA values, branches on constants vanish, and small `if`s become selects. Misuse does not panic: the first
+//! mistake is kept for [`Builder::finish`], and nothing more is built.
+
+mod branches;
+mod control;
+mod memory;
+mod numbering;
+mod rules;
+mod scopes;
+mod simplify;
+mod variables;
+
+pub use control::Label;
+pub use variables::Variable;
+
+use crate::limits::MAX_VALUES;
+use crate::{Alu, Domain, Domains, FloatControls, Function, LocationId, Op, Type, Value, fold};
+use control::{Construct, Flow, Frame};
+use numbering::Numbering;
+use scopes::{Scope, Scopes};
+use smallvec::SmallVec;
+use variables::Variables;
+
+/// Why a function could not be built.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// An operation got operands, or was asked for a result, of the wrong type.
+    #[error("wrong types: {0}")]
+    WrongTypes(String),
+    /// The calls did not fit together.
+    #[error("{0}")]
+    Misuse(&'static str),
+    /// The function is larger than a stated limit.
+    #[error("past the limit of {1} {0}")]
+    Limit(&'static str, usize),
+}
+
+/// The last change of each [`Domain`], or [`Value::NONE`] if no instruction stands for it.
+type States = [Value; Domain::ALL.len()];
+
+/// The weight of code that must not run for lanes that did not ask for it.
+const UNSPECULATABLE: u32 = 1 << 16;
+
+/// What the code of a region, or of one side of an `if`, does.
+#[derive(Clone, Copy, Debug, Default)]
+struct Summary {
+    weight: u32,
+    changes: Domains,
+}
+
+impl Summary {
+    #[inline]
+    fn add(&mut self, other: Self) {
+        self.weight = (self.weight + other.weight).min(UNSPECULATABLE);
+        self.changes |= other.changes;
+    }
+}
+
+/// Builds or edits one function at a time, and keeps its buffers between them.
+#[derive(Debug, Default)]
+pub struct Builder {
+    func: Function,
+    controls: FloatControls,
+    precise: bool,
+    location: LocationId,
+    error: Option<BuildError>,
+    /// New instructions go before this one.
+    cursor: Value,
+    numbering: Numbering,
+    scopes: Scopes,
+    variables: Variables,
+    flow: Flow,
+    /// The regions that are open in the function.
+    frames: Vec<Frame>,
+    /// The regions that are open as the caller sees them.
+    constructs: Vec<Construct>,
+    /// Breaks from within the open loops: the target's frame, and the break's number.
+    loop_exits: Vec<(usize, u32)>,
+    states: States,
+    summary: Summary,
+    rule_depth: u8,
+}
+
+impl Builder {
+    /// Starts a new function in the buffers of `function`.
+    pub fn start(&mut self, mut function: Function, controls: FloatControls) {
+        function.clear();
+        self.edit(function, controls);
+    }
+
+    /// Takes a finished function, to insert straight-line code into it. The caller walks it from front to back with
+    /// [`Self::position_before`].
+    pub fn edit(&mut self, function: Function, controls: FloatControls) {
+        self.scopes.reset(function.value_count());
+        self.func = function;
+        self.controls = controls;
+        self.precise = controls.contains(FloatControls::PRECISE);
+        self.location = LocationId::default();
+        self.error = None;
+        self.cursor = Value::NONE;
+        self.numbering.reset();
+        self.variables.reset();
+        self.flow = Flow::Falls;
+        self.frames.clear();
+        self.constructs.clear();
+        self.loop_exits.clear();
+        self.states = States::default();
+        self.summary = Summary::default();
+    }
+
+    /// Makes new instructions go before `position`, and take its location and precision.
+    pub fn position_before(&mut self, position: Value) {
+        self.cursor = position;
+        self.states = States::default();
+        self.location = self.func.location(position);
+        self.set_precise(self.func.is_precise(position));
+    }
+
+    /// Tells an editing builder that the walk has passed this instruction. Only region markers matter.
+    #[inline]
+    pub fn step_over(&mut self, op: Op) {
+        if matches!(op, Op::Else(_) | Op::End(_)) {
+            self.scopes.leave();
+        }
+        if matches!(op, Op::If(_) | Op::Else(_) | Op::Block(_) | Op::Loop(_)) {
+            self.scopes.enter();
+        }
+    }
+
+    /// Hands the function over.
+    pub fn finish(&mut self) -> Result<Function, BuildError> {
+        if !self.constructs.is_empty() {
+            self.fail(BuildError::Misuse("a region was never ended"));
+        }
+        let function = std::mem::take(&mut self.func);
+        self.error.take().map_or(Ok(function), Err)
+    }
+
+    /// The function so far.
+    #[inline]
+    pub fn function(&self) -> &Function {
+        &self.func
+    }
+
+    /// The function so far, to change its signature, or its use lists while editing.
+    #[inline]
+    pub fn function_mut(&mut self) -> &mut Function {
+        &mut self.func
+    }
+
+    /// The first mistake, if there was one.
+    #[inline]
+    pub fn error(&self) -> Option<&BuildError> {
+        self.error.as_ref()
+    }
+
+    /// Records a mistake, unless there was an earlier one.
+    #[cold]
+    pub fn fail(&mut self, error: BuildError) {
+        self.error.get_or_insert(error);
+        self.flow = Flow::Ends;
+    }
+
+    /// Whether control can get here. If not, nothing is built and results are undefined.
+    #[inline]
+    pub fn is_reachable(&self) -> bool {
+        matches!(self.flow, Flow::Falls)
+    }
+
+    /// Says whether the following arithmetic must be computed exactly as written, and returns the old setting.
+    #[inline]
+    pub fn set_precise(&mut self, precise: bool) -> bool {
+        std::mem::replace(&mut self.precise, precise || self.controls.contains(FloatControls::PRECISE))
+    }
+
+    /// Says where the following instructions come from.
+    #[inline]
+    pub fn set_location(&mut self, location: LocationId) {
+        self.location = location;
+    }
+
+    /// Names a value, unless it is a constant or has a name.
+    pub fn set_name(&mut self, value: Value, name: &str) {
+        let value = self.resolve(value);
+        if !self.func.op(value).is_floating() && self.func.value_name(value).is_none() {
+            self.func.set_value_name(value, name);
+        }
+    }
+
+    /// A value's type; void for one of another function that this one does not have.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.func.insts.get(value.index()).map_or(Type::VOID, |inst| inst.ty)
+    }
+
+    /// A value's bits, if it is a constant.
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        if let Op::Const(bits) = self.func.insts.get(value.index())?.op { Some(bits) } else { None }
+    }
+
+    /// The constant of this type with the low bits of `bits`.
+    #[inline]
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        if !ty.is_number() && ty != Type::BOOL {
+            return self.wrong_types(Op::Const(bits), ty, &[]);
+        }
+        self.floating(Op::Const(bits & ty.mask()), ty)
+    }
+
+    /// The constant of this type nearest to `number`.
+    pub fn number(&mut self, ty: Type, number: f64) -> Value {
+        self.constant(ty, fold::number_bits(ty, number))
+    }
+
+    /// An `i32` constant.
+    #[inline]
+    pub fn i32(&mut self, bits: u32) -> Value {
+        self.constant(Type::I32, bits.into())
+    }
+
+    /// An `f32` constant.
+    pub fn f32(&mut self, number: f32) -> Value {
+        self.constant(Type::F32, number.to_bits().into())
+    }
+
+    /// A `bool` constant.
+    pub fn bool(&mut self, truth: bool) -> Value {
+        self.constant(Type::BOOL, truth.into())
+    }
+
+    /// Any value of this type.
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.floating(Op::Undef, ty)
+    }
+
+    /// Arithmetic whose type follows from its operands: anything but a conversion.
+    #[inline]
+    pub fn alu(&mut self, alu: Alu, operands: &[Value]) -> Value {
+        let ty = alu.result_type(|index| operands.get(index).map_or(Type::VOID, |&operand| self.ty(operand)));
+        self.arithmetic(alu, ty.unwrap_or(Type::VOID), operands)
+    }
+
+    /// A conversion, or other arithmetic with one operand.
+    #[inline]
+    pub fn convert(&mut self, alu: Alu, ty: Type, operand: Value) -> Value {
+        self.arithmetic(alu, ty, &[operand])
+    }
+
+    /// Any instruction but control flow and phis. Its hidden operand is added here.
+    pub fn instruction(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        if let Op::Alu(alu) = op {
+            return self.arithmetic(alu, ty, operands);
+        }
+        let operands: SmallVec<[Value; 20]> = operands.iter().map(|&operand| self.resolve(operand)).collect();
+        let types: SmallVec<[Type; 20]> = operands.iter().map(|&operand| self.ty(operand)).collect();
+        if !op.accepts(ty, &types) || op.is_control() || matches!(op, Op::Phi | Op::State) {
+            return self.wrong_types(op, ty, &types);
+        }
+        match op {
+            Op::Array(_) => self.create_floating(op, ty),
+            _ if op.is_floating() => self.floating(op, ty),
+            _ if !self.is_reachable() => self.undef(ty),
+            Op::Output(_) | Op::Return if !self.frames.is_empty() => {
+                self.fail(BuildError::Misuse("an output or a return stands inside a region"));
+                self.undef(ty)
+            }
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => self.access(op, ty, &operands),
+            Op::LoadElement(_) | Op::StoreElement(_) => self.element_access(op, ty, &operands),
+            _ => self.simplify_other(op, ty, &operands).unwrap_or_else(|| self.emit(op, ty, &operands)),
+        }
+    }
+
+    fn arithmetic(&mut self, alu: Alu, ty: Type, operands: &[Value]) -> Value {
+        let (mut values, mut types) = ([Value::NONE; 3], [Type::VOID; 3]);
+        let count = operands.len().min(3);
+        for (index, &operand) in operands[..count].iter().enumerate() {
+            values[index] = self.resolve(operand);
+            types[index] = self.func.ty(values[index]);
+        }
+        if operands.len() > 3 || !alu.accepts(ty, &types[..count]) {
+            return self.wrong_types(Op::Alu(alu), ty, &types[..count]);
+        }
+        if !self.is_reachable() {
+            return self.undef(ty);
+        }
+        if let Some(simpler) = self.simplify(alu, ty, &mut values) {
+            return simpler;
+        }
+        let value = self.numbered(Op::Alu(alu), ty, &values[..count], None, alu.cost());
+        if self.precise {
+            self.func.make_precise(value);
+        }
+        value
+    }
+
+    /// Stores a checked instruction other than arithmetic, or finds its equal.
+    fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let first = operands.first().map_or(Type::VOID, |&operand| self.func.ty(operand));
+        let domain = op.depends_on(first);
+        let weight = self.weight(op, operands);
+        if !op.has_side_effects() {
+            let hidden = domain.map(|domain| self.state(domain));
+            return self.numbered(op, ty, operands, hidden, weight);
+        }
+        let hidden = domain.and_then(|domain| self.states[domain as usize].some());
+        let value = self.append(op, ty, operands, hidden);
+        let changes = op.changes(first);
+        self.summary.add(Summary { weight, changes });
+        self.set_states(changes, value);
+        value
+    }
+
+    /// What it costs to run an instruction for lanes that did not ask for it.
+    fn weight(&self, op: Op, operands: &[Value]) -> u32 {
+        let is_constant = |value: Value| self.func.constant(value).is_some();
+        match op {
+            Op::Builtin(_) | Op::Extract(_) | Op::Resource(_) | Op::Param(_) | Op::InverseBallot => 0,
+            Op::Input(_) | Op::Interpolate(_) | Op::CountBelow | Op::Discard | Op::Demote => 1,
+            Op::Load(_) if op.depends_on(self.ty(operands[0])).is_none() && !op.has_side_effects() => {
+                let fixed_base = match self.func.op(operands[0]) {
+                    Op::Resource(_) => self.func.constant(self.func.operand(operands[0], 0)) == Some(0),
+                    base => base == Op::PushConstants,
+                };
+                if fixed_base && is_constant(operands[1]) { 0 } else { UNSPECULATABLE }
+            }
+            _ => UNSPECULATABLE,
+        }
+    }
+
+    fn state(&mut self, domain: Domain) -> Value {
+        if self.states[domain as usize] == Value::NONE {
+            self.states[domain as usize] = self.append(Op::State, Type::VOID, &[], None);
+        }
+        self.states[domain as usize]
+    }
+
+    fn set_states(&mut self, domains: Domains, change: Value) {
+        for domain in Domain::ALL {
+            if domains.contains(domain.into()) {
+                self.states[domain as usize] = change;
+            }
+        }
+    }
+
+    #[inline]
+    fn numbered(&mut self, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>, weight: u32) -> Value {
+        let entry = self.numbering.find(&self.func, op, ty, operands, hidden);
+        if entry.value != Value::NONE && self.scopes.is_visible(entry.value) {
+            return entry.value;
+        }
+        let value = self.append(op, ty, operands, hidden);
+        self.numbering.store(entry, value);
+        self.summary.add(Summary { weight, changes: Domains::empty() });
+        value
+    }
+
+    #[inline]
+    fn floating(&mut self, op: Op, ty: Type) -> Value {
+        let entry = self.numbering.find(&self.func, op, ty, &[], None);
+        if entry.value != Value::NONE {
+            return entry.value;
+        }
+        let value = self.create_floating(op, ty);
+        self.numbering.store(entry, value);
+        value
+    }
+
+    fn create_floating(&mut self, op: Op, ty: Type) -> Value {
+        self.create(op, ty, &[], None, Scope::ROOT)
+    }
+
+    #[inline]
+    fn append(&mut self, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> Value {
+        let value = self.create(op, ty, operands, hidden, self.scopes.current());
+        self.func.set_location(value, self.location);
+        self.func.insert_before(value, self.cursor);
+        value
+    }
+
+    #[inline]
+    fn create(&mut self, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>, scope: Scope) -> Value {
+        if self.func.value_count() > MAX_VALUES {
+            self.fail(BuildError::Limit("values in a function, after inlining and unrolling", MAX_VALUES));
+        }
+        self.scopes.place_next_value(scope);
+        self.func.create(op, ty, operands, hidden)
+    }
+
+    #[cold]
+    fn wrong_types(&mut self, op: Op, ty: Type, operands: &[Type]) -> Value {
+        if self.error.is_none() {
+            let name = if let Op::Alu(alu) = op { alu.name().to_owned() } else { format!("{op:?}") };
+            let operands: Vec<String> = operands.iter().map(Type::to_string).collect();
+            self.fail(BuildError::WrongTypes(format!("`{name}` cannot make {ty} from ({})", operands.join(", "))));
+        }
+        self.undef(ty)
+    }
+}

@@ -1,0 +1,79 @@
+//! Value numbering: finds an instruction that equals the one about to be built.
+
+use crate::{Function, Op, Type, Value};
+use rustc_hash::FxHasher;
+use std::hash::{Hash, Hasher};
+
+const FIRST_CAPACITY: usize = 1024;
+
+/// An open-addressed table. It never deletes: a value that went out of scope is overwritten by its next equal.
+#[derive(Debug, Default)]
+pub(super) struct Numbering {
+    buckets: Vec<(u32, Value)>,
+    spare: Vec<(u32, Value)>,
+    used: usize,
+}
+
+/// The bucket for an instruction, and the equal value in it, if any.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub value: Value,
+    bucket: usize,
+    hash: u32,
+}
+
+impl Numbering {
+    pub fn reset(&mut self) {
+        self.buckets.clear();
+        self.used = 0;
+    }
+
+    #[inline]
+    pub fn find(&mut self, func: &Function, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> Entry {
+        if self.used * 2 >= self.buckets.len() {
+            self.grow();
+        }
+        let mut hasher = FxHasher::default();
+        (op, ty).hash(&mut hasher);
+        for operand in operands.iter().chain(&hidden) {
+            operand.hash(&mut hasher);
+        }
+        let hash = hasher.finish() as u32;
+        let mask = self.buckets.len() - 1;
+        let mut bucket = hash as usize & mask;
+        loop {
+            let (found_hash, value) = self.buckets[bucket];
+            let is_equal = || {
+                func.op(value) == op
+                    && func.ty(value) == ty
+                    && func.operands(value).iter().eq(operands)
+                    && func.hidden_operand(value) == hidden
+            };
+            if value == Value::NONE || found_hash == hash && is_equal() {
+                return Entry { value, bucket, hash };
+            }
+            bucket = (bucket + 1) & mask;
+        }
+    }
+
+    #[inline]
+    pub fn store(&mut self, entry: Entry, value: Value) {
+        self.used += usize::from(entry.value == Value::NONE);
+        self.buckets[entry.bucket] = (entry.hash, value);
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let capacity = (self.buckets.len() * 4).max(FIRST_CAPACITY);
+        self.spare.clear();
+        self.spare.extend(self.buckets.drain(..).filter(|&(_, value)| value != Value::NONE));
+        self.buckets.resize(capacity, (0, Value::NONE));
+        for &(hash, value) in &self.spare {
+            let mut bucket = hash as usize & (capacity - 1);
+            while self.buckets[bucket].1 != Value::NONE {
+                bucket = (bucket + 1) & (capacity - 1);
+            }
+            self.buckets[bucket] = (hash, value);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Looks for something simpler than the instruction that was asked for.
+
+use super::Builder;
+use crate::{Alu, Op, ReducedLanes, Type, Value, fold};
+
+/// How deep rules may call on further rules.
+const MOST_RULE_DEPTH: u8 = 12;
+
+impl Builder {
+    /// Also puts the operands into their canonical order: a constant last, else the older one first.
+    #[inline]
+    pub(super) fn simplify(&mut self, alu: Alu, ty: Type, operands: &mut [Value; 3]) -> Option<Value> {
+        let arity = alu.arity();
+        let (mut bits, mut constants) = ([0; 3], 0u8);
+        for index in 0..arity {
+            match self.func.op(operands[index]) {
+                Op::Const(constant) => bits[index] = constant,
+                // A select may drop an undefined side, and a copy stays undefined. Elsewhere it is zero.
+                Op::Undef if alu == Alu::Select && index > 0 => return Some(operands[3 - index]),
+                Op::Undef if alu == Alu::Bitcast => return Some(self.undef(ty)),
+                Op::Undef => operands[index] = self.constant(self.func.ty(operands[index]), 0),
+                _ => continue,
+            }
+            constants |= 1 << index;
+        }
+        let from = self.func.ty(operands[0]);
+        if constants == (1 << arity) - 1
+            && let Some(result) = fold::evaluate(alu, ty, from, bits, self.controls)
+        {
+            return Some(self.constant(ty, result));
+        }
+        let commutes = alu.commutes();
+        if commutes && (constants & 3 == 1 || constants & 3 == 0 && operands[0] > operands[1]) {
+            operands.swap(0, 1);
+        }
+        if self.rule_depth >= MOST_RULE_DEPTH {
+            return None;
+        }
+        self.rule_depth += 1;
+        let [first, second, third] = *operands;
+        let mut simpler = self.apply_rules(alu, ty, *operands);
+        if simpler.is_none() && commutes && constants & 3 == 0 {
+            simpler = self.apply_rules(alu, ty, [second, first, third]);
+        }
+        if simpler.is_none() && constants.count_ones() as usize + 1 == arity {
+            simpler = self.fold_both_choices(alu, ty, &operands[..arity]);
+        }
+        self.rule_depth -= 1;
+        simpler
+    }
+
+    /// Arithmetic on a choice between constants is a choice between its results.
+    fn fold_both_choices(&mut self, alu: Alu, ty: Type, operands: &[Value]) -> Option<Value> {
+        let position = operands.iter().position(|&operand| self.func.constant(operand).is_none())?;
+        let [condition, if_true, if_false] = self.func.matches(operands[position], Alu::Select)?;
+        let fold_with = |choice: Value| {
+            let mut bits = [0; 3];
+            for (index, &operand) in operands.iter().enumerate() {
+                bits[index] = self.func.constant(if index == position { choice } else { operand })?;
+            }
+            fold::evaluate(alu, ty, self.func.ty(operands[0]), bits, self.controls)
+        };
+        let [if_true, if_false] = [fold_with(if_true)?, fold_with(if_false)?].map(|bits| self.constant(ty, bits));
+        Some(self.alu(Alu::Select, &[condition, if_true, if_false]))
+    }
+
+    /// Simplifies an instruction that is neither arithmetic nor a memory access.
+    pub(super) fn simplify_other(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
+        let first = *operands.first()?;
+        let constant = if self.func.op(first) == Op::Undef { Some(0) } else { self.func.constant(first) };
+        match (op, constant) {
+            (Op::Discard | Op::Demote, Some(0)) => Some(self.undef(ty)),
+            (Op::Derivative(_), Some(_)) | (Op::Ballot | Op::CountBelow | Op::InverseBallot, Some(0)) => {
+                Some(self.constant(ty, 0))
+            }
+            (Op::ReadFirst | Op::Shuffle | Op::QuadShuffle(_), Some(_)) => Some(first),
+            (Op::Reduce(reduction), _) if reduction.lanes == ReducedLanes::Cluster(1) => Some(first),
+            _ => None,
+        }
+    }
+}

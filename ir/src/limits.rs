@@ -1,0 +1,13 @@
+//! The largest input that is accepted. Each limit is far above real use.
+
+/// The most values in a function, after inlining and unrolling.
+pub const MAX_VALUES: usize = 4_000_000;
+
+/// The deepest nesting of regions, after inlining.
+pub const MAX_NESTING: usize = 4096;
+
+/// The most scalar variables in a function, after inlining.
+pub const MAX_VARIABLES: usize = 4_000_000;
+
+/// The most 32-bit elements in one private array.
+pub const MAX_ARRAY_ELEMENTS: u32 = 65_536;

@@ -1,0 +1,172 @@
+//! A shader: its functions, and what it declares apart from them.
+
+use crate::{Function, Type, entity};
+
+entity! {
+    /// An index into [`Module::functions`].
+    pub struct FunctionId
+}
+
+entity! {
+    /// An index into [`Module::resources`].
+    pub struct ResourceId
+}
+
+entity! {
+    /// One more than an index into [`Module::locations`]. The default is no location.
+    pub struct LocationId
+}
+
+/// A shader.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The stage that it runs in.
+    pub stage: Stage,
+    /// The entry point, then the functions that it calls. A function calls only later ones.
+    pub functions: Vec<Function>,
+    /// The descriptors that it may use.
+    pub resources: Vec<Resource>,
+    /// The size of a compute shader's work group.
+    pub workgroup_size: [u32; 3],
+    /// The size of a compute shader's shared memory.
+    pub shared_bytes: u32,
+    /// The size of the push constants.
+    pub push_constant_bytes: u32,
+    /// How many of the distances clip. Cull distances follow them.
+    pub clip_distances: u8,
+    /// How many of the distances cull.
+    pub cull_distances: u8,
+    /// How it is run.
+    pub modes: Modes,
+    /// How it treats floats.
+    pub float_controls: FloatControls,
+    /// The words of all [`Op::Table`](crate::Op::Table)s.
+    pub table_words: Vec<u32>,
+    /// The names of its source files.
+    pub files: Vec<String>,
+    /// The places in those files that instructions come from.
+    pub locations: Vec<Location>,
+}
+
+impl Module {
+    /// Adds a location.
+    pub fn add_location(&mut self, location: Location) -> LocationId {
+        if self.locations.last() != Some(&location) {
+            self.locations.push(location);
+        }
+        LocationId::new(self.locations.len())
+    }
+
+    /// The location with this id, if it stands for one.
+    pub fn location(&self, id: LocationId) -> Option<Location> {
+        self.locations.get(id.index().checked_sub(1)?).copied()
+    }
+}
+
+/// A pipeline stage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Stage {
+    /// Runs for each vertex.
+    Vertex,
+    /// Runs for each pixel or sample.
+    Fragment,
+    /// Runs in work groups.
+    #[default]
+    Compute,
+}
+
+/// A place in a source file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Location {
+    /// An index into [`Module::files`].
+    pub file: u32,
+    /// The line, from 1.
+    pub line: u32,
+    /// The column, from 1; 0 if unknown.
+    pub column: u32,
+}
+
+/// A descriptor, or an array of them. Several resources may share a binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Resource {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding within the set.
+    pub binding: u32,
+    /// What it describes.
+    pub kind: ResourceKind,
+    /// The number of array elements: 1 if it is no array, 0 if the shader does not say.
+    pub count: u32,
+}
+
+/// The kinds of resource. A combined image and sampler is two resources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ResourceKind {
+    /// A buffer that is only read.
+    UniformBuffer,
+    /// A buffer that may be written.
+    StorageBuffer,
+    /// A formatted buffer that is only read.
+    UniformTexelBuffer,
+    /// A formatted buffer that may be written.
+    StorageTexelBuffer,
+    /// An image that is sampled or fetched.
+    SampledImage,
+    /// An image that is loaded and stored.
+    StorageImage,
+    /// A sampler.
+    Sampler,
+}
+
+impl ResourceKind {
+    /// The type of its handles.
+    pub fn handle_type(self) -> Type {
+        match self {
+            Self::SampledImage | Self::StorageImage => Type::IMAGE,
+            Self::Sampler => Type::SAMPLER,
+            _ => Type::BUFFER,
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// How a shader is run.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Modes: u8 {
+        /// Depth and stencil are tested before the fragment shader.
+        const EARLY_FRAGMENT_TESTS = 1;
+        /// The fragment shader runs once for each sample.
+        const PER_SAMPLE = 1 << 1;
+    }
+}
+
+bitflags::bitflags! {
+    /// How a shader treats floats. By default f32 denormals are flushed, others are kept, and results round to nearest.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct FloatControls: u8 {
+        /// f32 denormals are kept.
+        const KEEP_DENORMALS_32 = 1;
+        /// f16 and f64 denormals are flushed.
+        const FLUSH_DENORMALS_16_64 = 1 << 1;
+        /// f32 results round toward zero.
+        const ROUND_TO_ZERO_32 = 1 << 2;
+        /// f16 and f64 results round toward zero.
+        const ROUND_TO_ZERO_16_64 = 1 << 3;
+        /// f32 denormals must be flushed, where by default they merely may be.
+        const FLUSH_DENORMALS_32 = 1 << 4;
+        /// Every operation is precise: signed zeros, infinities and NaN are kept.
+        const PRECISE = 1 << 5;
+    }
+}
+
+impl FloatControls {
+    /// Whether results of this type round toward zero.
+    pub fn rounds_to_zero(self, ty: Type) -> bool {
+        ty.is_float() && self.contains(if ty == Type::F32 { Self::ROUND_TO_ZERO_32 } else { Self::ROUND_TO_ZERO_16_64 })
+    }
+
+    /// Whether no arithmetic on this type may let a denormal through.
+    pub fn must_flush(self, ty: Type) -> bool {
+        self.contains(if ty == Type::F32 { Self::FLUSH_DENORMALS_32 } else { Self::FLUSH_DENORMALS_16_64 })
+    }
+}

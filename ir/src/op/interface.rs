@@ -1,0 +1,120 @@
+//! The inputs and outputs of a shader.
+
+/// One of three axes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axis {
+    /// The first.
+    X,
+    /// The second.
+    Y,
+    /// The third.
+    Z,
+}
+
+impl Axis {
+    /// All three, in order.
+    pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
+}
+
+/// A value that the hardware or the driver provides. It is an `i32` unless said otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Builtin {
+    /// The vertex's index, with the base vertex added.
+    VertexIndex,
+    /// The instance's index, with the base instance added.
+    InstanceIndex,
+    /// The draw's first vertex.
+    BaseVertex,
+    /// The draw's first instance.
+    BaseInstance,
+    /// The draw's number.
+    DrawIndex,
+    /// The invocation's position in its work group.
+    LocalId(Axis),
+    /// The work group's position.
+    GroupId(Axis),
+    /// The number of work groups.
+    GroupCount(Axis),
+    /// The subgroup's number within its work group.
+    SubgroupId,
+    /// The invocation's number within its subgroup.
+    LaneId,
+    /// The window position, an `f32`.
+    FragCoord(Axis),
+    /// The clip-space w, an `f32`; `FragCoord.w` is its reciprocal.
+    FragW,
+    /// Whether the primitive faces the front, a `bool`.
+    FrontFacing,
+    /// The sample's number.
+    SampleId,
+    /// The pixel's covered samples.
+    SampleCoverage,
+    /// The layer being drawn to.
+    Layer,
+    /// The weight of the primitive's second vertex, an `f32`.
+    BarycentricI(Interpolation),
+    /// The weight of the primitive's third vertex, an `f32`.
+    BarycentricJ(Interpolation),
+}
+
+/// How and where an attribute is interpolated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Interpolation {
+    /// In screen space, without perspective correction.
+    pub linear: bool,
+    /// Where in the pixel.
+    pub at: SamplePoint,
+}
+
+/// A place in a pixel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum SamplePoint {
+    /// The sample that is being shaded.
+    Sample,
+    /// The centre.
+    #[default]
+    Center,
+    /// Within the covered part.
+    Centroid,
+}
+
+/// A group of four 32-bit components that enters or leaves a shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Port {
+    /// A vertex attribute, a varying or a colour output, by location, below 32.
+    Location(u8),
+    /// The second source of dual-source blending.
+    SecondColor,
+    /// The clip-space position.
+    Position,
+    /// The point size, in x.
+    PointSize,
+    /// The layer that a vertex shader chooses, in x.
+    Layer,
+    /// The viewport index, in x.
+    Viewport,
+    /// Clip, then cull distances: 0 for the first four, 1 for the rest.
+    Distances(u8),
+    /// The primitive's number, in x.
+    PrimitiveId,
+    /// The position within a point, in x and y.
+    PointCoord,
+    /// A fragment's depth in x, stencil reference in y, and sample mask in z.
+    DepthStencilMask,
+}
+
+/// One component of a [`Port`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Channel {
+    /// The group.
+    pub port: Port,
+    /// The component, below 4.
+    pub component: u8,
+}
+
+impl Port {
+    /// One of its components.
+    pub fn channel(self, component: u8) -> Channel {
+        Channel { port: self, component }
+    }
+}

@@ -1,0 +1,142 @@
+//! The types that each operation takes and gives. The builder and the verifier both ask here.
+
+use super::{Alu, Builtin, Channel, Op, Port, ReducedLanes, TextureFlags, TextureMode};
+use crate::limits::MAX_ARRAY_ELEMENTS;
+use crate::{Stage, Type};
+
+impl Builtin {
+    /// The type of its value.
+    pub fn ty(self) -> Type {
+        match self {
+            Self::FragCoord(_) | Self::FragW | Self::BarycentricI(_) | Self::BarycentricJ(_) => Type::F32,
+            Self::FrontFacing => Type::BOOL,
+            _ => Type::I32,
+        }
+    }
+
+    fn exists_in(self, stage: Stage) -> bool {
+        use Builtin::*;
+        match self {
+            LaneId => true,
+            VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex => stage == Stage::Vertex,
+            LocalId(_) | GroupId(_) | GroupCount(_) | SubgroupId => stage == Stage::Compute,
+            _ => stage == Stage::Fragment,
+        }
+    }
+}
+
+impl Channel {
+    fn is_in_range(self) -> bool {
+        self.component < 4 && !matches!(self.port, Port::Location(32..) | Port::Distances(2..))
+    }
+}
+
+impl Op {
+    /// Whether it can make a `result` from such operands. A call's must also match its function's.
+    pub fn accepts(self, result: Type, operands: &[Type]) -> bool {
+        const I32: Type = Type::I32;
+        const BOOL: Type = Type::BOOL;
+        const VOID: Type = Type::VOID;
+        let is = |wanted_result: Type, wanted: &[Type]| result == wanted_result && operands == wanted;
+        let is_word = |ty: Type| ty == I32 || ty == Type::F32;
+        let writable = |base: Type| matches!(base, Type::BUFFER | Type::SHARED | Type::I64);
+        match self {
+            Self::Alu(alu) => alu.accepts(result, operands),
+            Self::Nop => false,
+            Self::Const(bits) => {
+                (result.is_number() || result == BOOL) && bits & !result.mask() == 0 && operands.is_empty()
+            }
+            Self::Undef | Self::Param(_) => result.is_scalar() && operands.is_empty(),
+            Self::Extract(index) => index < 4 && is_word(result) && operands == [Type::TUPLE],
+            Self::If(_) | Self::Break(..) | Self::Discard | Self::Demote => is(VOID, &[BOOL]),
+            Self::Else(_) | Self::Block(_) | Self::Loop(_) | Self::End(_) | Self::State | Self::Barrier(_) => {
+                is(VOID, &[])
+            }
+            Self::Phi => result.is_scalar() && operands.iter().all(|&ty| ty == result),
+            Self::Call(_) => (result == VOID || result.is_scalar()) && operands.iter().all(|ty| ty.is_scalar()),
+            Self::Return => result == VOID && operands.len() < 2 && operands.iter().all(|ty| ty.is_scalar()),
+            Self::Builtin(builtin) => is(builtin.ty(), &[]),
+            Self::IsHelper => is(BOOL, &[]),
+            Self::SamplePosition(axis) => axis != super::Axis::Z && is(Type::F32, &[I32]),
+            Self::Input(channel) => channel.is_in_range() && is_word(result) && operands.is_empty(),
+            Self::Interpolate(channel) => channel.is_in_range() && is(Type::F32, &[Type::F32; 2]),
+            Self::Output(channel) => {
+                channel.is_in_range() && result == VOID && matches!(*operands, [ty] if is_word(ty))
+            }
+            Self::Resource(_) => result.is_handle() && operands == [I32],
+            Self::DescriptorWord(word) => {
+                result == I32
+                    && matches!(*operands, [ty] if ty.is_handle() && word < if ty == Type::IMAGE { 8 } else { 4 })
+            }
+            Self::BufferSize => is(I32, &[Type::BUFFER]),
+            Self::Shared => is(Type::SHARED, &[]),
+            Self::PushConstants => is(Type::PUSH_CONSTANTS, &[]),
+            Self::Load(_) => {
+                result.is_number() && matches!(*operands, [base, I32] if writable(base) || base == Type::PUSH_CONSTANTS)
+            }
+            Self::Store(_) => {
+                result == VOID && matches!(*operands, [base, I32, value] if writable(base) && value.is_number())
+            }
+            Self::Atomic(op, _) => {
+                matches!(result, I32 | Type::I64)
+                    && matches!(operands, [base, I32, values @ ..]
+                        if writable(*base) && values == &[result; 2][..op.operand_count()])
+            }
+            Self::Array(len) | Self::Table { len, .. } => {
+                (1..=MAX_ARRAY_ELEMENTS).contains(&len) && is(Type::ARRAY, &[])
+            }
+            Self::LoadElement(_) => is(I32, &[Type::ARRAY, I32]),
+            Self::StoreElement(_) => is(VOID, &[Type::ARRAY, I32, I32]),
+            Self::Texture(texture) | Self::Image(texture) => {
+                let operands_fit = if matches!(self, Self::Texture(_)) {
+                    !texture.flags.contains(TextureFlags::LEVEL_ZERO)
+                        && texture.operand_types().eq(operands.iter().copied())
+                } else {
+                    let handles = 1 + usize::from(texture.has_sampler());
+                    texture.operand_types().take(handles).eq(operands.iter().copied().take(handles))
+                        && (1..=16).contains(&operands.len().saturating_sub(handles + texture.data_words()))
+                        && operands[handles..].iter().all(|&ty| is_word(ty))
+                };
+                let gives = if texture.mode == TextureMode::Store { VOID } else { Type::TUPLE };
+                operands_fit && result == gives && texture.is_coherent_combination()
+            }
+            Self::Derivative(_) => is(Type::F32, &[Type::F32]),
+            Self::Ballot => is(Type::I64, &[BOOL]),
+            Self::InverseBallot => is(BOOL, &[Type::I64]),
+            Self::CountBelow => is(I32, &[Type::I64]),
+            Self::ReadFirst | Self::QuadShuffle(_) => result.is_scalar() && operands == [result],
+            Self::Shuffle => result.is_scalar() && operands == [result, I32],
+            Self::Reduce(reduction) => {
+                use Alu::*;
+                matches!(
+                    reduction.op,
+                    IAdd | IMul | UMin | UMax | SMin | SMax | And | Or | Xor | FAdd | FMul | FMin | FMax
+                ) && reduction.op.accepts(result, &[result; 2])
+                    && operands == [result]
+                    && !matches!(reduction.lanes, ReducedLanes::Cluster(size) if !size.is_power_of_two() || size > 64)
+            }
+        }
+    }
+
+    /// Whether a shader of this stage may contain it.
+    pub fn exists_in(self, stage: Stage) -> bool {
+        use Port::*;
+        match (self, stage) {
+            (Self::Builtin(builtin), _) => builtin.exists_in(stage),
+            (Self::Input(channel), Stage::Vertex) => matches!(channel.port, Location(_)),
+            (Self::Input(channel) | Self::Interpolate(channel), Stage::Fragment) => {
+                matches!(channel.port, Location(_) | Distances(_) | Viewport | PrimitiveId | PointCoord)
+            }
+            (Self::Output(channel), Stage::Vertex) => {
+                matches!(channel.port, Location(_) | Position | PointSize | Layer | Viewport | Distances(_))
+            }
+            (Self::Output(channel), Stage::Fragment) => {
+                matches!(channel.port, Location(0..8) | SecondColor | DepthStencilMask)
+            }
+            (Self::Input(_) | Self::Interpolate(_) | Self::Output(_), _) => false,
+            (Self::Discard | Self::Demote | Self::IsHelper | Self::SamplePosition(_), _) => stage == Stage::Fragment,
+            (Self::Shared, _) => stage == Stage::Compute,
+            _ => true,
+        }
+    }
+}
