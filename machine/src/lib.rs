@@ -4,4 +4,5 @@ pub mod function;
 pub mod info;
 pub mod code;
 pub mod isa;
+pub mod object;
 pub mod target;
