@@ -1,7 +1,7 @@
 //! A function: instructions in a flat array, linked into their order.
 
 use crate::uses::{NO_USE, UseLink};
-use crate::{Alu, LocationId, Op, Type, entity};
+use crate::{Alu, Domain, LocationId, Op, Type, entity};
 use std::collections::BTreeMap;
 
 entity! {
@@ -163,6 +163,18 @@ impl Function {
     pub fn hidden_operand(&self, value: Value) -> Option<Value> {
         let inst = &self.insts[value.index()];
         inst.has_hidden.then(|| self.operands[(inst.first_operand + inst.operand_count) as usize])
+    }
+
+    /// The domain that a value's hidden operand tracks.
+    pub fn domain(&self, value: Value) -> Option<Domain> {
+        let reads_table = self.operands(value).first().is_some_and(|&first| matches!(self.op(first), Op::Table { .. }));
+        self.op(value).depends_on(self.first_type(value)).filter(|_| !reads_table)
+    }
+
+    /// The type of a value's first operand; void if it has none.
+    #[inline]
+    pub fn first_type(&self, value: Value) -> Type {
+        self.operands(value).first().map_or(Type::VOID, |&first| self.ty(first))
     }
 
     /// A constant's bits.

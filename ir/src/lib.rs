@@ -11,8 +11,10 @@ pub mod limits;
 mod module;
 mod op;
 mod rewrite;
+pub mod text;
 pub mod types;
 mod uses;
+mod verify;
 
 pub use builder::{BuildError, Builder, Label, Variable};
 pub use function::{Function, Region, RegionData, Value};
@@ -23,3 +25,4 @@ pub use op::*;
 pub use rewrite::{Order, Slot, SlotRole};
 pub use types::Type;
 pub use uses::Use;
+pub use verify::{VerifyError, verify};

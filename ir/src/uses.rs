@@ -6,9 +6,9 @@ pub(crate) const NO_USE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct UseLink {
-    user: Value,
-    previous: u32,
-    next: u32,
+    pub user: Value,
+    pub previous: u32,
+    pub next: u32,
 }
 
 /// One use of a value.

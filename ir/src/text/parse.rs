@@ -1,0 +1,188 @@
+//! Parses a module: its version, its declarations, and the calls between its functions.
+
+use super::body::{self, Body};
+use super::operations::Attributes;
+use super::scanner::{Parsed, Scanner, Symbol};
+use super::words::{Word, read_flag};
+use super::{MAGIC, ParseError, VERSION, constants};
+use crate::limits::MAX_ARRAY_ELEMENTS;
+use crate::{FunctionId, Module, Op, Resource, ResourceId, ResourceKind, Stage, verify};
+use std::collections::{HashMap, HashSet};
+
+/// What a name with `$` stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Global {
+    Resource(ResourceId),
+    Table { start: u32, len: u32 },
+    File(u32),
+}
+
+pub(super) struct Parser<'a> {
+    pub scanner: Scanner<'a>,
+    pub module: Module,
+    globals: HashMap<Symbol, Global>,
+}
+
+/// Reads the text form, exactly as it is written, and verifies the result.
+pub fn parse(text: &str) -> Result<Module, ParseError> {
+    let mut parser = Parser { scanner: Scanner::new(text), module: Module::default(), globals: HashMap::new() };
+    parser.version()?;
+    parser.declarations()?;
+    let bodies = parser.functions()?;
+    verify(&parser.module).map_err(|error| {
+        let position = error.at.map_or(0, |(function, value)| bodies[function.index()].positions[value.index()]);
+        parser.scanner.error_at(position, error.problem)
+    })?;
+    Ok(parser.module)
+}
+
+impl Parser<'_> {
+    fn version(&mut self) -> Parsed<()> {
+        if !self.scanner.eat_word(MAGIC) {
+            return Err(self.scanner.expected(&format!("`{MAGIC} {VERSION}`")));
+        }
+        let start = self.scanner.position();
+        let version: u32 = self.scanner.number()?;
+        if !(1..=VERSION).contains(&version) {
+            let message = format!("this is version {version} of the text form; the newest known is {VERSION}");
+            return Err(self.scanner.error_at(start, message));
+        }
+        self.scanner.end_line()
+    }
+
+    fn declarations(&mut self) -> Parsed<()> {
+        let mut seen = HashSet::new();
+        while self.scanner.peek_word() != "fn" {
+            let (start, word) = (self.scanner.position(), self.scanner.peek_word());
+            match word {
+                "resource" => self.named(word, Self::resource)?,
+                "table" => self.named(word, Self::table)?,
+                "file" => self.named(word, Self::file)?,
+                _ if !seen.insert(word) => return Err(self.scanner.error_at(start, format!("`{word}` is given twice"))),
+                _ => self.property()?,
+            }
+            self.scanner.end_line()?;
+        }
+        if self.module.stage == Stage::Compute && !seen.contains("workgroup_size") {
+            self.module.workgroup_size = [1; 3];
+        }
+        Ok(())
+    }
+
+    fn property(&mut self) -> Parsed<()> {
+        let Self { scanner, module, .. } = self;
+        if scanner.eat_word("stage") {
+            module.stage = Stage::read(scanner)?;
+        } else if scanner.eat_word("workgroup_size") {
+            module.workgroup_size[0] = scanner.number()?;
+            for size in &mut module.workgroup_size[1..] {
+                *size = if scanner.eat_comma() { scanner.number()? } else { 1 };
+            }
+        } else if let Some(bytes) = scanner.keyed("shared_bytes")? {
+            module.shared_bytes = bytes;
+        } else if let Some(bytes) = scanner.keyed("push_constant_bytes")? {
+            module.push_constant_bytes = bytes;
+        } else if let Some(count) = scanner.keyed("clip_distances")? {
+            module.clip_distances = count;
+        } else if let Some(count) = scanner.keyed("cull_distances")? {
+            module.cull_distances = count;
+        } else if scanner.eat_word("modes") {
+            module.modes = flag_list(scanner)?;
+        } else if scanner.eat_word("floats") {
+            module.float_controls = flag_list(scanner)?;
+        } else {
+            return Err(scanner.expected("a declaration or `fn`"));
+        }
+        Ok(())
+    }
+
+    fn named(&mut self, keyword: &str, definition: fn(&mut Self) -> Parsed<Global>) -> Parsed<()> {
+        self.scanner.expect(keyword)?;
+        let (start, symbol) = (self.scanner.position(), self.scanner.symbol('$')?);
+        if self.globals.contains_key(&symbol) {
+            return Err(self.scanner.error_at(start, format!("${symbol} is defined twice")));
+        }
+        self.scanner.expect("=")?;
+        let global = definition(self)?;
+        self.globals.insert(symbol, global);
+        Ok(())
+    }
+
+    fn resource(&mut self) -> Parsed<Global> {
+        let mut resource = Resource { set: 0, binding: 0, kind: ResourceKind::read(&mut self.scanner)?, count: 1 };
+        Attributes::read(&mut self.scanner, |list| {
+            while let Some(scanner) = list.try_next() {
+                let field = scanner.word("`set`, `binding` or `count`", |word| match word {
+                    "set" => Some(&mut resource.set),
+                    "binding" => Some(&mut resource.binding),
+                    "count" => Some(&mut resource.count),
+                    _ => None,
+                })?;
+                *field = scanner.number()?;
+            }
+            Ok(())
+        })?;
+        self.module.resources.push(resource);
+        Ok(Global::Resource(ResourceId::new(self.module.resources.len() - 1)))
+    }
+
+    fn table(&mut self) -> Parsed<Global> {
+        let start = self.module.table_words.len() as u32;
+        for len in 1..=MAX_ARRAY_ELEMENTS {
+            let (position, (ty, bits)) = (self.scanner.position(), constants::read(&mut self.scanner)?);
+            if ty.bits() != 32 {
+                return Err(self.scanner.error_at(position, "a table holds constants of 32 bits"));
+            }
+            self.module.table_words.push(bits as u32);
+            if !self.scanner.eat_comma() {
+                return Ok(Global::Table { start, len });
+            }
+        }
+        let message = format!("past the limit of {MAX_ARRAY_ELEMENTS} elements in a table");
+        Err(self.scanner.error_at(self.scanner.position(), message))
+    }
+
+    fn file(&mut self) -> Parsed<Global> {
+        self.module.files.push(self.scanner.string()?);
+        Ok(Global::File(self.module.files.len() as u32 - 1))
+    }
+
+    /// Reads a name with `$`, which must stand for `what`.
+    pub fn global<T>(&mut self, what: &str, pick: impl FnOnce(Global) -> Option<T>) -> Parsed<T> {
+        let (start, symbol) = (self.scanner.position(), self.scanner.symbol('$')?);
+        let picked = self.globals.get(&symbol).copied().and_then(pick);
+        picked.ok_or_else(|| self.scanner.error_at(start, format!("${symbol} is not declared as {what}")))
+    }
+
+    fn functions(&mut self) -> Parsed<Vec<Body>> {
+        let (mut ids, mut bodies) = (HashMap::new(), Vec::new());
+        while !self.scanner.is_at_end() {
+            if !self.scanner.eat_word("fn") {
+                return Err(self.scanner.expected("`fn`"));
+            }
+            let (start, symbol) = (self.scanner.position(), self.scanner.symbol('@')?);
+            if ids.insert(symbol.clone(), FunctionId::new(bodies.len())).is_some() {
+                return Err(self.scanner.error_at(start, format!("@{symbol} is defined twice")));
+            }
+            let (mut function, body) = body::read(self, start)?;
+            function.name = symbol.name.unwrap_or_default();
+            self.module.functions.push(function);
+            bodies.push(body);
+        }
+        for (function, body) in self.module.functions.iter_mut().zip(&bodies) {
+            for (call, callee) in &body.calls {
+                let unknown = || self.scanner.error_at(body.positions[call.index()], format!("@{callee} is not defined"));
+                function.set_op(*call, Op::Call(*ids.get(callee).ok_or_else(unknown)?));
+            }
+        }
+        Ok(bodies)
+    }
+}
+
+fn flag_list<F: bitflags::Flags + Copy>(scanner: &mut Scanner<'_>) -> Parsed<F> {
+    let mut flags: F = read_flag(scanner)?;
+    while scanner.eat_comma() {
+        flags.insert(read_flag(scanner)?);
+    }
+    Ok(flags)
+}

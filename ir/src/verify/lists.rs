@@ -1,0 +1,39 @@
+//! The instruction list and the use lists.
+
+use super::{Checked, ensure};
+use crate::uses::NO_USE;
+use crate::{Function, Value};
+
+pub(super) fn check(function: &Function) -> Checked {
+    let mut is_listed = vec![false; function.value_count()];
+    let mut operands = 0;
+    let mut value = Value::NONE;
+    // Each step can be undone by `previous`, so the walk cannot enter a cycle that misses the head.
+    loop {
+        let next = function.next(value);
+        ensure(function.previous(next) == value, next, "the instruction list is not doubly linked")?;
+        if next == Value::NONE {
+            break;
+        }
+        ensure(!function.op(next).is_floating(), next, "a floating value stands in the instruction list")?;
+        is_listed[next.index()] = true;
+        operands += function.all_operands(next).len();
+        value = next;
+    }
+
+    let mut uses = 0;
+    for value in (0..function.value_count()).map(Value::new) {
+        let (mut previous, mut slot) = (NO_USE, function.insts[value.index()].first_use);
+        while let Some(link) = function.links.get(slot as usize) {
+            ensure(is_listed[link.user.index()], link.user, "it has operands, but stands in no list")?;
+            let index = slot.wrapping_sub(function.insts[link.user.index()].first_operand) as usize;
+            let is_true = link.previous == previous && function.all_operands(link.user).get(index) == Some(&value);
+            ensure(is_true, value, "its use list is damaged")?;
+            let exists = is_listed[value.index()] || function.op(value).is_floating();
+            ensure(exists, link.user, "an operand was removed, or never inserted")?;
+            uses += 1;
+            (previous, slot) = (slot, link.next);
+        }
+    }
+    ensure(uses == operands, Value::NONE, "an operand is missing from its value's use list")
+}

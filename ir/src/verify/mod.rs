@@ -1,0 +1,98 @@
+//! Checks that a module is well formed. A module that passes has these properties:
+//!
+//! - **Lists.** Each function's instruction list is doubly linked, and holds no constant or other floating value. Each
+//!   use list holds exactly the uses by listed instructions.
+//! - **Types.** Every value passes [`Op::accepts`](crate::Op::accepts) and [`Op::exists_in`](crate::Op::exists_in).
+//! - **Regions.** Markers nest, and [`RegionData`](crate::RegionData) tells the truth about them. A break leaves an open
+//!   block or loop, and a region's breaks have the numbers from 0, in any order.
+//! - **Ends.** A body that does not fall through ends in a break on `true`, or in a region that cannot be left. Nothing
+//!   follows such a region, or a return. A break on `true` in any other place counts as conditional.
+//! - **Phis** directly follow a `Loop` or an `End`, with one operand for each way there.
+//! - **Visibility.** A value is used after its definition, and within the region or the side that defines it. A phi
+//!   uses each operand on the way that it belongs to.
+//! - **Hidden operands.** An operation that depends on a domain names a `State` or a change of that domain. Only one
+//!   with side effects may go without, and no other operation has one.
+//! - **Ids** of resources, parameters, locations and files are in range, as are tables, which are never written.
+//! - **Calls** go to later functions and match their signatures. The entry point has no parameters and no result.
+//!   Outputs and returns stand outside all regions.
+//! - **Limits.** Those of [`limits`](crate::limits) hold.
+//!
+//! It takes linear time, and does not recurse.
+
+mod instructions;
+mod lists;
+mod regions;
+mod visibility;
+
+use crate::limits::MAX_VALUES;
+use crate::{Function, FunctionId, Module, Op, Type, Value, text};
+
+/// The most clip and cull distances together.
+const MAX_DISTANCES: u32 = 8;
+
+/// What is wrong with a module, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {problem}")]
+pub struct VerifyError {
+    /// What is wrong.
+    pub problem: String,
+    /// The function at fault, if it is one, and its instruction or [`Value::NONE`].
+    pub at: Option<(FunctionId, Value)>,
+    /// The same place in the words of the text form.
+    pub place: String,
+}
+
+/// A problem within a function.
+struct Fault(Value, String);
+
+type Checked = Result<(), Fault>;
+
+fn ensure(holds: bool, value: Value, problem: &str) -> Checked {
+    if holds { Ok(()) } else { Err(Fault(value, problem.to_owned())) }
+}
+
+/// Checks that a module is well formed, and gives the first problem if it is not.
+pub fn verify(module: &Module) -> Result<(), VerifyError> {
+    if let Some(problem) = problem_of_declarations(module) {
+        return Err(VerifyError { problem: problem.to_owned(), at: None, place: "the module".to_owned() });
+    }
+    for (index, function) in module.functions.iter().enumerate() {
+        let id = FunctionId::new(index);
+        check_function(module, id, function).map_err(|Fault(value, problem)| {
+            let mut place = format!("function {:?}", function.name);
+            if value != Value::NONE {
+                place = format!("{place}, `{}`", text::print_instruction(module, id, value));
+            }
+            VerifyError { problem, at: Some((id, value)), place }
+        })?;
+    }
+    Ok(())
+}
+
+fn problem_of_declarations(module: &Module) -> Option<&'static str> {
+    if module.functions.is_empty() {
+        Some("there is no entry point")
+    } else if u32::from(module.clip_distances) + u32::from(module.cull_distances) > MAX_DISTANCES {
+        Some("there are more than 8 clip and cull distances")
+    } else if module.locations.iter().any(|location| location.file as usize >= module.files.len()) {
+        Some("a location names a file that does not exist")
+    } else {
+        None
+    }
+}
+
+fn check_function(module: &Module, id: FunctionId, function: &Function) -> Checked {
+    if function.value_count() > MAX_VALUES + 1 {
+        return Err(Fault(Value::NONE, format!("past the limit of {MAX_VALUES} values in a function")));
+    }
+    let is_void = function.result == Type::VOID;
+    let is_scalar = function.parameters.iter().all(|ty| ty.is_scalar()) && (is_void || function.result.is_scalar());
+    ensure(is_scalar, Value::NONE, "parameters and results must be scalars")?;
+    let is_plain = is_void && function.parameters.is_empty();
+    ensure(id.index() > 0 || is_plain, Value::NONE, "the entry point must have no parameters and no result")?;
+    ensure(function.op(Value::NONE) == Op::Nop, Value::NONE, "the head of the list was changed")?;
+    lists::check(function)?;
+    instructions::check(module, id, function)?;
+    regions::check(function)?;
+    visibility::check(function)
+}
