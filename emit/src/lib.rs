@@ -1,1 +1,86 @@
-//! Waits, hazards, branch layout and code objects.
+//! From allocated code to a code object: branch layout, waits, wait states, encoding, ELF and DWARF.
+//!
+//! [`Emitter::finish`] runs the passes. The [`Program`] that it returns writes the object, or the listing.
+
+mod branches;
+#[cfg(feature = "disassemble")]
+mod disassemble;
+mod dwarf;
+mod edit;
+mod elf;
+mod error;
+mod hazards;
+mod layout;
+mod listing;
+mod metadata;
+mod sources;
+mod state;
+mod validate;
+mod waits;
+
+pub use branches::BranchSimplifier;
+#[cfg(feature = "disassemble")]
+pub use disassemble::disassemble;
+pub use error::Error;
+pub use hazards::HazardResolver;
+pub use layout::{Branch, Layout};
+pub use sources::{SourcePosition, Sources};
+pub use state::{Registers, Statistics};
+pub use validate::validate;
+pub use waits::WaitInserter;
+
+use gcnc_machine::{code::Code, info::MachineFunctionInfo, target::Target};
+
+/// The passes, with the buffers that they keep between shaders.
+#[derive(Debug, Default)]
+pub struct Emitter {
+    branches: BranchSimplifier,
+    waits: WaitInserter,
+    hazards: HazardResolver,
+    layout: Layout,
+}
+
+impl Emitter {
+    /// Makes `code` safe to run and encodes it. It must pass [`validate`].
+    pub fn finish<'a>(
+        &'a mut self,
+        code: &mut Code,
+        info: &'a MachineFunctionInfo,
+        target: Target,
+    ) -> Result<Program<'a>, Error> {
+        self.branches.run(code);
+        self.waits.run(code, target);
+        self.hazards.run(code, target);
+        self.layout.run(code, target)?;
+        let statistics = Statistics::new(&self.layout, code, info, target);
+        let registers = Registers::new(&statistics, info, target)?;
+        Ok(Program { target, info, layout: &self.layout, statistics, registers })
+    }
+}
+
+/// A finished shader.
+#[derive(Clone, Copy, Debug)]
+pub struct Program<'a> {
+    /// The chip that it is for.
+    pub target: Target,
+    /// What the hardware and the driver must be told.
+    pub info: &'a MachineFunctionInfo,
+    /// Its instructions, and the words of `.text`.
+    pub layout: &'a Layout,
+    /// Its size and its needs.
+    pub statistics: Statistics,
+    /// The register values that follow from those.
+    pub registers: Registers,
+}
+
+impl Program<'_> {
+    /// The ELF code object, with a DWARF line table if there are `sources`.
+    pub fn object(&self, sources: Option<&Sources>) -> Result<Vec<u8>, Error> {
+        elf::write(self, sources)
+    }
+
+    /// Assembly from which `llvm-mc` makes the same `.text`. With `sources`, comments give the source lines.
+    pub fn listing(&self, sources: Option<&Sources>) -> String {
+        std::fmt::from_fn(|f| listing::write(f, self, sources)).to_string()
+    }
+}

@@ -1,0 +1,193 @@
+//! Writes the ELF code object, in one pass from its first byte to its last.
+
+mod linked;
+
+use crate::{Error, Program, Sources, dwarf, metadata};
+use gcnc_machine::info::{Abi, INFO_VERSION, ShaderInfo};
+use gcnc_machine::object::{CONFIG_SECTION, INFO_SECTION, NOTE_OWNER, NT_AMDGPU_METADATA};
+use object::write::elf::{FileHeader, SectionHeader, SinglePhaseWriter, Sym, Writer};
+use object::{Endianness, elf};
+use serde::Serialize;
+
+const TEXT_ALIGNMENT: u64 = 256;
+/// `EI_ABIVERSION` of HSA's code object version 5.
+const HSA_V5: u8 = 3;
+/// Enough for all but the code of most objects.
+const USUAL_OVERHEAD: usize = 2048;
+
+pub(crate) fn write(program: &Program<'_>, sources: Option<&Sources>) -> Result<Vec<u8>, Error> {
+    let (abi, name) = (program.info.abi, metadata::symbol(program));
+    let hsa = if abi == Abi::AmdHsa { Some(metadata::hsa(program)?) } else { None };
+    let mut bytes = Vec::with_capacity(USUAL_OVERHEAD + 4 * program.layout.text.len());
+    let mut file = File {
+        writer: Writer::new_single_phase(Endianness::Little, true, &mut bytes),
+        sections: Vec::with_capacity(8),
+    };
+    file.writer.write_file_header(&FileHeader {
+        os_abi: elf::OsAbi(abi.os_abi()),
+        abi_version: if hsa.is_some() { HSA_V5 } else { 0 },
+        e_type: if hsa.is_some() { elf::ET_DYN } else { elf::ET_REL },
+        e_machine: elf::EM_AMDGPU,
+        e_entry: 0,
+        e_flags: elf::FileFlags(program.target.e_flags(abi)),
+    })?;
+
+    let (function, descriptor, segments) = match &hsa {
+        Some((metadata, descriptor)) => {
+            let linked = linked::write(&mut file, program, metadata, *descriptor)?;
+            (linked.function, Some(linked.descriptor), linked.segments)
+        }
+        None => (unlinked(&mut file, program, &name)?, None, Vec::new()),
+    };
+    file.section(INFO_SECTION, plain(1), &shader_info(&program.info.shader)?);
+    if let Some(sources) = sources {
+        for (name, contents) in dwarf::sections(program, sources, function.address)? {
+            file.section(name, plain(1), &contents);
+        }
+    }
+    file.finish([function].into_iter().chain(descriptor))?;
+
+    // The headers come first, but only now is all known that they say.
+    let mut headers = Vec::with_capacity(512);
+    file.writer.write_headers_to(&mut headers, &segments)?;
+    drop(file);
+    bytes[..headers.len()].copy_from_slice(&headers);
+    Ok(bytes)
+}
+
+fn unlinked<'a>(file: &mut File<'a>, program: &Program<'_>, name: &'a str) -> Result<Symbol<'a>, Error> {
+    let function = file.text(program, name, None);
+    if program.info.abi == Abi::AmdPal {
+        file.note(&metadata::pal(program), elf::SectionFlags(0))?;
+    } else {
+        let pairs = program
+            .mesa_registers()
+            .map(|(address, value)| (u64::from(value) << 32 | u64::from(address)).to_le_bytes());
+        file.section(CONFIG_SECTION, plain(4), pairs.collect::<Vec<_>>().as_flattened());
+    }
+    Ok(function)
+}
+
+fn shader_info(shader: &ShaderInfo) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::with_capacity(1024);
+    if shader.version == INFO_VERSION {
+        rmp_serde::encode::write_named(&mut bytes, shader)?;
+    } else {
+        let mut stamped = shader.clone();
+        stamped.version = INFO_VERSION;
+        rmp_serde::encode::write_named(&mut bytes, &stamped)?;
+    }
+    Ok(bytes)
+}
+
+/// The header of a section that is not loaded.
+fn plain(alignment: u64) -> SectionHeader {
+    SectionHeader { sh_type: elf::SHT_PROGBITS, sh_addralign: alignment, ..SectionHeader::default() }
+}
+
+/// A global symbol.
+#[derive(Clone, Copy)]
+struct Symbol<'a> {
+    name: &'a str,
+    kind: elf::SymbolType,
+    section: u32,
+    address: u64,
+    size: u64,
+}
+
+impl Symbol<'_> {
+    fn entry(self, name_offset: u32) -> Sym {
+        Sym {
+            section: Some(self.section),
+            st_name: name_offset,
+            st_info: elf::SymbolInfo::new(elf::STB_GLOBAL, self.kind),
+            st_other: elf::SymbolOther(0),
+            st_shndx: elf::SymbolSection(0),
+            st_value: self.address,
+            st_size: self.size,
+        }
+    }
+}
+
+struct File<'a> {
+    writer: SinglePhaseWriter<'a>,
+    /// The headers of the sections so far, after the null one.
+    sections: Vec<SectionHeader>,
+}
+
+impl<'a> File<'a> {
+    /// Writes a section, and returns its header.
+    fn section(&mut self, name: &'a str, header: SectionHeader, contents: &[u8]) -> &mut SectionHeader {
+        let offset = self.writer.write_align(header.sh_addralign);
+        self.writer.write(contents);
+        self.declare(name, header, offset)
+    }
+
+    /// Makes a section of all that was written from `offset` on.
+    fn declare(&mut self, name: &'a str, header: SectionHeader, offset: u64) -> &mut SectionHeader {
+        let name = self.writer.add_section_name(name.as_bytes());
+        let sh_name = self.writer.section_name_offset(Some(name));
+        self.sections.push_mut(SectionHeader {
+            sh_name,
+            sh_offset: offset,
+            sh_size: self.writer.offset() - offset,
+            ..header
+        })
+    }
+
+    /// The index of the last section.
+    fn last_index(&self) -> u32 {
+        self.sections.len() as u32
+    }
+
+    /// In a linked object, `bias` is what its address exceeds its offset by.
+    fn text(&mut self, program: &Program<'_>, name: &'a str, bias: Option<u64>) -> Symbol<'a> {
+        let header = SectionHeader { sh_flags: elf::SHF_ALLOC | elf::SHF_EXECINSTR, ..plain(TEXT_ALIGNMENT) };
+        let header = self.section(".text", header, &program.layout.text_bytes());
+        let address = bias.map_or(0, |bias| header.sh_offset + bias);
+        header.sh_addr = address;
+        Symbol {
+            name,
+            kind: elf::STT_FUNC,
+            section: self.last_index(),
+            address,
+            size: program.layout.code_bytes().into(),
+        }
+    }
+
+    fn note(&mut self, metadata: &impl Serialize, flags: elf::SectionFlags) -> Result<&mut SectionHeader, Error> {
+        let contents = rmp_serde::to_vec_named(metadata)?;
+        let offset = self.writer.write_align(4);
+        self.writer.write(
+            [NOTE_OWNER.len() as u32 + 1, contents.len() as u32, NT_AMDGPU_METADATA]
+                .map(u32::to_le_bytes)
+                .as_flattened(),
+        );
+        self.writer.write(NOTE_OWNER.as_bytes());
+        self.writer.write(&[0]);
+        self.writer.write_align(4);
+        self.writer.write(&contents);
+        self.writer.write_align(4);
+        Ok(self.declare(".note", SectionHeader { sh_type: elf::SHT_NOTE, sh_flags: flags, ..plain(4) }, offset))
+    }
+
+    /// Writes the symbol table, the names and the section headers.
+    fn finish(&mut self, symbols: impl Iterator<Item = Symbol<'a>>) -> Result<(), Error> {
+        let writer = &mut self.writer;
+        writer.write_null_symbol();
+        for symbol in symbols {
+            let name = writer.add_string(symbol.name.as_bytes());
+            writer.write_symbol(&symbol.entry(writer.string_offset(Some(name))));
+        }
+        writer.write_strtab()?;
+        writer.write_shstrtab()?;
+        writer.write_null_section_header();
+        for header in &self.sections {
+            writer.write_section_header(header);
+        }
+        writer.write_strtab_section_header();
+        writer.write_symtab_section_header(1);
+        writer.write_shstrtab_section_header();
+        Ok(())
+    }
+}

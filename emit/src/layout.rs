@@ -1,0 +1,162 @@
+//! Lays the blocks out as one run of instructions, makes their branches, and encodes them.
+//!
+//! Needs code that is safe to run as it stands. A jump to the next block costs nothing, and a condition is inverted
+//! if that lets the wave fall through. It encodes once, or twice if a branch does not reach.
+
+mod islands;
+
+use crate::error::{Error, check_limit, require};
+use gcnc_machine::code::{Code, Condition, Exit, Label, SourceLoc};
+use gcnc_machine::isa::{Inst, Opcode, Operand};
+use gcnc_machine::target::Target;
+
+/// A branch, by indices into [`Layout::insts`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Branch {
+    /// The branch instruction.
+    pub from: usize,
+    /// Where it goes.
+    pub to: usize,
+}
+
+/// The pass, and its result.
+#[derive(Debug, Default)]
+pub struct Layout {
+    /// Every instruction, in the order of `.text`.
+    pub insts: Vec<Inst>,
+    /// Where each came from.
+    pub locations: Vec<SourceLoc>,
+    /// Where each starts in `text`, and then where the last one ends.
+    pub offsets: Vec<u32>,
+    /// The branches, in ascending order.
+    pub branches: Vec<Branch>,
+    /// The words of `.text`: the instructions, then the constant data.
+    pub text: Vec<u32>,
+    block_starts: Vec<usize>,
+}
+
+/// The conditional branch and the jump that `exit` takes at the end of block `from`, in that order.
+fn branches_for(from: Label, exit: Exit) -> (Option<(Condition, Label)>, Option<Label>) {
+    let unless_next = |to: Label| (to.0 != from.0 + 1).then_some(to);
+    match exit {
+        Exit::End => (None, None),
+        Exit::Jump(to) => (None, unless_next(to)),
+        Exit::Branch { condition, taken, otherwise } => match unless_next(taken) {
+            None => (Some((condition.inverse(), otherwise)), None),
+            Some(_) => (Some((condition, taken)), unless_next(otherwise)),
+        },
+    }
+}
+
+/// How many branch instructions the wave runs on its way from the end of block `from` to block `to`.
+pub(crate) fn branches_on_edge(from: Label, exit: Exit, to: Label) -> u8 {
+    match branches_for(from, exit) {
+        (Some((_, taken)), _) if taken == to => 1,
+        (conditional, jump) => u8::from(conditional.is_some()) + u8::from(jump.is_some()),
+    }
+}
+
+impl Layout {
+    /// Runs the pass.
+    pub fn run(&mut self, code: &Code, target: Target) -> Result<(), Error> {
+        require(!code.blocks.is_empty(), "there is no block")?;
+        // An instruction has at most two words, and every byte offset must fit a signed literal.
+        let most_bytes = 8 * (code.insts.len() as u64 + 2 * code.blocks.len() as u64) + code.constant_data.len() as u64;
+        check_limit("bytes of code", most_bytes, 1u32 << 30)?;
+        self.flatten(code);
+        if !self.encode(target) {
+            islands::insert(self);
+            if !self.encode(target) {
+                return Err(Error::LongBranches);
+            }
+        }
+        self.append_constants(&code.constant_data);
+        Ok(())
+    }
+
+    /// The size of the instructions, without the constant data.
+    pub fn code_bytes(&self) -> u32 {
+        4 * self.offsets.last().copied().unwrap_or_default()
+    }
+
+    /// The bytes of `.text`.
+    pub fn text_bytes(&self) -> Vec<u8> {
+        self.text.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
+    }
+
+    fn push(&mut self, opcode: Opcode) {
+        self.insts.push(Inst::new(opcode, &[], &[]));
+        self.locations.push(self.locations.last().copied().unwrap_or_default());
+    }
+
+    fn push_branch(&mut self, opcode: Opcode, to: usize) {
+        self.branches.push(Branch { from: self.insts.len(), to });
+        self.push(opcode);
+    }
+
+    fn flatten(&mut self, code: &Code) {
+        self.insts.clear();
+        self.locations.clear();
+        self.branches.clear();
+        self.block_starts.clear();
+        for (label, block) in (0..).map(Label).zip(&code.blocks) {
+            self.block_starts.push(self.insts.len());
+            self.insts.extend_from_slice(&code.insts[block.range()]);
+            self.locations.extend_from_slice(&code.locations[block.range()]);
+            let (conditional, jump) = branches_for(label, block.exit);
+            if let Some((condition, to)) = conditional {
+                self.push_branch(condition.opcode(), to.index());
+            }
+            if let Some(to) = jump {
+                self.push_branch(Opcode::s_branch, to.index());
+            }
+            if block.exit == Exit::End {
+                self.push(Opcode::s_endpgm);
+            }
+        }
+        for branch in &mut self.branches {
+            branch.to = self.block_starts[branch.to];
+        }
+    }
+
+    /// Returns whether every branch reaches.
+    fn encode(&mut self, target: Target) -> bool {
+        self.text.clear();
+        self.offsets.clear();
+        for inst in &self.insts {
+            self.offsets.push(self.text.len() as u32);
+            inst.encode(target, &mut self.text);
+        }
+        self.offsets.push(self.text.len() as u32);
+        self.branches.iter().all(|&Branch { from, to }| {
+            let Ok(distance) = i16::try_from(i64::from(self.offsets[to]) - i64::from(self.offsets[from + 1])) else {
+                return false;
+            };
+            let word = &mut self.text[self.offsets[from] as usize];
+            *word = *word & 0xFFFF_0000 | u32::from(distance as u16);
+            self.insts[from].modifiers.immediate = distance.into();
+            true
+        })
+    }
+
+    fn append_constants(&mut self, data: &[u8]) {
+        if data.is_empty() {
+            return;
+        }
+        let (data_start, mut pc) = (self.code_bytes(), 0);
+        for (inst, &end) in self.insts.iter_mut().zip(&self.offsets[1..]) {
+            for operand in &mut inst.operands {
+                if let Operand::ConstantData(offset) = *operand {
+                    let distance = (data_start - pc).wrapping_add(offset.get());
+                    *operand = Operand::literal(distance);
+                    self.text[end as usize - 1] = distance;
+                }
+            }
+            if inst.opcode == Opcode::s_getpc_b64 {
+                pc = 4 * end;
+            }
+        }
+        self.text
+            .extend(data.chunks(4).map(|bytes| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte))));
+    }
+}

@@ -1,0 +1,142 @@
+//! Writes a finished shader as assembly for `llvm-mc`.
+
+use crate::{Program, Sources, metadata};
+use gcnc_machine::info::{Abi, ShaderInfo};
+use gcnc_machine::object::{CONFIG_SECTION, registers};
+use gcnc_machine::target::Target;
+use std::fmt::{Formatter, Result};
+
+pub(crate) fn write(f: &mut Formatter<'_>, program: &Program<'_>, sources: Option<&Sources>) -> Result {
+    let (name, layout) = (metadata::symbol(program), program.layout);
+    heading(f, program.target, program.info.abi)?;
+    shader_info(f, &program.info.shader)?;
+    match program.info.abi {
+        Abi::AmdPal => register_comments(f, metadata::pal_registers(program))?,
+        Abi::AmdHsa => register_comments(f, program.common_registers().take(2))?,
+        _ => {
+            writeln!(f, "\n\t.section {CONFIG_SECTION},\"\",@progbits")?;
+            for (address, value) in program.mesa_registers() {
+                writeln!(f, "\t.long {address:#07x}, {value:#010x} ; {}", registers::describe(address, value))?;
+            }
+        }
+    }
+    writeln!(
+        f,
+        "\n\t.text\n\t.globl {name}\n\t.p2align 8\n\t.type {name},@function\n\t.size {name}, {}\n{name}:",
+        layout.code_bytes()
+    )?;
+    instructions(f, program, sources)?;
+    let constants = &layout.text[layout.code_bytes() as usize / 4..];
+    if !constants.is_empty() {
+        writeln!(f, ".Lconstants:")?;
+    }
+    data(f, constants)
+}
+
+fn instructions(f: &mut Formatter<'_>, program: &Program<'_>, sources: Option<&Sources>) -> Result {
+    let layout = program.layout;
+    let mut labels: Vec<_> = layout.branches.iter().map(|branch| branch.to).collect();
+    labels.sort_unstable();
+    labels.dedup();
+    let (mut branches, mut last_position) = (layout.branches.iter().peekable(), None);
+    for (index, (inst, &location)) in layout.insts.iter().zip(&layout.locations).enumerate() {
+        if let Ok(label) = labels.binary_search(&index) {
+            writeln!(f, ".L{label}:")?;
+        }
+        if let Some(sources) = sources
+            && let Some(position) = sources.position(location)
+            && last_position.replace((position.file, position.line)) != Some((position.file, position.line))
+        {
+            writeln!(f, "; {}:{}", sources.files[position.file as usize].escape_debug(), position.line)?;
+        }
+        match branches.next_if(|branch| branch.from == index) {
+            Some(branch) => {
+                writeln!(f, "\t{} .L{}", inst.opcode.name(), labels.partition_point(|&label| label < branch.to))?
+            }
+            None => writeln!(f, "\t{}", inst.display(program.target))?,
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn heading(f: &mut Formatter<'_>, target: Target, abi: Abi) -> Result {
+    writeln!(f, "; {target}, {}", abi.triple())
+}
+
+pub(crate) fn register_comments(f: &mut Formatter<'_>, registers: impl IntoIterator<Item = (u32, u32)>) -> Result {
+    registers.into_iter().try_for_each(|(address, value)| writeln!(f, "; {}", registers::describe(address, value)))
+}
+
+pub(crate) fn data(f: &mut Formatter<'_>, words: &[u32]) -> Result {
+    for line in words.chunks(8) {
+        for (index, word) in line.iter().enumerate() {
+            write!(f, "{}{word:#010x}", if index == 0 { "\t.long " } else { ", " })?;
+        }
+        writeln!(f)?;
+    }
+    Ok(())
+}
+
+/// What a driver must provide, as comments.
+pub(crate) fn shader_info(f: &mut Formatter<'_>, info: &ShaderInfo) -> Result {
+    writeln!(f, "; {:?} shader {:?}, work group {:?}", info.stage, info.entry, info.workgroup_size)?;
+    writeln!(
+        f,
+        "; bytes: {} of push constants, {} of LDS, {} of scratch for each lane",
+        info.push_constant_bytes, info.lds_bytes, info.scratch_bytes
+    )?;
+    for sgprs in &info.user_sgprs {
+        match sgprs.content.dwords() {
+            1 => writeln!(f, "; s{}: {:?}", sgprs.first, sgprs.content)?,
+            dwords => {
+                writeln!(f, "; s[{}:{}]: {:?}", sgprs.first, sgprs.first.saturating_add(dwords - 1), sgprs.content)?
+            }
+        }
+    }
+    for binding in &info.bindings {
+        write!(f, "; set {}, binding {}: {} {:?}", binding.set, binding.binding, binding.count, binding.kind)?;
+        writeln!(
+            f,
+            " at offset {}, stride {}{}",
+            binding.offset,
+            binding.stride,
+            if binding.written { ", written" } else { "" }
+        )?;
+    }
+    if let Some(vertex) = &info.vertex {
+        for (index, attribute) in vertex.attributes.iter().enumerate() {
+            write!(f, "; vertex buffer {index}: location {}, {}", attribute.location, attribute.format.name())?;
+            writeln!(f, ", stride {}, rate {:?}", attribute.stride, attribute.rate)?;
+        }
+        for (index, varying) in vertex.parameters.iter().enumerate() {
+            writeln!(f, "; param{index}: {varying:?}")?;
+        }
+        writeln!(
+            f,
+            "; position exports: {}, PA_CL_VS_OUT_CNTL {:#x}",
+            vertex.position_exports,
+            vertex.pa_cl_vs_out_cntl.bits()
+        )?;
+    }
+    if let Some(pixel) = &info.pixel {
+        for (index, interpolant) in pixel.interpolants.iter().enumerate() {
+            writeln!(f, "; attr{index}: {:?}{}", interpolant.varying, if interpolant.flat { ", flat" } else { "" })?;
+        }
+        for (index, color) in pixel.colors.iter().enumerate() {
+            writeln!(f, "; mrt{index}: location {}, index {}, {:?}", color.location, color.index, color.format)?;
+        }
+        write!(
+            f,
+            "; SPI_SHADER_COL_FORMAT {:#x}, CB_SHADER_MASK {:#x}",
+            pixel.spi_shader_col_format, pixel.cb_shader_mask
+        )?;
+        write!(
+            f,
+            ", SPI_SHADER_Z_FORMAT {:?}, DB_SHADER_CONTROL {:#x}",
+            pixel.spi_shader_z_format,
+            pixel.db_shader_control.bits()
+        )?;
+        writeln!(f, "{}", if pixel.per_sample { ", runs for each sample" } else { "" })?;
+    }
+    Ok(())
+}

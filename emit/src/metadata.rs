@@ -1,0 +1,195 @@
+//! What PAL and HSA runtimes are told about a shader, and its symbol's name.
+
+use crate::Program;
+use crate::error::{Error, check_limit};
+use crate::state::group_lanes;
+use gcnc_machine::info::{Abi, DescriptorKind, ShaderInfo, Stage, UserData};
+use gcnc_machine::object::hsa::{self, Argument, KernelDescriptor, KernelMetadata, KernelProperties};
+use gcnc_machine::object::pal;
+use gcnc_machine::object::registers::{self as reg, StageRegisters};
+use gcnc_machine::target::Features;
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash};
+
+/// The size of HSA's block of hidden arguments.
+const HIDDEN_BYTES: u32 = 256;
+/// Where a kernel's arguments must end. Each is listed in the metadata, so this also bounds that.
+const MAX_KERNARG_BYTES: u32 = 1 << 20;
+/// A scalar load may read this far in one piece.
+const KERNARG_ALIGNMENT: u32 = 16;
+
+/// The name of the function's symbol: PAL's for the stage, or the entry point's as a C identifier.
+pub(crate) fn symbol<'a>(program: &Program<'a>) -> Cow<'a, str> {
+    let shader = &program.info.shader;
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let starts_well = shader.entry.starts_with(|c: char| !c.is_ascii_digit());
+    if program.info.abi == Abi::AmdPal {
+        format!("_amdgpu_{}_main", pal_stage(shader.stage)).into()
+    } else if starts_well && shader.entry.chars().all(is_plain) {
+        shader.entry.as_str().into()
+    } else {
+        (if starts_well { "" } else { "_" })
+            .chars()
+            .chain(shader.entry.chars().map(|c| if is_plain(c) { c } else { '_' }))
+            .collect()
+    }
+}
+
+fn pal_stage(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Vertex => "vs",
+        Stage::Fragment => "ps",
+        _ => "cs",
+    }
+}
+
+/// The byte address and value of every register in PAL's note.
+pub(crate) fn pal_registers(program: &Program<'_>) -> Vec<(u32, u32)> {
+    let shader = &program.info.shader;
+    let mut registers: Vec<_> = program.common_registers().collect();
+    let user_data = StageRegisters::of(shader.stage).user_data;
+    for sgprs in &shader.user_sgprs {
+        for number in (0..sgprs.content.dwords()).map(|part| u32::from(sgprs.first) + u32::from(part)) {
+            let source = match sgprs.content {
+                UserData::GlobalTable => pal::GLOBAL_TABLE,
+                UserData::BaseVertex => pal::BASE_VERTEX,
+                UserData::BaseInstance => pal::BASE_INSTANCE,
+                UserData::DrawIndex => pal::DRAW_INDEX,
+                _ => number,
+            };
+            registers.push((user_data + 4 * number, source));
+        }
+    }
+    if shader.stage == Stage::Compute {
+        registers.extend(
+            [reg::COMPUTE_NUM_THREAD_X, reg::COMPUTE_NUM_THREAD_Y, reg::COMPUTE_NUM_THREAD_Z]
+                .into_iter()
+                .zip(shader.workgroup_size),
+        );
+    }
+    if let Some(vertex) = &shader.vertex {
+        registers.extend([
+            (reg::SPI_VS_OUT_CONFIG, reg::VS_EXPORT_COUNT.put(vertex.parameters.len().saturating_sub(1) as u32)),
+            (reg::SPI_SHADER_POS_FORMAT, 0x4444 >> (16 - 4 * vertex.position_exports.min(4))),
+            (reg::PA_CL_VS_OUT_CNTL, vertex.pa_cl_vs_out_cntl.bits()),
+        ]);
+    }
+    if let Some(pixel) = &shader.pixel {
+        registers.extend([
+            (reg::SPI_PS_IN_CONTROL, reg::NUM_INTERP.put(pixel.interpolants.len() as u32)),
+            (reg::SPI_SHADER_Z_FORMAT, pixel.spi_shader_z_format as u32),
+            (reg::SPI_SHADER_COL_FORMAT, pixel.spi_shader_col_format),
+            (reg::CB_SHADER_MASK, pixel.cb_shader_mask),
+            (reg::DB_SHADER_CONTROL, pixel.db_shader_control.bits()),
+        ]);
+    }
+    registers
+}
+
+pub(crate) fn pal(program: &Program<'_>) -> pal::Metadata {
+    fn hash(value: impl Hash) -> u64 {
+        rustc_hash::FxBuildHasher.hash_one(value)
+    }
+    let (statistics, registers) = (&program.statistics, pal_registers(program));
+    let stage = pal::HardwareStage {
+        entry_point: symbol(program).into_owned(),
+        lds_size: statistics.lds_bytes,
+        scratch_memory_size: statistics.scratch_bytes,
+        sgpr_count: program.target.declared_sgprs(statistics.sgprs),
+        vgpr_count: statistics.vgprs.max(1),
+    };
+    let pipeline = pal::Pipeline {
+        hardware_stages: [(format!(".{}", pal_stage(program.info.shader.stage)), stage)].into(),
+        internal_pipeline_hash: [hash(&program.layout.text), hash(&registers)],
+        registers: registers.into_iter().map(|(address, value)| (address / 4, value)).collect(),
+    };
+    pal::Metadata { pipelines: vec![pipeline], version: [2, 6] }
+}
+
+/// The note, and the descriptor without its `entry_offset`.
+pub(crate) fn hsa(program: &Program<'_>) -> Result<(hsa::Metadata, KernelDescriptor), Error> {
+    let (target, statistics, shader) = (program.target, &program.statistics, &program.info.shader);
+    let (args, kernarg_bytes) = arguments(shader)?;
+    let property = |content| match content {
+        UserData::ScratchDescriptor => KernelProperties::PRIVATE_SEGMENT_BUFFER,
+        UserData::KernelArguments { .. } => KernelProperties::KERNARG_SEGMENT_PTR,
+        _ => KernelProperties::empty(),
+    };
+    let descriptor = KernelDescriptor {
+        lds_bytes: statistics.lds_bytes,
+        scratch_bytes: statistics.scratch_bytes,
+        kernarg_bytes,
+        entry_offset: 0,
+        rsrc1: program.registers.rsrc1,
+        rsrc2: program.registers.rsrc2,
+        properties: shader.user_sgprs.iter().map(|sgprs| property(sgprs.content)).collect(),
+    };
+    let name = symbol(program).into_owned();
+    let kernel = KernelMetadata {
+        args,
+        group_segment_fixed_size: statistics.lds_bytes,
+        kernarg_segment_align: KERNARG_ALIGNMENT,
+        kernarg_segment_size: kernarg_bytes,
+        max_flat_workgroup_size: group_lanes(program.info),
+        private_segment_fixed_size: statistics.scratch_bytes,
+        reqd_workgroup_size: Some(shader.workgroup_size),
+        sgpr_count: target.declared_sgprs(statistics.sgprs),
+        sgpr_spill_count: statistics.spilled_sgprs,
+        symbol: format!("{name}.kd"),
+        name,
+        uses_dynamic_stack: false,
+        vgpr_count: statistics.vgprs,
+        vgpr_spill_count: statistics.spilled_vgprs,
+        wavefront_size: target.wave_size,
+    };
+    let target =
+        format!("{}--{target}{}", Abi::AmdHsa.triple(), if target.has(Features::XNACK) { ":xnack-" } else { "" });
+    Ok((hsa::Metadata { kernels: vec![kernel], target, version: [1, 2] }, descriptor))
+}
+
+/// The kernel's arguments by ascending offset, and the size of them all.
+fn arguments(shader: &ShaderInfo) -> Result<(Vec<Argument>, u32), Error> {
+    let (mut args, mut end) = (Vec::new(), 0);
+    let mut reserve = |offset: u32, size: u64| {
+        end = end.max(u64::from(offset) + size);
+        check_limit("bytes of kernel arguments", end, MAX_KERNARG_BYTES)
+    };
+    let argument = |name, kind: &str, offset, size| Argument {
+        name,
+        value_kind: kind.into(),
+        offset,
+        size,
+        ..Argument::default()
+    };
+    for binding in &shader.bindings {
+        if !matches!(binding.kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer) {
+            return Err(Error::HsaBinding { set: binding.set, binding: binding.binding });
+        }
+        reserve(binding.offset, u64::from(binding.count) * u64::from(binding.stride.max(binding.kind.bytes())))?;
+        for element in 0..binding.count {
+            let (name, offset) = (
+                format!("set{}_binding{}_{element}", binding.set, binding.binding),
+                binding.offset + element * binding.stride,
+            );
+            let size = argument(Some(format!("{name}_bytes")), "by_value", offset + 8, 4);
+            args.extend([
+                Argument { address_space: Some("global".into()), ..argument(Some(name), "global_buffer", offset, 8) },
+                size,
+            ]);
+        }
+    }
+    for sgprs in &shader.user_sgprs {
+        let UserData::KernelArguments { push_constants, hidden } = sgprs.content else { continue };
+        if shader.push_constant_bytes > 0 {
+            reserve(push_constants, shader.push_constant_bytes.into())?;
+            args.push(argument(Some("push_constants".into()), "by_value", push_constants, shader.push_constant_bytes));
+        }
+        if let Some(hidden) = hidden {
+            reserve(hidden, HIDDEN_BYTES.into())?;
+            let counts = [("hidden_block_count_x", 0), ("hidden_block_count_y", 4), ("hidden_block_count_z", 8)];
+            args.extend(counts.map(|(kind, offset)| argument(None, kind, hidden + offset, 4)));
+        }
+    }
+    args.sort_by_key(|argument| argument.offset);
+    Ok((args, (end as u32).next_multiple_of(KERNARG_ALIGNMENT)))
+}

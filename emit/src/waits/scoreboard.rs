@@ -1,0 +1,301 @@
+//! Which registers wait for which memory operations, within one block.
+//!
+//! Operations that finish in order form a queue, and are numbered as they join it. One is finished once its counter
+//! is down to the number that joined after it. That holds whatever else the counter counts.
+
+use gcnc_machine::isa::{Class, Detail, Format, Inst, Opcode, Reg, Traits, Unit, WaitCounts};
+use gcnc_machine::target::{Features, Target};
+
+/// Why a register must wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Event {
+    /// A vector memory operation without a sampler fills it.
+    Access,
+    /// One with a sampler does. The two share a queue, but LLVM and ACO let neither overwrite the other's result.
+    Sample,
+    Lds,
+    /// A scalar load fills it. These finish in any order.
+    Scalar,
+    /// A store has yet to read it.
+    StoreData,
+    /// An export has yet to read it. Each kind of export is in order only within itself.
+    Color,
+    Position,
+    Parameter,
+}
+
+const EVENTS: [Event; 8] = [
+    Event::Access,
+    Event::Sample,
+    Event::Lds,
+    Event::Scalar,
+    Event::StoreData,
+    Event::Color,
+    Event::Position,
+    Event::Parameter,
+];
+
+/// The events that fill a register, which a read must wait for too.
+const FILLS: u8 = Event::Access.bit() | Event::Sample.bit() | Event::Lds.bit() | Event::Scalar.bit();
+
+impl Event {
+    const fn bit(self) -> u8 {
+        1 << self as u8
+    }
+
+    fn queue(self) -> usize {
+        (if self == Self::Sample { Self::Access } else { self }) as usize
+    }
+
+    fn counter(self, counts: &mut WaitCounts) -> &mut u8 {
+        match self {
+            Self::Access | Self::Sample => &mut counts.vm,
+            Self::Lds | Self::Scalar => &mut counts.lgkm,
+            _ => &mut counts.exp,
+        }
+    }
+
+    /// The largest count that is worth telling from larger ones.
+    fn max_age(self) -> u32 {
+        match self {
+            Self::Access | Self::Sample => 62,
+            Self::Lds => u32::from(WaitCounts::MAX_LGKM) - 1,
+            Self::Scalar => 0,
+            _ => u32::from(WaitCounts::MAX_EXP) - 1,
+        }
+    }
+
+    /// The event of an instruction that is not arithmetic.
+    fn of(inst: &Inst) -> Self {
+        match (inst.opcode.unit(), inst.modifiers.detail) {
+            (Unit::Smem, _) => Self::Scalar,
+            (Unit::Lds, _) => Self::Lds,
+            (_, Detail::Export { target, .. }) if target.0 >= 32 => Self::Parameter,
+            (_, Detail::Export { target, .. }) if target.0 >= 12 => Self::Position,
+            (Unit::Export, _) => Self::Color,
+            (_, Detail::Dmask(_)) if inst.opcode.operands().get(2) == Some(&Class::B128) => Self::Sample,
+            _ => Self::Access,
+        }
+    }
+}
+
+/// Stands for the last operation of each queue, with or without registers. No register has this index.
+const LATEST: Reg = Reg::new(255, 1);
+/// Stands for the memory that LDS writes fill, and a barrier reads.
+const LDS: Reg = Reg::new(254, 1);
+
+/// The number of the last operation before a block. It leaves room for every age.
+const START: u32 = 64;
+
+/// A register that waits across the edge of a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Outstanding {
+    register: u16,
+    event: Event,
+    /// How many operations are behind it in its queue.
+    age: u8,
+}
+
+impl Outstanding {
+    pub fn key(self) -> impl Ord {
+        (self.register, self.event)
+    }
+}
+
+pub(super) fn stricter(a: WaitCounts, b: WaitCounts) -> WaitCounts {
+    WaitCounts { vm: a.vm.min(b.vm), exp: a.exp.min(b.exp), lgkm: a.lgkm.min(b.lgkm) }
+}
+
+/// The events in a set of bits.
+fn events(mut bits: u8) -> impl Iterator<Item = Event> {
+    std::iter::from_fn(move || {
+        let event = EVENTS.get(bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(*event)
+    })
+}
+
+#[derive(Debug)]
+pub(super) struct Scoreboard {
+    /// For each register, a bit for each event that it may wait for. A finished one is cleared when it is next seen.
+    events: Vec<u8>,
+    /// For each such event, the number of the operation.
+    numbers: Vec<[u32; EVENTS.len()]>,
+    /// A bit for each register that has had an event in this block.
+    touched: [u64; Reg::COUNT / 64],
+    /// For each queue, the number of the last operation, and of the last that is known to be finished.
+    issued: [u32; EVENTS.len()],
+    finished: [u32; EVENTS.len()],
+}
+
+impl Default for Scoreboard {
+    fn default() -> Self {
+        let (events, numbers) = (vec![0; Reg::COUNT], vec![[0; EVENTS.len()]; Reg::COUNT]);
+        Self { events, numbers, touched: Default::default(), issued: Default::default(), finished: Default::default() }
+    }
+}
+
+impl Scoreboard {
+    /// Starts a block. The last one must have been finished.
+    pub fn start(&mut self, outstanding: &[Outstanding]) {
+        (self.issued, self.finished) = ([START; EVENTS.len()], [0; EVENTS.len()]);
+        for entry in outstanding {
+            self.mark(Reg::new(entry.register, 1), entry.event, START - u32::from(entry.age));
+        }
+    }
+
+    /// Ends a block, and appends what is still outstanding in ascending order.
+    pub fn finish(&mut self, outstanding: &mut Vec<Outstanding>) {
+        for (word, mut bits) in std::mem::take(&mut self.touched).into_iter().enumerate() {
+            while bits != 0 {
+                let register = word * 64 + bits.trailing_zeros() as usize;
+                bits &= bits - 1;
+                for event in events(std::mem::take(&mut self.events[register])) {
+                    outstanding.extend(self.age(register, event).map(|age| Outstanding {
+                        register: register as u16,
+                        event,
+                        age,
+                    }));
+                }
+            }
+        }
+    }
+
+    /// The count that covers an event of a register, unless it is finished.
+    #[inline]
+    fn age(&self, register: usize, event: Event) -> Option<u8> {
+        let number = self.numbers[register][event as usize];
+        (number > self.finished[event.queue()])
+            .then(|| (self.issued[event.queue()] - number).min(event.max_age()) as u8)
+    }
+
+    #[inline]
+    fn mark(&mut self, reg: Reg, event: Event, number: u32) {
+        for register in reg.indices() {
+            self.events[register] |= event.bit();
+            self.numbers[register][event as usize] = number;
+            self.touched[register / 64] |= 1 << (register % 64);
+        }
+    }
+
+    /// Lowers `counts` until they cover those of `reg`'s events that are in `relevant`.
+    #[inline]
+    fn cover(&mut self, reg: Reg, relevant: u8, counts: &mut WaitCounts) {
+        for register in reg.indices() {
+            let found = self.events[register] & relevant;
+            if found != 0 {
+                self.cover_events(register, found, counts);
+            }
+        }
+    }
+
+    /// The events are cleared, since the caller is about to wait for them.
+    fn cover_events(&mut self, register: usize, found: u8, counts: &mut WaitCounts) {
+        self.events[register] &= !found;
+        for event in events(found) {
+            let count = event.counter(counts);
+            *count = self.age(register, event).map_or(*count, |age| age.min(*count));
+        }
+    }
+
+    /// The wait that must come before `inst`. The caller must make it.
+    #[inline]
+    pub fn needed_by(&mut self, inst: &Inst, target: Target) -> WaitCounts {
+        let (mut counts, opcode) = (WaitCounts::NONE, inst.opcode);
+        for reg in inst.read() {
+            self.cover(reg, FILLS, &mut counts);
+        }
+        // A load may overwrite the result of one that is sure to finish before it.
+        let in_order = match opcode.unit() {
+            Unit::Lds | Unit::Vmem if opcode.format(target) != Format::Flat => Event::of(inst).bit(),
+            _ => 0,
+        };
+        for reg in inst.written() {
+            self.cover(reg, !in_order, &mut counts);
+        }
+        if opcode.has(Traits::WRITES_EXEC) {
+            self.cover(Reg::EXEC, u8::MAX, &mut counts);
+        }
+        if opcode.has(Traits::READS_VCC) {
+            self.cover(Reg::VCC, FILLS, &mut counts);
+        }
+        if opcode == Opcode::s_barrier {
+            self.cover(LDS, FILLS, &mut counts);
+        }
+        // These reach registers that they do not name.
+        if opcode.has(Traits::RELATIVE) || opcode == Opcode::s_set_gpr_idx_on {
+            return self.everything();
+        }
+        counts
+    }
+
+    fn is_busy(&self, event: Event) -> bool {
+        let latest = LATEST.indices().start;
+        self.events[latest] & event.bit() != 0 && self.age(latest, event).is_some()
+    }
+
+    pub fn has_scalar_loads(&self) -> bool {
+        self.is_busy(Event::Scalar)
+    }
+
+    /// The wait that leaves nothing outstanding.
+    pub fn everything(&self) -> WaitCounts {
+        self.trim(WaitCounts { vm: 0, exp: 0, lgkm: 0 })
+    }
+
+    /// `wanted`, without the counters that are known to be 0.
+    pub fn trim(&self, mut wanted: WaitCounts) -> WaitCounts {
+        let mut counts = WaitCounts::NONE;
+        for event in EVENTS.into_iter().filter(|&event| self.is_busy(event)) {
+            *event.counter(&mut counts) = *event.counter(&mut wanted);
+        }
+        counts
+    }
+
+    pub fn wait(&mut self, mut counts: WaitCounts) {
+        // A store that is complete has read its data.
+        let has_drained_stores = counts.vm == 0;
+        for event in EVENTS {
+            let count = if event == Event::StoreData && has_drained_stores { 0 } else { *event.counter(&mut counts) };
+            if count != u8::MAX && (event != Event::Scalar || count == 0) {
+                self.finish_all_but(event, count);
+            }
+        }
+    }
+
+    fn finish_all_but(&mut self, event: Event, count: u8) {
+        let queue = event.queue();
+        self.finished[queue] = self.finished[queue].max(self.issued[queue].saturating_sub(count.into()));
+    }
+
+    /// Records an instruction that is not arithmetic.
+    pub fn issue(&mut self, inst: &Inst, target: Target) {
+        let (event, opcode) = (Event::of(inst), inst.opcode);
+        match opcode.unit() {
+            Unit::Export => self.enqueue(event, inst.read().chain([Reg::EXEC])),
+            Unit::Lds => {
+                self.enqueue(event, inst.written().chain(opcode.has(Traits::STORE | Traits::ATOMIC).then_some(LDS)))
+            }
+            // A cache invalidation may not be counted, so it must not age the others.
+            Unit::Vmem if !opcode.has(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => {}
+            _ => self.enqueue(event, inst.written()),
+        }
+        if target.has(Features::STORES_USE_EXPCNT)
+            && opcode.unit() == Unit::Vmem
+            && let Some(data) = inst.stored_data()
+        {
+            self.enqueue(Event::StoreData, [data].into_iter());
+        }
+    }
+
+    fn enqueue(&mut self, event: Event, registers: impl Iterator<Item = Reg>) {
+        self.issued[event.queue()] += 1;
+        for reg in registers.chain([LATEST]) {
+            self.mark(reg, event, self.issued[event.queue()]);
+        }
+        // The wave stalls rather than let expcnt overflow.
+        if event >= Event::StoreData {
+            self.finish_all_but(event, WaitCounts::MAX_EXP);
+        }
+    }
+}
