@@ -12,10 +12,15 @@
 //! `docs/register-allocation.md` has examples, and [`verify`] lists the rules.
 
 mod build;
+mod dominators;
 mod inst;
+mod print;
+mod verify;
 
 pub use build::InstBuilder;
+pub use dominators::Dominators;
 pub use inst::{Constraints, InstFlags, Lanes, MachineInst, Op, Part, Slot, SlotFlags, lists};
+pub use verify::{Rule, VerifyError, verify};
 
 use crate::{code::Condition, info::MachineFunctionInfo, isa::Reg};
 use std::ops::Range;

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     code::{Condition, SourceLoc},
-    isa::{Class, Modifiers, Opcode, Operand, Reg, Traits, Unit},
+    isa::{Modifiers, Opcode, Operand, Reg, Traits},
 };
 use std::ops::Range;
 
@@ -355,11 +355,7 @@ impl InstBuilder<'_> {
 
     /// Whether the table puts the next result in VGPRs.
     fn result_is_vector(&self) -> bool {
-        self.inst.opcode().is_some_and(|opcode| {
-            !matches!(opcode.unit(), Unit::Salu | Unit::Smem)
-                && !opcode.has(Traits::SCALAR_RESULT)
-                && opcode.results().get(usize::from(self.results)) != Some(&Class::Mask)
-        })
+        self.inst.opcode().is_some_and(|opcode| opcode.has_vector_result(self.results.into()))
     }
 
     #[inline]
@@ -383,6 +379,8 @@ impl InstBuilder<'_> {
         }
         if has_vgpr {
             constraints |= Constraints::IN_VGPRS;
+        }
+        if has_vgpr || is_placed && constraints.contains(Constraints::IN_VGPRS) {
             self.inst.flags |= InstFlags::VECTOR;
         }
         let mut offset = 0;

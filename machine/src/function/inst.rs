@@ -104,7 +104,7 @@ bitflags::bitflags! {
         const WRITES_M0 = 1 << 7;
         /// It names a fixed or whole-wave register, or depends on its own address, so it stays where it is.
         const PINNED = 1 << 8;
-        /// It reads or defines a VGPR value, so EXEC is right for the block's lanes there.
+        /// It has a VGPR value, or a list to be copied into VGPRs, so EXEC is right for the block's lanes there.
         const VECTOR = 1 << 9;
         /// One of its lists is [`SlotFlags::PLACED`].
         const PLACED = 1 << 10;

@@ -1,0 +1,181 @@
+//! Decodes the instructions that the allocator added: moves, swaps, spills, and the saving of EXEC and SCC.
+
+use super::{
+    Fault, Place, Step, Symbol, constant_dword,
+    read::{Exec, Reader, Within},
+    require,
+};
+use gcnc_machine::{
+    function::{Lanes, Part},
+    isa::{Class, Flags, Inst, Modifiers, Opcode, Operand, Reg},
+};
+
+const ONE: Operand = Operand::int(1);
+
+fn register(operand: Operand) -> Result<Reg, Fault> {
+    operand.reg().ok_or(Fault::Foreign)
+}
+
+/// The constant that `inst` puts in one register, if that is all that it does.
+fn constant_moved(inst: &Inst) -> Option<u32> {
+    let bits = || inst.operands[0].constant_bits(Class::B32).map(|bits| bits as u32);
+    match inst.opcode {
+        Opcode::s_movk_i32 => Some(inst.modifiers.immediate as i16 as u32),
+        Opcode::s_brev_b32 | Opcode::v_bfrev_b32 => bits().map(u32::reverse_bits),
+        Opcode::s_mov_b32 | Opcode::v_mov_b32 => bits(),
+        _ => None,
+    }
+}
+
+/// The two VGPRs that the first three of `insts` exchange by exclusive or, if they do.
+fn swapped_by_xor(insts: &[Inst]) -> Option<(Operand, Operand)> {
+    let [a, b, ..] = insts.first()?.operands;
+    let expected = [a, b, a].map(|result| Inst::new(Opcode::v_xor_b32, &[result], &[a, b]));
+    (a != b && insts.starts_with(&expected)).then_some((a, b))
+}
+
+impl Reader<'_> {
+    /// Reads the first of `insts`, or the first few if they belong together, and returns how many.
+    pub(super) fn added(&mut self, insts: &[Inst]) -> Result<usize, Fault> {
+        if let Some((a, b)) = swapped_by_xor(insts) {
+            return self.swap(a, b).map(|()| 3);
+        }
+        let inst = &insts[0];
+        let plain = Modifiers::immediate(inst.modifiers.immediate);
+        require(inst.modifiers == plain || inst.modifiers == plain.with(Flags::VOP3), Fault::Foreign)?;
+        let is_in_copy = matches!(self.within, Within::Copy(_));
+        let ([result, second_result], [a, b, c, d]) = (inst.results, inst.operands);
+        if let Some(bits) = constant_moved(inst) {
+            let to = self.written(register(result)?)?;
+            self.push(Step::Set(to, Some(Symbol::Const(bits))));
+            return Ok(1);
+        }
+        match (inst.opcode, result, a, b) {
+            (Opcode::s_and_saveexec_b64, saved, mask, _) => {
+                self.narrow(mask, Lanes::Set)?;
+                self.save_exec(saved)?;
+            }
+            (Opcode::s_andn2_b64, Operand::EXEC, Operand::EXEC, mask) => self.narrow(mask, Lanes::Clear)?,
+            (Opcode::s_mov_b64, saved, Operand::EXEC, _) if !is_in_copy => {
+                require(self.exec == Exec::Untouched, Fault::Exec)?;
+                self.save_exec(saved)?;
+            }
+            (Opcode::s_mov_b64, Operand::EXEC, ONE, _) if !is_in_copy => self.exec = Exec::LaneZero,
+            (Opcode::s_mov_b64, Operand::EXEC, Operand::Reg(saved), _) if !is_in_copy => {
+                require(std::mem::replace(&mut self.exec, Exec::Untouched) != Exec::Untouched, Fault::Exec)?;
+                (0..2).for_each(|half| {
+                    self.push(Step::Need(Place::of(saved, half), Symbol::Exec(self.saved_exec, half)))
+                });
+            }
+            (Opcode::s_mov_b32 | Opcode::s_mov_b64 | Opcode::v_mov_b32, Operand::Reg(to), from, _) => {
+                for dword in 0..to.dwords() {
+                    let place = self.written(to.part(dword, 1))?;
+                    self.push_move(place, from, to.dwords(), dword);
+                }
+            }
+            (Opcode::v_swap_b32, ..) if (result, second_result) == (b, a) => self.swap(a, b)?,
+            (Opcode::s_cselect_b32, Operand::Reg(to), ONE, Operand::ZERO) => {
+                let to = self.written(to)?;
+                self.push(Step::Move { to, from: Place::Scc });
+            }
+            (Opcode::s_cmp_lg_u32, _, from, Operand::ZERO) => self.push_move(Place::Scc, from, 1, 0),
+            (Opcode::v_writelane_b32, vgpr, from, lane) => self.push_move(self.lane(vgpr, lane)?, from, 1, 0),
+            (Opcode::v_readlane_b32, Operand::Reg(to), vgpr, lane) => {
+                let (to, from) = (self.written(to)?, self.lane(vgpr, lane)?);
+                self.push(Step::Move { to, from });
+            }
+            (Opcode::buffer_store_dword, _, _, Operand::Off) => {
+                let (to, from) = (self.scratch_place(inst, a, c)?, self.spilled_vgpr(d)?);
+                self.push(Step::Move { to, from });
+            }
+            (Opcode::buffer_load_dword, _, _, Operand::Off) => {
+                let (from, to) = (self.scratch_place(inst, a, c)?, self.spilled_vgpr(result)?);
+                self.push(Step::Move { to, from });
+            }
+            _ => return Err(Fault::Foreign),
+        }
+        Ok(1)
+    }
+
+    fn push_move(&mut self, to: Place, from: Operand, dwords: u8, dword: u8) {
+        self.push(match from {
+            Operand::Reg(reg) => Step::Move { to, from: Place::of(reg, dword) },
+            _ => Step::Set(to, constant_dword(from, dwords, dword)),
+        });
+    }
+
+    /// Checks that one register may be written here, and returns its place.
+    fn written(&mut self, reg: Reg) -> Result<Place, Fault> {
+        let (place, function) = (Place::of(reg, 0), self.subject.function);
+        if let Within::Copy(id) = self.within
+            && !self.is_ordinary(reg)
+        {
+            let mut named =
+                function.results(&function.insts[id.index()]).iter().filter_map(|slot| self.named_by(slot.part, 1));
+            require(self.exec == Exec::Untouched, Fault::Exec)?;
+            return require(named.any(|named| named.overlaps(reg)), Fault::Constraint).map(|()| place);
+        }
+        require(self.is_ordinary(reg), Fault::Constraint)?;
+        if reg.is_vector() {
+            match (self.within, self.exec) {
+                (Within::LaneExit(Some(earlier)), Exec::Untouched) => self.push(Step::Disturb(place, earlier)),
+                (Within::LaneExit(_), Exec::Narrowed(_)) => {}
+                (_, exec) => require(exec == Exec::Untouched && self.has_lanes, Fault::Exec)?,
+            }
+        }
+        Ok(place)
+    }
+
+    fn swap(&mut self, a: Operand, b: Operand) -> Result<(), Fault> {
+        let swap = Step::Swap(self.written(register(a)?)?, self.written(register(b)?)?);
+        self.push(swap);
+        Ok(())
+    }
+
+    fn save_exec(&mut self, saved: Operand) -> Result<(), Fault> {
+        self.saved_exec = self.now;
+        for half in 0..2 {
+            let place = self.written(register(saved)?.part(half, 1))?;
+            self.push(Step::Set(place, Some(Symbol::Exec(self.now, half))));
+        }
+        Ok(())
+    }
+
+    fn narrow(&mut self, mask: Operand, lanes: Lanes) -> Result<(), Fault> {
+        require(std::mem::replace(&mut self.exec, Exec::Narrowed(lanes)) == Exec::Untouched, Fault::Exec)?;
+        (0..2).for_each(|half| self.push_move(Place::Narrowing(half), mask, 2, half));
+        self.push(Step::Set(Place::Scc, None));
+        Ok(())
+    }
+
+    /// A lane of one of the whole-wave VGPRs that the function does not name itself.
+    fn lane(&self, vgpr: Operand, lane: Operand) -> Result<Place, Fault> {
+        let first = self.named_by(Part::Wave(self.subject.function.wave_vgprs), 1).ok_or(Fault::Constraint)?;
+        let (vgpr, lane) = (register(vgpr)?, lane.constant_bits(Class::B32).ok_or(Fault::Foreign)?);
+        require(vgpr.index() >= first.index() && lane < self.subject.target.wave_size.into(), Fault::Constraint)?;
+        Ok(Place::Lane(vgpr.index(), lane as u8))
+    }
+
+    /// The data of a scratch access.
+    fn spilled_vgpr(&mut self, vgpr: Operand) -> Result<Place, Fault> {
+        if self.exec == Exec::LaneZero { self.lane(vgpr, Operand::ZERO) } else { self.written(register(vgpr)?) }
+    }
+
+    fn scratch_place(&mut self, inst: &Inst, descriptor: Operand, soffset: Operand) -> Result<Place, Fault> {
+        let subject = self.subject;
+        self.need(register(descriptor)?, subject.function.scratch.ok_or(Fault::Scratch)?.into());
+        let mut offset = inst.modifiers.immediate as u32;
+        if soffset != Operand::ZERO {
+            let setter = self.now.checked_sub(1).map(|before| &subject.code.insts[before]);
+            let bytes =
+                setter.and_then(constant_moved).filter(|bytes| bytes.is_multiple_of(4 * subject.target.wave_size));
+            let bytes = bytes.ok_or(Fault::Scratch)?;
+            self.need(register(soffset)?, Part::Const(bytes));
+            offset += bytes / subject.target.wave_size;
+        }
+        let place = if self.exec == Exec::LaneZero { Place::WaveScratch(offset) } else { Place::Scratch(offset) };
+        let is_inside = offset >= subject.function.info.shader.scratch_bytes && offset + 4 <= subject.scratch_bytes;
+        let is_unshared = *self.scratch.entry(offset).or_insert(place) == place;
+        require(is_inside && is_unshared && offset.is_multiple_of(4), Fault::Scratch).map(|()| place)
+    }
+}

@@ -1,0 +1,172 @@
+//! Deletes the instructions and phis whose values nothing needs, and notes where SCC is live.
+//!
+//! One backward walk does it. Only a loop's back edge can show that something already passed is needed after all, and
+//! then a work list marks it and what it uses, so cycles of unused phis go too.
+
+use crate::{loops::Loops, reset};
+use gcnc_machine::function::{BlockId, InstFlags, MachineFunction, MachineInst, VReg};
+
+const NONE: u32 = u32::MAX;
+
+/// What defines a value that the walk has passed.
+#[derive(Clone, Copy)]
+enum Source {
+    Ahead,
+    /// The instruction at this position.
+    Inst(u32),
+    Phi,
+}
+
+/// The pass's buffers.
+#[derive(Default)]
+pub struct DeadCode {
+    needed: Vec<bool>,
+    /// For each position, whether its instruction stays.
+    kept: Vec<bool>,
+    sources: Vec<Source>,
+    /// For each phi, and then for each input: the next input of the same phi.
+    first_input: Vec<u32>,
+    next_input: Vec<u32>,
+    work: Vec<VReg>,
+}
+
+impl DeadCode {
+    /// Runs the pass.
+    pub fn run(&mut self, function: &mut MachineFunction, loops: &Loops) {
+        reset(&mut self.needed, function.classes.len(), false);
+        reset(&mut self.kept, function.order.len(), true);
+        if let Some(scratch) = function.scratch {
+            self.needed[scratch.index()] = true;
+        }
+        if loops.any() {
+            self.link_inputs(function);
+        }
+        let mut any_dead = false;
+        for block in function.block_ids().rev() {
+            any_dead |= self.walk_block(function, block);
+            if loops.any() {
+                self.pass_block(function, block, loops);
+            }
+        }
+        if any_dead {
+            self.sweep(function, loops.any());
+        }
+        if function.phis.iter().any(|phi| !self.needed[phi.result.index()]) {
+            function.phis.retain(|phi| self.needed[phi.result.index()]);
+            function.phi_inputs.retain(|input| self.needed[input.phi.index()]);
+            function.index_phis();
+        }
+    }
+
+    fn link_inputs(&mut self, function: &MachineFunction) {
+        reset(&mut self.sources, function.classes.len(), Source::Ahead);
+        reset(&mut self.first_input, function.classes.len(), NONE);
+        self.next_input.clear();
+        for (index, input) in function.phi_inputs.iter().enumerate() {
+            self.next_input.push(std::mem::replace(&mut self.first_input[input.phi.index()], index as u32));
+        }
+    }
+
+    /// Returns whether anything in the block seems dead.
+    fn walk_block(&mut self, function: &mut MachineFunction, block: BlockId) -> bool {
+        for input in function.phi_inputs_from(block) {
+            if let Some(value) = input.value.value() {
+                self.needed[value.index()] |= self.needed[input.phi.index()];
+            }
+        }
+        let block = &function.blocks[block.index()];
+        let (mut scc_live, mut any_dead) = (block.exit.reads_scc(), false);
+        for position in block.range().rev() {
+            let inst = &mut function.insts[function.order[position].index()];
+            let mut results = function.slots[inst.results()].iter().filter_map(|slot| slot.part.value());
+            if results.any(|value| self.needed[value.index()])
+                || inst.has(InstFlags::SIDE_EFFECTS)
+                || scc_live && inst.has(InstFlags::WRITES_SCC)
+            {
+                for value in function.slots[inst.operands()].iter().filter_map(|slot| slot.part.value()) {
+                    self.needed[value.index()] = true;
+                }
+                track_scc(inst, &mut scc_live);
+            } else {
+                self.kept[position] = false;
+                any_dead = true;
+            }
+        }
+        any_dead
+    }
+
+    /// Notes what the block defines, and follows its back edges if it heads a loop.
+    fn pass_block(&mut self, function: &MachineFunction, block: BlockId, loops: &Loops) {
+        for position in function.blocks[block.index()].range().filter(|&position| !self.kept[position]) {
+            let inst = &function.insts[function.order[position].index()];
+            for value in function.results(inst).iter().filter_map(|slot| slot.part.value()) {
+                self.sources[value.index()] = Source::Inst(position as u32);
+            }
+        }
+        for phi in function.phis_of(block) {
+            self.sources[phi.result.index()] = Source::Phi;
+            if loops.is_header(block) && self.needed[phi.result.index()] {
+                self.work.push(phi.result);
+            }
+        }
+        while let Some(value) = self.work.pop() {
+            match self.sources[value.index()] {
+                Source::Ahead => {}
+                Source::Inst(position) => self.revive(function, position as usize),
+                Source::Phi => {
+                    let mut next = self.first_input[value.index()];
+                    while let Some(input) = function.phi_inputs.get(next as usize) {
+                        input.value.value().into_iter().for_each(|value| self.need(value));
+                        next = self.next_input[next as usize];
+                    }
+                }
+            }
+        }
+    }
+
+    fn need(&mut self, value: VReg) {
+        if !std::mem::replace(&mut self.needed[value.index()], true) {
+            self.work.push(value);
+        }
+    }
+
+    /// Keeps the instruction at `position`, and those that give it SCC.
+    fn revive(&mut self, function: &MachineFunction, mut position: usize) {
+        let inst_at = |position: usize| &function.insts[function.order[position].index()];
+        while !std::mem::replace(&mut self.kept[position], true) {
+            let inst = inst_at(position);
+            function.operands(inst).iter().filter_map(|slot| slot.part.value()).for_each(|value| self.need(value));
+            if inst.has(InstFlags::READS_SCC) {
+                position =
+                    (0..position).rfind(|&earlier| inst_at(earlier).has(InstFlags::WRITES_SCC)).unwrap_or(position);
+            }
+        }
+    }
+
+    fn sweep(&self, function: &mut MachineFunction, scc_may_be_stale: bool) {
+        let mut next = 0;
+        for block in &mut function.blocks {
+            let start = next;
+            for position in block.range() {
+                function.order[next] = function.order[position];
+                next += usize::from(self.kept[position]);
+            }
+            block.insts = start as u32..next as u32;
+            if scc_may_be_stale {
+                let mut scc_live = block.exit.reads_scc();
+                for id in function.order[start..next].iter().rev() {
+                    track_scc(&mut function.insts[id.index()], &mut scc_live);
+                }
+            }
+        }
+        function.order.truncate(next);
+    }
+}
+
+/// Steps `live` back over `inst`, and notes it on both sides.
+#[inline]
+fn track_scc(inst: &mut MachineInst, live: &mut bool) {
+    inst.flags.set(InstFlags::SCC_LIVE_AFTER, *live);
+    *live = inst.has(InstFlags::READS_SCC) || *live && !inst.has(InstFlags::WRITES_SCC);
+    inst.flags.set(InstFlags::SCC_LIVE_BEFORE, *live);
+}

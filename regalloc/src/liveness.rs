@@ -1,0 +1,233 @@
+//! Finds where each value dies, what is live into each block, and how many registers are live.
+//!
+//! Each bank has its own graph. One backward walk suffices, because a value from before a loop that is live anywhere
+//! in it is live throughout: such values are kept in one list for the loop, and in none of its blocks. The walk gives
+//! up as soon as more values are live than there are registers, so no list is longer than that, and time is linear.
+
+use crate::{
+    loops::{Loops, NO_LOOP},
+    pressure::{Pressure, headroom},
+    reset,
+};
+use gcnc_machine::function::{Bank, BlockId, Constraints, InstFlags, MachineFunction, SlotFlags, VReg};
+use gcnc_machine::isa::Reg;
+use std::ops::Range;
+
+/// More values are live than there are registers.
+pub struct Overflow;
+
+#[derive(Clone, Default)]
+struct BlockFacts {
+    /// Its part of `Liveness::live_in`.
+    live_in: Range<u32>,
+    /// The size of those values.
+    entering: Pressure,
+    /// The values that are live throughout its innermost loop. The other figures leave them out.
+    invariant: Pressure,
+    /// The most registers that it needs if nothing is in the way.
+    peak: Pressure,
+    /// The most that it needs at worst; see [`headroom`].
+    demand: Pressure,
+}
+
+/// The pass's results and buffers.
+#[derive(Default)]
+pub struct Liveness {
+    /// For each position, the registers that its instruction needs, without [`Self::invariant`].
+    pub pressure: Vec<Pressure>,
+    /// The most that any needs.
+    pub peak: Pressure,
+    blocks: Vec<BlockFacts>,
+    live_in: Vec<VReg>,
+    /// A value is live at the walk's place if it bears the current stamp.
+    stamps: Vec<u32>,
+    stamp: u32,
+    /// Every value that has been live in the current block.
+    seen: Vec<VReg>,
+    live: Pressure,
+    /// The invariant values of the loops that the walk is in, innermost last, and where each loop's start.
+    invariants: Vec<VReg>,
+    open_loops: Vec<(BlockId, usize)>,
+}
+
+impl Liveness {
+    /// Runs the pass, and sets [`SlotFlags::DIES`].
+    pub fn run(&mut self, function: &mut MachineFunction, loops: &Loops, limit: Pressure) -> Result<(), Overflow> {
+        reset(&mut self.stamps, function.classes.len(), 0);
+        reset(&mut self.blocks, function.blocks.len(), BlockFacts::default());
+        self.pressure.resize(function.order.len(), Pressure::default());
+        self.live_in.clear();
+        self.invariants.clear();
+        self.open_loops.clear();
+        self.stamp = 0;
+        for block in function.block_ids().rev() {
+            let header = loops.innermost(block);
+            self.open_loop(header, loops);
+            self.leave_block(function, block, loops);
+            self.walk_block(function, block, loops);
+            if self.blocks[block.index()].demand.exceeds(limit) {
+                return Err(Overflow);
+            }
+            self.enter_block(function, block, loops)?;
+        }
+        self.peak = Pressure::default();
+        for block in function.block_ids() {
+            let outer = self.blocks[loops.around_entry(block).index()].invariant;
+            let facts = &mut self.blocks[block.index()];
+            facts.invariant = if loops.is_header(block) { outer + facts.entering } else { outer };
+            self.peak = self.peak.max(facts.peak + facts.invariant);
+            if (facts.demand + facts.invariant).exceeds(limit) {
+                return Err(Overflow);
+            }
+        }
+        Ok(())
+    }
+
+    /// The values that are live into `block`, but for its phis and the invariants of [`Loops::around_entry`].
+    #[inline]
+    pub fn live_in(&self, block: BlockId) -> &[VReg] {
+        let range = &self.blocks[block.index()].live_in;
+        &self.live_in[range.start as usize..range.end as usize]
+    }
+
+    /// The size of the values that are live throughout the innermost loop of `block`.
+    pub fn invariant(&self, block: BlockId) -> Pressure {
+        self.blocks[block.index()].invariant
+    }
+
+    /// Makes sure that the list of the loop of `header` is the last.
+    fn open_loop(&mut self, header: BlockId, loops: &Loops) {
+        let (known, open) = (self.open_loops.len(), self.open_loops.last().map_or(NO_LOOP, |open| open.0));
+        let mut header = header;
+        while header > open {
+            self.open_loops.push((header, self.invariants.len()));
+            header = loops.around_entry(header);
+        }
+        self.open_loops[known..].reverse();
+    }
+
+    fn make_live(&mut self, function: &MachineFunction, value: VReg, header: BlockId, loops: &Loops) {
+        if std::mem::replace(&mut self.stamps[value.index()], self.stamp) == self.stamp {
+            return;
+        }
+        if loops.is_invariant(value, header) {
+            self.invariants.push(value);
+        } else {
+            let class = function.class(value);
+            self.live[class.bank] += i32::from(class.dwords());
+            self.seen.push(value);
+        }
+    }
+
+    /// Starts at the end of `block`, with what its successors need. Phi inputs count as live to the end.
+    fn leave_block(&mut self, function: &MachineFunction, block: BlockId, loops: &Loops) {
+        let header = loops.innermost(block);
+        self.stamp += 1;
+        self.seen.clear();
+        self.live = Pressure::default();
+        for bank in Bank::ALL {
+            for successor in function.blocks[block.index()].successors(bank).filter(|&to| to > block) {
+                for index in self.blocks[successor.index()].live_in.clone() {
+                    let value = self.live_in[index as usize];
+                    if function.class(value).bank == bank {
+                        self.make_live(function, value, header, loops);
+                    }
+                }
+            }
+        }
+        for value in function.phi_inputs_from(block).iter().filter_map(|input| input.value.value()) {
+            self.make_live(function, value, header, loops);
+        }
+    }
+
+    fn walk_block(&mut self, function: &mut MachineFunction, block: BlockId, loops: &Loops) {
+        let header = loops.innermost(block);
+        let (mut live, stamp) = (self.live, self.stamp);
+        let (mut peak, mut demand) = (live, live);
+        for position in function.blocks[block.index()].range().rev() {
+            let inst = &function.insts[function.order[position].index()];
+            let mut after = live;
+            for slot in &mut function.slots[inst.results()] {
+                let is_live =
+                    slot.part.value().is_some_and(|value| std::mem::take(&mut self.stamps[value.index()]) == stamp);
+                slot.flags.set(SlotFlags::DIES, !is_live);
+                if is_live {
+                    live[slot.bank()] -= i32::from(slot.dwords);
+                } else if slot.is_placed() || slot.part.value().is_some() {
+                    after[slot.list_bank()] += i32::from(slot.dwords);
+                }
+            }
+            let operands = &mut function.slots[inst.operands()];
+            // All the uses of a value in one instruction must get the same answer, so none is marked yet.
+            for slot in operands.iter_mut() {
+                if let Some(value) = slot.part.value() {
+                    let dies = self.stamps[value.index()] != stamp && !loops.is_invariant(value, header);
+                    slot.flags.set(SlotFlags::DIES, dies);
+                }
+            }
+            for slot in operands.iter() {
+                if let Some(value) = slot.part.value()
+                    && std::mem::replace(&mut self.stamps[value.index()], stamp) != stamp
+                {
+                    if slot.dies() {
+                        live[slot.bank()] += i32::from(slot.dwords);
+                        self.seen.push(value);
+                    } else {
+                        self.invariants.push(value);
+                    }
+                }
+            }
+            let mut before = live;
+            if inst.has(InstFlags::PLACED) {
+                for slot in operands.iter().filter(|slot| slot.is_placed()) {
+                    let is_copied = slot.part.value().is_none()
+                        || slot.bank() != slot.list_bank()
+                        || slot.constraints.contains(Constraints::TIED) && !slot.dies();
+                    before[slot.list_bank()] += if is_copied { i32::from(slot.dwords) } else { 0 };
+                }
+            }
+            let needed = before.max(after);
+            self.pressure[position] = needed;
+            peak = peak.max(needed);
+            demand = demand.max(live + headroom(function, inst));
+        }
+        let facts = &mut self.blocks[block.index()];
+        (facts.peak, facts.demand) = (peak, demand);
+    }
+
+    /// Records what is live at the top of `block`. At a header, that is its loop's invariants.
+    fn enter_block(&mut self, function: &MachineFunction, block: BlockId, loops: &Loops) -> Result<(), Overflow> {
+        let start = self.live_in.len();
+        if loops.is_header(block) {
+            let first = self.open_loops.pop().map_or(0, |open| open.1);
+            let parent = loops.around_entry(block);
+            self.stamp += 1;
+            let mut kept = first;
+            for index in first..self.invariants.len() {
+                let value = self.invariants[index];
+                if std::mem::replace(&mut self.stamps[value.index()], self.stamp) == self.stamp {
+                    continue;
+                }
+                if loops.is_invariant(value, parent) {
+                    self.invariants[kept] = value;
+                    kept += 1;
+                } else {
+                    self.live_in.push(value);
+                }
+            }
+            self.invariants.truncate(kept);
+            if kept - first > Reg::COUNT {
+                return Err(Overflow);
+            }
+        } else {
+            function.phis_of(block).iter().for_each(|phi| self.stamps[phi.result.index()] = 0);
+            self.live_in.extend(self.seen.iter().filter(|value| self.stamps[value.index()] == self.stamp));
+        }
+        let facts = &mut self.blocks[block.index()];
+        facts.live_in = start as u32..self.live_in.len() as u32;
+        for class in self.live_in[start..].iter().map(|&value| function.class(value)) {
+            facts.entering[class.bank] += i32::from(class.dwords());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,174 @@
+//! Sets of the registers of one bank.
+
+use crate::pressure::alignment;
+use gcnc_machine::{function::Bank, isa::Reg};
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
+
+/// The number of the first half of VCC among the SGPRs.
+pub const VCC: u8 = Reg::VCC.number();
+
+/// `dwords` registers of `bank`, from `first` on.
+#[inline]
+pub fn physical(bank: Bank, first: u8, dwords: u8) -> Reg {
+    if bank == Bank::Vgpr { Reg::vgprs(first, dwords) } else { Reg::sgprs(first, dwords) }
+}
+
+/// A set of register numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegSet([u64; 4]);
+
+impl RegSet {
+    pub const EMPTY: Self = Self([0; 4]);
+
+    /// The registers below `count`.
+    pub fn below(count: i32) -> Self {
+        Self(std::array::from_fn(|word| match count - 64 * word as i32 {
+            ..=0 => 0,
+            bits @ 1..64 => (1 << bits) - 1,
+            _ => u64::MAX,
+        }))
+    }
+
+    /// `dwords` registers, at most 64, from `first` on.
+    #[inline]
+    pub fn run(first: u8, dwords: u8) -> Self {
+        let mut set = Self::EMPTY;
+        set.insert(first, dwords);
+        set
+    }
+
+    /// The word that a run starts in, and its bits in that word and the next.
+    #[inline]
+    fn split(first: u8, dwords: u8) -> (usize, u64, u64) {
+        let bits = ((1u128 << dwords) - 1) << (first & 63);
+        (usize::from(first >> 6), bits as u64, (bits >> 64) as u64)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, first: u8, dwords: u8) {
+        if dwords == 1 {
+            self.0[usize::from(first >> 6)] |= 1 << (first & 63);
+            return;
+        }
+        let (word, low, high) = Self::split(first, dwords);
+        self.0[word] |= low;
+        if word < 3 {
+            self.0[word + 1] |= high;
+        }
+    }
+
+    #[inline]
+    pub fn remove(&mut self, first: u8, dwords: u8) {
+        if dwords == 1 {
+            self.0[usize::from(first >> 6)] &= !(1 << (first & 63));
+            return;
+        }
+        let (word, low, high) = Self::split(first, dwords);
+        self.0[word] &= !low;
+        if word < 3 {
+            self.0[word + 1] &= !high;
+        }
+    }
+
+    #[inline]
+    pub fn contains(&self, reg: u8) -> bool {
+        self.0[usize::from(reg >> 6)] >> (reg & 63) & 1 != 0
+    }
+
+    /// Whether it holds all of a run.
+    #[inline]
+    pub fn contains_run(&self, first: u8, dwords: u8) -> bool {
+        let (word, low, high) = Self::split(first, dwords);
+        self.0[word] & low == low && self.0.get(word + 1).unwrap_or(&0) & high == high
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0[0] | self.0[1] | self.0[2] | self.0[3] == 0
+    }
+
+    #[inline]
+    pub fn intersects(self, other: Self) -> bool {
+        !(self & other).is_empty()
+    }
+
+    #[inline]
+    pub fn first(&self) -> Option<u8> {
+        let word = self.0.iter().position(|&word| word != 0)?;
+        Some((word as u8) << 6 | self.0[word].trailing_zeros() as u8)
+    }
+
+    /// Its registers, in ascending order.
+    pub fn iter(mut self) -> impl Iterator<Item = u8> {
+        std::iter::from_fn(move || self.first().inspect(|&reg| self.remove(reg, 1)))
+    }
+
+    /// The registers at which a rightly aligned run of `dwords` starts that lies wholly in the set.
+    #[inline]
+    pub fn starts(self, bank: Bank, dwords: u8) -> Self {
+        let (mut starts, mut covered) = (self, 1);
+        while covered < dwords {
+            let step = covered.min(dwords - covered);
+            let next = |word: usize| starts.0.get(word + 1).map_or(0, |next| next << (64 - step));
+            starts = starts & Self(std::array::from_fn(|word| starts.0[word] >> step | next(word)));
+            covered += step;
+        }
+        match alignment(bank, dwords) {
+            1 => starts,
+            2 => starts & Self([0x5555_5555_5555_5555; 4]),
+            _ => starts & Self([0x1111_1111_1111_1111; 4]),
+        }
+    }
+
+    /// The best start for a run of `dwords`: the lowest, but small SGPR values fill gaps before they break up a quad.
+    #[inline]
+    pub fn best_start(self, bank: Bank, dwords: u8) -> Option<u8> {
+        let starts = self.starts(bank, dwords);
+        if bank == Bank::Sgpr && dwords < 4 {
+            let quads = Self(self.starts(bank, 4).0.map(|word| word * 15));
+            return (starts - quads).first().or(starts.first());
+        }
+        starts.first()
+    }
+}
+
+impl BitAnd for RegSet {
+    type Output = Self;
+
+    #[inline]
+    fn bitand(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
+    }
+}
+
+impl BitOr for RegSet {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+}
+
+impl Sub for RegSet {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+    }
+}
+
+impl BitOrAssign for RegSet {
+    #[inline]
+    fn bitor_assign(&mut self, other: Self) {
+        *self = *self | other;
+    }
+}
+
+impl SubAssign for RegSet {
+    #[inline]
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}

@@ -1,0 +1,244 @@
+//! Decides which values of one bank leave their registers, and when.
+
+use super::{Step, has_lanes, inputs, steps};
+use crate::{
+    loops::{Loops, NO_LOOP},
+    pressure::headroom,
+};
+use gcnc_machine::{
+    function::{Bank, BlockId, InstFlags, InstId, MachineFunction, Part, VReg},
+    isa::{Modifiers, Opcode},
+};
+use std::ops::Range;
+
+/// An index into [`Plan::points`].
+pub(super) type Time = u32;
+
+pub(super) const NEVER: Time = Time::MAX;
+
+/// A step, with the values of the bank that it reads and defines.
+pub(super) struct Point {
+    pub block: BlockId,
+    pub step: Step,
+    /// Whether values of the bank may be stored just before it.
+    pub can_store: bool,
+    uses: Range<usize>,
+    pub defs: Range<usize>,
+}
+
+/// A value's life, as an interval of the layout.
+#[derive(Clone, Copy)]
+pub(super) struct Life {
+    pub defined: Time,
+    /// The last time at which it is live.
+    pub end: Time,
+    /// The instruction that defines it, if that only moves a constant.
+    pub remake: Option<InstId>,
+    /// The times of its next and its latest use.
+    next_use: Time,
+    last_use: Time,
+    /// When it last came into a register, if it is in one.
+    loaded: Option<Time>,
+    /// It cannot be evicted up to this time.
+    pinned: Time,
+}
+
+/// The evictions of one bank.
+pub(super) struct Plan {
+    pub bank: Bank,
+    pub points: Vec<Point>,
+    /// The times of each block's steps.
+    blocks: Vec<Range<Time>>,
+    /// Each use, and the time of the same value's next.
+    uses: Vec<(VReg, Time)>,
+    pub defs: Vec<VReg>,
+    pub lives: Vec<Life>,
+    /// Each value that is no longer in a register from some time on, in order of time.
+    pub evictions: Vec<(VReg, Time)>,
+}
+
+/// The loops around a block, the outermost first, as a walk in layout order keeps them.
+#[derive(Default)]
+pub(super) struct OpenLoops(Vec<BlockId>);
+
+impl OpenLoops {
+    pub fn enter(&mut self, block: BlockId, loops: &Loops) {
+        while self.0.pop_if(|header| loops.last(*header) < block).is_some() {}
+        if loops.is_header(block) {
+            self.0.push(block);
+        }
+    }
+
+    /// The outermost of them that begins after `block`.
+    pub fn after(&self, block: BlockId) -> Option<BlockId> {
+        self.0.get(self.0.partition_point(|&header| header <= block)).copied()
+    }
+}
+
+impl Plan {
+    pub fn new(function: &MachineFunction, loops: &Loops, bank: Bank, limit: i32) -> Self {
+        let life = Life { defined: 0, end: 0, remake: None, next_use: NEVER, last_use: 0, loaded: None, pinned: 0 };
+        let lives = vec![life; function.classes.len()];
+        let mut plan =
+            Self { bank, points: vec![], blocks: vec![], uses: vec![], defs: vec![], lives, evictions: vec![] };
+        plan.list_points(function);
+        plan.measure_lives(loops);
+        plan.evict(function, loops, limit);
+        plan
+    }
+
+    /// The last time within the loop of `header`.
+    pub fn loop_end(&self, header: BlockId, loops: &Loops) -> Time {
+        self.blocks[loops.last(header).index()].end - 1
+    }
+
+    fn list_points(&mut self, function: &MachineFunction) {
+        let bank = self.bank;
+        let is_wanted = |&value: &VReg| function.class(value).bank == bank && Some(value) != function.scratch;
+        let mut lacks_descriptor =
+            function.scratch.is_some_and(|scratch| function.arguments.iter().all(|argument| argument.value != scratch));
+        for block in function.block_ids() {
+            let start = self.points.len() as Time;
+            for step in steps(function, block) {
+                let (uses, defs, time) = (self.uses.len(), self.defs.len(), self.points.len() as Time);
+                let can_store =
+                    !lacks_descriptor && step != Step::Top && (bank == Bank::Sgpr || has_lanes(function, block, step));
+                let mut read = |part: Part| self.uses.extend(part.value().filter(is_wanted).map(|value| (value, time)));
+                match step {
+                    Step::Top if block == BlockId(0) => {
+                        self.defs.extend(function.arguments.iter().map(|argument| argument.value).filter(is_wanted));
+                    }
+                    Step::Top => {
+                        self.defs.extend(function.phis_of(block).iter().map(|phi| phi.result).filter(is_wanted))
+                    }
+                    Step::Inputs(of) => {
+                        inputs(function, block, of).into_iter().for_each(|index| read(function.phi_inputs[index].value))
+                    }
+                    Step::Inst(id) => {
+                        let inst = &function.insts[id.index()];
+                        function.operands(inst).iter().for_each(|slot| read(slot.part));
+                        let results = || function.results(inst).iter().filter_map(|slot| slot.part.value());
+                        self.defs.extend(results().filter(is_wanted));
+                        lacks_descriptor &= results().all(|value| Some(value) != function.scratch);
+                        if let Some(value) = constant_defined_by(function, id) {
+                            self.lives[value.index()].remake = Some(id);
+                        }
+                    }
+                }
+                self.points.push(Point {
+                    block,
+                    step,
+                    can_store,
+                    uses: uses..self.uses.len(),
+                    defs: defs..self.defs.len(),
+                });
+            }
+            self.blocks.push(start..self.points.len() as Time);
+        }
+    }
+
+    fn measure_lives(&mut self, loops: &Loops) {
+        let mut open = OpenLoops::default();
+        for (time, point) in (0..).zip(&self.points) {
+            if point.step == Step::Top {
+                open.enter(point.block, loops);
+            }
+            for &(value, _) in &self.uses[point.uses.clone()] {
+                let life = self.lives[value.index()];
+                let entered = open.after(self.points[life.defined as usize].block);
+                let end = entered.map_or(self.held_until(point, time), |header| self.loop_end(header, loops));
+                self.lives[value.index()].end = life.end.max(end);
+            }
+            for value in &self.defs[point.defs.clone()] {
+                let life = &mut self.lives[value.index()];
+                (life.defined, life.end) = (time, time);
+            }
+        }
+        for (value, time) in self.uses.iter_mut().rev() {
+            *time = std::mem::replace(&mut self.lives[value.index()].next_use, *time);
+        }
+    }
+
+    /// Until when the values that `point` reads must stay in registers: phi inputs stay to the end of the block.
+    fn held_until(&self, point: &Point, time: Time) -> Time {
+        if matches!(point.step, Step::Inputs(_)) { self.blocks[point.block.index()].end - 1 } else { time }
+    }
+
+    fn evict(&mut self, function: &MachineFunction, loops: &Loops, limit: i32) {
+        let size = |value: VReg| i32::from(function.class(value).dwords());
+        let mut resident: Vec<VReg> = Vec::new();
+        // The size of `resident`, in which dead values linger until room is needed.
+        let mut pressure = 0;
+        // Values that were defined before this time have been stored.
+        let mut stored = 0;
+        for time in 0..self.points.len() as Time {
+            let point = &self.points[time as usize];
+            let (held_until, header, defs) =
+                (self.held_until(point, time), loops.innermost(point.block), point.defs.clone());
+            for &(value, next_use) in &self.uses[point.uses.clone()] {
+                let life = &mut self.lives[value.index()];
+                (life.next_use, life.last_use, life.pinned) = (next_use, time, life.pinned.max(held_until));
+                if life.loaded.is_none() {
+                    life.loaded = Some(time);
+                    resident.push(value);
+                    pressure += size(value);
+                }
+            }
+            if point.can_store || point.step == Step::Top {
+                stored = time;
+            }
+            let room = match point.step {
+                Step::Top => self.defs[defs.clone()].iter().map(|&value| size(value)).sum(),
+                Step::Inst(id) => headroom(function, &function.insts[id.index()])[self.bank],
+                Step::Inputs(_) => 0,
+            };
+            if pressure + room > limit {
+                resident.retain(|value| self.lives[value.index()].end >= time);
+                pressure = resident.iter().map(|&value| size(value)).sum();
+            }
+            while pressure + room > limit {
+                let is_free = |life: &Life| life.pinned < time && life.defined < stored;
+                let candidates = (0..resident.len()).filter(|&index| is_free(&self.lives[resident[index].index()]));
+                let Some(index) = candidates.max_by_key(|&index| self.distance(resident[index], time, header, loops))
+                else {
+                    break;
+                };
+                let victim = resident.swap_remove(index);
+                self.lives[victim.index()].loaded = None;
+                self.evictions.push((victim, time));
+                pressure -= size(victim);
+            }
+            for &value in &self.defs[defs] {
+                self.lives[value.index()].loaded = Some(time);
+                resident.push(value);
+                pressure += size(value);
+            }
+        }
+    }
+
+    /// How far off the next use of `value` is, in the loop of `header`. A constant counts as further.
+    fn distance(&self, value: VReg, now: Time, header: BlockId, loops: &Loops) -> u64 {
+        let life = &self.lives[value.index()];
+        let mut next_use = life.next_use;
+        if header != NO_LOOP {
+            let start = self.blocks[header.index()].start;
+            if life.last_use >= start && life.loaded.is_some_and(|loaded| loaded < start) {
+                next_use = next_use.min(self.loop_end(header, loops) + (life.last_use - start));
+            }
+        }
+        u64::from(next_use - now) * if life.remake.is_some() { 8 } else { 1 }
+    }
+}
+
+/// The value that the instruction sets to a constant, if it does no more.
+fn constant_defined_by(function: &MachineFunction, id: InstId) -> Option<VReg> {
+    let inst = &function.insts[id.index()];
+    let is_move = matches!(inst.opcode()?, Opcode::s_mov_b32 | Opcode::s_mov_b64 | Opcode::v_mov_b32);
+    let is_plain = inst.modifiers == Modifiers::NONE && !inst.has(InstFlags::SIDE_EFFECTS | InstFlags::PLACED);
+    match (function.results(inst), function.operands(inst)) {
+        ([result], [source]) if is_move && is_plain && matches!(source.part, Part::Const(_) | Part::Const64(_)) => {
+            result.part.value()
+        }
+        _ => None,
+    }
+}
