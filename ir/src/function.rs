@@ -42,6 +42,20 @@ pub struct RegionData {
     /// Whether control reaches the end of its body. A loop's does, and so does an `else` side. An `if` whose first
     /// side does not has neither an `else` nor results.
     pub falls_through: bool,
+    /// What the source asks for, if it is a loop.
+    pub unrolling: Unrolling,
+}
+
+/// Whether a counted loop should be unrolled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unrolling {
+    /// If it is short.
+    #[default]
+    IfShort,
+    /// Even if it is long.
+    Wanted,
+    /// No.
+    Unwanted,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -17,7 +17,7 @@ mod uses;
 mod verify;
 
 pub use builder::{BuildError, Builder, Label, Variable};
-pub use function::{Function, Region, RegionData, Value};
+pub use function::{Function, Region, RegionData, Unrolling, Value};
 pub use module::{
     FloatControls, FunctionId, Location, LocationId, Modes, Module, Resource, ResourceId, ResourceKind, Stage,
 };

@@ -134,10 +134,10 @@ impl Builder {
         self.func.set_operand(begin, 0, opposite);
         if self.func.next(begin) != otherwise {
             let (start, last) = (self.func.next(begin), self.func.previous(otherwise));
-            self.func.move_before(start, last, Value::NONE);
+            self.func.move_before(start, last, self.cursor);
             self.func.move_before(otherwise, otherwise, start);
         } else {
-            self.func.move_before(otherwise, otherwise, Value::NONE);
+            self.func.move_before(otherwise, otherwise, self.cursor);
         }
         std::mem::swap(first, second);
     }
@@ -197,7 +197,7 @@ impl Builder {
             self.scopes.dissolve(second.scope);
         } else {
             inner.weight = UNSPECULATABLE;
-            if self.func.next(otherwise) == Value::NONE {
+            if self.func.next(otherwise) == self.cursor {
                 self.remove_else(frame.region);
             }
             self.func.region_mut(frame.region).falls_through = true;
@@ -221,7 +221,7 @@ impl Builder {
     fn guard_discards(&mut self, begin: Value, otherwise: Value) {
         let mut guard = self.func.operand(begin, 0);
         let mut value = self.func.next(begin);
-        while value != Value::NONE {
+        while value != self.cursor {
             if value == otherwise {
                 guard = self.before(begin, |b| b.alu(Alu::Not, &[guard]));
             } else if matches!(self.func.op(value), Op::Discard | Op::Demote) {

@@ -8,7 +8,7 @@ use super::scopes::{Exit, Scope};
 use super::variables::Binding;
 use super::{BuildError, Builder, States, Summary, UNSPECULATABLE};
 use crate::limits::MAX_NESTING;
-use crate::{Domains, Op, Region, Type, Value};
+use crate::{Domains, Op, Region, Type, Unrolling, Value};
 
 /// A block or a loop that can be left by a break.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +83,13 @@ impl Builder {
             self.states = States::default();
         }
         label
+    }
+
+    /// Says whether the loop with this label should be unrolled.
+    pub fn set_unrolling(&mut self, label: Label, unrolling: Unrolling) {
+        if self.frames.get(label.frame).is_some_and(|frame| frame.region == label.region) {
+            self.func.region_mut(label.region).unrolling = unrolling;
+        }
     }
 
     /// Leaves a block or a loop. What follows, up to the end of the innermost region, is unreachable.

@@ -4,17 +4,30 @@
 //! become SSA values, branches on constants vanish, and small `if`s become selects. Misuse does not panic: the first
 //! mistake is kept for [`Builder::finish`], and nothing more is built.
 
+mod bits;
 mod branches;
 mod control;
+mod inputs;
+mod lanes;
+mod math;
 mod memory;
 mod numbering;
 mod rules;
 mod scopes;
+mod shorthand;
 mod simplify;
+mod switch;
 mod variables;
+mod vector;
 
+pub use bits::Norm;
 pub use control::Label;
+pub use inputs::BarycentricPlane;
+pub use lanes::{SUBGROUP_SIZE, Waterfall};
+pub use math::Transcendental;
+pub use switch::Switch;
 pub use variables::Variable;
+pub use vector::{Components, Matrix};
 
 use crate::limits::MAX_VALUES;
 use crate::{Alu, Domain, Domains, FloatControls, Function, LocationId, Op, Type, Value, fold};
@@ -92,7 +105,7 @@ impl Builder {
         self.edit(function, controls);
     }
 
-    /// Takes a finished function, to insert straight-line code into it. The caller walks it from front to back with
+    /// Takes a finished function, to insert code into it. The caller walks it from front to back with
     /// [`Self::position_before`].
     pub fn edit(&mut self, function: Function, controls: FloatControls) {
         self.scopes.reset(function.value_count());
@@ -116,6 +129,9 @@ impl Builder {
     pub fn position_before(&mut self, position: Value) {
         self.cursor = position;
         self.states = States::default();
+        if let (Some(domain), Some(state)) = (self.func.domain(position), self.func.hidden_operand(position)) {
+            self.states[domain as usize] = state;
+        }
         self.location = self.func.location(position);
         self.set_precise(self.func.is_precise(position));
     }
