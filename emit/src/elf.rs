@@ -17,7 +17,7 @@ const USUAL_OVERHEAD: usize = 2048;
 
 pub(crate) fn write(program: &Program<'_>, sources: Option<&Sources>) -> Result<Vec<u8>, Error> {
     let (abi, name) = (program.info.abi, metadata::symbol(program));
-    let hsa = if abi == Abi::AmdHsa { Some(metadata::hsa(program)?) } else { None };
+    let hsa = (abi == Abi::AmdHsa).then(|| metadata::hsa(program));
     let mut bytes = Vec::with_capacity(USUAL_OVERHEAD + 4 * program.layout.text.len());
     let mut file = File {
         writer: Writer::new_single_phase(Endianness::Little, true, &mut bytes),

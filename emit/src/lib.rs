@@ -18,18 +18,15 @@ mod state;
 mod validate;
 mod waits;
 
-pub use branches::BranchSimplifier;
 #[cfg(feature = "disassemble")]
 pub use disassemble::disassemble;
 pub use error::Error;
-pub use hazards::HazardResolver;
-pub use layout::{Branch, Layout};
 pub use sources::{SourcePosition, Sources};
 pub use state::{Registers, Statistics};
 pub use validate::validate;
-pub use waits::WaitInserter;
 
 use gcnc_machine::{code::Code, info::MachineFunctionInfo, target::Target};
+use {branches::BranchSimplifier, hazards::HazardResolver, layout::Layout, waits::WaitInserter};
 
 /// The passes, with the buffers that they keep between shaders.
 #[derive(Debug, Default)]
@@ -54,7 +51,7 @@ impl Emitter {
         self.layout.run(code, target)?;
         let statistics = Statistics::new(&self.layout, code, info, target);
         let registers = Registers::new(&statistics, info, target)?;
-        Ok(Program { target, info, layout: &self.layout, statistics, registers })
+        Ok(Program { target, info, text: &self.layout.text, statistics, registers, layout: &self.layout })
     }
 }
 
@@ -65,12 +62,13 @@ pub struct Program<'a> {
     pub target: Target,
     /// What the hardware and the driver must be told.
     pub info: &'a MachineFunctionInfo,
-    /// Its instructions, and the words of `.text`.
-    pub layout: &'a Layout,
+    /// The words of `.text`: the instructions, then the constant data.
+    pub text: &'a [u32],
     /// Its size and its needs.
     pub statistics: Statistics,
     /// The register values that follow from those.
     pub registers: Registers,
+    layout: &'a Layout,
 }
 
 impl Program<'_> {

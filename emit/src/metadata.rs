@@ -107,9 +107,9 @@ pub(crate) fn pal(program: &Program<'_>) -> pal::Metadata {
 }
 
 /// The note, and the descriptor without its `entry_offset`.
-pub(crate) fn hsa(program: &Program<'_>) -> Result<(hsa::Metadata, KernelDescriptor), Error> {
+pub(crate) fn hsa(program: &Program<'_>) -> (hsa::Metadata, KernelDescriptor) {
     let (target, statistics, shader) = (program.target, &program.statistics, &program.info.shader);
-    let (args, kernarg_bytes) = arguments(shader)?;
+    let kernarg_bytes = (arguments_end(shader) as u32).next_multiple_of(KERNARG_ALIGNMENT);
     let property = |content| match content {
         UserData::ScratchDescriptor => KernelProperties::PRIVATE_SEGMENT_BUFFER,
         UserData::KernelArguments { .. } => KernelProperties::KERNARG_SEGMENT_PTR,
@@ -126,7 +126,7 @@ pub(crate) fn hsa(program: &Program<'_>) -> Result<(hsa::Metadata, KernelDescrip
     };
     let name = symbol(program).into_owned();
     let kernel = KernelMetadata {
-        args,
+        args: arguments(shader),
         group_segment_fixed_size: statistics.lds_bytes,
         kernarg_segment_align: KERNARG_ALIGNMENT,
         kernarg_segment_size: kernarg_bytes,
@@ -144,16 +144,44 @@ pub(crate) fn hsa(program: &Program<'_>) -> Result<(hsa::Metadata, KernelDescrip
     };
     let target =
         format!("{}--{target}{}", Abi::AmdHsa.triple(), if target.has(Features::XNACK) { ":xnack-" } else { "" });
-    Ok((hsa::Metadata { kernels: vec![kernel], target, version: [1, 2] }, descriptor))
+    (hsa::Metadata { kernels: vec![kernel], target, version: [1, 2] }, descriptor)
 }
 
-/// The kernel's arguments by ascending offset, and the size of them all.
-fn arguments(shader: &ShaderInfo) -> Result<(Vec<Argument>, u32), Error> {
-    let (mut args, mut end) = (Vec::new(), 0);
-    let mut reserve = |offset: u32, size: u64| {
-        end = end.max(u64::from(offset) + size);
-        check_limit("bytes of kernel arguments", end, MAX_KERNARG_BYTES)
-    };
+/// Refuses a shader that cannot be an HSA kernel.
+pub(crate) fn check_kernel(shader: &ShaderInfo) -> Result<(), Error> {
+    if shader.stage != Stage::Compute {
+        return Err(Error::HsaStage);
+    }
+    let is_buffer = |kind| matches!(kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer);
+    if let Some(binding) = shader.bindings.iter().find(|binding| !is_buffer(binding.kind)) {
+        return Err(Error::HsaBinding { set: binding.set, binding: binding.binding });
+    }
+    check_limit("bytes of kernel arguments", arguments_end(shader), MAX_KERNARG_BYTES)
+}
+
+/// Where the push constants and the hidden arguments start, if the kernel has them.
+fn other_arguments(shader: &ShaderInfo) -> (Option<u32>, Option<u32>) {
+    let offsets = shader.user_sgprs.iter().find_map(|sgprs| match sgprs.content {
+        UserData::KernelArguments { push_constants, hidden } => Some((Some(push_constants), hidden)),
+        _ => None,
+    });
+    let (push_constants, hidden) = offsets.unwrap_or_default();
+    (push_constants.filter(|_| shader.push_constant_bytes > 0), hidden)
+}
+
+fn arguments_end(shader: &ShaderInfo) -> u64 {
+    let (push_constants, hidden) = other_arguments(shader);
+    let buffers = shader.bindings.iter().map(|binding| {
+        (binding.offset, u64::from(binding.count) * u64::from(binding.stride.max(binding.kind.bytes())))
+    });
+    let spans = buffers
+        .chain(push_constants.map(|offset| (offset, shader.push_constant_bytes.into())))
+        .chain(hidden.map(|offset| (offset, HIDDEN_BYTES.into())));
+    spans.map(|(offset, size)| u64::from(offset) + size).max().unwrap_or(0)
+}
+
+/// The kernel's arguments by ascending offset.
+fn arguments(shader: &ShaderInfo) -> Vec<Argument> {
     let argument = |name, kind: &str, offset, size| Argument {
         name,
         value_kind: kind.into(),
@@ -161,35 +189,24 @@ fn arguments(shader: &ShaderInfo) -> Result<(Vec<Argument>, u32), Error> {
         size,
         ..Argument::default()
     };
+    let mut args = Vec::new();
     for binding in &shader.bindings {
-        if !matches!(binding.kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer) {
-            return Err(Error::HsaBinding { set: binding.set, binding: binding.binding });
-        }
-        reserve(binding.offset, u64::from(binding.count) * u64::from(binding.stride.max(binding.kind.bytes())))?;
         for element in 0..binding.count {
-            let (name, offset) = (
-                format!("set{}_binding{}_{element}", binding.set, binding.binding),
-                binding.offset + element * binding.stride,
-            );
+            let name = format!("set{}_binding{}_{element}", binding.set, binding.binding);
+            let offset = binding.offset + element * binding.stride;
             let size = argument(Some(format!("{name}_bytes")), "by_value", offset + 8, 4);
-            args.extend([
-                Argument { address_space: Some("global".into()), ..argument(Some(name), "global_buffer", offset, 8) },
-                size,
-            ]);
+            let address = argument(Some(name), "global_buffer", offset, 8);
+            args.extend([Argument { address_space: Some("global".into()), ..address }, size]);
         }
     }
-    for sgprs in &shader.user_sgprs {
-        let UserData::KernelArguments { push_constants, hidden } = sgprs.content else { continue };
-        if shader.push_constant_bytes > 0 {
-            reserve(push_constants, shader.push_constant_bytes.into())?;
-            args.push(argument(Some("push_constants".into()), "by_value", push_constants, shader.push_constant_bytes));
-        }
-        if let Some(hidden) = hidden {
-            reserve(hidden, HIDDEN_BYTES.into())?;
-            let counts = [("hidden_block_count_x", 0), ("hidden_block_count_y", 4), ("hidden_block_count_z", 8)];
-            args.extend(counts.map(|(kind, offset)| argument(None, kind, hidden + offset, 4)));
-        }
+    let (push_constants, hidden) = other_arguments(shader);
+    if let Some(offset) = push_constants {
+        args.push(argument(Some("push_constants".into()), "by_value", offset, shader.push_constant_bytes));
+    }
+    if let Some(hidden) = hidden {
+        let counts = [("hidden_block_count_x", 0), ("hidden_block_count_y", 4), ("hidden_block_count_z", 8)];
+        args.extend(counts.map(|(kind, offset)| argument(None, kind, hidden + offset, 4)));
     }
     args.sort_by_key(|argument| argument.offset);
-    Ok((args, (end as u32).next_multiple_of(KERNARG_ALIGNMENT)))
+    args
 }

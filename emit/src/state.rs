@@ -1,7 +1,7 @@
 //! What the finished code needs of the chip, and the register values that say so.
 
 use crate::error::{Error, check_limit, require};
-use crate::{Layout, Program};
+use crate::{Program, layout::Layout, metadata};
 use gcnc_machine::code::Code;
 use gcnc_machine::info::{Abi, MAX_USER_SGPRS, MachineFunctionInfo, Stage, SystemSgprs};
 use gcnc_machine::isa::{Reg, Traits};
@@ -120,8 +120,8 @@ impl Registers {
 
 /// Refuses a shader that would never start, or hang.
 fn check_needs(statistics: &Statistics, info: &MachineFunctionInfo, target: Target) -> Result<(), Error> {
-    if info.abi == Abi::AmdHsa && info.shader.stage != Stage::Compute {
-        return Err(Error::HsaStage);
+    if info.abi == Abi::AmdHsa {
+        metadata::check_kernel(&info.shader)?;
     }
     let waves = target.min_waves(group_lanes(info));
     check_limit("VGPRs for its work group's size", statistics.vgprs, target.max_vgprs(waves))?;

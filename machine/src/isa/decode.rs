@@ -423,7 +423,7 @@ impl Fields {
             LITERAL => (!self.has_second || self.is_literal_shared()).then(|| Operand::literal(self.second())),
             _ => [SharedBase, SharedLimit, PrivateBase, PrivateLimit, Vccz, Execz, Scc]
                 .into_iter()
-                .find(|&special| special as u32 == field)
+                .find(|&special| special as u32 == field && special.is_on(self.target))
                 .map(Operand::Special),
         }
     }

@@ -200,6 +200,8 @@ bitflags::bitflags! {
         const FORMAT_D16 = 1 << 28;
         /// Reads or writes registers at a distance of M0 from those that it names.
         const RELATIVE = 1 << 29;
+        /// An image opcode whose data does not pass through the image's format, and so has no 16-bit form.
+        const UNFORMATTED = 1 << 30;
     }
 }
 

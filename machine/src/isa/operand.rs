@@ -195,6 +195,13 @@ pub enum Special {
     Scc = 253,
 }
 
+impl Special {
+    /// Whether `target` has it.
+    pub fn is_on(self, target: Target) -> bool {
+        matches!(self, Self::Vccz | Self::Execz | Self::Scc) || target.has(Features::APERTURE_REGISTERS)
+    }
+}
+
 /// A result or a source of an instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Operand {

@@ -51,6 +51,10 @@ impl Opcode {
         }
     }
 
+    pub(super) fn is_image_compare_and_swap(self) -> bool {
+        matches!(self, Self::image_atomic_cmpswap | Self::image_atomic_fcmpswap)
+    }
+
     /// What operand `index` may be in some encoding, leaving the constant bus aside.
     pub fn accepts(self, index: usize, target: Target) -> Accepts {
         const SCALAR: Accepts = Accepts::SGPR.union(Accepts::INLINE);
@@ -72,6 +76,7 @@ impl Opcode {
             (Format::Mubuf | Format::Mtbuf, 2) => SCALAR,
             (format, _) if is_tied || format == Format::Vintrp || self.unit() != Unit::Valu => Accepts::VGPR,
             _ if class == Class::Mask => Accepts::SGPR,
+            _ if class == Class::F16 && !target.has(Features::ARITHMETIC_16) => Accepts::VGPR | Accepts::SGPR,
             _ if self.constant_operand() == Some(index) => Accepts::LITERAL,
             _ if self == Self::v_writelane_b32 || self.has(Traits::LANE_SELECT) && index == 1 => SCALAR,
             (_, 0) if self.constant_operand().is_some() => Accepts::VGPR | Accepts::INLINE,
@@ -104,10 +109,10 @@ impl Inst {
             return 0;
         }
         let dwords = if class == Class::Varies { self.data_dwords(target) } else { class.dwords() };
-        match self.opcode {
-            Opcode::image_atomic_cmpswap | Opcode::image_atomic_fcmpswap => dwords.div_ceil(2),
-            _ => dwords + u8::from(self.modifiers.has(Flags::TFE | Flags::LWE)),
+        if self.opcode.is_image_compare_and_swap() {
+            return dwords.div_ceil(2);
         }
+        dwords + u8::from(self.modifiers.has(Flags::TFE))
     }
 
     /// How many registers operand `index` takes with these modifiers; for an image address, the fewest. A global

@@ -81,6 +81,7 @@ impl Opcode {
     /// The values that [`Modifiers::immediate`] may have. A scalar load's must also be a multiple of 4.
     pub fn immediate_range(self, target: Target) -> RangeInclusive<i32> {
         match self.format(target) {
+            Format::Smem | Format::Mubuf if self.operands().is_empty() => 0..=0,
             Format::Sopp if !self.has(Traits::IMMEDIATE | Traits::BRANCH) => 0..=0,
             Format::Sopk | Format::Sopp => i16::MIN.into()..=u16::MAX.into(),
             Format::Sopc if self == Self::s_set_gpr_idx_on => 0..=15,
@@ -167,8 +168,10 @@ impl Inst {
             let is_all_data =
                 self.opcode.has(Traits::ATOMIC) && self.opcode.has(Traits::TIED) && result == self.operands[3];
             check_register(reg, if is_all_data { reg.dwords() } else { dwords }, place, target)?;
-            let is_special = reg.overlaps(Reg::M0) || reg.overlaps(Reg::EXEC);
-            require(self.opcode.unit() != Unit::Smem || !is_special, InstError::Kind(place))?;
+            let is_load = self.opcode.unit() == Unit::Smem;
+            let is_barred = reg == Reg::M0 && self.opcode.has(Traits::SCALAR_RESULT)
+                || is_load && (reg.overlaps(Reg::M0) || reg.overlaps(Reg::EXEC));
+            require(!is_barred, InstError::Kind(place))?;
             require(
                 !self.opcode.is_early_clobber(target) || self.read().all(|read| !read.overlaps(reg)),
                 InstError::Clobber,
@@ -194,8 +197,14 @@ impl Inst {
                 Format::Smem | Format::Global | Format::Scratch if index == 1 => self.opcode.accepts(index, target),
                 _ => self.opcode.accepts(index, target) - Accepts::OFF,
             };
-            let lacks_constant = operand == Operand::Inline(Inline::INV_2PI) && !target.has(Features::INV_2PI);
-            require(accepts.contains(Accepts::of(operand)) && !lacks_constant, InstError::Kind(place))?;
+            let is_available = match operand {
+                Operand::Inline(Inline::INV_2PI) => target.has(Features::INV_2PI),
+                Operand::Special(special) => special.is_on(target),
+                // The field's last value stands for no SGPR address.
+                Operand::Reg(reg) => !matches!(format, Format::Global | Format::Scratch) || !reg.overlaps(Reg::EXEC),
+                _ => true,
+            };
+            require(accepts.contains(Accepts::of(operand)) && is_available, InstError::Kind(place))?;
             if let Some(reg) = operand.reg() {
                 let is_image_address = format == Format::Mimg && index == 1;
                 check_register(
@@ -220,10 +229,11 @@ impl Inst {
         let Modifiers { flags, neg, abs, omod, detail, .. } = self.modifiers;
         let (opcode, format) = (self.opcode, self.format(target));
         require(self.allowed_flags(target).contains(flags), InstError::Modifier("flag"))?;
-        require(
-            !flags.contains(Flags::ADDR64) || !flags.intersects(Flags::OFFEN | Flags::IDXEN),
-            InstError::Modifier("flag"),
-        )?;
+        let is_contradictory = flags.contains(Flags::ADDR64) && flags.intersects(Flags::OFFEN | Flags::IDXEN)
+            || flags.contains(Flags::LDS | Flags::TFE)
+            || flags.contains(Flags::D16 | Flags::TFE) && opcode.has(Traits::GATHER)
+            || flags & (Flags::LWE | Flags::TFE) == Flags::LWE;
+        require(!is_contradictory, InstError::Modifier("flag"))?;
         let signed = (0..3).fold(0, |bits, index| bits | u8::from(opcode.takes_sign_modifiers(index)) << index);
         require((neg | abs) & !signed == 0, InstError::Modifier("neg or abs"))?;
         require(abs == 0 || opcode.results().len() < 2, InstError::Modifier("neg or abs"))?;
@@ -250,14 +260,16 @@ impl Inst {
                 let can_accumulate = !target.has(Features::SDWA_SCALAR) && sdwa.result == super::Select::Dword;
                 target.has(Features::SDWA) && is_extensible && (!opcode.has(Traits::TIED) || can_accumulate)
             }
-            Detail::OpSel { low, high } if format == Format::Vop3p => low | high < 8,
+            Detail::OpSel { low, high } if format == Format::Vop3p => {
+                low | high < 8 && opcode.operands()[0] != Class::B32
+            }
             Detail::OpSel { low, high } => opcode.has(Traits::OP_SEL) && low < 16 && high == 0,
             Detail::OffsetPair(..) => opcode.has(Traits::PAIR),
             Detail::Format { data, number } => format == Format::Mtbuf && data < 16 && number < 8,
             Detail::Dmask(dmask) if opcode.has(Traits::GATHER) => matches!(dmask, 1 | 2 | 4 | 8),
+            Detail::Dmask(dmask) if opcode.is_image_compare_and_swap() => matches!(dmask, 3 | 15),
             Detail::Dmask(dmask) => {
-                format == Format::Mimg
-                    && if opcode.has(Traits::ATOMIC) { matches!(dmask, 1 | 3 | 15) } else { dmask < 16 }
+                format == Format::Mimg && if opcode.has(Traits::ATOMIC) { matches!(dmask, 1 | 3) } else { dmask < 16 }
             }
             Detail::Export { target, enable } => {
                 let is_whole =
@@ -274,10 +286,15 @@ impl Inst {
         let (opcode, caching) = (self.opcode, Flags::GLC | Flags::SLC);
         let buffer = caching | Flags::OFFEN | Flags::IDXEN | when(target.has(Features::ADDR64), Flags::ADDR64);
         match (opcode.format(target), self.modifiers.detail) {
+            (Format::Smem | Format::Mubuf, _) if opcode.operands().is_empty() => Flags::empty(),
             (Format::Smem, _) => when(target.generation.has_gfx8_encoding(), Flags::GLC),
             (_, Detail::Dpp(_)) => Flags::BOUND_CTRL,
             (format, Detail::Sdwa(_)) => {
-                let is_integer = |index: usize| opcode.operands().get(index).is_some_and(|class| !class.is_float());
+                let is_integer = |index: usize| {
+                    index < opcode.operands().len()
+                        && self.operands[index].reg().is_some()
+                        && !opcode.takes_sign_modifiers(index)
+                };
                 when(format != Format::Vopc, Flags::CLAMP)
                     | when(is_integer(0), Flags::SEXT0)
                     | when(is_integer(1), Flags::SEXT1)
@@ -288,11 +305,18 @@ impl Inst {
                     | when(opcode.takes_clamp(target), Flags::CLAMP)
             }
             (Format::Ds, _) => when(opcode.has(Traits::LDS_LIMIT), Flags::GDS),
-            (Format::Mubuf, _) => buffer | when(opcode.has(Traits::LOAD), Flags::TFE | Flags::LDS),
+            (Format::Mubuf, _) => {
+                let is_plain_load = opcode.has(Traits::LOAD) && !opcode.has(Traits::TIED);
+                buffer | when(is_plain_load, Flags::TFE | when(opcode.results() == [Class::B32], Flags::LDS))
+            }
             (Format::Mtbuf, _) => buffer,
             (Format::Mimg, _) => {
-                let d16 = when(target.has(Features::ARITHMETIC_16), Flags::D16);
-                caching | Flags::UNORM | Flags::DA | Flags::R128 | Flags::TFE | Flags::LWE | d16
+                let d16 = when(
+                    target.has(Features::ARITHMETIC_16) && !opcode.has(Traits::UNFORMATTED | Traits::ATOMIC),
+                    Flags::D16,
+                );
+                let status = when(opcode.has(Traits::LOAD), Flags::TFE | Flags::LWE);
+                caching | Flags::UNORM | Flags::DA | Flags::R128 | status | d16
             }
             (Format::Flat | Format::Global | Format::Scratch, _) => caching,
             (Format::Exp, _) => Flags::DONE | Flags::COMPR | Flags::VM,

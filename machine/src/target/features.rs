@@ -80,6 +80,8 @@ bitflags::bitflags! {
         const VIEWPORT_WITH_LAYER = 1 << 36;
         /// Stores and atomics read their data late, under expcnt.
         const STORES_USE_EXPCNT = 1 << 37;
+        /// A source may name the bounds of the flat windows onto LDS and scratch.
+        const APERTURE_REGISTERS = 1 << 56;
 
         /// An outstanding scalar load corrupts VCCZ.
         const BUG_SMEM_VCCZ = 1 << 38;
@@ -145,5 +147,5 @@ pub(super) const GFX7: Features = UP_TO_GFX7.union(FROM_GFX7).union(Features::SM
 pub(super) const GFX8: Features = UP_TO_GFX8.union(FROM_GFX8).union(Features::BUFFER_SIZE_IN_BYTES);
 pub(super) const GFX9: Features = FROM_GFX8.union(features! {
     GLOBAL SDWA_SCALAR PACKED ADD_NO_CARRY THREE_OPERAND_INTEGER FAST_FMA IMAGE_1D_AS_2D XNACK SMEM_SGPR_PLUS_OFFSET
-    WIDE_SCRATCH MIN_MAX_FLUSH DEPTH_IS_LAST_LAYER VIEWPORT_WITH_LAYER HAZARD_M0_READ
+    WIDE_SCRATCH MIN_MAX_FLUSH DEPTH_IS_LAST_LAYER VIEWPORT_WITH_LAYER APERTURE_REGISTERS HAZARD_M0_READ
 });

@@ -37,9 +37,10 @@ pub(super) fn index_mode(f: &mut Formatter<'_>, value: u16) -> Result {
 
 pub(super) fn hardware_register(f: &mut Formatter<'_>, value: u16, target: Target) -> Result {
     const NAMES: [&str; 7] = ["MODE", "STATUS", "TRAPSTS", "HW_ID", "GPR_ALLOC", "LDS_ALLOC", "IB_STS"];
+    const GFX9_NAMES: [&str; 5] = ["SH_MEM_BASES", "TBA_LO", "TBA_HI", "TMA_LO", "TMA_HI"];
     match usize::from(value & 63) {
         id @ 1..=7 => write!(f, "hwreg(HW_REG_{}", NAMES[id - 1])?,
-        15 if target.generation >= Generation::Gfx9 => f.write_str("hwreg(HW_REG_SH_MEM_BASES")?,
+        id @ 15..=19 if target.generation >= Generation::Gfx9 => write!(f, "hwreg(HW_REG_{}", GFX9_NAMES[id - 15])?,
         id => write!(f, "hwreg({id}")?,
     }
     match (value >> 6 & 31, (value >> 11) + 1) {

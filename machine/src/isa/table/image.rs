@@ -5,15 +5,15 @@ macro_rules! image_rows {
         Mimg [READS_EXEC] {
             image_load             0x00 0x00 0x00 0x00 [Varies] [B256 Varies]             [LOAD];
             image_load_mip         0x01 0x01 0x01 0x01 [Varies] [B256 Varies]             [LOAD];
-            image_load_pck         0x02 0x02 0x02 0x02 [Varies] [B256 Varies]             [LOAD];
-            image_load_pck_sgn     0x03 0x03 0x03 0x03 [Varies] [B256 Varies]             [LOAD];
-            image_load_mip_pck     0x04 0x04 0x04 0x04 [Varies] [B256 Varies]             [LOAD];
-            image_load_mip_pck_sgn 0x05 0x05 0x05 0x05 [Varies] [B256 Varies]             [LOAD];
+            image_load_pck         0x02 0x02 0x02 0x02 [Varies] [B256 Varies]             [LOAD UNFORMATTED];
+            image_load_pck_sgn     0x03 0x03 0x03 0x03 [Varies] [B256 Varies]             [LOAD UNFORMATTED];
+            image_load_mip_pck     0x04 0x04 0x04 0x04 [Varies] [B256 Varies]             [LOAD UNFORMATTED];
+            image_load_mip_pck_sgn 0x05 0x05 0x05 0x05 [Varies] [B256 Varies]             [LOAD UNFORMATTED];
             image_store            0x08 0x08 0x08 0x08 []       [B256 Varies None Varies] [STORE];
             image_store_mip        0x09 0x09 0x09 0x09 []       [B256 Varies None Varies] [STORE];
-            image_store_pck        0x0a 0x0a 0x0a 0x0a []       [B256 Varies None Varies] [STORE];
-            image_store_mip_pck    0x0b 0x0b 0x0b 0x0b []       [B256 Varies None Varies] [STORE];
-            image_get_resinfo      0x0e 0x0e 0x0e 0x0e [Varies] [B256 Varies]             [LOAD];
+            image_store_pck        0x0a 0x0a 0x0a 0x0a []       [B256 Varies None Varies] [STORE UNFORMATTED];
+            image_store_mip_pck    0x0b 0x0b 0x0b 0x0b []       [B256 Varies None Varies] [STORE UNFORMATTED];
+            image_get_resinfo      0x0e 0x0e 0x0e 0x0e [Varies] [B256 Varies]             [LOAD UNFORMATTED];
             image_atomic_swap      0x0f 0x0f 0x10 0x10 [Varies] [B256 Varies None Varies] [ATOMIC TIED];
             image_atomic_cmpswap   0x10 0x10 0x11 0x11 [Varies] [B256 Varies None Varies] [ATOMIC TIED];
             image_atomic_add       0x11 0x11 0x12 0x12 [Varies] [B256 Varies None Varies] [ATOMIC TIED];
@@ -83,7 +83,7 @@ macro_rules! image_rows {
             image_gather4_c_b_o    0x5d 0x5d 0x5d 0x5d [Varies] [B256 Varies B128]        [LOAD GATHER DERIVATIVES];
             image_gather4_c_b_cl_o 0x5e 0x5e 0x5e 0x5e [Varies] [B256 Varies B128]        [LOAD GATHER DERIVATIVES];
             image_gather4_c_lz_o   0x5f 0x5f 0x5f 0x5f [Varies] [B256 Varies B128]        [LOAD GATHER];
-            image_get_lod          0x60 0x60 0x60 0x60 [Varies] [B256 Varies B128]        [LOAD DERIVATIVES];
+            image_get_lod          0x60 0x60 0x60 0x60 [Varies] [B256 Varies B128]        [LOAD DERIVATIVES UNFORMATTED];
             image_atomic_fcmpswap  0x1d 0x1d _    _    [Varies] [B256 Varies None Varies] [ATOMIC TIED];
             image_atomic_fmin      0x1e 0x1e _    _    [Varies] [B256 Varies None Varies] [ATOMIC TIED];
             image_atomic_fmax      0x1f 0x1f _    _    [Varies] [B256 Varies None Varies] [ATOMIC TIED];

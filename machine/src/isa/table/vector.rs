@@ -236,7 +236,7 @@ macro_rules! vector_rows {
             v_max_f64              0x167 0x167 0x283 0x283 [F64]       [F64 F64]     [COMMUTES QUARTER_RATE];
             v_ldexp_f64            0x168 0x168 0x284 0x284 [F64]       [F64 B32]     [QUARTER_RATE];
             v_mul_lo_u32           0x169 0x169 0x285 0x285 [B32]       [B32 B32]     [COMMUTES QUARTER_RATE];
-            v_mul_lo_i32           0x16b 0x16b 0x285 0x285 [B32]       [B32 B32]     [COMMUTES QUARTER_RATE];
+            v_mul_lo_i32           0x16b 0x16b _     _     [B32]       [B32 B32]     [COMMUTES QUARTER_RATE];
             v_mul_hi_u32           0x16a 0x16a 0x286 0x286 [B32]       [B32 B32]     [COMMUTES QUARTER_RATE];
             v_mul_hi_i32           0x16c 0x16c 0x287 0x287 [B32]       [B32 B32]     [COMMUTES QUARTER_RATE];
             v_ldexp_f32            0x12b 0x12b 0x288 0x288 [F32]       [F32 B32]     [];

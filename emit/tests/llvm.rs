@@ -1,0 +1,143 @@
+//! LLVM's assembler, ELF reader and DWARF verifier on our objects and listings.
+
+mod common;
+
+use common::*;
+use gcnc_emit::{Emitter, Sources, disassemble};
+use gcnc_machine::code::{Code, Condition, Exit};
+use gcnc_machine::info::{Abi, MachineFunctionInfo, Stage};
+use gcnc_machine::isa::Opcode;
+use gcnc_machine::object::CodeObject;
+use gcnc_machine::target::{Features, Target};
+use std::process::Command;
+
+/// The output of a tool on a file with these contents. It must succeed without a warning.
+fn run(tool: &str, options: &[&str], contents: &[u8]) -> Vec<u8> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, contents).unwrap();
+    let output = Command::new(tool).args(options).arg(file.path()).output();
+    let output = output.unwrap_or_else(|error| panic!("{tool} must be on the PATH: {error}"));
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success() && stderr.is_empty(), "{tool} {options:?}: {stderr}{stdout}");
+    output.stdout
+}
+
+fn report(tool: &str, options: &[&str], object: &[u8]) -> String {
+    String::from_utf8(run(tool, options, object)).unwrap()
+}
+
+fn assemble(listing: &str, target: Target, abi: Abi) -> Vec<u8> {
+    let (triple, chip) = (format!("-triple={}", abi.triple()), format!("-mcpu={target}"));
+    let mut options = vec![&*triple, &chip, "--amdhsa-code-object-version=5", "-filetype=obj", "-o", "-"];
+    options.extend(target.has(Features::XNACK).then_some("-mattr=-xnack"));
+    run("llvm-mc-22", &options, listing.as_bytes())
+}
+
+fn emit(mut code: Code, info: &MachineFunctionInfo, target: Target, sources: Option<&Sources>) -> (Vec<u8>, String) {
+    let mut emitter = Emitter::default();
+    let program = emitter.finish(&mut code, info, target).unwrap();
+    (program.object(sources).unwrap(), program.listing(sources))
+}
+
+fn text(object: &[u8]) -> &[u8] {
+    CodeObject::parse(object).unwrap().text
+}
+
+fn assert_contains(report: &str, parts: &[&str]) {
+    let words = report.split_whitespace().collect::<Vec<_>>().join(" ");
+    parts.iter().for_each(|part| assert!(words.contains(part), "no {part:?} in\n{report}"));
+}
+
+#[test]
+fn each_chip_s_bytes_and_header_are_llvm_s_in_every_abi() {
+    const IDENTITY: std::ops::Range<usize> = 0..16;
+    const E_FLAGS: std::ops::Range<usize> = 48..52;
+    for target in Target::all() {
+        for abi in ABIS {
+            let (ours, listing) = emit(sample(), &info(Stage::Compute, abi), target, None);
+            let theirs = assemble(&listing, target, abi);
+            assert_eq!((&ours[IDENTITY], &ours[E_FLAGS]), (&theirs[IDENTITY], &theirs[E_FLAGS]), "{target} {abi:?}");
+            assert_eq!(text(&ours), text(&theirs), "{target} {abi:?}");
+        }
+        let (ours, listing) = emit(sample(), &info(Stage::Fragment, Abi::Mesa3d), target, None);
+        let registers = |object| CodeObject::parse(object).unwrap().registers;
+        assert_eq!(registers(&ours), registers(&assemble(&listing, target, Abi::Mesa3d)));
+        assert_eq!(text(&ours), text(&assemble(&disassemble(&ours).unwrap(), target, Abi::Mesa3d)), "{target}");
+    }
+}
+
+#[test]
+fn long_branches_assemble_to_the_same_bytes() {
+    let filler = vec![plain(Opcode::v_nop); 40_000];
+    let blocks = code(&[
+        (&[], branch(Condition::Scc0, 2, 1)),
+        (&filler, branch(Condition::Scc1, 0, 2)),
+        (&[plain(Opcode::s_barrier)], Exit::End),
+    ]);
+    let (ours, listing) = emit(blocks, &info(Stage::Compute, Abi::Mesa3d), target("gfx600"), None);
+    assert!(text(&ours) == text(&assemble(&listing, target("gfx600"), Abi::Mesa3d)));
+}
+
+#[test]
+fn any_name_stays_text_in_a_listing() {
+    for name in ["", "v0", "s_endpgm", "1st", "a b\n\ts_nop 0", "größe", "\"\\", ".text"] {
+        let (mut info, mut sources) = (info(Stage::Compute, Abi::Mesa3d), sources());
+        (info.shader.entry, sources.files[0]) = (name.into(), name.into());
+        let (ours, listing) = emit(sample(), &info, target("gfx900"), Some(&sources));
+        for listing in [listing, disassemble(&ours).unwrap()] {
+            assert_eq!(text(&ours), text(&assemble(&listing, target("gfx900"), Abi::Mesa3d)), "{name:?}");
+        }
+    }
+}
+
+#[test]
+fn llvm_reads_the_object_of_each_abi() {
+    let read = |stage, abi| {
+        report("llvm-readobj-22", &["--all"], &emit(sample(), &info(stage, abi), target("gfx900"), None).0)
+    };
+    assert_contains(
+        &read(Stage::Vertex, Abi::Mesa3d),
+        &["OS/ABI: AMDGPU_MESA3D", "Type: Relocatable", "Name: .AMDGPU.config", "Name: .gcnc.info", "Name: main"],
+    );
+    assert_contains(
+        &read(Stage::Fragment, Abi::AmdPal),
+        &["OS/ABI: AMDGPU_PAL", "amdpal.pipelines:", ".entry_point: _amdgpu_ps_main", ".vgpr_count: 6", "41395: 2"],
+    );
+    assert_contains(
+        &read(Stage::Compute, Abi::AmdHsa),
+        &["Type: SharedObject", "PT_DYNAMIC", ".symbol: main.kd", ".value_kind: global_buffer", "gfx900:xnack-"],
+    );
+}
+
+#[test]
+fn llvm_decodes_the_kernel_descriptor() {
+    let (object, _) = emit(sample(), &info(Stage::Compute, Abi::AmdHsa), target("gfx900"), None);
+    assert_contains(
+        &report("llvm-objdump-22", &["--disassemble-all", "--disassemble-symbols=main.kd"], &object),
+        &[
+            ".amdhsa_group_segment_fixed_size 1000",
+            ".amdhsa_private_segment_fixed_size 20",
+            ".amdhsa_kernarg_size 304",
+            ".amdhsa_next_free_vgpr 8",
+            ".amdhsa_system_sgpr_workgroup_id_x 1",
+            ".amdhsa_system_vgpr_workitem_id 1",
+            ".amdhsa_user_sgpr_kernarg_segment_ptr 1",
+        ],
+    );
+}
+
+#[test]
+fn the_line_table_is_sound_and_has_the_known_lines() {
+    for abi in ABIS {
+        let (object, _) = emit(sample(), &info(Stage::Compute, abi), target("gfx900"), Some(&sources()));
+        assert_contains(&report("llvm-dwarfdump-22", &["--verify"], &object), &["No errors."]);
+        let start = CodeObject::parse(&object).unwrap().text_address;
+        let row = |offset, place| format!("{:#018x} {place}", start + offset);
+        assert_contains(
+            &report("llvm-dwarfdump-22", &["--debug-line"], &object),
+            &["version: 5", "name: \"lib/util.glsl\"", &row(0, "10 1 0"), &row(24, "50 5 1"), &row(32, "60 6 0")],
+        );
+        let (object, _) = emit(sample(), &info(Stage::Compute, abi), target("gfx900"), Some(&Sources::default()));
+        assert_contains(&report("llvm-dwarfdump-22", &["--verify"], &object), &["No errors."]);
+    }
+}
