@@ -3,9 +3,10 @@
 use crate::common::*;
 use gcnc_emit::{Emitter, Sources, disassemble};
 use gcnc_machine::code::Exit;
-use gcnc_machine::info::{Abi, DescriptorKind, INFO_VERSION, MachineFunctionInfo, PsInputs, Stage};
+use gcnc_machine::info::*;
 use gcnc_machine::object::hsa::KernelProperties;
 use gcnc_machine::object::{CodeObject, LoadError, registers::*};
+use object::{Object, ObjectSection};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
 fn object(info: &MachineFunctionInfo, sources: Option<&Sources>) -> Vec<u8> {
@@ -149,6 +150,25 @@ fn the_disassembly_names_registers_labels_and_lines() {
     ] {
         assert!(text.contains(part), "no {part:?} in\n{text}");
     }
+}
+
+#[test]
+fn the_info_section_is_what_the_manual_shows() {
+    let manual = include_str!("../../../docs/abi.md");
+    let example = manual.split_once("```json").unwrap().1.split_once("```").unwrap().0;
+    let mut info = info(Stage::Fragment, Abi::Mesa3d);
+    info.shader.user_sgprs.push(UserSgprs::new(2, UserData::PushConstants));
+    let pixel = info.shader.pixel.as_mut().unwrap();
+    pixel.interpolants =
+        vec![Interpolant::new(Varying::Location(1), false), Interpolant::new(Varying::PrimitiveId, true)];
+    pixel.colors = vec![ColorExport::new(0, 0, ExportFormat::Abgr32)];
+    (pixel.cb_shader_mask, pixel.db_shader_control) = (15, DbShaderControl::EARLY_Z_THEN_LATE_Z);
+
+    let bytes = object(&info, None);
+    let file = object::File::parse(&*bytes).unwrap();
+    let section = file.section_by_name(".gcnc.info").unwrap();
+    let stored: serde_json::Value = rmp_serde::from_slice(section.data().unwrap()).unwrap();
+    assert_eq!(stored, serde_json::from_str::<serde_json::Value>(example).unwrap());
 }
 
 #[test]
