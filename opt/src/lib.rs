@@ -1,1 +1,75 @@
-//! Passes and analyses on the IR.
+//! Passes on the IR, and the analyses that selection needs.
+//!
+//! The builder has already folded and numbered each value. What is left is to show it more constants: calls are
+//! inlined, counted loops unrolled and arrays made variables by *replaying* the function through the builder.
+
+mod arrays;
+mod dead_code;
+mod ranges;
+mod replay;
+mod survey;
+mod trips;
+mod uniformity;
+mod varyings;
+
+pub use dead_code::DeadCode;
+pub use ranges::{Range, Ranges};
+pub use uniformity::{Spread, Uniformity};
+pub use varyings::link_varyings;
+
+use gcnc_ir::{BuildError, Builder, Function, Module};
+use replay::Replay;
+use survey::Survey;
+
+/// How often a function is replayed at most. Each round can make more trip counts and indices constant.
+const MOST_ROUNDS: usize = 4;
+
+/// The passes, with the buffers that they keep between shaders.
+#[derive(Debug, Default)]
+pub struct Optimizer {
+    /// The pass that removes unused code.
+    pub dead_code: DeadCode,
+    survey: Survey,
+    replay: Replay,
+    spare: Function,
+}
+
+impl Optimizer {
+    /// Leaves one function, with no calls, as the builder would have made it.
+    pub fn inline(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
+        self.survey.clear();
+        self.replay(module, builder)?;
+        module.functions.truncate(1);
+        Ok(())
+    }
+
+    /// Unrolls short counted loops, and turns arrays into variables or constant tables where that pays.
+    pub fn unroll_and_promote(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
+        for round in 1..=MOST_ROUNDS {
+            if !Survey::is_worthwhile(&module.functions[0]) {
+                break;
+            }
+            self.dead_code.run(&mut module.functions[0]);
+            if !self.survey.run(module, round < MOST_ROUNDS) {
+                break;
+            }
+            self.replay(module, builder)?;
+        }
+        Ok(())
+    }
+
+    fn replay(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
+        builder.start(std::mem::take(&mut self.spare), module.float_controls);
+        self.replay.run(module, &self.survey, builder);
+        let mut function = builder.finish()?;
+        std::mem::swap(&mut function.name, &mut module.functions[0].name);
+        self.spare = std::mem::replace(&mut module.functions[0], function);
+        Ok(())
+    }
+}
+
+/// Makes `table` hold `len` copies of `value`, and keeps its buffer.
+pub fn reset<T: Clone>(table: &mut Vec<T>, len: usize, value: T) {
+    table.clear();
+    table.resize(len, value);
+}

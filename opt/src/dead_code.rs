@@ -1,0 +1,97 @@
+//! Removes what cannot reach a side effect: unused values, cycles of phis, and regions that hold nothing else.
+//!
+//! A region is live if it holds a live instruction or has a live result, and then so is each break that leaves it. A
+//! loop is taken to end, unless no break leaves it.
+
+use crate::reset;
+use gcnc_ir::{Function, Op, Value};
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Mark {
+    /// The marker that opens the region around the value; for a result, the region that gives it.
+    owner: Value,
+    /// For a region's marker, the last break that leaves it; for a break, the one before.
+    earlier_break: Value,
+    is_live: bool,
+}
+
+/// The pass's buffers.
+#[derive(Debug, Default)]
+pub struct DeadCode {
+    marks: Vec<Mark>,
+    pending: Vec<Value>,
+    order: Vec<Value>,
+}
+
+impl DeadCode {
+    /// Removes the dead code of `function`.
+    pub fn run(&mut self, function: &mut Function) {
+        self.find_roots(function);
+        while let Some(value) = self.pending.pop() {
+            let Mark { owner, mut earlier_break, .. } = self.marks[value.index()];
+            self.keep(owner);
+            for &operand in function.all_operands(value) {
+                self.keep(operand);
+            }
+            if let Op::If(region) | Op::Block(region) | Op::Loop(region) = function.op(value) {
+                let data = function.region(region);
+                self.marks[data.end.index()].is_live = true;
+                self.marks[data.otherwise.unwrap_or_default().index()].is_live = true;
+                while earlier_break != Value::NONE {
+                    self.keep(earlier_break);
+                    earlier_break = self.marks[earlier_break.index()].earlier_break;
+                }
+            }
+        }
+        self.sweep(function);
+    }
+
+    fn find_roots(&mut self, function: &Function) {
+        reset(&mut self.marks, function.value_count(), Mark::default());
+        self.marks[Value::NONE.index()].is_live = true;
+        self.order.clear();
+        let (mut open, mut phi_owner) = (Value::NONE, Value::NONE);
+        for value in function.instructions() {
+            self.order.push(value);
+            self.marks[value.index()].owner = open;
+            match function.op(value) {
+                Op::Alu(_) => {}
+                Op::Phi => self.marks[value.index()].owner = phi_owner,
+                op @ (Op::If(region) | Op::Block(region) | Op::Loop(region)) => {
+                    (open, phi_owner) = (value, value);
+                    if op == Op::Loop(region) && function.region(region).breaks == 0 {
+                        self.keep(value);
+                    }
+                }
+                Op::End(_) => (open, phi_owner) = (self.marks[open.index()].owner, open),
+                Op::Break(region, _) => {
+                    let last = &mut self.marks[function.region(region).begin.index()].earlier_break;
+                    self.marks[value.index()].earlier_break = std::mem::replace(last, value);
+                }
+                op if op.has_side_effects() => self.keep(value),
+                _ => {}
+            }
+        }
+    }
+
+    #[inline]
+    fn keep(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.marks[value.index()].is_live, true) {
+            self.pending.push(value);
+        }
+    }
+
+    fn sweep(&mut self, function: &mut Function) {
+        for &value in &self.order {
+            if !self.marks[value.index()].is_live {
+                function.remove(value);
+            } else if let Op::End(region) = function.op(value)
+                && let Some(otherwise) = function.region(region).otherwise
+                && function.next(otherwise) == value
+            {
+                function.remove(otherwise);
+                function.region_mut(region).otherwise = None;
+            }
+        }
+    }
+}

@@ -1,0 +1,344 @@
+//! Builds a function again, instruction by instruction, so that the builder folds what has become constant.
+//!
+//! On the way, calls are inlined, the loops that the survey names are unrolled, and the arrays that it names are
+//! replaced. A phi becomes a variable, written on each way in.
+
+use crate::arrays::{Fate, Promoted};
+use crate::survey::Survey;
+use gcnc_ir::limits::MAX_VALUES;
+use gcnc_ir::{BuildError, Builder, Function, Label, Module, Op, Region, Type, Value, Variable};
+use smallvec::SmallVec;
+
+/// Past this many values, no further loop is unrolled.
+const MOST_UNROLLED_VALUES: usize = 400_000;
+
+/// The most instructions that one replay visits, folded ones included.
+const MOST_STEPS: usize = 4 * MAX_VALUES;
+
+/// A region of the source that is open.
+#[derive(Clone, Copy, Debug)]
+struct Open {
+    region: Region,
+    /// Where the replay goes on once the code becomes unreachable.
+    resume: Value,
+    label: Option<Label>,
+    results: Variable,
+    round: Round,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Round {
+    /// It is no loop.
+    Only,
+    /// A loop that stays, and the variables of its phis.
+    Repeated(Variable),
+    /// A loop that is being unrolled, with at most this many more copies.
+    Unrolled(u32),
+}
+
+/// A function that is being replayed.
+#[derive(Clone, Copy, Debug, Default)]
+struct Activation {
+    function: usize,
+    /// Where its parts of `values`, `region_depths` and `open` start.
+    values: usize,
+    regions: usize,
+    open: usize,
+    /// The caller's instruction.
+    call: Value,
+}
+
+/// The buffers of a replay.
+#[derive(Debug, Default)]
+pub struct Replay {
+    /// What stands for each value of the source.
+    values: Vec<Value>,
+    /// Each open region's place in `open`.
+    region_depths: Vec<usize>,
+    open: Vec<Open>,
+    callers: Vec<Activation>,
+    promoted: Vec<Promoted>,
+}
+
+struct Replayer<'a> {
+    state: &'a mut Replay,
+    module: &'a Module,
+    survey: &'a Survey,
+    builder: &'a mut Builder,
+    source: &'a Function,
+    current: Activation,
+}
+
+impl Replay {
+    /// Replays the entry point into a builder that has started.
+    pub fn run(&mut self, module: &Module, survey: &Survey, builder: &mut Builder) {
+        self.values.clear();
+        self.region_depths.clear();
+        self.open.clear();
+        self.callers.clear();
+        self.promoted.clear();
+        let source = &module.functions[0];
+        let mut replayer = Replayer { state: self, module, survey, builder, source, current: Activation::default() };
+        replayer.activate(0, Value::NONE);
+        let (mut value, mut steps) = (source.next(Value::NONE), 0);
+        while replayer.builder.error().is_none() && (value != Value::NONE || !replayer.state.callers.is_empty()) {
+            let last = replayer.step(value);
+            value = replayer.source.next(last);
+            if !replayer.builder.is_reachable() {
+                value = replayer.state.open[replayer.current.open..].last().map_or(Value::NONE, |open| open.resume);
+            }
+            steps += 1;
+            if steps > MOST_STEPS {
+                replayer.builder.fail(BuildError::Limit("instructions after inlining", MOST_STEPS));
+            }
+        }
+    }
+}
+
+impl Replayer<'_> {
+    fn activate(&mut self, function: usize, call: Value) {
+        let Replay { values, region_depths, open, .. } = &mut *self.state;
+        self.source = &self.module.functions[function];
+        self.current =
+            Activation { function, values: values.len(), regions: region_depths.len(), open: open.len(), call };
+        values.resize(values.len() + self.source.value_count(), Value::NONE);
+        region_depths.resize(region_depths.len() + self.source.region_count(), 0);
+    }
+
+    /// Replays one instruction, and returns the one after which to go on.
+    #[inline]
+    fn step(&mut self, value: Value) -> Value {
+        let source = self.source;
+        let (op, ty) = (source.op(value), source.ty(value));
+        self.builder.set_location(source.location(value));
+        self.builder.set_precise(source.is_precise(value));
+        let result = match op {
+            Op::Nop => return self.leave_function(Value::NONE),
+            Op::Return if !self.state.callers.is_empty() => {
+                let result = source.operands(value).first().map_or(Value::NONE, |&result| self.get(result));
+                return self.leave_function(result);
+            }
+            Op::Call(callee) => return self.call(callee.index(), value),
+            Op::Phi | Op::State | Op::Param(_) => return value,
+            _ if op.is_control() => return self.control(op, value),
+            Op::LoadElement(_) | Op::StoreElement(_) => self.element_access(op, value),
+            Op::Alu(_) => {
+                let (operands, mut new) = (source.operands(value), [Value::NONE; 3]);
+                for (new, &operand) in new.iter_mut().zip(operands) {
+                    *new = self.get(operand);
+                }
+                self.builder.instruction(op, ty, &new[..operands.len()])
+            }
+            _ => self.copy(op, value),
+        };
+        self.set(value, result);
+        value
+    }
+
+    fn copy(&mut self, op: Op, value: Value) -> Value {
+        let operands: SmallVec<[Value; 8]> = self.source.operands(value).iter().map(|&old| self.get(old)).collect();
+        self.builder.instruction(op, self.source.ty(value), &operands)
+    }
+
+    #[inline]
+    fn set(&mut self, old: Value, new: Value) {
+        self.state.values[self.current.values + old.index()] = new;
+        if let Some(name) = self.source.value_name(old) {
+            self.builder.set_name(new, name);
+        }
+    }
+
+    #[inline]
+    fn get(&mut self, old: Value) -> Value {
+        let slot = self.current.values + old.index();
+        if self.state.values[slot] == Value::NONE {
+            self.state.values[slot] = match self.source.op(old) {
+                op if op.is_floating() => self.builder.instruction(op, self.source.ty(old), &[]),
+                _ => self.builder.undef(self.source.ty(old)),
+            };
+        }
+        self.state.values[slot]
+    }
+
+    fn call(&mut self, callee: usize, call: Value) -> Value {
+        let arguments: SmallVec<[Value; 8]> = self.source.operands(call).iter().map(|&old| self.get(old)).collect();
+        self.state.callers.push(self.current);
+        self.activate(callee, call);
+        for value in self.source.instructions() {
+            if let Op::Param(index) = self.source.op(value) {
+                self.set(value, arguments[index as usize]);
+            }
+        }
+        Value::NONE
+    }
+
+    fn leave_function(&mut self, result: Value) -> Value {
+        let Activation { values, regions, call, .. } = self.current;
+        self.state.values.truncate(values);
+        self.state.region_depths.truncate(regions);
+        self.current = self.state.callers.pop().unwrap_or_default();
+        self.source = &self.module.functions[self.current.function];
+        self.state.values[self.current.values + call.index()] = result;
+        call
+    }
+
+    fn element_access(&mut self, op: Op, value: Value) -> Value {
+        let operands = self.source.operands(value);
+        let (array, index) = (operands[0], self.get(operands[1]));
+        match (self.survey.arrays.fate(array), self.source.op(array), op) {
+            (Some(Fate::Variables), Op::Array(len), Op::LoadElement(element)) => {
+                self.promoted(array, len).load(self.builder, element, index)
+            }
+            (Some(Fate::Variables), Op::Array(len), Op::StoreElement(element)) => {
+                let stored = self.get(operands[2]);
+                self.promoted(array, len).store(self.builder, element, index, stored);
+                Value::NONE
+            }
+            (Some(Fate::Table(_)), _, Op::StoreElement(_)) => Value::NONE,
+            (Some(Fate::Table(start)), Op::Array(len), Op::LoadElement(element))
+            | (_, Op::Table { start, len }, Op::LoadElement(element)) => {
+                let Some(index) = self.builder.as_constant(index).or((element.stride == 0).then_some(0)) else {
+                    let table = self.builder.instruction(Op::Table { start, len }, Type::ARRAY, &[]);
+                    return self.builder.instruction(op, Type::I32, &[table, index]);
+                };
+                let word = (u64::from(element.first) + index * u64::from(element.stride)).min(u64::from(len) - 1);
+                self.builder.i32(self.module.table_words[start as usize + word as usize])
+            }
+            _ => self.copy(op, value),
+        }
+    }
+
+    /// A promoted array has no new value, so its slot holds a number in `promoted`, from 1.
+    fn promoted(&mut self, array: Value, len: u32) -> Promoted {
+        let slot = &mut self.state.values[self.current.values + array.index()];
+        if *slot == Value::NONE {
+            self.state.promoted.push(Promoted { first: self.builder.declare_global(len), len });
+            *slot = Value::new(self.state.promoted.len());
+        }
+        self.state.promoted[slot.index() - 1]
+    }
+
+    fn control(&mut self, op: Op, value: Value) -> Value {
+        match op {
+            Op::If(region) | Op::Block(region) | Op::Loop(region) => self.begin(op, region),
+            Op::Else(region) => {
+                let (end, results) = (self.source.region(region).end, self.open(region).results);
+                self.write_phis(end, results, 0);
+                self.builder.begin_else();
+                self.open(region).resume = end;
+            }
+            Op::Break(region, exit) => {
+                let Open { label, results, .. } = *self.open(region);
+                let condition = self.get(self.source.operand(value, 0));
+                self.builder.begin_if(condition);
+                self.write_phis(self.source.region(region).end, results, exit as usize);
+                label.into_iter().for_each(|label| self.builder.break_to(label));
+                self.builder.end();
+            }
+            Op::End(region) => return self.end(region),
+            _ => {}
+        }
+        value
+    }
+
+    fn open(&mut self, region: Region) -> &mut Open {
+        &mut self.state.open[self.state.region_depths[self.current.regions + region.index()]]
+    }
+
+    fn begin(&mut self, op: Op, region: Region) {
+        let data = *self.source.region(region);
+        let results = self.builder.declare(self.source.phis(data.end).count() as u32);
+        let (mut label, mut round) = (None, Round::Only);
+        match op {
+            Op::If(_) => {
+                if data.otherwise.is_none() {
+                    self.write_phis(data.end, results, 1);
+                }
+                let condition = self.get(self.source.operand(data.begin, 0));
+                self.builder.begin_if(condition);
+            }
+            Op::Block(_) => label = Some(self.builder.begin_block()),
+            _ => {
+                let rounds = self.rounds(region);
+                self.bind_phis(data.begin, 0);
+                if let Some(rounds) = rounds {
+                    (label, round) = (Some(self.builder.begin_block()), Round::Unrolled(rounds));
+                } else {
+                    let (loop_label, phis) = self.begin_loop(region);
+                    (label, round) = (Some(loop_label), Round::Repeated(phis));
+                }
+            }
+        }
+        self.state.region_depths[self.current.regions + region.index()] = self.state.open.len();
+        self.state.open.push(Open { region, resume: data.otherwise.unwrap_or(data.end), label, results, round });
+    }
+
+    fn rounds(&self, region: Region) -> Option<u32> {
+        if self.builder.function().value_count() > MOST_UNROLLED_VALUES {
+            return None;
+        }
+        let outer = |value: Value| self.builder.as_constant(self.state.values[self.current.values + value.index()]);
+        self.survey.rounds(self.source, region, self.module.float_controls, outer)
+    }
+
+    /// Opens a loop whose phis are bound to their values on entry.
+    fn begin_loop(&mut self, region: Region) -> (Label, Variable) {
+        let data = self.source.region(region);
+        let phis = self.builder.declare(self.source.phis(data.begin).count() as u32);
+        for (offset, phi) in (0..).zip(self.source.phis(data.begin)) {
+            let on_entry = self.get(phi);
+            self.builder.write(phis.offset(offset), on_entry);
+        }
+        let label = self.builder.begin_loop();
+        self.builder.set_unrolling(label, data.unrolling);
+        self.read_phis(data.begin, phis);
+        (label, phis)
+    }
+
+    fn end(&mut self, region: Region) -> Value {
+        let (open, data) = (*self.open(region), *self.source.region(region));
+        match open.round {
+            Round::Only if open.label.is_some() => self.write_phis(data.end, open.results, data.breaks as usize),
+            Round::Only => self.write_phis(data.end, open.results, data.otherwise.is_some().into()),
+            Round::Repeated(phis) => self.write_phis(data.begin, phis, 1),
+            Round::Unrolled(more) if self.builder.is_reachable() => {
+                self.bind_phis(data.begin, 1);
+                match more.checked_sub(1) {
+                    Some(more) => self.open(region).round = Round::Unrolled(more),
+                    None => self.builder.fail(BuildError::Misuse("internal error: a loop's rounds were miscounted")),
+                }
+                return data.begin;
+            }
+            Round::Unrolled(_) => {}
+        }
+        debug_assert_eq!(self.state.open.last().map(|open| open.region), Some(region));
+        self.state.open.pop();
+        self.builder.end();
+        self.read_phis(data.end, open.results);
+        data.end
+    }
+
+    /// Makes the phis after `marker` stand for one of their operands, all at once.
+    fn bind_phis(&mut self, marker: Value, operand: usize) {
+        let source = self.source;
+        let values: SmallVec<[Value; 16]> =
+            source.phis(marker).map(|phi| self.get(source.operand(phi, operand))).collect();
+        source.phis(marker).zip(values).for_each(|(phi, value)| self.set(phi, value));
+    }
+
+    fn write_phis(&mut self, marker: Value, first: Variable, operand: usize) {
+        if self.builder.is_reachable() {
+            for (offset, phi) in (0..).zip(self.source.phis(marker)) {
+                let value = self.get(self.source.operand(phi, operand));
+                self.builder.write(first.offset(offset), value);
+            }
+        }
+    }
+
+    fn read_phis(&mut self, marker: Value, first: Variable) {
+        for (offset, phi) in (0..).zip(self.source.phis(marker)) {
+            let value = self.builder.read(first.offset(offset), self.source.ty(phi));
+            self.set(phi, value);
+        }
+    }
+}
