@@ -15,6 +15,8 @@ mod build;
 mod dominators;
 mod inst;
 mod print;
+#[cfg(test)]
+mod tests;
 mod verify;
 
 pub use build::InstBuilder;

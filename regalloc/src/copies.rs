@@ -215,3 +215,54 @@ impl Sequencer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::{Rng, SeedableRng, rngs::SmallRng};
+
+    const SPARE: u8 = 20;
+
+    fn execute(registers: &mut [u32], inst: Inst) {
+        let read = |index: usize, dword: usize| match inst.operands[index] {
+            Operand::Reg(reg) => registers[usize::from(reg.index()) + dword],
+            constant => (constant.constant_bits(inst.opcode.operands()[index]).unwrap() >> (32 * dword)) as u32,
+        };
+        let values = match inst.opcode {
+            Opcode::s_mov_b32 | Opcode::v_mov_b32 => vec![read(0, 0)],
+            Opcode::s_mov_b64 => vec![read(0, 0), read(0, 1)],
+            Opcode::v_xor_b32 => vec![read(0, 0) ^ read(1, 0)],
+            Opcode::v_swap_b32 => vec![read(0, 0), read(1, 0)],
+            other => panic!("{other:?} is no move"),
+        };
+        inst.written().flat_map(Reg::indices).zip(values).for_each(|(index, value)| registers[index] = value);
+    }
+
+    #[test]
+    fn random_copies_read_before_they_write() {
+        let (mut rng, mut sequencer) = (SmallRng::seed_from_u64(0), Sequencer::default());
+        let pool: Vec<u16> = (0..6).chain(Reg::FIRST_VGPR..Reg::FIRST_VGPR + 6).collect();
+        for target in Target::all().flat_map(|target| [target; 200]) {
+            let mut registers: Vec<u32> = (0..Reg::COUNT as u32).map(|index| index * 7919 + 100).collect();
+            let (mut expected, mut copy) = (registers.clone(), ParallelCopy::default());
+            for &to in &pool {
+                let from = pool[rng.random_range(0..if to < Reg::FIRST_VGPR { 6 } else { 12 })];
+                let (source, value) = match rng.random_range(0..8) {
+                    0 => continue,
+                    1 => (Source::Const(0), 0),
+                    2 => (Source::Const(!0), !0),
+                    _ => (Source::Reg(from), registers[usize::from(from)]),
+                };
+                copy.push(to, source);
+                expected[usize::from(to)] = value;
+            }
+            let run = |inst: Inst| {
+                assert_eq!(inst.validate(target), Ok(()));
+                execute(&mut registers, inst);
+            };
+            sequencer.emit(&mut copy, target, || SPARE, run);
+            expected[usize::from(SPARE)] = registers[usize::from(SPARE)];
+            assert_eq!(registers, expected);
+        }
+    }
+}

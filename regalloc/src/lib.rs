@@ -13,6 +13,8 @@ mod registers;
 mod schedule;
 mod seats;
 mod spill;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub use check::{CheckError, Fault};
@@ -67,7 +69,10 @@ pub enum Error {
     #[error("the shader needs {0} bytes of scratch for each lane, and the limit is {MAX_SCRATCH_BYTES}")]
     TooMuchScratch(u64),
     /// One instruction, or the arguments, need more registers than there are.
-    #[error("internal error: no registers were found for an instruction, even with spilling")]
+    #[error("internal error: more values are live than there are registers, even after spilling")]
+    StillTooManyValues,
+    /// Assignment failed although the values fit.
+    #[error("internal error: no registers were found for an instruction")]
     NoRegisters,
     /// With [`Options::verify`]: the function breaks a rule.
     #[error("internal error: {0}")]
@@ -128,7 +133,7 @@ impl Allocator {
         if self.liveness.run(function, &self.loops, limits.hard).is_err() {
             match self.spill(function, &mut limits, &mut spill_area) {
                 Err(NeedsScratch) => return Ok(Outcome::NeedsScratch),
-                Ok(false) => return Err(Error::NoRegisters),
+                Ok(false) => return Err(Error::StillTooManyValues),
                 Ok(true) => {}
             }
             let bytes = spill_area.scratch_bytes();
@@ -185,7 +190,7 @@ impl Allocator {
             && self.liveness.run(function, &self.loops, limit).is_err()
         {
             self.scheduler.undo(function);
-            self.liveness.run(function, &self.loops, limit).map_err(|liveness::Overflow| Error::NoRegisters)?;
+            self.liveness.run(function, &self.loops, limit).map_err(|liveness::Overflow| Error::StillTooManyValues)?;
         }
         Ok(())
     }

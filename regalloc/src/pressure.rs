@@ -151,5 +151,5 @@ fn tiny_limit(function: &MachineFunction, inputs: Pressure) -> Pressure {
         most = most.max(need);
     }
     // The SGPRs must also hold the scratch descriptor and a reloaded one, and the VGPRs a block of spilled SGPRs.
-    most.max(Pressure::new(19, 2)) + Pressure::new(8, 4)
+    most.max(Pressure::new(19, 2)) + Pressure::new(11, 4)
 }

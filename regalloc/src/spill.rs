@@ -96,6 +96,8 @@ impl Spiller<'_> {
         // The descriptor is never evicted, and is taken to be live throughout.
         let mut limit = limits.hard;
         limit[Bank::Sgpr] -= self.function.scratch.map_or(0, |_| 4);
+        // A reload has headroom too, for its alignment.
+        limit[Bank::Sgpr] -= 3;
         limit[Bank::Vgpr] -= (self.area.lane_slots / LANES + 1) as i32;
         self.demote_phis(limit)?;
         self.spill(Bank::Sgpr, limit[Bank::Sgpr])?;
@@ -134,7 +136,11 @@ impl Spiller<'_> {
     fn reload(&mut self, value: VReg, slot: u32) -> Result<InstId, NeedsScratch> {
         let class = self.function.class(value);
         let descriptor = self.descriptor(class.bank, slot, class.dwords())?;
-        Ok(self.function.pseudo(Op::Reload(slot), InstFlags::empty()).result(value).operand(descriptor).id())
+        // SGPRs come back one by one, and each needs the descriptor.
+        let is_early = class.bank == Bank::Sgpr && descriptor != Part::OFF;
+        let constraints = if is_early { Constraints::EARLY_CLOBBER } else { Constraints::empty() };
+        let mut reload = self.function.pseudo(Op::Reload(slot), InstFlags::empty());
+        Ok(reload.results_with(&[value.into()], constraints).operand(descriptor).id())
     }
 }
 

@@ -127,6 +127,12 @@ impl Assigner<'_> {
                 operand_bases[index] = Some(self.place_operand(list, results).map_err(|NoRoom| list.bank)?);
             }
         }
+        if results.iter().any(|slot| self.is_early_clobber(inst, slot)) {
+            // Not even an undefined part may share a register with the result.
+            for (base, slots) in placed().filter_map(|(index, slots)| Some((operand_bases[index]?, slots))) {
+                self.file_mut(slots[0].list_bank()).locked.insert(base, size(slots));
+            }
+        }
         let tied = placed().find(|(_, list)| list[0].constraints.contains(Constraints::TIED));
         let mut tied_base = tied.and_then(|(index, _)| operand_bases[index]);
         if inst.op == Op::Copy {
@@ -374,6 +380,11 @@ impl Assigner<'_> {
         moves.iter().for_each(|&(value, reg)| self.occupy(value, reg));
     }
 
+    fn is_early_clobber(&self, inst: &MachineInst, result: &Slot) -> bool {
+        result.constraints.contains(Constraints::EARLY_CLOBBER)
+            || inst.opcode().is_some_and(|opcode| opcode.is_early_clobber(self.target))
+    }
+
     /// Finds registers for a result that begins with `slot`, and claims them.
     fn place_result(
         &mut self,
@@ -383,8 +394,7 @@ impl Assigner<'_> {
         preferred: Option<u8>,
     ) -> Result<u8, NoRoom> {
         let (bank, file) = (request.bank, self.file(request.bank));
-        let is_early = slot.constraints.contains(Constraints::EARLY_CLOBBER)
-            || inst.opcode().is_some_and(|opcode| opcode.is_early_clobber(self.target));
+        let is_early = self.is_early_clobber(inst, slot);
         let operands = self.function.operands(inst);
         let mut dying = RegSet::EMPTY;
         for slot in operands.iter().filter(|slot| slot.dies() && slot.bank() == bank) {

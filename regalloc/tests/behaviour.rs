@@ -1,0 +1,231 @@
+//! What the allocator makes of small functions. Each is also verified and checked.
+
+use gcnc_machine::{
+    code::{Code, Condition},
+    function::{BlockId, Edge, Exit, InstFlags, MachineFunction, Part, RegClass, VReg},
+    isa::{Flags, Modifiers, Opcode, Opcode::*, Reg},
+    target::Target,
+};
+use gcnc_regalloc::{Allocator, Error, Options, Outcome};
+
+const OPTIONS: Options = Options { schedule: true, tiny_budget: false, verify: true };
+
+fn target() -> Target {
+    "gfx803".parse().unwrap()
+}
+
+/// A function with a buffer descriptor, and two VGPRs.
+struct Shader {
+    function: MachineFunction,
+    buffer: VReg,
+    x: VReg,
+    y: VReg,
+}
+
+impl Shader {
+    fn new() -> Self {
+        let mut function = MachineFunction::default();
+        let entry = function.new_block();
+        function.begin_block(entry);
+        let [buffer, x, y] = [Reg::sgprs(0, 4), Reg::vgprs(0, 1), Reg::vgprs(1, 1)].map(|reg| function.argument(reg));
+        Self { function, buffer, x, y }
+    }
+
+    fn op(&mut self, opcode: Opcode, class: RegClass, operands: &[Part]) -> VReg {
+        let result = self.function.new_value(class);
+        let mut inst = self.function.inst(opcode);
+        inst.result(result);
+        operands.iter().for_each(|&operand| _ = inst.operand(operand));
+        result
+    }
+
+    fn valu(&mut self, opcode: Opcode, operands: &[VReg]) -> VReg {
+        self.op(opcode, RegClass::VGPR, &operands.iter().map(|&value| value.into()).collect::<Vec<_>>())
+    }
+
+    fn load(&mut self, offset: i32, flags: InstFlags) -> VReg {
+        let result = self.function.new_value(RegClass::VGPR);
+        let mut inst = self.function.inst(buffer_load_dword);
+        inst.result(result).operand(self.buffer).operand(Part::OFF).operand(Part::Const(0));
+        inst.modifiers(Modifiers::immediate(offset % 4096)).flags(flags);
+        result
+    }
+
+    fn store(&mut self, data: &[VReg]) {
+        let opcode =
+            [buffer_store_dword, buffer_store_dwordx2, buffer_store_dwordx3, buffer_store_dwordx4][data.len() - 1];
+        let data: Vec<Part> = data.iter().map(|&value| value.into()).collect();
+        let mut inst = self.function.inst(opcode);
+        inst.operand(self.buffer).operand(Part::OFF).operand(Part::Const(0)).vector_operands(&data);
+    }
+
+    fn allocate(mut self) -> (Result<Outcome, Error>, Code, MachineFunction) {
+        let mut code = Code::default();
+        self.function.finish();
+        (Allocator::default().allocate(&mut self.function, target(), OPTIONS, &mut code), code, self.function)
+    }
+
+    fn code(self) -> Code {
+        let (outcome, code, _) = self.allocate();
+        assert_eq!(outcome, Ok(Outcome::Done));
+        code
+    }
+
+    fn opcodes(self) -> Vec<Opcode> {
+        self.code().insts.iter().map(|inst| inst.opcode).collect()
+    }
+
+    /// Loads `count` values, and only then stores them.
+    fn hold_vgprs(&mut self, count: i32) {
+        let values: Vec<VReg> = (0..count).map(|index| self.load(4 * index, InstFlags::VOLATILE)).collect();
+        values.into_iter().for_each(|value| self.store(&[value]));
+    }
+
+    /// Makes `count` SGPRs with `opcode`, and only then uses them.
+    fn hold_sgprs(&mut self, count: u32, opcode: Opcode) {
+        let values: Vec<VReg> =
+            (0..count).map(|index| self.op(opcode, RegClass::SGPR, &[Part::Const(index)])).collect();
+        values.into_iter().for_each(|value| self.function.copy(&[Part::M0], &[value.into()]));
+    }
+}
+
+#[test]
+fn dead_code_goes() {
+    let mut shader = Shader::new();
+    let unused = shader.load(0, InstFlags::empty());
+    shader.valu(v_add_f32, &[unused, shader.x]);
+    shader.store(&[shader.y]);
+    assert_eq!(shader.opcodes(), [buffer_store_dword]);
+}
+
+#[test]
+fn a_vector_is_built_in_place() {
+    let mut shader = Shader::new();
+    let [a, b, c, d] =
+        [v_add_f32, v_mul_f32, v_min_f32, v_max_f32].map(|opcode| shader.valu(opcode, &[shader.x, shader.y]));
+    shader.store(&[c, a, d, b]);
+    assert_eq!(shader.opcodes(), [v_add_f32, v_mul_f32, v_min_f32, v_max_f32, buffer_store_dwordx4]);
+}
+
+#[test]
+fn a_mad_accumulates_in_its_dying_addend() {
+    let mut shader = Shader::new();
+    let product = shader.valu(v_mul_f32, &[shader.x, shader.x]);
+    let sum = shader.valu(v_mad_f32, &[shader.y, shader.y, product]);
+    shader.store(&[shader.x, shader.y, sum]);
+    assert_eq!(shader.opcodes(), [v_mul_f32, v_mac_f32, buffer_store_dwordx3]);
+}
+
+#[test]
+fn a_compare_and_its_select_use_vcc() {
+    let mut shader = Shader::new();
+    let mask = shader.op(v_cmp_lt_f32, RegClass::MASK, &[shader.x.into(), shader.y.into()]);
+    let least = shader.valu(v_cndmask_b32, &[shader.y, shader.x, mask]);
+    shader.store(&[least]);
+    assert!(shader.code().insts.iter().all(|inst| !inst.modifiers.has(Flags::VOP3)));
+}
+
+#[test]
+fn a_loop_counter_needs_no_copy() {
+    let mut shader = Shader::new();
+    let [header, exit] = [(); 2].map(|()| shader.function.new_block());
+    let sum = shader.function.phi(header, RegClass::VGPR);
+    shader.function.phi_input(sum, BlockId(0), header, shader.x);
+    shader.function.set_exit(Exit::Jump(Edge::with_lanes(header)));
+    shader.function.begin_block(header);
+    let next = shader.valu(v_add_f32, &[sum, shader.y]);
+    let mask = shader.op(v_cmp_lt_f32, RegClass::MASK, &[next.into(), shader.y.into()]);
+    shader.function.phi_input(sum, header, header, next);
+    shader.function.branch_on_mask(mask, Edge::with_lanes(header), Edge::with_lanes(exit));
+    shader.function.begin_block(exit);
+    shader.store(&[next]);
+    assert_eq!(shader.opcodes(), [v_add_f32, v_cmp_lt_f32, buffer_store_dword]);
+}
+
+#[test]
+fn the_arms_of_a_divergent_branch_share_the_phis_register() {
+    let mut shader = Shader::new();
+    let [then, merge] = [(); 2].map(|()| shader.function.new_block());
+    let mask = shader.op(v_cmp_lt_f32, RegClass::MASK, &[shader.x.into(), shader.y.into()]);
+    let phi = shader.function.phi(merge, RegClass::VGPR);
+    shader.function.phi_input(phi, BlockId(0), merge, shader.y);
+    shader.function.lane_exit_where(mask, true, then);
+    shader.function.lane_exit_where(mask, false, merge);
+    let saved = shader.op(s_and_saveexec_b64, RegClass::MASK, &[mask.into()]);
+    let (taken, otherwise) = (Edge::wave(merge), Edge::wave(then));
+    shader.function.set_exit(Exit::Branch { condition: Condition::ExecZero, taken, otherwise });
+    shader.function.begin_block(then);
+    let root = shader.valu(v_sqrt_f32, &[shader.x]);
+    shader.function.phi_input(phi, then, merge, root);
+    shader.function.lane_exit(merge);
+    shader.function.set_exit(Exit::Jump(Edge::wave(merge)));
+    shader.function.begin_block(merge);
+    shader.function.inst(s_mov_b64).result(Part::EXEC).operand(saved);
+    shader.store(&[phi]);
+    assert_eq!(shader.opcodes(), [v_cmp_lt_f32, s_and_saveexec_b64, v_sqrt_f32, s_mov_b64, buffer_store_dword]);
+}
+
+#[test]
+fn only_a_load_of_constant_memory_rises_over_a_store() {
+    for (flags, first) in [(InstFlags::REORDERABLE, buffer_load_dword), (InstFlags::empty(), buffer_store_dword)] {
+        let mut shader = Shader::new();
+        shader.store(&[shader.x]);
+        let loaded = shader.load(0, flags);
+        shader.store(&[loaded]);
+        assert_eq!(shader.opcodes()[0], first);
+    }
+}
+
+#[test]
+fn loads_rise_together_but_cost_no_wave() {
+    let mut shader = Shader::new();
+    let mut sum = shader.x;
+    for index in 0..100 {
+        let loaded = shader.load(4 * index, InstFlags::empty());
+        sum = shader.valu(v_add_f32, &[sum, loaded]);
+    }
+    shader.store(&[sum]);
+    let code = shader.code();
+    assert!(code.insts[..12].iter().all(|inst| inst.opcode == buffer_load_dword));
+    let highest = code.insts.iter().flat_map(|inst| inst.written()).map(Reg::number).max().unwrap();
+    assert!(u32::from(highest) < target().max_vgprs(10));
+}
+
+#[test]
+fn sgprs_spill_to_lanes_without_scratch() {
+    let mut shader = Shader::new();
+    shader.hold_sgprs(200, s_brev_b32);
+    let code = shader.code();
+    assert!((100..130).contains(&code.spilled_sgprs) && code.spilled_vgprs == 0);
+}
+
+#[test]
+fn constants_are_made_again_not_spilled() {
+    let mut shader = Shader::new();
+    shader.hold_sgprs(200, s_mov_b32);
+    assert!(!shader.opcodes().contains(&v_writelane_b32));
+}
+
+#[test]
+fn spilling_vgprs_asks_for_scratch_and_then_declares_it() {
+    let mut shader = Shader::new();
+    shader.hold_vgprs(300);
+    assert_eq!(shader.allocate().0, Ok(Outcome::NeedsScratch));
+
+    let mut shader = Shader::new();
+    shader.function.scratch = Some(shader.function.argument(Reg::sgprs(4, 4)));
+    shader.hold_vgprs(300);
+    let (outcome, code, function) = shader.allocate();
+    assert_eq!(outcome, Ok(Outcome::Done));
+    assert!((44..48).contains(&code.spilled_vgprs));
+    assert_eq!(function.info.shader.scratch_bytes, 4 * code.spilled_vgprs);
+}
+
+#[test]
+fn more_scratch_than_the_hardware_has_is_refused() {
+    let mut shader = Shader::new();
+    shader.function.scratch = Some(shader.function.argument(Reg::sgprs(4, 4)));
+    shader.function.info.shader.scratch_bytes = gcnc_regalloc::MAX_SCRATCH_BYTES;
+    shader.hold_vgprs(300);
+    assert!(matches!(shader.allocate().0, Err(Error::TooMuchScratch(_))));
+}
