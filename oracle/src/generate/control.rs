@@ -1,0 +1,335 @@
+//! Statements and control flow.
+
+use super::writer::Opener;
+use super::{Generator, Spread, Term};
+use gcnc_ir::{Alu, Op, Stage, Type};
+
+const DEEPEST: usize = 9;
+
+/// The most rounds that nested loops make together.
+const MOST_ROUNDS: u32 = 40;
+
+/// An open region.
+#[derive(Clone, Copy)]
+pub(super) struct Open {
+    opener: Opener,
+    /// Whether the whole work group takes the same way through it.
+    is_converged: bool,
+}
+
+impl Generator<'_> {
+    pub(super) fn is_converged(&self) -> bool {
+        self.scope.regions.last().map_or(self.scope.is_entry, |open| open.is_converged)
+    }
+
+    pub(super) fn statement(&mut self) {
+        self.statements_left = self.statements_left.saturating_sub(1);
+        let nests = u32::from(self.scope.regions.len() < DEEPEST);
+        let loops = u32::from(self.scope.rounds * 2 <= MOST_ROUNDS) * self.mix.loops;
+        let choices: [(u32, fn(&mut Self)); 13] = [
+            (12, Self::assign),
+            (5, Self::define_any),
+            (1, Self::declare_any),
+            (1, Self::swap),
+            (2, Self::call),
+            (3 * self.mix.memory, Self::access),
+            (self.mix.breaks, Self::conditional_break),
+            (2 * u32::from(self.module.stage == Stage::Fragment), Self::kill),
+            (8 * nests, Self::branch),
+            (nests, Self::branch_that_defines),
+            (2 * nests, Self::block),
+            (nests, Self::switch),
+            (loops * nests, Self::counted_loop),
+        ];
+        self.random.weighted(&choices)(self);
+    }
+
+    fn statements(&mut self) {
+        for _ in 0..self.random.pick(&[0, 1, 1, 2, 3, 5]) {
+            if self.statements_left > 0 {
+                self.statement();
+            }
+        }
+    }
+
+    /// Writes a body, and forgets what it defined.
+    fn scoped(&mut self, body: impl FnOnce(&mut Self)) {
+        let (values, variables) = (self.scope.values.len(), self.scope.variables.len());
+        body(self);
+        self.absorb_since(values, variables);
+        self.scope.values.truncate(values);
+        self.scope.variables.truncate(variables);
+    }
+
+    fn begin(&mut self, opener: Opener, stays_converged: bool) {
+        self.writer.begin(opener);
+        self.scope.regions.push(Open { opener, is_converged: stays_converged && self.is_converged() });
+    }
+
+    fn end(&mut self) {
+        self.writer.end();
+        self.scope.regions.pop();
+    }
+
+    pub(super) fn region(&mut self, opener: Opener, stays_converged: bool, body: impl FnOnce(&mut Self)) {
+        self.begin(opener, stays_converged);
+        self.scoped(body);
+        self.end();
+    }
+
+    pub(super) fn when(&mut self, condition: Term, body: impl FnOnce(&mut Self)) {
+        self.region(Opener::If(condition.value), condition.spread == Spread::Uniform, body);
+    }
+
+    fn either(&mut self, condition: Term, mut side: impl FnMut(&mut Self, bool)) {
+        self.begin(Opener::If(condition.value), condition.spread == Spread::Uniform);
+        side(self, true);
+        self.writer.begin_else();
+        side(self, false);
+        self.end();
+    }
+
+    fn assignable(&self) -> Vec<usize> {
+        self.variables_where(|it| it.is_writable && (it.spread > Spread::Uniform || self.is_converged()))
+    }
+
+    fn assign(&mut self) {
+        let variables = self.assignable();
+        if variables.is_empty() {
+            return self.declare_any();
+        }
+        let (variable, depth) = (self.random.pick(&variables), self.random.pick(&[0, 1, 2, 3]));
+        let (old, spread) = (self.read(variable), self.spread());
+        let mut new = self.expression(old.ty, old.spread.min(spread), depth);
+        if self.random.percent(55) {
+            let update = if old.ty.is_float() {
+                Alu::FAdd
+            } else if old.ty.is_int() {
+                Alu::IAdd
+            } else {
+                Alu::Xor
+            };
+            new = self.alu(update, &[old, new]);
+        }
+        self.writer.write(variable, new.value);
+    }
+
+    /// Rotates some variables, which makes phis that need each other's registers.
+    fn swap(&mut self) {
+        let mut variables = self.assignable();
+        if variables.is_empty() {
+            return;
+        }
+        let like = self.scope.variables[self.random.pick(&variables)];
+        variables
+            .retain(|&it| (self.scope.variables[it].ty, self.scope.variables[it].spread) == (like.ty, like.spread));
+        let mut terms: Vec<Term> = variables.iter().map(|&variable| self.read(variable)).collect();
+        terms.rotate_left(1);
+        variables.into_iter().zip(terms).for_each(|(variable, term)| self.writer.write(variable, term.value));
+    }
+
+    /// A block or a loop that the lanes here may leave on a condition with this spread.
+    fn break_target(&mut self, spread: Spread) -> Option<usize> {
+        let all_agree = spread == Spread::Uniform && self.is_converged();
+        let may_leave = |open: &Open| !matches!(open.opener, Opener::If(_)) && (all_agree || !open.is_converged);
+        let targets: Vec<usize> =
+            (0..self.scope.regions.len()).filter(|&it| may_leave(&self.scope.regions[it])).collect();
+        let inner_half = &targets[targets.len() / 2..];
+        let choices = if self.random.percent(70) { inner_half } else { &targets };
+        (!choices.is_empty()).then(|| self.random.pick(choices))
+    }
+
+    /// A condition that mostly fails, so that the code after a break still runs.
+    fn rare_condition(&mut self) -> Term {
+        let spread = self.spread();
+        let operands = [1, 0].map(|depth| self.expression(Type::BOOL, spread, depth));
+        self.alu(Alu::And, &operands)
+    }
+
+    fn conditional_break(&mut self) {
+        let condition = self.rare_condition();
+        match self.break_target(condition.spread) {
+            Some(target) if self.random.percent(40) => self.writer.break_if(condition.value, target),
+            Some(target) => self.when(condition, |this| {
+                this.scoped(Self::statements);
+                this.break_to(target);
+            }),
+            None => self.assign(),
+        }
+    }
+
+    fn break_to(&mut self, target: usize) {
+        let always = self.constant(Type::BOOL, 1);
+        self.writer.break_if(always.value, target);
+    }
+
+    fn maybe_break(&mut self) {
+        if self.random.percent(3 * self.mix.breaks)
+            && let Some(target) = self.break_target(Spread::Uniform)
+        {
+            self.break_to(target);
+        }
+    }
+
+    fn kill(&mut self) {
+        let (first, second) = (self.rare_condition(), self.expression(Type::BOOL, Spread::Varying, 1));
+        let kill = self.mix.kill;
+        if kill == Op::Discard {
+            // Derivatives that came earlier would follow it in the next round, or after the call.
+            if !self.scope.may_have_discarded && self.scope.rounds > 1 {
+                return;
+            }
+            self.scope.may_have_discarded = true;
+        }
+        if self.random.percent(50) {
+            let both = self.alu(Alu::And, &[first, second]);
+            self.emit(kill, Type::VOID, &[both]);
+        } else {
+            self.when(first, |this| _ = this.emit(kill, Type::VOID, &[second]));
+        }
+    }
+
+    fn branch(&mut self) {
+        let condition = self.any_expression(Type::BOOL);
+        if self.random.percent(40) {
+            return self.when(condition, Self::statements);
+        }
+        self.either(condition, |this, _| {
+            this.scoped(Self::statements);
+            this.maybe_break();
+        });
+    }
+
+    /// A variable that has no value before an `if`, and gets one on each side that goes on.
+    fn branch_that_defines(&mut self) {
+        let (ty, condition) = (self.ty(), self.any_expression(Type::BOOL));
+        let variable = self.declare(ty, Spread::Varying);
+        let target = self.break_target(condition.spread).filter(|_| self.mix.breaks > 0 && self.random.percent(50));
+        let (leaving_side, mut defined) = (self.random.percent(50), None);
+        self.either(condition, |this, side| {
+            this.scoped(Self::statements);
+            match target {
+                Some(target) if side == leaving_side => this.break_to(target),
+                _ => defined = Some(this.define_in(variable)),
+            }
+        });
+        match defined.filter(|_| target.is_some()) {
+            Some(term) => self.outlive(term, variable),
+            None => {
+                (self.scope.variables[variable].is_readable, self.scope.variables[variable].is_writable) = (true, true)
+            }
+        }
+    }
+
+    fn define_in(&mut self, variable: usize) -> Term {
+        let term = self.any_expression(self.scope.variables[variable].ty);
+        self.writer.write(variable, term.value);
+        term
+    }
+
+    fn outlive(&mut self, term: Term, variable: usize) {
+        let value = self.writer.outliving(term.value, variable);
+        self.scope.values.push(Term { value, ty: term.ty, spread: term.spread.max(Spread::Doubtful) });
+    }
+
+    fn block(&mut self) {
+        let (ty, stays_converged) = (self.ty(), self.random.percent(30));
+        let (variable, opener) = (self.declare(ty, Spread::Varying), self.random.pick(&[Opener::Block, Opener::Loop]));
+        self.begin(opener, stays_converged);
+        let term = self.define_in(variable);
+        self.scoped(|this| {
+            this.statements();
+            this.conditional_break();
+            this.statements();
+        });
+        self.maybe_break();
+        if opener == Opener::Loop {
+            self.break_to(self.scope.regions.len() - 1);
+        }
+        self.end();
+        self.outlive(term, variable);
+    }
+
+    /// Cases that may fall through, as nested blocks.
+    fn switch(&mut self) {
+        let selector = self.any_expression(Type::I32);
+        let (selector, cases) = (self.alu_by(Alu::And, selector, 3), 2 + self.random.below(2) as usize);
+        let outermost = self.scope.regions.len();
+        for _ in 0..=cases {
+            self.begin(Opener::Block, selector.spread == Spread::Uniform);
+        }
+        for case in 0..cases {
+            let matches = self.alu_by(Alu::IEq, selector, case as u64);
+            self.writer.break_if(matches.value, outermost + cases - case);
+        }
+        for _ in 0..=cases {
+            self.scoped(Self::statements);
+            if self.random.percent(70) {
+                self.break_to(outermost);
+            }
+            self.end();
+        }
+    }
+
+    fn counted_loop(&mut self) {
+        let most = self.random.pick(&[2, 3, 4, 4, 8, MOST_ROUNDS]).min(MOST_ROUNDS / self.scope.rounds);
+        let bound = if self.random.percent(35) {
+            self.word(most)
+        } else {
+            let bound = self.any_expression(Type::I32);
+            self.alu_by(Alu::URem, bound, (most + 1).into())
+        };
+        let (ty, outer_rounds) = (self.ty(), self.scope.rounds);
+        let variable = self.declare(ty, Spread::Varying);
+        let stays_converged = bound.spread == Spread::Uniform && self.is_converged() && self.random.percent(50);
+        let mut defined = None;
+        self.scope.rounds *= most;
+        self.count_to(
+            bound,
+            stays_converged,
+            |this, _| defined = Some(this.define_in(variable)),
+            |this, _| {
+                // Leaving this block goes on with the next round.
+                this.region(Opener::Block, true, |this| {
+                    this.assign();
+                    this.statements();
+                });
+            },
+        );
+        self.scope.rounds = outer_rounds;
+        self.outlive(defined.expect("the head was written"), variable);
+    }
+
+    /// A loop whose `body` runs `bound` times, or once if that is 0 and the test comes last. Its `head` comes before all
+    /// ways out. Both get the number of the round.
+    pub(super) fn count_to(
+        &mut self,
+        bound: Term,
+        stays_converged: bool,
+        head: impl FnOnce(&mut Self, Term),
+        body: impl FnOnce(&mut Self, Term),
+    ) {
+        let (zero, tests_first) = (self.word(0), self.random.percent(60));
+        let spread = if stays_converged { Spread::Uniform } else { Spread::Doubtful };
+        let (counter, own) = (self.declare_with(zero, spread, false), self.scope.regions.len());
+        let less = self.random.pick(&[Alu::ULt, Alu::SLt]);
+        let test = |this: &mut Self, count: Term| {
+            let goes_on = this.alu(less, &[count, bound]);
+            let is_done = this.alu(Alu::Not, &[goes_on]);
+            this.writer.break_if(is_done.value, own);
+        };
+        self.region(Opener::Loop, stays_converged, |this| {
+            let count = this.read(counter);
+            head(this, count);
+            if tests_first {
+                test(this, count);
+            }
+            body(this, count);
+            let next = this.alu_by(Alu::IAdd, count, 1);
+            this.writer.write(counter, next.value);
+            if !tests_first {
+                test(this, next);
+            }
+        });
+    }
+}

@@ -1,0 +1,401 @@
+//! Inputs, buffers, shared memory and private arrays.
+
+use super::{Generator, Spread, Term};
+use crate::Random;
+use crate::world::{INPUT_BYTES, MAX_INVOCATIONS, OWN_BYTES, PUSH_CONSTANT_BYTES, SCREEN};
+use gcnc_ir::Alu::*;
+use gcnc_ir::{Access, AccessFlags, AtomicOp, Axis, Barrier, Builtin, Element, Interpolation, Module, Op, Port};
+use gcnc_ir::{ResourceId, SamplePoint, Stage, Type};
+
+const INPUT_ARRAY: usize = 2;
+const OWN: usize = 3;
+const COUNTERS: usize = 4;
+
+/// Shared memory holds counters, then a cell for each invocation that others read, then one that is its own.
+const COUNTER_BYTES: u32 = 32;
+const CELL_BYTES: u32 = 16;
+
+/// The atomic operations whose order does not show, then the others.
+const ATOMICS: [AtomicOp; 11] = {
+    use AtomicOp::*;
+    [Add, Sub, SMin, SMax, UMin, UMax, And, Or, Xor, Exchange, CompareExchange]
+};
+
+pub(super) struct Layout {
+    /// How many invocations use shared memory: all, or none.
+    sharers: u32,
+    /// What each counter is changed by.
+    counters: [(AtomicOp, Type); 4],
+}
+
+impl Layout {
+    pub fn choose(random: &mut Random, module: &mut Module) -> Self {
+        let sharers = if random.percent(50) { module.workgroup_size.iter().product() } else { 0 };
+        module.shared_bytes = if sharers > 0 { COUNTER_BYTES + 2 * sharers * CELL_BYTES } else { 0 };
+        let counters = [(); 4].map(|()| (random.pick(&ATOMICS[..9]), random.pick(&[Type::I32, Type::I32, Type::I64])));
+        Self { sharers, counters }
+    }
+}
+
+/// A range of memory: its base, an offset, a further constant offset, and its size.
+#[derive(Clone, Copy)]
+struct Area(Term, Term, u32, u32);
+
+impl Generator<'_> {
+    fn builtin(&mut self, builtin: Builtin, spread: Spread) -> Term {
+        self.source(Op::Builtin(builtin), builtin.ty(), spread)
+    }
+
+    /// The invocation's number in its work group, or on the screen.
+    fn local_index(&mut self) -> Term {
+        let is_compute = self.module.stage == Stage::Compute;
+        let sizes = if is_compute { self.module.workgroup_size } else { [SCREEN + 1, SCREEN + 1, 1] };
+        let mut index = None;
+        for (axis, size) in Axis::ALL.into_iter().zip(sizes).rev().filter(|&(axis, size)| size > 1 || axis == Axis::X) {
+            let position = self
+                .builtin(if is_compute { Builtin::LocalId(axis) } else { Builtin::FragCoord(axis) }, Spread::Varying);
+            let position = if is_compute { position } else { self.convert(FToU, Type::I32, position) };
+            index = Some(index.map_or(position, |outer| {
+                let outer = self.alu_by(IMul, outer, size.into());
+                self.alu(IAdd, &[outer, position])
+            }));
+        }
+        index.expect("there is an x axis")
+    }
+
+    fn buffer(&mut self, binding: usize) -> Term {
+        let zero = self.word(0);
+        self.emit(Op::Resource(ResourceId::new(binding)), Type::BUFFER, &[zero])
+    }
+
+    fn input_buffer(&mut self) -> Term {
+        match self.random.below(12) {
+            0 => {
+                let index = self.index_below(2, Spread::Uniform);
+                self.emit(Op::Resource(ResourceId::new(INPUT_ARRAY)), Type::BUFFER, &[index])
+            }
+            1 => {
+                let operands = [self.identity(Spread::Uniform), self.word(1)];
+                let operands = [self.alu(ULt, &operands), self.buffer(1), self.buffer(INPUT_ARRAY)];
+                self.alu(Select, &operands)
+            }
+            choice => self.buffer(choice as usize % 2),
+        }
+    }
+
+    fn index_below(&mut self, count: u32, spread: Spread) -> Term {
+        let any = if self.random.percent(60) { self.identity(spread) } else { self.leaf(Type::I32, spread) };
+        match count {
+            _ if count.is_power_of_two() => self.alu_by(And, any, (count - 1).into()),
+            _ if self.random.percent(50) => self.alu_by(URem, any, count.into()),
+            _ => self.alu_by(UMin, any, (count - 1).into()),
+        }
+    }
+
+    /// A small number that tells invocations, or work groups, apart.
+    fn identity(&mut self, spread: Spread) -> Term {
+        let (axis, component) =
+            (self.random.pick(&[Axis::X, Axis::X, Axis::X, Axis::Y, Axis::Z]), self.random.below(4) as u8);
+        match (self.module.stage, spread, self.random.below(8)) {
+            (Stage::Compute, Spread::Varying, 0) => self.builtin(Builtin::LaneId, spread),
+            (Stage::Compute, Spread::Varying, 1) => self.builtin(Builtin::LocalId(axis), spread),
+            (Stage::Fragment, Spread::Varying, 0 | 1) => {
+                let at = self.random.pick(&[SamplePoint::Center, SamplePoint::Centroid]);
+                let how = Interpolation { linear: self.random.percent(30), at };
+                let weights =
+                    [Builtin::BarycentricI(how), Builtin::BarycentricJ(how)].map(|it| self.builtin(it, spread));
+                let position =
+                    self.emit(Op::Interpolate(Port::Location(0).channel(component % 2)), Type::F32, &weights);
+                let whole = self.alu(FRound, &[position]);
+                self.convert(FToS, Type::I32, whole)
+            }
+            (Stage::Fragment, Spread::Varying, 2) => {
+                self.source(Op::Input(Port::Location(1).channel(component)), Type::I32, spread)
+            }
+            (_, Spread::Varying, _) => self.local_index(),
+            (Stage::Compute, Spread::Doubtful, 0 | 1) => self.builtin(Builtin::SubgroupId, spread),
+            (Stage::Compute, _, 2) => self.builtin(Builtin::GroupCount(axis), Spread::Uniform),
+            (Stage::Compute, _, 3..) => self.builtin(Builtin::GroupId(axis), Spread::Uniform),
+            _ => {
+                let operands =
+                    [self.emit(Op::PushConstants, Type::PUSH_CONSTANTS, &[]), self.word(4 * u32::from(component))];
+                self.emit(Op::Load(Access::default()), Type::I32, &operands)
+            }
+        }
+    }
+
+    /// An integer from outside the program, or from an array.
+    pub(super) fn input(&mut self, ty: Type, spread: Spread) -> Term {
+        let word = match self.random.below(24) {
+            0..3 => self.identity(spread),
+            3 => {
+                let buffer = self.input_buffer();
+                self.emit(Op::BufferSize, Type::I32, &[buffer])
+            }
+            4 => {
+                let (start, len) = (self.random.pick(&[0, 4]), self.random.pick(&[3, 8, 20]));
+                let table = self.emit(Op::Table { start, len }, Type::ARRAY, &[]);
+                let (element, index) = self.element_of(len, spread);
+                self.emit(Op::LoadElement(element), Type::I32, &[table, index])
+            }
+            5..9 if spread == Spread::Varying && !self.scope.arrays.is_empty() => self.load_element(),
+            9 if spread == Spread::Varying && self.module.stage == Stage::Fragment => {
+                let is_helper = self.source(Op::IsHelper, Type::BOOL, spread);
+                self.as_word(is_helper)
+            }
+            _ => return self.load_input(ty, spread),
+        };
+        if ty == Type::I32 { word } else { self.convert(ZExt, ty, word) }
+    }
+
+    pub(super) fn load_input(&mut self, ty: Type, spread: Spread) -> Term {
+        let (base, size) = match self.random.percent(15) {
+            true => (self.emit(Op::PushConstants, Type::PUSH_CONSTANTS, &[]), PUSH_CONSTANT_BYTES),
+            false => (self.input_buffer(), self.random.pick(&[32, 1024, INPUT_BYTES])),
+        };
+        let zero = self.word(0);
+        let (offset, mut access) = self.place_in(Area(base, zero, 0, size), ty, spread);
+        access.flags = self.random.weighted(&[(8, AccessFlags::READ_ONLY), (1, AccessFlags::empty())]);
+        self.emit(Op::Load(access), ty, &[base, offset])
+    }
+
+    /// Any place for a `ty`.
+    fn place_in(&mut self, Area(_, mut offset, mut constant, size): Area, ty: Type, spread: Spread) -> (Term, Access) {
+        let bytes = ty.bits() / 8;
+        let mut places = size / bytes;
+        if places > 1 && self.random.percent(if size > OWN_BYTES && spread == Spread::Varying { 85 } else { 30 }) {
+            let count = (places / 2).min(128);
+            let index = self.index_below(count, spread);
+            let scaled = self.alu_by(IMul, index, bytes.into());
+            offset = self.alu(IAdd, &[offset, scaled]);
+            places -= count - 1;
+        }
+        constant += self.random.below(places) * bytes;
+        match self.random.below(10) {
+            0..4 => (self.alu_by(IAdd, offset, constant.into()), Access::default()),
+            // Only the sum is in range.
+            4 => {
+                let below = self.alu_by(ISub, offset, 64);
+                (self.alu_by(IAdd, below, (constant + 64).into()), Access::default())
+            }
+            _ => (offset, Access { offset: constant, flags: AccessFlags::empty() }),
+        }
+    }
+
+    fn own_buffer_area(&mut self) -> Area {
+        let mut index = self.local_index();
+        if self.module.stage == Stage::Compute {
+            let group = self.builtin(Builtin::GroupId(Axis::X), Spread::Uniform);
+            let first = self.alu_by(IMul, group, MAX_INVOCATIONS.into());
+            index = self.alu(IAdd, &[first, index]);
+        }
+        Area(self.buffer(OWN), self.alu_by(IMul, index, OWN_BYTES.into()), 0, OWN_BYTES)
+    }
+
+    fn shared_cell(&mut self, index: Term, is_private: bool) -> Area {
+        let start = COUNTER_BYTES + u32::from(is_private) * self.layout.sharers * CELL_BYTES;
+        Area(self.emit(Op::Shared, Type::SHARED, &[]), self.alu_by(IMul, index, CELL_BYTES.into()), start, CELL_BYTES)
+    }
+
+    /// Memory that no other invocation touches. The end of the buffer's part is kept for the checksum.
+    fn own_area(&mut self) -> Area {
+        if self.layout.sharers > 0 && self.random.percent(40) {
+            let index = self.local_index();
+            return self.shared_cell(index, true);
+        }
+        let Area(base, offset, ..) = self.own_buffer_area();
+        Area(base, offset, 0, self.random.pick(&[16, OWN_BYTES - 16]))
+    }
+
+    fn fill(&mut self, Area(base, offset, start, size): Area, ty: Type) {
+        for position in (start..start + size).step_by(ty.bits() as usize / 8) {
+            let value = self.storable(ty, 0);
+            self.emit(Op::Store(Access { offset: position, ..Access::default() }), Type::VOID, &[base, offset, value]);
+        }
+    }
+
+    /// A value whose every bit is certain.
+    fn storable(&mut self, ty: Type, depth: u32) -> Term {
+        let spread = self.spread();
+        let term = self.expression(ty, spread, depth);
+        if !ty.is_float() {
+            return term;
+        }
+        let bits = self.float_bits(term);
+        self.convert(Bitcast, ty, bits)
+    }
+
+    fn barrier(&mut self) {
+        let device = self.random.pick(&[Barrier::empty(), Barrier::empty(), Barrier::DEVICE]);
+        self.emit(Op::Barrier(Barrier::EXECUTION | Barrier::SHARED | device), Type::VOID, &[]);
+    }
+
+    /// Gives private arrays and shared memory their first contents.
+    pub(super) fn prepare_memory(&mut self) {
+        for _ in 0..self.random.pick(&[0, 0, 1, 1, 2]) {
+            let len = self.random.pick(&[2, 3, 4, 5, 8, 17, 70]);
+            let (array, seed) = (self.emit(Op::Array(len), Type::ARRAY, &[]), self.any_expression(Type::I32));
+            let store = |this: &mut Self, index: Term| {
+                let word = this.alu(Xor, &[seed, index]);
+                this.emit(Op::StoreElement(Element { first: 0, stride: 1 }), Type::VOID, &[array, index, word]);
+            };
+            if len > 8 || self.random.percent(30) {
+                let bound = self.word(len);
+                self.count_to(bound, false, |_, _| {}, store);
+            } else {
+                for index in 0..len {
+                    let index = self.word(index);
+                    store(self, index);
+                }
+            }
+            self.scope.arrays.push((array, len));
+        }
+        if self.scope.is_entry && self.layout.sharers > 0 {
+            let (index, zero) = (self.local_index(), self.word(0));
+            let (cell, is_first) = (self.shared_cell(index, true), self.alu_by(IEq, index, 0));
+            self.fill(cell, Type::I32);
+            self.when(is_first, |this| this.fill(Area(cell.0, zero, 0, COUNTER_BYTES), Type::I64));
+            self.barrier();
+        }
+    }
+
+    pub(super) fn store_results(&mut self, checksum: Term) {
+        let Area(base, offset, ..) = self.own_buffer_area();
+        let at = |offset| Access { offset, ..Access::default() };
+        self.emit(Op::Store(at(OWN_BYTES - 16)), Type::VOID, &[base, offset, checksum]);
+        if self.layout.sharers > 0 {
+            self.barrier();
+            let (shared, index) = (self.emit(Op::Shared, Type::SHARED, &[]), self.local_index());
+            let position = self.alu_by(Shl, index, 3);
+            let position = self.alu_by(And, position, (COUNTER_BYTES - 1).into());
+            let counter = self.emit(Op::Load(at(0)), Type::I64, &[shared, position]);
+            self.emit(Op::Store(at(OWN_BYTES - 8)), Type::VOID, &[base, offset, counter]);
+        }
+    }
+
+    /// A statement that reads or writes memory.
+    pub(super) fn access(&mut self) {
+        // What a helper invocation reads back is not defined.
+        let reads_back = u32::from(self.module.stage == Stage::Compute);
+        let choices: [(u32, fn(&mut Self)); 7] = [
+            (5, Self::store_own),
+            (4 * reads_back, Self::load_own),
+            (2 * reads_back, Self::change_own),
+            (1, Self::count_up),
+            (1, Self::copy_vector),
+            (5 * u32::from(!self.scope.arrays.is_empty()), Self::store_element),
+            (6 * u32::from(self.layout.sharers > 0 && self.is_converged()), Self::exchange),
+        ];
+        self.random.weighted(&choices)(self);
+    }
+
+    fn own_place(&mut self, ty: Type) -> (Term, Term, Access) {
+        let (area, spread) = (self.own_area(), self.spread());
+        let (offset, mut access) = self.place_in(area, ty, spread);
+        let strict = AccessFlags::COHERENT | AccessFlags::VOLATILE;
+        access.flags = self.random.weighted(&[(12, AccessFlags::empty()), (1, AccessFlags::COHERENT), (1, strict)]);
+        (area.0, offset, access)
+    }
+
+    fn store_own(&mut self) {
+        let ty = self.ty_where(Type::is_number, Type::I32);
+        let (value, (base, offset, access)) = (self.storable(ty, 2), self.own_place(ty));
+        self.emit(Op::Store(access), Type::VOID, &[base, offset, value]);
+    }
+
+    fn define_varying(&mut self, op: Op, ty: Type, operands: &[Term]) {
+        let term = self.emit(op, ty, operands);
+        self.scope.values.push(Term { spread: Spread::Varying, ..term });
+    }
+
+    fn load_own(&mut self) {
+        let ty = self.ty_where(Type::is_int, Type::I32);
+        let (base, offset, access) = self.own_place(ty);
+        self.define_varying(Op::Load(access), ty, &[base, offset]);
+    }
+
+    fn change_own(&mut self) {
+        let (op, ty) = (self.random.pick(&ATOMICS), self.ty_where(|ty| ty.is_int() && ty.bits() >= 32, Type::I32));
+        let (base, offset, access) = self.own_place(ty);
+        let mut operands = vec![base, offset, self.any_expression(ty)];
+        if op == AtomicOp::CompareExchange {
+            let choice =
+                [self.any_expression(Type::BOOL), self.emit(Op::Load(access), ty, &[base, offset]), operands[2]];
+            operands.push(self.alu(Select, &choice));
+        }
+        self.define_varying(Op::Atomic(op, access), ty, &operands);
+    }
+
+    fn count_up(&mut self) {
+        let counter = self.random.below(4);
+        let (op, ty) = self.layout.counters[counter as usize];
+        let is_shared = self.layout.sharers > 0 && self.random.percent(60);
+        let base = if is_shared { self.emit(Op::Shared, Type::SHARED, &[]) } else { self.buffer(COUNTERS) };
+        let operands = [base, self.word(8 * counter), self.any_expression(ty)];
+        self.emit(Op::Atomic(op, Access::default()), ty, &operands);
+    }
+
+    /// Neighbouring loads and stores, which a compiler may join.
+    fn copy_vector(&mut self) {
+        let (ty, spread) = (self.ty_where(Type::is_int, Type::I32), self.spread());
+        let (bytes, count) = (ty.bits() / 8, self.random.pick(&[2, 3, 4, 4, 8, 16]));
+        let (base, index) = (self.input_buffer(), self.index_below(32, spread));
+        let (stride, first) = (self.random.pick(&[bytes, 16]), self.random.below(8) * bytes);
+        let offset = self.alu_by(IMul, index, stride.into());
+        let Area(target, target_offset, start, size) = self.own_area();
+        let skipped = self.random.below(2);
+        let loaded: Vec<Term> = (0..count)
+            .map(|position| {
+                let access = Access { offset: first + position * bytes, flags: AccessFlags::READ_ONLY };
+                self.emit(Op::Load(access), ty, &[base, offset])
+            })
+            .collect();
+        for (position, value) in (skipped..).zip(loaded.into_iter().rev()) {
+            if position < size / bytes && self.random.percent(85) {
+                let access = Access { offset: start + position * bytes, ..Access::default() };
+                self.emit(Op::Store(access), Type::VOID, &[target, target_offset, value]);
+            } else {
+                self.scope.values.push(value);
+            }
+        }
+    }
+
+    /// Each invocation writes a cell, and reads another's.
+    fn exchange(&mut self) {
+        let (own, ty) = (self.local_index(), self.ty_where(|ty| ty.bits() >= 32, Type::I32));
+        let cell = self.shared_cell(own, false);
+        self.fill(cell, ty);
+        self.barrier();
+        let (other, ty) =
+            (self.index_below(self.layout.sharers, Spread::Varying), self.ty_where(Type::is_int, Type::I32));
+        let other =
+            if self.random.percent(25) { self.index_below(self.layout.sharers, Spread::Uniform) } else { other };
+        let cell = self.shared_cell(other, false);
+        for _ in 0..=self.random.below(3) {
+            let (offset, access) = self.place_in(cell, ty, Spread::Uniform);
+            self.define_varying(Op::Load(access), ty, &[cell.0, offset]);
+        }
+        self.barrier();
+    }
+
+    fn element_of(&mut self, len: u32, spread: Spread) -> (Element, Term) {
+        let stride = self.random.pick(&[1, 1, 2, 3]).min(len);
+        let (first, constant) = (self.random.below(stride), self.random.below(len / stride));
+        let index = if self.random.percent(30) { self.word(constant) } else { self.index_below(len / stride, spread) };
+        (Element { first, stride }, index)
+    }
+
+    fn load_element(&mut self) -> Term {
+        let ((array, len), spread) = (self.random.pick(&self.scope.arrays), self.spread());
+        let (element, index) = self.element_of(len, spread);
+        Term { spread: Spread::Varying, ..self.emit(Op::LoadElement(element), Type::I32, &[array, index]) }
+    }
+
+    fn store_element(&mut self) {
+        let ((array, len), spread) = (self.random.pick(&self.scope.arrays), self.spread());
+        let ((element, index), word) = (self.element_of(len, spread), self.any_expression(Type::I32));
+        self.emit(Op::StoreElement(element), Type::VOID, &[array, index, word]);
+        let read_back = self.load_element();
+        self.scope.values.push(read_back);
+    }
+}

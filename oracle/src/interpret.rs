@@ -1,0 +1,272 @@
+//! The reference interpreter. The invocations of a work group run in step, each with its own values.
+//!
+//! It refuses a program whose outcome the IR leaves open, so whatever it accepts is a fair test.
+
+mod control;
+mod lanes;
+mod memory;
+
+use crate::arithmetic::{self, Certainty, Datum};
+use crate::world::{self, Outcome};
+use gcnc_ir::{Alu, Axis, Barrier, Builtin, Element, Function, FunctionId, Module, Op, Port, Stage, Type, Value};
+use memory::{Memory, Touch};
+use std::collections::HashMap;
+
+/// How many instructions a work group may run.
+const MOST_STEPS: u32 = 100_000;
+
+const SUBGROUP_SIZE: usize = 64;
+
+/// Why a program has no one right outcome, or none that the interpreter can tell.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}, at `{place}`")]
+pub struct Undefined {
+    /// What is wrong.
+    pub cause: &'static str,
+    /// The instruction.
+    pub place: String,
+}
+
+type Defined<T> = Result<T, &'static str>;
+
+/// A bit for each invocation of a work group.
+type Lanes = u128;
+
+fn each(mut lanes: Lanes) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize)?;
+        lanes &= lanes - 1;
+        Some(lane)
+    })
+}
+
+fn has(lanes: Lanes, lane: usize) -> bool {
+    lanes >> lane & 1 == 1
+}
+
+/// Runs a compute or fragment shader that passes the verifier, in the [`world`].
+pub fn interpret(module: &Module) -> Result<Outcome, Undefined> {
+    let size = module.workgroup_size.iter().fold(1u32, |product, &size| product.saturating_mul(size));
+    let (groups, width) = match module.stage {
+        Stage::Compute if (1..=world::MAX_INVOCATIONS).contains(&size) => (world::GROUPS, size as usize),
+        Stage::Fragment => (1, world::SCREEN.next_multiple_of(2).pow(2) as usize),
+        _ => return Err(Undefined { cause: "the world has no such launch", place: "stage".to_owned() }),
+    };
+    let (mut memory, mut screen) = (Memory::new(), Vec::new());
+    for id in 0..groups {
+        memory.start_group(module.shared_bytes);
+        let all = Lanes::MAX >> (Lanes::BITS as usize - width);
+        let is_outside = |&lane: &usize| module.stage == Stage::Fragment && pixel(lane).contains(&world::SCREEN);
+        let helpers = each(all).filter(is_outside).map(|lane| 1 << lane).sum();
+        let (color, at) = (vec![[None; 4]; width], Default::default());
+        let mut group = Group { module, id, width, memory: &mut memory, alive: all, helpers, color, steps: 0, at };
+        let ran = group.call(FunctionId::new(0), &[], all).and_then(|_| group.screen());
+        let place = || gcnc_ir::text::print_instruction(module, group.at.0, group.at.1);
+        screen = ran.map_err(|cause| Undefined { cause, place: place() })?;
+    }
+    Ok(Outcome { buffers: memory.into_buffers(), screen })
+}
+
+/// The position of a fragment. Four lanes in a row make a quad.
+fn pixel(lane: usize) -> [u32; 2] {
+    let (quad, corner, quads_in_row) = (lane as u32 / 4, lane as u32 % 4, world::SCREEN.div_ceil(2));
+    [quad % quads_in_row * 2 + corner % 2, quad / quads_in_row * 2 + corner / 2]
+}
+
+/// A work group, or all the fragments of the screen.
+struct Group<'a> {
+    module: &'a Module,
+    id: u32,
+    width: usize,
+    memory: &'a mut Memory,
+    /// Those not discarded.
+    alive: Lanes,
+    helpers: Lanes,
+    color: Vec<[Option<u32>; 4]>,
+    steps: u32,
+    at: (FunctionId, Value),
+}
+
+/// One call of a function.
+struct Frame<'a> {
+    function: &'a Function,
+    arguments: &'a [Vec<Datum>],
+    /// Each value in each lane; empty until it is first set.
+    values: Vec<Vec<Datum>>,
+    /// By array, lane and position.
+    elements: HashMap<(Value, usize, u64), Datum>,
+    active: Lanes,
+    width: usize,
+}
+
+impl Frame<'_> {
+    fn get(&self, value: Value, lane: usize) -> Datum {
+        let ty = self.function.ty(value);
+        match self.function.op(value) {
+            Op::Const(bits) => Datum::exact(ty, bits),
+            _ => self.values[value.index()].get(lane).copied().unwrap_or(Datum::unknown(ty)),
+        }
+    }
+
+    fn set(&mut self, value: Value, lane: usize, datum: Datum) {
+        let lanes = &mut self.values[value.index()];
+        if lanes.is_empty() {
+            lanes.resize(self.width, Datum::unknown(datum.ty));
+        }
+        lanes[lane] = datum;
+    }
+
+    fn operand(&self, user: Value, index: usize, lane: usize) -> Datum {
+        self.get(self.function.operand(user, index), lane)
+    }
+
+    fn known_operand(&self, user: Value, index: usize, lane: usize) -> Defined<u64> {
+        self.operand(user, index, lane).known().ok_or("an operand that must be known is not")
+    }
+
+    fn has_divergent_handle(&self, user: Value) -> bool {
+        let differs = |(lane, next): (usize, usize)| {
+            lane / SUBGROUP_SIZE == next / SUBGROUP_SIZE && self.operand(user, 0, lane) != self.operand(user, 0, next)
+        };
+        self.function.first_type(user).is_handle() && each(self.active).zip(each(self.active).skip(1)).any(differs)
+    }
+
+    /// The active lanes where an instruction's first operand is true.
+    fn lanes_where(&self, user: Value) -> Defined<Lanes> {
+        each(self.active).map(|lane| Ok(Lanes::from(self.known_operand(user, 0, lane)?) << lane)).sum()
+    }
+}
+
+impl Group<'_> {
+    /// Runs an instruction other than a marker, a phi or a return.
+    fn execute(&mut self, frame: &mut Frame<'_>, value: Value) -> Defined<()> {
+        match frame.function.op(value) {
+            Op::State => {}
+            Op::Discard => self.alive &= !frame.lanes_where(value)?,
+            Op::Demote => self.helpers |= frame.lanes_where(value)?,
+            Op::Barrier(barrier) if !barrier.contains(Barrier::EXECUTION) => {}
+            Op::Barrier(_) if frame.active != self.alive => return Err("not all invocations reach a barrier"),
+            Op::Barrier(barrier) if barrier.contains(Barrier::SHARED) => self.memory.order_shared_accesses(),
+            Op::Barrier(_) => {}
+            Op::Call(callee) => {
+                let in_all_lanes = |&operand| (0..self.width).map(|lane| frame.get(operand, lane)).collect();
+                let arguments: Vec<_> = frame.function.operands(value).iter().map(in_all_lanes).collect();
+                let results = self.call(callee, &arguments, frame.active)?;
+                results.into_iter().for_each(|(lane, result)| frame.set(value, lane, result));
+            }
+            _ if frame.has_divergent_handle(value) => return Err("a handle differs within a subgroup"),
+            Op::Alu(alu) => self.calculate(frame, value, alu),
+            _ => {
+                for lane in each(frame.active) {
+                    let result = self.execute_in_lane(frame, value, lane)?;
+                    frame.set(value, lane, result);
+                }
+            }
+        }
+        frame.active &= self.alive;
+        Ok(())
+    }
+
+    fn calculate(&self, frame: &mut Frame<'_>, value: Value, alu: Alu) {
+        let (function, controls) = (frame.function, self.module.float_controls);
+        let mut operands = vec![Datum::unknown(Type::VOID); alu.arity()];
+        for lane in each(frame.active) {
+            for (datum, &operand) in operands.iter_mut().zip(function.operands(value)) {
+                *datum = frame.get(operand, lane);
+            }
+            let result = arithmetic::evaluate(alu, function.ty(value), &operands, controls, function.is_precise(value));
+            frame.set(value, lane, result);
+        }
+    }
+
+    fn execute_in_lane(&mut self, frame: &mut Frame<'_>, value: Value, lane: usize) -> Defined<Datum> {
+        let (function, ty) = (frame.function, frame.function.ty(value));
+        let is_helper = has(self.helpers, lane);
+        Ok(match function.op(value) {
+            Op::Param(index) => frame.arguments[index as usize][lane],
+            Op::Builtin(builtin) => self.builtin(builtin, lane),
+            Op::IsHelper => Datum::exact(ty, is_helper.into()),
+            Op::Input(channel) if channel.port == Port::Location(1) => {
+                Datum::exact(ty, world::FLAT_ATTRIBUTE[usize::from(channel.component)].into())
+            }
+            Op::Interpolate(channel) if channel.port == Port::Location(0) && channel.component < 2 => {
+                match [0, 1].map(|index| function.op(function.operand(value, index))) {
+                    [Op::Builtin(Builtin::BarycentricI(i)), Op::Builtin(Builtin::BarycentricJ(j))] if i == j => {
+                        Datum::float(ty, pixel(lane)[usize::from(channel.component)].into()).at_best(Certainty::Near)
+                    }
+                    _ => Datum::unknown(ty),
+                }
+            }
+            Op::Output(channel) if channel.port == Port::Location(0) => {
+                let word = frame.operand(value, 0, lane).known().map(|bits| bits as u32);
+                self.color[lane][usize::from(channel.component)] = word;
+                Datum::unknown(ty)
+            }
+            Op::Resource(id) => {
+                let (resource, index) = (self.module.resources[id.index()], frame.known_operand(value, 0, lane)?);
+                let binding = world::BINDINGS.get(resource.binding as usize).filter(|binding| {
+                    (resource.set, resource.kind, resource.count) == (0, binding.kind, binding.count)
+                        && index < binding.count.into()
+                });
+                Datum::exact(ty, binding.ok_or("the world has no such resource")?.first as u64 + index)
+            }
+            Op::BufferSize => {
+                Datum::exact(ty, world::BUFFERS[frame.known_operand(value, 0, lane)? as usize].len() as u64)
+            }
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => {
+                let invocation = self.id * world::MAX_INVOCATIONS + lane as u32;
+                self.memory.execute(self.module, frame, value, Touch { lane, invocation, is_helper })?
+            }
+            Op::LoadElement(element) | Op::StoreElement(element) => self.element(frame, value, element, lane)?,
+            _ => self.across_lanes(frame, value, lane)?,
+        })
+    }
+
+    fn builtin(&self, builtin: Builtin, lane: usize) -> Datum {
+        let [x, y, _] = self.module.workgroup_size.map(|size| size.max(1) as usize);
+        let number = match builtin {
+            Builtin::LocalId(axis) => [lane % x, lane / x % y, lane / x / y][axis as usize],
+            Builtin::GroupId(axis) => [self.id as usize, 0, 0][axis as usize],
+            Builtin::GroupCount(axis) => [world::GROUPS as usize, 1, 1][axis as usize],
+            Builtin::SubgroupId => lane / SUBGROUP_SIZE,
+            Builtin::LaneId if self.module.stage == Stage::Compute => lane % SUBGROUP_SIZE,
+            Builtin::FragCoord(axis @ (Axis::X | Axis::Y)) => {
+                return Datum::float(Type::F32, f64::from(pixel(lane)[axis as usize]) + 0.5);
+            }
+            _ => return Datum::unknown(builtin.ty()),
+        };
+        Datum::exact(Type::I32, number as u64)
+    }
+
+    fn element(&self, frame: &mut Frame<'_>, value: Value, element: Element, lane: usize) -> Defined<Datum> {
+        let array = frame.function.operand(value, 0);
+        let position = u64::from(element.first) + frame.known_operand(value, 1, lane)? * u64::from(element.stride);
+        match (frame.function.op(value), frame.function.op(array)) {
+            (_, Op::Array(len) | Op::Table { len, .. }) if position >= len.into() => Err("an index is out of range"),
+            (_, Op::Table { start, .. }) => {
+                Ok(Datum::exact(Type::I32, self.module.table_words[start as usize + position as usize].into()))
+            }
+            (Op::LoadElement(_), _) => {
+                frame.elements.get(&(array, lane, position)).copied().ok_or("an element was never written")
+            }
+            _ => {
+                frame.elements.insert((array, lane, position), frame.operand(value, 2, lane));
+                Ok(Datum::unknown(Type::VOID))
+            }
+        }
+    }
+
+    fn screen(&self) -> Defined<Vec<u8>> {
+        if self.module.stage != Stage::Fragment {
+            return Ok(Vec::new());
+        }
+        let mut pixels = vec![[0; 4]; world::SCREEN.pow(2) as usize];
+        for lane in each(self.alive & !self.helpers) {
+            let [x, y] = pixel(lane);
+            for (word, color) in pixels[(y * world::SCREEN + x) as usize].iter_mut().zip(self.color[lane]) {
+                *word = color.ok_or("the colour is not known")?;
+            }
+        }
+        Ok(pixels.into_iter().flatten().flat_map(u32::to_le_bytes).collect())
+    }
+}

@@ -1,0 +1,17 @@
+//! Tests the compiler with random programs. `docs/testing.md` describes the method.
+//!
+//! [`generate`] makes a well-defined program from a seed, [`interpret`] says what it must compute in the fixed
+//! [`world`], and [`shrink`] cuts a program that fails down to a few lines.
+
+pub mod arithmetic;
+mod generate;
+mod interpret;
+mod random;
+mod real;
+mod shrink;
+pub mod world;
+
+pub use generate::{Program, generate};
+pub use interpret::{Undefined, interpret};
+pub use random::Random;
+pub use shrink::shrink;

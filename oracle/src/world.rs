@@ -1,0 +1,98 @@
+//! The resources and the launch that every program gets, so that an IR file alone makes a test.
+
+use crate::Random;
+use gcnc_ir::{ResourceKind, Type};
+use std::sync::LazyLock;
+
+/// A binding of set 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Binding {
+    /// Its kind.
+    pub kind: ResourceKind,
+    /// The first of its buffers, as an index into [`BUFFERS`].
+    pub first: usize,
+    /// How many buffers it has.
+    pub count: u32,
+}
+
+/// The bindings: uniforms, input, an array of inputs, a part for each invocation to write, and counters for all.
+pub const BINDINGS: [Binding; 5] = [
+    Binding { kind: ResourceKind::UniformBuffer, first: 0, count: 1 },
+    Binding { kind: ResourceKind::StorageBuffer, first: 1, count: 1 },
+    Binding { kind: ResourceKind::StorageBuffer, first: 2, count: 2 },
+    Binding { kind: ResourceKind::StorageBuffer, first: 4, count: 1 },
+    Binding { kind: ResourceKind::StorageBuffer, first: 5, count: 1 },
+];
+
+/// The first of [`BUFFERS`] that may be written. So may all after it.
+pub const FIRST_WRITABLE: usize = 4;
+
+/// The most invocations in a work group.
+pub const MAX_INVOCATIONS: u32 = 128;
+
+/// How many work groups run, along x.
+pub const GROUPS: u32 = 2;
+
+/// How many bytes each invocation has to itself in binding 3.
+pub const OWN_BYTES: u32 = 128;
+
+/// The size of each input.
+pub const INPUT_BYTES: u32 = 8192;
+
+/// The size of the push constants.
+pub const PUSH_CONSTANT_BYTES: u32 = 64;
+
+/// The width and height of the image that a fragment shader draws, in four 32-bit words a pixel. It is odd, so that
+/// some quads have helpers.
+pub const SCREEN: u32 = 7;
+
+/// The words of the flat attribute at location 1. That at location 0 has the pixel's whole x and y.
+pub const FLAT_ATTRIBUTE: [u32; 4] = [0x1234_5678, 7, 0xFFFF_FFFE, 0x4049_0FDB];
+
+/// What the buffers hold at the start.
+pub static BUFFERS: LazyLock<[Vec<u8>; 6]> = LazyLock::new(|| {
+    let mut random = Random::new(0);
+    let sizes = [INPUT_BYTES, INPUT_BYTES, INPUT_BYTES, INPUT_BYTES + 16, GROUPS * MAX_INVOCATIONS * OWN_BYTES, 256];
+    sizes.map(|bytes| contents(&mut random, bytes))
+});
+
+/// The push constants.
+pub static PUSH_CONSTANTS: LazyLock<Vec<u8>> = LazyLock::new(|| contents(&mut Random::new(1), PUSH_CONSTANT_BYTES));
+
+/// Random bytes, with edge values of every type among them.
+fn contents(random: &mut Random, size: u32) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while bytes.len() < size as usize {
+        let ty = random.pick(&[Type::I16, Type::I32, Type::I32, Type::I64, Type::F16, Type::F32, Type::F64]);
+        for _ in 0..64 / ty.bits() {
+            let bits = if random.percent(35) { random.edge(ty) } else { random.bits() };
+            bytes.extend(&bits.to_le_bytes()[..ty.bits() as usize / 8]);
+        }
+    }
+    bytes
+}
+
+/// All that a program leaves behind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// The writable buffers.
+    pub buffers: Vec<Vec<u8>>,
+    /// The image, which starts as zeros; empty after a compute shader.
+    pub screen: Vec<u8>,
+}
+
+impl Outcome {
+    /// Says where `found` first differs from this.
+    pub fn difference(&self, found: &Self) -> Option<String> {
+        let buffers = self.buffers.iter().zip(&found.buffers).zip(["binding 3", "binding 4"]);
+        buffers.chain([((&self.screen, &found.screen), "the screen")]).find_map(|((expected, found), name)| {
+            if expected.len() != found.len() {
+                return Some(format!("{name} has {} bytes, not {}", found.len(), expected.len()));
+            }
+            let mut words = expected.as_chunks().0.iter().zip(found.as_chunks().0).enumerate();
+            let (index, (&expected, &found)) = words.find(|(_, (expected, found))| expected != found)?;
+            let [expected, found] = [expected, found].map(u32::from_le_bytes);
+            Some(format!("{name} has {found:#010x} at byte {}, not {expected:#010x}", 4 * index))
+        })
+    }
+}
