@@ -73,7 +73,7 @@ macro_rules! rules {
                                 let operand = operands[indices.next().unwrap_or(0)];
                                 pattern!($b $fast 'rule operand $operand);
                             )*
-                            $(if !$guard { break 'rule })?
+                            $(let true = ($guard) else { break 'rule };)?
                             return Some(result!($b $ty $result));
                         }
                     )*})*

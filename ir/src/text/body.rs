@@ -6,7 +6,7 @@ use super::scanner::{Parsed, Symbol};
 use super::words::Word;
 use super::{ParseError, constants};
 use crate::limits::{MAX_NESTING, MAX_VALUES};
-use crate::{Function, FunctionId, Location, LocationId, Op, Region, Type, Value};
+use crate::{Function, FunctionId, Location, LocationId, Op, Region, Type, Unrolling, Value};
 use std::collections::HashMap;
 
 /// What the rest of the parser needs to know about a function's text.
@@ -134,6 +134,14 @@ impl Reader<'_, '_> {
             && self.labels.insert(label.clone(), region).is_some()
         {
             return Err(self.error(format!("^{label} already labels a region around this one")));
+        }
+        if let Op::Loop(_) = marker(region) {
+            let wish = self.parser.scanner.try_word(|word| match word {
+                "unroll" => Some(Unrolling::Wanted),
+                "dont_unroll" => Some(Unrolling::Unwanted),
+                _ => None,
+            });
+            self.function.region_mut(region).unrolling = wish.unwrap_or_default();
         }
         self.function.region_mut(region).begin = self.marker(marker(region), operands)?;
         self.open.push((region, label));

@@ -58,7 +58,9 @@ impl Parser<'_> {
                 "resource" => self.named(word, Self::resource)?,
                 "table" => self.named(word, Self::table)?,
                 "file" => self.named(word, Self::file)?,
-                _ if !seen.insert(word) => return Err(self.scanner.error_at(start, format!("`{word}` is given twice"))),
+                _ if !seen.insert(word) => {
+                    return Err(self.scanner.error_at(start, format!("`{word}` is given twice")));
+                }
                 _ => self.property()?,
             }
             self.scanner.end_line()?;
@@ -171,7 +173,8 @@ impl Parser<'_> {
         }
         for (function, body) in self.module.functions.iter_mut().zip(&bodies) {
             for (call, callee) in &body.calls {
-                let unknown = || self.scanner.error_at(body.positions[call.index()], format!("@{callee} is not defined"));
+                let unknown =
+                    || self.scanner.error_at(body.positions[call.index()], format!("@{callee} is not defined"));
                 function.set_op(*call, Op::Call(*ids.get(callee).ok_or_else(unknown)?));
             }
         }

@@ -3,7 +3,7 @@
 use super::scanner::{Quoted, Symbol};
 use super::words::{Word, flag_words};
 use super::{MAGIC, VERSION, constants, operations};
-use crate::{Function, FunctionId, Module, Op, Region, Resource, Stage, Type, Value};
+use crate::{Function, FunctionId, Module, Op, Region, Resource, Stage, Type, Unrolling, Value};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -183,7 +183,7 @@ impl<'a> FunctionPrinter<'a> {
             Op::If(_) => format!("if {operands}{at} {{"),
             Op::Else(_) => format!("}} else{at} {{"),
             Op::Block(region) => format!("block ^{}{at} {{", self.label(region)),
-            Op::Loop(region) => format!("loop ^{}{at} {{", self.label(region)),
+            Op::Loop(region) => format!("loop ^{}{}{at} {{", self.label(region), self.unrolling(region)),
             Op::End(_) => format!("}}{at}"),
             Op::Break(region, number) => {
                 let way = if self.shows_way[value.index()] { format!(" way {number}") } else { String::new() };
@@ -224,6 +224,14 @@ impl<'a> FunctionPrinter<'a> {
             line = line + " after " + &self.operand(hidden);
         }
         line
+    }
+
+    fn unrolling(&self, region: Region) -> &str {
+        match (region.index() < self.function.region_count()).then(|| self.function.region(region).unrolling) {
+            Some(Unrolling::Wanted) => " unroll",
+            Some(Unrolling::Unwanted) => " dont_unroll",
+            Some(Unrolling::IfShort) | None => "",
+        }
     }
 
     fn label(&self, region: Region) -> &str {
