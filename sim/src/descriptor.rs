@@ -1,0 +1,425 @@
+//! Buffer, image and sampler descriptors, in the hardware's bit layout.
+//!
+//! The driver packs them and the device unpacks them, so a shader may read, change or build the words in between.
+
+use crate::format::{Format, Texel};
+use gcnc_machine::target::{Features, Generation, Target};
+use serde::Deserialize;
+
+/// The `width` bits of `word` from bit `low` up.
+pub(crate) fn field(word: u32, low: u32, width: u32) -> u32 {
+    word >> low & ((1 << width) - 1)
+}
+
+/// Where each channel of a result comes from: three bits each, 0 and 1 for constants and 4 to 7 for x to w.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Selects(pub u32);
+
+impl Selects {
+    /// Each channel from itself.
+    pub const IDENTITY: Self = Self(0o7654);
+
+    /// The channels that `format` stores, then zeros and an alpha of one.
+    pub fn of(format: Format) -> Self {
+        Self([0o1004, 0o1054, 0o1654, 0o7654][format.channels() - 1])
+    }
+
+    pub(crate) fn apply(self, texel: Texel, one: u32) -> Texel {
+        [0, 3, 6, 9].map(|low| match field(self.0, low, 3) {
+            1 => one,
+            source @ 4.. => texel[source as usize - 4],
+            _ => 0,
+        })
+    }
+
+    /// What a store writes: the opposite of [`apply`](Self::apply).
+    pub(crate) fn invert(self, texel: Texel) -> Texel {
+        [4, 5, 6, 7]
+            .map(|source| (0..4).find(|at| field(self.0, 3 * at, 3) == source).map_or(0, |at| texel[at as usize]))
+    }
+}
+
+/// A buffer descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferDescriptor(pub [u32; 4]);
+
+impl BufferDescriptor {
+    /// The largest stride.
+    pub const MAX_STRIDE: u32 = (1 << 14) - 1;
+
+    /// `bytes` bytes without structure.
+    pub fn raw(address: u64, bytes: u32) -> Self {
+        const FLOAT_32: u32 = 7 << 12 | 4 << 15;
+        Self([address as u32, (address >> 32) as u32, bytes, Selects::IDENTITY.0 | FLOAT_32])
+    }
+
+    /// As many elements of `format`, `stride` apart, as lie wholly within `bytes`.
+    pub fn typed(target: Target, address: u64, bytes: u32, stride: u32, format: Format, selects: Selects) -> Self {
+        let element = format.bytes() as u32;
+        let records = match bytes.checked_sub(element) {
+            None => 0,
+            Some(_) if stride == 0 => element,
+            Some(last) if target.has(Features::BUFFER_SIZE_IN_BYTES) => last / stride * stride + element,
+            Some(last) => last / stride + 1,
+        };
+        let formats = (format.number as u32) << 12 | (format.data as u32) << 15;
+        Self([address as u32, (address >> 32) as u32 | stride << 16, records, selects.0 | formats])
+    }
+
+    /// The swizzled descriptor through which a wave reaches its scratch.
+    pub fn scratch(target: Target) -> Self {
+        let address = crate::memory::SCRATCH_BASE;
+        Self([address as u32, (address >> 32) as u32 | 1 << 31, u32::MAX, target.scratch_word3])
+    }
+
+    pub(crate) fn address(self) -> u64 {
+        u64::from(self.0[0]) | u64::from(field(self.0[1], 0, 16)) << 32
+    }
+
+    pub(crate) fn stride(self) -> u32 {
+        field(self.0[1], 16, 14)
+    }
+
+    pub(crate) fn is_swizzled(self) -> bool {
+        self.0[1] >> 31 != 0
+    }
+
+    pub(crate) fn records(self) -> u32 {
+        self.0[2]
+    }
+
+    pub(crate) fn selects(self) -> Selects {
+        Selects(field(self.0[3], 0, 12))
+    }
+
+    pub(crate) fn number_format(self) -> u32 {
+        field(self.0[3], 12, 3)
+    }
+
+    pub(crate) fn data_format(self) -> u32 {
+        field(self.0[3], 15, 4)
+    }
+
+    /// The bytes that stay together in a swizzled buffer.
+    pub(crate) fn element_size(self, target: Target) -> u32 {
+        if target.generation >= Generation::Gfx9 { 4 } else { 2 << field(self.0[3], 19, 2) }
+    }
+
+    pub(crate) fn index_stride(self) -> u32 {
+        8 << field(self.0[3], 21, 2)
+    }
+
+    pub(crate) fn adds_lane(self) -> bool {
+        field(self.0[3], 23, 1) != 0
+    }
+
+    pub(crate) fn is_buffer(self) -> bool {
+        self.0[3] >> 30 == 0
+    }
+}
+
+/// The shape of an image. The discriminants are the hardware's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageType {
+    /// A row.
+    D1 = 8,
+    /// A rectangle.
+    D2,
+    /// A volume.
+    D3,
+    /// One or more cubes.
+    Cube,
+    /// Layers of rows.
+    D1Array,
+    /// Layers of rectangles.
+    D2Array,
+}
+
+impl ImageType {
+    /// How many coordinates name a place within one layer.
+    pub(crate) fn dimensions(self) -> usize {
+        match self {
+            Self::D1 | Self::D1Array => 1,
+            Self::D2 | Self::D2Array | Self::Cube => 2,
+            Self::D3 => 3,
+        }
+    }
+
+    pub(crate) fn has_layers(self) -> bool {
+        matches!(self, Self::Cube | Self::D1Array | Self::D2Array)
+    }
+}
+
+/// An image descriptor. Texels are not tiled: they lie level by level, each level layer by layer, tightly packed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageDescriptor {
+    /// The address of the first texel, a multiple of 256.
+    pub address: u64,
+    /// How texels are stored.
+    pub format: Format,
+    /// Where the channels of a result come from.
+    pub selects: Selects,
+    /// The shape.
+    pub kind: ImageType,
+    /// Width, height, and depth or layers (six to a cube) of level 0.
+    pub size: [u32; 3],
+    /// The first and the last level in view.
+    pub levels: [u32; 2],
+    /// The first and the last layer in view.
+    pub layers: [u32; 2],
+}
+
+impl ImageDescriptor {
+    /// A view of a whole image.
+    pub fn new(address: u64, format: Format, kind: ImageType, size: [u32; 3], levels: u32) -> Self {
+        let last_layer = if kind == ImageType::D3 { 0 } else { size[2] - 1 };
+        let selects = Selects::of(format);
+        Self { address, format, selects, kind, size, levels: [0, levels - 1], layers: [0, last_layer] }
+    }
+
+    /// The words that `target` reads.
+    pub fn pack(&self, target: Target) -> [u32; 8] {
+        let [width, height, depth] = self.size;
+        let depth_is_last_layer = target.has(Features::DEPTH_IS_LAST_LAYER);
+        let kind = match self.kind {
+            ImageType::D1 if target.has(Features::IMAGE_1D_AS_2D) => ImageType::D2,
+            ImageType::D1Array if target.has(Features::IMAGE_1D_AS_2D) => ImageType::D2Array,
+            kind => kind,
+        };
+        let depth_field = match kind {
+            ImageType::D3 => depth - 1,
+            _ if depth_is_last_layer => self.layers[1],
+            ImageType::Cube => depth / 6 - 1,
+            _ => depth - 1,
+        };
+        // Shaders AND a sampler's first word with the last word here, which turns anisotropy off for a single level.
+        let anisotropy_mask = if self.levels[0] == self.levels[1] { !(7 << 9) } else { u32::MAX };
+        [
+            (self.address >> 8) as u32,
+            (self.address >> 40) as u32 | (self.format.data as u32) << 20 | (self.format.number as u32) << 26,
+            (width - 1) | (height - 1) << 14,
+            self.selects.0 | self.levels[0] << 12 | self.levels[1] << 16 | (kind as u32) << 28,
+            depth_field | (width - 1) << 13,
+            self.layers[0] | if depth_is_last_layer { self.levels[1] << 28 } else { self.layers[1] << 13 },
+            0,
+            if target.has(Features::BUG_ANISOTROPY) { anisotropy_mask } else { 0 },
+        ]
+    }
+
+    /// Reads `words`, unless their type or format is none that the device has.
+    pub fn unpack(words: [u32; 8], target: Target) -> Option<Self> {
+        use ImageType::*;
+        let kind = [D1, D2, D3, Cube, D1Array, D2Array].into_iter().find(|&kind| kind as u32 == words[3] >> 28)?;
+        let depth_is_last_layer = target.has(Features::DEPTH_IS_LAST_LAYER);
+        let depth_field = field(words[4], 0, 13);
+        let depth = (depth_field + 1) * if kind == Cube && !depth_is_last_layer { 6 } else { 1 };
+        let last_layer = if depth_is_last_layer { depth_field } else { field(words[5], 13, 13) };
+        let image = Self {
+            address: u64::from(words[0]) << 8 | u64::from(field(words[1], 0, 8)) << 40,
+            format: Format::from_codes(field(words[1], 20, 6), field(words[1], 26, 4))?,
+            selects: Selects(field(words[3], 0, 12)),
+            kind,
+            size: [field(words[2], 0, 14) + 1, field(words[2], 14, 14) + 1, depth],
+            levels: [field(words[3], 12, 4), field(words[3], 16, 4)],
+            layers: if kind == D3 { [0, 0] } else { [field(words[5], 0, 13), last_layer] },
+        };
+        let is_ordered = image.levels[0] <= image.levels[1] && image.layers[0] <= image.layers[1];
+        (is_ordered && image.layers[1] < depth && (kind != Cube || image.layer_count() >= 6)).then_some(image)
+    }
+
+    /// Width, height, and depth or layers of a level, counted from the image's first.
+    pub fn level_size(&self, level: u32) -> [u32; 3] {
+        let [width, height, depth] = self.size.map(|extent| (extent >> level).max(1));
+        [width, height, if self.kind == ImageType::D3 { depth } else { self.size[2] }]
+    }
+
+    /// How many bytes the levels before `level` take.
+    pub fn level_offset(&self, level: u32) -> u64 {
+        let texels = |level| self.level_size(level).map(u64::from).iter().product::<u64>();
+        (0..level).map(texels).sum::<u64>() * self.format.bytes() as u64
+    }
+
+    pub(crate) fn level_count(&self) -> u32 {
+        self.levels[1] - self.levels[0] + 1
+    }
+
+    pub(crate) fn layer_count(&self) -> u32 {
+        self.layers[1] - self.layers[0] + 1
+    }
+}
+
+/// A comparison, numbered as in Vulkan and in the hardware.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Compare {
+    #[default]
+    Never,
+    Less,
+    Equal,
+    LessOrEqual,
+    Greater,
+    NotEqual,
+    GreaterOrEqual,
+    Always,
+}
+
+impl Compare {
+    fn from_code(code: u32) -> Self {
+        use Compare::*;
+        [Never, Less, Equal, LessOrEqual, Greater, NotEqual, GreaterOrEqual, Always][code as usize]
+    }
+
+    pub(crate) fn holds(self, reference: f32, stored: f32) -> bool {
+        match reference.partial_cmp(&stored) {
+            Some(order) => self as u32 >> (order as i32 + 1) & 1 != 0,
+            None => matches!(self, Self::NotEqual | Self::Always),
+        }
+    }
+}
+
+/// What a sampler does with a coordinate outside the image. The discriminants are the hardware's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Wrap {
+    /// The image repeats.
+    Repeat = 0,
+    /// The image repeats, every other copy mirrored.
+    MirroredRepeat = 1,
+    /// The texels at the edge continue.
+    #[default]
+    ClampToEdge = 2,
+    /// The border colour surrounds the image.
+    #[serde(skip)]
+    ClampToBorder = 6,
+}
+
+/// How texels, or levels, are combined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Filter {
+    /// The nearest one is taken.
+    #[default]
+    Nearest,
+    /// The neighbours are blended.
+    Linear,
+}
+
+/// A sampler descriptor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SamplerDescriptor {
+    /// The wrap mode along x, y and z.
+    pub wrap: [Wrap; 3],
+    /// What instructions with a depth reference test.
+    pub compare: Compare,
+    /// Whether coordinates count texels.
+    pub unnormalized: bool,
+    /// Whether filtering continues across the edges of a cube.
+    pub seamless: bool,
+    /// The least and the greatest level of detail.
+    pub lod_range: [f32; 2],
+    /// Added to every level of detail.
+    pub bias: f32,
+    /// The filter for a level of detail of at most 0.
+    pub mag_filter: Filter,
+    /// The filter for any other.
+    pub min_filter: Filter,
+    /// The filter between levels; with none, only the first level is read.
+    pub mip_filter: Option<Filter>,
+    /// 0 for transparent black, 1 for opaque black, 2 for opaque white.
+    pub border: u32,
+}
+
+impl Default for SamplerDescriptor {
+    fn default() -> Self {
+        Self {
+            wrap: [Wrap::ClampToEdge; 3],
+            compare: Compare::Never,
+            unnormalized: false,
+            seamless: true,
+            lod_range: [0.0, 15.0],
+            bias: 0.0,
+            mag_filter: Filter::Nearest,
+            min_filter: Filter::Nearest,
+            mip_filter: Some(Filter::Nearest),
+            border: 0,
+        }
+    }
+}
+
+impl SamplerDescriptor {
+    /// The words that the hardware reads.
+    pub fn pack(&self) -> [u32; 4] {
+        let fixed = |value: f32, width| field((value * 256.0) as i32 as u32, 0, width);
+        let wrap = self.wrap.iter().rev().fold(0, |bits, &wrap| bits << 3 | wrap as u32);
+        let mip = self.mip_filter.map_or(0, |filter| filter as u32 + 1);
+        [
+            wrap | (self.compare as u32) << 12 | u32::from(self.unnormalized) << 15 | u32::from(!self.seamless) << 28,
+            fixed(self.lod_range[0], 12) | fixed(self.lod_range[1], 12) << 12,
+            fixed(self.bias, 14) | (self.mag_filter as u32) << 20 | (self.min_filter as u32) << 22 | mip << 26,
+            self.border << 30,
+        ]
+    }
+
+    /// Reads `words`, unless they ask for something that the device lacks.
+    pub fn unpack(words: [u32; 4]) -> Option<Self> {
+        let wraps = [Wrap::Repeat, Wrap::MirroredRepeat, Wrap::ClampToEdge, Wrap::ClampToBorder];
+        let wrap = |low| wraps.into_iter().find(|&wrap| wrap as u32 == field(words[0], low, 3));
+        let filter = |code: u32| [Filter::Nearest, Filter::Linear].get(code as usize).copied();
+        Some(Self {
+            wrap: [wrap(0)?, wrap(3)?, wrap(6)?],
+            compare: Compare::from_code(field(words[0], 12, 3)),
+            unnormalized: field(words[0], 15, 1) != 0,
+            seamless: field(words[0], 28, 1) == 0,
+            lod_range: [0, 12].map(|low| field(words[1], low, 12) as f32 / 256.0),
+            bias: ((words[2] << 18) as i32 >> 18) as f32 / 256.0,
+            mag_filter: filter(field(words[2], 20, 2))?,
+            min_filter: filter(field(words[2], 22, 2))?,
+            mip_filter: match field(words[2], 26, 2) {
+                0 => None,
+                code => Some(filter(code - 1)?),
+            },
+            border: Some(words[3] >> 30).filter(|&border| border < 3)?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::{DataFormat, NumberFormat};
+
+    const RGBA8: Format = Format { data: DataFormat::D8_8_8_8, number: NumberFormat::Unorm };
+
+    #[test]
+    fn a_cube_array_counts_cubes_before_gfx9_and_faces_from_it() {
+        let image = ImageDescriptor::new(0x0102_0304_0500, RGBA8, ImageType::Cube, [8, 8, 12], 4);
+        let shared = [0x0203_0405, 0x00A0_0001, 0x0001_C007, 0xB003_0FAC];
+        for (name, depth, layers) in [("gfx803", 1, 11 << 13), ("gfx900", 11, 3 << 28)] {
+            let target = name.parse().unwrap();
+            let words = image.pack(target);
+            assert_eq!((&words[..4], words[4], words[5]), (&shared[..], depth | 7 << 13, layers));
+            assert_eq!(ImageDescriptor::unpack(words, target), Some(image));
+        }
+    }
+
+    #[test]
+    fn gfx8_counts_a_typed_buffer_in_bytes() {
+        let records =
+            |name: &str| BufferDescriptor::typed(name.parse().unwrap(), 0, 30, 12, RGBA8, Selects::IDENTITY).records();
+        assert_eq!(["gfx700", "gfx803", "gfx900"].map(records), [3, 28, 3]);
+    }
+
+    #[test]
+    fn a_sampler_has_the_documented_bits() {
+        let sampler = SamplerDescriptor {
+            wrap: [Wrap::Repeat, Wrap::MirroredRepeat, Wrap::ClampToEdge],
+            compare: Compare::Greater,
+            bias: -1.0,
+            min_filter: Filter::Linear,
+            ..Default::default()
+        };
+        assert_eq!(sampler.pack(), [0x4088, 0x00F0_0000, 0x0440_3F00, 0]);
+        assert_eq!(SamplerDescriptor::unpack(sampler.pack()), Some(sampler));
+    }
+}

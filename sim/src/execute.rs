@@ -1,0 +1,221 @@
+//! Runs a wave: for each instruction the checks that all share, then its action, then the bookkeeping.
+
+mod access;
+mod buffer;
+mod control;
+mod export;
+mod flat;
+mod image;
+mod lanes;
+mod scalar;
+mod step;
+mod vector;
+
+pub(crate) use step::Step;
+
+use crate::device::Device;
+use crate::fault::{Cause, DeviceError, Fault, Flow, Stop};
+use crate::group::Group;
+use crate::shader::Shader;
+use crate::wave::{Breach, Interface, Queue, Status, Wave};
+use gcnc_machine::isa::{Inst, Opcode, Reg, Traits, Unit};
+use gcnc_machine::target::{Features, Target};
+use step::Action;
+
+/// The most warnings that a device keeps.
+const MAX_WARNINGS: usize = 100;
+
+/// A wave, and all that it can reach.
+pub(crate) struct Execution<'a, 'd> {
+    pub device: &'a mut Device<'d>,
+    pub shader: &'a Shader,
+    pub group: &'a mut Group,
+    pub interface: &'a Interface<'a>,
+    pub wave: &'a mut Wave,
+}
+
+impl Execution<'_, '_> {
+    /// Runs until the wave ends, reaches a barrier, or has run `turn` instructions.
+    pub fn run(mut self, turn: u64) -> Result<(), DeviceError> {
+        let (first, shader) = (self.wave.instructions, self.shader);
+        let traced_lane = self.wave.traced_lane.or_else(|| self.device.trace.as_ref()?.0.lane_in(self.wave.id));
+        while self.wave.status == Status::Running && self.wave.instructions - first < turn {
+            let step = shader.step(self.wave.pc).map_err(|cause| Box::new(self.fault(cause.clone().into())))?;
+            let shifted = self.shift_registers(step).map_err(|stop| Box::new(self.fault(stop)))?;
+            let step = shifted.as_deref().unwrap_or(step);
+            let next = self.execute(step).map_err(|stop| Box::new(self.fault(stop)))?;
+            if let Some(lane) = traced_lane {
+                self.trace(&step.inst, lane).map_err(DeviceError::Trace)?;
+            }
+            self.wave.pc = next;
+        }
+        self.device.instructions += self.wave.instructions - first;
+        Ok(())
+    }
+
+    fn target(&self) -> Target {
+        self.shader.target
+    }
+
+    /// The running instruction's address, as a listing has it.
+    fn address(&self) -> usize {
+        self.shader.listed_address(self.wave.pc)
+    }
+
+    #[cold]
+    #[expect(clippy::boxed_local, reason = "stops are boxed to keep results small")]
+    fn fault(&self, stop: Box<Stop>) -> Fault {
+        let (wave, pc) = (self.wave.id, self.wave.pc);
+        let (instruction, line) = (self.shader.disassemble(pc), self.shader.source_line(pc));
+        Fault { wave, lane: stop.lane, address: self.address(), instruction, line, cause: stop.cause }
+    }
+
+    /// Reports a rule that not every compiler keeps: an error in our own code, and a warning in any other.
+    #[cold]
+    fn object(&mut self, stop: Box<Stop>) -> Flow {
+        if !self.shader.is_foreign {
+            return Err(stop);
+        }
+        let (warnings, address) = (&self.device.warnings, self.address());
+        if warnings.len() < MAX_WARNINGS && warnings.iter().all(|warning| warning.address != address) {
+            let warning = self.fault(stop);
+            self.device.warnings.push(warning);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn report(&mut self, breach: Breach) -> Flow {
+        if breach.is_universal { Err(breach.cause.into()) } else { self.object(breach.cause.into()) }
+    }
+
+    /// Returns the index of the next instruction.
+    #[inline]
+    fn execute(&mut self, step: &Step) -> Flow<usize> {
+        self.check(step)?;
+        let (inst, mut next) = (&step.inst, self.wave.pc + step.words);
+        match &step.action {
+            Action::Vector(plan) => self.vector_alu(inst, plan)?,
+            Action::Scalar(operation, spread) => self.scalar_alu(inst, *operation, *spread),
+            Action::Control => next = self.control(inst, next)?,
+            Action::AcrossLanes => self.across_lanes(inst)?,
+            Action::Interpolate => self.interpolate(inst)?,
+            Action::ScalarMemory => self.scalar_memory(inst)?,
+            Action::Lds(access) => self.lds(inst, *access)?,
+            Action::Flat(access) => self.flat(inst, *access)?,
+            Action::Buffer(access) => self.buffer(inst, *access)?,
+            Action::Image(operation) => self.image(inst, *operation)?,
+            Action::Export => self.export(inst)?,
+        }
+        if step.writes_exec {
+            let undefined = self.wave.registers.scalar(Reg::EXEC).undefined;
+            if undefined != 0 {
+                return Err(Cause::UndefinedBranch.in_lane(undefined.trailing_zeros() as usize));
+            }
+        }
+        let address = self.address();
+        let Wave { hazards, waits, .. } = &mut *self.wave;
+        hazards.record(inst, step.unit, address, || waits.is_busy(Queue::Scalar));
+        Ok(next)
+    }
+
+    #[inline]
+    fn check(&mut self, step: &Step) -> Flow {
+        let (wave, inst) = (&mut *self.wave, &step.inst);
+        if wave.instructions >= self.device.instruction_budget {
+            return Err(Cause::Budget(wave.instructions).into());
+        }
+        wave.instructions += 1;
+        wave.sgprs_used = [0, 1].map(|end| wave.sgprs_used[end].max(step.sgprs_used[end]));
+        let (needed, declared) = (wave.sgprs_used[0] + wave.sgprs_used[1], self.shader.registers.sgprs());
+        if needed > declared {
+            return Err(Cause::UndeclaredRegister { file: "SGPRs", needed, declared }.into());
+        }
+        if self.shader.xnack {
+            wave.hazards.check_clause(inst)?;
+        }
+        if !wave.waits.is_idle {
+            self.check_waits(step)?;
+        }
+        if step.may_need_wait_states {
+            self.wave.hazards.check(inst).or_else(|breach| self.report(breach))?;
+        }
+        if step.unit == Unit::Valu {
+            self.wave.hazards.check_overwrite(inst).or_else(|breach| self.report(breach))?;
+        }
+        Ok(())
+    }
+
+    fn check_waits(&self, step: &Step) -> Result<(), Cause> {
+        let (waits, inst) = (&self.wave.waits, &step.inst);
+        let opcode = inst.opcode;
+        // A load into half a register merges with the other half as it arrives.
+        let merged = if opcode.has(Traits::LOAD) { opcode.tied_operand() } else { None };
+        for reg in inst.operands[..merged.unwrap_or(inst.operands.len())].iter().filter_map(|operand| operand.reg()) {
+            waits.check_read(reg)?;
+        }
+        let behind = match step.unit {
+            Unit::Lds => Some(Queue::Lds),
+            Unit::Vmem => Some(Queue::Memory),
+            _ => None,
+        };
+        inst.written().try_for_each(|reg| waits.check_write(reg, behind))?;
+        if step.writes_exec {
+            waits.check_write(Reg::EXEC, None)?;
+        }
+        if opcode.has(Traits::READS_VCC) { waits.check_read(Reg::VCC) } else { Ok(()) }
+    }
+
+    /// Puts the running instruction in a queue; its results are outstanding until a wait covers it.
+    fn issue(&mut self, inst: &Inst, queue: Queue) {
+        let address = self.address();
+        let waits = &mut self.wave.waits;
+        let ticket = waits.issue(queue, address);
+        inst.written().for_each(|reg| waits.mark_filled(reg, ticket));
+        if matches!(queue, Queue::Lds | Queue::FlatLds) && inst.opcode.has(Traits::STORE | Traits::ATOMIC) {
+            waits.mark_lds_write(ticket);
+        }
+        let reads_late = queue == Queue::Memory && self.shader.target.has(Features::STORES_USE_EXPCNT);
+        if let Some(data) = inst.stored_data().filter(|_| reads_late) {
+            let ticket = waits.issue(Queue::StoreData, address);
+            waits.mark_read_late(data, ticket);
+        }
+    }
+
+    /// The step with the registers that it really reaches, if M0 moves them.
+    #[inline]
+    fn shift_registers(&self, step: &Step) -> Flow<Option<Box<Step>>> {
+        if !(step.is_relative || self.wave.indexes_vgprs && step.unit == Unit::Valu) {
+            return Ok(None);
+        }
+        let (mut inst, m0) = (step.inst, self.wave.registers.scalar(Reg::M0));
+        // A bit for each source, and then one for the result.
+        let (places, used_bits) = match inst.opcode {
+            Opcode::s_movrels_b32 | Opcode::s_movrels_b64 | Opcode::v_movrels_b32 => (0b0001, u32::MAX),
+            Opcode::s_movreld_b32 | Opcode::s_movreld_b64 | Opcode::v_movreld_b32 => (0b1000, u32::MAX),
+            Opcode::v_movrelsd_b32 => (0b1001, u32::MAX),
+            _ => (m0.bits >> 12 & 15, 0xFF),
+        };
+        if m0.undefined as u32 & used_bits != 0 {
+            return Err(Cause::Undefined { register: Reg::M0, sink: "a register's number" }.into());
+        }
+        let ([result, _], [first, second, third, _]) = (&mut inst.results, &mut inst.operands);
+        for (place, operand) in [first, second, third, result].into_iter().enumerate() {
+            let is_moved = |reg: &Reg| places >> place & 1 != 0 && (reg.is_vector() || step.unit == Unit::Salu);
+            if let Some(reg) = operand.reg().filter(is_moved) {
+                let file = usize::from(reg.index() & Reg::FIRST_VGPR);
+                let index = reg.indices().start + (m0.bits as u32 & used_bits) as usize;
+                let needed = index - file + usize::from(reg.dwords());
+                let (name, declared) = match reg.is_vector() {
+                    true => ("VGPRs", self.shader.registers.vgprs()),
+                    false => ("SGPRs", self.shader.registers.sgprs().min(self.target().addressable_sgprs as usize)),
+                };
+                if needed > declared {
+                    return Err(Cause::UndeclaredRegister { file: name, needed, declared }.into());
+                }
+                *operand = Reg::new(index as u16, reg.dwords()).into();
+            }
+        }
+        Ok(Some(Box::new(Step::new(inst, step.words, self.shader)?)))
+    }
+}

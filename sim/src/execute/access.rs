@@ -1,0 +1,372 @@
+//! Loads, stores and atomics, once each lane's address is known.
+//!
+//! Every kind of instruction turns its addresses into flat ones: LDS and scratch lie in their windows.
+
+use super::Execution;
+use crate::alu::exact::Float;
+use crate::alu::float::extreme;
+use crate::fault::{Cause, Flow};
+use crate::memory::{PRIVATE_BASE, SHARED_BASE};
+use crate::wave::{LANES, lanes};
+use gcnc_machine::isa::{Flags, Inst, Opcode, Reg, Traits, Unit};
+use gcnc_machine::target::{Features, Generation};
+
+/// What an atomic does with the stored value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Atomic {
+    Swap,
+    CompareSwap,
+    FloatCompareSwap,
+    Add,
+    Subtract,
+    ReverseSubtract,
+    Increment,
+    Decrement,
+    And,
+    Or,
+    Xor,
+    MaskOr,
+    SignedMin,
+    SignedMax,
+    UnsignedMin,
+    UnsignedMax,
+    FloatMin,
+    FloatMax,
+    FloatAdd,
+}
+
+impl Atomic {
+    pub fn of(opcode: Opcode) -> Option<Self> {
+        let mut parts = opcode.name().split('_').filter(|&part| part != "atomic").skip(1);
+        // In LDS, the last part tells floats and signed integers from unsigned ones.
+        let (operation, kind) = (parts.next()?, parts.last().and_then(|last| last.chars().next()));
+        Some(match (operation, kind) {
+            ("swap" | "wrxchg", _) => Self::Swap,
+            ("fcmpswap", _) | ("cmpst", Some('f')) => Self::FloatCompareSwap,
+            ("cmpswap" | "cmpst", _) => Self::CompareSwap,
+            ("add", Some('f')) => Self::FloatAdd,
+            ("add", _) => Self::Add,
+            ("sub", _) => Self::Subtract,
+            ("rsub", _) => Self::ReverseSubtract,
+            ("inc", _) => Self::Increment,
+            ("dec", _) => Self::Decrement,
+            ("and", _) => Self::And,
+            ("or", _) => Self::Or,
+            ("xor", _) => Self::Xor,
+            ("mskor", _) => Self::MaskOr,
+            ("smin", _) | ("min", Some('i')) => Self::SignedMin,
+            ("smax", _) | ("max", Some('i')) => Self::SignedMax,
+            ("umin", _) | ("min", Some('u')) => Self::UnsignedMin,
+            ("umax", _) | ("max", Some('u')) => Self::UnsignedMax,
+            ("fmin" | "min", _) => Self::FloatMin,
+            ("fmax" | "max", _) => Self::FloatMax,
+            _ => return None,
+        })
+    }
+
+    pub fn compares(self) -> bool {
+        matches!(self, Self::CompareSwap | Self::FloatCompareSwap)
+    }
+
+    /// The new value, in the width of `F`. `second` is the value to compare with, or the bits to set.
+    fn apply<F: Float>(self, old: u64, data: u64, second: u64) -> u64 {
+        let (float, signed) = (F::from_raw, |value: u64| value ^ F::SIGN_BIT);
+        match self {
+            Self::Swap => data,
+            Self::CompareSwap if old == second => data,
+            Self::FloatCompareSwap if float(old) == float(second) => data,
+            Self::CompareSwap | Self::FloatCompareSwap => old,
+            Self::Add => old.wrapping_add(data),
+            Self::Subtract => old.wrapping_sub(data),
+            Self::ReverseSubtract => data.wrapping_sub(old),
+            Self::Increment if old >= data => 0,
+            Self::Increment => old + 1,
+            Self::Decrement => old.wrapping_sub(1).min(data),
+            Self::And => old & data,
+            Self::Or => old | data,
+            Self::Xor => old ^ data,
+            Self::MaskOr => old & !data | second,
+            Self::SignedMin => signed(signed(old).min(signed(data))),
+            Self::SignedMax => signed(signed(old).max(signed(data))),
+            Self::UnsignedMin => old.min(data),
+            Self::UnsignedMax => old.max(data),
+            Self::FloatMin | Self::FloatMax => extreme(float(old), float(data), self == Self::FloatMax, false).raw(),
+            Self::FloatAdd => F::nearest(float(old).wide() + float(data).wide()).raw(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Load {
+        is_signed: bool,
+    },
+    Store,
+    Atomic(Atomic),
+    /// The size comes from a format.
+    Formatted,
+}
+
+/// What a memory opcode does at each of its addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Access {
+    pub kind: Kind,
+    pub bytes: usize,
+    /// The lowest bit of the half of a register that it is confined to.
+    pub half: Option<u32>,
+}
+
+impl Access {
+    pub fn of(opcode: Opcode) -> Option<Self> {
+        let has = |parts: &[&str]| opcode.name().split('_').any(|part| parts.contains(&part));
+        let sizes: [(&[&str], usize); 5] = [
+            (&["byte", "ubyte", "sbyte", "b8", "u8", "i8"], 1),
+            (&["short", "ushort", "sshort", "b16", "u16", "i16"], 2),
+            (&["dwordx2", "x2", "b64", "u64", "i64", "f64"], 8),
+            (&["dwordx3", "b96"], 12),
+            (&["dwordx4", "b128"], 16),
+        ];
+        let kind = match opcode.traits() {
+            _ if has(&["format"]) => Kind::Formatted,
+            traits if traits.contains(Traits::ATOMIC) => Kind::Atomic(Atomic::of(opcode)?),
+            traits if traits.contains(Traits::STORE) => Kind::Store,
+            _ => Kind::Load { is_signed: has(&["sbyte", "sshort", "i8", "i16"]) },
+        };
+        let bytes = sizes.into_iter().find(|(parts, _)| has(parts)).map_or(4, |(_, bytes)| bytes);
+        Some(Self { kind, bytes, half: has(&["d16"]).then_some(if has(&["hi"]) { 16 } else { 0 }) })
+    }
+}
+
+/// Where each lane's access goes.
+pub(super) struct Addresses {
+    pub at: [u64; LANES],
+    /// How many bytes from there on are in range. Beyond them loads give 0, and stores vanish.
+    pub room: [u8; LANES],
+}
+
+impl Addresses {
+    pub const ENOUGH_ROOM: u8 = 16;
+
+    pub fn new() -> Self {
+        Self { at: [0; LANES], room: [Self::ENOUGH_ROOM; LANES] }
+    }
+}
+
+/// What a flat address reaches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Space {
+    Global,
+    Lds,
+    Scratch,
+}
+
+impl Space {
+    #[inline]
+    pub fn of(address: u64) -> Self {
+        match address & !u64::from(u32::MAX) {
+            SHARED_BASE => Self::Lds,
+            PRIVATE_BASE => Self::Scratch,
+            _ => Self::Global,
+        }
+    }
+}
+
+#[inline]
+fn word_of(bytes: &[u8]) -> u32 {
+    match bytes.first_chunk() {
+        Some(&word) => u32::from_le_bytes(word),
+        None => bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)),
+    }
+}
+
+impl Execution<'_, '_> {
+    /// Does an access that is not formatted. `data` holds a store's data, or both operands of an atomic.
+    pub(super) fn transfer(
+        &mut self,
+        inst: &Inst,
+        access: Access,
+        addresses: &Addresses,
+        result: Option<Reg>,
+        data: [Option<Reg>; 2],
+    ) -> Flow {
+        self.check_alignment(inst, access, addresses)?;
+        match (access.kind, result, data) {
+            (Kind::Load { is_signed }, Some(result), _) => self.load(access, is_signed, addresses, result),
+            (Kind::Store, _, [Some(data), _]) => self.store(inst, access, addresses, data),
+            (Kind::Atomic(atomic), _, [Some(data), second]) => {
+                self.atomic(atomic, access.bytes / 4, addresses, result, data, second)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The operands of an atomic outside LDS, which has both in one tuple: the new value, then any to compare with.
+    pub(super) fn split_data(inst: &Inst, access: Access) -> [Option<Reg>; 2] {
+        let dwords = access.bytes as u8 / 4;
+        match (inst.stored_data(), access.kind) {
+            (Some(data), Kind::Atomic(atomic)) if atomic.compares() => {
+                [0, dwords].map(|offset| Some(data.part(offset, dwords)))
+            }
+            (data, _) => [data, None],
+        }
+    }
+
+    fn check_alignment(&mut self, inst: &Inst, access: Access, addresses: &Addresses) -> Flow {
+        let is_atomic = matches!(access.kind, Kind::Atomic(_));
+        let is_natural = is_atomic || inst.opcode.unit() == Unit::Lds;
+        let alignment = if is_natural { access.bytes.next_power_of_two() } else { access.bytes.min(4) } as u64;
+        let generation = self.target().generation;
+        if addresses.at.iter().fold(0, |bits, address| bits | address) % alignment == 0 {
+            return Ok(());
+        }
+        for lane in lanes(self.wave.registers.exec()).filter(|&lane| addresses.room[lane] != 0) {
+            let (address, space) = (addresses.at[lane], Space::of(addresses.at[lane]));
+            if address.is_multiple_of(alignment)
+                || space == Space::Global && generation > Generation::Gfx6 && !is_atomic
+            {
+                continue;
+            }
+            let address = if space == Space::Global { address } else { u64::from(address as u32) };
+            let stop = Cause::Misaligned { address, alignment }.in_lane(lane);
+            // gfx9 has a mode for unaligned LDS and scratch, which only some drivers turn on.
+            return if generation < Generation::Gfx9 || is_atomic { Err(stop) } else { self.object(stop) };
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn lds_range(&self, address: u64, len: usize) -> Result<std::ops::Range<usize>, Cause> {
+        let (start, declared) = (address as u32 as usize, self.group.lds.len());
+        if start + len > declared {
+            return Err(Cause::BeyondDeclared { space: "LDS", address: start as u64, declared });
+        }
+        Ok(start..start + len)
+    }
+
+    /// The bytes at an address, and their undefined bits unless there are none.
+    #[inline]
+    pub(super) fn read(&self, lane: usize, address: u64, len: usize) -> Flow<(&[u8], &[u8])> {
+        let read = match Space::of(address) {
+            Space::Lds => self.lds_range(address, len).map(|range| (&self.group.lds[range], &[][..])),
+            Space::Scratch => self.wave.scratch.read(lane, address as u32, len),
+            Space::Global => match self.device.memory.bytes(address, len) {
+                Some(_) if self.is_unsettled(address, len) => Err(Cause::StoreAtBarrier { address }),
+                Some(bytes) => Ok((bytes, &[][..])),
+                None => Err(Cause::Unmapped { address }),
+            },
+        };
+        read.map_err(|cause| cause.in_lane(lane))
+    }
+
+    #[inline]
+    fn is_unsettled(&self, address: u64, len: usize) -> bool {
+        let unsettled = &self.group.unsettled;
+        !unsettled.is_empty()
+            && unsettled.range(address..address + len as u64).any(|(_, &wave)| wave != self.wave.id.number)
+    }
+
+    /// Only scratch keeps `undefined` bits; the caller must have refused them elsewhere.
+    #[inline]
+    pub(super) fn write(&mut self, lane: usize, address: u64, bytes: &[u8], undefined: u32) -> Flow {
+        let written = match Space::of(address) {
+            Space::Scratch => self.wave.scratch.write(lane, address as u32, bytes, undefined),
+            Space::Lds => {
+                self.lds_range(address, bytes.len()).map(|range| self.group.lds[range].copy_from_slice(bytes))
+            }
+            Space::Global if self.wave.live >> lane & 1 == 0 => Err(Cause::HelperWrites),
+            Space::Global => {
+                self.device.memory.store(address, bytes).ok_or(Cause::Unmapped { address }).map(|has_changed| {
+                    if has_changed && self.group.has_several_waves {
+                        self.wave.waits.note_store(address);
+                    }
+                })
+            }
+        };
+        written.map_err(|cause| cause.in_lane(lane))
+    }
+
+    fn load(&mut self, access: Access, is_signed: bool, addresses: &Addresses, result: Reg) -> Flow {
+        let (exec, len) = (self.wave.registers.exec(), access.bytes.min(4));
+        // A further register, for `tfe`, reports no fault.
+        for dword in 0..usize::from(result.dwords()) {
+            let (mut bits, mut undefined, mut is_tainted) = ([0; LANES], [0; LANES], false);
+            for lane in lanes(exec) {
+                if 4 * dword + len <= access.bytes.min(addresses.room[lane].into()) {
+                    let (bytes, unknown) = self.read(lane, addresses.at[lane].wrapping_add(4 * dword as u64), len)?;
+                    (bits[lane], undefined[lane]) = (word_of(bytes), word_of(unknown));
+                    is_tainted |= !unknown.is_empty();
+                }
+            }
+            if is_signed {
+                let unused = 32 - 8 * len;
+                [bits, undefined] =
+                    [bits, undefined].map(|row| row.map(|word| ((word << unused) as i32 >> unused) as u32));
+            }
+            if let Some(low) = access.half {
+                let is_lost = self.target().has(Features::SRAMECC);
+                let old = self.wave.registers.vgpr(result, dword);
+                let merge = |old: u32, new: u32| old & !(0xFFFF << low) | (new & 0xFFFF) << low;
+                for lane in lanes(exec) {
+                    bits[lane] = merge(old.bits[lane], bits[lane]);
+                    undefined[lane] = merge(if is_lost { u32::MAX } else { old.undefined(lane) }, undefined[lane]);
+                }
+                is_tainted = true;
+            }
+            self.wave.registers.vgpr_mut(result, dword).write(exec, &bits, is_tainted.then_some(&undefined));
+        }
+        Ok(())
+    }
+
+    fn store(&mut self, inst: &Inst, access: Access, addresses: &Addresses, data: Reg) -> Flow {
+        let (exec, len, low) = (self.wave.registers.exec(), access.bytes.min(4), access.half.unwrap_or(0));
+        let is_cached = inst.opcode.unit() == Unit::Vmem && !inst.modifiers.has(Flags::GLC);
+        let is_global = |lane: usize| Space::of(addresses.at[lane]) == Space::Global;
+        if len < 4 && is_cached && self.target().has(Features::BUG_SUBDWORD_STORE) && lanes(exec).any(is_global) {
+            self.object(Cause::HardwareBug("an 8-bit or 16-bit store without glc can corrupt the L1 cache").into())?;
+        }
+        for lane in lanes(exec) {
+            for dword in (0..access.bytes / len).filter(|dword| 4 * dword + len <= addresses.room[lane].into()) {
+                let (vgpr, address) =
+                    (self.wave.registers.vgpr(data, dword), addresses.at[lane].wrapping_add(4 * dword as u64));
+                let (bits, undefined) =
+                    (vgpr.bits[lane] >> low, vgpr.undefined(lane) >> low & u32::MAX >> (32 - 8 * len));
+                if undefined != 0 && Space::of(address) != Space::Scratch {
+                    return Err(Cause::Undefined { register: data.part(dword as u8, 1), sink: "memory" }.in_lane(lane));
+                }
+                self.write(lane, address, &bits.to_le_bytes()[..len], undefined)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lanes take their turns from the lowest up.
+    fn atomic(
+        &mut self,
+        atomic: Atomic,
+        dwords: usize,
+        addresses: &Addresses,
+        result: Option<Reg>,
+        data: Reg,
+        second: Option<Reg>,
+    ) -> Flow {
+        let exec = self.wave.registers.exec();
+        for reg in [Some(data), second].into_iter().flatten() {
+            self.wave.registers.require_defined(reg, exec, u32::MAX, "memory")?;
+        }
+        for lane in lanes(exec) {
+            let (address, mut old) = (addresses.at[lane], [0; 8]);
+            if 4 * dwords <= addresses.room[lane].into() {
+                old[..4 * dwords].copy_from_slice(self.read(lane, address, 4 * dwords)?.0);
+                let [data, second] =
+                    [Some(data), second].map(|reg| reg.map_or(0, |reg| self.wave.registers.lane(reg, 0, dwords, lane)));
+                let apply = if dwords == 1 { Atomic::apply::<f32> } else { Atomic::apply::<f64> };
+                let new = apply(atomic, u64::from_le_bytes(old), data, second);
+                self.write(lane, address, &new.to_le_bytes()[..4 * dwords], 0)?;
+            }
+            for (dword, result) in (0..dwords).filter_map(|dword| Some((dword, result?))) {
+                self.wave.registers.vgpr_mut(result, dword).set(lane, word_of(&old[4 * dword..]), 0);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,201 @@
+//! Buffer instructions: their addresses and range checks, and formatted elements.
+
+use super::Execution;
+use super::access::{Access, Addresses, Kind};
+use crate::descriptor::{BufferDescriptor, Selects};
+use crate::fault::{Cause, Flow};
+use crate::format::{DataFormat, Format, NumberFormat, Texel};
+use crate::memory::{PRIVATE_BASE, SCRATCH_BASE};
+use crate::wave::{LANES, Queue, lanes};
+use gcnc_machine::isa::{Class, Detail, Flags, Inst, Reg, Traits};
+use gcnc_machine::target::Features;
+use half::f16;
+
+const ADDRESS_MASK: u64 = (1 << 48) - 1;
+
+/// How the channels of a formatted access lie in registers.
+#[derive(Clone, Copy)]
+pub(super) struct Channels {
+    /// The ones that are present, a bit each.
+    pub mask: u8,
+    /// Whether they have 16 bits each, and whether two then share a register.
+    pub is_narrow: bool,
+    pub is_packed: bool,
+    pub is_integer: bool,
+}
+
+impl Channels {
+    /// Each channel with its register's offset and its lowest bit there.
+    fn places(self) -> impl Iterator<Item = (usize, usize, usize)> {
+        let place = move |(at, channel)| if self.is_packed { (channel, at / 2, at % 2 * 16) } else { (channel, at, 0) };
+        lanes(self.mask.into()).enumerate().map(place)
+    }
+}
+
+impl Execution<'_, '_> {
+    pub(super) fn channels(&self, mask: u8, is_narrow: bool, is_integer: bool) -> Channels {
+        Channels { mask, is_narrow, is_packed: is_narrow && !self.target().has(Features::UNPACKED_D16), is_integer }
+    }
+
+    /// Writes each active lane's texel. A further register, for `tfe`, reports no fault.
+    pub(super) fn put_texels(&mut self, result: Reg, channels: Channels, texels: &[Texel; LANES]) {
+        let (exec, mut rows) = (self.wave.registers.exec(), [[0; LANES]; 5]);
+        for (channel, offset, low) in channels.places() {
+            for lane in lanes(exec) {
+                rows[offset][lane] |= match texels[lane][channel] {
+                    value if !channels.is_narrow => value,
+                    value if channels.is_integer => (value & 0xFFFF) << low,
+                    value => u32::from(f16::from_f32(f32::from_bits(value)).to_bits()) << low,
+                };
+            }
+        }
+        for (offset, row) in rows.iter().enumerate().take(result.dwords().into()) {
+            self.wave.registers.vgpr_mut(result, offset).write(exec, row, None);
+        }
+    }
+
+    /// Stores each active lane's texel from `data`. Only the channels that the format has need be defined.
+    pub(super) fn store_texels(
+        &mut self,
+        data: Reg,
+        channels: Channels,
+        format: Format,
+        selects: Selects,
+        addresses: &Addresses,
+    ) -> Flow {
+        for lane in lanes(self.wave.registers.exec()).filter(|&lane| format.bytes() <= addresses.room[lane].into()) {
+            let (mut texel, mut undefined) = ([0; 4], [0; 4]);
+            for (channel, offset, low) in channels.places() {
+                let vgpr = self.wave.registers.vgpr(data, offset);
+                let (value, used) = (vgpr.bits[lane] >> low, if channels.is_narrow { 0xFFFF } else { u32::MAX });
+                texel[channel] = match format.number {
+                    _ if !channels.is_narrow => value,
+                    number @ (NumberFormat::Uint | NumberFormat::Sint) => number.decode(value & used, 16),
+                    _ => NumberFormat::Float.decode(value & used, 16),
+                };
+                undefined[channel] = if vgpr.undefined(lane) >> low & used == 0 { 0 } else { 1 + offset as u32 };
+            }
+            if let Some(&place) = selects.invert(undefined)[..format.channels()].iter().find(|&&place| place != 0) {
+                return Err(Cause::Undefined { register: data.part(place as u8 - 1, 1), sink: "memory" }.in_lane(lane));
+            }
+            self.write(lane, addresses.at[lane], &format.encode(selects.invert(texel))[..format.bytes()], 0)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn buffer_descriptor(&self, reg: Reg) -> Flow<BufferDescriptor> {
+        let buffer = BufferDescriptor(self.wave.registers.defined_words(reg, "a descriptor")?);
+        if buffer.is_buffer() { Ok(buffer) } else { Err(Cause::BadDescriptor("buffer").into()) }
+    }
+
+    pub(super) fn buffer(&mut self, inst: &Inst, access: Access) -> Flow {
+        // With no lane on, the descriptor may be anything.
+        if let Some(descriptor) = inst.operands[0].reg().filter(|_| self.wave.registers.exec() != 0) {
+            let buffer = self.buffer_descriptor(descriptor)?;
+            if access.kind == Kind::Formatted {
+                self.formatted(inst, buffer)?;
+            } else {
+                let addresses = self.buffer_addresses(inst, buffer, access.bytes)?;
+                self.transfer(inst, access, &addresses, inst.results[0].reg(), Self::split_data(inst, access))?;
+            }
+        }
+        self.issue(inst, Queue::Memory);
+        Ok(())
+    }
+
+    fn buffer_addresses(&self, inst: &Inst, buffer: BufferDescriptor, bytes: usize) -> Flow<Addresses> {
+        let (target, modifiers) = (self.target(), inst.modifiers);
+        let mut addresses = self.vector_address(inst.operands[1])?;
+        let soffset = self.defined_operand(inst.operands[2], Class::B32, "an address")?;
+        let (base, immediate) = (buffer.address() + soffset, modifiers.immediate as u64);
+        if buffer.data_format() == 0 && !buffer.adds_lane() {
+            addresses.room.fill(0);
+            return Ok(addresses);
+        } else if modifiers.has(Flags::ADDR64) {
+            addresses.at = addresses.at.map(|address| address.wrapping_add(base + immediate) & ADDRESS_MASK);
+            return Ok(addresses);
+        }
+
+        let (stride, records) = (u64::from(buffer.stride()), u64::from(buffer.records()));
+        let (element, index_stride) = (u64::from(buffer.element_size(target)), u64::from(buffer.index_stride()));
+        let is_scratch = buffer.is_swizzled() && buffer.address().wrapping_sub(SCRATCH_BASE) >> 32 == 0;
+        if buffer.is_swizzled() && bytes as u64 > element && !(is_scratch && target.has(Features::WIDE_SCRATCH)) {
+            return Err(Cause::HardwareBug("a swizzled access must not be wider than an element").into());
+        }
+        let has_index = modifiers.has(Flags::IDXEN);
+        let counts_bytes = stride == 0
+            || target.has(Features::BUFFER_SIZE_IN_BYTES) && !buffer.is_swizzled()
+            || target.has(Features::GLOBAL) && !has_index;
+        let checked_soffset = if target.has(Features::BUG_SOFFSET_RANGE) { 0 } else { soffset };
+        for lane in lanes(self.wave.registers.exec()) {
+            let words = addresses.at[lane];
+            let (index, offset) = if has_index { (u64::from(words as u32), words >> 32) } else { (0, words) };
+            let (index, mut offset) = (index + if buffer.adds_lane() { lane as u64 } else { 0 }, offset + immediate);
+            if is_scratch && offset >> 32 != 0 && target.has(Features::BUG_SCRATCH_NEGATIVE_OFFSET) {
+                return Err(
+                    Cause::HardwareBug("scratch is range-checked before a negative offset is added").in_lane(lane)
+                );
+            } else if is_scratch {
+                offset &= u64::from(u32::MAX);
+            }
+            let within = match buffer.is_swizzled() {
+                false => index * stride + offset,
+                true => {
+                    let rows = index / index_stride * stride + offset / element * element;
+                    rows * index_stride + index % index_stride * element + offset % element
+                }
+            };
+            let room = match counts_bytes {
+                _ if is_scratch => u64::MAX,
+                true => records.saturating_sub(index * stride + offset + checked_soffset),
+                false if index < records => u64::MAX,
+                false => 0,
+            };
+            addresses.room[lane] = room.min(Addresses::ENOUGH_ROOM.into()) as u8;
+            addresses.at[lane] = if is_scratch {
+                let own = self.wave.scratch.unswizzle(base + within, lane).map_err(|cause| cause.in_lane(lane))?;
+                PRIVATE_BASE | own.min(u32::MAX.into())
+            } else {
+                (base + within) & ADDRESS_MASK
+            };
+        }
+        Ok(addresses)
+    }
+
+    fn formatted(&mut self, inst: &Inst, buffer: BufferDescriptor) -> Flow {
+        let (data, number, selects) = match inst.modifiers.detail {
+            Detail::Format { data, number } => (data.into(), number.into(), Selects::IDENTITY),
+            // An unbound buffer has no format, and any will do to read nothing from it.
+            _ if buffer.data_format() == 0 => (DataFormat::D32 as u32, NumberFormat::Uint as u32, buffer.selects()),
+            _ => (buffer.data_format(), buffer.number_format(), buffer.selects()),
+        };
+        let format = Format::from_codes(data, number).ok_or(Cause::BadDescriptor("buffer"))?;
+        let (addresses, exec) = (self.buffer_addresses(inst, buffer, format.bytes())?, self.wave.registers.exec());
+        let is_in_range = |&lane: &usize| format.bytes() <= addresses.room[lane].into();
+        if let Some(lane) =
+            lanes(exec).filter(is_in_range).find(|&lane| !addresses.at[lane].is_multiple_of(format.alignment()))
+        {
+            return Err(Cause::Misaligned { address: addresses.at[lane], alignment: format.alignment() }.in_lane(lane));
+        }
+        let count = inst.opcode.name().rsplit('_').next().map_or(1, str::len);
+        let channels = self.channels((1 << count) - 1, inst.opcode.has(Traits::FORMAT_D16), format.is_integer());
+        if let Some(data) = inst.stored_data() {
+            return self.store_texels(data, channels, format, selects, &addresses);
+        }
+
+        let is_signed = matches!(format.number, NumberFormat::Snorm | NumberFormat::Sscaled | NumberFormat::Sint);
+        let loses_sign =
+            is_signed && format.data == DataFormat::D2_10_10_10 && self.target().has(Features::BUG_SIGNED_ALPHA);
+        let mut texels = [selects.apply([0; 4], format.one()); LANES];
+        for lane in lanes(exec).filter(is_in_range) {
+            let element = self.read(lane, addresses.at[lane], format.bytes())?.0;
+            let mut texel = format.decode(element);
+            if loses_sign {
+                texel[3] = Format::from_codes(data, number - 1).map_or(0, |unsigned| unsigned.decode(element)[3]);
+            }
+            texels[lane] = selects.apply(texel, format.one());
+        }
+        inst.written().for_each(|result| self.put_texels(result, channels, &texels));
+        Ok(())
+    }
+}

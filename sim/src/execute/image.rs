@@ -1,0 +1,274 @@
+//! Image instructions: takes their addresses apart, and asks the texture unit.
+
+use super::Execution;
+use super::access::{Access, Addresses, Atomic, Kind};
+use super::step::check_declared;
+use crate::descriptor::{ImageDescriptor, ImageType, SamplerDescriptor, field};
+use crate::fault::{Cause, Flow};
+use crate::format::Texel;
+use crate::texture::{Lookup, Sampling, Texture, cube};
+use crate::wave::{Interface, LANES, Queue, lanes};
+use gcnc_machine::isa::{Flags, Inst, Reg, Traits};
+use gcnc_machine::target::Features;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Task {
+    Load,
+    Store,
+    Atomic(Atomic),
+    Size,
+    Sample,
+    Gather,
+    QueryLod,
+}
+
+/// What an image opcode does, and the optional parts of its address.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ImageOperation {
+    task: Task,
+    has_offset: bool,
+    has_bias: bool,
+    has_reference: bool,
+    has_gradients: bool,
+    has_level: bool,
+    has_clamp: bool,
+}
+
+impl ImageOperation {
+    pub fn of(inst: &Inst) -> Option<Self> {
+        let has = |name: &str| inst.opcode.name().split('_').any(|part| part == name);
+        let tasks = [
+            ("load", Task::Load),
+            ("store", Task::Store),
+            ("resinfo", Task::Size),
+            ("sample", Task::Sample),
+            ("gather4", Task::Gather),
+            ("lod", Task::QueryLod),
+        ];
+        let task = match tasks.into_iter().find(|(name, _)| has(name)) {
+            _ if has("pck") || inst.modifiers.has(Flags::R128) => return None,
+            Some((_, task)) => task,
+            None => Task::Atomic(Atomic::of(inst.opcode)?),
+        };
+        Some(Self {
+            task,
+            has_offset: has("o"),
+            has_bias: has("b"),
+            has_reference: has("c"),
+            has_gradients: has("d"),
+            has_level: has("l") || has("mip") || task == Task::Size,
+            has_clamp: has("cl"),
+        })
+    }
+}
+
+/// Where each part of an address lies among its registers.
+struct Layout {
+    address: Reg,
+    dimensions: usize,
+    offset: Option<usize>,
+    bias: Option<usize>,
+    reference: Option<usize>,
+    gradients: Option<usize>,
+    coordinates: usize,
+    layer: Option<usize>,
+    level: Option<usize>,
+    clamp: Option<usize>,
+}
+
+impl Layout {
+    fn new(operation: ImageOperation, kind: ImageType, is_array: bool, first: Reg) -> Self {
+        let dimensions = if operation.task == Task::Size { 0 } else { kind.dimensions() };
+        let has_layer = match operation.task {
+            Task::Size => false,
+            Task::QueryLod => kind == ImageType::Cube,
+            _ => is_array && kind != ImageType::D3,
+        };
+        let mut next = 0;
+        let mut take = |is_present: bool, count: usize| {
+            next += if is_present { count } else { 0 };
+            is_present.then(|| next - count)
+        };
+        let (offset, bias, reference) =
+            (take(operation.has_offset, 1), take(operation.has_bias, 1), take(operation.has_reference, 1));
+        let (gradients, coordinates) =
+            (take(operation.has_gradients, 2 * dimensions), take(true, dimensions).unwrap_or(0));
+        let (layer, level, clamp) = (take(has_layer, 1), take(operation.has_level, 1), take(operation.has_clamp, 1));
+        let address = Reg::new(first.index(), next as u8);
+        Self { address, dimensions, offset, bias, reference, gradients, coordinates, layer, level, clamp }
+    }
+}
+
+impl Execution<'_, '_> {
+    pub(super) fn image(&mut self, inst: &Inst, operation: ImageOperation) -> Flow {
+        if let (Some(descriptor), Some(address), 1..) =
+            (inst.operands[0].reg(), inst.operands[1].reg(), self.wave.registers.exec())
+        {
+            match self.wave.registers.defined_words::<8>(descriptor, "a descriptor")? {
+                // A null descriptor reads as zeros.
+                [0, 0, 0, 0, ..] => self.put_image_texels(inst, operation, true, &[[0; 4]; LANES]),
+                words => {
+                    let image = ImageDescriptor::unpack(words, self.target()).ok_or(Cause::BadDescriptor("image"))?;
+                    self.bound_image(inst, operation, &Texture::new(image), address)?;
+                }
+            }
+        }
+        self.issue(inst, Queue::Memory);
+        Ok(())
+    }
+
+    fn put_image_texels(&mut self, inst: &Inst, operation: ImageOperation, is_integer: bool, texels: &[Texel; LANES]) {
+        let mask = if operation.task == Task::Gather { 15 } else { inst.modifiers.dmask() };
+        let channels = self.channels(mask, inst.modifiers.has(Flags::D16), is_integer);
+        inst.written().for_each(|result| self.put_texels(result, channels, texels));
+    }
+
+    fn bound_image(&mut self, inst: &Inst, operation: ImageOperation, texture: &Texture, address: Reg) -> Flow {
+        let (image, task, is_array) = (&texture.image, operation.task, inst.modifiers.has(Flags::DA));
+        if image.kind.has_layers() && !is_array && !matches!(task, Task::Size | Task::QueryLod) {
+            return Err(Cause::Image("an array or a cube needs da").into());
+        } else if matches!(task, Task::Load | Task::Store | Task::Atomic(_)) && !inst.modifiers.has(Flags::UNORM) {
+            return Err(Cause::Image("a load, a store or an atomic needs unorm").into());
+        }
+        let (layout, exec) = (Layout::new(operation, image.kind, is_array, address), self.wave.registers.exec());
+        check_declared(layout.address, self.shader)?;
+        self.wave.waits.check_read(layout.address)?;
+        self.wave.registers.require_defined(layout.address, exec, u32::MAX, "an address")?;
+
+        let mut texels = [[0; 4]; LANES];
+        match task {
+            Task::Store | Task::Atomic(_) => return self.write_image(inst, task, texture, &layout),
+            Task::Sample | Task::Gather | Task::QueryLod => self.sample(inst, task, texture, &layout, &mut texels)?,
+            Task::Load => {
+                let addresses = self.texel_addresses(texture, &layout);
+                for lane in lanes(exec) {
+                    let stored = match addresses.room[lane] {
+                        0 => [0; 4],
+                        _ => image.format.decode(self.read(lane, addresses.at[lane], image.format.bytes())?.0),
+                    };
+                    texels[lane] = texture.select(stored);
+                }
+            }
+            Task::Size => lanes(exec).for_each(|lane| {
+                let [width, height, depth] = texture.size(self.part(&layout, layout.level, lane));
+                let height = if image.kind == ImageType::D1Array { depth } else { height };
+                texels[lane] = [width, height, depth, image.level_count()];
+            }),
+        }
+        self.put_image_texels(inst, operation, image.format.is_integer() || task == Task::Size, &texels);
+        Ok(())
+    }
+
+    /// A lane's value of a part of the address, or 0 if there is no such part.
+    fn part(&self, layout: &Layout, offset: Option<usize>, lane: usize) -> u32 {
+        offset.map_or(0, |offset| self.wave.registers.vgpr(layout.address, offset).bits[lane])
+    }
+
+    /// A part with a register for each axis.
+    fn vector_part(&self, layout: &Layout, first: usize, lane: usize) -> [u32; 3] {
+        [0, 1, 2].map(|axis| self.part(layout, (axis < layout.dimensions).then_some(first + axis), lane))
+    }
+
+    fn texel_addresses(&self, texture: &Texture, layout: &Layout) -> Addresses {
+        let mut addresses = Addresses::new();
+        for lane in lanes(self.wave.registers.exec()) {
+            let [x, y, z] = self.vector_part(layout, layout.coordinates, lane);
+            let layer = self.part(layout, layout.layer.filter(|_| texture.image.kind.has_layers()), lane);
+            match texture.address(self.part(layout, layout.level, lane), [x, y, z | layer]) {
+                Some(address) => addresses.at[lane] = address,
+                None => addresses.room[lane] = 0,
+            }
+        }
+        addresses
+    }
+
+    fn write_image(&mut self, inst: &Inst, task: Task, texture: &Texture, layout: &Layout) -> Flow {
+        let (addresses, image) = (self.texel_addresses(texture, layout), &texture.image);
+        let Some(data) = inst.stored_data() else { return Ok(()) };
+        let Task::Atomic(atomic) = task else {
+            let channels =
+                self.channels(inst.modifiers.dmask(), inst.modifiers.has(Flags::D16), image.format.is_integer());
+            return self.store_texels(data, channels, image.format, image.selects, &addresses);
+        };
+        let bytes = usize::from(data.dwords()) * if atomic.compares() { 2 } else { 4 };
+        if bytes != image.format.bytes() || !matches!(bytes, 4 | 8) {
+            return Err(Cause::Image("an atomic's dmask does not suit the size of a texel").into());
+        }
+        let access = Access { kind: Kind::Atomic(atomic), bytes, half: None };
+        self.transfer(inst, access, &addresses, inst.results[0].reg(), Self::split_data(inst, access))
+    }
+
+    fn sampler(&self, inst: &Inst, image: &ImageDescriptor) -> Flow<SamplerDescriptor> {
+        let reg = inst.operands[2].reg().ok_or(Cause::BadDescriptor("sampler"))?;
+        let words = self.wave.registers.defined_words(reg, "a descriptor")?;
+        if field(words[0], 9, 3) != 0 && image.level_count() == 1 && self.target().has(Features::BUG_ANISOTROPY) {
+            return Err(Cause::HardwareBug("anisotropy stays on for an image with one level").into());
+        }
+        let mut sampler = SamplerDescriptor::unpack(words).ok_or(Cause::BadDescriptor("sampler"))?;
+        sampler.unnormalized |= inst.modifiers.has(Flags::UNORM);
+        Ok(sampler)
+    }
+
+    /// A lane's place from 0 to 1, and its layer among those in view.
+    fn place(&self, image: &ImageDescriptor, layout: &Layout, lane: usize) -> ([f32; 3], u32) {
+        let place = self.vector_part(layout, layout.coordinates, lane).map(f32::from_bits);
+        // The hardware drops a layer's fraction, so a shader must round it.
+        let (layer, layers) =
+            (f32::from_bits(self.part(layout, layout.layer, lane)) as i32, image.layer_count() as i32);
+        if image.kind != ImageType::Cube {
+            return (place, layer.clamp(0, layers - 1) as u32);
+        }
+        let layer = if self.target().has(Features::BUG_CUBE_LAYER_CLAMP) { layer.max(0) } else { layer };
+        ([place[0] - 1.0, place[1] - 1.0, 0.0], ((layer >> 3).clamp(0, layers / 6 - 1) * 6 + (layer & 7).min(5)) as u32)
+    }
+
+    /// The level of detail that a quad shares. It reads its lanes whether they are on or not.
+    fn implicit_lod(&self, texture: &Texture, layout: &Layout, first_lane: usize) -> f32 {
+        let [(origin, own), right, below] = [0, 1, 2].map(|lane| self.place(&texture.image, layout, first_lane + lane));
+        texture.lod([right, below].map(|(place, layer)| {
+            let place =
+                if texture.image.kind == ImageType::Cube { cube::reproject(place, layer % 6, own % 6) } else { place };
+            [0, 1, 2].map(|axis| place[axis] - origin[axis])
+        }))
+    }
+
+    fn sample(&self, inst: &Inst, task: Task, texture: &Texture, layout: &Layout, texels: &mut [Texel; LANES]) -> Flow {
+        let is_implicit = inst.opcode.has(Traits::DERIVATIVES);
+        if is_implicit && !matches!(self.interface, Interface::Pixel { .. }) {
+            return Err(Cause::Image("only a pixel shader has an implicit level of detail").into());
+        }
+        let sampling = Sampling { texture, sampler: self.sampler(inst, &texture.image)?, memory: &self.device.memory };
+        let is_half_texel_off = texture.image.format.is_integer() && self.target().has(Features::BUG_INTEGER_GATHER);
+        let mut quad_lod = (LANES, 0.0);
+        for lane in lanes(self.wave.registers.exec()) {
+            let float = |offset| f32::from_bits(self.part(layout, offset, lane));
+            if is_implicit && quad_lod.0 != lane & !3 {
+                quad_lod = (lane & !3, self.implicit_lod(texture, layout, lane & !3));
+            }
+            let gradient = |first| self.vector_part(layout, first, lane).map(f32::from_bits);
+            let lod = match layout.gradients {
+                Some(first) => texture.lod([first, first + layout.dimensions].map(gradient)),
+                None if is_implicit => quad_lod.1 + float(layout.bias),
+                None => float(layout.level),
+            };
+            let ((place, layer), offsets) =
+                (self.place(&texture.image, layout, lane), self.part(layout, layout.offset, lane));
+            let lookup = Lookup {
+                place,
+                layer,
+                offset: [0, 8, 16].map(|low| (offsets << (26 - low)) as i32 >> 26),
+                lod: if layout.clamp.is_some() { lod.max(float(layout.clamp)) } else { lod },
+                reference: layout.reference.map(|offset| float(Some(offset))),
+            };
+            let texel = match task {
+                Task::QueryLod => Ok(sampling.query_lod(lod)),
+                Task::Gather => {
+                    sampling.gather(&lookup, inst.modifiers.dmask().trailing_zeros() as usize, is_half_texel_off)
+                }
+                _ => sampling.sample(&lookup),
+            };
+            texels[lane] = texel.map_err(|cause| cause.in_lane(lane))?;
+        }
+        Ok(())
+    }
+}

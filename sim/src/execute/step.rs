@@ -1,0 +1,115 @@
+//! An instruction made ready to run: decoded, checked as far as its bits allow, and matched with its action.
+
+use super::access::Access;
+use super::image::ImageOperation;
+use super::vector::Plan;
+use crate::alu::{Spread, scalar};
+use crate::fault::Cause;
+use crate::shader::Shader;
+use crate::wave::may_need_wait_states;
+use gcnc_machine::isa::{Flags, Format, Inst, Opcode, Reg, Traits, Unit};
+use gcnc_machine::target::Target;
+
+pub(super) enum Action {
+    Vector(Plan),
+    Scalar(scalar::Operation, Spread),
+    Control,
+    AcrossLanes,
+    Interpolate,
+    ScalarMemory,
+    Lds(Access),
+    Flat(Access),
+    Buffer(Access),
+    Image(ImageOperation),
+    Export,
+}
+
+pub(crate) struct Step {
+    pub(super) inst: Inst,
+    pub(super) words: usize,
+    pub(super) unit: Unit,
+    pub(super) action: Action,
+    /// See [`Wave::sgprs_used`](crate::wave::Wave::sgprs_used).
+    pub(super) sgprs_used: [usize; 2],
+    pub(super) writes_exec: bool,
+    pub(super) is_relative: bool,
+    pub(super) may_need_wait_states: bool,
+}
+
+impl Step {
+    pub fn new(inst: Inst, words: usize, shader: &Shader) -> Result<Self, Cause> {
+        let (target, opcode) = (shader.target, inst.opcode);
+        inst.validate(target).map_err(|error| Cause::Invalid(error.to_string()))?;
+        let mut sgprs_used = [0; 2];
+        let hidden_vcc = opcode.has(Traits::READS_VCC).then_some(Reg::VCC);
+        for reg in inst.read().chain(inst.written()).chain(hidden_vcc) {
+            let indices = reg.indices();
+            if reg.is_vector() {
+                check_declared(reg, shader)?;
+            } else if indices.start < Reg::flat_scratch(target).indices().start {
+                sgprs_used[0] = sgprs_used[0].max(indices.end);
+            } else {
+                sgprs_used[1] = sgprs_used[1].max(Reg::VCC.indices().end.saturating_sub(indices.start & !1));
+            }
+        }
+        Ok(Self {
+            inst,
+            words,
+            unit: opcode.unit(),
+            action: action(&inst, target)?,
+            sgprs_used,
+            writes_exec: opcode.has(Traits::WRITES_EXEC) || inst.written().any(|reg| reg.overlaps(Reg::EXEC)),
+            is_relative: opcode.has(Traits::RELATIVE),
+            may_need_wait_states: may_need_wait_states(&inst),
+        })
+    }
+}
+
+pub(super) fn check_declared(vgprs: Reg, shader: &Shader) -> Result<(), Cause> {
+    let (needed, declared) = (vgprs.indices().end - usize::from(Reg::FIRST_VGPR), shader.registers.vgprs());
+    if needed > declared { Err(Cause::UndeclaredRegister { file: "VGPRs", needed, declared }) } else { Ok(()) }
+}
+
+fn action(inst: &Inst, target: Target) -> Result<Action, Cause> {
+    use Opcode::*;
+    let opcode = inst.opcode;
+    if inst.modifiers.has(Flags::GDS | Flags::LDS) {
+        return Err(Cause::Unsupported("GDS, and buffer loads into LDS"));
+    }
+    let action = match (opcode.unit(), opcode.format(target), opcode) {
+        (.., v_readlane_b32 | v_readfirstlane_b32 | v_writelane_b32 | v_swap_b32) => Some(Action::AcrossLanes),
+        (.., ds_swizzle_b32 | ds_permute_b32 | ds_bpermute_b32) => Some(Action::AcrossLanes),
+        (.., v_nop | buffer_wbinvl1 | buffer_wbinvl1_vol) => Some(Action::Control),
+        (Unit::Salu, ..) => Some(
+            scalar::operation(opcode)
+                .map_or(Action::Control, |operation| Action::Scalar(operation, Spread::of(opcode))),
+        ),
+        (Unit::Smem, ..) => Some(Action::ScalarMemory),
+        (_, Format::Vintrp, _) => Some(Action::Interpolate),
+        (Unit::Valu, ..) => Plan::new(inst, target).map(Action::Vector),
+        (Unit::Lds, ..) => Access::of(opcode).map(Action::Lds),
+        (_, Format::Mubuf | Format::Mtbuf, _) => Access::of(opcode).map(Action::Buffer),
+        (_, Format::Mimg, _) => ImageOperation::of(inst).map(Action::Image),
+        (Unit::Vmem, ..) => Access::of(opcode).map(Action::Flat),
+        (Unit::Export, ..) => Some(Action::Export),
+    };
+    action.ok_or(Cause::Unsupported("this instruction"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_packed_image_opcodes_lack_an_action() {
+        for target in Target::all() {
+            for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.is_on(target)) {
+                let action = action(&Inst::new(opcode, &[], &[]), target);
+                assert_eq!(action.is_err(), opcode.name().contains("_pck"), "{}", opcode.name());
+                // What falls through to program control must be something that it handles.
+                let has_effect = opcode.has_side_effects() || matches!(opcode, Opcode::s_getpc_b64 | Opcode::v_nop);
+                assert!(!matches!(action, Ok(Action::Control)) || has_effect, "{}", opcode.name());
+            }
+        }
+    }
+}

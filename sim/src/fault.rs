@@ -1,0 +1,193 @@
+//! What the device reports when code would fail on a real chip, or would work there only by luck.
+
+use crate::memory::OutOfMemory;
+use gcnc_machine::info::Stage;
+use gcnc_machine::isa::Reg;
+use gcnc_machine::target::Target;
+use std::fmt;
+use thiserror::Error;
+
+/// Why the device stopped.
+#[derive(Debug, Error)]
+pub enum DeviceError {
+    /// The state does not let a wave start.
+    #[error(transparent)]
+    Launch(#[from] LaunchError),
+    /// A wave broke a rule.
+    #[error(transparent)]
+    Fault(#[from] Box<Fault>),
+    /// Memory could not be mapped.
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+    /// The trace could not be written.
+    #[error("cannot write the trace: {0}")]
+    Trace(#[source] std::io::Error),
+}
+
+/// State with which the hardware would hang, or never start.
+#[derive(Clone, Debug, PartialEq, Eq, Error)]
+#[allow(missing_docs)]
+pub enum LaunchError {
+    #[error("{0} user SGPRs are asked for, but the hardware loads at most 16")]
+    TooManyUserSgprs(usize),
+    #[error("the driver gives {given} user SGPRs, but PGM_RSRC2 loads {loaded}")]
+    UserSgprCount { given: usize, loaded: usize },
+    #[error("the hardware fills {filled} {file}, but only {declared} are declared")]
+    InputsNotDeclared { file: &'static str, filled: usize, declared: usize },
+    #[error("{asked} bytes of LDS are asked for, but the chip has {available}")]
+    TooMuchLds { asked: u32, available: u32 },
+    #[error("a work group of {0:?} lanes is not within 1 to 1024")]
+    GroupSize([u32; 3]),
+    #[error("a work group of {waves} waves with {vgprs} VGPRs and {sgprs} SGPRs does not fit a compute unit")]
+    GroupDoesNotFit { waves: u32, vgprs: u32, sgprs: u32 },
+    #[error("this chip initialises SGPRs wrongly unless 96 are declared, not {0}")]
+    SgprInitBug(u32),
+    #[error("SPI_PS_INPUT_ENA {ena:#x} with SPI_PS_INPUT_ADDR {addr:#x} would hang the chip")]
+    PixelInputs { addr: u32, ena: u32 },
+    #[error("{0}")]
+    GraphicsState(&'static str),
+    #[error("the launch is past the limit of {} waves", crate::device::MAX_WAVES)]
+    TooManyWaves,
+    #[error("an attachment at {0:#x} is not mapped")]
+    UnmappedAttachment(u64),
+    #[error("cannot apply a relocation of type {kind} against {symbol:?}")]
+    Relocation { kind: u32, symbol: String },
+    #[error("the code is for {code}, but the device is a {device}")]
+    WrongTarget { code: Target, device: Target },
+}
+
+/// A wave of a dispatch or a draw.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WaveId {
+    /// The stage that it runs.
+    pub stage: Stage,
+    /// Its place among that stage's waves, from 0.
+    pub number: u64,
+    /// The work group of a compute wave.
+    pub group: Option<[u32; 3]>,
+}
+
+impl fmt::Display for WaveId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} wave {}", stage_name(self.stage), self.number)?;
+        self.group.map_or(Ok(()), |[x, y, z]| write!(f, " (group {x}, {y}, {z})"))
+    }
+}
+
+pub(crate) fn stage_name(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Vertex => "vertex",
+        Stage::Fragment => "fragment",
+        _ => "compute",
+    }
+}
+
+/// A broken rule, and where it was broken.
+#[derive(Clone, Debug, PartialEq, Error)]
+pub struct Fault {
+    /// The wave.
+    pub wave: WaveId,
+    /// The lane, unless the fault is the whole wave's.
+    pub lane: Option<u32>,
+    /// The instruction's address, as a listing of the object has it.
+    pub address: usize,
+    /// The instruction, disassembled.
+    pub instruction: String,
+    /// Its file and line in the source, if the object tells.
+    pub line: Option<String>,
+    /// What is wrong.
+    pub cause: Cause,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, ", self.wave)?;
+        match self.lane {
+            Some(lane) => write!(f, "lane {lane}")?,
+            None => write!(f, "all lanes")?,
+        }
+        write!(f, ", at {:#x} `{}`", self.address, self.instruction)?;
+        if let Some(line) = &self.line {
+            write!(f, " ({line})")?;
+        }
+        write!(f, ": {}", self.cause)
+    }
+}
+
+/// A rule that an instruction broke. `docs/simulator.md` explains each.
+#[derive(Clone, Debug, PartialEq, Error)]
+#[allow(missing_docs)]
+pub enum Cause {
+    #[error("this is no valid instruction: {0}")]
+    Invalid(String),
+    #[error("the simulator lacks {0}")]
+    Unsupported(&'static str),
+    #[error("execution leaves the code")]
+    LeavesCode,
+    #[error("the wave is past its budget of {0} instructions; is this an endless loop?")]
+    Budget(u64),
+    #[error("{needed} {file} are needed, but only {declared} are declared")]
+    UndeclaredRegister { file: &'static str, needed: usize, declared: usize },
+    #[error("{register:?} is used before a wait on {counter} covers the instruction at {since:#x}")]
+    MissingWait { register: Reg, counter: &'static str, since: usize },
+    #[error("{rule} needs {needed} wait states after the instruction at {since:#x}, but has {found}")]
+    MissingWaitState { rule: &'static str, needed: u32, found: u32, since: usize },
+    #[error("with xnack, this run of memory instructions cannot be replayed")]
+    UnreplayableClause,
+    #[error("the never-written contents of {register:?} reach {sink}")]
+    Undefined { register: Reg, sink: &'static str },
+    #[error("the never-written contents of a register decide a branch")]
+    UndefinedBranch,
+    #[error("address {address:#x} is not mapped")]
+    Unmapped { address: u64 },
+    #[error("address {address:#x} is not a multiple of {alignment}")]
+    Misaligned { address: u64, alignment: u64 },
+    #[error("{space} address {address:#x} is beyond the {declared} bytes declared")]
+    BeyondDeclared { space: &'static str, address: u64, declared: usize },
+    #[error("LDS address {address:#x} is beyond the limit {limit:#x} in M0")]
+    BeyondM0 { address: u32, limit: u32 },
+    #[error("the scratch at {address:#x} belongs to another lane")]
+    ForeignScratch { address: u64 },
+    #[error("a vector store changed the bytes at {address:#x}, which the scalar cache does not see")]
+    StaleScalarLoad { address: u64 },
+    #[error("an LDS write is still outstanding at the barrier")]
+    LdsWriteAtBarrier,
+    #[error("another wave stored to {address:#x} and did not wait for that before the barrier")]
+    StoreAtBarrier { address: u64 },
+    #[error("a helper lane, or one that was never live, writes to memory")]
+    HelperWrites,
+    #[error("the {0} descriptor is not valid")]
+    BadDescriptor(&'static str),
+    #[error("{0}")]
+    Image(&'static str),
+    #[error("{0}")]
+    Interpolation(&'static str),
+    #[error("{0}")]
+    Export(&'static str),
+    #[error("on this chip, {0}")]
+    HardwareBug(&'static str),
+}
+
+/// A fault before its place is known.
+#[derive(Debug)]
+pub(crate) struct Stop {
+    pub lane: Option<u32>,
+    pub cause: Cause,
+}
+
+/// What a part of an instruction gives. The box keeps the usual outcome small.
+pub(crate) type Flow<T = ()> = Result<T, Box<Stop>>;
+
+impl Cause {
+    #[cold]
+    pub(crate) fn in_lane(self, lane: usize) -> Box<Stop> {
+        Box::new(Stop { lane: Some(lane as u32), cause: self })
+    }
+}
+
+impl From<Cause> for Box<Stop> {
+    #[cold]
+    fn from(cause: Cause) -> Self {
+        Self::new(Stop { lane: None, cause })
+    }
+}

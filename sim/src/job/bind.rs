@@ -1,0 +1,214 @@
+//! Builds what a shader's user SGPRs hold or point to: descriptor tables, push constants and the like.
+
+use super::description::{self, TexelBuffer};
+use super::kernel::hidden_arguments;
+use super::load::Loaded;
+use super::resources::Resources;
+use super::{JobError, invalid};
+use crate::descriptor::{BufferDescriptor, ImageDescriptor, ImageType, Selects};
+use crate::device::Grid;
+use crate::memory::{Memory, bytes_of};
+use crate::shader::OVERREAD_BYTES;
+use gcnc_machine::info::{Binding, DescriptorKind, ShaderInfo, UserData};
+use gcnc_machine::target::{Features, Target};
+
+/// The most bytes of a descriptor set, of push constants, and of kernel arguments.
+pub(super) const MAX_TABLE_BYTES: u64 = 1 << 22;
+const MAX_SETS: u32 = 256;
+
+/// What a dispatch or a draw gives its shaders.
+pub(super) struct Inputs<'a> {
+    pub target: Target,
+    pub resources: &'a Resources<'a>,
+    pub bindings: &'a [description::Binding],
+    pub push_constants: Vec<u8>,
+    pub grid: Grid,
+    pub vertex_buffers: Vec<u32>,
+    pub first_vertex: u32,
+    pub first_instance: u32,
+}
+
+/// Maps a table, with room after it for loads that are wider than they need be.
+pub(super) fn map_table(memory: &mut Memory, mut bytes: Vec<u8>) -> Result<Vec<u32>, JobError> {
+    bytes.resize(bytes.len() + OVERREAD_BYTES, 0);
+    Ok(halves(memory.map(bytes)?))
+}
+
+pub(super) fn halves(address: u64) -> Vec<u32> {
+    vec![address as u32, (address >> 32) as u32]
+}
+
+/// Writes `bytes` at `offset`, and makes `table` long enough for that.
+pub(super) fn place(table: &mut Vec<u8>, offset: u64, bytes: &[u8]) -> Result<(), JobError> {
+    let end = offset.saturating_add(bytes.len() as u64);
+    if end > MAX_TABLE_BYTES {
+        return Err(invalid!("a table of descriptors or arguments is past the limit of {MAX_TABLE_BYTES} bytes"));
+    }
+    table.resize(table.len().max(end as usize), 0);
+    table[offset as usize..end as usize].copy_from_slice(bytes);
+    Ok(())
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(
+        target: Target,
+        resources: &'a Resources<'a>,
+        bindings: &'a [description::Binding],
+        push_constants: Option<&description::Data>,
+    ) -> Result<Self, JobError> {
+        if let Some(binding) = bindings.iter().find(|binding| binding.resource_count() != 1) {
+            return Err(invalid!("set {}, binding {} must name exactly one resource", binding.set, binding.binding));
+        }
+        Ok(Self {
+            target,
+            resources,
+            bindings,
+            push_constants: push_constants.map_or(Ok(Vec::new()), |data| resources.bytes(data))?,
+            grid: Grid::of_groups([1; 3], [1; 3]),
+            vertex_buffers: Vec::new(),
+            first_vertex: 0,
+            first_instance: 0,
+        })
+    }
+
+    pub fn user_sgprs(&self, loaded: &Loaded, memory: &mut Memory) -> Result<Vec<Option<u32>>, JobError> {
+        let mut sgprs = Vec::new();
+        for user in &loaded.info.user_sgprs {
+            sgprs.resize(user.first.into(), None);
+            sgprs.extend(self.user_data(user.content, loaded, memory)?.into_iter().map(Some));
+        }
+        Ok(sgprs)
+    }
+
+    fn user_data(&self, content: UserData, loaded: &Loaded, memory: &mut Memory) -> Result<Vec<u32>, JobError> {
+        let info = &loaded.info;
+        let scratch = BufferDescriptor::scratch(self.target).0;
+        let push_constant = |at: usize| self.push_constants.get(at).copied().unwrap_or(0);
+        Ok(match content {
+            UserData::ScratchWords => scratch[..2].to_vec(),
+            UserData::ScratchPointer => map_table(memory, bytes_of(&scratch[..2]))?,
+            UserData::ScratchDescriptor => scratch.to_vec(),
+            UserData::GlobalTable => vec![loaded.shader.global_table()],
+            UserData::KernelArguments { push_constants, hidden } => {
+                let mut arguments = self.table(info.bindings.iter(), true)?;
+                place(&mut arguments, push_constants.into(), &self.all_push_constants(info)?)?;
+                if let Some(hidden) = hidden {
+                    place(&mut arguments, hidden.into(), &hidden_arguments(self.grid))?;
+                }
+                map_table(memory, arguments)?
+            }
+            UserData::DescriptorSet(set) => self.map_set(info, set, memory)?,
+            UserData::DescriptorSetTable => {
+                let last = info.bindings.iter().map(|binding| binding.set).max().unwrap_or(0);
+                if last >= MAX_SETS {
+                    return Err(invalid!("set {last} is past the limit of {MAX_SETS} sets"));
+                }
+                let sets = (0..=last).map(|set| self.map_set(info, set, memory)).collect::<Result<Vec<_>, _>>()?;
+                map_table(memory, bytes_of(&sets.concat()))?
+            }
+            UserData::PushConstants => map_table(memory, self.all_push_constants(info)?)?,
+            UserData::PushConstant(offset) => {
+                vec![u32::from_le_bytes([0, 1, 2, 3].map(|at| push_constant(offset as usize + at)))]
+            }
+            UserData::VertexBuffers => map_table(memory, bytes_of(&self.vertex_buffers))?,
+            UserData::BaseVertex => vec![self.first_vertex],
+            UserData::BaseInstance => vec![self.first_instance],
+            UserData::DrawIndex => vec![0],
+            UserData::GroupCount(axis @ 0..3) => {
+                let axis = usize::from(axis);
+                vec![(self.grid.lanes[axis] / u64::from(self.grid.group_size[axis].max(1))) as u32]
+            }
+            UserData::SamplePositions => map_table(memory, bytes_of(&[0.5f32.to_bits(); 2]))?,
+            other => return Err(invalid!("the shader asks for {other:?} in its user SGPRs, which a job cannot give")),
+        })
+    }
+
+    /// As many bytes as the shader may read.
+    fn all_push_constants(&self, info: &ShaderInfo) -> Result<Vec<u8>, JobError> {
+        let mut bytes = self.push_constants.clone();
+        place(&mut bytes, info.push_constant_bytes.into(), &[])?;
+        bytes.truncate(info.push_constant_bytes as usize);
+        Ok(bytes)
+    }
+
+    fn map_set(&self, info: &ShaderInfo, set: u32, memory: &mut Memory) -> Result<Vec<u32>, JobError> {
+        map_table(memory, self.table(info.bindings.iter().filter(|binding| binding.set == set), false)?)
+    }
+
+    /// Lays out the descriptors for `wanted`. What the job does not bind stays zero.
+    fn table<'b>(&self, wanted: impl Iterator<Item = &'b Binding>, as_arguments: bool) -> Result<Vec<u8>, JobError> {
+        let mut table = Vec::new();
+        for wanted in wanted {
+            let within = |error: JobError| error.within(format!("set {}, binding {}", wanted.set, wanted.binding));
+            let offset = |element: u32| u64::from(wanted.offset) + u64::from(element) * u64::from(wanted.stride);
+            place(&mut table, offset(wanted.count), &[])?;
+            let mut given =
+                self.bindings.iter().filter(|given| (given.set, given.binding) == (wanted.set, wanted.binding));
+            let mut is_bound = false;
+            for given in given.by_ref().filter(|given| given.element < wanted.count) {
+                if let Some(words) = self.descriptor(wanted.kind, given, as_arguments).map_err(within)? {
+                    place(&mut table, offset(given.element), &bytes_of(&words))?;
+                    is_bound = true;
+                }
+            }
+            if !is_bound {
+                return Err(within(invalid!(
+                    "the shader needs a descriptor of kind {:?}, and the job binds none",
+                    wanted.kind
+                )));
+            }
+        }
+        Ok(table)
+    }
+
+    /// The descriptor of this kind that a binding gives, if any.
+    fn descriptor(
+        &self,
+        kind: DescriptorKind,
+        given: &description::Binding,
+        as_argument: bool,
+    ) -> Result<Option<Vec<u32>>, JobError> {
+        let combined = given.combined_image_sampler.as_ref();
+        let buffer = |name: &String| {
+            let buffer = self.resources.buffer(name)?;
+            Ok(if as_argument {
+                [halves(buffer.address), vec![buffer.bytes]].concat()
+            } else {
+                BufferDescriptor::raw(buffer.address, buffer.bytes).0.to_vec()
+            })
+        };
+        let texels = |TexelBuffer { buffer, format }: &TexelBuffer| {
+            let (buffer, format) = (self.resources.buffer(buffer)?, format.format);
+            let stride = format.bytes() as u32;
+            Ok(BufferDescriptor::typed(self.target, buffer.address, buffer.bytes, stride, format, Selects::of(format))
+                .0
+                .to_vec())
+        };
+        let sampled = |name: &String| Ok(self.resources.image(name)?.view.pack(self.target).to_vec());
+        let storage =
+            |name: &String| Ok(self.storage_view(self.resources.image(name)?.view).pack(self.target).to_vec());
+        let sampler = |name: &String| Ok(self.resources.sampler(name)?.pack().to_vec());
+        match kind {
+            DescriptorKind::UniformBuffer => given.uniform_buffer.as_ref().map(buffer),
+            DescriptorKind::StorageBuffer => given.storage_buffer.as_ref().map(buffer),
+            DescriptorKind::UniformTexelBuffer => given.uniform_texel_buffer.as_ref().map(texels),
+            DescriptorKind::StorageTexelBuffer => given.storage_texel_buffer.as_ref().map(texels),
+            DescriptorKind::SampledImage => {
+                given.sampled_image.as_ref().or(combined.map(|both| &both.image)).map(sampled)
+            }
+            DescriptorKind::StorageImage => given.storage_image.as_ref().map(storage),
+            DescriptorKind::Sampler => given.sampler.as_ref().or(combined.map(|both| &both.sampler)).map(sampler),
+            _ => None,
+        }
+        .transpose()
+    }
+
+    fn storage_view(&self, whole: ImageDescriptor) -> ImageDescriptor {
+        let kind = match whole.kind {
+            ImageType::Cube => ImageType::D2Array,
+            ImageType::D3 if self.target.has(Features::STORAGE_3D_AS_ARRAY) => ImageType::D2Array,
+            kind => kind,
+        };
+        ImageDescriptor::new(whole.address, whole.format, kind, whole.size, 1)
+    }
+}

@@ -1,0 +1,267 @@
+//! Runs a job's steps.
+
+use super::bind::Inputs;
+use super::description::{self, Step, hardware_format};
+use super::load::Loaded;
+use super::resources::{Image, Resources};
+use super::{Compiler, Job, JobError, Outputs, PipelineState, RunOptions, ShaderRequest, invalid, kernel, outputs};
+use crate::descriptor::{BufferDescriptor, Compare, Selects};
+use crate::device::{Device, Grid, Launch};
+use crate::fault::stage_name;
+use crate::graphics::{DepthTarget, Draw, PixelState, VertexState};
+use crate::memory::MAX_MAPPED_BYTES;
+use crate::trace::Trace;
+use gcnc_machine::info::{InputRate, Interpolant, Stage, VertexAttribute, VertexInfo};
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::rc::Rc;
+
+struct Runner<'a, 't> {
+    job: &'a Job,
+    device: Device<'t>,
+    resources: Resources<'a>,
+    robust_access: bool,
+    /// The shaders loaded so far, by file.
+    shaders: BTreeMap<&'a str, Vec<(PipelineState, Rc<Loaded>)>>,
+    files: BTreeMap<String, Vec<u8>>,
+    saved_bytes: usize,
+}
+
+pub(super) fn run(
+    job: &Job,
+    options: RunOptions,
+    compiler: &mut Compiler<'_>,
+    trace: Option<(Trace, &mut dyn Write)>,
+) -> Result<Outputs, JobError> {
+    let mut device = Device::new(options.target);
+    device.instruction_budget = options.instruction_budget;
+    device.trace = trace.map(|(trace, sink)| (trace, sink as &mut dyn Write));
+    let resources = Resources::new(job, &mut device.memory)?;
+    let robust_access = options.robust_access && job.description.robust_access != Some(false);
+    let mut runner = Runner {
+        job,
+        device,
+        resources,
+        robust_access,
+        shaders: BTreeMap::new(),
+        files: BTreeMap::new(),
+        saved_bytes: 0,
+    };
+    for (number, step) in (1..).zip(&job.description.steps) {
+        let (kind, result) = match step {
+            Step::Dispatch(dispatch) => ("dispatch", runner.dispatch(dispatch, compiler)),
+            Step::Draw(draw) => ("draw", runner.draw(draw, compiler)),
+            Step::Kernel(step) => ("kernel", kernel::run(job, step, &runner.resources, &mut runner.device)),
+            Step::Save(save) => ("save", runner.save(save)),
+        };
+        result.map_err(|error| error.within(format!("step {number} ({kind})")))?;
+    }
+    Ok(Outputs { files: runner.files, warnings: runner.device.warnings, instructions: runner.device.instructions })
+}
+
+impl<'a> Runner<'a, '_> {
+    fn load(
+        &mut self,
+        shader: &'a description::Shader,
+        mut state: PipelineState,
+        compiler: &mut Compiler<'_>,
+    ) -> Result<Rc<Loaded>, JobError> {
+        state.robust_access = self.robust_access;
+        let file = match shader {
+            description::Shader::Path(file) => file,
+            description::Shader::Detailed { file, entry, constants } => {
+                state.entry.clone_from(entry);
+                for (id, &bits) in constants {
+                    state
+                        .constants
+                        .push((id.parse().map_err(|_| invalid!("{id:?} is not the id of a constant"))?, bits));
+                }
+                file
+            }
+        };
+        let variants = self.shaders.entry(file).or_default();
+        if let Some((_, loaded)) = variants.iter().find(|(known, _)| *known == state) {
+            return Ok(Rc::clone(loaded));
+        }
+        let name = file.replace("{target}", self.device.target.name());
+        let (path, mut bytes) = (self.job.path(&name), self.job.read(&name)?);
+        if !bytes.starts_with(b"\x7FELF") {
+            bytes = compiler(ShaderRequest { path: &path, bytes: &bytes, state: &state }).map_err(JobError::Compile)?;
+        }
+        let loaded = Rc::new(Loaded::new(&bytes, &mut self.device).map_err(|error| error.within(name.clone()))?);
+        if loaded.info.stage != state.stage {
+            return Err(invalid!(
+                "{name} is a {} shader, not a {} shader",
+                stage_name(loaded.info.stage),
+                stage_name(state.stage)
+            ));
+        }
+        variants.push((state, Rc::clone(&loaded)));
+        Ok(loaded)
+    }
+
+    fn dispatch(&mut self, step: &'a description::Dispatch, compiler: &mut Compiler<'_>) -> Result<(), JobError> {
+        let loaded =
+            self.load(&step.shader, PipelineState { stage: Stage::Compute, ..Default::default() }, compiler)?;
+        let mut inputs =
+            Inputs::new(self.device.target, &self.resources, &step.bindings, step.push_constants.as_ref())?;
+        inputs.grid = Grid::of_groups(step.groups, loaded.info.workgroup_size);
+        let mark = self.device.memory.mark();
+        let user_sgprs = inputs.user_sgprs(&loaded, &mut self.device.memory)?;
+        self.device.dispatch(Launch { shader: &loaded.shader, user_sgprs: &user_sgprs }, inputs.grid)?;
+        self.device.memory.unmap_since(mark);
+        Ok(())
+    }
+
+    fn draw(&mut self, step: &'a description::Draw, compiler: &mut Compiler<'_>) -> Result<(), JobError> {
+        let (colors, depth, viewport) = self.attachments(step)?;
+        let attributes = step.attributes.iter().map(vertex_attribute).collect();
+        let vertex = self.load(
+            &step.vertex,
+            PipelineState { stage: Stage::Vertex, attributes, ..Default::default() },
+            compiler,
+        )?;
+        let color_formats = colors.iter().map(|color| color.map(|image| image.view.format)).collect();
+        let pixel = self.load(
+            &step.fragment,
+            PipelineState { stage: Stage::Fragment, color_formats, ..Default::default() },
+            compiler,
+        )?;
+        let (Some(vertex_info), Some(pixel_info)) = (&vertex.info.vertex, &pixel.info.pixel) else {
+            return Err(invalid!("a shader's .gcnc.info lacks the state of its stage"));
+        };
+
+        let mut inputs =
+            Inputs::new(self.device.target, &self.resources, &step.bindings, step.push_constants.as_ref())?;
+        (inputs.first_vertex, inputs.first_instance) = (step.first_vertex, step.first_instance);
+        for wanted in &vertex_info.attributes {
+            let descriptor = self.vertex_buffer(wanted, &step.attributes);
+            inputs
+                .vertex_buffers
+                .extend(descriptor.map_err(|error| error.within(format!("attribute {}", wanted.location)))?.0);
+        }
+        let mark = self.device.memory.mark();
+        let vertex_sgprs = inputs.user_sgprs(&vertex, &mut self.device.memory)?;
+        let pixel_sgprs = inputs.user_sgprs(&pixel, &mut self.device.memory)?;
+        let attachment = |location: u32| colors.get(location as usize).copied().flatten().map(|image| image.view);
+        self.device.draw(&Draw {
+            vertex: Launch { shader: &vertex.shader, user_sgprs: &vertex_sgprs },
+            vertex_state: VertexState {
+                position_exports: vertex_info.position_exports,
+                parameter_exports: vertex_info.parameters.len().min(u8::MAX.into()) as u8,
+                pa_cl_vs_out_cntl: vertex_info.pa_cl_vs_out_cntl,
+            },
+            pixel: Launch { shader: &pixel.shader, user_sgprs: &pixel_sgprs },
+            pixel_state: PixelState {
+                spi_ps_input_addr: pixel.spi_ps_input_addr,
+                spi_ps_input_ena: pixel.spi_ps_input_ena,
+                spi_ps_input_cntl: pixel_info
+                    .interpolants
+                    .iter()
+                    .map(|input| input_control(input, vertex_info))
+                    .collect(),
+                spi_shader_col_format: pixel_info.spi_shader_col_format,
+                cb_shader_mask: pixel_info.cb_shader_mask,
+                spi_shader_z_format: pixel_info.spi_shader_z_format,
+                db_shader_control: pixel_info.db_shader_control,
+            },
+            topology: step.topology,
+            vertex_count: step.vertex_count,
+            instance_count: step.instance_count,
+            viewport,
+            colors: pixel_info
+                .colors
+                .iter()
+                .map(|color| attachment(color.location).filter(|_| color.index == 0))
+                .collect(),
+            depth,
+        })?;
+        self.device.memory.unmap_since(mark);
+        Ok(())
+    }
+
+    fn attachments(&self, step: &description::Draw) -> Result<Attachments, JobError> {
+        let mut size = None;
+        let mut attach = |name: &str, as_depth: bool| {
+            let image = self.resources.image(name)?;
+            let [width, height, _] = image.view.size;
+            if image.is_depth != as_depth {
+                Err(invalid!(
+                    "the format of {name:?} does not suit a {} attachment",
+                    if as_depth { "depth" } else { "colour" }
+                ))
+            } else if *size.get_or_insert([width, height]) != [width, height] {
+                Err(invalid!("{name:?} differs in size from the other attachments"))
+            } else {
+                Ok(image)
+            }
+        };
+        let colors = step.color.iter().map(|name| name.as_ref().map(|name| attach(name, false)).transpose());
+        let colors = colors.collect::<Result<_, _>>()?;
+        let depth = step.depth.as_ref().map(|depth| {
+            let (compare, write) = (depth.compare.unwrap_or(Compare::Less), depth.write.unwrap_or(true));
+            attach(&depth.image, true).map(|image| DepthTarget { image: image.view, compare, write })
+        });
+        Ok((colors, depth.transpose()?, size.ok_or_else(|| invalid!("the draw has no attachment"))?))
+    }
+
+    fn vertex_buffer(
+        &self,
+        wanted: &VertexAttribute,
+        given: &[description::Attribute],
+    ) -> Result<BufferDescriptor, JobError> {
+        let given = given.iter().find(|given| given.location == wanted.location);
+        let given = given.ok_or_else(|| invalid!("the shader reads it, and the job does not give it"))?;
+        let VertexAttribute { format, stride, rate, .. } = vertex_attribute(given);
+        // An object made without the job's state reads four 32-bit channels or fewer; more stored ones do no harm.
+        let channel = |format: gcnc_machine::info::VertexFormat| {
+            (format.bytes() / u32::from(format.channels()), format.hardware_formats().1)
+        };
+        if rate != wanted.rate
+            || channel(format) != channel(wanted.format)
+            || format.channels() < wanted.format.channels()
+        {
+            return Err(invalid!("the object was compiled for {} by {:?}", wanted.format.name(), wanted.rate));
+        }
+        if stride > BufferDescriptor::MAX_STRIDE {
+            return Err(invalid!("its stride is past the limit of {}", BufferDescriptor::MAX_STRIDE));
+        }
+        let format = hardware_format(format).ok_or_else(|| invalid!("the device lacks {}", format.name()))?;
+        let buffer = self.resources.buffer(&given.buffer)?;
+        let (address, bytes) = (buffer.address + u64::from(given.offset), buffer.bytes.saturating_sub(given.offset));
+        Ok(BufferDescriptor::typed(self.device.target, address, bytes, stride, format, Selects::IDENTITY))
+    }
+
+    fn save(&mut self, step: &description::Save) -> Result<(), JobError> {
+        outputs::check_name(&step.file)?;
+        let contents = self.resources.contents(&step.resource, &self.device.memory)?;
+        self.saved_bytes += contents.len();
+        if self.saved_bytes > MAX_MAPPED_BYTES {
+            return Err(invalid!("the job saves more than the limit of {MAX_MAPPED_BYTES} bytes"));
+        }
+        let bytes = if step.file.to_ascii_lowercase().ends_with(".png") {
+            outputs::picture(&self.resources.image(&step.resource)?.view, contents)?
+        } else {
+            contents.to_vec()
+        };
+        self.files.insert(step.file.clone(), bytes);
+        Ok(())
+    }
+}
+
+/// The colour attachments by location, the depth attachment, and the size that they share.
+type Attachments = (Vec<Option<Image>>, Option<DepthTarget>, [u32; 2]);
+
+fn vertex_attribute(given: &description::Attribute) -> VertexAttribute {
+    let mut attribute = VertexAttribute::new(given.location, given.format);
+    attribute.stride = given.stride.unwrap_or(attribute.stride);
+    attribute.rate = if given.per_instance { InputRate::Instance } else { InputRate::Vertex };
+    attribute
+}
+
+/// The SPI_PS_INPUT_CNTL_N that ties an attribute to the parameter with the same varying.
+fn input_control(input: &Interpolant, vertex: &VertexInfo) -> u32 {
+    let parameter = vertex.parameters.iter().position(|&varying| varying == input.varying);
+    parameter.map_or(PixelState::NO_PARAMETER, |number| number as u32)
+        | if input.flat { PixelState::FLAT_SHADE } else { 0 }
+}

@@ -1,0 +1,189 @@
+//! The device's address space: separate regions, with nothing mapped between them.
+
+use thiserror::Error;
+
+/// Each region has a slot of this many address bits to itself, so a look-up is one shift.
+const SLOT_BITS: u32 = 33;
+/// Addresses have 48 bits, and the highest stays clear so that extending its sign changes nothing.
+const SLOTS: usize = 1 << (47 - SLOT_BITS);
+/// The slots below this stay unmapped: null pointers and truncated addresses land in the first, scratch in the second.
+const FIRST_SLOT: usize = 2;
+/// Data starts just below a multiple of 4 GiB, which exposes address arithmetic that drops a carry.
+const DATA_START: u64 = (1 << 32) - 256;
+/// Code does not straddle such a boundary, because PAL takes the high half of a table's address from the PC.
+const CODE_START: u64 = 1 << 20;
+
+/// Where the scratch of the running waves appears to lie.
+pub const SCRATCH_BASE: u64 = (1 << SLOT_BITS) + (1 << 32) - 1024;
+
+/// The window of 4 GiB through which flat addresses reach LDS.
+pub const SHARED_BASE: u64 = 1 << 48;
+/// The window through which they reach a lane's own scratch.
+pub const PRIVATE_BASE: u64 = 2 << 48;
+
+/// The most bytes that may be mapped at once.
+pub const MAX_MAPPED_BYTES: usize = 1 << 30;
+
+/// Memory could not be mapped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+#[error("the device's memory is full: it holds {MAX_MAPPED_BYTES} bytes in at most {} regions", SLOTS - FIRST_SLOT)]
+pub struct OutOfMemory;
+
+#[derive(Debug)]
+struct Region {
+    start: u64,
+    bytes: Vec<u8>,
+    /// A bit for each byte that a vector store has changed behind the scalar cache. Empty if there is none.
+    changed: Vec<u64>,
+}
+
+impl Region {
+    fn range(&self, address: u64, len: usize) -> Option<std::ops::Range<usize>> {
+        let first = usize::try_from(address.checked_sub(self.start)?).ok()?;
+        let end = first.checked_add(len)?;
+        (end <= self.bytes.len()).then_some(first..end)
+    }
+}
+
+/// The memory that shaders and their driver share.
+#[derive(Debug, Default)]
+pub struct Memory {
+    regions: Vec<Region>,
+    mapped_bytes: usize,
+}
+
+/// A point in the order of mapping, to which [`Memory::unmap_since`] returns.
+#[derive(Clone, Copy, Debug)]
+pub struct MemoryMark(usize);
+
+impl Memory {
+    /// Maps `bytes` and returns their address, a multiple of 256.
+    pub fn map(&mut self, bytes: Vec<u8>) -> Result<u64, OutOfMemory> {
+        self.map_at(DATA_START, bytes)
+    }
+
+    /// Maps `len` zero bytes.
+    pub fn map_zeros(&mut self, len: u64) -> Result<u64, OutOfMemory> {
+        if len > (MAX_MAPPED_BYTES - self.mapped_bytes) as u64 {
+            return Err(OutOfMemory);
+        }
+        self.map(vec![0; len as usize])
+    }
+
+    /// Maps `bytes` so that all their addresses have the same high half.
+    pub fn map_code(&mut self, bytes: Vec<u8>) -> Result<u64, OutOfMemory> {
+        self.map_at(CODE_START, bytes)
+    }
+
+    fn map_at(&mut self, offset: u64, bytes: Vec<u8>) -> Result<u64, OutOfMemory> {
+        let slot = FIRST_SLOT + self.regions.len();
+        if slot == SLOTS || bytes.len() > MAX_MAPPED_BYTES - self.mapped_bytes {
+            return Err(OutOfMemory);
+        }
+        let start = ((slot as u64) << SLOT_BITS) + offset;
+        self.mapped_bytes += bytes.len();
+        self.regions.push(Region { start, bytes, changed: Vec::new() });
+        Ok(start)
+    }
+
+    /// The present point in the order of mapping.
+    pub fn mark(&self) -> MemoryMark {
+        MemoryMark(self.regions.len())
+    }
+
+    /// Unmaps all that was mapped after `mark`.
+    pub fn unmap_since(&mut self, mark: MemoryMark) {
+        let first = mark.0.min(self.regions.len());
+        self.mapped_bytes -= self.regions.drain(first..).map(|region| region.bytes.len()).sum::<usize>();
+    }
+
+    fn slot(address: u64) -> usize {
+        ((address >> SLOT_BITS) as usize).wrapping_sub(FIRST_SLOT)
+    }
+
+    /// The `len` bytes at `address`, if all are mapped.
+    pub fn bytes(&self, address: u64, len: usize) -> Option<&[u8]> {
+        let region = self.regions.get(Self::slot(address))?;
+        Some(&region.bytes[region.range(address, len)?])
+    }
+
+    /// The `len` bytes at `address`, for the driver or the fixed-function units to write.
+    pub fn bytes_mut(&mut self, address: u64, len: usize) -> Option<&mut [u8]> {
+        let region = self.regions.get_mut(Self::slot(address))?;
+        let range = region.range(address, len)?;
+        Some(&mut region.bytes[range])
+    }
+
+    /// Writes as a vector store does, unseen by the scalar cache. Tells whether any byte changed.
+    pub(crate) fn store(&mut self, address: u64, data: &[u8]) -> Option<bool> {
+        let region = self.regions.get_mut(Self::slot(address))?;
+        let range = region.range(address, data.len())?;
+        if region.bytes[range.clone()] == *data {
+            return Some(false);
+        }
+        region.changed.resize(region.bytes.len().div_ceil(64), 0);
+        for (at, &byte) in range.zip(data) {
+            region.changed[at / 64] |= u64::from(region.bytes[at] != byte) << (at % 64);
+            region.bytes[at] = byte;
+        }
+        Some(true)
+    }
+
+    /// Whether the scalar cache may hold an old copy of one of these bytes.
+    pub(crate) fn is_stale_for_scalar_loads(&self, address: u64, len: usize) -> bool {
+        let Some(region) = self.regions.get(Self::slot(address)).filter(|region| !region.changed.is_empty()) else {
+            return false;
+        };
+        region
+            .range(address, len)
+            .is_some_and(|mut range| range.any(|at| region.changed[at / 64] >> (at % 64) & 1 != 0))
+    }
+
+    pub(crate) fn invalidate_scalar_cache(&mut self) {
+        for region in &mut self.regions {
+            region.changed.clear();
+        }
+    }
+}
+
+/// The bytes of `words`, lowest first.
+pub fn bytes_of(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_mapped_bytes_can_be_reached() {
+        let mut memory = Memory::default();
+        let address = memory.map(vec![7; 300]).unwrap();
+        assert_eq!(memory.bytes(address + 296, 4), Some(&[7; 4][..]));
+        for outside in [0, address - 1, address + 297, address & 0xFFFF_FFFF, u64::MAX] {
+            assert_eq!(memory.bytes(outside, 4), None);
+        }
+    }
+
+    #[test]
+    fn unmapping_frees_the_space() {
+        let mut memory = Memory::default();
+        let mark = memory.mark();
+        let address = memory.map_zeros(MAX_MAPPED_BYTES as u64).unwrap();
+        assert_eq!(memory.map_zeros(1), Err(OutOfMemory));
+        memory.unmap_since(mark);
+        assert_eq!(memory.bytes(address, 1), None);
+        assert!(memory.map_zeros(1).is_ok());
+    }
+
+    #[test]
+    fn only_changed_bytes_go_stale() {
+        let mut memory = Memory::default();
+        let address = memory.map_zeros(16).unwrap();
+        memory.store(address, &[0, 0, 0, 0, 1]).unwrap();
+        assert!(!memory.is_stale_for_scalar_loads(address, 4));
+        assert!(memory.is_stale_for_scalar_loads(address + 4, 4));
+        memory.invalidate_scalar_cache();
+        assert!(!memory.is_stale_for_scalar_loads(address + 4, 4));
+    }
+}

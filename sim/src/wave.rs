@@ -1,0 +1,156 @@
+//! The state of one wave, and how it starts.
+
+mod exports;
+mod hazards;
+mod registers;
+mod scratch;
+mod waits;
+
+pub(crate) use exports::Exports;
+pub(crate) use hazards::{Breach, Hazards, may_need_wait_states};
+pub(crate) use registers::{RegisterFile, Row, Tracked, expand, pack};
+pub(crate) use waits::{Queue, Waits};
+
+use crate::alu::{Frame, Mode};
+use crate::device::Launch;
+use crate::fault::{LaunchError, WaveId};
+use crate::graphics::{PixelState, VertexState};
+use crate::shader::Shader;
+use gcnc_machine::info::MAX_USER_SGPRS;
+use gcnc_machine::isa::Reg;
+use gcnc_machine::object::registers as reg;
+use gcnc_machine::target::Features;
+use scratch::Scratch;
+
+/// The lanes of a wave.
+pub(crate) const LANES: usize = 64;
+
+/// What registers, LDS and scratch hold before they are written.
+pub(crate) const RUBBISH: u32 = 0xDEAD_BEEF;
+
+/// The lanes in `mask`, lowest first.
+pub(crate) fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Running,
+    AtBarrier,
+    Ended,
+}
+
+/// For each channel: P10, P20 and P0, in the order in which `v_interp_mov_f32` numbers them.
+pub(crate) type Attribute = [[u32; 3]; 4];
+
+/// The fixed-function units round a wave.
+pub(crate) enum Interface<'a> {
+    Compute,
+    Vertex(VertexState),
+    Pixel {
+        state: &'a PixelState,
+        prim_mask: u32,
+        /// The attributes of each quad's primitive.
+        attributes: &'a [Option<&'a [Attribute]>; LANES / 4],
+    },
+}
+
+pub(crate) struct Wave {
+    pub id: WaveId,
+    pub status: Status,
+    /// The index of the word that runs next, or is running.
+    pub pc: usize,
+    /// EXEC at the start.
+    pub live: u64,
+    pub instructions: u64,
+    pub registers: RegisterFile,
+    pub mode: Mode,
+    /// Whether `s_set_gpr_idx_on` is in force.
+    pub indexes_vgprs: bool,
+    /// The SGPRs from s0 on that it has used, and how many at the top of its share (VCC and FLAT_SCRATCH).
+    pub sgprs_used: [usize; 2],
+    pub waits: Waits,
+    pub hazards: Hazards,
+    pub scratch: Scratch,
+    pub exports: Exports,
+    pub frame: Box<Frame>,
+    pub traced_lane: Option<usize>,
+}
+
+impl Wave {
+    pub fn new(shader: &Shader) -> Self {
+        let mode = Mode::new(shader.registers.rsrc1, shader.target);
+        Self {
+            id: WaveId::default(),
+            status: Status::Ended,
+            pc: 0,
+            live: 0,
+            instructions: 0,
+            registers: RegisterFile::new(shader.registers.vgprs()),
+            mode,
+            indexes_vgprs: false,
+            sgprs_used: [0; 2],
+            waits: Waits::new(shader.target),
+            hazards: Hazards::new(shader.target),
+            scratch: Scratch::new(shader.registers.scratch_bytes()),
+            exports: Exports::default(),
+            frame: Box::new(Frame::new(mode)),
+            traced_lane: None,
+        }
+    }
+
+    /// Starts it afresh, with every VGPR unwritten. The scratch wave offset follows `system_sgprs` if it is enabled.
+    pub fn start(
+        &mut self,
+        id: WaveId,
+        launch: Launch<'_>,
+        system_sgprs: &[u32],
+        live: u64,
+    ) -> Result<(), LaunchError> {
+        let Launch { shader, user_sgprs } = launch;
+        let (loaded, declared) = (reg::USER_SGPR.get(shader.registers.rsrc2) as usize, shader.registers.sgprs());
+        if loaded > MAX_USER_SGPRS.into() {
+            return Err(LaunchError::TooManyUserSgprs(loaded));
+        } else if loaded != user_sgprs.len() {
+            return Err(LaunchError::UserSgprCount { given: user_sgprs.len(), loaded });
+        } else if shader.target.has(Features::BUG_SGPR_INIT) && declared != 96 {
+            return Err(LaunchError::SgprInitBug(declared as u32));
+        }
+        self.scratch.start(id.number);
+        let wave_offset = (reg::SCRATCH_EN.get(shader.registers.rsrc2) != 0).then_some(self.scratch.wave_offset);
+        let filled = loaded + system_sgprs.len() + usize::from(wave_offset.is_some());
+        if filled > declared {
+            return Err(LaunchError::InputsNotDeclared { file: "SGPRs", filled, declared });
+        }
+
+        self.registers.forget();
+        let inputs = user_sgprs.iter().copied().chain(system_sgprs.iter().copied().chain(wave_offset).map(Some));
+        for (number, value) in (0..).zip(inputs).filter_map(|(number, value)| Some((number, value?))) {
+            self.registers.set_scalar(Reg::sgprs(number, 1), Tracked::defined(value.into()));
+        }
+        self.registers.set_scalar(Reg::EXEC, Tracked::defined(live));
+        (self.id, self.status, self.pc, self.live, self.instructions) = (id, Status::Running, shader.entry, live, 0);
+        self.mode = Mode::new(shader.registers.rsrc1, shader.target);
+        (self.indexes_vgprs, self.sgprs_used, self.traced_lane) = (false, [0; 2], None);
+        self.waits.finish_all();
+        self.hazards.start();
+        self.exports.clear();
+        Ok(())
+    }
+
+    pub fn check_declares_vgprs(&self, filled: usize) -> Result<(), LaunchError> {
+        let declared = self.registers.vgprs.len();
+        if filled > declared { Err(LaunchError::InputsNotDeclared { file: "VGPRs", filled, declared }) } else { Ok(()) }
+    }
+
+    /// Gives an input to the lanes in `mask`.
+    pub fn fill_vgpr(&mut self, vgpr: usize, mask: u64, value: impl Fn(usize) -> u32) -> Result<(), LaunchError> {
+        self.check_declares_vgprs(vgpr + 1)?;
+        lanes(mask).for_each(|lane| self.registers.vgprs[vgpr].set(lane, value(lane), 0));
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! A wave's registers. Beside each bit lies another that tells whether it stems from a never-written register.
+
+use super::{LANES, RUBBISH, lanes};
+use crate::fault::{Cause, Flow};
+use gcnc_machine::isa::Reg;
+
+/// A word for each lane.
+pub(crate) type Row = [u32; LANES];
+
+const LANE_BITS: [u32; 32] = {
+    let (mut bits, mut lane) = ([0; 32], 0);
+    while lane < 32 {
+        bits[lane] = 1 << lane;
+        lane += 1;
+    }
+    bits
+};
+
+/// All ones for the lanes in `mask`, and 0 for the others.
+#[inline]
+pub(crate) fn expand(mask: u64) -> Row {
+    let mut row = [0; LANES];
+    for (half, word) in row.as_chunks_mut::<32>().0.iter_mut().zip([mask as u32, (mask >> 32) as u32]) {
+        for (lane, bit) in half.iter_mut().zip(&LANE_BITS) {
+            *lane = if word & bit == 0 { 0 } else { u32::MAX };
+        }
+    }
+    row
+}
+
+/// The lanes whose word is not 0.
+#[inline]
+pub(crate) fn pack(row: &Row) -> u64 {
+    let word = |half: &[u32]| {
+        half.iter().zip(&LANE_BITS).fold(0, |word, (&lane, &bit)| word | if lane == 0 { 0 } else { bit })
+    };
+    u64::from(word(&row[..32])) | u64::from(word(&row[32..])) << 32
+}
+
+/// Up to 64 bits, and which of them are undefined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Tracked {
+    pub bits: u64,
+    pub undefined: u64,
+}
+
+impl Tracked {
+    pub fn defined(bits: u64) -> Self {
+        Self { bits, undefined: 0 }
+    }
+
+    /// Whether any bit is set. One defined bit settles it.
+    pub fn is_nonzero(self) -> Self {
+        Self {
+            bits: (self.bits != 0).into(),
+            undefined: (self.undefined != 0 && self.bits & !self.undefined == 0).into(),
+        }
+    }
+}
+
+#[derive(Clone)]
+#[repr(align(64))]
+pub(crate) struct Vgpr {
+    pub bits: Row,
+    /// Meaningful only for the lanes in `tainted`.
+    undefined: Row,
+    /// The lanes with an undefined bit.
+    pub tainted: u64,
+}
+
+impl Vgpr {
+    const UNWRITTEN: Self = Self { bits: [RUBBISH; LANES], undefined: [u32::MAX; LANES], tainted: u64::MAX };
+
+    #[inline]
+    pub fn undefined(&self, lane: usize) -> u32 {
+        if self.tainted >> lane & 1 == 0 { 0 } else { self.undefined[lane] }
+    }
+
+    pub fn undefined_row(&self) -> Row {
+        std::array::from_fn(|lane| self.undefined(lane))
+    }
+
+    #[inline]
+    pub fn set(&mut self, lane: usize, bits: u32, undefined: u32) {
+        (self.bits[lane], self.undefined[lane]) = (bits, undefined);
+        self.tainted = self.tainted & !(1 << lane) | u64::from(undefined != 0) << lane;
+    }
+
+    /// Writes the lanes in `mask`. Without `undefined`, all their bits are defined.
+    #[inline]
+    pub fn write(&mut self, mask: u64, bits: &Row, undefined: Option<&Row>) {
+        self.tainted &= !mask;
+        if let Some(undefined) = undefined {
+            lanes(mask).for_each(|lane| self.set(lane, bits[lane], undefined[lane]));
+        } else if mask == u64::MAX {
+            self.bits = *bits;
+        } else {
+            for ((old, new), chosen) in self.bits.iter_mut().zip(bits).zip(&expand(mask)) {
+                *old = *old & !chosen | new & chosen;
+            }
+        }
+    }
+}
+
+/// The SGPRs with VCC, M0 and EXEC.
+const SCALARS: usize = 128;
+
+pub(crate) struct RegisterFile {
+    scalars: [u32; SCALARS],
+    undefined: [u32; SCALARS],
+    pub scc: Tracked,
+    pub vgprs: Vec<Vgpr>,
+}
+
+impl RegisterFile {
+    pub fn new(vgprs: usize) -> Self {
+        Self {
+            scalars: [0; SCALARS],
+            undefined: [0; SCALARS],
+            scc: Tracked::default(),
+            vgprs: vec![Vgpr::UNWRITTEN; vgprs],
+        }
+    }
+
+    /// Makes every register unwritten.
+    pub fn forget(&mut self) {
+        (self.scalars, self.undefined) = ([RUBBISH; SCALARS], [u32::MAX; SCALARS]);
+        self.scc = Tracked { bits: 1, undefined: 1 };
+        self.vgprs.fill(Vgpr::UNWRITTEN);
+    }
+
+    #[inline]
+    pub fn exec(&self) -> u64 {
+        self.scalar(Reg::EXEC).bits
+    }
+
+    /// One scalar register, or a pair.
+    #[inline]
+    pub fn scalar(&self, reg: Reg) -> Tracked {
+        let index = usize::from(reg.index());
+        let join = |words: &[u32; SCALARS]| {
+            u64::from(words[index]) | if reg.dwords() > 1 { u64::from(words[index + 1]) << 32 } else { 0 }
+        };
+        Tracked { bits: join(&self.scalars), undefined: join(&self.undefined) }
+    }
+
+    #[inline]
+    pub fn set_scalar(&mut self, reg: Reg, value: Tracked) {
+        let index = usize::from(reg.index());
+        (self.scalars[index], self.undefined[index]) = (value.bits as u32, value.undefined as u32);
+        if reg.dwords() > 1 {
+            (self.scalars[index + 1], self.undefined[index + 1]) =
+                ((value.bits >> 32) as u32, (value.undefined >> 32) as u32);
+        }
+    }
+
+    /// The first `N` scalar registers of `reg`, which must be defined because they reach `sink`.
+    pub fn defined_words<const N: usize>(&self, reg: Reg, sink: &'static str) -> Flow<[u32; N]> {
+        let first = usize::from(reg.index());
+        match (first..first + N).find(|&index| self.undefined[index] != 0) {
+            Some(index) => Err(Cause::Undefined { register: Reg::new(index as u16, 1), sink }.into()),
+            None => Ok(std::array::from_fn(|at| self.scalars[first + at])),
+        }
+    }
+
+    /// The VGPR at `offset` within `reg`.
+    #[inline]
+    pub fn vgpr(&self, reg: Reg, offset: usize) -> &Vgpr {
+        &self.vgprs[usize::from(reg.number()) + offset]
+    }
+
+    #[inline]
+    pub fn vgpr_mut(&mut self, reg: Reg, offset: usize) -> &mut Vgpr {
+        &mut self.vgprs[usize::from(reg.number()) + offset]
+    }
+
+    /// One lane of up to two VGPRs from `offset` on.
+    #[inline]
+    pub fn lane(&self, reg: Reg, offset: usize, dwords: usize, lane: usize) -> u64 {
+        (0..dwords).fold(0, |value, at| value | u64::from(self.vgpr(reg, offset + at).bits[lane]) << (32 * at))
+    }
+
+    /// Checks that `bits` of each VGPR in `reg` are defined for the lanes in `mask`, because they reach `sink`.
+    pub fn require_defined(&self, reg: Reg, mask: u64, bits: u32, sink: &'static str) -> Flow {
+        for offset in 0..reg.dwords() {
+            let vgpr = self.vgpr(reg, offset.into());
+            if let Some(lane) = lanes(vgpr.tainted & mask).find(|&lane| vgpr.undefined[lane] & bits != 0) {
+                return Err(Cause::Undefined { register: reg.part(offset, 1), sink }.in_lane(lane));
+            }
+        }
+        Ok(())
+    }
+}

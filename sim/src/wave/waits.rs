@@ -1,0 +1,185 @@
+//! Checks that `s_waitcnt` covers each use of a register that memory has yet to fill or read.
+//!
+//! The simulator completes an access at once, and remembers that the hardware might not have. Operations that finish in
+//! order form a queue. One is finished once its counter is down to the number that joined the queue after it.
+
+use crate::fault::Cause;
+use gcnc_machine::isa::{Reg, WaitCounts};
+use gcnc_machine::target::Target;
+use std::collections::VecDeque;
+
+/// A kind of outstanding operation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Queue {
+    #[default]
+    Memory,
+    Lds,
+    /// Scalar loads, which finish in any order.
+    Scalar,
+    /// Flat accesses that reach LDS. They are in order with nothing, on either counter.
+    FlatLds,
+    /// Stores that have yet to read their data.
+    StoreData,
+    Color,
+    Position,
+    Parameter,
+}
+
+const QUEUES: usize = Queue::Parameter as usize + 1;
+
+impl Queue {
+    fn counter(self) -> &'static str {
+        match self {
+            Self::Memory => "vmcnt",
+            Self::Lds | Self::Scalar => "lgkmcnt",
+            Self::FlatLds => "vmcnt and lgkmcnt",
+            _ => "expcnt",
+        }
+    }
+}
+
+/// An operation by its place in a queue.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Ticket {
+    queue: Queue,
+    number: u64,
+    /// The instruction's address.
+    since: usize,
+}
+
+pub(crate) struct Waits {
+    max_vmcnt: u8,
+    issued: [u64; QUEUES],
+    finished: [u64; QUEUES],
+    /// How many of [`Queue::FlatLds`] each of vmcnt and lgkmcnt has covered.
+    flat_covered: [u64; 2],
+    /// Whether nothing is outstanding.
+    pub is_idle: bool,
+    /// For each register, the last operation that fills it, and the last that reads it late.
+    fills: Vec<Ticket>,
+    late_reads: Vec<Ticket>,
+    last_lds_write: Ticket,
+    /// The addresses of recent stores, with their numbers in [`Queue::Memory`].
+    stores: VecDeque<(u64, u64)>,
+}
+
+impl Waits {
+    pub fn new(target: Target) -> Self {
+        Self {
+            max_vmcnt: target.max_vmcnt,
+            issued: [0; QUEUES],
+            finished: [0; QUEUES],
+            flat_covered: [0; 2],
+            is_idle: true,
+            fills: vec![Ticket::default(); Reg::COUNT],
+            late_reads: vec![Ticket::default(); Reg::COUNT],
+            last_lds_write: Ticket::default(),
+            stores: VecDeque::new(),
+        }
+    }
+
+    pub fn finish_all(&mut self) {
+        self.wait(WaitCounts { vm: 0, exp: 0, lgkm: 0 });
+    }
+
+    #[inline]
+    fn is_outstanding(&self, ticket: Ticket) -> bool {
+        ticket.number > self.finished[ticket.queue as usize]
+    }
+
+    #[inline]
+    fn check(&self, tickets: &[Ticket], reg: Reg, exempt: Option<Queue>) -> Result<(), Cause> {
+        for index in reg.indices() {
+            let Ticket { queue, since, .. } = tickets[index];
+            if self.is_outstanding(tickets[index]) && Some(queue) != exempt {
+                return Err(Cause::MissingWait {
+                    register: Reg::new(index as u16, 1),
+                    counter: queue.counter(),
+                    since,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn check_read(&self, reg: Reg) -> Result<(), Cause> {
+        self.check(&self.fills, reg, None)
+    }
+
+    /// A load in the queue `behind` may overwrite the result of an earlier one there.
+    #[inline]
+    pub fn check_write(&self, reg: Reg, behind: Option<Queue>) -> Result<(), Cause> {
+        self.check(&self.fills, reg, behind)?;
+        self.check(&self.late_reads, reg, None)
+    }
+
+    pub fn is_busy(&self, queue: Queue) -> bool {
+        self.issued[queue as usize] > self.finished[queue as usize]
+    }
+
+    pub fn has_lds_write(&self) -> bool {
+        self.is_outstanding(self.last_lds_write)
+    }
+
+    /// Adds the instruction at `since` to a queue.
+    pub fn issue(&mut self, queue: Queue, since: usize) -> Ticket {
+        self.issued[queue as usize] += 1;
+        self.is_idle = false;
+        // A wave stalls rather than let a counter overflow.
+        match queue {
+            Queue::Memory => self.finish_all_but(queue, self.max_vmcnt),
+            Queue::Lds => self.finish_all_but(queue, WaitCounts::MAX_LGKM),
+            Queue::Scalar | Queue::FlatLds => {}
+            _ => self.finish_all_but(queue, WaitCounts::MAX_EXP),
+        }
+        Ticket { queue, number: self.issued[queue as usize], since }
+    }
+
+    pub fn mark_filled(&mut self, reg: Reg, ticket: Ticket) {
+        self.fills[reg.indices()].fill(ticket);
+    }
+
+    pub fn mark_read_late(&mut self, reg: Reg, ticket: Ticket) {
+        self.late_reads[reg.indices()].fill(ticket);
+    }
+
+    pub fn mark_lds_write(&mut self, ticket: Ticket) {
+        self.last_lds_write = ticket;
+    }
+
+    /// Notes an address of the store that is about to be issued.
+    pub fn note_store(&mut self, address: u64) {
+        self.stores.push_back((self.issued[Queue::Memory as usize] + 1, address));
+    }
+
+    pub fn outstanding_stores(&self) -> impl Iterator<Item = u64> {
+        self.stores.iter().map(|store| store.1)
+    }
+
+    fn finish_all_but(&mut self, queue: Queue, count: u8) {
+        let finished = &mut self.finished[queue as usize];
+        *finished = self.issued[queue as usize].saturating_sub(count.into()).max(*finished);
+        while queue == Queue::Memory && self.stores.pop_front_if(|store| store.0 <= *finished).is_some() {}
+    }
+
+    pub fn wait(&mut self, counts: WaitCounts) {
+        self.finish_all_but(Queue::Memory, counts.vm);
+        self.finish_all_but(Queue::Lds, counts.lgkm);
+        for queue in [Queue::StoreData, Queue::Color, Queue::Position, Queue::Parameter] {
+            self.finish_all_but(queue, counts.exp);
+        }
+        let flat = self.issued[Queue::FlatLds as usize];
+        if counts.vm == 0 {
+            // A store that is complete has read its data.
+            self.finish_all_but(Queue::StoreData, 0);
+            self.flat_covered[0] = flat;
+        }
+        if counts.lgkm == 0 {
+            self.finish_all_but(Queue::Scalar, 0);
+            self.flat_covered[1] = flat;
+        }
+        self.finished[Queue::FlatLds as usize] = self.flat_covered[0].min(self.flat_covered[1]);
+        self.is_idle = self.issued == self.finished;
+    }
+}
