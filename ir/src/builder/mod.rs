@@ -25,6 +25,7 @@ pub use control::Label;
 pub use inputs::BarycentricPlane;
 pub use lanes::{SUBGROUP_SIZE, Waterfall};
 pub use math::Transcendental;
+pub use rules::RULES;
 pub use switch::Switch;
 pub use variables::Variable;
 pub use vector::{Components, Matrix};

@@ -60,8 +60,13 @@ macro_rules! result {
 
 macro_rules! rules {
     ($b:ident $ty:ident $fast:ident; $($($alu:ident)|+ { $(($($operand:tt)*) $(if $guard:expr)? => $result:tt;)* })*) => {
+        /// The operations of each group of rules, and each rule's patterns as text, for the test that tries them all.
+        #[doc(hidden)]
+        pub const RULES: &[(&[Alu], &[&str])] = &[$((&[$(Alu::$alu),+], &[$(stringify!($($operand)*)),*])),*];
+
         impl Builder {
             #[allow(unused_assignments, unused_labels, unused_mut, unused_variables, unreachable_code)]
+            #[allow(clippy::neg_cmp_op_on_partial_ord)]
             pub(super) fn apply_rules(&mut self, alu: Alu, $ty: Type, operands: [Value; 3]) -> Option<Value> {
                 let $b = self;
                 match alu {

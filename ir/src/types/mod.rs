@@ -1,5 +1,9 @@
 //! Types.
 
+mod table;
+
+pub use table::{AddressSpace, Decorations, ImageType, MAX_CYCLE_DEPTH, Member, Qualifiers, TypeKind, TypeTable};
+
 crate::entity! {
     /// An interned type. Those that stored values can have are the same in every module.
     pub struct Type
