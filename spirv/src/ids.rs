@@ -1,0 +1,199 @@
+//! What each id stands for.
+
+use crate::error::{Cause, Result, invalid, require};
+use gcnc_ir::{Type, entity};
+use std::fmt;
+use std::ops::Range;
+
+/// A result id.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Id(u32);
+
+impl From<u32> for Id {
+    #[inline]
+    fn from(word: u32) -> Self {
+        Self(word)
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "%{}", self.0)
+    }
+}
+
+entity! {
+    /// An index into the outline's blocks.
+    pub struct BlockId
+}
+
+entity! {
+    /// One inlined copy of a function. Its ids mean nothing in any other.
+    pub struct Activation
+}
+
+impl Activation {
+    /// What stands outside all functions.
+    pub const GLOBAL: Self = Self(u32::MAX);
+}
+
+/// A range of the translator's scalars: a value with all its composites flattened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Span {
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+}
+
+/// An extended instruction set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InstructionSet {
+    Glsl,
+    DebugInfo,
+    /// Its instructions may be dropped.
+    NonSemantic,
+    /// The one that is imported at this offset.
+    Other(u32),
+}
+
+/// What an id stands for. A bare number is an index into the table of such things.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Meaning {
+    #[default]
+    Unknown,
+    /// The instruction at this offset, which is only read if the id is used.
+    Deferred(u32),
+    /// Something that is not supported, and an error if the id is used.
+    Refused(u32),
+    Type,
+    Scalars(Span),
+    Pointer(u32),
+    Descriptor(u32),
+    Block(BlockId),
+    Function(u32),
+    Set(InstructionSet),
+    File(u32),
+}
+
+bitflags::bitflags! {
+    /// What must be known about an id without a look at its decorations.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Marks: u8 {
+        const CONSTANT = 1;
+        /// Computed exactly as written.
+        const PRECISE = 1 << 1;
+        /// May differ between lanes, though it picks a descriptor.
+        const NON_UNIFORM = 1 << 2;
+        /// A type that is made of signed integers, or points to one.
+        const SIGNED = 1 << 3;
+    }
+}
+
+/// All that is known about an id.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Record {
+    pub meaning: Meaning,
+    /// The type of the value, or the type itself.
+    pub ty: Type,
+    pub owner: Activation,
+    /// One more than the index of its last annotation.
+    pub annotations: u32,
+    /// One more than the index of the private variable or the parameter that it points into.
+    pub root: u32,
+    pub marks: Marks,
+}
+
+#[derive(Debug, Default)]
+pub struct Ids {
+    records: Vec<Record>,
+    refusals: Vec<Cause>,
+    /// The copy of a function that is being read.
+    pub activation: Activation,
+}
+
+impl Ids {
+    pub fn reset(&mut self, bound: usize) {
+        self.records.clear();
+        self.records.resize(bound, Record::default());
+        self.refusals.clear();
+        self.activation = Activation::GLOBAL;
+    }
+
+    /// An id's record, whether it is defined or not.
+    #[inline]
+    pub fn record(&self, id: Id) -> Result<&Record> {
+        let Some(record) = self.records.get(id.0 as usize) else { invalid!("{id} is past the id bound") };
+        Ok(record)
+    }
+
+    #[inline]
+    pub fn record_mut(&mut self, id: Id) -> Result<&mut Record> {
+        let Some(record) = self.records.get_mut(id.0 as usize) else { invalid!("{id} is past the id bound") };
+        Ok(record)
+    }
+
+    #[inline]
+    pub fn is_marked(&self, id: Id, mark: Marks) -> bool {
+        self.records.get(id.0 as usize).is_some_and(|record| record.marks.contains(mark))
+    }
+
+    /// The meaning and the type of an id that must be defined.
+    #[inline]
+    pub fn get(&self, id: Id) -> Result<(Meaning, Type)> {
+        let record = self.record(id)?;
+        require!(record.owner == self.activation || record.owner == Activation::GLOBAL, "{id} is not defined here");
+        Ok((record.meaning, record.ty))
+    }
+
+    #[inline]
+    pub fn define(&mut self, id: Id, meaning: Meaning, ty: Type) -> Result<()> {
+        let activation = self.activation;
+        let record = self.record_mut(id)?;
+        require!(record.owner != activation && record.owner != Activation::GLOBAL, "{id} is defined twice");
+        (record.meaning, record.ty, record.owner) = (meaning, ty, activation);
+        Ok(())
+    }
+
+    /// Gives an id that was deferred, or declared ahead, its final meaning.
+    pub fn settle(&mut self, id: Id, meaning: Meaning, ty: Type) -> Result<()> {
+        let record = self.record_mut(id)?;
+        (record.meaning, record.ty, record.owner) = (meaning, ty, Activation::GLOBAL);
+        Ok(())
+    }
+
+    /// Makes each use of a global id fail with `cause`.
+    pub fn refuse(&mut self, id: Id, cause: Cause) -> Result<()> {
+        self.refusals.push(cause);
+        self.settle(id, Meaning::Refused(self.refusals.len() as u32 - 1), Type::VOID)
+    }
+
+    /// The error for an id that is not the `wanted` kind of thing.
+    #[cold]
+    pub fn mismatch<T>(&self, id: Id, wanted: &str) -> Result<T> {
+        match self.get(id)?.0 {
+            Meaning::Refused(index) => Err(Box::new(self.refusals[index as usize].clone())),
+            _ => invalid!("{id} is not {wanted}"),
+        }
+    }
+
+    #[inline]
+    pub fn ty(&self, id: Id) -> Result<Type> {
+        if let (Meaning::Type, ty) = self.get(id)? { Ok(ty) } else { self.mismatch(id, "a type") }
+    }
+
+    #[inline]
+    pub fn block(&self, id: Id) -> Result<BlockId> {
+        if let (Meaning::Block(block), _) = self.get(id)? { Ok(block) } else { self.mismatch(id, "a label") }
+    }
+
+    /// Gives every id its type's new number.
+    pub fn renumber_types(&mut self, new: &[Type]) {
+        self.records.iter_mut().for_each(|record| record.ty = new[record.ty.index()]);
+    }
+}

@@ -1,0 +1,221 @@
+//! Types and constants.
+
+use super::Translator;
+use crate::Cause;
+use crate::error::{Result, invalid, require, unsupported};
+use crate::ids::{Id, Marks, Meaning, Span};
+use crate::words::{Inst, literal};
+use gcnc_ir::types::{AddressSpace, Decorations, ImageType, Member, TypeKind};
+use gcnc_ir::{Builder, Dim, Type, Value};
+use smallvec::SmallVec;
+use spirv::{Op, StorageClass};
+
+pub(super) fn address_space(inst: Inst, index: usize) -> Result<AddressSpace> {
+    Ok(match inst.choice(index, StorageClass::from_u32, "storage class")? {
+        StorageClass::Function | StorageClass::Private => AddressSpace::Private,
+        StorageClass::Input => AddressSpace::Input,
+        StorageClass::Output => AddressSpace::Output,
+        StorageClass::UniformConstant => AddressSpace::Descriptor,
+        StorageClass::Uniform => AddressSpace::Uniform,
+        StorageClass::StorageBuffer => AddressSpace::Storage,
+        StorageClass::PhysicalStorageBuffer => AddressSpace::Physical,
+        StorageClass::PushConstant => AddressSpace::PushConstants,
+        StorageClass::Workgroup => AddressSpace::Shared,
+        StorageClass::Image => AddressSpace::Texel,
+        other => unsupported!("the storage class {other:?}"),
+    })
+}
+
+fn null(b: &mut Builder, ty: Type) -> Value {
+    if ty.is_handle() { b.undef(ty) } else { b.constant(ty, 0) }
+}
+
+impl Translator<'_> {
+    /// Reads the types and the composite constants. One that is not supported is an error only where it is used.
+    pub(super) fn definitions(&mut self) -> Result<()> {
+        let mut forwards = Vec::new();
+        for &offset in &self.outline.definitions {
+            let inst = self.visit(offset)?;
+            let (result, outcome) = match inst.op {
+                Op::ConstantComposite | Op::SpecConstantComposite => (inst.id(1)?, self.expression(inst)),
+                Op::SpecConstantOp => (inst.id(1)?, self.specialized_operation(inst)),
+                _ => (inst.id(0)?, self.define_type(inst, &mut forwards)),
+            };
+            match outcome.map_err(|cause| *cause) {
+                Err(cause @ Cause::Unsupported(_)) => self.ids.refuse(result, cause)?,
+                other => other?,
+            }
+        }
+        if !forwards.is_empty() {
+            self.ids.renumber_types(&self.types.close_cycles(&forwards)?);
+        }
+        Ok(())
+    }
+
+    fn define_type(&mut self, inst: Inst, forwards: &mut Vec<(Type, Type)>) -> Result<()> {
+        let id = inst.id(0)?;
+        let ty = match inst.op {
+            Op::TypeVoid => Type::VOID,
+            Op::TypeBool => Type::BOOL,
+            Op::TypeSampler => Type::SAMPLER,
+            Op::TypeInt | Op::TypeFloat => self.number_type(inst)?,
+            Op::TypeForwardPointer => {
+                if address_space(inst, 1)? != AddressSpace::Physical {
+                    unsupported!("a forward pointer to other than physical storage");
+                }
+                self.types.forward_pointer()
+            }
+            _ => {
+                let decorations = self.outline.annotations.of(self.words, self.ids, id)?.common;
+                let kind = self.type_kind(inst)?;
+                self.types.intern(kind, decorations)
+            }
+        };
+        if inst.op == Op::TypePointer
+            && let record = self.ids.record(id)?
+            && let (Meaning::Type, TypeKind::Forward(_)) = (record.meaning, self.types.kind(record.ty))
+        {
+            require!(address_space(inst, 1)? == AddressSpace::Physical, "{id} was announced with other storage");
+            forwards.push((record.ty, ty));
+            return self.ids.settle(id, Meaning::Type, ty);
+        }
+        self.ids.define(id, Meaning::Type, ty)
+    }
+
+    fn number_type(&mut self, inst: Inst) -> Result<Type> {
+        let width = inst.word(1)?;
+        let ty = if inst.op == Op::TypeInt {
+            self.ids.record_mut(inst.id(0)?)?.marks.set(Marks::SIGNED, inst.word(2)? != 0);
+            Type::int(width)
+        } else if inst.operands.len() > 2 {
+            unsupported!("floats that are not IEEE 754")
+        } else {
+            Type::float(width)
+        };
+        let Some(ty) = ty else { unsupported!("numbers of {width} bits") };
+        Ok(ty)
+    }
+
+    /// The type that a vector, an array or a pointer is made of. Its sign is passed on.
+    fn inner_type(&mut self, inst: Inst, index: usize) -> Result<Type> {
+        let is_signed = self.ids.is_marked(inst.id(index)?, Marks::SIGNED);
+        self.ids.record_mut(inst.id(0)?)?.marks.set(Marks::SIGNED, is_signed);
+        self.ids.ty(inst.id(index)?)
+    }
+
+    fn type_kind(&mut self, inst: Inst) -> Result<TypeKind> {
+        Ok(match inst.op {
+            Op::TypePointer => TypeKind::Pointer(address_space(inst, 1)?, self.inner_type(inst, 2)?),
+            Op::TypeVector | Op::TypeMatrix => {
+                let (element, count) = (self.inner_type(inst, 1)?, inst.word(2)?);
+                if !(2..=4).contains(&count) {
+                    unsupported!("{count} components or columns");
+                }
+                match self.types.kind(element) {
+                    TypeKind::Vector(..) if inst.op == Op::TypeMatrix => TypeKind::Matrix(element, count),
+                    _ if inst.op == Op::TypeVector && (element.is_number() || element == Type::BOOL) => {
+                        TypeKind::Vector(element, count)
+                    }
+                    _ => invalid!("a vector is made of scalars, and a matrix of vectors"),
+                }
+            }
+            Op::TypeArray => {
+                let count = self.constant(inst.id(2)?)?;
+                require!(count != 0, "the array has no elements");
+                TypeKind::Array(self.inner_type(inst, 1)?, count)
+            }
+            Op::TypeRuntimeArray => TypeKind::RuntimeArray(self.inner_type(inst, 1)?),
+            Op::TypeStruct => {
+                let mut members = Vec::with_capacity(inst.operands.len());
+                for member in inst.ids(1) {
+                    members.push(Member { ty: self.ids.ty(member)?, decorations: Decorations::default() });
+                }
+                self.outline.annotations.of_members(self.words, self.ids, inst.id(0)?, &mut members)?;
+                TypeKind::Struct(members)
+            }
+            Op::TypeFunction => {
+                let parameters = inst.ids(2).map(|parameter| self.ids.ty(parameter)).collect::<Result<_>>()?;
+                TypeKind::Function(self.ids.ty(inst.id(1)?)?, parameters)
+            }
+            Op::TypeImage => TypeKind::Image(self.image_type(inst)?),
+            Op::TypeSampledImage => {
+                let image = self.ids.ty(inst.id(1)?)?;
+                require!(matches!(self.types.kind(image), TypeKind::Image(_)), "{} is not an image type", inst.id(1)?);
+                TypeKind::SampledImage(image)
+            }
+            other => unsupported!("Op{other:?}"),
+        })
+    }
+
+    fn image_type(&self, inst: Inst) -> Result<ImageType> {
+        let component = self.ids.ty(inst.id(1)?)?;
+        if !matches!(component, Type::I32 | Type::F32) {
+            unsupported!("images of {component}");
+        }
+        let given = inst.choice(2, spirv::Dim::from_u32, "dimensionality")?;
+        let dim = match given {
+            spirv::Dim::Dim1D => Dim::D1,
+            spirv::Dim::Dim2D | spirv::Dim::DimSubpassData => Dim::D2,
+            spirv::Dim::Dim3D => Dim::D3,
+            spirv::Dim::DimCube => Dim::Cube,
+            spirv::Dim::DimBuffer => Dim::Buffer,
+            other => unsupported!("images with {other:?}"),
+        };
+        let attachment = given == spirv::Dim::DimSubpassData;
+        let (arrayed, multisampled) = (inst.word(4)? != 0, inst.word(5)? != 0);
+        Ok(ImageType { component, dim, arrayed, multisampled, storage: inst.word(6)? == 2 && !attachment, attachment })
+    }
+
+    /// An `OpSpecConstantOp` is its operation, which the builder folds.
+    fn specialized_operation(&mut self, inst: Inst) -> Result<()> {
+        let op = inst.choice(2, Op::from_u32, "opcode")?;
+        let operands: SmallVec<[u32; 8]> = inst.operands[..2].iter().chain(inst.rest(3)).copied().collect();
+        self.expression(Inst { op, operands: &operands, ..inst })
+    }
+
+    /// Reads a scalar constant or a global variable, on its first use.
+    pub(super) fn read_deferred(&mut self, id: Id, offset: u32) -> Result<(Meaning, Type)> {
+        let inst = Inst::at(self.words, offset)?;
+        if matches!(inst.op, Op::String | Op::ExtInst | Op::ExtInstWithForwardRefsKHR) {
+            return self.ids.mismatch(id, "a value");
+        }
+        let user = std::mem::replace(&mut self.offset, offset);
+        let ty = self.result_type(inst)?;
+        let meaning = match inst.op {
+            Op::Variable => self.global_variable(inst, ty)?,
+            Op::Undef => Meaning::Scalars(self.blank(ty, Builder::undef)?),
+            Op::ConstantNull => Meaning::Scalars(self.null(ty)?),
+            _ => Meaning::Scalars(self.scalar_constant(inst, ty)?),
+        };
+        self.offset = user;
+        self.ids.settle(id, meaning, ty)?;
+        Ok((meaning, ty))
+    }
+
+    fn null(&mut self, ty: Type) -> Result<Span> {
+        if let TypeKind::Pointer(AddressSpace::Shared, _) = self.types.kind(ty) {
+            // Zero is an offset like any other there.
+            let nowhere = self.b.i32(u32::MAX);
+            return self.keep(&[nowhere]);
+        }
+        self.blank(ty, null)
+    }
+
+    fn scalar_constant(&mut self, inst: Inst, ty: Type) -> Result<Span> {
+        let is_number = matches!(inst.op, Op::Constant | Op::SpecConstant);
+        let fits = if is_number { ty.is_number() } else { ty == Type::BOOL };
+        require!(
+            fits && inst.rest(2).len() as u32 == ty.bits().div_ceil(32) * u32::from(is_number),
+            "the constant does not fit its type"
+        );
+        let mut bits = literal(inst.rest(2)) | u64::from(matches!(inst.op, Op::ConstantTrue | Op::SpecConstantTrue));
+        if matches!(inst.op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse)
+            && let Some(spec_id) = self.outline.annotations.of(self.words, self.ids, inst.id(1)?)?.spec_id
+            && let Some(&(_, given)) = self.options.specialization.iter().rfind(|&&(id, _)| id == spec_id)
+        {
+            bits = if is_number { given } else { (given != 0).into() };
+        }
+        let constant = self.b.constant(ty, bits);
+        self.keep(&[constant])
+    }
+}

@@ -1,0 +1,180 @@
+//! The entry point: its execution modes, and what comes before and after its function.
+
+use super::Translator;
+use crate::Cause;
+use crate::error::{Result, check_limit, invalid, require, unsupported};
+use crate::ids::Id;
+use crate::limits::MAX_WORKGROUP_INVOCATIONS;
+use crate::scan::Entry;
+use crate::words::Inst;
+use gcnc_ir::{FloatControls, Modes, Module, Op, Stage, Type};
+use spirv::{ExecutionMode, StorageClass};
+
+/// The float modes that have been demanded, and those that have been ruled out.
+#[derive(Default)]
+struct FloatDemands {
+    on: FloatControls,
+    off: FloatControls,
+}
+
+impl FloatDemands {
+    fn add(&mut self, mode: ExecutionMode, width: u32) {
+        use ExecutionMode::*;
+        let (flush, to_zero) = match width {
+            32 => (FloatControls::FLUSH_DENORMALS_32, FloatControls::ROUND_TO_ZERO_32),
+            _ => (FloatControls::FLUSH_DENORMALS_16_64, FloatControls::ROUND_TO_ZERO_16_64),
+        };
+        match mode {
+            DenormFlushToZero => self.on |= flush,
+            DenormPreserve => self.off |= flush,
+            RoundingModeRTZ => self.on |= to_zero,
+            _ => self.off |= to_zero,
+        }
+        if (mode, width) == (DenormPreserve, 32) {
+            self.on |= FloatControls::KEEP_DENORMALS_32;
+        }
+    }
+}
+
+/// Empties a module, and keeps its buffers.
+fn reset(module: &mut Module, stage: Stage) {
+    fn emptied<T>(list: &mut Vec<T>) -> Vec<T> {
+        list.clear();
+        std::mem::take(list)
+    }
+    *module = Module {
+        stage,
+        functions: emptied(&mut module.functions),
+        resources: emptied(&mut module.resources),
+        table_words: emptied(&mut module.table_words),
+        locations: emptied(&mut module.locations),
+        ..Module::default()
+    };
+}
+
+impl<'a> Translator<'a> {
+    pub(super) fn shader(&mut self) -> Result<()> {
+        let entry = self.chosen_entry()?;
+        self.offset = entry.offset;
+        self.module.functions.truncate(1);
+        let function = self.module.functions.pop().unwrap_or_default();
+        reset(self.module, entry.stage()?);
+        let size = self.execution_modes(entry)?;
+        self.b.start(function, self.module.float_controls);
+        self.b.function_mut().name.push_str(&entry.name);
+        self.definitions()?;
+
+        let inst = self.visit(entry.offset)?;
+        if self.module.stage == Stage::Compute {
+            self.workgroup_size(size)?;
+        }
+        self.interface(inst.ids(entry.interface))?;
+        self.initializers(inst.rest(entry.interface))?;
+        self.visit(entry.offset)?;
+        self.walk(entry.function)?;
+
+        self.visit(entry.offset)?;
+        self.write_outputs()?;
+        self.b.instruction(Op::Return, Type::VOID, &[]);
+        self.module.functions.push(self.b.finish()?);
+        Ok(())
+    }
+
+    fn chosen_entry(&self) -> Result<&'a Entry> {
+        let (entries, options) = (&self.outline.entries, self.options);
+        let is_of_stage = |entry: &&Entry| options.stage.is_none() || entry.stage().ok() == options.stage;
+        let only = |name: Option<&str>| {
+            let mut found =
+                entries.iter().filter(is_of_stage).filter(|entry| name.is_none_or(|name| name == entry.name));
+            found.next().filter(|_| found.next().is_none())
+        };
+        only(options.entry).or_else(|| only(options.entry.or(Some("main")))).ok_or_else(|| {
+            let describe = |entry: &Entry| match entry.stage() {
+                Ok(stage) => format!("{:?} ({stage:?})", entry.name),
+                Err(_) => format!("{:?}", entry.name),
+            };
+            let list = entries.iter().map(describe).collect::<Vec<_>>().join(", ");
+            let of_stage = options.stage.map(|stage| format!(" {stage:?}")).unwrap_or_default();
+            let named = options.entry.map(|name| format!(" named {name:?}")).unwrap_or_default();
+            Box::new(Cause::EntryPoint(match entries.len() {
+                0 => "the module has no entry point".to_owned(),
+                _ => format!("the module has no single{of_stage} entry point{named}; choose one of {list}"),
+            }))
+        })
+    }
+
+    /// Applies the execution modes, and returns the one that gives the work group's size.
+    fn execution_modes(&mut self, entry: &Entry) -> Result<Option<Inst<'a>>> {
+        use ExecutionMode::*;
+        let (mut size, mut floats) = (None, FloatDemands::default());
+        for &offset in &self.outline.modes {
+            self.offset = offset;
+            let inst = Inst::at(self.words, offset)?;
+            if inst.id(0)? != entry.function {
+                continue;
+            }
+            match inst.choice(1, ExecutionMode::from_u32, "execution mode")? {
+                LocalSize | LocalSizeId => size = Some(inst),
+                EarlyFragmentTests => self.module.modes |= Modes::EARLY_FRAGMENT_TESTS,
+                mode @ (DenormPreserve | DenormFlushToZero | RoundingModeRTE | RoundingModeRTZ) => {
+                    floats.add(mode, inst.word(2)?);
+                }
+                SignedZeroInfNanPreserve | FPFastMathDefault | ContractionOff => floats.on |= FloatControls::PRECISE,
+                // Promises by the shader, and what holds anyway.
+                OriginUpperLeft
+                | DepthReplacing
+                | DepthGreater
+                | DepthLess
+                | DepthUnchanged
+                | StencilRefReplacingEXT
+                | SubgroupUniformControlFlowKHR
+                | MaximallyReconvergesKHR
+                | EarlyAndLateFragmentTestsAMD => {}
+                other => unsupported!("the execution mode {other:?}"),
+            }
+            if floats.on.intersects(floats.off) {
+                unsupported!("float modes that contradict each other, or differ between 16 and 64 bits");
+            }
+        }
+        self.module.float_controls = floats.on;
+        Ok(size)
+    }
+
+    fn workgroup_size(&mut self, mode: Option<Inst>) -> Result<()> {
+        let mut size = [0; 3];
+        for (axis, extent) in size.iter_mut().enumerate() {
+            *extent = match (self.outline.annotations.workgroup_size, mode) {
+                (Some(constant), _) => {
+                    let component = self.vector::<3>(constant)?[axis];
+                    self.b.as_constant(component).unwrap_or(0) as u32
+                }
+                (_, Some(mode)) if mode.op == spirv::Op::ExecutionModeId => self.constant(mode.id(2 + axis)?)?,
+                (_, Some(mode)) => mode.word(2 + axis)?,
+                _ => invalid!("the compute shader has no work group size"),
+            };
+        }
+        let invocations = size.iter().fold(1usize, |product, &extent| product.saturating_mul(extent as usize));
+        require!(invocations != 0, "the work group is empty");
+        self.module.workgroup_size = size;
+        check_limit(invocations, MAX_WORKGROUP_INVOCATIONS, "invocations in a work group")
+    }
+
+    /// Gives the global variables their first values.
+    fn initializers(&mut self, interface: &[u32]) -> Result<()> {
+        // From SPIR-V 1.4 on, the interface lists every global variable that is used; before, inputs and outputs.
+        let lists_all = self.words[1] >= 0x0001_0400;
+        for &offset in &self.outline.initialized {
+            let inst = self.visit(offset)?;
+            let is_shared = inst.word(2)? == StorageClass::Workgroup as u32;
+            self.spend(interface.len() / 8)?;
+            let must_be_listed = lists_all || inst.word(2)? == StorageClass::Output as u32;
+            if must_be_listed && !interface.contains(&inst.word(1)?) || is_shared && self.module.stage != Stage::Compute
+            {
+                continue;
+            }
+            let (variable, value): (Id, Id) = (inst.id(1)?, inst.id(3)?);
+            if is_shared { self.clear_shared(variable, value)? } else { self.store_id(variable, value)? }
+        }
+        Ok(())
+    }
+}

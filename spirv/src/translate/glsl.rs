@@ -1,0 +1,209 @@
+//! Extended instructions, and those of GLSL.std.450 in particular.
+
+use super::Translator;
+use super::arithmetic::matrix;
+use super::interface::Sampling;
+use super::pointers::Place;
+use crate::error::{Result, invalid, require, unsupported};
+use crate::ids::{InstructionSet, Meaning};
+use crate::types::{Layout, Part};
+use crate::words::Inst;
+use gcnc_ir::builder::{Components, Norm, Transcendental};
+use gcnc_ir::{Alu, Builder, Stage, Type, Value};
+use spirv::GlslStd450Op as Glsl;
+
+/// The index of an extended instruction's first operand.
+const FIRST: usize = 4;
+
+fn plain(op: Glsl) -> Option<Alu> {
+    use Glsl::*;
+    Some(match op {
+        Round | RoundEven => Alu::FRound,
+        Trunc => Alu::FTrunc,
+        Floor => Alu::FFloor,
+        Ceil => Alu::FCeil,
+        Fract => Alu::FFract,
+        FAbs => Alu::FAbs,
+        SAbs => Alu::IAbs,
+        FSign => Alu::FSign,
+        Exp2 => Alu::FExp2,
+        Log2 => Alu::FLog2,
+        Sqrt => Alu::FSqrt,
+        InverseSqrt => Alu::FRsq,
+        FMin => Alu::FMin,
+        FMax => Alu::FMax,
+        UMin => Alu::UMin,
+        UMax => Alu::UMax,
+        SMin => Alu::SMin,
+        SMax => Alu::SMax,
+        _ => return None,
+    })
+}
+
+fn transcendental(op: Glsl) -> Option<Transcendental> {
+    macro_rules! same_names {
+        ($($name:ident)*) => { match op { $(Glsl::$name => Some(Transcendental::$name),)* _ => None } };
+    }
+    same_names!(Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Exp Log)
+}
+
+/// Builds with NaN taken into account.
+fn precisely(b: &mut Builder, build: impl FnOnce(&mut Builder) -> Value) -> Value {
+    let outer = b.set_precise(true);
+    let result = build(b);
+    b.set_precise(outer);
+    result
+}
+
+fn position_as(b: &mut Builder, alu: Alu, ty: Type, x: Value) -> Value {
+    let position = b.alu(alu, &[x]);
+    b.sext(ty, position)
+}
+
+fn signed_clamp(b: &mut Builder, x: Value, bound: f64) -> Value {
+    let [low, high] = [-bound, bound].map(|number| b.like(x, number));
+    b.clamp([Alu::SMax, Alu::SMin], x, low, high)
+}
+
+impl Translator<'_> {
+    pub(super) fn extended(&mut self, inst: Inst) -> Result<()> {
+        match self.ids.get(inst.id(2)?)?.0 {
+            Meaning::Set(InstructionSet::Glsl) => self.glsl(inst),
+            Meaning::Set(InstructionSet::DebugInfo) if self.options.locations => self.debug_info(inst),
+            Meaning::Set(InstructionSet::DebugInfo | InstructionSet::NonSemantic) => Ok(()),
+            Meaning::Set(InstructionSet::Other(offset)) => {
+                unsupported!("the instruction set {:?}", Inst::at(self.words, offset)?.string(1)?.0)
+            }
+            _ => self.ids.mismatch(inst.id(2)?, "an instruction set"),
+        }
+    }
+
+    fn glsl(&mut self, inst: Inst) -> Result<()> {
+        use Glsl::*;
+        const FLOAT: [Alu; 2] = [Alu::FMax, Alu::FMin];
+        let op = inst.choice(3, Glsl::from_u32, "GLSL.std.450 instruction")?;
+        if let Some(alu) = plain(op) {
+            return self.apply(inst, FIRST, alu);
+        }
+        if let Some(function) = transcendental(op) {
+            return self.map(inst, FIRST, &|b, _, [x]| b.transcendental(function, x));
+        }
+        match op {
+            Radians => self.map(inst, FIRST, &|b, _, [x]| b.with_number(Alu::FMul, x, 1f64.to_radians())),
+            Degrees => self.map(inst, FIRST, &|b, _, [x]| b.with_number(Alu::FMul, x, 1f64.to_degrees())),
+            Atan2 => self.map(inst, FIRST, &|b, _, [y, x]| b.atan2(y, x)),
+            Pow => self.map(inst, FIRST, &|b, _, [x, y]| b.pow(x, y)),
+            SSign => self.map(inst, FIRST, &|b, _, [x]| signed_clamp(b, x, 1.0)),
+            FClamp => self.map(inst, FIRST, &|b, _, [x, low, high]| b.clamp(FLOAT, x, low, high)),
+            UClamp => self.map(inst, FIRST, &|b, _, [x, low, high]| b.clamp([Alu::UMax, Alu::UMin], x, low, high)),
+            SClamp => self.map(inst, FIRST, &|b, _, [x, low, high]| b.clamp([Alu::SMax, Alu::SMin], x, low, high)),
+            NMin => self.map::<2>(inst, FIRST, &|b, _, operands| precisely(b, |b| b.alu(Alu::FMin, &operands))),
+            NMax => self.map::<2>(inst, FIRST, &|b, _, operands| precisely(b, |b| b.alu(Alu::FMax, &operands))),
+            NClamp => self.map(inst, FIRST, &|b, _, [x, low, high]| precisely(b, |b| b.clamp(FLOAT, x, low, high))),
+            FMix => self.map(inst, FIRST, &|b, _, [x, y, weight]| b.mix(x, y, weight)),
+            Step => self.map(inst, FIRST, &|b, _, [edge, x]| b.step(edge, x)),
+            SmoothStep => self.map(inst, FIRST, &|b, _, [low, high, x]| b.smooth_step(low, high, x)),
+            Fma => self.map(inst, FIRST, &|b, _, [x, y, z]| b.fma(x, y, z)),
+            Ldexp => self.map(inst, FIRST, &|b, _, [x, power]| {
+                let power = if b.ty(power) == Type::I64 { signed_clamp(b, power, i32::MAX.into()) } else { power };
+                let power = b.sext(Type::I32, power);
+                b.alu(Alu::FLdexp, &[x, power])
+            }),
+            FindILsb => self.map(inst, FIRST, &|b, ty, [x]| position_as(b, Alu::FindLsb, ty, x)),
+            FindSMsb => self.map(inst, FIRST, &|b, ty, [x]| position_as(b, Alu::FindSMsb, ty, x)),
+            FindUMsb => self.map(inst, FIRST, &|b, ty, [x]| position_as(b, Alu::FindUMsb, ty, x)),
+            Modf | ModfStruct | Frexp | FrexpStruct => self.split_float(inst, op),
+            InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => self.interpolate_at(inst, op),
+            _ => {
+                let result = self.glsl_on_vectors(inst, op)?;
+                self.define_from(inst, &result)
+            }
+        }
+    }
+
+    /// The instructions in which a component of the result depends on several of an operand.
+    fn glsl_on_vectors(&mut self, inst: Inst, op: Glsl) -> Result<Components> {
+        use Glsl::*;
+        let (id, one) = (inst.id(FIRST)?, |scalar| Components::from_slice(&[scalar]));
+        let (x, rows) = self.columns(id)?;
+        let is_signed = matches!(op, PackSnorm4x8 | PackSnorm2x16 | UnpackSnorm4x8 | UnpackSnorm2x16);
+        let norm = if is_signed { Norm::Signed } else { Norm::Unsigned };
+        Ok(match op {
+            Length => one(self.b.length(&x)),
+            Normalize => self.b.normalize(&x),
+            Determinant => one(self.b.determinant(matrix(&x, rows)?)),
+            MatrixInverse => self.b.inverse(matrix(&x, rows)?),
+            Cross => {
+                let (x, y) = (self.vector(id)?, self.vector(inst.id(FIRST + 1)?)?);
+                Components::from_slice(&self.b.cross(x, y))
+            }
+            Distance | Reflect => {
+                let y = self.components(inst.id(FIRST + 1)?)?;
+                if op == Distance { one(self.b.distance(&x, &y)) } else { self.b.reflect(&x, &y) }
+            }
+            FaceForward => {
+                let (incident, reference) =
+                    (self.components(inst.id(FIRST + 1)?)?, self.components(inst.id(FIRST + 2)?)?);
+                self.b.face_forward(&x, &incident, &reference)
+            }
+            Refract => {
+                let (normal, ratio) = (self.components(inst.id(FIRST + 1)?)?, self.scalar(inst.id(FIRST + 2)?)?);
+                self.b.refract(&x, &normal, ratio)
+            }
+            PackSnorm4x8 | PackUnorm4x8 => one(self.vector(id).map(|numbers| self.b.pack_norm8(norm, numbers))?),
+            PackSnorm2x16 | PackUnorm2x16 => one(self.vector(id).map(|numbers| self.b.pack_norm16(norm, numbers))?),
+            PackHalf2x16 => one(self.b.alu(Alu::PackHalves, &x)),
+            PackDouble2x32 => self.b.reinterpret(Type::F64, &x),
+            UnpackSnorm4x8 | UnpackUnorm4x8 => Components::from_slice(&self.b.unpack_norm::<4>(norm, x[0])),
+            UnpackSnorm2x16 | UnpackUnorm2x16 => Components::from_slice(&self.b.unpack_norm::<2>(norm, x[0])),
+            UnpackHalf2x16 => self.b.unpack_halves(x[0]),
+            UnpackDouble2x32 => self.b.reinterpret(Type::I32, &x),
+            other => invalid!("{other:?} is reserved"),
+        })
+    }
+
+    /// `modf` and `frexp`, whose second result goes into a struct or through a pointer.
+    fn split_float(&mut self, inst: Inst, op: Glsl) -> Result<()> {
+        let numbers = self.components(inst.id(FIRST)?)?;
+        let pointer =
+            if matches!(op, Glsl::Modf | Glsl::Frexp) { Some(self.pointer(inst.id(FIRST + 1)?)?) } else { None };
+        let whole = Part::whole(self.result_type(inst)?);
+        let second = pointer.map(|pointer| pointer.part).or(self.types.member(Layout::Scalars, whole, 1)?);
+        let Some(second) = second.map(|part| part.ty) else { invalid!("the result is not a struct") };
+        let shape = *self.types.shape(second);
+        let split = |&x: &Value| match op {
+            Glsl::Modf | Glsl::ModfStruct => self.b.split_fraction(x).into(),
+            _ => (self.b.alu(Alu::FMantissa, &[x]), position_as(self.b, Alu::FExponent, shape.scalar, x)),
+        };
+        let (mut result, rest): (Components, Components) = numbers.iter().map(split).unzip();
+        if let Some(pointer) = pointer {
+            let fits = shape.scalars() as usize == rest.len() && self.b.ty(rest[0]) == shape.scalar;
+            require!(fits, "the pointer does not fit the second result");
+            let span = self.keep(&rest)?;
+            self.write(&pointer, (span, second))?;
+        } else {
+            result.extend(rest);
+        }
+        self.define_from(inst, &result)
+    }
+
+    fn interpolate_at(&mut self, inst: Inst, op: Glsl) -> Result<()> {
+        let pointer = self.pointer(inst.id(FIRST)?)?;
+        let (Place::Inputs(first), Stage::Fragment) = (pointer.place, self.module.stage) else {
+            invalid!("{} is not a fragment shader's input", inst.id(FIRST)?)
+        };
+        let sampling = match op {
+            Glsl::InterpolateAtCentroid => Sampling::Centroid,
+            Glsl::InterpolateAtSample => {
+                let sample = self.scalar(inst.id(FIRST + 1)?)?;
+                Sampling::Offset(self.b.sample_offset(sample))
+            }
+            _ => {
+                Sampling::Offset(self.vector(inst.id(FIRST + 1)?)?.map(|x| self.b.convert(Alu::FConvert, Type::F32, x)))
+            }
+        };
+        let ty = pointer.part.ty;
+        let span = self.read_chosen(&pointer, |this, offset| this.read_inputs(first + offset, ty, Some(sampling)))?;
+        self.define_typed(inst, span, ty)
+    }
+}

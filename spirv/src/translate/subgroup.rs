@@ -1,0 +1,195 @@
+//! Operations among the lanes of a subgroup.
+
+use super::Translator;
+use crate::error::{Result, require, unsupported};
+use crate::ids::Id;
+use crate::words::Inst;
+use gcnc_ir::builder::SUBGROUP_SIZE;
+use gcnc_ir::{Alu, Builder, Builtin, ReducedLanes, Reduction, Type, Value};
+use spirv::{GroupOperation, Op, Scope};
+
+/// The quad shuffles that swap lanes across, up and down, and diagonally.
+const QUAD_SWAPS: [u8; 3] = [0b10_11_00_01, 0b01_00_11_10, 0b00_01_10_11];
+
+/// Whether the instruction has a scope operand; those of the first extensions have none.
+fn is_scoped(op: Op) -> bool {
+    (Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32).contains(&(op as u32))
+        || op == Op::GroupNonUniformRotateKHR
+}
+
+#[inline]
+pub(super) fn is_subgroup_operation(op: Op) -> bool {
+    use Op::*;
+    is_scoped(op)
+        || matches!(
+            op,
+            SubgroupBallotKHR
+                | SubgroupFirstInvocationKHR
+                | SubgroupReadInvocationKHR
+                | SubgroupAllKHR
+                | SubgroupAnyKHR
+                | SubgroupAllEqualKHR
+        )
+}
+
+fn reduction(op: Op) -> Option<Alu> {
+    use Op::*;
+    Some(match op {
+        GroupNonUniformIAdd => Alu::IAdd,
+        GroupNonUniformFAdd => Alu::FAdd,
+        GroupNonUniformIMul => Alu::IMul,
+        GroupNonUniformFMul => Alu::FMul,
+        GroupNonUniformSMin => Alu::SMin,
+        GroupNonUniformUMin => Alu::UMin,
+        GroupNonUniformFMin => Alu::FMin,
+        GroupNonUniformSMax => Alu::SMax,
+        GroupNonUniformUMax => Alu::UMax,
+        GroupNonUniformFMax => Alu::FMax,
+        GroupNonUniformBitwiseAnd | GroupNonUniformLogicalAnd => Alu::And,
+        GroupNonUniformBitwiseOr | GroupNonUniformLogicalOr => Alu::Or,
+        GroupNonUniformBitwiseXor | GroupNonUniformLogicalXor => Alu::Xor,
+        _ => return None,
+    })
+}
+
+fn quad_shuffle(b: &mut Builder, sources: u8, value: Value) -> Value {
+    b.instruction(gcnc_ir::Op::QuadShuffle(sources), b.ty(value), &[value])
+}
+
+/// The value in the lane whose number is `alu` of this lane's and `distance`.
+fn shuffle_relative(b: &mut Builder, alu: Alu, [value, distance]: [Value; 2]) -> Value {
+    let operands = [b.builtin(Builtin::LaneId), b.zext(Type::I32, distance)];
+    let lane = b.alu(alu, &operands);
+    b.shuffle(value, lane)
+}
+
+impl Translator<'_> {
+    /// A mask of lanes as the four words that SPIR-V has for it.
+    pub(super) fn ballot_words(&mut self, mask: Value) -> [Value; 4] {
+        let [low, high] = [Alu::Low, Alu::High].map(|half| self.b.alu(half, &[mask]));
+        [low, high, self.b.i32(0), self.b.i32(0)]
+    }
+
+    fn mask(&mut self, id: Id) -> Result<Value> {
+        let [low, high, _, _] = self.vector(id)?;
+        Ok(self.b.alu(Alu::Pack, &[low, high]))
+    }
+
+    fn cluster_size(&mut self, inst: Inst, index: usize) -> Result<u32> {
+        let size = inst.ids(index).next().map_or(Ok(SUBGROUP_SIZE), |size| self.constant(size))?;
+        require!(size.is_power_of_two(), "the cluster's size is not a power of two");
+        Ok(size.min(SUBGROUP_SIZE))
+    }
+
+    fn lanes(&mut self, inst: Inst) -> Result<ReducedLanes> {
+        Ok(match inst.choice(3, GroupOperation::from_u32, "group operation")? {
+            GroupOperation::Reduce | GroupOperation::ClusteredReduce => {
+                ReducedLanes::Cluster(self.cluster_size(inst, 5)? as u8)
+            }
+            GroupOperation::InclusiveScan => ReducedLanes::Inclusive,
+            GroupOperation::ExclusiveScan => ReducedLanes::Exclusive,
+            other => unsupported!("the group operation {other:?}"),
+        })
+    }
+
+    pub(super) fn subgroup(&mut self, inst: Inst) -> Result<()> {
+        use Op::*;
+        let first = 2 + usize::from(is_scoped(inst.op));
+        require!(first == 2 || self.constant(inst.id(2)?)? == Scope::Subgroup as u32, "the scope is not the subgroup");
+        if let Some(op) = reduction(inst.op) {
+            let reduce = gcnc_ir::Op::Reduce(Reduction { op, lanes: self.lanes(inst)? });
+            return self.map(inst, 4, &|b, ty, [value]| b.instruction(reduce, ty, &[value]));
+        }
+        match inst.op {
+            GroupNonUniformElect => self.map(inst, first, &|b, _, []| b.elect()),
+            GroupNonUniformAll | SubgroupAllKHR => self.map(inst, first, &|b, _, [holds]| b.vote_all(holds)),
+            GroupNonUniformAny | SubgroupAnyKHR => self.map(inst, first, &|b, _, [holds]| b.vote_any(holds)),
+            GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
+                let vector = self.components(inst.id(first)?)?;
+                let agrees = self.b.vote_equal(&vector);
+                self.define_from(inst, &[agrees])
+            }
+            GroupNonUniformBroadcastFirst | SubgroupFirstInvocationKHR => {
+                self.map(inst, first, &|b, _, [value]| b.read_first(value))
+            }
+            GroupNonUniformBroadcast | GroupNonUniformShuffle | SubgroupReadInvocationKHR => {
+                self.map(inst, first, &|b, _, [value, lane]| {
+                    let lane = if inst.op == GroupNonUniformShuffle { lane } else { b.read_first(lane) };
+                    b.shuffle(value, lane)
+                })
+            }
+            GroupNonUniformShuffleXor => {
+                self.map(inst, first, &|b, _, operands| shuffle_relative(b, Alu::Xor, operands))
+            }
+            GroupNonUniformShuffleUp => {
+                self.map(inst, first, &|b, _, operands| shuffle_relative(b, Alu::ISub, operands))
+            }
+            GroupNonUniformShuffleDown => {
+                self.map(inst, first, &|b, _, operands| shuffle_relative(b, Alu::IAdd, operands))
+            }
+            GroupNonUniformRotateKHR => {
+                let within = self.cluster_size(inst, 5)? - 1;
+                self.map(inst, first, &|b, _, [value, distance]| {
+                    let [within, own, distance] =
+                        [b.i32(within), b.builtin(Builtin::LaneId), b.zext(Type::I32, distance)];
+                    let moved = b.iadd(own, distance);
+                    let lane = b.alu(Alu::Bfi, &[within, moved, own]);
+                    b.shuffle(value, lane)
+                })
+            }
+            GroupNonUniformQuadBroadcast => self.map(inst, first, &|b, _, [value, lane]| match b.as_constant(lane) {
+                Some(lane) => quad_shuffle(b, (lane as u8 & 3) * 0x55, value),
+                None => {
+                    let each = [0, 1, 2, 3].map(|lane| quad_shuffle(b, lane * 0x55, value));
+                    b.extract_component(&each, lane)
+                }
+            }),
+            GroupNonUniformQuadSwap => {
+                let direction = self.constant(inst.id(4)?)? as usize;
+                require!(direction < QUAD_SWAPS.len(), "a quad has no direction {direction}");
+                self.map(inst, first, &|b, _, [value]| quad_shuffle(b, QUAD_SWAPS[direction], value))
+            }
+            GroupNonUniformBallot | SubgroupBallotKHR => {
+                let holds = self.scalar(inst.id(first)?)?;
+                let mask = self.b.ballot(holds);
+                let words = self.ballot_words(mask);
+                self.define_from(inst, &words)
+            }
+            _ => {
+                let result = self.examine_ballot(inst)?;
+                self.define_from(inst, &[result])
+            }
+        }
+    }
+
+    fn examine_ballot(&mut self, inst: Inst) -> Result<Value> {
+        let is_count = inst.op == Op::GroupNonUniformBallotBitCount;
+        let mask = self.mask(inst.id(3 + usize::from(is_count))?)?;
+        let number = match inst.op {
+            Op::GroupNonUniformInverseBallot => {
+                return Ok(self.b.instruction(gcnc_ir::Op::InverseBallot, Type::BOOL, &[mask]));
+            }
+            Op::GroupNonUniformBallotBitExtract => {
+                let lane = self.scalar(inst.id(4)?)?;
+                let lane = self.b.zext(Type::I32, lane);
+                let lowered = self.b.alu(Alu::LShr, &[mask, lane]);
+                let low = self.b.alu(Alu::Low, &[lowered]);
+                let bit = self.b.with_i32(Alu::And, low, 1);
+                return Ok(self.b.is_nonzero(bit));
+            }
+            Op::GroupNonUniformBallotFindLSB => self.b.alu(Alu::FindLsb, &[mask]),
+            Op::GroupNonUniformBallotFindMSB => self.b.alu(Alu::FindUMsb, &[mask]),
+            _ => match self.lanes(inst)? {
+                ReducedLanes::Cluster(_) => self.b.alu(Alu::BitCount, &[mask]),
+                ReducedLanes::Exclusive => self.b.instruction(gcnc_ir::Op::CountBelow, Type::I32, &[mask]),
+                ReducedLanes::Inclusive => {
+                    let below = self.b.instruction(gcnc_ir::Op::CountBelow, Type::I32, &[mask]);
+                    let is_set = self.b.instruction(gcnc_ir::Op::InverseBallot, Type::BOOL, &[mask]);
+                    let own = self.b.bool_to_number(Type::I32, is_set);
+                    self.b.iadd(below, own)
+                }
+            },
+        };
+        Ok(self.b.zext(self.result_type(inst)?, number))
+    }
+}

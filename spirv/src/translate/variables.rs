@@ -1,0 +1,206 @@
+//! Gives each variable its place.
+
+use super::Translator;
+use super::definitions::address_space;
+use super::memory::to_words;
+use super::pointers::{Binding, Place, Pointer};
+use crate::decorations::Decorated;
+use crate::error::{Result, check_limit, invalid, require, unsupported};
+use crate::ids::{Id, Meaning};
+use crate::limits::MAX_SHARED_BYTES;
+use crate::types::{Contents, Layout, Part};
+use crate::words::Inst;
+use gcnc_ir::limits::MAX_ARRAY_ELEMENTS;
+use gcnc_ir::types::{AddressSpace, ImageType, Qualifiers, TypeKind};
+use gcnc_ir::{Access, Alu, Barrier, Builder, Dim, Op, ResourceId, ResourceKind, Type, Value, Variable};
+
+/// The widest access to shared memory, in bytes.
+const WIDEST_SHARED_ACCESS: u32 = 16;
+
+/// How many of the latest resources or tables are searched for an equal one.
+const SEARCHED: usize = 64;
+
+fn image_kind(image: ImageType) -> ResourceKind {
+    match (image.dim, image.storage) {
+        (Dim::Buffer, false) => ResourceKind::UniformTexelBuffer,
+        (Dim::Buffer, true) => ResourceKind::StorageTexelBuffer,
+        (_, false) => ResourceKind::SampledImage,
+        (_, true) => ResourceKind::StorageImage,
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn local_variable(&mut self, inst: Inst) -> Result<()> {
+        let (id, ty) = (inst.id(1)?, self.result_type(inst)?);
+        let (space, target) = self.types.pointer(ty)?;
+        require!(space == AddressSpace::Private, "a variable in a function has {space:?} storage");
+        let place = self.private_place(id, target, Builder::declare)?;
+        self.define_pointer(id, Pointer::new(place, Part::whole(target)), ty)?;
+        inst.ids(3).try_for_each(|initializer| self.store_id(id, initializer))
+    }
+
+    pub(super) fn global_variable(&mut self, inst: Inst, ty: Type) -> Result<Meaning> {
+        let (id, (space, target)) = (inst.id(1)?, self.types.pointer(ty)?);
+        require!(space == address_space(inst, 2)?, "the variable's storage class is not that of its type");
+        let decorated = self.outline.annotations.of(self.words, self.ids, id)?;
+        let mut part = Part { qualifiers: decorated.common.qualifiers, ..Part::whole(target) };
+        let place = match space {
+            AddressSpace::Private => self.private_place(id, target, Builder::declare_global)?,
+            AddressSpace::Input => self.input_variable(target, &decorated)?,
+            AddressSpace::Output => self.output_variable(inst.id(0)?, target, &decorated)?,
+            AddressSpace::Shared => self.shared_place(&mut part)?,
+            AddressSpace::PushConstants => {
+                let size = self.types.shape(target).size(Layout::Explicit);
+                self.module.push_constant_bytes = self.module.push_constant_bytes.max(size);
+                part.qualifiers = Qualifiers::NON_WRITABLE;
+                Place::Memory(self.b.instruction(Op::PushConstants, Type::PUSH_CONSTANTS, &[]), Layout::Explicit)
+            }
+            AddressSpace::Descriptor | AddressSpace::Uniform | AddressSpace::Storage => {
+                self.resource_place(space, &mut part, &decorated)?
+            }
+            AddressSpace::Physical | AddressSpace::Texel => invalid!("no variable can have {space:?} storage"),
+        };
+        let mut pointer = Pointer::new(place, part);
+        self.enter_buffer(&mut pointer);
+        self.add_pointer(pointer)
+    }
+
+    /// Scalar variables, unless an array in it is indexed by more than constants.
+    #[inline]
+    fn private_place(&mut self, id: Id, ty: Type, declare: fn(&mut Builder, u32) -> Variable) -> Result<Place> {
+        let (scalars, shape) = (self.types.scalar_count(ty)?, *self.types.shape(ty));
+        let root = self.outline.root(self.ids, id)?;
+        if shape.contents != Contents::ARRAY || !root.is_indexed || scalars == 0 {
+            self.spend(scalars as usize)?;
+            return Ok(Place::Variables(declare(self.b, scalars)));
+        }
+        let words = shape.size(Layout::Words);
+        check_limit(words as usize, MAX_ARRAY_ELEMENTS as usize, "words in a private array")?;
+        if let (1, Some(constant)) = (root.writes, root.constant)
+            && let Some(table) = self.table(constant, ty)?
+        {
+            return Ok(table);
+        }
+        Ok(Place::Array(self.b.instruction(Op::Array(words), Type::ARRAY, &[])))
+    }
+
+    /// The table of a constant, if that has the type `ty` and is wholly known.
+    fn table(&mut self, constant: Id, ty: Type) -> Result<Option<Place>> {
+        let (span, found) = self.value(constant)?;
+        if found != ty {
+            return Ok(None);
+        }
+        if let Some(&(_, table)) =
+            self.tables.constant_tables.iter().rev().take(SEARCHED).find(|(id, _)| *id == constant)
+        {
+            return Ok(Some(table));
+        }
+        self.spend(span.len as usize)?;
+        let start = self.module.table_words.len();
+        for &scalar in &self.tables.scalars[span.range()] {
+            for word in to_words(self.b, scalar) {
+                let Some(bits) = self.b.as_constant(word) else {
+                    self.module.table_words.truncate(start);
+                    return Ok(None);
+                };
+                self.module.table_words.push(bits as u32);
+            }
+        }
+        let (start, len) = (start as u32, (self.module.table_words.len() - start) as u32);
+        let table = Place::Table(self.b.instruction(Op::Table { start, len }, Type::ARRAY, &[]), start);
+        self.tables.constant_tables.push((constant, table));
+        Ok(Some(table))
+    }
+
+    pub(super) fn shared_memory(&mut self) -> Result<Value> {
+        self.require_stage(Op::Shared)?;
+        Ok(self.b.instruction(Op::Shared, Type::SHARED, &[]))
+    }
+
+    /// Blocks all start at zero and overlap. Other variables follow each other.
+    fn shared_place(&mut self, part: &mut Part) -> Result<Place> {
+        let is_explicit = self.types.decorations(part.ty).qualifiers.contains(Qualifiers::BLOCK);
+        let others = *self.facts.is_shared_explicit.get_or_insert(is_explicit);
+        require!(others == is_explicit, "only some of the shared variables are blocks");
+        let layout = if is_explicit { Layout::Explicit } else { Layout::Packed };
+        let size = self.types.shape(part.ty).size(layout);
+        check_limit(size as usize, MAX_SHARED_BYTES, "bytes of shared memory")?;
+        if !is_explicit {
+            let alignment = (1 << (size | WIDEST_SHARED_ACCESS).trailing_zeros()).max(4);
+            part.offset = self.module.shared_bytes.next_multiple_of(alignment);
+        }
+        self.module.shared_bytes = self.module.shared_bytes.max(part.offset + size.next_multiple_of(4));
+        check_limit(self.module.shared_bytes as usize, MAX_SHARED_BYTES, "bytes of shared memory")?;
+        Ok(Place::Memory(self.shared_memory()?, layout))
+    }
+
+    /// Has the work group fill a shared variable with zeros, a word for each invocation at a time.
+    pub(super) fn clear_shared(&mut self, variable: Id, initializer: Id) -> Result<()> {
+        let is_null = match self.ids.get(initializer)?.0 {
+            Meaning::Deferred(offset) => Inst::at(self.words, offset)?.op == spirv::Op::ConstantNull,
+            Meaning::Scalars(span) => self.scalars(span).iter().all(|&scalar| self.b.as_constant(scalar) == Some(0)),
+            _ => false,
+        };
+        let Pointer { place: Place::Memory(base, layout), part, .. } = self.pointer(variable)? else {
+            invalid!("{variable} is not in shared memory")
+        };
+        require!(is_null, "shared memory can only start as null");
+        let (size, group, b) = (self.types.shape(part.ty).size(layout), self.module.workgroup_size, &mut *self.b);
+        let (next, invocation, zero) = (b.declare(1), b.local_index(group), b.i32(0));
+        let first = b.with_i32(Alu::IMul, invocation, 4);
+        b.write(next, first);
+        let rounds = b.begin_loop();
+        let offset = b.read(next, Type::I32);
+        let is_within = b.with_i32(Alu::ULt, offset, size);
+        let is_past = b.not(is_within);
+        b.break_if(is_past, rounds);
+        b.store(base, offset, Access { offset: part.offset, ..Access::default() }, zero);
+        let following = b.with_i32(Alu::IAdd, offset, 4 * group.iter().product::<u32>());
+        b.write(next, following);
+        b.end();
+        b.instruction(Op::Barrier(Barrier::EXECUTION | Barrier::SHARED), Type::VOID, &[]);
+        Ok(())
+    }
+
+    fn resource_place(&mut self, space: AddressSpace, part: &mut Part, decorated: &Decorated) -> Result<Place> {
+        let (mut ty, mut count) = (part.ty, 1u32);
+        loop {
+            (ty, count) = match *self.types.kind(ty) {
+                TypeKind::Array(element, length) => (element, count.saturating_mul(length)),
+                TypeKind::RuntimeArray(element) => (element, 0),
+                _ => break,
+            };
+            self.spend(1)?;
+        }
+        let is_combined = matches!(self.types.kind(ty), TypeKind::SampledImage(_));
+        let is_storage =
+            space == AddressSpace::Storage || self.types.decorations(ty).qualifiers.contains(Qualifiers::BUFFER_BLOCK);
+        let kind = match (space == AddressSpace::Descriptor, self.types.kind(ty)) {
+            (false, TypeKind::Struct(_)) if is_storage => ResourceKind::StorageBuffer,
+            (false, TypeKind::Struct(_)) => ResourceKind::UniformBuffer,
+            (false, _) => invalid!("a buffer's type is not a struct"),
+            (true, _) if ty == Type::SAMPLER => ResourceKind::Sampler,
+            (true, TypeKind::Image(_) | TypeKind::SampledImage(_)) => image_kind(self.image_of(ty)?),
+            (true, _) => unsupported!("uniforms outside a block"),
+        };
+        if kind == ResourceKind::UniformBuffer {
+            part.qualifiers = Qualifiers::NON_WRITABLE;
+        }
+        let Some(binding) = decorated.binding else { invalid!("the resource has no Binding") };
+        let slot = (decorated.set.unwrap_or(0), binding);
+        let resource = self.resource(slot, kind, count);
+        let sampler = (is_combined && kind == ResourceKind::SampledImage)
+            .then(|| self.resource(slot, ResourceKind::Sampler, count));
+        Ok(Place::Descriptors(Binding { resource, index: self.b.i32(0), is_non_uniform: false }, sampler))
+    }
+
+    /// Adds a resource, unless it was added a short while ago.
+    fn resource(&mut self, (set, binding): (u32, u32), kind: ResourceKind, count: u32) -> ResourceId {
+        let (resource, resources) = (gcnc_ir::Resource { set, binding, kind, count }, &mut self.module.resources);
+        let known = (0..resources.len()).rev().take(SEARCHED).find(|&index| resources[index] == resource);
+        ResourceId::new(known.unwrap_or_else(|| {
+            resources.push(resource);
+            resources.len() - 1
+        }))
+    }
+}

@@ -1,0 +1,315 @@
+//! The module's types, and where the parts of each lie in the places that can hold it.
+
+use crate::error::{Result, check_limit, invalid, require, unsupported};
+use crate::limits::MAX_SCALARS;
+use gcnc_ir::Type;
+use gcnc_ir::types::{AddressSpace, Decorations, MAX_CYCLE_DEPTH, Member, Qualifiers, TypeKind, TypeTable};
+
+/// A way to lay a value out, with the unit of its offsets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// One unit for each scalar.
+    Scalars,
+    /// In 32-bit words, at least one for each scalar.
+    Words,
+    /// In bytes, with each scalar aligned to its size.
+    Packed,
+    /// In bytes, as the decorations say.
+    Explicit,
+}
+
+/// A number for each [`Layout`].
+type PerLayout = [u32; 4];
+
+bitflags::bitflags! {
+    /// What a type holds, at any depth.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Contents: u8 {
+        const ARRAY = 1;
+        /// A pointer into a storage buffer, which only variables can hold.
+        const HANDLE = 1 << 1;
+        /// Something that is not made of scalars: an image, a runtime array, a logical pointer.
+        const OPAQUE = 1 << 2;
+    }
+}
+
+/// The measures of a type. They saturate.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shape {
+    /// The type of all its scalars, if it is a scalar, a vector, a matrix or a pointer that is one integer; else void.
+    pub scalar: Type,
+    pub contents: Contents,
+    /// Its alignment when packed.
+    pub alignment: u32,
+    sizes: PerLayout,
+    /// How many steps a walk over it takes.
+    nodes: u32,
+    /// Where a struct's members start in [`Types::member_offsets`].
+    first_member: u32,
+}
+
+impl Shape {
+    fn of_scalar(scalar: Type) -> Self {
+        let bytes = if scalar == Type::BOOL { 4 } else { scalar.bits() / 8 };
+        Self { scalar, alignment: bytes, sizes: [1, bytes.div_ceil(4), bytes, bytes], nodes: 1, ..Self::default() }
+    }
+
+    fn opaque(contents: Contents) -> Self {
+        Self { contents, alignment: 1, nodes: 1, ..Self::default() }
+    }
+
+    fn repeated(self, count: u32) -> Self {
+        let nodes = self.nodes.saturating_mul(count).saturating_add(1);
+        Self { sizes: self.sizes.map(|size| size.saturating_mul(count)), nodes, ..self }
+    }
+
+    #[inline]
+    pub fn size(&self, layout: Layout) -> u32 {
+        self.sizes[layout as usize]
+    }
+
+    #[inline]
+    pub fn scalars(&self) -> u32 {
+        self.size(Layout::Scalars)
+    }
+}
+
+/// A part of a variable: its type, its offset, and what the structs around it say about it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Part {
+    pub ty: Type,
+    pub offset: u32,
+    pub qualifiers: Qualifiers,
+    /// The bytes between the columns, or the rows, of its matrices; 0 if none is given.
+    pub matrix_stride: u32,
+    /// The bytes between its components if it is a column of a row-major matrix; else 0.
+    pub component_stride: u32,
+}
+
+impl Part {
+    #[inline]
+    pub fn whole(ty: Type) -> Self {
+        Self { ty, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn moved(self, distance: u32) -> Self {
+        Self { offset: self.offset.saturating_add(distance), ..self }
+    }
+}
+
+/// The components of a vector, the columns of a matrix or the elements of an array.
+#[derive(Clone, Copy, Debug)]
+pub struct Elements {
+    pub first: Part,
+    pub stride: u32,
+    /// `u32::MAX` for a runtime array.
+    pub count: u32,
+}
+
+/// The scalars that stand for a pointer into a storage buffer: the buffer, a number that tells buffers apart and is
+/// zero for a null pointer, and the offset.
+pub const STORAGE_POINTER: [Type; 3] = [Type::BUFFER, Type::I32, Type::I32];
+
+#[derive(Debug, Default)]
+pub struct Types {
+    table: TypeTable,
+    shapes: Vec<Shape>,
+    member_offsets: Vec<PerLayout>,
+    /// The parts that a walk has yet to visit.
+    pending: Vec<Part>,
+}
+
+impl Types {
+    pub fn reset(&mut self) {
+        self.table.clear();
+        self.member_offsets.clear();
+        self.shapes.clear();
+        self.shapes.extend((0..Type::FIXED).map(Type::new).map(|ty| match ty {
+            Type::VOID => Shape::opaque(Contents::empty()),
+            _ if ty.is_number() || ty == Type::BOOL => Shape::of_scalar(ty),
+            _ => Shape::opaque(Contents::OPAQUE),
+        }));
+    }
+
+    #[inline]
+    pub fn kind(&self, ty: Type) -> &TypeKind {
+        self.table.kind(ty)
+    }
+
+    #[inline]
+    pub fn decorations(&self, ty: Type) -> &Decorations {
+        self.table.decorations(ty)
+    }
+
+    #[inline]
+    pub fn shape(&self, ty: Type) -> &Shape {
+        &self.shapes[ty.index()]
+    }
+
+    pub fn intern(&mut self, kind: TypeKind, decorations: Decorations) -> Type {
+        let ty = self.table.intern(kind, decorations);
+        if ty.index() == self.shapes.len() {
+            let shape = self.measure(ty);
+            self.shapes.push(shape);
+        }
+        ty
+    }
+
+    /// A stand-in for a physical pointer.
+    pub fn forward_pointer(&mut self) -> Type {
+        self.shapes.push(Shape::of_scalar(Type::I64));
+        self.table.forward_pointer()
+    }
+
+    /// Ties each forward pointer to its pointer, and returns each type's new id.
+    pub fn close_cycles(&mut self, forwards: &[(Type, Type)]) -> Result<Vec<Type>> {
+        let Some(new) = self.table.close_cycles(forwards) else {
+            return Err(Box::new(crate::Cause::Limit("levels of types beside forward pointers", MAX_CYCLE_DEPTH)));
+        };
+        let old = std::mem::replace(&mut self.shapes, vec![Shape::default(); self.table.count()]);
+        for (ty, shape) in new.iter().zip(old) {
+            self.shapes[ty.index()] = shape;
+        }
+        Ok(new)
+    }
+
+    fn measure(&mut self, ty: Type) -> Shape {
+        match *self.table.kind(ty) {
+            TypeKind::Vector(element, count) | TypeKind::Matrix(element, count) => self.shape(element).repeated(count),
+            TypeKind::Array(element, count) => {
+                let mut shape = Shape { scalar: Type::VOID, ..self.shape(element).repeated(count) };
+                shape.contents |= Contents::ARRAY;
+                shape.sizes[Layout::Explicit as usize] = self.decorations(ty).stride.unwrap_or(0).saturating_mul(count);
+                shape
+            }
+            TypeKind::Struct(_) => self.measure_struct(ty),
+            TypeKind::Pointer(AddressSpace::Physical, _) => Shape::of_scalar(Type::I64),
+            TypeKind::Pointer(AddressSpace::Shared, _) => Shape::of_scalar(Type::I32),
+            TypeKind::Pointer(AddressSpace::Storage, _) => {
+                Shape { sizes: [STORAGE_POINTER.len() as u32, 0, 0, 0], ..Shape::opaque(Contents::HANDLE) }
+            }
+            _ => Shape::opaque(Contents::OPAQUE),
+        }
+    }
+
+    fn measure_struct(&mut self, ty: Type) -> Shape {
+        let mut whole = Shape { first_member: self.member_offsets.len() as u32, ..Shape::opaque(Contents::empty()) };
+        let TypeKind::Struct(members) = self.table.kind(ty) else { return whole };
+        let aligned = |size: u32, alignment| size.checked_next_multiple_of(alignment).unwrap_or(u32::MAX);
+        for member in members {
+            let shape = *self.shape(member.ty);
+            let [scalars, words, packed, _] = whole.sizes;
+            let offsets = [scalars, words, aligned(packed, shape.alignment), member.decorations.offset.unwrap_or(0)];
+            let sizes = [shape.sizes[0], shape.sizes[1], shape.sizes[2], self.explicit_size(member)];
+            whole.sizes =
+                std::array::from_fn(|layout| offsets[layout].saturating_add(sizes[layout]).max(whole.sizes[layout]));
+            whole.alignment = whole.alignment.max(shape.alignment);
+            whole.contents |= shape.contents;
+            whole.nodes = whole.nodes.saturating_add(shape.nodes);
+            self.member_offsets.push(offsets);
+        }
+        whole.sizes[Layout::Packed as usize] = aligned(whole.size(Layout::Packed), whole.alignment);
+        whole
+    }
+
+    fn explicit_size(&self, member: &Member) -> u32 {
+        let shape = self.shape(member.ty);
+        let (&TypeKind::Matrix(_, columns), Some(stride)) = (self.kind(member.ty), member.decorations.stride) else {
+            return shape.size(Layout::Explicit);
+        };
+        let is_row_major = member.decorations.qualifiers.contains(Qualifiers::ROW_MAJOR);
+        let vectors = if is_row_major { shape.scalars() / columns } else { columns };
+        stride.saturating_mul(vectors - 1).saturating_add(shape.size(Layout::Packed) / vectors)
+    }
+
+    /// The address space and the target of a pointer type.
+    #[inline]
+    pub fn pointer(&self, ty: Type) -> Result<(AddressSpace, Type)> {
+        let &TypeKind::Pointer(space, target) = self.kind(ty) else { invalid!("a pointer type is needed") };
+        Ok((space, target))
+    }
+
+    /// The number of scalars in a type that values can have.
+    #[inline]
+    pub fn scalar_count(&self, ty: Type) -> Result<u32> {
+        let shape = self.shape(ty);
+        if shape.contents.contains(Contents::OPAQUE) {
+            unsupported!("storing or choosing an image, a sampler, a runtime array or a logical pointer");
+        }
+        check_limit(shape.scalars() as usize, MAX_SCALARS, "scalars in one value or variable")?;
+        Ok(shape.scalars())
+    }
+
+    /// A member of a struct, or `None` if `part` is no struct.
+    #[inline]
+    pub fn member(&self, layout: Layout, part: Part, index: usize) -> Result<Option<Part>> {
+        let TypeKind::Struct(members) = self.kind(part.ty) else { return Ok(None) };
+        let Some(Member { ty, decorations }) = members.get(index) else { invalid!("the struct has no member {index}") };
+        require!(layout != Layout::Explicit || decorations.offset.is_some(), "a member in a buffer has no Offset");
+        let offset = self.member_offsets[self.shape(part.ty).first_member as usize + index][layout as usize];
+        let qualifiers = (part.qualifiers - Qualifiers::ROW_MAJOR) | decorations.qualifiers;
+        let matrix_stride = decorations.stride.unwrap_or(0);
+        Ok(Some(Part { ty: *ty, qualifiers, matrix_stride, ..part.moved(offset) }))
+    }
+
+    /// The elements of a vector, a matrix or an array.
+    #[inline]
+    pub fn elements(&self, layout: Layout, part: Part) -> Result<Elements> {
+        let kind = self.kind(part.ty);
+        let (ty, count) = match *kind {
+            TypeKind::Vector(ty, count) | TypeKind::Matrix(ty, count) | TypeKind::Array(ty, count) => (ty, count),
+            TypeKind::RuntimeArray(ty) => (ty, u32::MAX),
+            _ => invalid!("an index goes into a type that has no elements"),
+        };
+        let (mut first, mut stride) = (Part { ty, ..part }, self.shape(ty).size(layout));
+        if layout == Layout::Explicit {
+            stride = match kind {
+                TypeKind::Vector(..) if part.component_stride == 0 => stride,
+                TypeKind::Vector(..) => part.component_stride,
+                TypeKind::Matrix(..) if part.matrix_stride != 0 && part.qualifiers.contains(Qualifiers::ROW_MAJOR) => {
+                    first.component_stride = part.matrix_stride;
+                    self.shape(ty).alignment
+                }
+                TypeKind::Matrix(..) => part.matrix_stride,
+                _ => self.decorations(part.ty).stride.unwrap_or(0),
+            };
+            require!(stride != 0, "an array or a matrix in a buffer has no stride");
+        }
+        Ok(Elements { first, stride, count })
+    }
+
+    /// Makes `leaves` the scalars of `part`, in order, and returns how many steps that took.
+    pub fn flatten(&mut self, layout: Layout, part: Part, leaves: &mut Vec<Part>) -> Result<usize> {
+        self.scalar_count(part.ty)?;
+        let nodes = self.shape(part.ty).nodes as usize;
+        check_limit(nodes, 16 * MAX_SCALARS, "parts in one value")?;
+        leaves.clear();
+        self.pending.clear();
+        self.pending.push(part);
+        while let Some(part) = self.pending.pop() {
+            match *self.table.kind(part.ty) {
+                TypeKind::Pointer(AddressSpace::Storage, _) => {
+                    require!(layout == Layout::Scalars, "a logical pointer is stored in memory");
+                    leaves.extend((0..).zip(STORAGE_POINTER).map(|(index, ty)| Part { ty, ..part.moved(index) }));
+                }
+                TypeKind::Vector(..) => {
+                    let Elements { first, stride, count } = self.elements(layout, part)?;
+                    leaves.extend((0..count).map(|index| first.moved(stride.saturating_mul(index))));
+                }
+                TypeKind::Matrix(..) | TypeKind::Array(..) => {
+                    let Elements { first, stride, count } = self.elements(layout, part)?;
+                    self.pending.extend((0..count).rev().map(|index| first.moved(stride.saturating_mul(index))));
+                }
+                TypeKind::Struct(ref members) => {
+                    for index in (0..members.len()).rev() {
+                        self.pending.extend(self.member(layout, part, index)?);
+                    }
+                }
+                _ if part.ty == Type::VOID => {}
+                _ => leaves.push(Part { ty: self.shape(part.ty).scalar, ..part }),
+            }
+        }
+        Ok(nodes)
+    }
+}
