@@ -38,12 +38,11 @@ impl HazardResolver {
         self.edit_ends.clear();
         self.edit_ends.push(0);
         for (label, block) in labelled() {
-            let mut previous = None;
+            let mut may_follow_store = true;
             for (at, inst) in block.range().zip(&code.insts[block.range()]) {
-                let missing = match (reach(inst, target), previous) {
-                    (0, _) => 0,
-                    (1, Some(previous)) => distance(previous, inst, target),
-                    (reach, _) => self.missing_states(code, label, at, reach, target),
+                let missing = match reach(inst, may_follow_store, target) {
+                    0 => 0,
+                    reach => self.missing_states(code, label, at, reach, target),
                 };
                 if missing > 0 {
                     self.padding[at] = missing;
@@ -52,7 +51,7 @@ impl HazardResolver {
                         Inst::new(Opcode::s_nop, &[], &[]).with(Modifiers::immediate(i32::from(missing) - 1)),
                     ));
                 }
-                previous = Some(inst);
+                may_follow_store = inst.opcode.has(Traits::STORE | Traits::ATOMIC);
             }
             self.edit_ends.push(self.edits.len());
         }
@@ -87,12 +86,13 @@ impl HazardResolver {
 
 /// No [`distance`] to `inst` is larger than this.
 #[inline]
-fn reach(inst: &Inst, target: Target) -> u8 {
+fn reach(inst: &Inst, may_follow_store: bool, target: Target) -> u8 {
     let opcode = inst.opcode;
     match opcode.unit() {
         Unit::Valu if is_dpp(inst) || inst.operands.iter().any(|operand| matches!(operand, Operand::Special(_))) => 5,
         Unit::Valu if opcode.has(Traits::READS_VCC | Traits::LANE_SELECT) => 4,
-        Unit::Valu => 1,
+        Unit::Valu if opcode.has(Traits::READS_M0) && target.has(Features::HAZARD_M0_READ) => 1,
+        Unit::Valu => u8::from(may_follow_store || opcode.has(Traits::SCALAR_RESULT)),
         Unit::Vmem => 5,
         Unit::Smem if target.has(Features::HAZARD_SMEM_SGPR) => 4,
         Unit::Salu if opcode.has(Traits::SIDE_EFFECTS | Traits::READS_M0) => 2,
@@ -105,6 +105,8 @@ fn reach(inst: &Inst, target: Target) -> u8 {
 #[inline]
 fn distance(earlier: &Inst, later: &Inst, target: Target) -> u8 {
     match earlier.opcode.unit() {
+        // The usual case: memory instructions do not mind a fresh VGPR.
+        Unit::Valu if later.opcode.unit() != Unit::Valu && writes_only_vgprs(earlier) => 0,
         Unit::Valu => after_vector_alu(earlier, later, target),
         Unit::Salu => after_scalar_alu(earlier, later, target),
         Unit::Vmem => u8::from(
@@ -119,13 +121,16 @@ fn is_dpp(inst: &Inst) -> bool {
     matches!(inst.modifiers.detail, Detail::Dpp(_))
 }
 
+fn writes_only_vgprs(inst: &Inst) -> bool {
+    inst.results[0].is_vgpr() && inst.results[1] == Operand::Off
+}
+
 fn writes(inst: &Inst, reg: Reg) -> bool {
     inst.written().any(|written| written.overlaps(reg))
         || inst.opcode.has(Traits::WRITES_EXEC) && reg.overlaps(Reg::EXEC)
         || inst.opcode.has(Traits::WRITES_M0) && reg == Reg::M0
 }
 
-#[inline]
 fn after_vector_alu(earlier: &Inst, later: &Inst, target: Target) -> u8 {
     let feeds = |is_vector| later.read().any(|reg| reg.is_vector() == is_vector && writes(earlier, reg));
     let feeds_flag = |flag, reg| later.operands.contains(&Operand::Special(flag)) && writes(earlier, reg);

@@ -1,9 +1,9 @@
 //! What PAL and HSA runtimes are told about a shader, and its symbol's name.
 
 use crate::Program;
-use crate::error::{Error, check_limit};
+use crate::error::{Error, check_limit, require};
 use crate::state::group_lanes;
-use gcnc_machine::info::{Abi, DescriptorKind, ShaderInfo, Stage, UserData};
+use gcnc_machine::info::{Abi, DescriptorKind, ShaderInfo, Stage, UserData, UserSgprs};
 use gcnc_machine::object::hsa::{self, Argument, KernelDescriptor, KernelMetadata, KernelProperties};
 use gcnc_machine::object::pal;
 use gcnc_machine::object::registers::{self as reg, StageRegisters};
@@ -156,6 +156,17 @@ pub(crate) fn check_kernel(shader: &ShaderInfo) -> Result<(), Error> {
     if let Some(binding) = shader.bindings.iter().find(|binding| !is_buffer(binding.kind)) {
         return Err(Error::HsaBinding { set: binding.set, binding: binding.binding });
     }
+    // A runtime fills just these, in this order and without a gap.
+    let is_as_hsa_fills = match shader.user_sgprs[..] {
+        [] | [UserSgprs { first: 0, content: UserData::ScratchDescriptor | UserData::KernelArguments { .. }, .. }] => {
+            true
+        }
+        [scratch, UserSgprs { first: 4, content: UserData::KernelArguments { .. }, .. }] => {
+            scratch == UserSgprs::new(0, UserData::ScratchDescriptor)
+        }
+        _ => false,
+    };
+    require(is_as_hsa_fills, "an HSA runtime cannot fill these user SGPRs")?;
     check_limit("bytes of kernel arguments", arguments_end(shader), MAX_KERNARG_BYTES)
 }
 

@@ -7,6 +7,7 @@ use gcnc_machine::info::{Abi, MAX_USER_SGPRS, MachineFunctionInfo, Stage, System
 use gcnc_machine::isa::{Reg, Traits};
 use gcnc_machine::object::registers::{self as reg, StageRegisters};
 use gcnc_machine::target::{Occupancy, Target};
+use std::ops::Range;
 
 /// The size of a shader, and what it needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,24 +55,27 @@ impl Statistics {
 }
 
 fn count_registers(layout: &Layout, info: &MachineFunctionInfo, target: Target) -> (u32, u32) {
-    let (flat_scratch, vcc) = (Reg::flat_scratch(target).indices(), Reg::VCC.indices());
-    let first_vgpr = usize::from(Reg::FIRST_VGPR);
-    let (mut vgpr_end, mut sgpr_end) = (first_vgpr + usize::from(info.input_vgprs), usize::from(info.input_sgprs));
-    // VCC and FLAT_SCRATCH lie at the top of a wave's SGPRs, so the lowest one in use decides how many more it needs.
-    let mut lowest_special = vcc.end;
+    // Which indices some operand ends just before.
+    let mut ends = [false; 2 * Reg::COUNT];
+    let mut traits = Traits::empty();
     for inst in &layout.insts {
-        let mut count = |reg: Reg| match reg.indices() {
-            indices if reg.is_vector() => vgpr_end = vgpr_end.max(indices.end),
-            indices if indices.start < flat_scratch.start => sgpr_end = sgpr_end.max(indices.end),
-            indices => lowest_special = lowest_special.min(indices.start & !1),
-        };
-        inst.written().for_each(&mut count);
-        inst.read().for_each(&mut count);
-        if inst.opcode.has(Traits::READS_VCC) {
-            count(Reg::VCC);
+        for operands in [&inst.results[..], &inst.operands] {
+            operands.iter().for_each(|operand| ends[operand.reg_or_empty().indices().end % ends.len()] = true);
         }
+        traits |= inst.opcode.traits();
     }
-    ((vgpr_end - first_vgpr) as u32, (sgpr_end + vcc.end - lowest_special) as u32)
+    let in_use = |file: Range<usize>| {
+        ends[file.start + 1..=file.end].iter().rposition(|&is_end| is_end).map_or(0, |last| last + 1)
+    };
+    let (flat_scratch, vcc) = (Reg::flat_scratch(target).indices(), Reg::VCC.indices());
+    // VCC and FLAT_SCRATCH lie at the top of a wave's SGPRs, so the lower one in use decides how many more it needs.
+    let special = match (in_use(flat_scratch.clone()), in_use(vcc.clone())) {
+        (1.., _) => vcc.end - flat_scratch.start,
+        (0, 0) if !traits.contains(Traits::READS_VCC) => 0,
+        _ => vcc.len(),
+    };
+    let vgprs = in_use(Reg::FIRST_VGPR.into()..Reg::COUNT).max(info.input_vgprs.into());
+    (vgprs as u32, (in_use(0..flat_scratch.start).max(info.input_sgprs.into()) + special) as u32)
 }
 
 /// The values of the registers that every stage has.

@@ -43,6 +43,8 @@ pub struct WaitInserter {
     edits: Vec<Edit>,
     /// The last wait in `edits` and its counts, while another may still join it.
     open_wait: Option<(usize, WaitCounts)>,
+    /// Whether any branch of the shader does.
+    reads_vccz: bool,
     is_vccz_stale: bool,
     editor: Editor,
 }
@@ -56,6 +58,7 @@ impl WaitInserter {
         self.blocks.resize(code.blocks.len(), BlockState::default());
         let Some(first) = self.blocks.first_mut() else { return };
         (first.entry, first.is_dirty) = (Some(0..0), true);
+        self.reads_vccz = code.blocks.iter().any(|block| branches_on_vccz(block.exit));
         for sweep in 0.. {
             let mut is_settled = true;
             for (index, block) in code.blocks.iter().enumerate() {
@@ -84,9 +87,13 @@ impl WaitInserter {
                 self.edits.push(Edit::Remove(at));
                 continue;
             }
-            let needed = self.board.needed_by(inst, target);
-            self.wait(at, needed, target);
-            self.track_vccz(inst, target);
+            if !self.board.is_clear(inst) {
+                let needed = self.board.needed_by(inst, target);
+                self.wait(at, needed, target);
+            }
+            if self.reads_vccz {
+                self.track_vccz(inst, target);
+            }
             if !matches!(inst.opcode.unit(), Unit::Salu | Unit::Valu) {
                 self.board.issue(inst, target);
                 self.open_wait = None;
@@ -96,9 +103,7 @@ impl WaitInserter {
         if must_drain {
             self.wait(end, self.board.everything(), target);
         }
-        if must_drain
-            || matches!(block.exit, Exit::Branch { condition: Condition::VccZero | Condition::VccNonZero, .. })
-        {
+        if must_drain || branches_on_vccz(block.exit) {
             self.refresh_vccz(end, target);
         }
         self.blocks[index].edits = first_edit..self.edits.len();
@@ -171,6 +176,10 @@ impl WaitInserter {
         }
         needs_sweep
     }
+}
+
+fn branches_on_vccz(exit: Exit) -> bool {
+    matches!(exit, Exit::Branch { condition: Condition::VccZero | Condition::VccNonZero, .. })
 }
 
 /// Appends the union of two sorted runs of `states`, with the lesser of two ages, unless that is just `old`.

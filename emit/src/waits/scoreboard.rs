@@ -3,7 +3,7 @@
 //! Operations that finish in order form a queue, and are numbered as they join it. One is finished once its counter
 //! is down to the number that joined after it. That holds whatever else the counter counts.
 
-use gcnc_machine::isa::{Class, Detail, Format, Inst, Opcode, Reg, Traits, Unit, WaitCounts};
+use gcnc_machine::isa::{Class, Detail, Format, Inst, Opcode, Operand, Reg, Traits, Unit, WaitCounts};
 use gcnc_machine::target::{Features, Target};
 
 /// Why a register must wait.
@@ -115,10 +115,24 @@ fn events(mut bits: u8) -> impl Iterator<Item = Event> {
     })
 }
 
+/// The most registers in an operand.
+const WIDEST: usize = 16;
+
+/// For each number of registers, ones in as many bytes.
+const BYTE_MASKS: [u128; WIDEST + 1] = {
+    let mut masks = [0; WIDEST + 1];
+    let mut count = 1;
+    while count <= WIDEST {
+        masks[count] = masks[count - 1] << 8 | 0xFF;
+        count += 1;
+    }
+    masks
+};
+
 #[derive(Debug)]
 pub(super) struct Scoreboard {
     /// For each register, a bit for each event that it may wait for. A finished one is cleared when it is next seen.
-    events: Vec<u8>,
+    events: Box<[u8; Reg::COUNT + WIDEST]>,
     /// For each such event, the number of the operation.
     numbers: Vec<[u32; EVENTS.len()]>,
     /// A bit for each register that has had an event in this block.
@@ -130,7 +144,7 @@ pub(super) struct Scoreboard {
 
 impl Default for Scoreboard {
     fn default() -> Self {
-        let (events, numbers) = (vec![0; Reg::COUNT], vec![[0; EVENTS.len()]; Reg::COUNT]);
+        let (events, numbers) = (Box::new([0; _]), vec![[0; EVENTS.len()]; Reg::COUNT]);
         Self { events, numbers, touched: Default::default(), issued: Default::default(), finished: Default::default() }
     }
 }
@@ -178,6 +192,23 @@ impl Scoreboard {
         }
     }
 
+    /// The events of `reg`, a byte for each register.
+    #[inline]
+    fn events_of(&self, reg: Reg) -> u128 {
+        let bytes = self.events[usize::from(reg.index()) % Reg::COUNT..].first_chunk().copied().unwrap_or_default();
+        u128::from_le_bytes(bytes) & BYTE_MASKS[usize::from(reg.dwords()).min(WIDEST)]
+    }
+
+    /// Whether `inst` surely needs no wait, as most do not. This is much quicker than [`Self::needed_by`].
+    #[inline]
+    pub fn is_clear(&self, inst: &Inst) -> bool {
+        let events = |operands: &[Operand]| {
+            operands.iter().fold(0, |events, operand| operand.reg().map_or(events, |reg| events | self.events_of(reg)))
+        };
+        !inst.opcode.has(Traits::WRITES_EXEC | Traits::READS_VCC | Traits::RELATIVE | Traits::SIDE_EFFECTS)
+            && events(&inst.operands) & u128::from_le_bytes([FILLS; WIDEST]) | events(&inst.results) == 0
+    }
+
     /// Lowers `counts` until they cover those of `reg`'s events that are in `relevant`.
     #[inline]
     fn cover(&mut self, reg: Reg, relevant: u8, counts: &mut WaitCounts) {
@@ -199,7 +230,6 @@ impl Scoreboard {
     }
 
     /// The wait that must come before `inst`. The caller must make it.
-    #[inline]
     pub fn needed_by(&mut self, inst: &Inst, target: Target) -> WaitCounts {
         let (mut counts, opcode) = (WaitCounts::NONE, inst.opcode);
         for reg in inst.read() {
@@ -252,13 +282,23 @@ impl Scoreboard {
         counts
     }
 
-    pub fn wait(&mut self, mut counts: WaitCounts) {
-        // A store that is complete has read its data.
-        let has_drained_stores = counts.vm == 0;
-        for event in EVENTS {
-            let count = if event == Event::StoreData && has_drained_stores { 0 } else { *event.counter(&mut counts) };
-            if count != u8::MAX && (event != Event::Scalar || count == 0) {
-                self.finish_all_but(event, count);
+    pub fn wait(&mut self, counts: WaitCounts) {
+        if counts.vm != u8::MAX {
+            self.finish_all_but(Event::Access, counts.vm);
+        }
+        if counts.vm == 0 {
+            // A store that is complete has read its data.
+            self.finish_all_but(Event::StoreData, 0);
+        }
+        if counts.lgkm != u8::MAX {
+            self.finish_all_but(Event::Lds, counts.lgkm);
+        }
+        if counts.lgkm == 0 {
+            self.finish_all_but(Event::Scalar, 0);
+        }
+        if counts.exp != u8::MAX {
+            for event in [Event::StoreData, Event::Color, Event::Position, Event::Parameter] {
+                self.finish_all_but(event, counts.exp);
             }
         }
     }
@@ -271,28 +311,30 @@ impl Scoreboard {
     /// Records an instruction that is not arithmetic.
     pub fn issue(&mut self, inst: &Inst, target: Target) {
         let (event, opcode) = (Event::of(inst), inst.opcode);
+        let result = inst.results[0].reg_or_empty();
         match opcode.unit() {
-            Unit::Export => self.enqueue(event, inst.read().chain([Reg::EXEC])),
-            Unit::Lds => {
-                self.enqueue(event, inst.written().chain(opcode.has(Traits::STORE | Traits::ATOMIC).then_some(LDS)))
+            Unit::Export => {
+                let [x, y, z, w] = inst.operands.map(Operand::reg_or_empty);
+                self.enqueue(event, &[x, y, z, w, Reg::EXEC]);
             }
+            Unit::Lds if opcode.has(Traits::STORE | Traits::ATOMIC) => self.enqueue(event, &[result, LDS]),
             // A cache invalidation may not be counted, so it must not age the others.
             Unit::Vmem if !opcode.has(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => {}
-            _ => self.enqueue(event, inst.written()),
+            _ => self.enqueue(event, &[result]),
         }
         if target.has(Features::STORES_USE_EXPCNT)
             && opcode.unit() == Unit::Vmem
             && let Some(data) = inst.stored_data()
         {
-            self.enqueue(Event::StoreData, [data].into_iter());
+            self.enqueue(Event::StoreData, &[data]);
         }
     }
 
-    fn enqueue(&mut self, event: Event, registers: impl Iterator<Item = Reg>) {
-        self.issued[event.queue()] += 1;
-        for reg in registers.chain([LATEST]) {
-            self.mark(reg, event, self.issued[event.queue()]);
-        }
+    fn enqueue(&mut self, event: Event, registers: &[Reg]) {
+        let number = self.issued[event.queue()] + 1;
+        self.issued[event.queue()] = number;
+        self.mark(LATEST, event, number);
+        registers.iter().for_each(|&reg| self.mark(reg, event, number));
         // The wave stalls rather than let expcnt overflow.
         if event >= Event::StoreData {
             self.finish_all_but(event, WaitCounts::MAX_EXP);

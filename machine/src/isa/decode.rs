@@ -248,6 +248,7 @@ impl Fields {
         }
         if has_sum && bits(word, 14, 1) != 0 {
             self.operands[1] = Some(second >> 25);
+            self.modifiers.flags.set(Flags::ZERO_OFFSET, bits(word, 17, 1) != 0 && self.modifiers.immediate == 0);
         }
         Some(())
     }

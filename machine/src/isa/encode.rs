@@ -20,8 +20,8 @@ pub(super) fn vop1_in_vop3(target: Target) -> u16 {
 #[inline]
 fn source(operand: Operand) -> u32 {
     match operand {
-        Operand::Off => 0,
         Operand::Reg(reg) => reg.index().into(),
+        Operand::Off => 0,
         Operand::Inline(inline) => inline.0.into(),
         Operand::Literal(_) | Operand::ConstantData(_) => LITERAL,
         Operand::Special(special) => special as u32,
@@ -83,10 +83,12 @@ impl Inst {
 
     #[inline]
     fn literal(&self) -> Option<u32> {
-        self.operands.iter().find_map(|operand| match operand {
-            Operand::Literal(word) | Operand::ConstantData(word) => Some(word.get()),
+        match self.operands {
+            [Operand::Literal(word) | Operand::ConstantData(word), ..]
+            | [_, Operand::Literal(word) | Operand::ConstantData(word), ..]
+            | [_, _, Operand::Literal(word) | Operand::ConstantData(word), _] => Some(word.get()),
             _ => None,
-        })
+        }
     }
 
     #[inline]
@@ -106,7 +108,9 @@ impl Inst {
         if self.opcode.has(Traits::LOAD) { self.results[0] } else { self.operands[3] }
     }
 
-    fn encoding(&self, target: Target) -> (u32, Option<u32>) {
+    /// The first word of its encoding, and any second one.
+    #[inline]
+    pub fn encoding(&self, target: Target) -> (u32, Option<u32>) {
         let (format, number) = self.opcode.encoding(target.generation);
         let op = u32::from(number);
         let [a, b, ..] = self.operands;
@@ -151,11 +155,12 @@ impl Inst {
         let first = 0xC000_0000 | op << 18 | self.bit(Flags::GLC, 16) | result << 6 | base;
         match (soffset, offset & 0x1F_FFFF) {
             (Operand::Off, offset) => (first | is_immediate << 17, Some(offset)),
-            (_, 0) => (first, Some(byte(soffset))),
+            (_, 0) if !self.modifiers.has(Flags::ZERO_OFFSET) => (first, Some(byte(soffset))),
             (_, offset) => (first | 1 << 17 | 1 << 14, Some(byte(soffset) << 25 | offset)),
         }
     }
 
+    #[inline]
     fn short_alu(&self, format: Format, op: u32, target: Target) -> (u32, Option<u32>) {
         let [a, b, c, _] = self.operands;
         let result = byte(self.results[0]);
@@ -199,6 +204,7 @@ impl Inst {
         second << 24 | part(0, Flags::SEXT0) << 16 | result << 8 | byte(self.operands[0])
     }
 
+    #[inline]
     fn three_sources(&self) -> u32 {
         u32::from(self.modifiers.neg) << 29
             | source(self.untied(2)) << 18

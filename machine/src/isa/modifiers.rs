@@ -48,6 +48,8 @@ bitflags::bitflags! {
         const SEXT1 = 1 << 19;
         /// DPP gives 0 for a missing source lane, rather than leave the result's lane as it was.
         const BOUND_CTRL = 1 << 20;
+        /// A scalar load with an SGPR offset takes the encoding that adds an immediate, although that is 0.
+        const ZERO_OFFSET = 1 << 21;
     }
 }
 
@@ -290,6 +292,7 @@ impl Modifiers {
     }
 
     /// Whether any of `flags` is set.
+    #[inline]
     pub const fn has(&self, flags: Flags) -> bool {
         self.flags.intersects(flags)
     }
@@ -330,6 +333,7 @@ impl WaitCounts {
     }
 
     /// The modifiers of the `s_waitcnt`.
+    #[inline]
     pub fn modifiers(self, target: Target) -> Modifiers {
         let vm = u16::from(self.vm.min(target.max_vmcnt));
         let (exp, lgkm) = (u16::from(self.exp.min(Self::MAX_EXP)), u16::from(self.lgkm.min(Self::MAX_LGKM)));

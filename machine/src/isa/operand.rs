@@ -26,16 +26,19 @@ impl Reg {
     pub const M0: Self = Self::new(124, 1);
 
     /// `dwords` registers from `index` on.
+    #[inline]
     pub const fn new(index: u16, dwords: u8) -> Self {
         Self { index, dwords }
     }
 
     /// `dwords` SGPRs from `first` on.
+    #[inline]
     pub const fn sgprs(first: u8, dwords: u8) -> Self {
         Self::new(first as u16, dwords)
     }
 
     /// `dwords` VGPRs from `first` on.
+    #[inline]
     pub const fn vgprs(first: u8, dwords: u8) -> Self {
         Self::new(Self::FIRST_VGPR + first as u16, dwords)
     }
@@ -46,36 +49,43 @@ impl Reg {
     }
 
     /// The index of the first register.
+    #[inline]
     pub const fn index(self) -> u16 {
         self.index
     }
 
     /// The number of the first register within its file.
+    #[inline]
     pub const fn number(self) -> u8 {
         self.index as u8
     }
 
     /// How many registers there are.
+    #[inline]
     pub const fn dwords(self) -> u8 {
         self.dwords
     }
 
     /// The indices of all the registers.
+    #[inline]
     pub const fn indices(self) -> Range<usize> {
         self.index as usize..self.index as usize + self.dwords as usize
     }
 
     /// Whether they are VGPRs.
+    #[inline]
     pub const fn is_vector(self) -> bool {
         self.index >= Self::FIRST_VGPR
     }
 
     /// `dwords` of these registers, from the one at `offset` on.
+    #[inline]
     pub const fn part(self, offset: u8, dwords: u8) -> Self {
         Self::new(self.index + offset as u16, dwords)
     }
 
     /// Whether the two have a register in common.
+    #[inline]
     pub const fn overlaps(self, other: Self) -> bool {
         self.index < other.index + other.dwords as u16 && other.index < self.index + self.dwords as u16
     }
@@ -94,6 +104,7 @@ pub struct Word(u32);
 
 impl Word {
     /// The bits.
+    #[inline]
     pub const fn get(self) -> u32 {
         self.0
     }
@@ -242,11 +253,13 @@ impl Operand {
     }
 
     /// `dwords` SGPRs from `first` on.
+    #[inline]
     pub const fn sgprs(first: u8, dwords: u8) -> Self {
         Self::Reg(Reg::sgprs(first, dwords))
     }
 
     /// `dwords` VGPRs from `first` on.
+    #[inline]
     pub const fn vgprs(first: u8, dwords: u8) -> Self {
         Self::Reg(Reg::vgprs(first, dwords))
     }
@@ -311,12 +324,20 @@ impl Operand {
         }
     }
 
+    /// The registers that it names, which are none at index 0 if it is anything else. This needs no branch.
+    #[inline]
+    pub const fn reg_or_empty(self) -> Reg {
+        if let Self::Reg(reg) = self { reg } else { Reg::new(0, 0) }
+    }
+
     /// Whether it names VGPRs.
+    #[inline]
     pub const fn is_vgpr(self) -> bool {
         matches!(self, Self::Reg(reg) if reg.is_vector())
     }
 
     /// Whether it takes a word after the instruction.
+    #[inline]
     pub const fn is_literal(self) -> bool {
         matches!(self, Self::Literal(_) | Self::ConstantData(_))
     }

@@ -198,7 +198,7 @@ impl<'f> Printer<'_, 'f> {
         };
         match inst.operands[1] {
             Operand::Off if inst.opcode.has(Traits::LOAD) => write!(self.next()?, "{sign}{offset:#x}")?,
-            _ if offset != 0 => write!(self.f, " offset:{sign}{offset:#x}")?,
+            _ if offset != 0 || inst.modifiers.has(Flags::ZERO_OFFSET) => write!(self.f, " offset:{sign}{offset:#x}")?,
             _ => {}
         }
         self.flags(&[(Flags::GLC, "glc")])

@@ -287,7 +287,11 @@ impl Inst {
         let buffer = caching | Flags::OFFEN | Flags::IDXEN | when(target.has(Features::ADDR64), Flags::ADDR64);
         match (opcode.format(target), self.modifiers.detail) {
             (Format::Smem | Format::Mubuf, _) if opcode.operands().is_empty() => Flags::empty(),
-            (Format::Smem, _) => when(target.generation.has_gfx8_encoding(), Flags::GLC),
+            (Format::Smem, _) => {
+                let adds_zero = self.operands[1] != Operand::Off && self.modifiers.immediate == 0;
+                when(target.generation.has_gfx8_encoding(), Flags::GLC)
+                    | when(adds_zero && target.has(Features::SMEM_SGPR_PLUS_OFFSET), Flags::ZERO_OFFSET)
+            }
             (_, Detail::Dpp(_)) => Flags::BOUND_CTRL,
             (format, Detail::Sdwa(_)) => {
                 let is_integer = |index: usize| {

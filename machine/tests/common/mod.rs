@@ -103,7 +103,7 @@ impl Sampler {
         let buffer = caching | Flags::OFFEN | Flags::IDXEN | Flags::ADDR64;
         let (flags, detail) = match format {
             Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p => return self.alu(opcode),
-            Format::Smem => (Flags::GLC, Detail::None),
+            Format::Smem => (Flags::GLC | Flags::ZERO_OFFSET, Detail::None),
             Format::Vintrp => (Flags::empty(), Detail::Attribute { attribute: self.below(32), channel: self.below(4) }),
             Format::Ds if opcode.has(Traits::PAIR) => {
                 (Flags::GDS, Detail::OffsetPair(self.rng.random(), self.rng.random()))

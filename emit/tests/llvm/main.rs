@@ -1,5 +1,6 @@
 //! LLVM's assembler, ELF reader and DWARF verifier on our objects and listings.
 
+#[path = "../common/mod.rs"]
 mod common;
 
 use common::*;
@@ -124,6 +125,24 @@ fn llvm_decodes_the_kernel_descriptor() {
             ".amdhsa_user_sgpr_kernarg_segment_ptr 1",
         ],
     );
+}
+
+#[test]
+fn llvm_s_own_objects_disassemble_to_the_same_bytes() {
+    for target in ["gfx600", "gfx700", "gfx803", "gfx900"].map(target) {
+        for (abi, source, register) in [
+            (Abi::Mesa3d, include_str!("pixel.ll"), "SPI_PS_INPUT_ENA = 0x00000001 PERSP_SAMPLE"),
+            (Abi::AmdPal, include_str!("pixel.ll"), "SPI_PS_INPUT_ENA = 0x00000001 PERSP_SAMPLE"),
+            (Abi::AmdHsa, include_str!("kernel.ll"), "TGID_X_EN=1"),
+        ] {
+            let options =
+                [&format!("-mtriple={}", abi.triple()), &format!("-mcpu={target}"), "-filetype=obj", "-o", "-"];
+            let theirs = run("llc-22", &options, source.as_bytes());
+            let listing = disassemble(&theirs).unwrap();
+            assert!(listing.contains(register) && listing.contains(".L0:") && !listing.contains(".long"), "{listing}");
+            assert_eq!(text(&theirs), text(&assemble(&listing, target, abi)), "{listing}");
+        }
+    }
 }
 
 #[test]
