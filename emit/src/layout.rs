@@ -121,16 +121,13 @@ impl Layout {
 
     /// Returns whether every branch reaches.
     fn encode(&mut self, target: Target) -> bool {
-        self.text.resize(2 * self.insts.len(), 0);
-        self.offsets.resize(self.insts.len() + 1, 0);
-        let (text, mut length) = (&mut self.text[..], 0);
-        for (inst, end) in self.insts.iter().zip(&mut self.offsets[1..]) {
-            let (first, second) = inst.encoding(target);
-            text[length..length + 2].copy_from_slice(&[first, second.unwrap_or_default()]);
-            length += 1 + usize::from(second.is_some());
-            *end = length as u32;
+        self.text.clear();
+        self.offsets.clear();
+        for inst in &self.insts {
+            self.offsets.push(self.text.len() as u32);
+            inst.encode(target, &mut self.text);
         }
-        self.text.truncate(length);
+        self.offsets.push(self.text.len() as u32);
         self.branches.iter().all(|&Branch { from, to }| {
             let Ok(distance) = i16::try_from(i64::from(self.offsets[to]) - i64::from(self.offsets[from + 1])) else {
                 return false;

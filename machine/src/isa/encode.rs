@@ -108,9 +108,8 @@ impl Inst {
         if self.opcode.has(Traits::LOAD) { self.results[0] } else { self.operands[3] }
     }
 
-    /// The first word of its encoding, and any second one.
     #[inline]
-    pub fn encoding(&self, target: Target) -> (u32, Option<u32>) {
+    fn encoding(&self, target: Target) -> (u32, Option<u32>) {
         let (format, number) = self.opcode.encoding(target.generation);
         let op = u32::from(number);
         let [a, b, ..] = self.operands;
