@@ -111,6 +111,7 @@ pub fn evaluate(alu: Alu, ty: Type, operands: &[Datum], controls: FloatControls,
         Alu::Or if is_decided_by(ty.mask()) => Datum::exact(ty, ty.mask()),
         Alu::FNeg => Datum { bits: first.bits ^ first.sign_bit(), ..first },
         Alu::FAbs => Datum { bits: first.bits & !first.sign_bit(), ..first },
+        Alu::FConvert if first.ty == ty && first.real().is_nan() => first.at_best(Certainty::Number),
         Alu::Bitcast | Alu::FConvert if first.ty == ty => first,
         Alu::Bitcast => first.known().map_or(Datum::unknown(ty), |bits| Datum::exact(ty, bits)),
         _ if ty.is_float() || first.ty.is_float() => {

@@ -100,6 +100,8 @@ struct Scope {
 /// The variable that takes in the values that nothing else may use, so that each of them shows in the outcome.
 const CHECKSUM: usize = 0;
 
+type Statement<G> = fn(&mut G);
+
 struct Generator<'a> {
     random: Random,
     writer: &'a mut dyn Writer,

@@ -170,11 +170,15 @@ impl Group<'_> {
     fn calculate(&self, frame: &mut Frame<'_>, value: Value, alu: Alu) {
         let (function, controls) = (frame.function, self.module.float_controls);
         let mut operands = vec![Datum::unknown(Type::VOID); alu.arity()];
+        let mut result = operands[0];
         for lane in each(frame.active) {
+            let mut is_new = false;
             for (datum, &operand) in operands.iter_mut().zip(function.operands(value)) {
-                *datum = frame.get(operand, lane);
+                is_new |= std::mem::replace(datum, frame.get(operand, lane)) != *datum;
             }
-            let result = arithmetic::evaluate(alu, function.ty(value), &operands, controls, function.is_precise(value));
+            if is_new {
+                result = arithmetic::evaluate(alu, function.ty(value), &operands, controls, function.is_precise(value));
+            }
             frame.set(value, lane, result);
         }
     }

@@ -141,9 +141,8 @@ fn change_phis(function: &mut Function, marker: Value, change: impl Fn(&mut Vec<
 
 /// Removes all that lies between two instructions.
 fn remove_between(function: &mut Function, before: Value, after: Value) {
-    while function.next(before) != after {
-        remove(function, function.next(before), 0);
-    }
+    let between: Vec<Value> = function.instructions_after(before).take_while(|&value| value != after).collect();
+    between.into_iter().rev().for_each(|value| remove(function, value, 0));
 }
 
 fn remove(function: &mut Function, value: Value, bits: u64) {

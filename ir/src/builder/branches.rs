@@ -222,7 +222,7 @@ impl Builder {
         let mut guard = self.func.operand(begin, 0);
         let mut value = self.func.next(begin);
         while value != self.cursor {
-            if value == otherwise {
+            if value == otherwise && self.func.next(value) != self.cursor {
                 guard = self.before(begin, |b| b.alu(Alu::Not, &[guard]));
             } else if matches!(self.func.op(value), Op::Discard | Op::Demote) {
                 let own = self.func.operand(value, 0);

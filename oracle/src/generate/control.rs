@@ -1,7 +1,7 @@
 //! Statements and control flow.
 
 use super::writer::Opener;
-use super::{Generator, Spread, Term};
+use super::{Generator, Spread, Statement, Term};
 use gcnc_ir::{Alu, Op, Stage, Type};
 
 const DEEPEST: usize = 9;
@@ -26,7 +26,7 @@ impl Generator<'_> {
         self.statements_left = self.statements_left.saturating_sub(1);
         let nests = u32::from(self.scope.regions.len() < DEEPEST);
         let loops = u32::from(self.scope.rounds * 2 <= MOST_ROUNDS) * self.mix.loops;
-        let choices: [(u32, fn(&mut Self)); 13] = [
+        let choices: [(u32, Statement<Self>); _] = [
             (12, Self::assign),
             (5, Self::define_any),
             (1, Self::declare_any),
@@ -233,10 +233,21 @@ impl Generator<'_> {
     }
 
     fn block(&mut self) {
-        let (ty, stays_converged) = (self.ty(), self.random.percent(30));
-        let (variable, opener) = (self.declare(ty, Spread::Varying), self.random.pick(&[Opener::Block, Opener::Loop]));
+        let ty = self.ty();
+        let variable = self.declare(ty, Spread::Varying);
+        let term = self.block_that_defines(variable);
+        self.outlive(term, variable);
+    }
+
+    /// Defines a value before any way out, perhaps several regions deep.
+    fn define_first(&mut self, variable: usize) -> Term {
+        if self.random.percent(25) { self.block_that_defines(variable) } else { self.define_in(variable) }
+    }
+
+    fn block_that_defines(&mut self, variable: usize) -> Term {
+        let (opener, stays_converged) = (self.random.pick(&[Opener::Block, Opener::Loop]), self.random.percent(30));
         self.begin(opener, stays_converged);
-        let term = self.define_in(variable);
+        let term = self.define_first(variable);
         self.scoped(|this| {
             this.statements();
             this.conditional_break();
@@ -247,7 +258,7 @@ impl Generator<'_> {
             self.break_to(self.scope.regions.len() - 1);
         }
         self.end();
-        self.outlive(term, variable);
+        term
     }
 
     /// Cases that may fall through, as nested blocks.
@@ -287,7 +298,7 @@ impl Generator<'_> {
         self.count_to(
             bound,
             stays_converged,
-            |this, _| defined = Some(this.define_in(variable)),
+            |this, _| defined = Some(this.define_first(variable)),
             |this, _| {
                 // Leaving this block goes on with the next round.
                 this.region(Opener::Block, true, |this| {

@@ -4,10 +4,12 @@ use super::{Generator, Spread, Term};
 use gcnc_ir::Alu::{self, *};
 use gcnc_ir::Type;
 
+type Expression<G> = fn(&mut G, Type, Spread, u32) -> Term;
+
 impl Generator<'_> {
     pub(super) fn integer(&mut self, ty: Type, spread: Spread, depth: u32) -> Term {
         let has_floats = self.mix.types.iter().any(|&(weight, ty)| weight > 0 && ty.is_float());
-        let choices: [(u32, fn(&mut Self, Type, Spread, u32) -> Term); 8] = [
+        let choices: [(u32, Expression<Self>); _] = [
             (20, Self::binary),
             (6, Self::shift),
             (2, Self::division),

@@ -1,6 +1,6 @@
 //! Inputs, buffers, shared memory and private arrays.
 
-use super::{Generator, Spread, Term};
+use super::{Generator, Spread, Statement, Term};
 use crate::Random;
 use crate::world::{INPUT_BYTES, MAX_INVOCATIONS, OWN_BYTES, PUSH_CONSTANT_BYTES, SCREEN};
 use gcnc_ir::Alu::*;
@@ -277,7 +277,7 @@ impl Generator<'_> {
     pub(super) fn access(&mut self) {
         // What a helper invocation reads back is not defined.
         let reads_back = u32::from(self.module.stage == Stage::Compute);
-        let choices: [(u32, fn(&mut Self)); 7] = [
+        let choices: [(u32, Statement<Self>); _] = [
             (5, Self::store_own),
             (4 * reads_back, Self::load_own),
             (2 * reads_back, Self::change_own),
