@@ -92,6 +92,8 @@ bitflags::bitflags! {
         const NON_UNIFORM = 1 << 2;
         /// A type that is made of signed integers, or points to one.
         const SIGNED = 1 << 3;
+        /// A constant that specialisation may change.
+        const SPECIALIZED = 1 << 4;
     }
 }
 

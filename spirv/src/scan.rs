@@ -157,11 +157,11 @@ impl Scanner<'_> {
             GroupDecorate | GroupMemberDecorate => self.outline.annotations.add_group(self.ids, inst)?,
             Constant | ConstantTrue | ConstantFalse | ConstantNull | SpecConstant | SpecConstantTrue
             | SpecConstantFalse => {
-                self.ids.record_mut(inst.id(1)?)?.marks |= Marks::CONSTANT;
+                self.mark_constant(inst)?;
                 self.ids.define(inst.id(1)?, deferred, Type::VOID)?;
             }
             ConstantComposite | SpecConstantComposite | SpecConstantOp => {
-                self.ids.record_mut(inst.id(1)?)?.marks |= Marks::CONSTANT;
+                self.mark_constant(inst)?;
                 self.outline.definitions.push(inst.offset);
             }
             TypeVoid
@@ -211,6 +211,14 @@ impl Scanner<'_> {
             | ModuleProcessed | DecorationGroup | DecorateString | MemberDecorateString => {}
             _ => unsupported!("this instruction outside a function"),
         }
+        Ok(())
+    }
+
+    #[inline]
+    fn mark_constant(&mut self, inst: Inst) -> Result<()> {
+        let marks = &mut self.ids.record_mut(inst.id(1)?)?.marks;
+        marks.insert(Marks::CONSTANT);
+        marks.set(Marks::SPECIALIZED, matches!(inst.op, Op::SpecConstant | Op::SpecConstantOp));
         Ok(())
     }
 

@@ -121,8 +121,10 @@ impl Translator<'_> {
             }
             Op::TypeArray => {
                 let count = self.constant(inst.id(2)?)?;
-                require!(count != 0, "the array has no elements");
-                TypeKind::Array(self.inner_type(inst, 1)?, count)
+                // Real shaders have arrays that are empty, and unused, under some specialisations.
+                let may_be_empty = self.ids.is_marked(inst.id(2)?, Marks::SPECIALIZED);
+                require!(count != 0 || may_be_empty, "the array has no elements");
+                TypeKind::Array(self.inner_type(inst, 1)?, count.max(1))
             }
             Op::TypeRuntimeArray => TypeKind::RuntimeArray(self.inner_type(inst, 1)?),
             Op::TypeStruct => {

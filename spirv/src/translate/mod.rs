@@ -1,5 +1,6 @@
 //! The second walk: builds the IR of one entry point.
 
+mod addresses;
 mod arithmetic;
 mod atomics;
 mod builtins;

@@ -1,11 +1,11 @@
-//! Pointers. While building, a pointer is a place and an offset; it becomes scalars only to be stored or chosen.
+//! Pointers. While building, a pointer is a place and an offset.
 
 use super::Translator;
-use crate::error::{Result, check_limit, invalid, require, unsupported};
-use crate::ids::{Id, Marks, Meaning, Span};
+use crate::error::{Result, invalid, require, unsupported};
+use crate::ids::{Id, Marks, Meaning};
 use crate::types::{Elements, Layout, Part};
 use crate::words::Inst;
-use gcnc_ir::types::{AddressSpace, Qualifiers, TypeKind};
+use gcnc_ir::types::{Qualifiers, TypeKind};
 use gcnc_ir::{Alu, Builder, ResourceId, Type, Value, Variable, fold};
 use spirv::Op;
 
@@ -101,7 +101,7 @@ impl Pointer {
     }
 
     /// Its whole offset in memory.
-    fn byte_offset(&self, b: &mut Builder) -> Value {
+    pub fn byte_offset(&self, b: &mut Builder) -> Value {
         let (computed, _) = self.index(b);
         b.with_i32(Alu::IAdd, computed, self.part.offset)
     }
@@ -140,62 +140,6 @@ impl Translator<'_> {
         }
     }
 
-    fn pointer_from_scalars(&mut self, id: Id, span: Span, ty: Type) -> Result<Pointer> {
-        let &TypeKind::Pointer(space, target) = self.types.kind(ty) else { invalid!("{id} is not a pointer") };
-        let mut part = Part::whole(target);
-        let (place, offset) = match (space, self.scalars(span)) {
-            (AddressSpace::Physical, &[address]) => {
-                return Ok(Pointer::new(Place::Memory(address, Layout::Explicit), part));
-            }
-            (AddressSpace::Shared, &[offset]) => {
-                let layout =
-                    if self.facts.is_shared_explicit == Some(true) { Layout::Explicit } else { Layout::Packed };
-                (Place::Memory(self.shared_memory()?, layout), offset)
-            }
-            (AddressSpace::Storage, &[handle, key, offset]) => {
-                // Which variable it came from is not known here.
-                part.qualifiers = self.outline.annotations.memory_qualifiers;
-                (Place::ChosenBuffer(handle, key), offset)
-            }
-            _ => invalid!("{id} is not a pointer"),
-        };
-        Ok(Pointer { place, part, displacement: Displacement::Scaled(offset, 1) })
-    }
-
-    pub(super) fn pointer_to_scalars(&mut self, index: u32, ty: Type) -> Result<Span> {
-        let mut pointer = self.tables.pointers[index as usize];
-        let mut inner = pointer.part.ty;
-        while let &TypeKind::Array(element, _) | &TypeKind::RuntimeArray(element) = self.types.kind(inner) {
-            self.spend(1)?;
-            inner = element;
-        }
-        let has_strides = match self.types.kind(inner) {
-            TypeKind::Matrix(..) => pointer.place.layout() == Layout::Explicit,
-            TypeKind::Vector(..) => pointer.part.component_stride != 0,
-            _ => false,
-        };
-        if has_strides {
-            unsupported!("storing or choosing a pointer to a matrix, or to a column of a row-major one");
-        }
-        if let Place::Buffer(binding) = pointer.place {
-            // The key holds the resource above 20 bits of index.
-            check_limit(binding.resource.index() + 1, 0xFFF, "resources beside variable pointers")?;
-            let key = self.b.with_i32(Alu::IAdd, binding.index, (binding.resource.index() as u32 + 1) << 20);
-            pointer.place = Place::ChosenBuffer(self.handle(binding), key);
-        }
-        let offset = pointer.byte_offset(self.b);
-        match (self.types.pointer(ty)?.0, pointer.place) {
-            (AddressSpace::Storage, Place::ChosenBuffer(handle, key)) => self.keep(&[handle, key, offset]),
-            (AddressSpace::Shared, Place::Memory(..)) => self.keep(&[offset]),
-            (AddressSpace::Physical, Place::Memory(base, _)) => {
-                let offset = self.b.zext(Type::I64, offset);
-                let address = self.b.iadd(base, offset);
-                self.keep(&[address])
-            }
-            (space, _) => unsupported!("storing or choosing a pointer into {space:?} storage"),
-        }
-    }
-
     pub(super) fn handle(&mut self, binding: Binding) -> Value {
         let ty = self.module.resources[binding.resource.index()].kind.handle_type();
         self.b.instruction(gcnc_ir::Op::Resource(binding.resource), ty, &[binding.index])
@@ -225,13 +169,10 @@ impl Translator<'_> {
     }
 
     /// The distance between the things that a pointer of this type points among.
-    fn pointer_stride(&self, ty: Type, layout: Layout) -> Result<u32> {
-        let stride = match layout {
-            Layout::Explicit => self.types.decorations(ty).stride,
-            _ => Some(self.types.shape(self.types.pointer(ty)?.1).size(layout)),
-        };
-        let Some(stride @ 1..) = stride else { invalid!("the pointer's type has no ArrayStride") };
-        Ok(stride)
+    pub(super) fn pointer_stride(&self, ty: Type, pointer: &Pointer) -> u32 {
+        let layout = pointer.place.layout();
+        let stated = self.types.decorations(ty).stride.filter(|_| layout == Layout::Explicit);
+        stated.unwrap_or(self.types.shape(pointer.part.ty).size(layout))
     }
 
     /// Takes a pointer as one to an element of an array, and moves it to another.
@@ -256,7 +197,7 @@ impl Translator<'_> {
             }
             _ => invalid!("OpPtrAccessChain needs a pointer into a buffer or shared memory"),
         }
-        let stride = self.pointer_stride(ty, pointer.place.layout())?;
+        let stride = self.pointer_stride(ty, pointer);
         self.displace(pointer, index, stride);
         Ok(())
     }
@@ -328,29 +269,5 @@ impl Translator<'_> {
             sum = b.iadd(old, sum);
         }
         pointer.displacement = Displacement::Scaled(sum, unit);
-    }
-
-    pub(super) fn compare_pointers(&mut self, inst: Inst) -> Result<()> {
-        let ((left, ty), (right, other)) = (self.value(inst.id(2)?)?, self.value(inst.id(3)?)?);
-        let (space, _) = self.types.pointer(ty)?;
-        require!(ty == other, "the pointers have different types");
-        let pairs =
-            self.tables.scalars[left.range()].iter().copied().zip(self.tables.scalars[right.range()].iter().copied());
-        let mut numbers = pairs.skip(usize::from(space == AddressSpace::Storage));
-        let result = if inst.op == Op::PtrDiff {
-            let Some((left, right)) = numbers.next_back() else { invalid!("the pointers have no offsets") };
-            let is_packed = space == AddressSpace::Shared && self.facts.is_shared_explicit != Some(true);
-            let stride = self.pointer_stride(ty, if is_packed { Layout::Packed } else { Layout::Explicit })?;
-            let bytes = self.b.isub(left, right);
-            let elements = self.b.with_number(Alu::SDiv, bytes, stride.into());
-            self.b.sext(self.result_type(inst)?, elements)
-        } else {
-            let same = numbers.fold(self.b.bool(true), |all, (left, right)| {
-                let same = self.b.ieq(left, right);
-                self.b.and(all, same)
-            });
-            if inst.op == Op::PtrEqual { same } else { self.b.not(same) }
-        };
-        self.define_from(inst, &[result])
     }
 }
