@@ -12,7 +12,9 @@ mod writer;
 
 use crate::world::{self, Outcome};
 use crate::{Random, interpret};
-use gcnc_ir::{Alu, BuildError, FloatControls, FunctionId, Module, Op, Port, Resource, Stage, Type, Value};
+use gcnc_ir::{
+    Alu, BuildError, FloatControls, FunctionId, Module, Op, Port, Region, Resource, Stage, Type, Unrolling, Value,
+};
 use writer::{Folding, Plain, Writer};
 
 /// One program, written in two ways.
@@ -203,6 +205,14 @@ impl Generator<'_> {
         }
         let mut function = self.writer.finish()?;
         function.name = if is_entry { "main" } else { "helper" }.to_owned();
+        // The two writers make different regions, so this must not draw from the common sequence more than once.
+        let mut wishes = Random::new(self.random.bits());
+        for region in (0..function.region_count()).map(Region::new) {
+            if function.op(function.region(region).begin) == Op::Loop(region) {
+                let choices = [(4, Unrolling::IfShort), (1, Unrolling::Wanted), (2, Unrolling::Unwanted)];
+                function.region_mut(region).unrolling = wishes.weighted(&choices);
+            }
+        }
         (function.parameters, function.result) = (parameters, result);
         self.module.functions[self.function] = function;
         Ok(())

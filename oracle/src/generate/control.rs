@@ -2,7 +2,8 @@
 
 use super::writer::Opener;
 use super::{Generator, Spread, Statement, Term};
-use gcnc_ir::{Alu, Op, Stage, Type};
+use crate::arithmetic::{Datum, evaluate};
+use gcnc_ir::{Alu, FloatControls, Op, Stage, Type};
 
 const DEEPEST: usize = 9;
 
@@ -15,6 +16,30 @@ pub(super) struct Open {
     opener: Opener,
     /// Whether the whole work group takes the same way through it.
     is_converged: bool,
+}
+
+/// How a loop counts, all in constants.
+struct Stepping {
+    first: Datum,
+    step: (Alu, Datum),
+    test: (Alu, Datum),
+    is_limit_first: bool,
+    /// The result of the test that ends the loop.
+    ends_on: bool,
+}
+
+impl Stepping {
+    /// How many steps it takes to end, if at most `most`.
+    fn rounds(&self, most: u32) -> Option<u32> {
+        let run = |alu, ty, operands: [Datum; 2]| evaluate(alu, ty, &operands, FloatControls::empty(), true);
+        let counts =
+            std::iter::successors(Some(self.first), |&count| Some(run(self.step.0, count.ty, [count, self.step.1])));
+        let ends = |count: Datum| {
+            let operands = if self.is_limit_first { [self.test.1, count] } else { [count, self.test.1] };
+            run(self.test.0, Type::BOOL, operands).bits == self.ends_on.into()
+        };
+        (1..=most).zip(counts.skip(1)).find_map(|(rounds, count)| ends(count).then_some(rounds))
+    }
 }
 
 impl Generator<'_> {
@@ -40,6 +65,7 @@ impl Generator<'_> {
             (2 * nests, Self::block),
             (nests, Self::switch),
             (loops * nests, Self::counted_loop),
+            (loops * nests / 2, Self::stepped_loop),
         ];
         self.random.weighted(&choices)(self);
     }
@@ -309,6 +335,62 @@ impl Generator<'_> {
         );
         self.scope.rounds = outer_rounds;
         self.outlive(defined.expect("the head was written"), variable);
+    }
+
+    fn any_stepping(&mut self) -> Stepping {
+        use Alu::*;
+        let (ty, random) = (self.ty_where(Type::is_number, Type::I32), &mut self.random);
+        let [first, limit] = [(); 2].map(|()| i64::from(random.below(24)) - 8);
+        let (step, is_limit_first, ends_on) =
+            (random.pick(&[1, 1, 2, 3, 4, -1, -2]), random.percent(50), random.percent(50));
+        if ty.is_float() {
+            let [first, step, limit] = [first, step, limit].map(|number| Datum::float(ty, number as f64 / 2.0));
+            return Stepping {
+                first,
+                step: (FAdd, step),
+                test: (random.pick(&[FLt, FLe, FEq]), limit),
+                is_limit_first,
+                ends_on,
+            };
+        }
+        let base = if random.percent(30) { random.edge(ty) } else { 0 };
+        let [first, limit] = [first, limit].map(|number| Datum::exact(ty, base.wrapping_add_signed(number)));
+        let by = random.weighted(&[(6, IAdd), (2, ISub), (1, IMul), (1, Shl), (1, LShr)]);
+        let step = Datum::exact(if matches!(by, Shl | LShr) { Type::I32 } else { ty }, step as u64);
+        Stepping { first, step: (by, step), test: (random.pick(&[ULt, SLt, IEq]), limit), is_limit_first, ends_on }
+    }
+
+    /// A loop that counts in any direction, and perhaps wraps round.
+    fn stepped_loop(&mut self) {
+        let (outer_rounds, own) = (self.scope.rounds, self.scope.regions.len());
+        let most = (MOST_ROUNDS / outer_rounds).min(12);
+        let ending =
+            |_| Some(self.any_stepping()).and_then(|it| Some((it.rounds(most).filter(|&rounds| rounds > 1)?, it)));
+        let Some((rounds, stepping)) = (0..20).find_map(ending) else { return };
+        let [first, step, limit] =
+            [stepping.first, stepping.step.1, stepping.test.1].map(|it| self.constant(it.ty, it.bits));
+        let (counter, tests_first) = (self.declare_with(first, Spread::Doubtful, false), self.random.percent(60));
+        let test = |this: &mut Self, count: Term| {
+            let holds =
+                this.alu(stepping.test.0, &if stepping.is_limit_first { [limit, count] } else { [count, limit] });
+            let is_done = if stepping.ends_on { holds } else { this.alu(Alu::Not, &[holds]) };
+            this.writer.break_if(is_done.value, own);
+        };
+        self.scope.rounds *= rounds;
+        self.region(Opener::Loop, false, |this| {
+            let count = this.read(counter);
+            this.scope.values.push(count);
+            if tests_first {
+                test(this, count);
+            }
+            this.region(Opener::Block, true, Self::statements);
+            let next = this.alu(stepping.step.0, &[count, step]);
+            this.writer.write(counter, next.value);
+            if !tests_first {
+                test(this, next);
+            }
+        });
+        self.scope.rounds = outer_rounds;
     }
 
     /// A loop whose `body` runs `bound` times, or once if that is 0 and the test comes last. Its `head` comes before all
