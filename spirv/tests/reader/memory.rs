@@ -1,0 +1,139 @@
+//! Variables, layouts and pointers.
+
+use crate::{check, compute, read, words};
+use gcnc_ir::{AccessFlags, Module, Op};
+use gcnc_oracle::world::BUFFERS;
+
+fn input(buffer: usize, word: u32) -> u32 {
+    words(&BUFFERS[buffer])[word as usize]
+}
+
+fn has(module: &Module, is_wanted: impl Fn(Op) -> bool) -> bool {
+    let function = &module.functions[0];
+    function.instructions().any(|value| is_wanted(function.op(value)))
+}
+
+const GRID: &str = "%row = TypeArray %u2 #2; %grid = TypeArray %row #2; %local_grid = TypePointer Function %grid
+    %a = ConstantComposite %u2 #10 #11; %b = ConstantComposite %u2 #12 #13; %c = ConstantComposite %u2 #14 #15
+    %ab = ConstantComposite %row %a %b; %ca = ConstantComposite %row %c %a; %start = ConstantComposite %grid %ab %ca";
+
+const GRID_ELEMENT: &str =
+    "%x = BitFieldUExtract %u %i #2 #1; %y = BitFieldUExtract %u %i #1 #1; %z = BitwiseAnd %u %i #1
+    %element = AccessChain %local %v %x %y %z; %result = Load %u %element";
+
+#[test]
+fn a_variable_that_holds_one_constant_is_a_table() {
+    let body = format!("%v = Variable %local_grid Function; Store %v %start; {GRID_ELEMENT}");
+    check(GRID, &body, |i| [10, 11, 12, 13, 14, 15, 10, 11][i as usize % 8]);
+    assert_eq!(read(&compute(GRID, &body)).table_words, [10, 11, 12, 13, 14, 15, 10, 11]);
+}
+
+#[test]
+fn a_variable_that_is_written_again_is_an_array() {
+    let body = format!(
+        "%v = Variable %local_grid Function %start; %one = AccessChain %local %v #1 #0 #1; Store %one %i; {GRID_ELEMENT}"
+    );
+    check(GRID, &body, |i| [10, 11, 12, 13, 14, i, 10, 11][i as usize % 8]);
+}
+
+#[test]
+fn indexing_in_a_callee_makes_the_argument_an_array() {
+    let function = format!(
+        "{GRID}; %signature = TypeFunction %u %local_grid %u; %pick = Function %u 0 %signature
+         %whole = FunctionParameter %local_grid; %n = FunctionParameter %u; %begin = Label
+         %part = AccessChain %local %whole %n #0 #0; %picked = Load %u %part; ReturnValue %picked; FunctionEnd"
+    );
+    let body =
+        "%v = Variable %local_grid Function %start; %z = BitwiseAnd %u %i #1; %result = FunctionCall %u %pick %v %z";
+    check(&function, body, |i| [10, 14][i as usize % 2]);
+    assert!(has(&read(&compute(&function, body)), |op| matches!(op, Op::LoadElement(_))));
+}
+
+#[test]
+fn a_vector_is_indexed_with_selects() {
+    let declarations = "%local_u3 = TypePointer Function %u3; %start = ConstantComposite %u3 #7 #8 #9";
+    let body = "%v = Variable %local_u3 Function %start; %x = UMod %u %i #3; %y = BitwiseAnd %u %i #1
+        %written = AccessChain %local %v %x; Store %written %i; %read = AccessChain %local %v %y; %result = Load %u %read";
+    check(declarations, body, |i| if i % 3 == i % 2 { i } else { 7 + i % 2 });
+}
+
+#[test]
+fn matrices_follow_their_members_decorations() {
+    for (order, column_words, row_words) in [("ColMajor", 4, 1), ("RowMajor", 1, 4)] {
+        let declarations = format!(
+            "%matrix = TypeMatrix %f3 2; %pair = TypeArray %matrix #2; Decorate %pair ArrayStride 48
+             %uniforms = TypeStruct %pair; Decorate %uniforms Block; MemberDecorate %uniforms 0 Offset 32
+             MemberDecorate %uniforms 0 MatrixStride 16; MemberDecorate %uniforms 0 {order}
+             %p = TypePointer Uniform %uniforms; %column = TypePointer Uniform %f3; %m = Variable %p Uniform; Decorate %m Binding 0"
+        );
+        let body = "%x = BitwiseAnd %u %i #1; %at = AccessChain %column %m #0 #1 %x; %vector = Load %f3 %at
+            %bits = Bitcast %u3 %vector; %result = CompositeExtract %u %bits 2";
+        check(&declarations, body, |i| input(0, 8 + 12 + i % 2 * column_words + 2 * row_words));
+    }
+}
+
+#[test]
+fn lanes_may_name_different_buffers() {
+    let declarations = "%two = TypeArray %block #2; %p = TypePointer StorageBuffer %two
+        %pair = Variable %p StorageBuffer; Decorate %pair Binding 2; Decorate %at NonUniform";
+    let body = "%x = BitwiseAnd %u %i #1; %at = AccessChain %word %pair %x #0 %i; %result = Load %u %at";
+    check(declarations, body, |i| input(2 + i as usize % 2, i));
+}
+
+#[test]
+fn a_variable_pointer_is_chosen_and_moved_back() {
+    let declarations = "%two = TypeArray %block #2; %p = TypePointer StorageBuffer %two
+        %pair = Variable %p StorageBuffer; Decorate %pair Binding 2";
+    let body = "%first = AccessChain %word %input #0 #40; %second = AccessChain %word %pair #1 #0 #50
+        %is_low = ULessThan %bool %i #5; %chosen = Select %word %is_low %first %second
+        %back = SNegate %u %i; %at = PtrAccessChain %word %chosen %back; %result = Load %u %at";
+    check(declarations, body, |i| if i < 5 { input(1, 40 - i) } else { input(3, 50 - i) });
+}
+
+#[test]
+fn pointers_are_compared_and_subtracted() {
+    let body = "%fixed = AccessChain %word %input #0 #3; %moving = AccessChain %word %input #0 %i
+        %same = PtrEqual %bool %fixed %moving; %distance = PtrDiff %u %moving %fixed; %result = Select %u %same #77 %distance";
+    check("", body, |i| if i == 3 { 77 } else { i.wrapping_sub(3) });
+}
+
+#[test]
+fn a_linked_list_is_followed_through_physical_pointers() {
+    let declarations = "TypeForwardPointer %link PhysicalStorageBuffer; %node = TypeStruct %u %link
+        MemberDecorate %node 0 Offset 0; MemberDecorate %node 1 Offset 8; %link = TypePointer PhysicalStorageBuffer %node
+        %to_link = TypePointer PhysicalStorageBuffer %link; %to_u = TypePointer PhysicalStorageBuffer %u";
+    let body = "%address = UConvert %u64 %i; %head = ConvertUToPtr %link %address; %at = AccessChain %to_link %head #1
+        %next = Load %link %at 2 8; %payload = AccessChain %to_u %next #0; %result = Load %u %payload 2 4";
+    let function = &read(&compute(declarations, body)).functions[0];
+    let loads: Vec<_> = function.instructions().filter(|&value| matches!(function.op(value), Op::Load(_))).collect();
+    assert!(matches!(function.op(loads[0]), Op::Load(access) if access.offset == 8));
+    assert_eq!(function.operand(loads[1], 0), loads[0]);
+}
+
+#[test]
+fn shared_memory_starts_as_zeros_if_asked() {
+    let declarations = "%many = TypeArray %u #40; %p = TypePointer Workgroup %many; %one = TypePointer Workgroup %u
+        %null = ConstantNull %many; %shared = Variable %p Workgroup %null";
+    check(declarations, "%at = AccessChain %one %shared %i; %zero = Load %u %at; %result = IAdd %u %zero %i", |i| i);
+}
+
+#[test]
+fn only_memory_that_nothing_can_change_is_read_only() {
+    for (decorations, flags) in [
+        ("", AccessFlags::empty()),
+        ("NonWritable", AccessFlags::READ_ONLY),
+        ("NonWritable Aliased", AccessFlags::empty()),
+        ("NonWritable Coherent", AccessFlags::COHERENT),
+        ("NonWritable Volatile", AccessFlags::COHERENT | AccessFlags::VOLATILE),
+    ] {
+        let decorations: String =
+            decorations.split_whitespace().map(|name| format!("Decorate %input {name};")).collect();
+        let module = read(&compute(&decorations, "%at = AccessChain %word %input #0 %i; %result = Load %u %at"));
+        assert!(has(&module, |op| matches!(op, Op::Load(access) if access.flags == flags)), "{decorations}");
+    }
+}
+
+#[test]
+fn the_length_of_an_array_follows_from_its_buffer() {
+    check("", "%result = ArrayLength %u %input 0", |_| BUFFERS[1].len() as u32 / 4);
+}
