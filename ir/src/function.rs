@@ -135,7 +135,7 @@ impl Function {
     }
 
     /// What a value does.
-    #[inline]
+    #[inline(always)]
     pub fn op(&self, value: Value) -> Op {
         self.insts[value.index()].op
     }
@@ -146,7 +146,7 @@ impl Function {
     }
 
     /// A value's type.
-    #[inline]
+    #[inline(always)]
     pub fn ty(&self, value: Value) -> Type {
         self.insts[value.index()].ty
     }
@@ -166,7 +166,7 @@ impl Function {
     }
 
     /// One of a value's ordinary operands.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, value: Value, index: usize) -> Value {
         debug_assert!(index < self.operands(value).len());
         self.operands[self.insts[value.index()].first_operand as usize + index]
@@ -192,7 +192,7 @@ impl Function {
     }
 
     /// A constant's bits.
-    #[inline]
+    #[inline(always)]
     pub fn constant(&self, value: Value) -> Option<u64> {
         if let Op::Const(bits) = self.op(value) { Some(bits) } else { None }
     }
@@ -294,7 +294,7 @@ impl Function {
     }
 
     /// Makes an instruction that stands in no list yet. Nothing is checked or folded.
-    #[inline]
+    #[inline(always)]
     pub fn create(&mut self, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> Value {
         let value = Value::new(self.insts.len());
         self.insts.push(Inst {
@@ -319,7 +319,7 @@ impl Function {
     }
 
     /// Puts an instruction that stands in no list before `position`; at the end, for [`Value::NONE`].
-    #[inline]
+    #[inline(always)]
     pub fn insert_before(&mut self, value: Value, position: Value) {
         self.join(self.previous(position), value);
         self.join(value, position);
@@ -340,7 +340,7 @@ impl Function {
         self.insts[value.index()].op = Op::Nop;
     }
 
-    #[inline]
+    #[inline(always)]
     fn join(&mut self, first: Value, second: Value) {
         self.insts[first.index()].next = second;
         self.insts[second.index()].previous = first;

@@ -76,7 +76,7 @@ impl Function {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_use(&mut self, user: Value, operand: Value) {
         let slot = self.operands.len() as u32;
         let next = self.make_first_use(operand, slot);

@@ -58,25 +58,33 @@ impl fmt::Display for Error {
     }
 }
 
-impl From<BuildError> for Box<Cause> {
+impl From<&BuildError> for Box<Cause> {
     #[cold]
-    fn from(error: BuildError) -> Self {
-        Box::new(match error {
+    #[inline(never)]
+    fn from(error: &BuildError) -> Self {
+        Box::new(match *error {
             BuildError::Limit(what, most) => Cause::Limit(what, most),
-            other => Cause::Invalid(other.to_string()),
+            _ => Cause::Invalid(error.to_string()),
         })
     }
 }
 
 #[cold]
+#[inline(never)]
 pub(crate) fn described(cause: fn(String) -> Cause, text: fmt::Arguments) -> Box<Cause> {
     Box::new(cause(text.to_string()))
 }
 
 /// An error unless `count` is within the limit.
-#[inline]
+#[inline(always)]
 pub(crate) fn check_limit(count: usize, most: usize, what: &'static str) -> Result<()> {
-    if count <= most { Ok(()) } else { Err(Box::new(Cause::Limit(what, most))) }
+    if count <= most { Ok(()) } else { Err(past_limit(most, what)) }
+}
+
+#[cold]
+#[inline(never)]
+pub(crate) fn past_limit(most: usize, what: &'static str) -> Box<Cause> {
+    Box::new(Cause::Limit(what, most))
 }
 
 /// Returns [`Cause::Invalid`].

@@ -1,6 +1,6 @@
 //! What each id stands for.
 
-use crate::error::{Cause, Result, invalid, require};
+use crate::error::{Cause, Result, invalid};
 use gcnc_ir::{Type, entity};
 use std::fmt;
 use std::ops::Range;
@@ -8,6 +8,14 @@ use std::ops::Range;
 /// A result id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Id(u32);
+
+impl Id {
+    #[cold]
+    #[inline(never)]
+    fn fault(self, what: &str) -> Box<Cause> {
+        Box::new(Cause::Invalid(format!("{self} {what}")))
+    }
+}
 
 impl From<u32> for Id {
     #[inline]
@@ -128,16 +136,14 @@ impl Ids {
     }
 
     /// An id's record, whether it is defined or not.
-    #[inline]
+    #[inline(always)]
     pub fn record(&self, id: Id) -> Result<&Record> {
-        let Some(record) = self.records.get(id.0 as usize) else { invalid!("{id} is past the id bound") };
-        Ok(record)
+        self.records.get(id.0 as usize).ok_or_else(|| id.fault("is past the id bound"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record_mut(&mut self, id: Id) -> Result<&mut Record> {
-        let Some(record) = self.records.get_mut(id.0 as usize) else { invalid!("{id} is past the id bound") };
-        Ok(record)
+        self.records.get_mut(id.0 as usize).ok_or_else(|| id.fault("is past the id bound"))
     }
 
     #[inline]
@@ -146,18 +152,22 @@ impl Ids {
     }
 
     /// The meaning and the type of an id that must be defined.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, id: Id) -> Result<(Meaning, Type)> {
         let record = self.record(id)?;
-        require!(record.owner == self.activation || record.owner == Activation::GLOBAL, "{id} is not defined here");
+        if record.owner != self.activation && record.owner != Activation::GLOBAL {
+            return Err(id.fault("is not defined here"));
+        }
         Ok((record.meaning, record.ty))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, id: Id, meaning: Meaning, ty: Type) -> Result<()> {
         let activation = self.activation;
         let record = self.record_mut(id)?;
-        require!(record.owner != activation && record.owner != Activation::GLOBAL, "{id} is defined twice");
+        if record.owner == activation || record.owner == Activation::GLOBAL {
+            return Err(id.fault("is defined twice"));
+        }
         (record.meaning, record.ty, record.owner) = (meaning, ty, activation);
         Ok(())
     }
@@ -177,6 +187,7 @@ impl Ids {
 
     /// The error for an id that is not the `wanted` kind of thing.
     #[cold]
+    #[inline(never)]
     pub fn mismatch<T>(&self, id: Id, wanted: &str) -> Result<T> {
         match self.get(id)?.0 {
             Meaning::Refused(index) => Err(Box::new(self.refusals[index as usize].clone())),
@@ -184,7 +195,7 @@ impl Ids {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ty(&self, id: Id) -> Result<Type> {
         if let (Meaning::Type, ty) = self.get(id)? { Ok(ty) } else { self.mismatch(id, "a type") }
     }

@@ -1,6 +1,6 @@
 //! The module's types, and where the parts of each lie in the places that can hold it.
 
-use crate::error::{Result, check_limit, invalid, require, unsupported};
+use crate::error::{Result, check_limit, invalid, past_limit, require, unsupported};
 use crate::limits::MAX_SCALARS;
 use gcnc_ir::Type;
 use gcnc_ir::types::{AddressSpace, Decorations, MAX_CYCLE_DEPTH, Member, Qualifiers, TypeKind, TypeTable};
@@ -165,7 +165,7 @@ impl Types {
     /// Ties each forward pointer to its pointer, and returns each type's new id.
     pub fn close_cycles(&mut self, forwards: &[(Type, Type)]) -> Result<Vec<Type>> {
         let Some(new) = self.table.close_cycles(forwards) else {
-            return Err(Box::new(crate::Cause::Limit("levels of types beside forward pointers", MAX_CYCLE_DEPTH)));
+            return Err(past_limit(MAX_CYCLE_DEPTH, "levels of types beside forward pointers"));
         };
         let old = std::mem::replace(&mut self.shapes, vec![Shape::default(); self.table.count()]);
         for (ty, shape) in new.iter().zip(old) {

@@ -56,17 +56,27 @@ pub struct Inst<'a> {
 }
 
 impl<'a> Inst<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn at(words: &'a [u32], offset: u32) -> Result<Self> {
+        if let Some(&first) = words.get(offset as usize)
+            && let Some(operands) = words.get(offset as usize + 1..offset as usize + (first as usize >> 16))
+            && let Some(&Some(op)) = CORE_OPS.get(first as usize & 0xFFFF)
+        {
+            return Ok(Self { op, offset, operands });
+        }
+        Self::unusual(words, offset)
+    }
+
+    /// An instruction of an extension, or one that is damaged.
+    #[cold]
+    fn unusual(words: &'a [u32], offset: u32) -> Result<Self> {
         let Some(&first) = words.get(offset as usize) else { invalid!("the module ends too early") };
         let (opcode, length) = (first & 0xFFFF, first as usize >> 16);
+        require!(length != 0, "the instruction's length is zero");
         let Some(operands) = words.get(offset as usize + 1..offset as usize + length) else {
-            require!(length != 0, "the instruction's length is zero");
             invalid!("the module ends within this instruction")
         };
-        let Some(op) = CORE_OPS.get(opcode as usize).copied().unwrap_or_else(|| Op::from_u32(opcode)) else {
-            unsupported!("this opcode is unknown")
-        };
+        let Some(op) = Op::from_u32(opcode) else { unsupported!("this opcode is unknown") };
         Ok(Self { op, offset, operands })
     }
 
@@ -76,13 +86,13 @@ impl<'a> Inst<'a> {
         self.offset + 1 + self.operands.len() as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(self, index: usize) -> Result<u32> {
         let Some(&word) = self.operands.get(index) else { invalid!("the instruction has too few operands") };
         Ok(word)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn id(self, index: usize) -> Result<Id> {
         self.word(index).map(Id::from)
     }

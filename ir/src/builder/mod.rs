@@ -35,7 +35,7 @@ use crate::{Alu, Domain, Domains, FloatControls, Function, LocationId, Op, Type,
 use control::{Construct, Flow, Frame};
 use numbering::Numbering;
 use scopes::{Scope, Scopes};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use variables::Variables;
 
 /// Why a function could not be built.
@@ -221,7 +221,7 @@ impl Builder {
     }
 
     /// The constant of this type with the low bits of `bits`.
-    #[inline]
+    #[inline(never)]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         if !ty.is_number() && ty != Type::BOOL {
             return self.wrong_types(Op::Const(bits), ty, &[]);
@@ -251,32 +251,51 @@ impl Builder {
     }
 
     /// Any value of this type.
+    #[inline(never)]
     pub fn undef(&mut self, ty: Type) -> Value {
         self.floating(Op::Undef, ty)
     }
 
     /// Arithmetic whose type follows from its operands: anything but a conversion.
-    #[inline]
+    #[inline(always)]
     pub fn alu(&mut self, alu: Alu, operands: &[Value]) -> Value {
-        let ty = alu.result_type(|index| operands.get(index).map_or(Type::VOID, |&operand| self.ty(operand)));
-        self.arithmetic(alu, ty.unwrap_or(Type::VOID), operands)
+        self.arithmetic(alu, None, operands)
     }
 
     /// A conversion, or other arithmetic with one operand.
     #[inline]
     pub fn convert(&mut self, alu: Alu, ty: Type, operand: Value) -> Value {
-        self.arithmetic(alu, ty, &[operand])
+        self.arithmetic(alu, Some(ty), &[operand])
     }
 
     /// Any instruction but control flow and phis. Its hidden operand is added here.
     pub fn instruction(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         if let Op::Alu(alu) = op {
-            return self.arithmetic(alu, ty, operands);
+            return self.arithmetic(alu, Some(ty), operands);
         }
-        let operands: SmallVec<[Value; 20]> = operands.iter().map(|&operand| self.resolve(operand)).collect();
-        let types: SmallVec<[Type; 20]> = operands.iter().map(|&operand| self.ty(operand)).collect();
-        if !op.accepts(ty, &types) || op.is_control() || matches!(op, Op::Phi | Op::State) {
-            return self.wrong_types(op, ty, &types);
+        // Only a texture operation or a call has more than a few operands.
+        if operands.len() <= 4 {
+            let (mut values, mut types) = ([Value::NONE; 4], [Type::VOID; 4]);
+            self.resolve_all(operands, &mut values, &mut types);
+            return self.other(op, ty, &values[..operands.len()], &types[..operands.len()]);
+        }
+        let mut values: SmallVec<[Value; 20]> = smallvec![Value::NONE; operands.len()];
+        let mut types: SmallVec<[Type; 20]> = smallvec![Type::VOID; operands.len()];
+        self.resolve_all(operands, &mut values, &mut types);
+        self.other(op, ty, &values, &types)
+    }
+
+    #[inline(always)]
+    fn resolve_all(&mut self, operands: &[Value], values: &mut [Value], types: &mut [Type]) {
+        for ((&operand, value), ty) in operands.iter().zip(values).zip(types) {
+            *value = self.resolve(operand);
+            *ty = self.func.ty(*value);
+        }
+    }
+
+    fn other(&mut self, op: Op, ty: Type, operands: &[Value], types: &[Type]) -> Value {
+        if !op.accepts(ty, types) || op.is_control() || matches!(op, Op::Phi | Op::State) {
+            return self.wrong_types(op, ty, types);
         }
         match op {
             Op::Array(_) => self.create_floating(op, ty),
@@ -286,21 +305,32 @@ impl Builder {
                 self.fail(BuildError::Misuse("an output or a return stands inside a region"));
                 self.undef(ty)
             }
-            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => self.access(op, ty, &operands),
-            Op::LoadElement(_) | Op::StoreElement(_) => self.element_access(op, ty, &operands),
-            _ => self.simplify_other(op, ty, &operands).unwrap_or_else(|| self.emit(op, ty, &operands)),
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => self.access(op, ty, operands),
+            Op::LoadElement(_) | Op::StoreElement(_) => self.element_access(op, ty, operands),
+            _ => self.simplify_other(op, ty, operands).unwrap_or_else(|| self.emit(op, ty, operands)),
         }
     }
 
-    fn arithmetic(&mut self, alu: Alu, ty: Type, operands: &[Value]) -> Value {
-        let (mut values, mut types) = ([Value::NONE; 3], [Type::VOID; 3]);
-        let count = operands.len().min(3);
-        for (index, &operand) in operands[..count].iter().enumerate() {
-            values[index] = self.resolve(operand);
-            types[index] = self.func.ty(values[index]);
+    /// Arithmetic with a result of type `ty`, or of the type that follows from the operands.
+    #[inline(always)]
+    fn arithmetic(&mut self, alu: Alu, ty: Option<Type>, operands: &[Value]) -> Value {
+        match *operands {
+            [x] => self.arithmetic_on(alu, ty, [x]),
+            [x, y] => self.arithmetic_on(alu, ty, [x, y]),
+            [x, y, z] => self.arithmetic_on(alu, ty, [x, y, z]),
+            _ => self.wrong_types(Op::Alu(alu), ty.unwrap_or_default(), &[]),
         }
-        if operands.len() > 3 || !alu.accepts(ty, &types[..count]) {
-            return self.wrong_types(Op::Alu(alu), ty, &types[..count]);
+    }
+
+    /// Most instructions pass through here, so there is a copy without loops for each number of operands.
+    #[inline(never)]
+    fn arithmetic_on<const N: usize>(&mut self, alu: Alu, ty: Option<Type>, operands: [Value; N]) -> Value {
+        let (mut values, mut types) = ([Value::NONE; N], [Type::VOID; N]);
+        self.resolve_all(&operands, &mut values, &mut types);
+        let implied = || alu.result_type(|index| types.get(index).copied().unwrap_or_default());
+        let ty = ty.or_else(implied).unwrap_or_default();
+        if !alu.accepts(ty, &types) {
+            return self.wrong_types(Op::Alu(alu), ty, &types);
         }
         if !self.is_reachable() {
             return self.undef(ty);
@@ -308,7 +338,7 @@ impl Builder {
         if let Some(simpler) = self.simplify(alu, ty, &mut values) {
             return simpler;
         }
-        let value = self.numbered(Op::Alu(alu), ty, &values[..count], None, alu.cost());
+        let value = self.numbered(Op::Alu(alu), ty, &values, None, alu.cost());
         if self.precise {
             self.func.make_precise(value);
         }
@@ -364,19 +394,19 @@ impl Builder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn numbered(&mut self, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>, weight: u32) -> Value {
         let entry = self.numbering.find(&self.func, op, ty, operands, hidden);
         if entry.value != Value::NONE && self.scopes.is_visible(entry.value) {
             return entry.value;
         }
-        let value = self.append(op, ty, operands, hidden);
+        let value = self.append_inline(op, ty, operands, hidden);
         self.numbering.store(entry, value);
         self.summary.add(Summary { weight, changes: Domains::empty() });
         value
     }
 
-    #[inline]
+    #[inline(always)]
     fn floating(&mut self, op: Op, ty: Type) -> Value {
         let entry = self.numbering.find(&self.func, op, ty, &[], None);
         if entry.value != Value::NONE {
@@ -391,15 +421,20 @@ impl Builder {
         self.create(op, ty, &[], None, Scope::ROOT)
     }
 
-    #[inline]
+    #[inline(never)]
     fn append(&mut self, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> Value {
+        self.append_inline(op, ty, operands, hidden)
+    }
+
+    #[inline(always)]
+    fn append_inline(&mut self, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> Value {
         let value = self.create(op, ty, operands, hidden, self.scopes.current());
         self.func.set_location(value, self.location);
         self.func.insert_before(value, self.cursor);
         value
     }
 
-    #[inline]
+    #[inline(always)]
     fn create(&mut self, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>, scope: Scope) -> Value {
         if self.func.value_count() > MAX_VALUES {
             self.fail(BuildError::Limit("values in a function, after inlining and unrolling", MAX_VALUES));

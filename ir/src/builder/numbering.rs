@@ -28,7 +28,7 @@ impl Numbering {
         self.used = 0;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, func: &Function, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> Entry {
         if self.used * 2 >= self.buckets.len() {
             self.grow();
@@ -46,7 +46,7 @@ impl Numbering {
             let is_equal = || {
                 func.op(value) == op
                     && func.ty(value) == ty
-                    && func.operands(value).iter().eq(operands)
+                    && func.operands(value) == operands
                     && func.hidden_operand(value) == hidden
             };
             if value == Value::NONE || found_hash == hash && is_equal() {
@@ -56,7 +56,7 @@ impl Numbering {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn store(&mut self, entry: Entry, value: Value) {
         self.used += usize::from(entry.value == Value::NONE);
         self.buckets[entry.bucket] = (entry.hash, value);

@@ -53,7 +53,7 @@ macro_rules! result {
     ($b:ident $ty:ident ($alu:ident $($operand:tt)*)) => {{
         let operands = [$(result!($b $ty $operand)),*];
         let ty = Alu::$alu.result_type(|index| $b.ty(operands[index])).unwrap_or($ty);
-        $b.arithmetic(Alu::$alu, ty, &operands)
+        $b.arithmetic_on(Alu::$alu, Some(ty), operands)
     }};
     ($b:ident $ty:ident $number:literal) => { $b.number($ty, $number as f64) };
 }
@@ -332,7 +332,7 @@ rules! { b ty fast;
 
 /// What the guards and results above ask about values.
 impl Builder {
-    #[inline]
+    #[inline(always)]
     fn is_number(&self, value: Value, number: f64) -> bool {
         self.func.constant(value).is_some_and(|bits| bits == fold::number_bits(self.func.ty(value), number))
     }

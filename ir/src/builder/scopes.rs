@@ -153,13 +153,13 @@ impl Scopes {
         value
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_visible(&mut self, value: Value) -> bool {
         self.is_alive(self.places[value.index()].scope)
     }
 
     /// Whether a scope is open, or part of one that is.
-    #[inline]
+    #[inline(always)]
     pub fn is_alive(&mut self, scope: Scope) -> bool {
         self.open[scope.index()] || self.is_absorbed_by_open(scope)
     }
@@ -185,7 +185,7 @@ struct Step {
 
 impl Builder {
     /// What stands for `value` here.
-    #[inline]
+    #[inline(always)]
     pub(super) fn resolve(&mut self, value: Value) -> Value {
         match self.scopes.places.get(value.index()) {
             Some(place) if self.scopes.open[place.scope.index()] => value,
@@ -193,6 +193,7 @@ impl Builder {
         }
     }
 
+    #[inline(never)]
     fn resolve_slowly(&mut self, value: Value) -> Value {
         if value.index() >= self.scopes.places.len() {
             self.fail(BuildError::Misuse("a value belongs to another function"));

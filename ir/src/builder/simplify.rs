@@ -8,28 +8,29 @@ const MOST_RULE_DEPTH: u8 = 12;
 
 impl Builder {
     /// Also puts the operands into their canonical order: a constant last, else the older one first.
-    #[inline]
-    pub(super) fn simplify(&mut self, alu: Alu, ty: Type, operands: &mut [Value; 3]) -> Option<Value> {
-        let arity = alu.arity();
-        let (mut bits, mut constants) = ([0; 3], 0u8);
-        for index in 0..arity {
+    #[inline(always)]
+    pub(super) fn simplify<const N: usize>(&mut self, alu: Alu, ty: Type, operands: &mut [Value; N]) -> Option<Value> {
+        let (mut bits, mut constants, mut has_choice) = ([0; 3], 0u8, false);
+        for index in 0..N {
             match self.func.op(operands[index]) {
                 Op::Const(constant) => bits[index] = constant,
                 // A select may drop an undefined side, and a copy stays undefined. Elsewhere it is zero.
-                Op::Undef if alu == Alu::Select && index > 0 => return Some(operands[3 - index]),
+                Op::Undef if alu == Alu::Select && index > 0 => return Some(operands[N - index]),
                 Op::Undef if alu == Alu::Bitcast => return Some(self.undef(ty)),
                 Op::Undef => operands[index] = self.constant(self.func.ty(operands[index]), 0),
-                _ => continue,
+                op => {
+                    has_choice |= matches!(op, Op::Alu(Alu::Select));
+                    continue;
+                }
             }
             constants |= 1 << index;
         }
-        let from = self.func.ty(operands[0]);
-        if constants == (1 << arity) - 1
-            && let Some(result) = fold::evaluate(alu, ty, from, bits, self.controls)
+        if constants == (1 << N) - 1
+            && let Some(result) = fold::evaluate(alu, ty, self.func.ty(operands[0]), bits, self.controls)
         {
             return Some(self.constant(ty, result));
         }
-        let commutes = alu.commutes();
+        let commutes = N > 1 && alu.commutes();
         if commutes && (constants & 3 == 1 || constants & 3 == 0 && operands[0] > operands[1]) {
             operands.swap(0, 1);
         }
@@ -37,19 +38,20 @@ impl Builder {
             return None;
         }
         self.rule_depth += 1;
-        let [first, second, third] = *operands;
-        let mut simpler = self.apply_rules(alu, ty, *operands);
+        let [first, second, third] = std::array::from_fn(|index| operands.get(index).copied().unwrap_or_default());
+        let mut simpler = self.apply_rules(alu, ty, [first, second, third]);
         if simpler.is_none() && commutes && constants & 3 == 0 {
             simpler = self.apply_rules(alu, ty, [second, first, third]);
         }
-        if simpler.is_none() && constants.count_ones() as usize + 1 == arity {
-            simpler = self.fold_both_choices(alu, ty, &operands[..arity]);
+        if simpler.is_none() && has_choice && constants.count_ones() as usize + 1 == N {
+            simpler = self.fold_both_choices(alu, ty, operands);
         }
         self.rule_depth -= 1;
         simpler
     }
 
     /// Arithmetic on a choice between constants is a choice between its results.
+    #[inline(never)]
     fn fold_both_choices(&mut self, alu: Alu, ty: Type, operands: &[Value]) -> Option<Value> {
         let position = operands.iter().position(|&operand| self.func.constant(operand).is_none())?;
         let [condition, if_true, if_false] = self.func.matches(operands[position], Alu::Select)?;

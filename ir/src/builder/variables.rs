@@ -109,7 +109,7 @@ impl Builder {
     }
 
     /// A variable's value.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, variable: Variable, ty: Type) -> Value {
         if !self.touch(variable, ty) {
             return self.undef(ty);
@@ -121,7 +121,7 @@ impl Builder {
     }
 
     /// Assigns to a variable.
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, variable: Variable, value: Value) {
         let value = self.resolve(value);
         if self.touch(variable, self.func.ty(value)) {
@@ -129,7 +129,7 @@ impl Builder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn assign(&mut self, variable: Variable, value: Value) {
         let scope = self.scopes.current();
         let cell = &mut self.variables.cells[variable.index()];
@@ -141,7 +141,7 @@ impl Builder {
     }
 
     /// Checks a use of a variable and gives it its loops' phis. Returns whether the use takes place.
-    #[inline]
+    #[inline(always)]
     fn touch(&mut self, variable: Variable, ty: Type) -> bool {
         let Some(cell) = self.variables.cells.get_mut(variable.index()) else {
             self.fail(BuildError::Misuse("a variable was not declared"));
@@ -149,8 +149,7 @@ impl Builder {
         };
         if cell.ty != ty {
             if cell.ty != Type::VOID || !ty.is_scalar() {
-                let message = format!("a variable of type {} is used as {ty}", cell.ty);
-                self.fail(BuildError::WrongTypes(message));
+                self.mistyped_variable(variable, ty);
                 return false;
             }
             cell.ty = ty;
@@ -159,6 +158,12 @@ impl Builder {
             self.value_in_this_round(variable);
         }
         self.is_reachable()
+    }
+
+    #[cold]
+    fn mistyped_variable(&mut self, variable: Variable, ty: Type) {
+        let own = self.variables.cells[variable.index()].ty;
+        self.fail(BuildError::WrongTypes(format!("a variable of type {own} is used as {ty}")));
     }
 
     /// A variable's value, allowing that the open loops may yet assign to it.

@@ -2,26 +2,40 @@
 
 use crate::Type;
 
-/// A set of types that an operand or a result may have.
+/// What an operand or a result may be: one of a set of types, or the type of something else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Class {
-    Int,
+struct Class(u16);
+
+#[allow(non_upper_case_globals)]
+mod classes {
+    use super::{Class, Type};
+
+    const fn range(first: Type, last: Type) -> Class {
+        Class((2 << last.index()) - (1 << first.index()))
+    }
+
+    pub(super) const Int: Class = range(Type::I8, Type::I64);
     /// An integer or a bool.
-    Bits,
-    Float,
-    Number,
-    Scalar,
-    Only(Type),
+    pub(super) const Bits: Class = range(Type::BOOL, Type::I64);
+    pub(super) const Float: Class = range(Type::F16, Type::F64);
+    pub(super) const Number: Class = range(Type::I8, Type::F64);
+    pub(super) const Scalar: Class = range(Type::BOOL, Type::SAMPLER);
+    pub(super) const BOOL: Class = range(Type::BOOL, Type::BOOL);
+    pub(super) const I32: Class = range(Type::I32, Type::I32);
+    pub(super) const I64: Class = range(Type::I64, Type::I64);
+    pub(super) const F32: Class = range(Type::F32, Type::F32);
     /// The type of the result.
-    Same,
+    pub(super) const Same: Class = Class(0);
     /// The type of the first operand.
-    First,
+    pub(super) const First: Class = Class(1);
 }
 
-const BOOL: Class = Class::Only(Type::BOOL);
-const I32: Class = Class::Only(Type::I32);
-const I64: Class = Class::Only(Type::I64);
-const F32: Class = Class::Only(Type::F32);
+impl Class {
+    #[inline(always)]
+    fn contains(self, ty: Type) -> bool {
+        ty.index() < Type::FIXED && self.0 >> ty.index() & 1 != 0
+    }
+}
 
 macro_rules! alu_ops {
     ($($name:ident $text:literal $result:ident ($($operand:ident),*) $commutes:literal $cost:literal $doc:literal;)*) => {
@@ -37,7 +51,7 @@ macro_rules! alu_ops {
         }
 
         const ROWS: &[Row] = {
-            use Class::*;
+            use classes::*;
             &[$(Row { name: $text, result: $result, operands: &[$($operand),*], commutes: $commutes == 1, cost: $cost }),*]
         };
     };
@@ -176,31 +190,28 @@ impl Alu {
     }
 
     /// The type of its result on these operands; `None` for a conversion, which must be told.
-    #[inline]
+    #[inline(always)]
     pub fn result_type(self, operand_type: impl Fn(usize) -> Type) -> Option<Type> {
-        match self.row().result {
-            Class::Only(ty) => Some(ty),
-            _ => self.row().operands.iter().position(|&class| class == Class::Same).map(operand_type),
+        match *self.row() {
+            Row { result: Class(types), .. } if types.is_power_of_two() => Some(Type::new(types.ilog2() as usize)),
+            Row { operands: [classes::Same, ..], .. } => Some(operand_type(0)),
+            Row { operands: [_, classes::Same, ..], .. } => Some(operand_type(1)),
+            _ => None,
         }
     }
 
     /// Whether it can make a `result` from such operands.
-    #[inline]
+    #[inline(always)]
     pub fn accepts(self, result: Type, operands: &[Type]) -> bool {
         let fits = |class: Class, ty: Type| match class {
-            Class::Int => ty.is_int(),
-            Class::Bits => ty.is_int() || ty == Type::BOOL,
-            Class::Float => ty.is_float(),
-            Class::Number => ty.is_number(),
-            Class::Scalar => ty.is_scalar(),
-            Class::Only(only) => ty == only,
-            Class::Same => ty == result,
-            Class::First => ty == operands[0],
+            classes::Same => ty == result,
+            classes::First => ty == operands[0],
+            _ => class.contains(ty),
         };
         let row = self.row();
         operands.len() == row.operands.len()
-            && fits(row.result, result)
-            && row.operands.iter().zip(operands).all(|(&class, &ty)| fits(class, ty))
+            && row.result.contains(result)
+            && (0..operands.len()).all(|index| fits(row.operands[index], operands[index]))
             && match self {
                 Self::Bitcast => result.bits() == operands[0].bits(),
                 Self::FExp2 | Self::FLog2 | Self::FSin | Self::FCos => result != Type::F64,

@@ -12,6 +12,7 @@ const LONGEST_NAME: usize = 64;
 
 impl Translator<'_> {
     /// Gives the scalars of a value the name of `id`, if that has one.
+    #[cold]
     pub(super) fn name(&mut self, id: Id, span: Span) {
         let Some(name) = self.outline.annotations.name(self.words, self.ids, id) else { return };
         self.steps += name.len();

@@ -176,6 +176,7 @@ impl Translator<'_> {
     }
 
     /// Reads a scalar constant or a global variable, on its first use.
+    #[inline(never)]
     pub(super) fn read_deferred(&mut self, id: Id, offset: u32) -> Result<(Meaning, Type)> {
         let inst = Inst::at(self.words, offset)?;
         if matches!(inst.op, Op::String | Op::ExtInst | Op::ExtInstWithForwardRefsKHR) {

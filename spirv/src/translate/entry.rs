@@ -76,7 +76,7 @@ impl<'a> Translator<'a> {
         self.visit(entry.offset)?;
         self.write_outputs()?;
         self.b.instruction(Op::Return, Type::VOID, &[]);
-        self.module.functions.push(self.b.finish()?);
+        self.module.functions.push(self.b.finish().map_err(|error| Box::from(&error))?);
         Ok(())
     }
 

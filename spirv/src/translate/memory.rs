@@ -177,7 +177,7 @@ impl Translator<'_> {
     }
 
     /// Reads variables or inputs: `read` gets each offset that the pointer may have, and selects choose among them.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_chosen(
         &mut self,
         pointer: &Pointer,
@@ -204,7 +204,7 @@ impl Translator<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(&mut self, pointer: &Pointer) -> Result<Span> {
         let ty = pointer.part.ty;
         match pointer.place {
@@ -249,7 +249,7 @@ impl Translator<'_> {
         self.since(mark)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&mut self, pointer: &Pointer, (span, ty): (Span, Type)) -> Result<()> {
         require!(ty == pointer.part.ty, "the value does not have the type pointed to");
         match (pointer.place, pointer.displacement) {

@@ -130,7 +130,7 @@ pub fn translate(
 
 impl<'a> Translator<'a> {
     /// The instruction at `offset`, which takes the blame from now on.
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, offset: u32) -> Result<Inst<'a>> {
         self.check_builder()?;
         self.offset = offset;
@@ -139,13 +139,13 @@ impl<'a> Translator<'a> {
         Ok(inst)
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_builder(&self) -> Result<()> {
-        self.b.error().map_or(Ok(()), |error| Err(error.clone().into()))
+        self.b.error().map_or(Ok(()), |error| Err(error.into()))
     }
 
     /// Counts work, so that no module takes unbounded time or memory.
-    #[inline]
+    #[inline(always)]
     fn spend(&mut self, steps: usize) -> Result<()> {
         self.steps = self.steps.saturating_add(steps);
         check_limit(self.steps, MAX_STEPS, "instructions and scalars, after inlining")
@@ -158,18 +158,20 @@ impl<'a> Translator<'a> {
     }
 
     /// Any instruction of a function but control flow.
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, inst: Inst) -> Result<()> {
         let is_marked = |&result: &u32| self.ids.is_marked(result.into(), Marks::PRECISE);
-        if !(self.outline.annotations.marks.contains(Marks::PRECISE) && inst.operands.get(1).is_some_and(is_marked)) {
-            return self.dispatch(inst);
-        }
-        let outer = self.b.set_precise(true);
+        let is_precise =
+            self.outline.annotations.marks.contains(Marks::PRECISE) && inst.operands.get(1).is_some_and(is_marked);
+        let outer = is_precise && self.b.set_precise(true);
         self.dispatch(inst)?;
-        self.b.set_precise(outer);
+        if is_precise {
+            self.b.set_precise(outer);
+        }
         Ok(())
     }
 
+    #[inline(always)]
     fn dispatch(&mut self, inst: Inst) -> Result<()> {
         use Op::*;
         match inst.op {
@@ -237,7 +239,7 @@ impl<'a> Translator<'a> {
     }
 
     /// An instruction whose result depends on its operands alone.
-    #[inline]
+    #[inline(always)]
     fn expression(&mut self, inst: Inst) -> Result<()> {
         use Op::*;
         match inst.op {

@@ -70,7 +70,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write_variables(&mut self, first: Variable, span: Span) -> Result<()> {
         for (&scalar, index) in self.tables.scalars[span.range()].iter().zip(0..) {
             self.b.write(first.offset(index), scalar);
@@ -78,7 +78,7 @@ impl Translator<'_> {
         self.spend(span.len as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_variables(&mut self, first: Variable, ty: Type) -> Result<Span> {
         let (mark, shape) = (self.mark(), *self.types.shape(ty));
         if shape.scalar == Type::VOID {

@@ -131,7 +131,7 @@ impl Translator<'_> {
         self.ids.define(id, meaning, ty)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
         match self.meaning(id)? {
             (Meaning::Pointer(index), _) => Ok(self.tables.pointers[index as usize]),

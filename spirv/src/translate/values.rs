@@ -13,7 +13,7 @@ pub(super) type Componentwise<'f, const N: usize> = &'f dyn Fn(&mut Builder, Typ
 
 impl Translator<'_> {
     /// What an id stands for, and its type. A deferred one is read now.
-    #[inline]
+    #[inline(always)]
     pub(super) fn meaning(&mut self, id: Id) -> Result<(Meaning, Type)> {
         match self.ids.get(id)? {
             (Meaning::Deferred(offset), _) => self.read_deferred(id, offset),
@@ -22,11 +22,12 @@ impl Translator<'_> {
     }
 
     /// An operand's scalars and its type.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, id: Id) -> Result<(Span, Type)> {
         if let (Meaning::Scalars(span), ty) = self.ids.get(id)? { Ok((span, ty)) } else { self.other_value(id) }
     }
 
+    #[inline(never)]
     fn other_value(&mut self, id: Id) -> Result<(Span, Type)> {
         match self.meaning(id)? {
             (Meaning::Scalars(span), ty) => Ok((span, ty)),
@@ -77,7 +78,7 @@ impl Translator<'_> {
     }
 
     /// The scalars that were added since `mark`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn since(&mut self, mark: u32) -> Result<Span> {
         let len = self.mark() - mark;
         self.spend(len as usize)?;
@@ -106,13 +107,13 @@ impl Translator<'_> {
         self.since(mark)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn result_type(&self, inst: Inst) -> Result<Type> {
         self.ids.ty(inst.id(0)?)
     }
 
     /// Gives an instruction a result that is known to have its type.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bind(&mut self, inst: Inst, span: Span, ty: Type) -> Result<()> {
         if self.options.names {
             self.name(inst.id(1)?, span);
@@ -121,7 +122,7 @@ impl Translator<'_> {
     }
 
     /// Gives an instruction a result that has the type `ty`, which must be the one that it names.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_typed(&mut self, inst: Inst, span: Span, ty: Type) -> Result<()> {
         require!(self.result_type(inst)? == ty, "the result type does not fit the operands");
         self.bind(inst, span, ty)
@@ -160,12 +161,14 @@ impl Translator<'_> {
             *span = self.value(id)?.0;
             require!(span.len == count || span.len == 1, "{id} has {} components, not {count}", span.len);
         }
-        let mark = self.mark();
+        let (mark, mut fits) = (self.mark(), true);
         for component in 0..count {
             let operands = spans.map(|span| self.tables.scalars[(span.start + component.min(span.len - 1)) as usize]);
-            self.tables.scalars.push(make(self.b, scalar, operands));
+            let result = make(self.b, scalar, operands);
+            fits &= self.b.ty(result) == scalar;
+            self.tables.scalars.push(result);
         }
         let span = self.since(mark)?;
-        self.define(inst, span)
+        if fits { self.bind(inst, span, ty) } else { self.define(inst, span) }
     }
 }
