@@ -14,6 +14,8 @@ struct Link {
     member: Option<u32>,
     /// One more than the index of the id's annotation before this one.
     previous: u32,
+    /// How many of the id's annotations there are up to this one.
+    count: u32,
 }
 
 /// The decorations of one id or one member.
@@ -79,7 +81,8 @@ impl Annotations {
     /// Gives each target of an `OpGroupDecorate` or an `OpGroupMemberDecorate` the group's decorations.
     pub fn add_group(&mut self, ids: &mut Ids, inst: Inst) -> Result<()> {
         let group = *ids.record(inst.id(0)?)?;
-        let links: Vec<Link> = self.chain(group.annotations).collect();
+        let has_targets = inst.operands.len() > 1;
+        let links: Vec<Link> = self.chain(group.annotations).take_while(|_| has_targets).collect();
         for target in inst.rest(1).chunks(if inst.op == Op::GroupDecorate { 1 } else { 2 }) {
             ids.record_mut(target[0].into())?.marks |= group.marks & (Marks::PRECISE | Marks::NON_UNIFORM);
             for link in &links {
@@ -89,11 +92,12 @@ impl Annotations {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, ids: &mut Ids, target: Id, offset: u32, member: Option<u32>) -> Result<()> {
         check_limit(self.links.len() + 1, MAX_ID_BOUND, "decorations and names")?;
         let last = &mut ids.record_mut(target)?.annotations;
-        self.links.push(Link { offset, member, previous: *last });
+        let count = 1 + self.chain(*last).next().map_or(0, |link| link.count);
+        self.links.push(Link { offset, member, previous: *last, count });
         *last = self.links.len() as u32;
         Ok(())
     }
@@ -106,8 +110,14 @@ impl Annotations {
         })
     }
 
+    /// How many annotations a look at an id passes.
+    pub fn count(&self, ids: &Ids, id: Id) -> usize {
+        let last = ids.record(id).ok().and_then(|record| self.chain(record.annotations).next());
+        last.map_or(0, |link| link.count as usize)
+    }
+
     /// An id's own decorations.
-    #[inline]
+    #[inline(always)]
     pub fn of(&self, words: &[u32], ids: &Ids, id: Id) -> Result<Decorated> {
         let mut decorated = Decorated::default();
         for link in self.chain(ids.record(id)?.annotations).filter(|link| link.member.is_none()) {

@@ -286,8 +286,8 @@ impl Types {
         check_limit(nodes, 16 * MAX_SCALARS, "parts in one value")?;
         leaves.clear();
         self.pending.clear();
-        self.pending.push(part);
-        while let Some(part) = self.pending.pop() {
+        let mut whole = Some(part);
+        while let Some(part) = whole.take().or_else(|| self.pending.pop()) {
             match *self.table.kind(part.ty) {
                 TypeKind::Pointer(AddressSpace::Storage, _) => {
                     require!(layout == Layout::Scalars, "a logical pointer is stored in memory");

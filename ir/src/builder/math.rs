@@ -218,7 +218,8 @@ impl Builder {
 
     /// The blend from `x`, at weight 0, to `y`, at weight 1.
     pub fn mix(&mut self, x: Value, y: Value, weight: Value) -> Value {
-        let is_choice = self.func.op(weight) == crate::Op::Alu(Alu::Select)
+        let is_choice = self.ty(weight).is_float()
+            && self.func.op(weight) == crate::Op::Alu(Alu::Select)
             && self.func.operands(weight)[1..].iter().all(|&side| self.as_constant(side).is_some());
         // The long form is exact at both ends, and no longer if the weight folds.
         if self.precise || is_choice || self.as_constant(weight).is_some() {

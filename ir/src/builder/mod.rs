@@ -97,6 +97,8 @@ pub struct Builder {
     states: States,
     summary: Summary,
     rule_depth: u8,
+    /// The `i32` constants from 0 that have been made, which most accesses need.
+    small_constants: [Value; 8],
 }
 
 impl Builder {
@@ -117,6 +119,7 @@ impl Builder {
         self.error = None;
         self.cursor = Value::NONE;
         self.numbering.reset();
+        self.small_constants = Default::default();
         self.variables.reset();
         self.flow = Flow::Falls;
         self.frames.clear();
@@ -237,7 +240,14 @@ impl Builder {
     /// An `i32` constant.
     #[inline]
     pub fn i32(&mut self, bits: u32) -> Value {
-        self.constant(Type::I32, bits.into())
+        match self.small_constants.get(bits as usize) {
+            Some(&Value::NONE) => {
+                self.small_constants[bits as usize] = self.constant(Type::I32, bits.into());
+                self.small_constants[bits as usize]
+            }
+            Some(&known) => known,
+            None => self.constant(Type::I32, bits.into()),
+        }
     }
 
     /// An `f32` constant.

@@ -22,6 +22,21 @@ pub(super) struct Entry {
     hash: u32,
 }
 
+#[inline(always)]
+fn is_equal(func: &Function, value: Value, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> bool {
+    let is_same_op = match (func.op(value), op) {
+        (Op::Alu(found), Op::Alu(wanted)) => found == wanted,
+        (Op::Const(found), Op::Const(wanted)) => found == wanted,
+        (found, wanted) => found == wanted,
+    };
+    let found = func.operands(value);
+    is_same_op
+        && func.ty(value) == ty
+        && found.len() == operands.len()
+        && (0..operands.len()).all(|index| found[index] == operands[index])
+        && func.hidden_operand(value) == hidden
+}
+
 impl Numbering {
     pub fn reset(&mut self) {
         self.buckets.clear();
@@ -34,7 +49,12 @@ impl Numbering {
             self.grow();
         }
         let mut hasher = FxHasher::default();
-        (op, ty).hash(&mut hasher);
+        match op {
+            // The derived hash is not inlined, and these are most of the instructions.
+            Op::Alu(alu) => (alu as u8).hash(&mut hasher),
+            Op::Const(bits) => (bits, ty).hash(&mut hasher),
+            _ => op.hash(&mut hasher),
+        }
         for operand in operands.iter().chain(&hidden) {
             operand.hash(&mut hasher);
         }
@@ -43,13 +63,7 @@ impl Numbering {
         let mut bucket = hash as usize & mask;
         loop {
             let (found_hash, value) = self.buckets[bucket];
-            let is_equal = || {
-                func.op(value) == op
-                    && func.ty(value) == ty
-                    && func.operands(value) == operands
-                    && func.hidden_operand(value) == hidden
-            };
-            if value == Value::NONE || found_hash == hash && is_equal() {
+            if value == Value::NONE || found_hash == hash && is_equal(func, value, op, ty, operands, hidden) {
                 return Entry { value, bucket, hash };
             }
             bucket = (bucket + 1) & mask;

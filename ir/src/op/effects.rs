@@ -51,7 +51,7 @@ impl From<Domain> for Domains {
 
 impl Op {
     /// The domain that its hidden operand tracks, given the type of its first operand.
-    #[inline]
+    #[inline(always)]
     pub fn depends_on(self, first: Type) -> Option<Domain> {
         match self {
             Self::Load(access) if access.flags.contains(AccessFlags::READ_ONLY) || first == Type::PUSH_CONSTANTS => {
@@ -99,7 +99,7 @@ impl Op {
     }
 
     /// Whether it must stay even if its result is not used. Control flow aside.
-    #[inline]
+    #[inline(always)]
     pub fn has_side_effects(self) -> bool {
         match self {
             Self::Load(access) => access.flags.contains(AccessFlags::VOLATILE),

@@ -158,6 +158,7 @@ impl Translator<'_> {
         let ty = self.types.shape(self.result_type(inst)?).scalar;
         let usual =
             if self.module.float_controls.rounds_to_zero(ty) { FPRoundingMode::RTZ } else { FPRoundingMode::RTE };
+        self.spend(self.outline.annotations.count(self.ids, inst.id(1)?))?;
         let rounding = self.outline.annotations.of(self.words, self.ids, inst.id(1)?)?.rounding.unwrap_or(usual);
         let from = self.value(inst.id(2)?)?.1;
         match (self.types.shape(from).scalar, ty, rounding) {

@@ -14,6 +14,7 @@ impl Translator<'_> {
     /// Gives the scalars of a value the name of `id`, if that has one.
     #[cold]
     pub(super) fn name(&mut self, id: Id, span: Span) {
+        self.steps += self.outline.annotations.count(self.ids, id);
         let Some(name) = self.outline.annotations.name(self.words, self.ids, id) else { return };
         self.steps += name.len();
         let name: String = name.chars().take(LONGEST_NAME).collect();

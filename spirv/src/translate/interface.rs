@@ -163,6 +163,7 @@ impl Translator<'_> {
 
     pub(super) fn read_inputs(&mut self, first: u32, ty: Type, sampling: Option<Sampling>) -> Result<Span> {
         let mark = self.mark();
+        self.facts.barycentrics = None;
         for index in first..first + self.types.shape(ty).scalars() {
             let slot = self.tables.slots[index as usize];
             let value = match slot.source {
@@ -192,7 +193,13 @@ impl Translator<'_> {
             b.instruction(Op::Input(channel), Type::F32, &[])
         } else {
             let linear = has(Qualifiers::NO_PERSPECTIVE);
-            let mut at = |at| b.barycentrics(Interpolation { linear, at });
+            let mut at = |at| match self.facts.barycentrics {
+                Some((how, known)) if how == (Interpolation { linear, at }) => known,
+                _ => {
+                    let how = Interpolation { linear, at };
+                    self.facts.barycentrics.insert((how, b.barycentrics(how))).1
+                }
+            };
             let barycentrics = match (sampling, self.facts.planes) {
                 (Some(Sampling::Offset(offset)), Some(planes)) => {
                     b.barycentrics_at(planes[usize::from(linear)], offset)

@@ -29,7 +29,7 @@ use crate::types::{Part, Types};
 use crate::words::Inst;
 use crate::{ReadOptions, Reader};
 use gcnc_ir::builder::BarycentricPlane;
-use gcnc_ir::{Builder, LocationId, Module, Value};
+use gcnc_ir::{Builder, Interpolation, LocationId, Module, Value};
 use spirv::Op;
 
 /// The translator's growing tables.
@@ -80,6 +80,8 @@ struct Facts {
     is_shared_explicit: Option<bool>,
     /// For interpolation with and without perspective, if the shader asks for offsets.
     planes: Option<[BarycentricPlane; 2]>,
+    /// Those of the last component of the input that is being loaded.
+    barycentrics: Option<(Interpolation, [Value; 2])>,
 }
 
 struct Translator<'a> {

@@ -86,9 +86,10 @@ impl Translator<'_> {
             let read = |leaf: &Part| self.b.read(first.offset(leaf.offset), leaf.ty);
             self.tables.scalars.extend(self.tables.leaves.iter().map(read));
         } else {
-            self.tables
-                .scalars
-                .extend((0..shape.scalars()).map(|index| self.b.read(first.offset(index), shape.scalar)));
+            for index in 0..shape.scalars() {
+                let scalar = self.b.read(first.offset(index), shape.scalar);
+                self.tables.scalars.push(scalar);
+            }
         }
         self.since(mark)
     }

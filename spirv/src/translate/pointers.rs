@@ -115,14 +115,14 @@ fn greatest_common_divisor(mut x: u32, mut y: u32) -> u32 {
 }
 
 impl Translator<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_pointer(&mut self, pointer: Pointer) -> Result<Meaning> {
         self.spend(4)?;
         self.tables.pointers.push(pointer);
         Ok(Meaning::Pointer(self.tables.pointers.len() as u32 - 1))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_pointer(&mut self, id: Id, mut pointer: Pointer, ty: Type) -> Result<()> {
         if let Place::Descriptors(binding, _) | Place::Buffer(binding) = &mut pointer.place {
             binding.is_non_uniform |= self.ids.is_marked(id, Marks::NON_UNIFORM);

@@ -51,14 +51,14 @@ impl Translator<'_> {
     }
 
     /// An operand with exactly `N` scalars.
-    #[inline]
+    #[inline(always)]
     pub(super) fn vector<const N: usize>(&mut self, id: Id) -> Result<[Value; N]> {
         let (span, _) = self.value(id)?;
         let Ok(vector) = self.scalars(span).try_into() else { invalid!("{id} has {} components, not {N}", span.len) };
         Ok(vector)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn scalar(&mut self, id: Id) -> Result<Value> {
         self.vector(id).map(|[scalar]| scalar)
     }
