@@ -9,5 +9,8 @@ pub const MAX_NESTING: usize = 4096;
 /// The most scalar variables in a function, after inlining.
 pub const MAX_VARIABLES: usize = 4_000_000;
 
+/// The most variables times the ways out of the regions that assign them, summed over a function.
+pub const MAX_MERGED_VALUES: usize = 32_000_000;
+
 /// The most 32-bit elements in one private array.
 pub const MAX_ARRAY_ELEMENTS: u32 = 65_536;

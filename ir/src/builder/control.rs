@@ -143,7 +143,7 @@ impl Builder {
                 }
                 FrameKind::Else(first) | FrameKind::Rest(first, _) => self.end_if(frame, first),
             }
-            if is_own {
+            if is_own || self.error.is_some() {
                 break;
             }
         }
@@ -191,7 +191,9 @@ impl Builder {
         let Frame { exits, exit_values, journal_start, scope, .. } = &mut self.frames[target];
         let (exit, first) = (exits.len() as u32, exit_values.len());
         self.variables.changes_since(*journal_start, *scope, |binding| exit_values.push((exit, binding)));
-        for index in first..exit_values.len() {
+        let end = exit_values.len();
+        self.may_merge(end - first);
+        for index in first..end {
             let variable = self.frames[target].exit_values[index].1.0;
             self.frames[target].exit_values[index].1.1 = self.value_in_this_round(variable);
         }
@@ -204,6 +206,7 @@ impl Builder {
             self.func.remove(self.func.region(frame.region).begin);
             self.scopes.leave();
             self.scopes.dissolve(frame.scope);
+            self.variables.absorb(frame.journal_start, self.scopes.current());
             self.summary.add(frame.outer_summary);
             return;
         }
@@ -229,6 +232,9 @@ impl Builder {
         let (own, repeats) = (self.frames.len(), self.is_reachable());
         let phis = self.finish_loop_phis(std::mem::take(&mut frame.loop_phis), repeats);
         self.variables.loops.pop();
+        if !self.may_merge(phis.len().saturating_mul(self.loop_exits.len() - frame.first_loop_exit)) {
+            return;
+        }
         // A break that came before a variable's first use in the loop still leaves with the value of that round.
         for &(target, exit) in self.loop_exits[frame.first_loop_exit..].iter().filter(|(target, _)| *target <= own) {
             let values = &mut self.frames.get_mut(target).unwrap_or(&mut frame).exit_values;

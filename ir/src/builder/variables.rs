@@ -6,7 +6,7 @@
 
 use super::scopes::Scope;
 use super::{BuildError, Builder};
-use crate::limits::MAX_VARIABLES;
+use crate::limits::{MAX_MERGED_VALUES, MAX_VARIABLES};
 use crate::{Op, Type, Value, entity};
 use smallvec::SmallVec;
 
@@ -48,6 +48,8 @@ pub(super) struct Variables {
     /// The body of each open loop, and its frame.
     pub loops: Vec<(Scope, usize)>,
     walk: u32,
+    /// What counts toward [`MAX_MERGED_VALUES`].
+    merged: usize,
     rows: Vec<Variable>,
     table: Vec<Option<Value>>,
 }
@@ -58,6 +60,7 @@ impl Variables {
         self.journal.clear();
         self.loops.clear();
         self.walk = 0;
+        self.merged = 0;
     }
 
     pub fn journal_len(&self) -> usize {
@@ -73,6 +76,18 @@ impl Variables {
                 report((variable, cell.value));
             }
         }
+    }
+
+    /// Counts the writes since the journal had length `start` as writes in `scope`, so that the journal stays short.
+    pub fn absorb(&mut self, start: usize, scope: Scope) {
+        let mut kept = start;
+        for position in start..self.journal.len() {
+            let entry @ (variable, _, journaled_in) = self.journal[position];
+            self.cells[variable.index()].journaled_in = scope;
+            self.journal[kept] = entry;
+            kept += usize::from(journaled_in != scope);
+        }
+        self.journal.truncate(kept);
     }
 
     /// Undoes the writes since the journal had length `start`.
@@ -220,6 +235,15 @@ impl Builder {
         self.variables.cells[variable.index()].value = self.func.operand(phi, 0);
     }
 
+    /// Counts values on ways out, whose number can grow with the square of a function's size. Says whether they fit.
+    pub(super) fn may_merge(&mut self, count: usize) -> bool {
+        self.variables.merged = self.variables.merged.saturating_add(count);
+        if self.variables.merged > MAX_MERGED_VALUES {
+            self.fail(BuildError::Limit("values of variables on the ways out of regions", MAX_MERGED_VALUES));
+        }
+        self.variables.merged <= MAX_MERGED_VALUES
+    }
+
     /// Gives each variable that differs between the `exits` ways out of a region one value, with `join`. The first
     /// entry for a way and a variable counts; without one, the variable is as it was before the region.
     pub(super) fn merge(
@@ -232,13 +256,16 @@ impl Builder {
             (std::mem::take(&mut self.variables.rows), std::mem::take(&mut self.variables.table));
         self.variables.walk += 1;
         for (exit, (variable, value)) in entries {
-            let cell = &mut self.variables.cells[variable.index()];
-            if cell.seen.0 != self.variables.walk {
-                cell.seen = (self.variables.walk, rows.len() as u32);
+            if self.variables.cells[variable.index()].seen.0 != self.variables.walk {
+                if !self.may_merge(exits) {
+                    return;
+                }
+                self.variables.cells[variable.index()].seen = (self.variables.walk, rows.len() as u32);
                 rows.push(variable);
                 table.resize(table.len() + exits, None);
             }
-            table[cell.seen.1 as usize * exits + exit as usize].get_or_insert(value);
+            let row = self.variables.cells[variable.index()].seen.1 as usize;
+            table[row * exits + exit as usize].get_or_insert(value);
         }
         let mut operands: SmallVec<[Value; 8]> = SmallVec::new();
         for (&variable, row) in rows.iter().zip(table.chunks(exits.max(1))) {

@@ -36,6 +36,8 @@ pub(super) struct BlockState {
     pub has_variables: Activation,
     /// The first of the variables that stand for its phis.
     pub variables: Variable,
+    /// Where its phis list the edge that was last taken to it.
+    pub last_edge: usize,
 }
 
 /// The block that is being read.

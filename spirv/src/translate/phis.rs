@@ -19,7 +19,9 @@ impl Translator<'_> {
         let (outline, blamed) = (self.outline.blocks[block.index()], self.offset);
         let (mut offset, mut count) = (outline.start, 0u32);
         while offset < outline.phis_end {
-            let inst = self.visit(offset)?;
+            self.offset = offset;
+            self.spend(1)?;
+            let inst = Inst::at(self.words, offset)?;
             if inst.op == Op::Phi {
                 let (ty, variable) = (self.result_type(inst)?, self.state(block).variables.offset(count));
                 count = count.saturating_add(self.types.scalar_count(ty)?);
@@ -49,11 +51,16 @@ impl Translator<'_> {
         }
         self.declare_phis(to)?;
         self.each_phi(to, |this, inst, ty, variable| {
-            let Some(&[value, _]) =
-                inst.rest(2).as_chunks().0.iter().find(|&&[_, parent]| Id::from(parent) == source.label)
-            else {
+            // Edges are mostly taken in the order in which they are listed.
+            let (pairs, _) = inst.rest(2).as_chunks::<2>();
+            let start = this.state(to).last_edge.min(pairs.len());
+            let mut search = (start..pairs.len()).chain(0..start).zip(0..);
+            let Some((edge, steps)) = search.find(|&(edge, _)| Id::from(pairs[edge][1]) == source.label) else {
                 invalid!("the phi has no value for {}", source.label)
             };
+            this.spend(steps / 8)?;
+            this.state_mut(to).last_edge = edge;
+            let [value, _] = pairs[edge];
             let (span, found) = this.value(value.into())?;
             require!(found == ty, "{} does not have the phi's type", Id::from(value));
             this.write_variables(variable, span)
