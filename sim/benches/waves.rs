@@ -1,0 +1,56 @@
+//! How many wave instructions the simulator runs in a second, with all its checks.
+
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use criterion::{Criterion, Throughput};
+use gcnc_machine::object::registers as reg;
+use gcnc_sim::descriptor::BufferDescriptor;
+use gcnc_sim::{Device, Grid, Launch, Registers, Shader};
+
+const ARITHMETIC: [&str; 8] = [
+    "v_mul_f32 v2, 0.5, v1",
+    "v_add_f32 v3, v2, v1",
+    "v_mad_f32 v4, v2, v3, 1.0",
+    "v_add_u32 v5, s4, v0",
+    "v_xor_b32 v6, v5, v0",
+    "v_cmp_lt_f32 vcc, v3, v4",
+    "v_cndmask_b32 v7, v3, v4, vcc",
+    "v_lshlrev_b32 v6, 3, v6",
+];
+
+const MEMORY: [&str; 6] = [
+    "buffer_load_dword v2, s[0:3], v0, 0 offen",
+    "s_waitcnt vmcnt=0",
+    "ds_write_b32 v0, v2",
+    "ds_read_b32 v3, v0",
+    "s_waitcnt lgkmcnt=0",
+    "buffer_store_dword s[0:3], v0, 0, v3 offen",
+];
+
+fn main() {
+    let target = "gfx900".parse().unwrap();
+    let mut criterion = Criterion::default().configure_from_args();
+    let mut group = criterion.benchmark_group("wave instructions");
+    for (name, body) in [("arithmetic", &ARITHMETIC[..]), ("memory", &MEMORY)] {
+        let start =
+            support::assemble(["v_cvt_f32_u32 v1, v0", "v_lshlrev_b32 v0, 2, v0", "s_movk_i32 s4 imm=100"], target);
+        let body = support::assemble(body.repeat(4).into_iter().chain(["s_sub_u32 s4, s4, 1"]), target);
+        let end = support::assemble([&format!("s_cbranch_scc0 imm=-{}", body.len() + 1), "s_endpgm"], target);
+        let registers = Registers {
+            rsrc1: reg::VGPRS.put(1) | reg::FLOAT_MODE.put(0xC0),
+            rsrc2: reg::USER_SGPR.put(4) | reg::LDS_SIZE.put(1),
+            tmpring_size: 0,
+        };
+        let mut device = Device::new(target);
+        let shader = Shader::new(target, [start, body, end].concat(), registers, &mut device.memory).unwrap();
+        let user_sgprs = BufferDescriptor::raw(device.memory.map_zeros(256).unwrap(), 256).0.map(Some);
+        let (launch, grid) =
+            (Launch { shader: &shader, user_sgprs: &user_sgprs }, Grid::of_groups([16, 1, 1], [64, 1, 1]));
+        device.dispatch(launch, grid).unwrap();
+        group.throughput(Throughput::Elements(device.instructions));
+        group.bench_function(name, |bencher| bencher.iter(|| device.dispatch(launch, grid).unwrap()));
+    }
+    group.finish();
+    criterion.final_summary();
+}

@@ -1,0 +1,269 @@
+//! Trips each strict check, with the small programs in `checks/`.
+//!
+//! A case starts with `== what it shows`, then `on` with targets and options, then what must happen:
+//!
+//! - `error: TEXT`: it faults with this in the message. With the lines marked `+`, and without those marked `-`, it runs.
+//! - `warning: TEXT`: the same, but as foreign code it only warns.
+//! - `gives: WORDS`: it runs, and the buffer starts with these words.
+//!
+//! `s[0:3]` describes a buffer of 1024 zero bytes, `s[4:11]` an image whose texels count up from 0, and `s[12:15]` a
+//! sampler. With `scratch`, `s[4:7]` is the scratch descriptor and `s16` the wave's offset. A pixel shader has PRIM_MASK in
+//! `s16`, I and J in `v[0:1]`, one attribute, and one live lane. `s_endpgm` is added.
+
+mod support;
+
+use gcnc_machine::info::{DbShaderControl, ExportFormat, PsInputs};
+use gcnc_machine::object::registers as reg;
+use gcnc_machine::target::Target;
+use gcnc_sim::descriptor::{BufferDescriptor, ImageDescriptor, ImageType, SamplerDescriptor};
+use gcnc_sim::format::{DataFormat, Format, NumberFormat};
+use gcnc_sim::graphics::{Draw, PixelState, Topology, VertexState};
+use gcnc_sim::memory::bytes_of;
+use gcnc_sim::{Device, DeviceError, Grid, Launch, Registers, Shader};
+use support::{assemble, number};
+
+/// A triangle over the whole viewport.
+const VERTEX_SHADER: [&str; 9] = [
+    "v_cmp_eq_u32 vcc, 1, v0",
+    "v_cndmask_b32 v1, -1.0, 4.0, vcc",
+    "v_cmp_eq_u32 vcc, 2, v0",
+    "v_cndmask_b32 v2, -1.0, 4.0, vcc",
+    "v_mov_b32 v3, 1.0",
+    "exp v1, v2, v3, v3 target=12 done",
+    "exp v1, v2, v3, v3 target=32",
+    "s_nop",
+    "s_endpgm",
+];
+const PIXEL_SHADER: [&str; 2] = ["exp off, off, off, off target=9 done vm", "s_endpgm"];
+
+#[derive(Default)]
+struct Case<'a> {
+    options: Vec<&'a str>,
+    lines: Vec<&'a str>,
+}
+
+impl Case<'_> {
+    fn has(&self, option: &str) -> bool {
+        self.options.contains(&option)
+    }
+
+    fn value(&self, key: &str, default: u32) -> u32 {
+        let given = self.options.iter().find_map(|option| number(option.strip_prefix(key)?.strip_prefix('=')?));
+        given.map_or(default, |value| value as u32)
+    }
+
+    fn registers(&self, target: Target) -> Registers {
+        let (vgprs, sgprs) = (self.value("vgprs", 16), self.value("sgprs", 32));
+        Registers {
+            rsrc1: reg::VGPRS.put(vgprs / 4 - 1)
+                | reg::SGPRS.put(sgprs / 8 - 1)
+                | reg::FLOAT_MODE.put(self.value("mode", 0xC0)),
+            rsrc2: reg::USER_SGPR.put(self.value("user", 16))
+                | reg::SCRATCH_EN.put(self.has("scratch").into())
+                | reg::LDS_SIZE.put(self.value("lds", 512) / target.lds_granule),
+            tmpring_size: reg::WAVESIZE.put(1),
+        }
+    }
+
+    fn user_sgprs(&self, buffer: u64, device: &mut Device<'_>) -> Vec<Option<u32>> {
+        let is_integer = self.has("integer");
+        let format =
+            Format { data: DataFormat::D32, number: if is_integer { NumberFormat::Uint } else { NumberFormat::Float } };
+        let texels: Vec<u32> =
+            (0..4 * 4 * 12).map(|texel| if is_integer { texel } else { (texel as f32).to_bits() }).collect();
+        let (kind, layers) = if self.has("cubes") { (ImageType::Cube, 12) } else { (ImageType::D2, 1) };
+        let image =
+            ImageDescriptor::new(device.memory.map(bytes_of(&texels)).unwrap(), format, kind, [4, 4, layers], 1);
+        let mut words = [
+            &BufferDescriptor::raw(buffer, 1024).0[..],
+            &image.pack(device.target),
+            &SamplerDescriptor::default().pack(),
+        ]
+        .concat();
+        if self.has("scratch") {
+            words[4..8].copy_from_slice(&BufferDescriptor::scratch(device.target).0);
+        }
+        words.into_iter().map(Some).collect()
+    }
+
+    /// The buffer's words and the warnings.
+    fn run(&self, target: Target, is_mended: bool, is_foreign: bool) -> Result<(Vec<u32>, Vec<String>), DeviceError> {
+        let (kept, dropped) = if is_mended { ('+', '-') } else { ('-', '+') };
+        let options = self
+            .options
+            .iter()
+            .filter(|option| !option.starts_with(dropped))
+            .map(|option| option.trim_start_matches(kept));
+        let lines = self
+            .lines
+            .iter()
+            .filter(|line| !line.starts_with(dropped))
+            .map(|line| line.trim_start_matches(kept).trim());
+        Case { options: options.collect(), lines: lines.chain(["s_endpgm"]).collect() }
+            .run_as_written(target, is_foreign)
+    }
+
+    fn run_as_written(&self, target: Target, is_foreign: bool) -> Result<(Vec<u32>, Vec<String>), DeviceError> {
+        let mut device = Device::new(target);
+        device.instruction_budget = 1000;
+        let buffer = device.memory.map_zeros(1024)?;
+        let user_sgprs = self.user_sgprs(buffer, &mut device);
+        let mut shader = Shader::new(
+            target,
+            assemble(self.lines.iter().copied(), target),
+            self.registers(target),
+            &mut device.memory,
+        )?;
+        (shader.is_foreign, shader.xnack) = (is_foreign, self.has("xnack"));
+        let launch = Launch { shader: &shader, user_sgprs: &user_sgprs };
+        if self.has("pixel") || self.has("vertex") {
+            let partner = if self.has("pixel") { &VERTEX_SHADER[..] } else { &PIXEL_SHADER };
+            let partner = Shader::new(
+                target,
+                assemble(partner.iter().copied(), target),
+                self.registers(target),
+                &mut device.memory,
+            )?;
+            let partner = Launch { shader: &partner, ..launch };
+            device.draw(&if self.has("pixel") { self.draw(partner, launch) } else { self.draw(launch, partner) })?;
+        } else {
+            device.dispatch(launch, Grid::of_groups([1; 3], [self.value("lanes", 1), 1, 1]))?;
+        }
+        let words =
+            device.memory.bytes(buffer, 1024).unwrap().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+        Ok((words.collect(), device.warnings.iter().map(ToString::to_string).collect()))
+    }
+
+    fn draw<'a>(&self, vertex: Launch<'a>, pixel: Launch<'a>) -> Draw<'a> {
+        let pixel_state = PixelState {
+            spi_ps_input_addr: PsInputs::from_bits_retain(self.value("addr", 2)),
+            spi_ps_input_ena: PsInputs::from_bits_retain(self.value("ena", 2)),
+            spi_ps_input_cntl: vec![0],
+            spi_shader_col_format: self.value("colors", ExportFormat::Abgr32 as u32),
+            cb_shader_mask: 15,
+            spi_shader_z_format: if self.has("depth") { ExportFormat::Gr32 } else { ExportFormat::Zero },
+            db_shader_control: if self.has("kill") { DbShaderControl::KILL_ENABLE } else { DbShaderControl::empty() },
+        };
+        let vertex_state = VertexState {
+            position_exports: self.value("positions", 1) as u8,
+            parameter_exports: 1,
+            ..Default::default()
+        };
+        let (topology, viewport) = (Topology::TriangleList, [1, 1]);
+        Draw {
+            vertex,
+            vertex_state,
+            pixel,
+            pixel_state,
+            topology,
+            vertex_count: 3,
+            instance_count: 1,
+            viewport,
+            colors: vec![],
+            depth: None,
+        }
+    }
+
+    fn check(&self, target: Target, expectation: &str) -> Result<(), String> {
+        let (kind, expected) = expectation.split_once(": ").unwrap();
+        let run = |is_mended, is_foreign| self.run(target, is_mended, is_foreign).map_err(|error| error.to_string());
+        let (words, warnings) = run(true, false)?;
+        if kind == "gives" {
+            let expected: Vec<u32> = expected.split(' ').map(|word| number(word).unwrap() as u32).collect();
+            return if words.starts_with(&expected) {
+                Ok(())
+            } else {
+                Err(format!("it gives {:x?}", &words[..expected.len()]))
+            };
+        }
+        match (run(false, false), run(false, true), kind) {
+            (Err(ours), Err(foreign), "error") if ours.contains(expected) && foreign == ours && warnings.is_empty() => {
+                Ok(())
+            }
+            (Err(ours), Ok((_, warnings)), "warning") if ours.contains(expected) && warnings == [&ours[..]] => Ok(()),
+            (ours, foreign, _) => {
+                Err(format!("as ours {:?}, as foreign {:?}", ours.err(), foreign.map(|outcome| outcome.1)))
+            }
+        }
+    }
+}
+
+fn check_file(text: &str) {
+    let mut failures = Vec::new();
+    for case in text.split("== ").skip(1) {
+        let lines: Vec<&str> = case.lines().filter(|line| !line.is_empty()).collect();
+        let [title, setting, expectation, code @ ..] = &lines[..] else { panic!("{case:?} is too short") };
+        let (targets, options): (Vec<_>, _) = setting.split(' ').skip(1).partition(|word| word.starts_with("gfx"));
+        assert!(!targets.is_empty(), "{title} has no target");
+        let case = Case { options, lines: code.to_vec() };
+        for target in targets {
+            failures.extend(
+                case.check(target.parse().unwrap(), expectation).err().map(|why| format!("{title}, {target}: {why}")),
+            );
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+macro_rules! files {
+    ($($name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            check_file(include_str!(concat!("checks/", stringify!($name), ".txt")));
+        }
+    )*};
+}
+
+files!(arithmetic bugs graphics limits memory undefined wait_states waits);
+
+#[test]
+fn a_trace_shows_what_each_instruction_leaves_in_one_lane() {
+    let (target, mut printed) = ("gfx900".parse().unwrap(), Vec::new());
+    let mut device = Device::new(target);
+    device.trace = Some(("compute:1:2".parse().unwrap(), &mut printed));
+    let code = ["v_cvt_f32_u32 v1, v0", "v_cmpx_gt_u32 vcc, 2, v0", "v_mov_b32 v1, 0", "s_not_b32 s0, s1", "s_endpgm"];
+    let shader = Shader::new(target, assemble(code, target), Registers::default(), &mut device.memory).unwrap();
+    device.dispatch(Launch { shader: &shader, user_sgprs: &[] }, Grid::of_groups([3, 1, 1], [4, 1, 1])).unwrap();
+    assert_eq!(device.instructions, 15);
+    let printed = String::from_utf8(printed).unwrap();
+    let lines: Vec<String> =
+        printed.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    let expected = [
+        "compute wave 1 (group 1, 0, 0), lane 2:",
+        "0 v_cvt_f32_u32_e32 v1, v0 v1=0x40000000 (2.0)",
+        "4 v_cmpx_gt_u32_e32 vcc, 2, v0 vcc=0x0000000000000003 exec=0x0000000000000003",
+        "8 v_mov_b32_e32 v1, 0 (lane off)",
+        "c s_not_b32 s0, s1 s0=0x21524110? scc=1?",
+        "10 s_endpgm",
+    ];
+    assert_eq!(lines, expected);
+}
+
+#[test]
+fn no_instruction_makes_the_device_panic() {
+    use gcnc_machine::isa::{Inst, Opcode, decode};
+    use rand::{Rng, SeedableRng, rngs::SmallRng};
+    let mut random = SmallRng::seed_from_u64(7);
+    let mut has_run = std::collections::BTreeSet::<Opcode>::new();
+    for target in ["gfx600", "gfx700", "gfx803", "gfx906"].map(|name| name.parse().unwrap()) {
+        let opcodes = Opcode::ALL.iter().filter(|opcode| opcode.is_on(target)).flat_map(|&opcode| [opcode; 8]);
+        for (round, opcode) in opcodes.enumerate() {
+            // Sparse bits mostly name the low registers, which hold descriptors and edge values.
+            let mut bare = Vec::new();
+            Inst::new(opcode, &[], &[]).encode(target, &mut bare);
+            let mut sparse = || random.random::<u32>() & random.random::<u32>();
+            let words = [bare[0] ^ sparse() & 0x1F07, bare.get(1).unwrap_or(&0) ^ sparse() & 0x8C21_0703];
+            let Ok((inst, _)) = decode(&words, target) else { continue };
+            let edges = [0, 1, u32::MAX, 1 << 31, 0x7F80_0000, 0x7FFF_FFFF, 0x3F80_0000, random.random()];
+            let mut lines: Vec<String> =
+                (0..16).map(|vgpr| format!("v_mov_b32 v{vgpr}, {}", edges[random.random_range(0..8)])).collect();
+            lines.extend(["s_mov_b64 vcc, 5", "s_mov_b32 m0, -1", "s_nop imm=7"].map(String::from));
+            lines.extend(words[..inst.words(target)].iter().map(u32::to_string));
+            let options = vec!["vgprs=256", "sgprs=104", ["lanes=7", "scratch", "cubes", "pixel"][round % 4]];
+            if (Case { options, lines: lines.iter().map(String::as_str).collect() }).run(target, true, true).is_ok() {
+                has_run.insert(inst.opcode);
+            }
+        }
+    }
+    assert!(has_run.len() > Opcode::ALL.len() / 2, "only {} opcodes ran", has_run.len());
+}
