@@ -1,0 +1,125 @@
+//! Places the descriptors that a shader uses within their sets, or among its kernel arguments.
+
+use super::{Interface, Pipeline};
+use crate::Error;
+use crate::plan::{Needs, Usage};
+use gcnc_ir::{Module, ResourceKind};
+use gcnc_machine::info::{Abi, Binding, DescriptorKind};
+use smallvec::SmallVec;
+
+/// The room that an array of descriptors gets if the shader does not say how long it is.
+const RUNTIME_ARRAY_ELEMENTS: u32 = 4096;
+const MOST_SETS: u32 = 256;
+const MOST_SET_BYTES: u32 = 1 << 30;
+
+/// Where a driver keeps the descriptors of one binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DescriptorPlace {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding number within the set.
+    pub binding: u32,
+    /// Where the first element lies in the set, in bytes.
+    pub offset: u32,
+    /// The distance between elements, in bytes.
+    pub stride: u32,
+}
+
+fn descriptor_kind(kind: ResourceKind) -> DescriptorKind {
+    match kind {
+        ResourceKind::UniformBuffer => DescriptorKind::UniformBuffer,
+        ResourceKind::StorageBuffer => DescriptorKind::StorageBuffer,
+        ResourceKind::UniformTexelBuffer => DescriptorKind::UniformTexelBuffer,
+        ResourceKind::StorageTexelBuffer => DescriptorKind::StorageTexelBuffer,
+        ResourceKind::SampledImage => DescriptorKind::SampledImage,
+        ResourceKind::StorageImage => DescriptorKind::StorageImage,
+        ResourceKind::Sampler => DescriptorKind::Sampler,
+    }
+}
+
+impl Interface {
+    /// Fills `bindings`, and returns how many bytes of kernel arguments they take.
+    pub(super) fn lay_out_descriptors(
+        &mut self,
+        module: &Module,
+        needs: &Needs,
+        pipeline: &Pipeline,
+        bindings: &mut Vec<Binding>,
+    ) -> Result<u32, Error> {
+        let key = |index: usize| {
+            let resource = module.resources[index];
+            (resource.set, resource.binding, descriptor_kind(resource.kind))
+        };
+        let mut used: SmallVec<[usize; 16]> =
+            (0..module.resources.len()).filter(|&index| needs.resources[index] != Usage::Unused).collect();
+        used.sort_by_key(|&index| key(index));
+        self.bindings.resize(module.resources.len(), 0);
+        for aliases in used.chunk_by(|&a, &b| key(a) == key(b)) {
+            let (set, number, kind) = key(aliases[0]);
+            let mut binding = Binding::new(set, number, kind, 1);
+            for &index in aliases {
+                let count = module.resources[index].count;
+                binding.count = binding.count.max(if count == 0 { RUNTIME_ARRAY_ELEMENTS } else { count });
+                binding.written |= needs.resources[index] == Usage::Written;
+                self.bindings[index] = bindings.len() as u32;
+            }
+            bindings.push(binding);
+        }
+        if pipeline.abi == Abi::AmdHsa {
+            let is_buffer = |kind| matches!(kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer);
+            return match bindings.iter().find(|binding| !is_buffer(binding.kind)) {
+                Some(other) => Err(about(other, "the amdhsa ABI has no images, samplers or texel buffers")),
+                None => pack(bindings),
+            };
+        }
+        for set in bindings.chunk_by_mut(|a, b| a.set == b.set) {
+            Error::check_limit("descriptor sets", u64::from(set[0].set) + 1, MOST_SETS)?;
+            self.sets.push(set[0].set);
+            if pipeline.descriptors.iter().any(|place| place.set == set[0].set) {
+                place_as_given(set, &pipeline.descriptors)?;
+            } else {
+                pack(set)?;
+            }
+        }
+        Ok(0)
+    }
+}
+
+fn about(binding: &Binding, problem: &str) -> Error {
+    Error::Options(format!("set {}, binding {}: {problem}", binding.set, binding.binding))
+}
+
+/// Puts the bindings one after another, the long arrays last so that the others keep small offsets.
+fn pack(bindings: &mut [Binding]) -> Result<u32, Error> {
+    let mut end = 0;
+    for long in [false, true] {
+        for binding in bindings.iter_mut().filter(|binding| (binding.count > 16) == long) {
+            binding.offset = end as u32;
+            end += u64::from(binding.count) * u64::from(binding.stride);
+            Error::check_limit("bytes of descriptors in a set", end, MOST_SET_BYTES)?;
+        }
+    }
+    Ok(end as u32)
+}
+
+fn place_as_given(bindings: &mut [Binding], places: &[DescriptorPlace]) -> Result<(), Error> {
+    for both in bindings.chunk_by_mut(|a, b| a.binding == b.binding) {
+        let place = places.iter().rfind(|place| (place.set, place.binding) == (both[0].set, both[0].binding));
+        let place = place.ok_or_else(|| about(&both[0], "the set's layout does not place it"))?;
+        // The sampler of a combined image and sampler follows the image.
+        let mut bytes = 0;
+        for binding in &mut *both {
+            (binding.offset, binding.stride) = (place.offset.saturating_add(bytes), place.stride);
+            bytes += binding.kind.bytes();
+            let end = u64::from(binding.offset) + u64::from(binding.count) * u64::from(binding.stride);
+            Error::check_limit("bytes of descriptors in a set", end, MOST_SET_BYTES)?;
+        }
+        if (place.offset | place.stride) % 4 != 0 || both[0].count > 1 && place.stride < bytes {
+            return Err(about(
+                &both[0],
+                &format!("offset and stride must be multiples of 4, with room for {bytes} bytes"),
+            ));
+        }
+    }
+    Ok(())
+}

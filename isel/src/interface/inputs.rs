@@ -1,0 +1,136 @@
+//! The inputs of each stage: the VGPRs that the hardware fills, vertex attributes and interpolants.
+
+use super::{Interface, Pipeline};
+use crate::{Error, plan::Needs};
+use gcnc_ir::{Axis, Builtin, Interpolation, Modes, Module, Port, SamplePoint, Stage};
+use gcnc_machine::function::MachineFunction;
+use gcnc_machine::info::{
+    InputRate, Interpolant, PixelInfo, PsInputs, UserData, Varying, VertexAttribute, VertexFormat, VertexInfo,
+};
+use gcnc_machine::isa::Reg;
+
+const MOST_INTERPOLANTS: u32 = 32;
+
+/// Unlike v1, this is not divided by a step rate that the driver would have to set.
+const INSTANCE_ID_VGPR: u8 = 3;
+
+pub(super) fn vertex_info(needs: &Needs, pipeline: &Pipeline) -> VertexInfo {
+    let mut info = VertexInfo::default();
+    for &((port, _), _) in &needs.inputs {
+        let Port::Location(location) = port else { continue };
+        let given = pipeline.attributes.iter().rfind(|attribute| attribute.location == location.into());
+        let format =
+            if needs.integer_inputs.contains(&port) { VertexFormat::Rgba32Uint } else { VertexFormat::Rgba32Float };
+        info.attributes.push(given.copied().unwrap_or(VertexAttribute::new(location.into(), format)));
+    }
+    info
+}
+
+/// Whether the shader needs the vertex index, and whether the instance index.
+fn indices(needs: &Needs, vertex: Option<&VertexInfo>) -> [bool; 2] {
+    let has_rate = |rate| vertex.is_some_and(|vertex| vertex.attributes.iter().any(|attribute| attribute.rate == rate));
+    [
+        needs.has(Builtin::VertexIndex) || has_rate(InputRate::Vertex),
+        needs.has(Builtin::InstanceIndex) || has_rate(InputRate::Instance),
+    ]
+}
+
+/// What the inputs need in user SGPRs.
+pub(super) fn user_data(
+    module: &Module,
+    needs: &Needs,
+    vertex: Option<&VertexInfo>,
+) -> impl Iterator<Item = UserData> + use<> {
+    let [vertex_index, instance_index] = indices(needs, vertex);
+    let wanted = [
+        (UserData::VertexBuffers, module.stage == Stage::Vertex && !needs.inputs.is_empty()),
+        (UserData::SamplePositions, needs.has_sample_positions),
+        (UserData::BaseVertex, vertex_index || needs.has(Builtin::BaseVertex)),
+        (UserData::BaseInstance, instance_index || needs.has(Builtin::BaseInstance)),
+        (UserData::DrawIndex, needs.has(Builtin::DrawIndex)),
+    ];
+    wanted.into_iter().filter_map(|(content, is_wanted)| is_wanted.then_some(content))
+}
+
+/// The pixel input that holds a built-in, and which of its VGPRs.
+fn pixel_input(builtin: Builtin) -> Option<(PsInputs, u8)> {
+    let weights = |Interpolation { linear, at }| {
+        let perspective = match at {
+            SamplePoint::Sample => PsInputs::PERSP_SAMPLE,
+            SamplePoint::Center => PsInputs::PERSP_CENTER,
+            SamplePoint::Centroid => PsInputs::PERSP_CENTROID,
+        };
+        PsInputs::from_bits_retain(perspective.bits() << (4 * u32::from(linear)))
+    };
+    Some(match builtin {
+        Builtin::BarycentricI(interpolation) => (weights(interpolation), 0),
+        Builtin::BarycentricJ(interpolation) => (weights(interpolation), 1),
+        Builtin::FragCoord(Axis::X) => (PsInputs::POS_X_FLOAT, 0),
+        Builtin::FragCoord(Axis::Y) => (PsInputs::POS_Y_FLOAT, 0),
+        Builtin::FragCoord(Axis::Z) => (PsInputs::POS_Z_FLOAT, 0),
+        Builtin::FragW => (PsInputs::POS_W_FLOAT, 0),
+        Builtin::FrontFacing => (PsInputs::FRONT_FACE, 0),
+        Builtin::SampleId | Builtin::Layer => (PsInputs::ANCILLARY, 0),
+        Builtin::SampleCoverage => (PsInputs::SAMPLE_COVERAGE, 0),
+        _ => return None,
+    })
+}
+
+/// What a vertex shader's output, or a fragment shader's input, is called outside.
+pub fn varying(port: Port) -> Option<Varying> {
+    Some(match port {
+        Port::Location(location) => Varying::Location(location.into()),
+        Port::Distances(half) => Varying::Distances(half),
+        Port::Layer => Varying::Layer,
+        Port::Viewport => Varying::Viewport,
+        Port::PrimitiveId => Varying::PrimitiveId,
+        Port::PointCoord => Varying::PointCoord,
+        _ => return None,
+    })
+}
+
+impl Interface {
+    pub(super) fn lay_out_vgprs(
+        &mut self,
+        module: &Module,
+        needs: &Needs,
+        pipeline: &Pipeline,
+        output: &mut MachineFunction,
+    ) -> Result<(), Error> {
+        let [vertex_index, instance_index] = indices(needs, output.info.shader.vertex.as_ref());
+        let local_ids = Axis::ALL.map(|axis| (Builtin::LocalId(axis), axis as u8, needs.has(Builtin::LocalId(axis))));
+        let ids = [(Builtin::VertexIndex, 0, vertex_index), (Builtin::InstanceIndex, INSTANCE_ID_VGPR, instance_index)];
+        for (builtin, vgpr, _) in ids.into_iter().chain(local_ids).filter(|id| id.2) {
+            self.builtins.push((builtin, output.argument(Reg::vgprs(vgpr, 1))));
+            output.info.last_id_vgpr = vgpr;
+        }
+        output.info.input_vgprs = output.info.last_id_vgpr + 1;
+        if module.stage == Stage::Fragment {
+            Error::check_limit("interpolants", needs.inputs.len() as u64, MOST_INTERPOLANTS)?;
+            self.lay_out_pixel_inputs(module, needs, pipeline.forced_ps_inputs, output);
+        }
+        Ok(())
+    }
+
+    fn lay_out_pixel_inputs(&mut self, module: &Module, needs: &Needs, forced: PsInputs, output: &mut MachineFunction) {
+        let inputs = needs.builtins.iter().filter_map(|&builtin| Some((builtin, pixel_input(builtin)?)));
+        let read: PsInputs = inputs.clone().map(|(_, (input, _))| input).collect();
+        let enabled = read.made_safe(forced);
+        let layout = enabled | forced;
+        for (builtin, (input, offset)) in inputs {
+            let reg = Reg::vgprs(layout.first_vgpr(input) + offset, 1);
+            let shared = output.arguments.iter().find(|argument| argument.reg == reg).map(|argument| argument.value);
+            self.builtins.push((builtin, shared.unwrap_or_else(|| output.argument(reg))));
+        }
+        let mut pixel = PixelInfo::default();
+        pixel
+            .interpolants
+            .extend(needs.inputs.iter().filter_map(|&((port, flat), _)| Some(Interpolant::new(varying(port)?, flat))));
+        pixel.per_sample = module.modes.contains(Modes::PER_SAMPLE)
+            || needs.has(Builtin::SampleId)
+            || read.intersects(PsInputs::PERSP_SAMPLE | PsInputs::LINEAR_SAMPLE);
+        let info = &mut output.info;
+        (info.spi_ps_input_addr, info.spi_ps_input_ena, info.input_vgprs) = (layout, enabled, layout.vgprs());
+        info.shader.pixel = Some(pixel);
+    }
+}

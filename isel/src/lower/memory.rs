@@ -1,0 +1,53 @@
+//! Brings addresses into the forms that selection takes.
+
+use super::Lower;
+use crate::plan::MOST_GLOBAL_OFFSET;
+use gcnc_ir::{Access, Alu, Element, Op, Type, Value};
+
+impl Lower<'_> {
+    pub(super) fn access(&mut self, value: Value, mut op: Op) -> Option<Value> {
+        let [base, offset] = [0, 1].map(|index| self.function().operand(value, index));
+        let (Op::Load(access) | Op::Store(access) | Op::Atomic(_, access)) = &mut op else { return None };
+        if self.ty(base) == Type::PUSH_CONSTANTS {
+            return Some(self.narrow_push_constant(self.ty(value), base, offset, *access));
+        }
+        // An address takes in its offset, all but a small constant.
+        let far = access.offset & !MOST_GLOBAL_OFFSET;
+        access.offset -= far;
+        let (address, zero) = (ir!(self (IAdd base (Pack (IAdd offset far) 0))), ir!(self 0));
+        let function = self.builder.function_mut();
+        function.set_op(value, op);
+        function.set_operand(value, 0, address);
+        function.set_operand(value, 1, zero);
+        None
+    }
+
+    /// The scalar unit loads only whole dwords.
+    fn narrow_push_constant(&mut self, ty: Type, base: Value, offset: Value, access: Access) -> Value {
+        let address = ir!(self (IAdd offset {access.offset}));
+        let aligned = ir!(self (And address {!3}));
+        let dword = self.builder.load(Type::I32, base, aligned, Access { offset: 0, ..access });
+        let shifted = ir!(self (LShr dword (Shl address 3)));
+        let bits = self.convert(Alu::ZExt, Type::int(ty.bits()).unwrap_or(ty), shifted);
+        self.convert(Alu::Bitcast, ty, bits)
+    }
+
+    /// Keeps the index within its array, and makes the stride 1.
+    pub(super) fn element_access(&mut self, value: Value, element: Element) -> Option<Value> {
+        let [array, index] = [0, 1].map(|index| self.function().operand(value, index));
+        let (Op::Array(len) | Op::Table { len, .. }) = self.function().op(array) else { return None };
+        let first = element.first.min(len - 1);
+        let last_index = (len - 1 - first).checked_div(element.stride).unwrap_or(0);
+        let index = match self.function().op(array) {
+            // A table's descriptor bounds it, and its rows share one index.
+            Op::Table { .. } => ir!(self (IMul index {element.stride})),
+            _ => ir!(self (IMul (UMin index last_index) {element.stride})),
+        };
+        let element = Element { first, stride: 1 };
+        let function = self.builder.function_mut();
+        let is_load = matches!(function.op(value), Op::LoadElement(_));
+        function.set_op(value, if is_load { Op::LoadElement(element) } else { Op::StoreElement(element) });
+        function.set_operand(value, 1, index);
+        None
+    }
+}

@@ -1,0 +1,300 @@
+//! One walk that puts the instructions in an array, weighs them, and notes what the shader needs from outside.
+
+use gcnc_ir::{Alu, Builtin, Function, Module, Op, Port, Region, ResourceId, SlotRole, Stage, Type, Value};
+use gcnc_opt::{Spread, Uniformity, reset};
+
+/// Code of this weight is worth a branch when no lane runs it. Whatever *must* not run so weighs this much alone.
+const HEAVY: u32 = 16;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Place {
+    position: u32,
+    /// Counts the changes of the active lanes up to here.
+    segment: u32,
+}
+
+/// How a resource is used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Usage {
+    #[default]
+    Unused,
+    Read,
+    Written,
+}
+
+/// What a shader takes from the hardware and the driver.
+#[derive(Debug, Default)]
+pub struct Needs {
+    pub resources: Vec<Usage>,
+    pub builtins: Vec<Builtin>,
+    /// Each input with whether it is flat, and its components; sorted.
+    pub inputs: Vec<((Port, bool), u8)>,
+    /// The inputs that are read as integers.
+    pub integer_inputs: Vec<Port>,
+    /// The dwords of the push constants that are read at constant offsets; sorted.
+    pub push_dwords: Vec<u32>,
+    pub indexes_push_constants: bool,
+    /// Each array that lives in scratch, with its first element there; sorted.
+    pub arrays: Vec<(Value, u32)>,
+    pub array_elements: u64,
+    pub has_tables: bool,
+    pub has_shared: bool,
+    pub has_sample_positions: bool,
+    pub has_discards: bool,
+    pub writes_device: bool,
+}
+
+/// The order and the shape of a function.
+#[derive(Debug, Default)]
+pub struct Outline {
+    pub order: Vec<Value>,
+    pub needs: Needs,
+    /// The loads and stores, in order.
+    pub accesses: Vec<Value>,
+    /// The handles of resources, in order.
+    pub handles: Vec<Value>,
+    /// Helper lanes run the instructions before this position.
+    pub whole_quads_end: usize,
+    /// Before this position, a discarded lane must not go on as a helper: it might loop, fault or vote.
+    stops_helpers_until: usize,
+    places: Vec<Place>,
+    /// The weight of all instructions before each position.
+    weights: Vec<u64>,
+    regions: Vec<RegionShape>,
+    open: Vec<(Region, usize)>,
+}
+
+/// What goes on within a region.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RegionShape {
+    depth: usize,
+    /// Some lanes that enter it never reach its end, while others do.
+    pub has_escapes: bool,
+    pub has_discards: bool,
+}
+
+impl Outline {
+    #[inline]
+    pub fn position(&self, value: Value) -> usize {
+        self.places[value.index()].position as usize
+    }
+
+    #[inline]
+    pub fn segment(&self, value: Value) -> u32 {
+        self.places[value.index()].segment
+    }
+
+    pub fn shape(&self, region: Region) -> RegionShape {
+        self.regions[region.index()]
+    }
+
+    /// Whether the code after `position`, up to and including `last`, should be skipped if no lane is active.
+    pub fn is_heavy(&self, position: usize, last: Option<Value>) -> bool {
+        let end = last.map_or(self.order.len(), |last| self.position(last) + 1);
+        self.weights[end].saturating_sub(self.weights[position + 1]) >= HEAVY.into()
+    }
+
+    /// Whether a discard or a demotion takes its lanes out of EXEC, rather than making helpers of them.
+    pub fn stops_lanes(&self, op: Op, position: usize) -> bool {
+        position >= self.whole_quads_end || op == Op::Discard && position < self.stops_helpers_until
+    }
+
+    pub fn run(&mut self, module: &Module) {
+        let function = &module.functions[0];
+        self.order.clear();
+        self.accesses.clear();
+        self.handles.clear();
+        reset(&mut self.places, function.value_count(), Place::default());
+        reset(&mut self.weights, 1, 0);
+        self.needs.clear(module.resources.len());
+        (self.whole_quads_end, self.stops_helpers_until) = (0, 0);
+        let (mut segment, mut weight, mut depth) = (1, 0, 0);
+        let (mut needs_quads, mut last_hazard) = (false, 0);
+        for (position, value) in function.instructions().enumerate() {
+            let op = function.op(value);
+            self.order.push(value);
+            if let Op::Alu(alu) = op {
+                weight += u64::from(alu.cost());
+                // A derivative's difference may read the other lane itself.
+                needs_quads |= alu == Alu::FAdd && self.whole_quads_end > 0 && is_difference_in_quad(function, value);
+            } else {
+                segment += u32::from(op.is_control() || matches!(op, Op::Discard | Op::Demote | Op::Barrier(_)));
+                weight += u64::from(self.note(function, op, value));
+                needs_quads |= op.reads_quad() && module.stage == Stage::Fragment;
+                match op {
+                    Op::If(_) | Op::Block(_) | Op::Loop(_) => depth += 1,
+                    Op::End(_) => depth -= 1,
+                    _ => {}
+                }
+                if is_hazard_for_discarded(function, op, value) {
+                    last_hazard = position;
+                }
+            }
+            if needs_quads && depth == 0 {
+                (needs_quads, self.whole_quads_end, self.stops_helpers_until) = (false, position + 1, last_hazard);
+            }
+            self.places[value.index()] = Place { position: position as u32, segment };
+            self.weights.push(weight);
+        }
+        self.needs.finish(function);
+    }
+
+    /// Notes what an instruction needs, and returns its weight.
+    fn note(&mut self, function: &Function, op: Op, value: Value) -> u32 {
+        let needs = &mut self.needs;
+        let operands = function.operands(value);
+        let is_constant = |value: Value| function.constant(value).is_some();
+        match op {
+            Op::Builtin(builtin) if !needs.builtins.contains(&builtin) => needs.builtins.push(builtin),
+            Op::Input(channel) | Op::Interpolate(channel) => {
+                let (key, bit) = ((channel.port, op == Op::Input(channel)), 1 << channel.component);
+                match needs.inputs.iter_mut().find(|input| input.0 == key) {
+                    Some(input) => input.1 |= bit,
+                    None => needs.inputs.push((key, bit)),
+                }
+                if function.ty(value) == Type::I32 && !needs.integer_inputs.contains(&channel.port) {
+                    needs.integer_inputs.push(channel.port);
+                }
+                return 2;
+            }
+            Op::Resource(resource) => {
+                self.handles.push(value);
+                needs.note_resource(function, resource, value);
+                return if is_constant(operands[0]) { 2 } else { HEAVY };
+            }
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
+                self.accesses.push(value);
+                let (base, is_load) = (function.op(operands[0]), op == Op::Load(access));
+                needs.has_shared |= base == Op::Shared;
+                needs.writes_device |= base != Op::Shared && !is_load;
+                if base == Op::PushConstants {
+                    let dwords = (0..function.ty(value).bits() / 32).map(|dword| access.offset / 4 + dword);
+                    needs.push_dwords.extend(dwords);
+                    needs.indexes_push_constants |= function.constant(operands[1]) != Some(0) || access.offset % 4 != 0;
+                }
+                return match base {
+                    Op::Shared => 3,
+                    Op::Resource(_) if !is_load => 3,
+                    Op::Resource(_) | Op::PushConstants if is_constant(operands[1]) => 2,
+                    _ => HEAVY,
+                };
+            }
+            Op::LoadElement(_) | Op::StoreElement(_) | Op::SamplePosition(_) => {
+                self.accesses.push(value);
+                match function.op(operands[0]) {
+                    Op::Array(_) => needs.arrays.push((operands[0], 0)),
+                    Op::Table { .. } => needs.has_tables = true,
+                    _ => needs.has_sample_positions = true,
+                }
+                return HEAVY;
+            }
+            Op::Image(texture) => {
+                needs.writes_device |= texture.writes();
+                return HEAVY;
+            }
+            Op::Discard | Op::Demote => {
+                needs.has_discards = true;
+                return 2;
+            }
+            Op::DescriptorWord(_) if !matches!(function.op(operands[0]), Op::Resource(_)) => return HEAVY,
+            Op::End(region) if function.op(function.region(region).begin) == Op::Loop(region) => return HEAVY,
+            Op::Barrier(_) | Op::ReadFirst | Op::Shuffle | Op::Reduce(_) => return HEAVY,
+            Op::If(_) | Op::Break(..) | Op::QuadShuffle(_) => return 2,
+            _ => {}
+        }
+        0
+    }
+
+    /// Finds the regions that lanes leave early while others stay.
+    pub fn find_escapes(&mut self, function: &Function, uniformity: &Uniformity) {
+        reset(&mut self.regions, function.region_count(), RegionShape::default());
+        if self.regions.is_empty() {
+            return;
+        }
+        // Each open region comes with the depth of the outermost one that its lanes leave for; 0 is the shader's end.
+        for (position, &value) in self.order.iter().enumerate() {
+            let reached = match function.op(value) {
+                Op::If(region) | Op::Block(region) | Op::Loop(region) => {
+                    self.open.push((region, usize::MAX));
+                    self.regions[region.index()].depth = self.open.len();
+                    continue;
+                }
+                Op::Break(target, _) if uniformity.spread(value) == Spread::Divergent => {
+                    self.regions[target.index()].depth
+                }
+                op @ (Op::Discard | Op::Demote) => {
+                    self.open
+                        .last()
+                        .into_iter()
+                        .for_each(|&(region, _)| self.regions[region.index()].has_discards = true);
+                    if self.stops_lanes(op, position) { 0 } else { usize::MAX }
+                }
+                Op::End(region) => {
+                    let reached = self.open.pop().map_or(usize::MAX, |(_, reached)| reached);
+                    let shape = &mut self.regions[region.index()];
+                    shape.has_escapes = reached < shape.depth;
+                    if let (true, Some(&(outer, _))) = (shape.has_discards, self.open.last()) {
+                        self.regions[outer.index()].has_discards = true;
+                    }
+                    reached
+                }
+                _ => continue,
+            };
+            if let Some((_, outermost)) = self.open.last_mut() {
+                *outermost = reached.min(*outermost);
+            }
+        }
+    }
+}
+
+fn is_difference_in_quad(function: &Function, value: Value) -> bool {
+    function.operands(value).iter().any(|&operand| matches!(function.op(operand), Op::QuadShuffle(_)))
+}
+
+fn is_hazard_for_discarded(function: &Function, op: Op, value: Value) -> bool {
+    match op {
+        Op::End(region) => function.op(function.region(region).begin) == Op::Loop(region),
+        Op::Load(_) => function.first_type(value) == Type::I64,
+        Op::Resource(_) => function.constant(function.operand(value, 0)).is_none(),
+        _ => matches!(op, Op::Ballot | Op::ReadFirst | Op::Reduce(_)),
+    }
+}
+
+impl Needs {
+    fn clear(&mut self, resources: usize) {
+        reset(&mut self.resources, resources, Usage::Unused);
+        self.builtins.clear();
+        self.inputs.clear();
+        self.integer_inputs.clear();
+        self.push_dwords.clear();
+        self.arrays.clear();
+        (self.indexes_push_constants, self.has_tables, self.has_shared) = (false, false, false);
+        (self.has_sample_positions, self.has_discards, self.writes_device) = (false, false, false);
+    }
+
+    fn note_resource(&mut self, function: &Function, resource: ResourceId, handle: Value) {
+        // A handle that is passed on may be written through.
+        let is_written = function.uses(handle).any(|found| {
+            function.role(found.user, found.index) == SlotRole::Assigned || function.ty(found.user).is_handle()
+        });
+        let usage = &mut self.resources[resource.index()];
+        *usage = if is_written { Usage::Written } else { Usage::Read }.max(*usage);
+    }
+
+    fn finish(&mut self, function: &Function) {
+        self.inputs.sort_unstable();
+        self.push_dwords.sort_unstable();
+        self.push_dwords.dedup();
+        self.arrays.sort_unstable();
+        self.arrays.dedup();
+        self.array_elements = 0;
+        for (array, first) in &mut self.arrays {
+            *first = self.array_elements as u32;
+            self.array_elements += if let Op::Array(len) = function.op(*array) { len.into() } else { 0 };
+        }
+    }
+
+    pub fn has(&self, builtin: Builtin) -> bool {
+        self.builtins.contains(&builtin)
+    }
+}

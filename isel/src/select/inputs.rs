@@ -1,0 +1,124 @@
+//! Built-ins, vertex attributes and interpolation.
+
+use super::Selector;
+use super::descriptors::ScalarBase;
+use super::memory::Dwords;
+use super::operands::Location;
+use gcnc_ir::{Builtin, Channel, Stage, Value};
+use gcnc_machine::function::{Constraints, InstFlags, Part, RegClass};
+use gcnc_machine::info::{InputRate, UserData, VertexAttribute};
+use gcnc_machine::isa::{Flags, Modifiers, Opcode::*};
+use gcnc_machine::target::Features;
+use smallvec::SmallVec;
+
+/// The hardware's data formats of one to four 32-bit channels.
+const DWORD_FORMATS: [u8; 4] = [4, 11, 13, 14];
+/// The hardware's number formats of integers.
+const INTEGER_FORMATS: [u8; 2] = [4, 5];
+
+impl Selector<'_> {
+    pub(super) fn set_up_inputs(&mut self) {
+        for (builtin, base) in
+            [(Builtin::VertexIndex, UserData::BaseVertex), (Builtin::InstanceIndex, UserData::BaseInstance)]
+        {
+            if let Some(id) = self.interface.builtin(builtin) {
+                self.indices[usize::from(builtin == Builtin::InstanceIndex)] =
+                    self.vector_sum(self.user_data(base), id.into());
+            }
+        }
+        let attributes = self.out.info.shader.vertex.as_ref().map_or(&[][..], |vertex| &vertex.attributes);
+        let attributes: SmallVec<[VertexAttribute; 8]> = attributes.into();
+        for (first, group) in (0..).step_by(4).zip(attributes.chunks(4)) {
+            let mut descriptors: Dwords = group.iter().map(|_| self.out.new_value(RegClass::sgprs(4)).into()).collect();
+            descriptors.extend((group.len() == 3).then_some(Part::Hole(4)));
+            self.scalar_load(
+                ScalarBase::Address(self.user_data(UserData::VertexBuffers).into()),
+                None,
+                16 * first,
+                &descriptors,
+            );
+            group.iter().zip(descriptors).for_each(|(attribute, descriptor)| self.fetch(attribute, descriptor));
+        }
+        if let Some(primitive_mask) =
+            self.interface.primitive_mask.filter(|_| !self.plan.outline.needs.inputs.is_empty())
+        {
+            self.scalar_into(s_mov_b32, Part::M0, &[primitive_mask.into()]);
+        }
+    }
+
+    /// Fetches the next attribute, up to the last channel that the shader reads.
+    fn fetch(&mut self, attribute: &VertexAttribute, descriptor: Part) {
+        let (mut data, number) = attribute.format.hardware_formats();
+        let read = self.plan.outline.needs.inputs[self.attributes.len()].1 & ((1 << attribute.format.channels()) - 1);
+        let one = if INTEGER_FORMATS.contains(&number) { 1 } else { 1f32.to_bits() };
+        let mut channels = [0, 0, 0, one].map(Part::Const);
+        if let Some(last) = read.checked_ilog2().map(|last| last as usize) {
+            for (index, channel) in channels[..=last].iter_mut().enumerate() {
+                *channel = if read >> index & 1 != 0 { self.vgpr() } else { Part::Hole(1) };
+            }
+            if DWORD_FORMATS.contains(&data) {
+                data = DWORD_FORMATS[last];
+            }
+            let index = self.indices[usize::from(attribute.rate == InputRate::Instance)];
+            let opcode =
+                [tbuffer_load_format_x, tbuffer_load_format_xy, tbuffer_load_format_xyz, tbuffer_load_format_xyzw]
+                    [last];
+            let mut inst = self.out.inst(opcode);
+            inst.results(&channels[..=last]).operand(descriptor).operand(index).operand(Part::Const(0));
+            inst.modifiers(Modifiers::typed(data, number, 0).with(Flags::IDXEN)).flags(InstFlags::REORDERABLE);
+        }
+        self.attributes.push(channels);
+    }
+
+    pub(super) fn builtin(&mut self, builtin: Builtin) -> Part {
+        let given = self.interface.builtin(builtin).map_or(Part::OFF, Part::Value);
+        match builtin {
+            Builtin::VertexIndex => self.indices[0],
+            Builtin::InstanceIndex => self.indices[1],
+            Builtin::BaseVertex => self.user_data(UserData::BaseVertex),
+            Builtin::BaseInstance => self.user_data(UserData::BaseInstance),
+            Builtin::DrawIndex => self.user_data(UserData::DrawIndex),
+            Builtin::GroupCount(axis) => match self.interface.kernel_arguments() {
+                Some((address, _, hidden)) => {
+                    let count = self.sgpr();
+                    self.scalar_load(address.into(), None, hidden + 4 * axis as u32, &[count]);
+                    count
+                }
+                None => self.user_data(UserData::GroupCount(axis as u8)),
+            },
+            Builtin::SubgroupId => self.scalar(s_bfe_u32, &[given, Part::Const(6 << 16 | 6)]),
+            Builtin::LaneId => self.count_below(Location::pair(Part::Const(u32::MAX), Part::Const(u32::MAX))),
+            Builtin::FrontFacing => self.vector(v_cmp_lt_f32, &[Part::Const(0), given]),
+            Builtin::SampleId => self.vector(v_bfe_u32, &[given, Part::Const(8), Part::Const(4)]),
+            Builtin::Layer => self.vector(v_bfe_u32, &[given, Part::Const(16), Part::Const(13)]),
+            _ => given,
+        }
+    }
+
+    fn attribute_number(&self, channel: Channel, is_flat: bool) -> usize {
+        self.plan.outline.needs.inputs.partition_point(|input| input.0 < (channel.port, is_flat))
+    }
+
+    pub(super) fn input(&mut self, channel: Channel) -> Part {
+        let attribute = self.attribute_number(channel, true);
+        if self.module.stage == Stage::Vertex {
+            return self.attributes[attribute][usize::from(channel.component)];
+        }
+        let result = self.vgpr();
+        self.out
+            .inst(v_interp_mov_f32)
+            .result(result)
+            .modifiers(Modifiers::flat_attribute(attribute as u8, channel.component));
+        result
+    }
+
+    pub(super) fn interpolate(&mut self, channel: Channel, i: Value, j: Value) -> Part {
+        let modifiers = Modifiers::attribute(self.attribute_number(channel, false) as u8, channel.component);
+        let (i, j, partial, result) =
+            (self.in_vgpr(self.part(i)), self.in_vgpr(self.part(j)), self.vgpr(), self.vgpr());
+        let apart = if self.has(Features::LDS_16_BANKS) { Constraints::EARLY_CLOBBER } else { Constraints::empty() };
+        self.out.inst(v_interp_p1_f32).results_with(&[partial], apart).operand(i).modifiers(modifiers);
+        self.out.inst(v_interp_p2_f32).result(result).operand(j).operand(partial).modifiers(modifiers);
+        result
+    }
+}

@@ -1,0 +1,227 @@
+//! Where values lie, and how they get into the kind of register that an instruction wants.
+
+use super::Selector;
+use gcnc_ir::{Op, Type, Value};
+use gcnc_machine::function::{Bank, Constraints, Part, RegClass, VReg};
+use gcnc_machine::isa::{Class, Inline, Opcode};
+use smallvec::SmallVec;
+
+/// How many recent copies are remembered, and for how many instructions after their last use.
+const MOST_COPIES: usize = 16;
+const COPY_LIFETIME: usize = 160;
+
+/// The parts of a value: a dword, a mask, a descriptor, or the two dwords of a 64-bit number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location([Part; 2]);
+
+impl Location {
+    pub const NOWHERE: Self = Self([Part::OFF; 2]);
+
+    pub fn pair(low: Part, high: Part) -> Self {
+        Self([low, high])
+    }
+
+    #[inline]
+    pub fn from_fn(parts: usize, mut part: impl FnMut(usize) -> Part) -> Self {
+        Self([part(0), if parts == 2 { part(1) } else { Part::OFF }])
+    }
+
+    #[inline]
+    pub fn parts(&self) -> &[Part] {
+        &self.0[..1 + usize::from(self.0[1] != Part::OFF)]
+    }
+
+    #[inline]
+    pub fn low(self) -> Part {
+        self.0[0]
+    }
+
+    pub fn high(self) -> Part {
+        self.0[1]
+    }
+
+    /// Its bits, if it is a constant.
+    #[inline]
+    pub fn constant(self) -> Option<u64> {
+        match self.0 {
+            [Part::Const(low), Part::OFF] => Some(low.into()),
+            [Part::Const(low), Part::Const(high)] => Some(u64::from(high) << 32 | u64::from(low)),
+            _ => None,
+        }
+    }
+}
+
+impl From<Part> for Location {
+    #[inline]
+    fn from(part: Part) -> Self {
+        Self([part, Part::OFF])
+    }
+}
+
+/// A register that holds a constant or a scalar, perhaps plus a constant.
+#[derive(Clone, Copy, Debug)]
+struct Copy {
+    key: CopyKey,
+    copy: Part,
+    /// How many regions were open when it was made.
+    depth: usize,
+    last_used: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CopyKey {
+    pub original: Part,
+    pub bank: Bank,
+    pub shift: u32,
+    pub addend: u32,
+}
+
+/// The copies that later instructions may share.
+#[derive(Debug, Default)]
+pub struct Copies(SmallVec<[Copy; MOST_COPIES]>);
+
+impl Copies {
+    /// Forgets those that were made with at least `depth` regions open.
+    pub fn forget_from(&mut self, depth: usize) {
+        self.0.retain(|copy| copy.depth < depth);
+    }
+}
+
+impl Selector<'_> {
+    /// Where a number or a bool lies.
+    #[inline]
+    pub(super) fn peek(&self, value: Value) -> Location {
+        let bits = match self.function.op(value) {
+            Op::Const(bits) => bits,
+            Op::Undef => 0,
+            _ => return self.locations[value.index()],
+        };
+        match self.function.ty(value) {
+            Type::BOOL => if bits == 0 { Part::NO_LANES } else { Part::ALL_LANES }.into(),
+            ty => Location::from_fn(1 + usize::from(ty.bits() == 64), |half| Part::Const((bits >> (32 * half)) as u32)),
+        }
+    }
+
+    /// Where any value lies. A handle is the address of its descriptor.
+    pub(super) fn location(&mut self, value: Value) -> Location {
+        if matches!(self.function.op(value), Op::Resource(_)) {
+            self.descriptor_address(value)
+        } else {
+            self.peek(value)
+        }
+    }
+
+    #[inline]
+    pub(super) fn part(&self, value: Value) -> Part {
+        self.peek(value).low()
+    }
+
+    #[inline]
+    pub(super) fn is_vgpr(&self, part: Part) -> bool {
+        part.value().is_some_and(|value| self.out.class(value).bank == Bank::Vgpr)
+    }
+
+    pub(super) fn is_inline(&self, bits: u32) -> bool {
+        Inline::new(bits.into(), Class::B32, self.target).is_some()
+    }
+
+    pub(super) fn known_copy(&self, key: CopyKey) -> Option<usize> {
+        self.copies.0.iter().position(|copy| copy.key == key && self.position - copy.last_used <= COPY_LIFETIME)
+    }
+
+    /// The register for `key`, which `make` fills unless a recent one holds it.
+    pub(super) fn shared_copy(&mut self, key: CopyKey, make: impl FnOnce(&mut Self) -> Part) -> Part {
+        if let Some(index) = self.known_copy(key) {
+            self.copies.0[index].last_used = self.position;
+            return self.copies.0[index].copy;
+        }
+        let new = Copy { key, copy: make(self), depth: self.open.len(), last_used: self.position };
+        let copies = &mut self.copies.0;
+        if copies.len() < MOST_COPIES {
+            copies.push(new);
+        } else if let Some(oldest) = copies.iter_mut().min_by_key(|copy| copy.last_used) {
+            *oldest = new;
+        }
+        new.copy
+    }
+
+    /// A VGPR that holds a dword.
+    pub(super) fn in_vgpr(&mut self, original: Part) -> Part {
+        if self.is_vgpr(original) {
+            return original;
+        }
+        self.shared_copy(CopyKey { original, bank: Bank::Vgpr, shift: 0, addend: 0 }, |selector| {
+            let copy = selector.vgpr();
+            selector.out.copy(&[copy], &[original]);
+            copy
+        })
+    }
+
+    /// An SGPR that holds a constant.
+    pub(super) fn constant_in_sgpr(&mut self, bits: u32) -> Part {
+        let original = Part::Const(bits);
+        self.shared_copy(CopyKey { original, bank: Bank::Sgpr, shift: 0, addend: 0 }, |selector| {
+            let copy = selector.sgpr();
+            selector.out.copy(&[copy], &[original]);
+            copy
+        })
+    }
+
+    /// A dword as the first active lane has it, in an SGPR or as a constant.
+    pub(super) fn in_sgpr(&mut self, part: Part) -> Part {
+        if !self.is_vgpr(part) {
+            return part;
+        }
+        let first = self.sgpr();
+        self.out.inst(Opcode::v_readfirstlane_b32).result(first).operand(part);
+        first
+    }
+
+    pub(super) fn in_sgprs(&mut self, value: Value) -> Location {
+        let location = self.location(value);
+        Location::from_fn(location.parts().len(), |half| self.in_sgpr(location.parts()[half]))
+    }
+
+    /// The dwords of a pair of SGPRs.
+    pub(super) fn split(&mut self, pair: impl Into<Part>) -> Location {
+        let halves = Location::from_fn(2, |_| self.sgpr());
+        self.out.copy(halves.parts(), &[pair.into()]);
+        halves
+    }
+
+    /// One SGPR value that holds all of `parts`.
+    pub(super) fn join(&mut self, dwords: u8, parts: &[Part]) -> VReg {
+        let whole = self.out.new_value(RegClass::sgprs(dwords));
+        self.out.copy(&[whole.into()], parts);
+        whole
+    }
+
+    /// Emits a scalar instruction whose operands are one part each.
+    pub(super) fn scalar_into(&mut self, opcode: Opcode, result: Part, operands: &[Part]) {
+        let is_literal = |part: Part| matches!(part, Part::Const(bits) if !self.is_inline(bits));
+        let has_two_literals = matches!(*operands, [a, b] if a != b && is_literal(a) && is_literal(b));
+        let mut inst = self.out.inst(opcode);
+        if result != Part::OFF {
+            inst.result(result);
+        }
+        for (index, &operand) in operands.iter().enumerate() {
+            inst.operands_with(
+                &[operand],
+                if has_two_literals && index == 0 { Constraints::IN_SGPRS } else { Constraints::empty() },
+            );
+        }
+    }
+
+    /// Emits a scalar instruction, and returns its result.
+    pub(super) fn scalar(&mut self, opcode: Opcode, operands: &[Part]) -> Part {
+        let result = self.out.new_value(RegClass::sgprs(opcode.results()[0].dwords())).into();
+        self.scalar_into(opcode, result, operands);
+        result
+    }
+
+    /// The 64-bit sum of scalars.
+    pub(super) fn scalar_sum(&mut self, a: Location, b: Location) -> Location {
+        let low = self.scalar(Opcode::s_add_u32, &[a.low(), b.low()]);
+        Location::pair(low, self.scalar(Opcode::s_addc_u32, &[a.high(), b.high()]))
+    }
+}

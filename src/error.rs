@@ -1,0 +1,80 @@
+//! Why a shader was not compiled.
+
+use gcnc_ir::BuildError;
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input breaks a rule of SPIR-V or of the IR.
+    Invalid,
+    /// The input uses a feature that gcnc lacks.
+    Unsupported,
+    /// The shader is past one of gcnc's limits, or the chip's.
+    Limit,
+    /// The options do not fit the shader or the target.
+    Options,
+    /// gcnc caught a mistake of its own, and made no code.
+    Internal,
+}
+
+/// Why a shader was not compiled. It displays as one message that names the cause and the place.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+
+    pub(crate) fn internal(cause: impl std::fmt::Display) -> Self {
+        Self::new(ErrorKind::Internal, format_args!("internal error: {cause}"))
+    }
+
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub(crate) fn of_reading(error: gcnc_spirv::Error) -> Self {
+        use gcnc_spirv::Cause;
+        let kind = match error.cause {
+            Cause::Unsupported { .. } => ErrorKind::Unsupported,
+            Cause::Limit { .. } => ErrorKind::Limit,
+            Cause::EntryPoint { .. } => ErrorKind::Options,
+            _ => ErrorKind::Invalid,
+        };
+        Self::new(kind, error)
+    }
+
+    pub(crate) fn of_rebuilding(error: BuildError) -> Self {
+        if matches!(error, BuildError::Limit(..)) { Self::new(ErrorKind::Limit, error) } else { Self::internal(error) }
+    }
+
+    pub(crate) fn of_selection(error: gcnc_isel::Error) -> Self {
+        let kind = match error {
+            gcnc_isel::Error::Limit { .. } => ErrorKind::Limit,
+            gcnc_isel::Error::Options(_) => ErrorKind::Options,
+            gcnc_isel::Error::Unselected(_) => ErrorKind::Internal,
+        };
+        Self::new(kind, error)
+    }
+
+    pub(crate) fn of_allocation(error: gcnc_regalloc::Error) -> Self {
+        let is_limit = matches!(error, gcnc_regalloc::Error::TooMuchScratch(_));
+        Self::new(if is_limit { ErrorKind::Limit } else { ErrorKind::Internal }, error)
+    }
+
+    pub(crate) fn of_emission(error: gcnc_emit::Error) -> Self {
+        use gcnc_emit::Error::*;
+        match error {
+            Limit { .. } | LongBranches => Self::new(ErrorKind::Limit, error),
+            HsaStage | HsaBinding { .. } => Self::new(ErrorKind::Options, error),
+            _ => Self::internal(error),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What a shader is compiled for.
+
+use crate::{Abi, DescriptorPlace, ExportFormat, PsInputs, Stage, Target, VertexAttribute};
+use gcnc_isel::Pipeline;
+
+/// The chip, the loader and the pipeline state that a shader is compiled for. Start with [`Options::new`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The chip.
+    pub target: Target,
+    /// The loader. The default is Mesa's.
+    pub abi: Abi,
+    /// The entry point's name. It may be left out if there is only one, or if one is called `main`.
+    pub entry: Option<String>,
+    /// The stage that the shader must be of. It also chooses among entry points with the same name.
+    pub stage: Option<Stage>,
+    /// The id and the bits of each specialisation constant that is not to keep its default.
+    pub specialization: Vec<(u32, u64)>,
+    /// Whether a buffer access out of range must be harmless. Off by default.
+    pub robust_buffer_access: bool,
+    /// How the vertex attributes are stored. One that is not listed has four 32-bit channels for each vertex.
+    pub vertex_attributes: Vec<VertexAttribute>,
+    /// How the colour at each location is exported. The default is four 32-bit channels.
+    pub color_formats: [ExportFormat; 8],
+    /// The bits that SPI_PS_INPUT_ADDR has even if the shader does not read their inputs.
+    pub forced_ps_inputs: PsInputs,
+    /// Where the descriptors lie in their sets. The bindings of a set that is not mentioned are packed.
+    pub descriptor_layout: Vec<DescriptorPlace>,
+    /// Whether the object gets a DWARF line table. It does not change the code.
+    pub debug_info: bool,
+    /// Whether the optional passes run: unrolling, array promotion and scheduling. On by default.
+    pub optimize: bool,
+    /// Whether gcnc checks its own work after each pass, which is several times slower.
+    pub verify: bool,
+    /// Leaves the allocator so few registers that it spills. It is for tests, and may go in any release.
+    #[doc(hidden)]
+    pub tiny_register_budget: bool,
+}
+
+impl Options {
+    /// The defaults for `target`.
+    pub fn new(target: Target) -> Self {
+        let Pipeline { abi, robust_access, attributes, color_formats, forced_ps_inputs, descriptors } =
+            Pipeline::default();
+        Self {
+            target,
+            abi,
+            entry: None,
+            stage: None,
+            specialization: Vec::new(),
+            robust_buffer_access: robust_access,
+            vertex_attributes: attributes,
+            color_formats,
+            forced_ps_inputs,
+            descriptor_layout: descriptors,
+            debug_info: false,
+            optimize: true,
+            verify: false,
+            tiny_register_budget: false,
+        }
+    }
+
+    pub(crate) fn pipeline(&self) -> Pipeline {
+        Pipeline {
+            abi: self.abi,
+            robust_access: self.robust_buffer_access,
+            attributes: self.vertex_attributes.clone(),
+            color_formats: self.color_formats,
+            forced_ps_inputs: self.forced_ps_inputs,
+            descriptors: self.descriptor_layout.clone(),
+        }
+    }
+}

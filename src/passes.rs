@@ -1,0 +1,172 @@
+//! The passes, in order.
+
+use crate::{Error, ErrorKind, Options, Stage};
+use gcnc_emit::{Emitter, Program, SourcePosition, Sources};
+use gcnc_ir::{Builder, Module};
+use gcnc_isel::Selector;
+use gcnc_machine::{code::Code, function::MachineFunction};
+use gcnc_opt::Optimizer;
+use gcnc_regalloc::{Allocator, Outcome};
+use gcnc_spirv::{ReadOptions, Reader};
+use std::time::{Duration, Instant};
+
+/// A step of compilation that can be timed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Pass {
+    /// Reads the input through the folding builder, and inlines calls.
+    Read,
+    /// Unrolls loops and promotes arrays.
+    Optimize,
+    /// Expands what the target lacks, and removes dead code.
+    Lower,
+    /// Selects instructions.
+    Select,
+    /// Schedules, and allocates registers.
+    Allocate,
+    /// Adds waits, encodes, and writes the object.
+    Emit,
+}
+
+/// The buffers of all passes, and the shader that is in them.
+#[derive(Default)]
+pub(crate) struct Context {
+    reader: Reader,
+    builder: Builder,
+    optimizer: Optimizer,
+    selector: Selector,
+    allocator: Allocator,
+    emitter: Emitter,
+    pub module: Module,
+    pub function: MachineFunction,
+    code: Code,
+    /// When each pass ended, if that is asked for.
+    pub clock: Option<Vec<(Pass, Instant)>>,
+}
+
+impl Context {
+    /// Leaves the input in `module`, optimised and independent of the target.
+    pub fn front_end(&mut self, input: &[u8], options: &Options, names: bool) -> Result<(), Error> {
+        if gcnc_spirv::is_spirv(input) {
+            let (entry, specialization) = (options.entry.as_deref(), &options.specialization);
+            let wanted = ReadOptions {
+                entry,
+                stage: options.stage.map(ir_stage),
+                specialization,
+                names,
+                locations: options.debug_info,
+            };
+            self.reader.read(input, &wanted, &mut self.builder, &mut self.module).map_err(Error::of_reading)?;
+        } else {
+            self.module = parse(input, options)?;
+            self.refold()?;
+        }
+        self.ended(Pass::Read, options)?;
+        self.optimize(options)
+    }
+
+    /// Takes `module` through the builder, which it was not made by or has changed since, and inlines its calls.
+    pub fn refold(&mut self) -> Result<(), Error> {
+        self.optimizer.inline(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)
+    }
+
+    pub fn optimize(&mut self, options: &Options) -> Result<(), Error> {
+        if options.optimize {
+            self.optimizer.unroll_and_promote(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
+        }
+        self.ended(Pass::Optimize, options)
+    }
+
+    pub fn remove_dead_code(&mut self) {
+        self.optimizer.dead_code.run(&mut self.module.functions[0]);
+    }
+
+    /// Makes `function` from `module`.
+    pub fn lower_and_select(&mut self, options: &Options) -> Result<(), Error> {
+        gcnc_isel::lower(&mut self.module, &mut self.builder, options.target).map_err(Error::of_rebuilding)?;
+        self.remove_dead_code();
+        self.ended(Pass::Lower, options)?;
+        self.select(options, false)
+    }
+
+    fn select(&mut self, options: &Options, may_spill: bool) -> Result<(), Error> {
+        let selected =
+            self.selector.select(&self.module, &options.pipeline(), options.target, may_spill, &mut self.function);
+        selected.map_err(Error::of_selection)?;
+        self.ended(Pass::Select, options)
+    }
+
+    /// Makes the machine code from `module`.
+    pub fn back_end(&mut self, options: &Options) -> Result<Program<'_>, Error> {
+        self.lower_and_select(options)?;
+        if self.allocate(options)? == Outcome::NeedsScratch {
+            self.select(options, true)?;
+            if self.allocate(options)? == Outcome::NeedsScratch {
+                return Err(Error::internal("the allocator did not find the scratch descriptor"));
+            }
+        }
+        self.emitter.finish(&mut self.code, &self.function.info, options.target).map_err(Error::of_emission)
+    }
+
+    fn allocate(&mut self, options: &Options) -> Result<Outcome, Error> {
+        let how = gcnc_regalloc::Options {
+            schedule: options.optimize,
+            tiny_budget: options.tiny_register_budget,
+            verify: options.verify,
+        };
+        let outcome = self
+            .allocator
+            .allocate(&mut self.function, options.target, how, &mut self.code)
+            .map_err(Error::of_allocation)?;
+        if options.verify && outcome == Outcome::Done {
+            gcnc_emit::validate(&self.code, options.target).map_err(Error::internal)?;
+        }
+        self.ended(Pass::Allocate, options).map(|()| outcome)
+    }
+
+    pub fn ended(&mut self, pass: Pass, options: &Options) -> Result<(), Error> {
+        if options.verify && pass <= Pass::Lower {
+            gcnc_ir::verify(&self.module).map_err(|error| Error::internal(format_args!("after {pass:?}: {error}")))?;
+        }
+        self.clock.iter_mut().for_each(|clock| clock.push((pass, Instant::now())));
+        Ok(())
+    }
+
+    /// How long each pass took since `start`.
+    pub fn times(&mut self, mut start: Instant) -> Vec<(Pass, Duration)> {
+        let ends = self.clock.take().unwrap_or_default().into_iter();
+        ends.map(|(pass, end)| (pass, end - std::mem::replace(&mut start, end))).collect()
+    }
+
+    /// The source positions of `module`, if they are wanted.
+    pub fn sources(&self, options: &Options) -> Option<Sources> {
+        let positions =
+            self.module.locations.iter().map(|at| SourcePosition { file: at.file, line: at.line, column: at.column });
+        options.debug_info.then(|| Sources { files: self.module.files.clone(), positions: positions.collect() })
+    }
+}
+
+fn ir_stage(stage: Stage) -> gcnc_ir::Stage {
+    match stage {
+        Stage::Vertex => gcnc_ir::Stage::Vertex,
+        Stage::Fragment => gcnc_ir::Stage::Fragment,
+        _ => gcnc_ir::Stage::Compute,
+    }
+}
+
+fn parse(input: &[u8], options: &Options) -> Result<Module, Error> {
+    let not_text =
+        |_| Error::new(ErrorKind::Invalid, "the input is neither SPIR-V (its magic number is missing) nor UTF-8 text");
+    let module = gcnc_ir::text::parse(std::str::from_utf8(input).map_err(not_text)?)
+        .map_err(|error| Error::new(ErrorKind::Invalid, error))?;
+    let name = &module.functions[0].name;
+    match (&options.entry, options.stage.map(ir_stage)) {
+        (Some(entry), _) if entry != name => {
+            Err(Error::new(ErrorKind::Options, format_args!("the entry point is {name:?}, not {entry:?}")))
+        }
+        (_, Some(stage)) if stage != module.stage => {
+            Err(Error::new(ErrorKind::Options, format_args!("the shader's stage is {:?}, not {stage:?}", module.stage)))
+        }
+        _ => Ok(module),
+    }
+}

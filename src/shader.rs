@@ -1,0 +1,45 @@
+//! A compiled shader.
+
+use crate::{Registers, ShaderInfo, Statistics};
+
+/// A compiled shader: its code object, and in typed form all that the object says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shader {
+    pub(crate) object: Vec<u8>,
+    pub(crate) code: Vec<u32>,
+    pub(crate) registers: Registers,
+    pub(crate) info: ShaderInfo,
+    pub(crate) statistics: Statistics,
+}
+
+impl Shader {
+    /// The ELF code object.
+    pub fn object(&self) -> &[u8] {
+        &self.object
+    }
+
+    /// The ELF code object, without a copy.
+    pub fn into_object(self) -> Vec<u8> {
+        self.object
+    }
+
+    /// The words of the object's `.text`: the instructions, then any constant data. They need no relocation.
+    pub fn code(&self) -> &[u32] {
+        &self.code
+    }
+
+    /// The values of the configuration registers.
+    pub fn registers(&self) -> &Registers {
+        &self.registers
+    }
+
+    /// What a driver must provide and program beyond those registers.
+    pub fn info(&self) -> &ShaderInfo {
+        &self.info
+    }
+
+    /// The size of the code, and what it needs of the chip.
+    pub fn statistics(&self) -> &Statistics {
+        &self.statistics
+    }
+}
