@@ -36,7 +36,7 @@ impl Stepping {
             std::iter::successors(Some(self.first), |&count| Some(run(self.step.0, count.ty, [count, self.step.1])));
         let ends = |count: Datum| {
             let operands = if self.is_limit_first { [self.test.1, count] } else { [count, self.test.1] };
-            run(self.test.0, Type::BOOL, operands).bits == self.ends_on.into()
+            run(self.test.0, Type::BOOL, operands).bits == u64::from(self.ends_on)
         };
         (1..=most).zip(counts.skip(1)).find_map(|(rounds, count)| ends(count).then_some(rounds))
     }

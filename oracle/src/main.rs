@@ -1,0 +1,125 @@
+//! The command that runs any number of random programs.
+
+use clap::Parser;
+use gcnc::{Compiler, Shader, Target};
+use gcnc_ir::text;
+use gcnc_oracle::{Setup, Trial, interpret};
+use std::collections::{BTreeMap, BTreeSet};
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// Tests gcnc against the reference interpreter.
+#[derive(Parser)]
+enum Command {
+    /// Runs the programs of a range of seeds, and shrinks those that fail.
+    Run(Run),
+    /// Runs IR files on every target, in every setup.
+    Check { files: Vec<PathBuf> },
+    /// Prints the program of a seed.
+    Show { seed: u64 },
+}
+
+#[derive(clap::Args)]
+struct Run {
+    /// How many programs to run.
+    count: u64,
+    /// The first seed.
+    #[arg(long, default_value_t = 0)]
+    first: u64,
+    /// Stop after this many failures.
+    #[arg(long, default_value_t = 10)]
+    failures: usize,
+    /// Shrink each failure, and write it to this folder.
+    #[arg(long)]
+    out: Option<PathBuf>,
+    /// Turn the compiler's own checks off, so that only the simulator can catch a fault.
+    #[arg(long)]
+    no_verify: bool,
+    /// List the opcodes that the programs were compiled to.
+    #[arg(long)]
+    opcodes: bool,
+}
+
+/// What the programs that agreed were like.
+#[derive(Default)]
+struct Census {
+    sizes: Vec<u32>,
+    generations: BTreeMap<String, u64>,
+    spilling: u64,
+    opcodes: BTreeSet<&'static str>,
+}
+
+impl Census {
+    fn add(&mut self, shader: &Shader, target: Target) {
+        let statistics = shader.statistics();
+        self.sizes.push(statistics.instructions);
+        *self.generations.entry(format!("{:?}", target.generation)).or_default() += 1;
+        self.spilling += u64::from(statistics.spilled_sgprs + statistics.spilled_vgprs > 0);
+        let mut words = shader.code();
+        for _ in 0..statistics.instructions {
+            let Ok((inst, length)) = gcnc_machine::isa::decode(words, target) else { break };
+            self.opcodes.insert(inst.opcode.name());
+            words = &words[length..];
+        }
+    }
+
+    fn print(&mut self, lists_opcodes: bool) {
+        self.sizes.sort_unstable();
+        let median = self.sizes.get(self.sizes.len() / 2).unwrap_or(&0);
+        println!("{} agree: {:?}", self.sizes.len(), self.generations);
+        println!("median {median} instructions; {} spill; {} opcodes", self.spilling, self.opcodes.len());
+        self.opcodes.iter().filter(|_| lists_opcodes).for_each(|opcode| println!("{opcode}"));
+    }
+}
+
+fn run(run: &Run) -> Result<bool, Box<dyn Error>> {
+    let (compiler, mut census, mut failures) = (Compiler::new(), Census::default(), 0);
+    for seed in run.first..run.first.saturating_add(run.count) {
+        let mut trial = Trial::new(seed);
+        trial.setup.verify = !run.no_verify;
+        match trial.run(&compiler) {
+            Ok(shader) => census.add(&shader, trial.setup.target),
+            Err(failure) => {
+                println!("seed {seed} ({}): {failure}", trial.setup);
+                if let Some(folder) = &run.out {
+                    let path = folder.join(format!("{seed}.ir"));
+                    std::fs::create_dir_all(folder)
+                        .and_then(|()| std::fs::write(&path, trial.shrunk(&compiler, &failure)))
+                        .map_err(|error| format!("{}: {error}", path.display()))?;
+                }
+                failures += 1;
+                if failures >= run.failures {
+                    break;
+                }
+            }
+        }
+    }
+    census.print(run.opcodes);
+    Ok(failures == 0)
+}
+
+fn check(path: &Path) -> Result<bool, Box<dyn Error>> {
+    let module = text::parse(&std::fs::read_to_string(path)?)?;
+    let (compiler, expected) = (Compiler::new(), interpret(&module)?);
+    let fails = |setup: Setup| Some((setup, setup.check(&compiler, &module, &expected).err()?));
+    let failures: Vec<_> = Target::all().filter_map(|target| Setup::all_for(target).find_map(fails)).collect();
+    failures.iter().for_each(|(setup, failure)| println!("{} ({setup}): {failure}", path.display()));
+    Ok(failures.is_empty())
+}
+
+fn main() -> ExitCode {
+    let agreed = match Command::parse() {
+        Command::Run(arguments) => run(&arguments),
+        Command::Check { files } => files.iter().try_fold(true, |agreed, path| {
+            Ok(check(path).map_err(|error| format!("{}: {error}", path.display()))? && agreed)
+        }),
+        Command::Show { seed } => {
+            let trial = Trial::new(seed);
+            print!("; {}\n{}", trial.setup, text::print(&trial.module));
+            Ok(true)
+        }
+    };
+    let agreed = agreed.inspect_err(|error| eprintln!("error: {error}"));
+    if agreed.is_ok_and(|agreed| agreed) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,148 @@
+//! Compiles a program, runs it in the simulator, and compares the outcome with the interpreter's.
+
+use crate::world::Outcome;
+use crate::{Random, generate, job, shrink};
+use gcnc::{Abi, Compiler, Options, Shader, Target};
+use gcnc_ir::{Module, Stage, text};
+use gcnc_machine::target::Generation;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// How a program is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Setup {
+    /// The chip.
+    pub target: Target,
+    /// The loader. Mesa's stands in where HSA has no such stage or chip.
+    pub abi: Abi,
+    /// Whether registers are so few that it spills.
+    pub tiny_budget: bool,
+    /// Whether the optional passes run.
+    pub optimize: bool,
+    /// Whether buffer accesses are robust.
+    pub robust: bool,
+    /// Whether the compiler checks its own work.
+    pub verify: bool,
+}
+
+impl Setup {
+    /// Every way to compile for `target`, with the compiler's checks on.
+    pub fn all_for(target: Target) -> impl Iterator<Item = Self> {
+        (0..24).map(move |bits| Self {
+            target,
+            abi: [Abi::Mesa3d, Abi::AmdPal, Abi::AmdHsa][bits / 8],
+            tiny_budget: bits & 1 != 0,
+            optimize: bits & 2 == 0,
+            robust: bits & 4 != 0,
+            verify: true,
+        })
+    }
+
+    fn options(self, stage: Stage) -> Options {
+        let mut options = Options::new(self.target);
+        let lacks_hsa = stage == Stage::Fragment || self.target.generation == Generation::Gfx6;
+        options.abi = if self.abi == Abi::AmdHsa && lacks_hsa { Abi::Mesa3d } else { self.abi };
+        (options.tiny_register_budget, options.optimize) = (self.tiny_budget, self.optimize);
+        (options.robust_buffer_access, options.verify) = (self.robust, self.verify);
+        options
+    }
+
+    fn choose(random: &mut Random) -> Self {
+        let target = random.pick(&Target::all().collect::<Vec<_>>());
+        let abi = random.weighted(&[(4, Abi::Mesa3d), (1, Abi::AmdPal), (1, Abi::AmdHsa)]);
+        Self {
+            target,
+            abi,
+            tiny_budget: random.percent(40),
+            optimize: random.percent(75),
+            robust: random.percent(50),
+            verify: true,
+        }
+    }
+
+    /// Gives the shader, if it leaves the `expected` outcome.
+    pub fn check(self, compiler: &Compiler, module: &Module, expected: &Outcome) -> Result<Shader, Failure> {
+        let attempt = || {
+            let compiled = compiler.compile(text::print(module).as_bytes(), &self.options(module.stage));
+            let shader = compiled.map_err(|error| Failure::Refused(error.to_string()))?;
+            let outputs = gcnc::simulator::run(&job::job(module.stage, shader.object()), &self.options(module.stage));
+            let outputs = outputs.map_err(|error| Failure::Stopped(error.innermost().to_string()))?;
+            if let Some(warning) = outputs.warnings.first() {
+                return Err(Failure::Stopped(warning.to_string()));
+            }
+            expected.difference(&job::outcome(outputs)).map_or(Ok(shader), |it| Err(Failure::Differs(it)))
+        };
+        catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|payload| {
+            let message =
+                payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+            Err(Failure::Panicked(message.unwrap_or_default().to_owned()))
+        })
+    }
+}
+
+impl fmt::Display for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let flags =
+            [(self.tiny_budget, ", tiny budget"), (!self.optimize, ", not optimised"), (self.robust, ", robust")];
+        write!(f, "{}, {:?}", self.target.name(), self.abi)?;
+        flags.iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, words)| f.write_str(words))
+    }
+}
+
+/// How a trial went wrong.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// The compiler or the simulator panicked.
+    #[error("a panic: {0}")]
+    Panicked(String),
+    /// The compiler gave an error.
+    #[error("the compiler refused it: {0}")]
+    Refused(String),
+    /// The simulator found a fault.
+    #[error("the simulator stopped it: {0}")]
+    Stopped(String),
+    /// The outcome is wrong.
+    #[error("a wrong result: {0}")]
+    Differs(String),
+}
+
+/// A program, how to compile it, and what it must do.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// The program.
+    pub module: Module,
+    /// How to compile it.
+    pub setup: Setup,
+    /// What the interpreter makes of it.
+    pub expected: Outcome,
+}
+
+impl Trial {
+    /// The trial of this seed.
+    pub fn new(seed: u64) -> Self {
+        let mut random = Random::new(!seed);
+        let program = generate(seed, random.weighted(&[(2, 4), (4, 12), (3, 30), (1, 70)]));
+        let module = match random.percent(50) {
+            true => program.plain,
+            false => program.folded.unwrap_or_else(|error| panic!("the builder refuses seed {seed}: {error}")),
+        };
+        Self { module, setup: Setup::choose(&mut random), expected: program.outcome }
+    }
+
+    /// Gives the shader, if it does what it must.
+    pub fn run(&self, compiler: &Compiler) -> Result<Shader, Failure> {
+        self.setup.check(compiler, &self.module, &self.expected)
+    }
+
+    /// An IR file with a small program that fails in the same way, and a comment that says how.
+    pub fn shrunk(&self, compiler: &Compiler, failure: &Failure) -> String {
+        let mut last = failure.clone();
+        let small = shrink(&self.module, |module, expected| {
+            let found = self.setup.check(compiler, module, expected).err();
+            let alike = found.filter(|found| std::mem::discriminant(found) == std::mem::discriminant(failure));
+            alike.map(|found| last = found).is_some()
+        });
+        let comment: String = format!("{}: {last}", self.setup).lines().map(|line| format!("; {line}\n")).collect();
+        comment + &text::print(&small)
+    }
+}

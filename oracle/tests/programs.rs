@@ -1,0 +1,53 @@
+//! Compiled programs give the interpreter's outcome in the strict simulator.
+
+use gcnc::{Compiler, Target};
+use gcnc_ir::text;
+use gcnc_oracle::{Failure, Setup, Trial, interpret};
+use std::ops::Range;
+
+fn run(seeds: Range<u64>) {
+    let compiler = Compiler::new();
+    for seed in seeds {
+        let trial = Trial::new(seed);
+        if let Err(failure) = trial.run(&compiler) {
+            panic!("seed {seed}: {failure}\n{}", trial.shrunk(&compiler, &failure));
+        }
+    }
+}
+
+#[test]
+fn first_random_programs() {
+    run(0..150);
+}
+
+#[test]
+fn more_random_programs() {
+    run(150..300);
+}
+
+/// Each file was shrunk from a failure.
+#[test]
+fn earlier_failures() {
+    let compiler = Compiler::new();
+    let mut targets: Vec<Target> = Target::all().collect();
+    targets.dedup_by_key(|target| target.generation);
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap();
+    let paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    assert!(!paths.is_empty());
+    for path in paths {
+        let module = text::parse(&std::fs::read_to_string(&path).unwrap()).unwrap();
+        let expected = interpret(&module).unwrap();
+        for setup in targets.iter().flat_map(|&target| Setup::all_for(target)) {
+            if let Err(failure) = setup.check(&compiler, &module, &expected) {
+                panic!("{} ({setup}): {failure}", path.display());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_wrong_outcome_is_noticed() {
+    let mut trial = Trial::new(0);
+    trial.expected.buffers[0][5] ^= 1;
+    assert!(matches!(trial.run(&Compiler::new()), Err(Failure::Differs(place)) if place.contains("at byte 4,")));
+}
