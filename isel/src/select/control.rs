@@ -327,7 +327,10 @@ impl Selector<'_> {
     /// Selects a break.
     pub(super) fn leave(&mut self, region: Region, exit: usize, value: Value) {
         let (depth, condition) = (self.depths[region.index()], self.function.operand(value, 0));
-        let (end, is_always) = (self.open[depth].end.block, self.function.constant(condition) == Some(1));
+        // A condition that became `true` after the break was built still has code behind it.
+        let ends_body = |around| !self.function.region(around).falls_through;
+        let is_always = matches!(self.function.op(self.function.next(value)), Op::End(around) if ends_body(around));
+        let end = self.open[depth].end.block;
         self.pass_to_phis(self.function.region(region).end, exit, end);
         if self.plan.uniformity.spread(value) != Spread::Divergent {
             return if is_always {
