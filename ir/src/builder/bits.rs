@@ -110,29 +110,27 @@ impl Builder {
         self.zext(ty, lowered)
     }
 
-    /// Two `f32` as 16-bit normalised integers in one word.
-    pub fn pack_norm16(&mut self, norm: Norm, numbers: [Value; 2]) -> Value {
-        self.alu(if norm == Norm::Signed { Alu::PackSnorm } else { Alu::PackUnorm }, &numbers)
-    }
-
-    /// Four `f32` as 8-bit normalised integers in one word.
-    pub fn pack_norm8(&mut self, norm: Norm, numbers: [Value; 4]) -> Value {
-        let bytes: [Value; 4] = std::array::from_fn(|position| {
+    /// `N` floats as normalised integers in one word.
+    ///
+    /// This follows GLSL's formula, which rounds the product first. `PackUnorm` may give the neighbouring integer.
+    pub fn pack_norm<const N: usize>(&mut self, norm: Norm, numbers: [Value; N]) -> Value {
+        let width = (32 / N.max(1) as u32).max(2);
+        let fields: [Value; N] = std::array::from_fn(|position| {
             let clamped = if norm == Norm::Signed {
                 let [low, high] = [-1.0, 1.0].map(|bound| self.f32(bound));
                 self.clamp([Alu::FMax, Alu::FMin], numbers[position], low, high)
             } else {
                 self.alu(Alu::FSat, &[numbers[position]])
             };
-            let scaled = self.with_number(Alu::FMul, clamped, norm.one(8));
+            let scaled = self.with_number(Alu::FMul, clamped, norm.one(width));
             let rounded = self.alu(Alu::FRound, &[scaled]);
-            let mut byte = self.convert(Alu::FToS, Type::I32, rounded);
-            if norm == Norm::Signed && position < 3 {
-                byte = self.with_i32(Alu::And, byte, 0xFF);
+            let mut field = self.convert(Alu::FToS, Type::I32, rounded);
+            if norm == Norm::Signed && position + 1 < N {
+                field = self.with_i32(Alu::And, field, u32::MAX >> (32 - width));
             }
-            self.with_i32(Alu::Shl, byte, 8 * position as u32)
+            self.with_i32(Alu::Shl, field, width * position as u32)
         });
-        self.combine(Alu::Or, &bytes)
+        self.combine(Alu::Or, &fields)
     }
 
     /// The `N` normalised integers in a word, as `f32`.

@@ -150,8 +150,10 @@ impl Translator<'_> {
                 let (normal, ratio) = (self.components(inst.id(FIRST + 1)?)?, self.scalar(inst.id(FIRST + 2)?)?);
                 self.b.refract(&x, &normal, ratio)
             }
-            PackSnorm4x8 | PackUnorm4x8 => one(self.vector(id).map(|numbers| self.b.pack_norm8(norm, numbers))?),
-            PackSnorm2x16 | PackUnorm2x16 => one(self.vector(id).map(|numbers| self.b.pack_norm16(norm, numbers))?),
+            PackSnorm4x8 | PackUnorm4x8 => one(self.vector(id).map(|numbers| self.b.pack_norm::<4>(norm, numbers))?),
+            PackSnorm2x16 | PackUnorm2x16 => {
+                one(self.vector(id).map(|numbers| self.b.pack_norm::<2>(norm, numbers))?)
+            }
             PackHalf2x16 => one(self.b.alu(Alu::PackHalves, &x)),
             PackDouble2x32 => self.b.reinterpret(Type::F64, &x),
             UnpackSnorm4x8 | UnpackUnorm4x8 => Components::from_slice(&self.b.unpack_norm::<4>(norm, x[0])),

@@ -142,6 +142,14 @@ fn bit_fields_may_be_empty_or_whole() {
 }
 
 #[test]
+fn packing_rounds_the_product_before_the_integer() {
+    // 0.9 * 65535 is just below a half, but the nearest float is the half itself.
+    let pair = "%pair = CompositeConstruct %f2 #0.9 #-2.0";
+    check("", &format!("{pair}; %result = ExtInst %u %glsl PackUnorm2x16 %pair"), |_| 58982);
+    check("", &format!("{pair}; %result = ExtInst %u %glsl PackSnorm2x16 %pair"), |_| 0x8001_0000 | 29490);
+}
+
+#[test]
 fn packed_dot_products_saturate() {
     let body = "%high = ISub %u #2147483647 %i; %result = SDotAccSat %u #767 #1283 %high 0";
     // The bytes are (-1, 2) and (3, 5).
