@@ -1,6 +1,7 @@
 //! The passes, in order.
 
-use crate::{Error, ErrorKind, Options, Stage};
+use crate::source::Form;
+use crate::{Error, ErrorKind, Options, Source, Stage};
 use gcnc_emit::{Emitter, Program, SourcePosition, Sources};
 use gcnc_ir::{Builder, Module};
 use gcnc_isel::Selector;
@@ -46,20 +47,27 @@ pub(crate) struct Context {
 
 impl Context {
     /// Leaves the input in `module`, optimised and independent of the target.
-    pub fn front_end(&mut self, input: &[u8], options: &Options, names: bool) -> Result<(), Error> {
-        if gcnc_spirv::is_spirv(input) {
-            let (entry, specialization) = (options.entry.as_deref(), &options.specialization);
-            let wanted = ReadOptions {
-                entry,
-                stage: options.stage.map(ir_stage),
-                specialization,
-                names,
-                locations: options.debug_info,
-            };
-            self.reader.read(input, &wanted, &mut self.builder, &mut self.module).map_err(Error::of_reading)?;
-        } else {
-            self.module = parse(input, options)?;
-            self.refold()?;
+    pub fn front_end(&mut self, source: Source<'_>, options: &Options, names: bool) -> Result<(), Error> {
+        match source.0 {
+            Form::Bytes(input) if gcnc_spirv::is_spirv(input) => {
+                let wanted = ReadOptions {
+                    entry: options.entry.as_deref(),
+                    stage: options.stage.map(ir_stage),
+                    specialization: &options.specialization,
+                    float_changes: options.float_mode.changes(),
+                    names,
+                    locations: options.debug_info,
+                };
+                self.reader.read(input, &wanted, &mut self.builder, &mut self.module).map_err(Error::of_reading)?;
+            }
+            Form::Bytes(text) => {
+                self.module = parse(text, options)?;
+                self.refold()?;
+            }
+            Form::Built(module) => {
+                check_fit(module, options)?;
+                self.module.clone_from(module);
+            }
         }
         self.ended(Pass::Read, options)?;
         self.optimize(options)
@@ -73,6 +81,7 @@ impl Context {
     pub fn optimize(&mut self, options: &Options) -> Result<(), Error> {
         if options.optimize {
             self.optimizer.unroll_and_promote(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
+            self.optimizer.flatten(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
         }
         self.ended(Pass::Optimize, options)
     }
@@ -157,8 +166,14 @@ fn ir_stage(stage: Stage) -> gcnc_ir::Stage {
 fn parse(input: &[u8], options: &Options) -> Result<Module, Error> {
     let not_text =
         |_| Error::new(ErrorKind::Invalid, "the input is neither SPIR-V (its magic number is missing) nor UTF-8 text");
-    let module = gcnc_ir::text::parse(std::str::from_utf8(input).map_err(not_text)?)
+    let mut module = gcnc_ir::text::parse(std::str::from_utf8(input).map_err(not_text)?)
         .map_err(|error| Error::new(ErrorKind::Invalid, error))?;
+    module.float_controls = options.float_mode.applied_to(module.float_controls);
+    check_fit(&module, options).map(|()| module)
+}
+
+/// Refuses options that ask for another shader than this one.
+fn check_fit(module: &Module, options: &Options) -> Result<(), Error> {
     let name = &module.functions[0].name;
     match (&options.entry, options.stage.map(ir_stage)) {
         (Some(entry), _) if entry != name => {
@@ -167,6 +182,10 @@ fn parse(input: &[u8], options: &Options) -> Result<Module, Error> {
         (_, Some(stage)) if stage != module.stage => {
             Err(Error::new(ErrorKind::Options, format_args!("the shader's stage is {:?}, not {stage:?}", module.stage)))
         }
-        _ => Ok(module),
+        _ if options.float_mode.applied_to(module.float_controls) != module.float_controls => {
+            let advice = "the module was built for another float mode; give this one to `Builder::set_float_mode`";
+            Err(Error::new(ErrorKind::Options, advice))
+        }
+        _ => Ok(()),
     }
 }

@@ -1,9 +1,10 @@
 //! Removes the blocks and branches that do nothing, which selection and copy lowering leave behind.
 //!
 //! Afterwards every block is reachable, no exit leads to an empty block that only jumps on, and a conditional branch
-//! has two different sides. The order of the blocks stays. It walks the blocks a few times, and no instruction.
+//! has two different sides. The order of the blocks stays. It walks the blocks a few times, and looks only at their ends.
 
 use gcnc_machine::code::{Block, Code, Exit, Label};
+use gcnc_machine::isa::{Opcode, Operand};
 
 /// The pass, and its buffers.
 #[derive(Debug, Default)]
@@ -32,10 +33,31 @@ fn jump_to_end(exit: Exit, blocks: &[Block]) -> Option<Label> {
     (blocks[to.index()].insts.is_empty() && blocks[to.index()].exit == Exit::End).then_some(to)
 }
 
+/// Regions that end together restore EXEC one after the other, and only the last matters; at the wave's end, none.
+fn drop_unused_masks(code: &mut Code) {
+    let sets_exec = |at: u32| {
+        let inst = &code.insts[at as usize];
+        inst.opcode == Opcode::s_mov_b64 && inst.results[0] == Operand::EXEC && inst.operands[0] != Operand::EXEC
+    };
+    // Whether the block after the current one does not care what EXEC is.
+    let mut next_ignores = false;
+    for (index, block) in code.blocks.iter_mut().enumerate().rev() {
+        let is_ignored = block.exit == Exit::End || next_ignores && block.exit == Exit::Jump(Label(index as u32 + 1));
+        while is_ignored && !block.insts.is_empty() && sets_exec(block.insts.end - 1) {
+            block.insts.end -= 1;
+        }
+        while block.insts.len() > 1 && sets_exec(block.insts.start) && sets_exec(block.insts.start + 1) {
+            block.insts.start += 1;
+        }
+        next_ignores = if block.insts.is_empty() { is_ignored } else { sets_exec(block.insts.start) };
+    }
+}
+
 impl BranchSimplifier {
     /// Runs the pass.
     pub fn run(&mut self, code: &mut Code) {
         if code.blocks.len() > 1 {
+            drop_unused_masks(code);
             self.thread(&mut code.blocks);
             self.number_reachable(&code.blocks);
             self.compact(&mut code.blocks);

@@ -48,9 +48,11 @@ impl Plan {
         let Self { outline, uniformity, ranges, accesses, needed, recipes } = self;
         let function = &module.functions[0];
         let writes_device = outline.needs.writes_device;
-        uniformity.run(function, &outline.order, |value| has_scalar_form(function, value, target, writes_device));
+        uniformity.run(function, &outline.order, |value, operands| {
+            belongs_in_sgprs(function, value, operands, target, writes_device)
+        });
         ranges.run(function, &outline.order, module.workgroup_size);
-        outline.find_escapes(function, uniformity);
+        outline.survey_control(function, uniformity);
         let facts = Facts { function, target, controls: module.float_controls, outline, uniformity, ranges };
         accesses.run(facts, module, pipeline, interface);
         combine::run(facts, accesses, needed, recipes);
@@ -87,14 +89,19 @@ impl Facts<'_> {
     }
 }
 
-/// Whether the scalar unit can compute `value` from scalar operands.
-fn has_scalar_form(function: &Function, value: Value, target: Target, writes_device: bool) -> bool {
+/// Whether a uniform value is computed on the scalar unit, or moved there, given the worst spread of its operands.
+fn belongs_in_sgprs(function: &Function, value: Value, operands: Spread, target: Target, writes_device: bool) -> bool {
     use Alu::*;
     let is_constant = |index| function.constant(function.operand(value, index)).is_some();
     match function.op(value) {
+        // The integer arithmetic that follows then leaves the vector unit free.
+        Op::Alu(FToU | FToS | UMulHi | SMulHi) => function.uses(value).take(4).any(|found| {
+            matches!(function.op(found.user), Op::Alu(alu) if alu != Bitcast) && !function.ty(found.user).is_float()
+        }),
+        Op::Alu(_) if operands != Spread::Scalar => false,
         Op::Alu(IEq) => function.first_type(value) != Type::I64 || Opcode::s_cmp_eq_u64.is_on(target),
         Op::Alu(ULt | SLt) => function.first_type(value) != Type::I64,
-        Op::Alu(UMulHi | SMulHi) => Opcode::s_mul_hi_u32.is_on(target),
+
         Op::Alu(UBfe | SBfe) => is_constant(1) && is_constant(2),
         Op::Alu(IAdd | ISub | IMul | UMin | UMax | SMin | SMax | IAbs | And | Or | Xor | Not | Shl | LShr | AShr) => {
             true

@@ -118,6 +118,7 @@ impl Selector<'_> {
     fn select_all(&mut self) {
         let entry = self.out.new_block();
         self.out.begin_block(entry);
+        self.set_up_interpolation();
         self.set_up_tables();
         self.start_whole_quads();
         self.set_up_inputs();

@@ -2,6 +2,8 @@
 
 use gcnc_ir::{Alu, Builder, Element, Function, Module, Op, SlotRole, Type, Value, Variable};
 
+use smallvec::SmallVec;
+
 /// The most elements that one dynamic access may choose among with selects. Larger arrays live in scratch.
 const MOST_CHOICES: u32 = 64;
 
@@ -41,7 +43,7 @@ impl ArrayPlan {
             let (mut choices, mut is_read) = (1, false);
             for found in function.uses(array) {
                 if let Op::LoadElement(element) | Op::StoreElement(element) = function.op(found.user) {
-                    choices = choices.max(choice_count(element, len));
+                    choices = choices.max(choice_count(function, element, function.operand(found.user, 1), len));
                 }
                 is_read |= function.role(found.user, found.index) == SlotRole::Read;
             }
@@ -63,9 +65,17 @@ impl ArrayPlan {
     }
 }
 
+/// An index without its clamp, and the largest that it can be.
+fn unclamped(function: &Function, index: Value) -> (Value, u32) {
+    let clamp =
+        function.matches(index, Alu::UMin).and_then(|[inner, limit]| Some((inner, function.constant(limit)? as u32)));
+    clamp.unwrap_or((index, u32::MAX))
+}
+
 /// How many elements an access can mean.
-pub fn choice_count(element: Element, len: u32) -> u32 {
-    len.saturating_sub(element.first.saturating_add(1)).checked_div(element.stride).unwrap_or(0) + 1
+fn choice_count(function: &Function, element: Element, index: Value, len: u32) -> u32 {
+    let last = len.saturating_sub(element.first.saturating_add(1)).checked_div(element.stride).unwrap_or(0);
+    last.min(unclamped(function, index).1) + 1
 }
 
 /// If each element only ever holds one constant, appends those to `words`. Reading before a store is undefined anyway.
@@ -93,42 +103,70 @@ fn append_table(function: &Function, array: Value, len: u32, words: &mut Vec<u32
 /// An array that has become variables.
 #[derive(Clone, Copy, Debug)]
 pub struct Promoted {
-    pub first: Variable,
-    pub len: u32,
+    first: Variable,
+    len: u32,
+    /// Where the latest table of its constants starts.
+    table: Option<usize>,
 }
 
 impl Promoted {
-    /// Each index that an access may have, with its variable.
-    fn choices(
-        self,
-        builder: &Builder,
-        element: Element,
-        index: Value,
-    ) -> impl Iterator<Item = (u32, Variable)> + use<> {
-        let count = choice_count(element, self.len);
-        let only = builder.as_constant(index).map(|bits| (bits as u32).min(count - 1));
-        let variable =
-            move |choice: u32| self.first.offset((element.first + choice * element.stride).min(self.len - 1));
-        only.map_or(0..count, |choice| choice..choice + 1).map(move |choice| (choice, variable(choice)))
+    pub fn new(builder: &mut Builder, len: u32) -> Self {
+        Self { first: builder.declare_global(len), len, table: None }
     }
 
-    pub fn load(self, builder: &mut Builder, element: Element, index: Value) -> Value {
+    /// Each index that an access may have, with its element.
+    fn choices(self, builder: &Builder, element: Element, index: Value) -> SmallVec<[(u32, u32); 8]> {
+        let count = choice_count(builder.function(), element, index, self.len);
+        let only = builder.as_constant(index).map(|bits| (bits as u32).min(count - 1));
+        let choices = only.map_or(0..count, |choice| choice..choice + 1);
+        choices.map(|choice| (choice, (element.first + choice * element.stride).min(self.len - 1))).collect()
+    }
+
+    pub fn load(&mut self, builder: &mut Builder, tables: &mut Vec<u32>, element: Element, index: Value) -> Value {
+        let choices = self.choices(builder, element, index);
+        if choices.len() > MOST_CONSTANT_CHOICES as usize
+            && let Some(start) = self.table_with(builder, tables, &choices)
+        {
+            let table = builder.instruction(Op::Table { start: start as u32, len: self.len }, Type::ARRAY, &[]);
+            return builder.instruction(Op::LoadElement(element), Type::I32, &[table, index]);
+        }
+        // The last choice needs no test, so it takes the indices that a clamp would change.
+        let (index, _) = unclamped(builder.function(), index);
         let mut result = None;
-        for (choice, variable) in self.choices(builder, element, index) {
-            let value = builder.read(variable, Type::I32);
+        for (choice, word) in choices.into_iter().rev() {
+            let value = builder.read(self.first.offset(word), Type::I32);
             result = Some(result.map_or(value, |other| select_if_equal(builder, index, choice, value, other)));
         }
         result.unwrap_or_else(|| builder.undef(Type::I32))
     }
 
+    /// A table in which the chosen elements are as they are now, if all of them are constant.
+    fn table_with(&mut self, builder: &mut Builder, tables: &mut Vec<u32>, choices: &[(u32, u32)]) -> Option<usize> {
+        let first = self.first;
+        let mut constant = |word: u32| {
+            let value = builder.read(first.offset(word), Type::I32);
+            builder.as_constant(value).map(|bits| bits as u32)
+        };
+        let wanted: SmallVec<[(u32, u32); 8]> =
+            choices.iter().map(|&(_, word)| Some((word, constant(word)?))).collect::<Option<_>>()?;
+        self.table =
+            self.table.filter(|start| wanted.iter().all(|&(word, bits)| tables[start + word as usize] == bits));
+        if self.table.is_none() && tables.len() + self.len as usize <= MOST_TABLE_WORDS {
+            self.table = Some(tables.len());
+            tables.extend((0..self.len).map(|word| constant(word).unwrap_or(0)));
+        }
+        self.table
+    }
+
     pub fn store(self, builder: &mut Builder, element: Element, index: Value, value: Value) {
-        for (choice, variable) in self.choices(builder, element, index) {
+        let choices = self.choices(builder, element, index);
+        for &(choice, word) in &choices {
             let mut new = value;
-            if element.stride != 0 {
-                let old = builder.read(variable, Type::I32);
+            if choices.len() > 1 {
+                let old = builder.read(self.first.offset(word), Type::I32);
                 new = select_if_equal(builder, index, choice, value, old);
             }
-            builder.write(variable, new);
+            builder.write(self.first.offset(word), new);
         }
     }
 }

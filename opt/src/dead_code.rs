@@ -4,7 +4,7 @@
 //! loop is taken to end, unless no break leaves it.
 
 use crate::reset;
-use gcnc_ir::{Function, Op, Value};
+use gcnc_ir::{Function, Op, Type, Value};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Mark {
@@ -21,6 +21,8 @@ pub struct DeadCode {
     marks: Vec<Mark>,
     pending: Vec<Value>,
     order: Vec<Value>,
+    /// The stores to shared memory, until something is found to read it.
+    shared_stores: Vec<Value>,
 }
 
 impl DeadCode {
@@ -32,6 +34,12 @@ impl DeadCode {
             self.keep(owner);
             for &operand in function.all_operands(value) {
                 self.keep(operand);
+            }
+            if matches!(function.op(value), Op::Load(_) | Op::Atomic(..)) && function.first_type(value) == Type::SHARED
+            {
+                while let Some(store) = self.shared_stores.pop() {
+                    self.keep(store);
+                }
             }
             if let Op::If(region) | Op::Block(region) | Op::Loop(region) = function.op(value) {
                 let data = function.region(region);
@@ -50,6 +58,7 @@ impl DeadCode {
         reset(&mut self.marks, function.value_count(), Mark::default());
         self.marks[Value::NONE.index()].is_live = true;
         self.order.clear();
+        self.shared_stores.clear();
         let (mut open, mut phi_owner) = (Value::NONE, Value::NONE);
         for value in function.instructions() {
             self.order.push(value);
@@ -68,6 +77,7 @@ impl DeadCode {
                     let last = &mut self.marks[function.region(region).begin.index()].earlier_break;
                     self.marks[value.index()].earlier_break = std::mem::replace(last, value);
                 }
+                Op::Store(_) if function.first_type(value) == Type::SHARED => self.shared_stores.push(value),
                 op if op.has_side_effects() => self.keep(value),
                 _ => {}
             }

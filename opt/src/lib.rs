@@ -5,6 +5,7 @@
 
 mod arrays;
 mod dead_code;
+mod flatten;
 mod ranges;
 mod replay;
 mod survey;
@@ -58,9 +59,21 @@ impl Optimizer {
         Ok(())
     }
 
+    /// Turns small regions with breaks into selects.
+    pub fn flatten(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
+        if flatten::is_worthwhile(&module.functions[0]) {
+            builder.edit(module.functions.swap_remove(0), module.float_controls);
+            flatten::run(builder);
+            module.functions.push(builder.finish()?);
+        }
+        Ok(())
+    }
+
     fn replay(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
         builder.start(std::mem::take(&mut self.spare), module.float_controls);
-        self.replay.run(module, &self.survey, builder);
+        let mut table_words = std::mem::take(&mut module.table_words);
+        self.replay.run(module, &mut table_words, &self.survey, builder);
+        module.table_words = table_words;
         let mut function = builder.finish()?;
         std::mem::swap(&mut function.name, &mut module.functions[0].name);
         self.spare = std::mem::replace(&mut module.functions[0], function);

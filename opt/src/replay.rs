@@ -63,6 +63,7 @@ pub struct Replay {
 struct Replayer<'a> {
     state: &'a mut Replay,
     module: &'a Module,
+    table_words: &'a mut Vec<u32>,
     survey: &'a Survey,
     builder: &'a mut Builder,
     source: &'a Function,
@@ -71,14 +72,15 @@ struct Replayer<'a> {
 
 impl Replay {
     /// Replays the entry point into a builder that has started.
-    pub fn run(&mut self, module: &Module, survey: &Survey, builder: &mut Builder) {
+    pub fn run(&mut self, module: &Module, table_words: &mut Vec<u32>, survey: &Survey, builder: &mut Builder) {
         self.values.clear();
         self.region_depths.clear();
         self.open.clear();
         self.callers.clear();
         self.promoted.clear();
         let source = &module.functions[0];
-        let mut replayer = Replayer { state: self, module, survey, builder, source, current: Activation::default() };
+        let mut replayer =
+            Replayer { state: self, module, table_words, survey, builder, source, current: Activation::default() };
         replayer.activate(0, Value::NONE);
         let (mut value, mut steps) = (source.next(Value::NONE), 0);
         while replayer.builder.error().is_none() && (value != Value::NONE || !replayer.state.callers.is_empty()) {
@@ -187,11 +189,13 @@ impl Replayer<'_> {
         let (array, index) = (operands[0], self.get(operands[1]));
         match (self.survey.arrays.fate(array), self.source.op(array), op) {
             (Some(Fate::Variables), Op::Array(len), Op::LoadElement(element)) => {
-                self.promoted(array, len).load(self.builder, element, index)
+                let promoted = self.promoted(array, len);
+                self.state.promoted[promoted].load(self.builder, self.table_words, element, index)
             }
             (Some(Fate::Variables), Op::Array(len), Op::StoreElement(element)) => {
                 let stored = self.get(operands[2]);
-                self.promoted(array, len).store(self.builder, element, index, stored);
+                let promoted = self.promoted(array, len);
+                self.state.promoted[promoted].store(self.builder, element, index, stored);
                 Value::NONE
             }
             (Some(Fate::Table(_)), _, Op::StoreElement(_)) => Value::NONE,
@@ -202,20 +206,20 @@ impl Replayer<'_> {
                     return self.builder.instruction(op, Type::I32, &[table, index]);
                 };
                 let word = (u64::from(element.first) + index * u64::from(element.stride)).min(u64::from(len) - 1);
-                self.builder.i32(self.module.table_words[start as usize + word as usize])
+                self.builder.i32(self.table_words[start as usize + word as usize])
             }
             _ => self.copy(op, value),
         }
     }
 
     /// A promoted array has no new value, so its slot holds a number in `promoted`, from 1.
-    fn promoted(&mut self, array: Value, len: u32) -> Promoted {
+    fn promoted(&mut self, array: Value, len: u32) -> usize {
         let slot = &mut self.state.values[self.current.values + array.index()];
         if *slot == Value::NONE {
-            self.state.promoted.push(Promoted { first: self.builder.declare_global(len), len });
+            self.state.promoted.push(Promoted::new(self.builder, len));
             *slot = Value::new(self.state.promoted.len());
         }
-        self.state.promoted[slot.index() - 1]
+        slot.index() - 1
     }
 
     fn control(&mut self, op: Op, value: Value) -> Value {

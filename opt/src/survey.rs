@@ -30,6 +30,8 @@ struct Loop {
     exits: SmallVec<[Value; MOST_EXITS]>,
     breaks: u32,
     has_regions: bool,
+    /// Whether a loop within it stays. Its own rounds then cost little.
+    has_rolled_loop: bool,
     has_loads: bool,
     indexes_array: bool,
 }
@@ -90,8 +92,10 @@ impl Survey {
                         let rounds = self.rounds(function, region, controls, |value| function.constant(value));
                         unrolls |= rounds.is_some();
                         if let Some(outer) = self.open_loops.last() {
-                            let size = self.loops[region.index()].size * rounds.unwrap_or(1);
-                            let outer = &mut self.loops[outer.index()];
+                            let Loop { size, indexes_array, .. } = self.loops[region.index()];
+                            let (size, outer) = (size * rounds.unwrap_or(1), &mut self.loops[outer.index()]);
+                            outer.has_rolled_loop |= rounds.is_none();
+                            outer.indexes_array |= indexes_array;
                             outer.size = (outer.size + size).min(WANTED.size + 1);
                         }
                     }
@@ -149,14 +153,12 @@ impl Survey {
             position if position < self.positions[data.begin.index()] => outer(value),
             _ => None,
         };
+        let may_unroll = data.unrolling != Unrolling::Unwanted;
         let budgets = [
-            (ORDINARY, data.unrolling != Unrolling::Unwanted),
-            (
-                WITH_LOADS,
-                data.unrolling != Unrolling::Unwanted && facts.has_loads && !facts.has_regions && facts.breaks == 1,
-            ),
-            (WITH_ARRAYS, data.unrolling != Unrolling::Unwanted && facts.indexes_array),
-            (WANTED, data.unrolling == Unrolling::Wanted),
+            (ORDINARY, may_unroll && !facts.has_rolled_loop),
+            (WITH_LOADS, may_unroll && facts.has_loads && !facts.has_regions && facts.breaks == 1),
+            (WITH_ARRAYS, may_unroll && facts.indexes_array),
+            (WANTED, data.unrolling == Unrolling::Wanted && !facts.has_rolled_loop),
         ];
         let allowed = budgets.into_iter().filter(|&(_, applies)| applies);
         let limit = allowed.map(|(budget, _)| budget.rounds.min(budget.size / facts.size.max(1))).fold(1, u32::max);

@@ -50,8 +50,9 @@ impl Uniformity {
         self.regions[region.index()].is_divergent
     }
 
-    /// Analyses the instructions in `order`. `has_scalar_form` says whether the scalar unit can compute a value.
-    pub fn run(&mut self, function: &Function, order: &[Value], has_scalar_form: impl Fn(Value) -> bool) {
+    /// Analyses the instructions in `order`. `is_scalar` says whether a value, whose operands are uniform
+    /// and at worst so spread, belongs on the scalar unit.
+    pub fn run(&mut self, function: &Function, order: &[Value], is_scalar: impl Fn(Value, Spread) -> bool) {
         reset(&mut self.spreads, function.value_count(), Spread::Scalar);
         reset(&mut self.regions, function.region_count(), RegionFacts::default());
         self.waiting_depths.clear();
@@ -63,7 +64,7 @@ impl Uniformity {
             let op = function.op(value);
             let worst = function.operands(value).iter().map(|&operand| self.spread(operand)).max().unwrap_or_default();
             let spread = match op {
-                Op::Alu(_) if worst > Spread::Scalar => worst,
+                Op::Alu(_) if worst == Spread::Divergent => worst,
                 Op::Phi if ended.map_or(walks >= MOST_WALKS, |region| self.is_divergent(region)) => Spread::Divergent,
                 Op::If(region) | Op::Block(region) | Op::Loop(region) => {
                     if op == Op::Loop(region) {
@@ -99,7 +100,7 @@ impl Uniformity {
                     }
                     worst
                 }
-                _ => self.of_operation(function, value, worst, &has_scalar_form),
+                _ => self.of_operation(function, value, worst, &is_scalar),
             };
             self.spreads[value.index()] = spread;
         }
@@ -124,7 +125,7 @@ impl Uniformity {
         function: &Function,
         value: Value,
         worst: Spread,
-        is_scalar: impl Fn(Value) -> bool,
+        is_scalar: impl Fn(Value, Spread) -> bool,
     ) -> Spread {
         use Builtin::*;
         match function.op(value) {
@@ -147,13 +148,7 @@ impl Uniformity {
             Op::Builtin(_) | Op::IsHelper | Op::Input(_) | Op::Interpolate(_) | Op::Atomic(..) => Spread::Divergent,
             Op::InverseBallot | Op::CountBelow | Op::Reduce(_) => Spread::Divergent,
             Op::Phi | Op::Extract(_) => worst,
-            // A load's offset is moved to the scalar unit if that lets it run there.
-            Op::Load(_) | Op::LoadElement(_) | Op::SamplePosition(_)
-                if worst < Spread::Divergent && is_scalar(value) =>
-            {
-                Spread::Scalar
-            }
-            _ if worst == Spread::Scalar && is_scalar(value) => Spread::Scalar,
+            _ if worst < Spread::Divergent && is_scalar(value, worst) => Spread::Scalar,
             _ => worst.max(Spread::Uniform),
         }
     }

@@ -17,6 +17,9 @@ const MOST_SPECULATED_WEIGHT: u32 = 24;
 /// How many early exits from one block become nested `if`s. Each holds a lane mask until the block ends.
 const MOST_EARLY_EXITS: u8 = 6;
 
+/// How many of the open regions are searched for an earlier test of a condition.
+const MOST_TESTS_RECALLED: usize = 6;
+
 /// A side of an `if` that has been built and undone.
 #[derive(Debug)]
 pub(super) struct Side {
@@ -34,9 +37,8 @@ impl Builder {
         if self.ty(condition) != Type::BOOL {
             self.fail(BuildError::WrongTypes(format!("a condition has type {}", self.ty(condition))));
         }
-        match self.func.op(condition) {
-            op @ (Op::Const(_) | Op::Undef) if self.is_reachable() => {
-                let holds = op == Op::Const(1);
+        match self.known_truth(condition) {
+            Some(holds) if self.is_reachable() => {
                 self.constructs.push(Construct::Decided(holds, None));
                 self.flow = if holds { Flow::Falls } else { Flow::Ends };
             }
@@ -45,6 +47,19 @@ impl Builder {
                 self.set_states(Domains::LANES, Value::NONE);
             }
         }
+    }
+
+    /// Whether a condition holds, if it is constant or one of the nearest `if`s around has tested it.
+    fn known_truth(&self, condition: Value) -> Option<bool> {
+        let split = |value: Value| self.func.matches(value, Alu::Not).map_or((value, false), |[inner]| (inner, true));
+        if let op @ (Op::Const(_) | Op::Undef) = self.func.op(condition) {
+            return Some(op == Op::Const(1));
+        }
+        let (wanted, is_opposite) = split(condition);
+        self.frames.iter().rev().take(MOST_TESTS_RECALLED).find_map(|frame| {
+            let (tested, was_opposite) = split(*self.func.operands(self.func.region(frame.region).begin).first()?);
+            (tested == wanted).then(|| matches!(frame.kind, FrameKind::Then) ^ was_opposite ^ is_opposite)
+        })
     }
 
     /// Starts the second side of the innermost `if`.

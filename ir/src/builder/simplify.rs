@@ -62,7 +62,12 @@ impl Builder {
             }
             fold::evaluate(alu, ty, self.func.ty(operands[0]), bits, self.controls)
         };
-        let [if_true, if_false] = [fold_with(if_true)?, fold_with(if_false)?].map(|bits| self.constant(ty, bits));
+        let results = [fold_with(if_true)?, fold_with(if_false)?];
+        // Each constant of a select that the hardware does not have built in costs a move.
+        if results.iter().any(|&bits| !is_common(ty, bits)) {
+            return None;
+        }
+        let [if_true, if_false] = results.map(|bits| self.constant(ty, bits));
         Some(self.alu(Alu::Select, &[condition, if_true, if_false]))
     }
 
@@ -80,4 +85,10 @@ impl Builder {
             _ => None,
         }
     }
+}
+
+/// Whether a constant is a small integer, or a small power of two.
+fn is_common(ty: Type, bits: u64) -> bool {
+    (-16..=64).contains(&fold::signed(ty, bits))
+        || ty.is_float() && [0.5, 1.0, 2.0, 4.0].contains(&fold::float(ty, bits).abs())
 }

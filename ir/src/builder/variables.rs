@@ -291,6 +291,12 @@ impl Builder {
 
     /// A result of the region that has just ended.
     pub(super) fn result_phi(&mut self, operands: &[Value]) -> Value {
-        self.append(Op::Phi, self.func.ty(operands[0]), operands, None)
+        // The components of a vector often agree.
+        let earlier =
+            std::iter::successors(Some(self.cursor), |&value| Some(self.func.previous(value))).skip(1).take(3);
+        let twin = earlier
+            .take_while(|&value| self.func.op(value) == Op::Phi)
+            .find(|&phi| self.func.operands(phi) == operands);
+        twin.unwrap_or_else(|| self.append(Op::Phi, self.func.ty(operands[0]), operands, None))
     }
 }

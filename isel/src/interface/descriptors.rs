@@ -12,8 +12,9 @@ const RUNTIME_ARRAY_ELEMENTS: u32 = 4096;
 const MOST_SETS: u32 = 256;
 const MOST_SET_BYTES: u32 = 1 << 30;
 
-/// Where a driver keeps the descriptors of one binding.
+/// Where a driver keeps the descriptors of one binding. In a combined image and sampler, the sampler follows the image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct DescriptorPlace {
     /// The descriptor set.
     pub set: u32,
@@ -23,6 +24,13 @@ pub struct DescriptorPlace {
     pub offset: u32,
     /// The distance between elements, in bytes.
     pub stride: u32,
+}
+
+impl DescriptorPlace {
+    /// Puts element `i` of a binding at `offset + i * stride` bytes. Both must be multiples of 4.
+    pub fn new(set: u32, binding: u32, offset: u32, stride: u32) -> Self {
+        Self { set, binding, offset, stride }
+    }
 }
 
 fn descriptor_kind(kind: ResourceKind) -> DescriptorKind {

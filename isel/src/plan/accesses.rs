@@ -307,6 +307,10 @@ fn shared_group(facts: Facts, members: &[Member]) -> (Form, usize) {
     let root_zeros = first.key.root.some().map_or(32, |root| facts.range(root).zeros);
     let alignment = 1u32 << root_zeros.min(first.offset.trailing_zeros()).min(4);
     let has_wide = facts.target.has(Features::DS_B96_B128) && alignment == 16;
+    // An aligned run is not broken up for the sake of the dwords before it.
+    let starts_run = |&index: &usize| members[index].offset % 16 == 0 && within(&members[index..], 16).1 == 0b1111;
+    let before_run = (1..members.len().min(4)).filter(|_| root_zeros >= 3).find(starts_run);
+    let members = &members[..before_run.unwrap_or(members.len())];
     let (form, count) = widest(members, &[4, 3, 2, 1], |dwords, covered| {
         covered.count_ones() == dwords && (dwords < 3 || has_wide || dwords == 4 && alignment >= 8)
     });

@@ -54,7 +54,14 @@ impl Facts<'_> {
         }
         let single = match self.function.ty(value) {
             Type::I64 => self.wide_shift(alu, value, operands),
-            _ if self.is_scalar(value) => self.scalar(alu, value, operands),
+            _ if self.is_scalar(value) => {
+                let is_native = operands.iter().all(|&operand| self.is_scalar(operand));
+                match self.scalar(alu, value, operands) {
+                    Some(single) if !is_native || !single.opcode.is_on(self.target) => self.vector(alu, operands),
+                    single => single,
+                }
+            }
+            _ if alu == Alu::IMul && self.is_cheaper_with_shifts(operands) => None,
             _ => self
                 .fused(alu, value, operands)
                 .or_else(|| self.vector(alu, operands))
@@ -236,6 +243,12 @@ impl Facts<'_> {
             (_, &[x, y]) => single!(opcode, x, y),
             _ => single!(opcode, operands[0], operands[1], operands[2]),
         })
+    }
+
+    /// A 32-bit product takes as long as four shifts.
+    fn is_cheaper_with_shifts(&self, operands: &[Value]) -> bool {
+        let is_short = |factor: u32| factor.count_ones() == 2 || factor > 0 && factor.wrapping_add(1).is_power_of_two();
+        self.constant(operands[1]).is_some_and(is_short) && !operands.iter().all(|&factor| self.fits_24_bits(factor))
     }
 
     fn fits_24_bits(&self, value: Value) -> bool {

@@ -105,21 +105,20 @@ impl Outline {
         self.accesses.clear();
         self.handles.clear();
         reset(&mut self.places, function.value_count(), Place::default());
-        reset(&mut self.weights, 1, 0);
+
         self.needs.clear(module.resources.len());
         (self.whole_quads_end, self.stops_helpers_until) = (0, 0);
-        let (mut segment, mut weight, mut depth) = (1, 0, 0);
+        let (mut segment, mut depth) = (1, 0);
         let (mut needs_quads, mut last_hazard) = (false, 0);
         for (position, value) in function.instructions().enumerate() {
             let op = function.op(value);
             self.order.push(value);
             if let Op::Alu(alu) = op {
-                weight += u64::from(alu.cost());
                 // A derivative's difference may read the other lane itself.
                 needs_quads |= alu == Alu::FAdd && self.whole_quads_end > 0 && is_difference_in_quad(function, value);
             } else {
                 segment += u32::from(op.is_control() || matches!(op, Op::Discard | Op::Demote | Op::Barrier(_)));
-                weight += u64::from(self.note(function, op, value));
+                self.note(function, op, value);
                 needs_quads |= op.reads_quad() && module.stage == Stage::Fragment;
                 match op {
                     Op::If(_) | Op::Block(_) | Op::Loop(_) => depth += 1,
@@ -134,16 +133,14 @@ impl Outline {
                 (needs_quads, self.whole_quads_end, self.stops_helpers_until) = (false, position + 1, last_hazard);
             }
             self.places[value.index()] = Place { position: position as u32, segment };
-            self.weights.push(weight);
         }
         self.needs.finish(function);
     }
 
-    /// Notes what an instruction needs, and returns its weight.
-    fn note(&mut self, function: &Function, op: Op, value: Value) -> u32 {
+    /// Notes what an instruction needs.
+    fn note(&mut self, function: &Function, op: Op, value: Value) {
         let needs = &mut self.needs;
         let operands = function.operands(value);
-        let is_constant = |value: Value| function.constant(value).is_some();
         match op {
             Op::Builtin(builtin) if !needs.builtins.contains(&builtin) => needs.builtins.push(builtin),
             Op::Input(channel) | Op::Interpolate(channel) => {
@@ -155,29 +152,21 @@ impl Outline {
                 if function.ty(value) == Type::I32 && !needs.integer_inputs.contains(&channel.port) {
                     needs.integer_inputs.push(channel.port);
                 }
-                return 2;
             }
             Op::Resource(resource) => {
                 self.handles.push(value);
                 needs.note_resource(function, resource, value);
-                return if is_constant(operands[0]) { 2 } else { HEAVY };
             }
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
                 self.accesses.push(value);
-                let (base, is_load) = (function.op(operands[0]), op == Op::Load(access));
+                let base = function.op(operands[0]);
                 needs.has_shared |= base == Op::Shared;
-                needs.writes_device |= base != Op::Shared && !is_load;
+                needs.writes_device |= base != Op::Shared && op != Op::Load(access);
                 if base == Op::PushConstants {
                     let dwords = (0..function.ty(value).bits() / 32).map(|dword| access.offset / 4 + dword);
                     needs.push_dwords.extend(dwords);
                     needs.indexes_push_constants |= function.constant(operands[1]) != Some(0) || access.offset % 4 != 0;
                 }
-                return match base {
-                    Op::Shared => 3,
-                    Op::Resource(_) if !is_load => 3,
-                    Op::Resource(_) | Op::PushConstants if is_constant(operands[1]) => 2,
-                    _ => HEAVY,
-                };
             }
             Op::LoadElement(_) | Op::StoreElement(_) | Op::SamplePosition(_) => {
                 self.accesses.push(value);
@@ -186,33 +175,23 @@ impl Outline {
                     Op::Table { .. } => needs.has_tables = true,
                     _ => needs.has_sample_positions = true,
                 }
-                return HEAVY;
             }
-            Op::Image(texture) => {
-                needs.writes_device |= texture.writes();
-                return HEAVY;
-            }
-            Op::Discard | Op::Demote => {
-                needs.has_discards = true;
-                return 2;
-            }
-            Op::DescriptorWord(_) if !matches!(function.op(operands[0]), Op::Resource(_)) => return HEAVY,
-            Op::End(region) if function.op(function.region(region).begin) == Op::Loop(region) => return HEAVY,
-            Op::Barrier(_) | Op::ReadFirst | Op::Shuffle | Op::Reduce(_) => return HEAVY,
-            Op::If(_) | Op::Break(..) | Op::QuadShuffle(_) => return 2,
+            Op::Image(texture) => needs.writes_device |= texture.writes(),
+            Op::Discard | Op::Demote => needs.has_discards = true,
             _ => {}
         }
-        0
     }
 
-    /// Finds the regions that lanes leave early while others stay.
-    pub fn find_escapes(&mut self, function: &Function, uniformity: &Uniformity) {
+    /// Weighs the code, and finds the regions that lanes leave early while others stay.
+    pub fn survey_control(&mut self, function: &Function, uniformity: &Uniformity) {
         reset(&mut self.regions, function.region_count(), RegionShape::default());
-        if self.regions.is_empty() {
+        reset(&mut self.weights, 1, 0);
+        if self.order.last().is_none_or(|&last| self.segment(last) == 1) {
             return;
         }
         // Each open region comes with the depth of the outermost one that its lanes leave for; 0 is the shader's end.
         for (position, &value) in self.order.iter().enumerate() {
+            self.weights.push(self.weights[position] + u64::from(weight(function, uniformity, value)));
             let reached = match function.op(value) {
                 Op::If(region) | Op::Block(region) | Op::Loop(region) => {
                     self.open.push((region, usize::MAX));
@@ -244,6 +223,35 @@ impl Outline {
                 *outermost = reached.min(*outermost);
             }
         }
+    }
+}
+
+/// What it costs to run an instruction with no lane active.
+fn weight(function: &Function, uniformity: &Uniformity, value: Value) -> u32 {
+    let operands = function.operands(value);
+    let is_constant = |index: usize| function.constant(operands[index]).is_some();
+    let is_resource = || matches!(function.op(operands[0]), Op::Resource(_));
+    match function.op(value) {
+        // These read a lane, or an address that only an active lane makes valid.
+        Op::Alu(Alu::FToU | Alu::FToS | Alu::UMulHi | Alu::SMulHi) if uniformity.spread(value) == Spread::Scalar => {
+            HEAVY
+        }
+        Op::InverseBallot if uniformity.spread(operands[0]) == Spread::Uniform => HEAVY,
+        Op::Resource(_) if !is_constant(0) => HEAVY,
+        Op::DescriptorWord(_) if !is_resource() => HEAVY,
+        Op::Alu(alu) => alu.cost(),
+        op @ (Op::Load(_) | Op::Store(_) | Op::Atomic(..)) => match function.op(operands[0]) {
+            Op::Shared => 3,
+            Op::Resource(_) if !matches!(op, Op::Load(_)) => 3,
+            Op::Resource(_) | Op::PushConstants if is_constant(1) => 2,
+            _ => HEAVY,
+        },
+        Op::End(region) if function.op(function.region(region).begin) == Op::Loop(region) => HEAVY,
+        Op::LoadElement(_) | Op::StoreElement(_) | Op::SamplePosition(_) | Op::Image(_) => HEAVY,
+        Op::Barrier(_) | Op::ReadFirst | Op::Shuffle | Op::Reduce(_) => HEAVY,
+        Op::Input(_) | Op::Interpolate(_) | Op::Resource(_) | Op::Discard | Op::Demote => 2,
+        Op::If(_) | Op::Break(..) | Op::QuadShuffle(_) => 2,
+        _ => 0,
     }
 }
 

@@ -42,6 +42,11 @@ impl Selector<'_> {
                 self.locations[value.index()] =
                     if self.function.ty(value).bits() == 64 { location } else { location.low().into() };
             }
+            Recipe::Single(single) if self.facts.is_scalar(value) && single.opcode.unit() == Unit::Valu => {
+                let in_lanes = self.vgpr();
+                self.single(single, in_lanes.into());
+                self.locations[value.index()] = self.in_sgpr(in_lanes).into();
+            }
             Recipe::Single(single) => {
                 let result = self.define(value);
                 if single.opcode.results().is_empty() {

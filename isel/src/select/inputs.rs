@@ -17,6 +17,15 @@ const DWORD_FORMATS: [u8; 4] = [4, 11, 13, 14];
 const INTEGER_FORMATS: [u8; 2] = [4, 5];
 
 impl Selector<'_> {
+    /// Comes first, since some chips need an instruction between this and an interpolation.
+    pub(super) fn set_up_interpolation(&mut self) {
+        if let Some(primitive_mask) =
+            self.interface.primitive_mask.filter(|_| !self.plan.outline.needs.inputs.is_empty())
+        {
+            self.scalar_into(s_mov_b32, Part::M0, &[primitive_mask.into()]);
+        }
+    }
+
     pub(super) fn set_up_inputs(&mut self) {
         for (builtin, base) in
             [(Builtin::VertexIndex, UserData::BaseVertex), (Builtin::InstanceIndex, UserData::BaseInstance)]
@@ -38,11 +47,6 @@ impl Selector<'_> {
                 &descriptors,
             );
             group.iter().zip(descriptors).for_each(|(attribute, descriptor)| self.fetch(attribute, descriptor));
-        }
-        if let Some(primitive_mask) =
-            self.interface.primitive_mask.filter(|_| !self.plan.outline.needs.inputs.is_empty())
-        {
-            self.scalar_into(s_mov_b32, Part::M0, &[primitive_mask.into()]);
         }
     }
 

@@ -27,11 +27,11 @@ impl Selector<'_> {
             (Alu::FAbs, Type::F64) => {
                 Location::pair(a.low(), either(self, [s_and_b32, v_and_b32], &[Part::Const(!SIGN), a.high()]))
             }
+            (Alu::IMul, Type::I32) => {
+                self.product_by_shifts(a.low(), self.function.constant(operands[1])? as u32).into()
+            }
             (Alu::IAbs, Type::I32) => {
-                let negative = self.vector(
-                    if self.has(Features::ADD_NO_CARRY) { v_sub_u32 } else { v_sub_co_u32 },
-                    &[Part::Const(0), a.low()],
-                );
+                let negative = self.vector_difference(Part::Const(0), a.low());
                 self.vector(v_max_i32, &[a.low(), negative]).into()
             }
             (Alu::FindUMsb | Alu::FindSMsb, _) if a.parts().len() == 1 => {
@@ -44,6 +44,27 @@ impl Selector<'_> {
             }
             _ => return None,
         })
+    }
+
+    fn vector_difference(&mut self, a: Part, b: Part) -> Part {
+        self.vector(if self.has(Features::ADD_NO_CARRY) { v_sub_u32 } else { v_sub_co_u32 }, &[a, b])
+    }
+
+    /// The factor has two bits, or is one less than a power of two.
+    fn product_by_shifts(&mut self, x: Part, factor: u32) -> Part {
+        let shifted = |selector: &mut Self, count: u32| {
+            if count == 0 { x } else { selector.vector(v_lshlrev_b32, &[Part::Const(count), x]) }
+        };
+        if factor.count_ones() != 2 {
+            let more = shifted(self, factor.count_ones());
+            return self.vector_difference(more, x);
+        }
+        let low = shifted(self, factor.trailing_zeros());
+        if self.has(Features::THREE_OPERAND_INTEGER) {
+            return self.vector(v_lshl_add_u32, &[x, Part::Const(factor.ilog2()), low]);
+        }
+        let high = shifted(self, factor.ilog2());
+        self.vector_sum(high, low)
     }
 
     pub(super) fn wide_sum(&mut self, alu: Alu, a: Location, b: Location, is_scalar: bool) -> Location {

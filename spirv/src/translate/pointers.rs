@@ -232,6 +232,12 @@ impl Translator<'_> {
             (_, Some(index)) if (0..MOST_CONSTANT_OFFSET).contains(&index.saturating_mul(stride.into())) => {
                 pointer.part = first.moved(index as u32 * stride);
             }
+            // The bound tells later passes which elements of a larger variable can be meant.
+            (Place::Array(_), None) => {
+                let index = self.b.sext(Type::I32, index);
+                let bounded = self.b.with_i32(Alu::UMin, index, count.saturating_sub(1));
+                self.displace(pointer, bounded, stride);
+            }
             _ => self.displace(pointer, index, stride),
         }
         Ok(())
