@@ -1,13 +1,13 @@
 //! The ways to compile.
 
 use crate::passes::Context;
-use crate::{Error, Options, Pass, Shader, Stage};
+use crate::{Error, Options, Pass, Shader, Source, Stage};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Compiles SPIR-V, in either byte order, or IR text. For more than one shader, keep a [`Compiler`].
-pub fn compile(input: &[u8], options: &Options) -> Result<Shader, Error> {
-    Compiler::new().compile(input, options)
+/// Compiles SPIR-V, IR text or a built module. For more than one shader, keep a [`Compiler`].
+pub fn compile<'a>(source: impl Into<Source<'a>>, options: &Options) -> Result<Shader, Error> {
+    Compiler::new().compile(source, options)
 }
 
 /// A form in which a shader can be read.
@@ -41,10 +41,10 @@ impl Compiler {
         Self::default()
     }
 
-    /// Compiles SPIR-V, in either byte order, or IR text.
-    pub fn compile(&self, input: &[u8], options: &Options) -> Result<Shader, Error> {
+    /// Compiles SPIR-V, IR text or a built module.
+    pub fn compile<'a>(&self, source: impl Into<Source<'a>>, options: &Options) -> Result<Shader, Error> {
         self.with_context(|context| {
-            context.front_end(input, options, false)?;
+            context.front_end(source.into(), options, false)?;
             finish(context, options)
         })
     }
@@ -52,37 +52,51 @@ impl Compiler {
     /// Compiles a vertex shader and a fragment shader that are only ever used together, and returns them in that order.
     ///
     /// Varyings that are not read are dropped, constant ones are folded in, and the rest are packed into new locations.
-    pub fn compile_linked(&self, vertex: (&[u8], &Options), fragment: (&[u8], &Options)) -> Result<[Shader; 2], Error> {
+    /// The message of an error starts with the stage that it concerns.
+    pub fn compile_linked<'a>(
+        &self,
+        vertex: (impl Into<Source<'a>>, &Options),
+        fragment: (impl Into<Source<'a>>, &Options),
+    ) -> Result<[Shader; 2], Error> {
         let of_stage = |options: &Options, stage| Options { stage: Some(stage), ..options.clone() };
         let (vertex_options, fragment_options) =
             (of_stage(vertex.1, Stage::Vertex), of_stage(fragment.1, Stage::Fragment));
+        let in_vertex = |error: Error| error.within("the vertex shader");
+        let in_fragment = |error: Error| error.within("the fragment shader");
         self.with_context(|first| {
             self.with_context(|second| {
-                first.front_end(vertex.0, &vertex_options, false)?;
-                second.front_end(fragment.0, &fragment_options, false)?;
+                first.front_end(vertex.0.into(), &vertex_options, false).map_err(in_vertex)?;
+                second.front_end(fragment.0.into(), &fragment_options, false).map_err(in_fragment)?;
                 second.remove_dead_code();
                 gcnc_opt::link_varyings(&mut first.module.functions[0], &mut second.module.functions[0]);
-                second.refold()?;
-                Ok([finish(first, &vertex_options)?, finish(second, &fragment_options)?])
+                second.refold().map_err(in_fragment)?;
+                Ok([
+                    finish(first, &vertex_options).map_err(in_vertex)?,
+                    finish(second, &fragment_options).map_err(in_fragment)?,
+                ])
             })
         })
     }
 
     /// Compiles as [`Self::compile`] does, and says how long each pass took. One that runs twice is listed twice.
-    pub fn compile_timed(&self, input: &[u8], options: &Options) -> Result<(Shader, Vec<(Pass, Duration)>), Error> {
+    pub fn compile_timed<'a>(
+        &self,
+        source: impl Into<Source<'a>>,
+        options: &Options,
+    ) -> Result<(Shader, Vec<(Pass, Duration)>), Error> {
         self.with_context(|context| {
             context.clock = Some(Vec::with_capacity(8));
             let start = Instant::now();
-            let shader = context.front_end(input, options, false).and_then(|()| finish(context, options));
+            let shader = context.front_end(source.into(), options, false).and_then(|()| finish(context, options));
             let times = context.times(start);
             Ok((shader?, times))
         })
     }
 
     /// Compiles as far as `form` needs, and returns its text.
-    pub fn list(&self, input: &[u8], options: &Options, form: Listing) -> Result<String, Error> {
+    pub fn list<'a>(&self, source: impl Into<Source<'a>>, options: &Options, form: Listing) -> Result<String, Error> {
         self.with_context(|context| {
-            context.front_end(input, options, form == Listing::Ir)?;
+            context.front_end(source.into(), options, form == Listing::Ir)?;
             Ok(match form {
                 Listing::Ir => {
                     context.remove_dead_code();

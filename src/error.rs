@@ -6,7 +6,7 @@ use gcnc_ir::BuildError;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The input breaks a rule of SPIR-V or of the IR.
+    /// The input breaks a rule of SPIR-V or of the IR, or the builder was misused.
     Invalid,
     /// The input uses a feature that gcnc lacks.
     Unsupported,
@@ -33,6 +33,10 @@ impl Error {
 
     pub(crate) fn internal(cause: impl std::fmt::Display) -> Self {
         Self::new(ErrorKind::Internal, format_args!("internal error: {cause}"))
+    }
+
+    pub(crate) fn within(self, place: &str) -> Self {
+        Self::new(self.kind, format_args!("{place}: {self}"))
     }
 
     /// What kind of thing went wrong.

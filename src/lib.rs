@@ -1,29 +1,43 @@
 //! A machine-code back end for AMD's GCN GPUs: SPIR-V or IR in, an ELF code object out.
 //!
-//! ```
-//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! # let spirv = b"gcnc-ir 1\n";
+//! ```no_run
 //! let options = gcnc::Options::new("polaris10".parse()?);
-//! # assert!(gcnc::compile(spirv, &options).is_err());
-//! # Ok(()) }
+//! let shader = gcnc::compile(&std::fs::read("lit.frag.spv")?, &options)?;
+//! std::fs::write("lit.frag.o", shader.object())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! - [`Options`] holds all that a driver controls.
+//! - A [`Compiler`] keeps its buffers between shaders, serves many threads, and links stages.
+//! - A [`Shader`] has the object, the code, the [`Registers`], the reflection ([`ShaderInfo`]) and the [`Statistics`].
+//! - [`builder`] is for compilers that make no SPIR-V.
+//! - `simulator`, with the feature of that name, runs shaders without a GPU.
+//!
+//! What is documented here keeps working in later releases. The crates whose names start with `gcnc-` make no such
+//! promise. With `default-features = false`, nothing of the command line or the simulator is built.
 
+pub mod builder;
 mod compiler;
 mod error;
+mod floats;
 mod options;
 mod passes;
 mod shader;
 #[cfg(feature = "simulator")]
 pub mod simulator;
+mod source;
 
 pub use compiler::{Compiler, Listing, compile};
 pub use error::{Error, ErrorKind};
+pub use floats::{Denormals, FloatMode, Rounding};
 pub use gcnc_emit::{Registers, Statistics};
 pub use gcnc_isel::DescriptorPlace;
 pub use gcnc_machine::info::{
-    Abi, ExportFormat, InputRate, PsInputs, ShaderInfo, Stage, VertexAttribute, VertexFormat,
+    Abi, Binding, ColorExport, DbShaderControl, DescriptorKind, ExportFormat, InputRate, Interpolant, PaClVsOutCntl,
+    PixelInfo, PsInputs, ShaderInfo, Stage, UserData, UserSgprs, Varying, VertexAttribute, VertexFormat, VertexInfo,
 };
-pub use gcnc_machine::target::{Target, UnknownTarget};
+pub use gcnc_machine::target::{Occupancy, OccupancyLimit, Target, UnknownTarget};
 pub use options::Options;
 pub use passes::Pass;
 pub use shader::Shader;
+pub use source::Source;

@@ -1,6 +1,6 @@
 //! What a shader is compiled for.
 
-use crate::{Abi, DescriptorPlace, ExportFormat, PsInputs, Stage, Target, VertexAttribute};
+use crate::{Abi, DescriptorPlace, ExportFormat, FloatMode, PsInputs, Stage, Target, VertexAttribute};
 use gcnc_isel::Pipeline;
 
 /// The chip, the loader and the pipeline state that a shader is compiled for. Start with [`Options::new`].
@@ -19,6 +19,8 @@ pub struct Options {
     pub specialization: Vec<(u32, u64)>,
     /// Whether a buffer access out of range must be harmless. Off by default.
     pub robust_buffer_access: bool,
+    /// What overrules the shader's own way of computing floats. By default nothing does.
+    pub float_mode: FloatMode,
     /// How the vertex attributes are stored. One that is not listed has four 32-bit channels for each vertex.
     pub vertex_attributes: Vec<VertexAttribute>,
     /// How the colour at each location is exported. The default is four 32-bit channels.
@@ -50,6 +52,7 @@ impl Options {
             stage: None,
             specialization: Vec::new(),
             robust_buffer_access: robust_access,
+            float_mode: FloatMode::default(),
             vertex_attributes: attributes,
             color_formats,
             forced_ps_inputs,

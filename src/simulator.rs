@@ -1,32 +1,129 @@
 //! Runs shaders without a GPU. `docs/jobs.md` gives the format of a job, and `docs/simulator.md` the checks.
 
-pub use gcnc_sim::{Job, JobError, Outputs, RunOptions, Trace};
-
 use crate::{Compiler, ExportFormat, Options};
-use gcnc_sim::ShaderRequest;
+use gcnc_sim::{PipelineState, RunOptions, ShaderRequest};
+use std::collections::BTreeMap;
 use std::io::Write;
+use std::path::Path;
+use std::str::FromStr;
+
+/// Resources, and the dispatches and draws that use them.
+#[derive(Debug)]
+pub struct Job(gcnc_sim::Job);
+
+impl Job {
+    /// Reads a job's file. The files that it names are looked for beside it.
+    pub fn open(path: &Path) -> Result<Self, JobError> {
+        gcnc_sim::Job::open(path).map(Self).map_err(JobError::new)
+    }
+
+    /// Reads a job's JSON. It has no files but those given to [`Self::with_file`].
+    pub fn parse(json: &[u8]) -> Result<Self, JobError> {
+        gcnc_sim::Job::parse(json).map(Self).map_err(JobError::new)
+    }
+
+    /// Gives the contents of the file that the job calls `name`. A shader may be SPIR-V, IR text or an object.
+    #[must_use]
+    pub fn with_file(self, name: &str, bytes: impl Into<Vec<u8>>) -> Self {
+        Self(self.0.with_file(name, bytes))
+    }
+}
+
+/// What a job that ran to its end leaves.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outputs {
+    /// The saved files, by name.
+    pub files: BTreeMap<String, Vec<u8>>,
+    /// What the simulator found suspect, but went on past.
+    pub warnings: Vec<String>,
+    /// How many instructions all waves ran.
+    pub instructions: u64,
+}
+
+impl Outputs {
+    /// Writes the files into `folder`, which is made if need be. Each appears whole or not at all.
+    pub fn write_to(&self, folder: &Path) -> Result<(), JobError> {
+        let mut outputs = gcnc_sim::Outputs::default();
+        outputs.files.clone_from(&self.files);
+        outputs.write_to(folder).map_err(JobError::new)
+    }
+}
+
+/// Why a job did not run to its end. It displays as one message that names the step and the cause.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct JobError {
+    message: String,
+    innermost: String,
+}
+
+impl JobError {
+    fn new(error: gcnc_sim::JobError) -> Self {
+        Self { message: error.to_string(), innermost: error.innermost().to_string() }
+    }
+
+    /// The cause, without the step, resource or file that it concerns.
+    pub fn innermost(&self) -> &str {
+        &self.innermost
+    }
+}
+
+/// A lane to follow. Parse one from `STAGE:WAVE:LANE`, such as `compute:0:5`, or from `pixel:X,Y`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Trace(gcnc_sim::Trace);
+
+impl FromStr for Trace {
+    type Err = JobError;
+
+    fn from_str(text: &str) -> Result<Self, JobError> {
+        let invalid = |error: gcnc_sim::BadTrace| JobError::new(gcnc_sim::JobError::Invalid(error.to_string()));
+        text.parse().map(Self).map_err(invalid)
+    }
+}
 
 /// Runs a job. Its shaders are compiled with `options` and the job's pipeline state; the simulator gets only their
-/// objects.
+/// objects. Buffer access is robust if `options` say so and the job does not turn that off.
 pub fn run(job: &Job, options: &Options) -> Result<Outputs, JobError> {
-    let compiler = Compiler::new();
-    job.run(run_options(options), &mut |request| compile(&compiler, request, options))
+    run_with(job, options, None, &mut plain_compiler())
 }
 
 /// As [`run`], and writes to `sink` each instruction that the traced lane's wave runs.
 pub fn run_traced(job: &Job, options: &Options, trace: Trace, sink: &mut dyn Write) -> Result<Outputs, JobError> {
+    run_with(job, options, Some((trace, sink)), &mut plain_compiler())
+}
+
+/// Makes an object from a shader's path, its bytes and its options, or says why not.
+type Compile<'a> = dyn FnMut(&Path, &[u8], &Options) -> Result<Vec<u8>, String> + 'a;
+
+/// As [`run_traced`], with another way to compile. It is for the command line, and may go in any release.
+#[doc(hidden)]
+pub fn run_with(
+    job: &Job,
+    options: &Options,
+    trace: Option<(Trace, &mut dyn Write)>,
+    compile: &mut Compile<'_>,
+) -> Result<Outputs, JobError> {
+    let mut how = RunOptions::new(options.target);
+    how.robust_access = options.robust_buffer_access;
+    let mut compile = |shader: ShaderRequest| compile(shader.path, shader.bytes, &with_state(options, shader.state));
+    let outputs = match trace {
+        Some((trace, sink)) => job.0.run_traced(how, &mut compile, trace.0, sink),
+        None => job.0.run(how, &mut compile),
+    };
+    let gcnc_sim::Outputs { files, warnings, instructions, .. } = outputs.map_err(JobError::new)?;
+    Ok(Outputs { files, warnings: warnings.iter().map(ToString::to_string).collect(), instructions })
+}
+
+fn plain_compiler() -> impl FnMut(&Path, &[u8], &Options) -> Result<Vec<u8>, String> {
     let compiler = Compiler::new();
-    job.run_traced(run_options(options), &mut |request| compile(&compiler, request, options), trace, sink)
+    move |_, bytes, options| {
+        compiler.compile(bytes, options).map(crate::Shader::into_object).map_err(|error| error.to_string())
+    }
 }
 
-fn run_options(options: &Options) -> RunOptions {
-    let mut run_options = RunOptions::new(options.target);
-    run_options.robust_access = options.robust_buffer_access;
-    run_options
-}
-
-fn compile(compiler: &Compiler, request: ShaderRequest, options: &Options) -> Result<Vec<u8>, String> {
-    let (state, mut options) = (request.state, options.clone());
+fn with_state(options: &Options, state: &PipelineState) -> Options {
+    let mut options = options.clone();
     options.stage = Some(state.stage);
     options.entry.clone_from(&state.entry);
     options.specialization.extend(state.constants.iter().map(|&(id, bits)| (id, bits.into())));
@@ -37,5 +134,5 @@ fn compile(compiler: &Compiler, request: ShaderRequest, options: &Options) -> Re
             *format = ExportFormat::Zero;
         }
     }
-    compiler.compile(request.bytes, &options).map(crate::Shader::into_object).map_err(|error| error.to_string())
+    options
 }

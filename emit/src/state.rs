@@ -3,7 +3,7 @@
 use crate::error::{Error, check_limit, require};
 use crate::{Program, layout::Layout, metadata};
 use gcnc_machine::code::Code;
-use gcnc_machine::info::{Abi, MAX_USER_SGPRS, MachineFunctionInfo, Stage, SystemSgprs};
+use gcnc_machine::info::{Abi, MAX_USER_SGPRS, MachineFunctionInfo, PsInputs, Stage, SystemSgprs};
 use gcnc_machine::isa::{Reg, Traits};
 use gcnc_machine::object::registers::{self as reg, StageRegisters};
 use gcnc_machine::target::{Occupancy, Target};
@@ -78,8 +78,9 @@ fn count_registers(layout: &Layout, info: &MachineFunctionInfo, target: Target) 
     (vgprs as u32, (in_use(0..flat_scratch.start).max(info.input_sgprs.into()) + special) as u32)
 }
 
-/// The values of the registers that every stage has.
+/// The values of the registers that the loader programs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Registers {
     /// PGM_RSRC1.
     pub rsrc1: u32,
@@ -87,6 +88,10 @@ pub struct Registers {
     pub rsrc2: u32,
     /// TMPRING_SIZE, with only WAVESIZE set.
     pub tmpring_size: u32,
+    /// SPI_PS_INPUT_ADDR: the inputs that take up a fragment shader's VGPRs. Empty in other stages.
+    pub spi_ps_input_addr: PsInputs,
+    /// SPI_PS_INPUT_ENA: those of them that the hardware fills.
+    pub spi_ps_input_ena: PsInputs,
 }
 
 impl Registers {
@@ -118,6 +123,8 @@ impl Registers {
             rsrc1,
             rsrc2,
             tmpring_size: reg::WAVESIZE.put((statistics.scratch_bytes * target.wave_size).div_ceil(1024)),
+            spi_ps_input_addr: info.spi_ps_input_addr,
+            spi_ps_input_ena: info.spi_ps_input_ena,
         })
     }
 }

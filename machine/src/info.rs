@@ -131,6 +131,7 @@ pub struct UserSgprs {
 
 impl UserSgprs {
     /// `content`, in the registers from `first` on.
+    #[doc(hidden)]
     pub fn new(first: u8, content: UserData) -> Self {
         Self { first, content }
     }
@@ -216,6 +217,7 @@ pub struct Binding {
 
 impl Binding {
     /// `count` descriptors that are only read, packed at the start of their set.
+    #[doc(hidden)]
     pub fn new(set: u32, binding: u32, kind: DescriptorKind, count: u32) -> Self {
         Self { set, binding, kind, count, offset: 0, stride: kind.bytes(), written: false }
     }

@@ -15,7 +15,7 @@ mod words;
 
 pub use error::{Cause, Error};
 
-use gcnc_ir::{Builder, Module, Stage};
+use gcnc_ir::{Builder, FloatControls, Module, Stage};
 
 /// Which shader of a module to read, and how.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,6 +26,8 @@ pub struct ReadOptions<'a> {
     pub stage: Option<Stage>,
     /// The id and the bits of each specialisation constant that is not to keep its default.
     pub specialization: &'a [(u32, u64)],
+    /// The float controls that are turned off, and those that are turned on, whatever the module declares.
+    pub float_changes: (FloatControls, FloatControls),
     /// Whether values get the names that the module gives them.
     pub names: bool,
     /// Whether instructions get their places in the source.

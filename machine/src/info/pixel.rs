@@ -58,12 +58,14 @@ impl PsInputs {
     }
 
     /// Whether the hardware runs with this as SPI_PS_INPUT_ENA, rather than hang.
+    #[doc(hidden)]
     pub fn is_safe_to_enable(self) -> bool {
         self.intersects(if self.contains(Self::POS_W_FLOAT) { Self::PERSP } else { Self::BARYCENTRIC })
     }
 
     /// These inputs, and one more if the hardware would hang on them. That one is taken from `spare` if possible,
     /// which keeps a forced layout as it is.
+    #[doc(hidden)]
     pub fn made_safe(self, spare: Self) -> Self {
         if self.is_safe_to_enable() {
             return self;
@@ -129,6 +131,7 @@ pub struct Interpolant {
 
 impl Interpolant {
     /// An attribute that reads `varying`.
+    #[doc(hidden)]
     pub fn new(varying: Varying, flat: bool) -> Self {
         Self { varying, flat }
     }
@@ -148,6 +151,7 @@ pub struct ColorExport {
 
 impl ColorExport {
     /// The export of the output with this location and index.
+    #[doc(hidden)]
     pub fn new(location: u32, index: u32, format: ExportFormat) -> Self {
         Self { location, index, format }
     }

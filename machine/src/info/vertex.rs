@@ -105,7 +105,8 @@ macro_rules! vertex_formats {
             }
 
             /// The hardware's data format and number format.
-            pub fn hardware_formats(self) -> (u8, u8) {
+            #[doc(hidden)]
+    pub fn hardware_formats(self) -> (u8, u8) {
                 match self { $(Self::$variant => ($data, $number),)* }
             }
         }

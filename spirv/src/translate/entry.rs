@@ -136,7 +136,8 @@ impl<'a> Translator<'a> {
                 unsupported!("float modes that contradict each other, or differ between 16 and 64 bits");
             }
         }
-        self.module.float_controls = floats.on;
+        let (off, on) = self.options.float_changes;
+        self.module.float_controls = (floats.on - off) | on;
         Ok(size)
     }
 

@@ -1,0 +1,200 @@
+//! Buffers, push constants and shared memory.
+
+use super::{Builder, Home, Result, Scalar, Type, Value, require};
+use gcnc_ir::{self as ir, Access, AccessFlags, AtomicOp, Barrier, ResourceKind, builder::Components};
+
+/// The most bytes of push constants, and of shared memory, on any chip.
+const MOST_BYTES: usize = 65_536;
+
+/// Where a descriptor is bound.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    set: u32,
+    binding: u32,
+    element: Option<(Value, u32)>,
+}
+
+impl Slot {
+    /// The single descriptor at this binding of this set.
+    pub fn new(set: u32, binding: u32) -> Self {
+        Self { set, binding, element: None }
+    }
+
+    /// An element of the binding, which is an array of `count`. All invocations that get to a use must have the same
+    /// index, and it must be below `count`.
+    #[must_use]
+    pub fn element(self, index: Value, count: u32) -> Self {
+        Self { element: Some((index, count)), ..self }
+    }
+}
+
+/// The set, the binding, the kind and the count.
+pub(super) type ResourceKey = (u32, u32, u8, u32);
+
+/// Memory that is addressed in bytes: a buffer, the push constants, or an area that a work group shares.
+#[derive(Clone, Copy, Debug)]
+pub struct Memory {
+    home: Home,
+    base: ir::Value,
+    /// Where it lies from `base`.
+    start: u32,
+    /// Its size, if the shader decides that.
+    bytes: Option<u32>,
+    is_writable: bool,
+}
+
+/// How [`Builder::atomic`] changes an integer.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Atomic {
+    /// Adds the value.
+    Add,
+    /// Keeps the lesser of the two.
+    Min,
+    /// Keeps the greater of the two.
+    Max,
+    /// Bitwise and.
+    And,
+    /// Bitwise or.
+    Or,
+    /// Bitwise exclusive or.
+    Xor,
+    /// Stores the value.
+    Exchange,
+    /// Stores the value if the integer equals this one.
+    CompareExchange(Value),
+}
+
+impl Builder {
+    /// A uniform buffer, which nothing writes while the shader runs.
+    pub fn uniform_buffer(&mut self, slot: Slot) -> Result<Memory> {
+        let base = self.descriptor(slot, ResourceKind::UniformBuffer)?;
+        Ok(Memory { home: self.here(), base, start: 0, bytes: None, is_writable: false })
+    }
+
+    /// A storage buffer, which may be written.
+    pub fn storage_buffer(&mut self, slot: Slot) -> Result<Memory> {
+        let base = self.descriptor(slot, ResourceKind::StorageBuffer)?;
+        Ok(Memory { home: self.here(), base, start: 0, bytes: None, is_writable: true })
+    }
+
+    /// The first `bytes` of the push constants.
+    pub fn push_constants(&mut self, bytes: u32) -> Result<Memory> {
+        self.check_limit(bytes.into(), MOST_BYTES, "bytes of push constants")?;
+        self.module.push_constant_bytes = self.module.push_constant_bytes.max(bytes.next_multiple_of(4));
+        let base = self.inner.instruction(ir::Op::PushConstants, ir::Type::PUSH_CONSTANTS, &[]);
+        Ok(Memory { home: self.here(), base, start: 0, bytes: Some(bytes), is_writable: false })
+    }
+
+    /// A new area that the work group of a compute shader shares. It holds anything until it is written.
+    pub fn shared_memory(&mut self, bytes: u32) -> Result<Memory> {
+        self.require_stage(ir::Stage::Compute, "shared memory")?;
+        let start = self.module.shared_bytes.next_multiple_of(16);
+        self.check_limit(u64::from(start) + u64::from(bytes), MOST_BYTES, "bytes of shared memory")?;
+        self.module.shared_bytes = start + bytes;
+        let base = self.inner.instruction(ir::Op::Shared, ir::Type::SHARED, &[]);
+        Ok(Memory { home: self.here(), base, start, bytes: Some(bytes), is_writable: true })
+    }
+
+    /// The size of a memory in bytes, a `u32`.
+    pub fn size(&mut self, memory: Memory) -> Result<Value> {
+        self.check_home(memory.home, "a memory")?;
+        let size = match memory.bytes {
+            Some(bytes) => self.inner.i32(bytes),
+            None => self.inner.instruction(ir::Op::BufferSize, ir::Type::I32, &[memory.base]),
+        };
+        self.value(Type::U32, &[size])
+    }
+
+    /// Reads the components of a `ty`, which lie from the byte `offset` on without gaps. The offset must be a multiple
+    /// of a component's size.
+    pub fn load(&mut self, memory: Memory, offset: Value, ty: Type) -> Result<Value> {
+        let (offset, accesses) = self.accesses(memory, offset, ty)?;
+        let load = |access| self.inner.load(ty.scalar().stored(), memory.base, offset, access);
+        let components: Components = accesses.map(load).collect();
+        self.value(ty, &components)
+    }
+
+    /// Writes a value as [`Self::load`] reads it.
+    pub fn store(&mut self, memory: Memory, offset: Value, value: Value) -> Result<()> {
+        require!(self, memory.is_writable, "uniform buffers and push constants cannot be written");
+        let (offset, accesses) = self.accesses(memory, offset, value.ty)?;
+        for (access, component) in accesses.zip(self.parts(value)?) {
+            self.inner.store(memory.base, offset, access, component);
+        }
+        self.check()
+    }
+
+    /// Changes an integer of `value`'s type in one step that no other invocation can split, and gives its old value.
+    pub fn atomic(&mut self, how: Atomic, memory: Memory, offset: Value, value: Value) -> Result<Value> {
+        let (ty, is_signed) = (value.ty, value.ty.scalar().is_signed());
+        require!(self, memory.is_writable, "uniform buffers and push constants cannot be written");
+        require!(self, ty.scalar().is_integer() && ty.rows() == 1, "an atomic operation takes one integer, not {ty}");
+        let (offset, accesses) = self.accesses(memory, offset, ty)?;
+        let mut operands = Components::from_slice(&[memory.base, offset, self.parts(value)?[0]]);
+        let op = match how {
+            Atomic::Add => AtomicOp::Add,
+            Atomic::Min if is_signed => AtomicOp::SMin,
+            Atomic::Min => AtomicOp::UMin,
+            Atomic::Max if is_signed => AtomicOp::SMax,
+            Atomic::Max => AtomicOp::UMax,
+            Atomic::And => AtomicOp::And,
+            Atomic::Or => AtomicOp::Or,
+            Atomic::Xor => AtomicOp::Xor,
+            Atomic::Exchange => AtomicOp::Exchange,
+            Atomic::CompareExchange(expected) => {
+                operands.extend(self.typed_parts(expected, ty, "the value to compare with")?);
+                AtomicOp::CompareExchange
+            }
+        };
+        let change = |access| self.inner.instruction(ir::Op::Atomic(op, access), ty.scalar().stored(), &operands);
+        let old: Components = accesses.map(change).collect();
+        self.value(ty, &old)
+    }
+
+    /// Waits until the whole work group gets here. Afterwards each invocation sees all that the others wrote before.
+    pub fn barrier(&mut self) -> Result<()> {
+        self.require_stage(ir::Stage::Compute, "barriers")?;
+        self.is_fresh = false;
+        let barrier = Barrier::EXECUTION | Barrier::SHARED | Barrier::DEVICE;
+        self.inner.instruction(ir::Op::Barrier(barrier), ir::Type::VOID, &[]);
+        self.check()
+    }
+
+    /// Checks what can be known of an access now, and gives its offset and the constant part for each component.
+    fn accesses(
+        &self,
+        memory: Memory,
+        offset: Value,
+        ty: Type,
+    ) -> Result<(ir::Value, impl Iterator<Item = Access> + use<>)> {
+        self.check_home(memory.home, "a memory")?;
+        require!(self, ty.scalar() != Scalar::Bool, "memory cannot hold {ty}");
+        let offset = self.integers(offset, 1, "an offset")?[0];
+        let (count, size) = (ty.components() as u32, ty.scalar().bits() / 8);
+        if let Some(offset) = self.inner.as_constant(offset) {
+            let (end, bytes) = (offset + u64::from(count * size), memory.bytes.unwrap_or(u32::MAX));
+            require!(self, offset.is_multiple_of(size.into()), "{ty} at offset {offset} is not aligned");
+            require!(self, end <= bytes.into(), "{ty} at offset {offset} does not fit in {bytes} bytes");
+        }
+        let flags = if memory.is_writable { AccessFlags::empty() } else { AccessFlags::READ_ONLY };
+        Ok((offset, (0..count).map(move |position| Access { offset: memory.start + position * size, flags })))
+    }
+
+    /// The handle of the descriptor in `slot`.
+    pub(super) fn descriptor(&mut self, slot: Slot, kind: ResourceKind) -> Result<ir::Value> {
+        let (index, count) = match slot.element {
+            Some((index, count)) => (self.integers(index, 1, "a descriptor's index")?[0], count),
+            None => (self.inner.i32(0), 1),
+        };
+        let least = self.inner.as_constant(index).unwrap_or(0);
+        require!(self, least < count.into(), "an array of {count} descriptors has no element {least}");
+        let (Slot { set, binding, .. }, resources) = (slot, &mut self.module.resources);
+        let id = *self.resources.entry((set, binding, kind as u8, count)).or_insert_with(|| {
+            resources.push(ir::Resource { set, binding, kind, count });
+            ir::ResourceId::new(resources.len() - 1)
+        });
+        let handle = self.inner.instruction(ir::Op::Resource(id), kind.handle_type(), &[index]);
+        self.check().map(|()| handle)
+    }
+}
