@@ -1,6 +1,7 @@
 //! Everything that is decided before an instruction is emitted.
 
 mod accesses;
+mod chains;
 mod combine;
 mod compare;
 mod float;

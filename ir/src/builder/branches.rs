@@ -14,6 +14,9 @@ use smallvec::SmallVec;
 /// The most that both sides may weigh together to become selects. A divergent `if` costs three to five instructions.
 const MOST_SPECULATED_WEIGHT: u32 = 24;
 
+/// The most selects that are worth saving those instructions.
+const MOST_EXTRA_SELECTS: usize = 4;
+
 /// How many early exits from one block become nested `if`s. Each holds a lane mask until the block ends.
 const MOST_EARLY_EXITS: u8 = 6;
 
@@ -197,7 +200,8 @@ impl Builder {
         let (begin, otherwise) = self.markers(frame.region);
         let mut inner = first.summary;
         inner.add(second.summary);
-        let is_cheap = inner.weight <= MOST_SPECULATED_WEIGHT;
+        let is_cheap =
+            inner.weight <= MOST_SPECULATED_WEIGHT && self.extra_selects(begin, &first, &second) <= MOST_EXTRA_SELECTS;
         if !is_cheap && self.func.next(begin) == otherwise {
             self.swap_sides(frame.region, &mut first, &mut second);
         }
@@ -230,6 +234,14 @@ impl Builder {
             if is_cheap { b.alu(Alu::Select, &[condition, sides[0], sides[1]]) } else { b.result_phi(sides) }
         });
         self.flow = first.flow;
+    }
+
+    /// How many variables would need a select, where with a branch their new values could be computed in place.
+    fn extra_selects(&self, begin: Value, first: &Side, second: &Side) -> usize {
+        let is_replaced = |&&(variable, value): &&Binding| {
+            value > begin && matches!(self.func.op(value), Op::Alu(_)) && self.variables.is_defined(variable)
+        };
+        [first, second].map(|side| side.assigned.iter().filter(is_replaced).count()).into_iter().max().unwrap_or(0)
     }
 
     /// Makes the discards in an `if` that is about to go depend on its condition.

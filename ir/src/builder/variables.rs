@@ -63,6 +63,10 @@ impl Variables {
         self.merged = 0;
     }
 
+    pub fn is_defined(&self, variable: Variable) -> bool {
+        self.cells[variable.index()].value != Value::NONE
+    }
+
     pub fn journal_len(&self) -> usize {
         self.journal.len()
     }

@@ -40,6 +40,7 @@ struct Key {
     segment: u32,
     space: Space,
     root: Value,
+    shift: u8,
     /// For a load, the last change of its memory; for a store, the first of its run; otherwise the access itself.
     state: Value,
     is_load: bool,
@@ -161,11 +162,7 @@ impl Accesses {
     fn cut_cluster(&mut self, facts: Facts, module: &Module, cluster: Range<usize>) {
         let Member { key, offset: least, .. } = self.members[cluster.start];
         let is_rooted = self.members[cluster.clone()].iter().any(|member| member.is_rooted);
-        let shift = match key.space {
-            Space::Tables | Space::Scratch => 2,
-            Space::SamplePositions => 3,
-            _ => 0,
-        };
+
         let mut start = cluster.start;
         while start < cluster.end {
             let rest = &self.members[start..cluster.end];
@@ -183,7 +180,7 @@ impl Accesses {
             self.groups.push(Group {
                 space: key.space,
                 root: key.root,
-                shift,
+                shift: key.shift.into(),
                 anchor: if is_rooted && least >= 0 { 0 } else { least },
                 offset: rest[0].offset,
                 form,
@@ -241,12 +238,30 @@ fn describe(facts: Facts, value: Value, is_robust: bool) -> Member {
             (root, offset, is_rooted) = (rest, offset + i64::from(constant), cannot_wrap);
         }
     }
+    let mut shift = match space {
+        Space::Tables | Space::Scratch => 2,
+        Space::SamplePositions => 3,
+        _ => 0,
+    };
+    if let Some([index, count]) = function.matches(root, Alu::Shl).filter(|_| !counts_bytes)
+        && let Some(count @ ..16) = function.constant(count)
+    {
+        (root, shift) = (index, shift + count as u8);
+    }
     let is_load = matches!(op, Op::Load(_) | Op::LoadElement(_) | Op::SamplePosition(_));
     let state =
         if is_load && !op.has_side_effects() { function.hidden_operand(value).unwrap_or_default() } else { value };
     let is_scalar = is_load && facts.is_scalar(value);
-    let key =
-        Key { segment: facts.outline.segment(value), space, root, state, is_load, is_scalar, flags: flags.bits() };
+    let key = Key {
+        segment: facts.outline.segment(value),
+        space,
+        root,
+        shift,
+        state,
+        is_load,
+        is_scalar,
+        flags: flags.bits(),
+    };
     let bytes = function.ty(if is_load { value } else { operands[2] }).bits() / 8;
     Member { value, offset, bytes, key, position: facts.outline.position(value), is_rooted }
 }

@@ -2,6 +2,7 @@
 //!
 //! A value is needed if a recipe or another instruction reads it. One that all its users have absorbed is not.
 
+use super::chains::Chains;
 use super::{Accesses, Facts, Recipe, Test, swizzle_xor};
 use gcnc_ir::{Alu, Op, Type, Value};
 use gcnc_opt::{Spread, reset};
@@ -10,6 +11,7 @@ pub fn run(facts: Facts, accesses: &Accesses, needed: &mut Vec<bool>, recipes: &
     let function = facts.function;
     reset(needed, function.value_count(), false);
     recipes.clear();
+    let mut chains = Chains::default();
     for &value in facts.outline.order.iter().rev() {
         let op = function.op(value);
         if !needed[value.index()] && matches!(op, Op::Alu(_) | Op::QuadShuffle(_) | Op::Builtin(_)) {
@@ -20,7 +22,7 @@ pub fn run(facts: Facts, accesses: &Accesses, needed: &mut Vec<bool>, recipes: &
         let mut operands = function.operands(value);
         match op {
             Op::Alu(alu) => {
-                let recipe = facts.recipe(alu, value);
+                let recipe = chains.recipe(facts, alu, value).unwrap_or_else(|| facts.recipe(alu, value));
                 recipes.push(recipe);
                 match recipe {
                     Recipe::Alias(same) => need(same),

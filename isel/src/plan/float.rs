@@ -131,7 +131,7 @@ impl Facts<'_> {
     }
 
     /// Whether `ty` is f32 with denormals flushed, as `v_mad_f32` and omod need.
-    fn flushes(&self, ty: Type) -> bool {
+    pub(super) fn flushes(&self, ty: Type) -> bool {
         ty == Type::F32 && !self.controls.contains(FloatControls::KEEP_DENORMALS_32)
     }
 
@@ -173,7 +173,7 @@ impl Facts<'_> {
     }
 
     /// The sources of an f32 product. A constant takes any change of sign, which keeps the short encodings.
-    fn factors(&self, a: Value, b: Value, negate: bool) -> [Source; 2] {
+    pub(super) fn factors(&self, a: Value, b: Value, negate: bool) -> [Source; 2] {
         let (a, b) = (self.signed_source(a).negated_if(negate), self.signed_source(b));
         match self.bits(b) {
             Some(bits) if a.negate => [a.negated_if(true), (bits ^ SIGN).into()],

@@ -12,6 +12,9 @@ use gcnc_machine::isa::{
 };
 use gcnc_machine::target::Features;
 
+/// How many uses of a scalar are counted to see whether its copy would be shared.
+const MOST_USES_COUNTED: usize = 4;
+
 /// How a vector instruction gets an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -93,7 +96,7 @@ impl Selector<'_> {
             modifiers =
                 Modifiers { neg: modifiers.neg, abs: modifiers.abs, ..Modifiers::dpp(DppControl::QuadPerm(lanes)) };
         }
-        self.vector_into(single.opcode, [result, Location::NOWHERE], &operands[..sources.len()], modifiers);
+        self.draft(single.opcode, [result, Location::NOWHERE], &operands[..sources.len()], modifiers, sources);
     }
 
     fn scalar_single(&mut self, opcode: Opcode, result: Location, operands: &[Location]) {
@@ -129,13 +132,24 @@ impl Selector<'_> {
     }
 
     /// Emits any vector instruction. Its second result, the carry, may be nowhere.
-    #[inline]
     pub(super) fn vector_into(
         &mut self,
         opcode: Opcode,
         results: [Location; 2],
         operands: &[Location],
         modifiers: Modifiers,
+    ) {
+        self.draft(opcode, results, operands, modifiers, &[]);
+    }
+
+    /// `sources` says where the operands come from, if that is known.
+    fn draft(
+        &mut self,
+        opcode: Opcode,
+        results: [Location; 2],
+        operands: &[Location],
+        modifiers: Modifiers,
+        sources: &[Source],
     ) {
         let mut draft = Draft {
             opcode,
@@ -153,7 +167,8 @@ impl Selector<'_> {
         if modifiers.detail != Detail::None || opcode == Opcode::v_cvt_f32_f16 {
             self.meet_special_needs(&mut draft);
         }
-        let has_literal = (scalars > 1 || draft.kinds.contains(&Kind::Literal)) && self.share_the_bus(&mut draft);
+        let has_literal =
+            (scalars > 1 || draft.kinds.contains(&Kind::Literal)) && self.share_the_bus(&mut draft, sources);
         let mask_constraints =
             if has_literal || modifiers.detail != Detail::None { Constraints::IN_VCC } else { Constraints::empty() };
         let mut inst = self.out.inst(draft.opcode);
@@ -209,9 +224,14 @@ impl Selector<'_> {
     }
 
     /// Leaves one SGPR or literal, and returns whether it is a literal.
-    fn share_the_bus(&mut self, draft: &mut Draft) -> bool {
+    fn share_the_bus(&mut self, draft: &mut Draft, sources: &[Source]) -> bool {
         let is_scalar = |draft: &Draft, index: usize| matches!(draft.kinds[index], Kind::Sgpr | Kind::Literal);
-        // What has been copied before costs nothing to move. Otherwise the last goes: an addend then becomes the result.
+        // What has been copied costs nothing to move, and what has many uses may share its copy. Otherwise the last
+        // goes: an addend then becomes the result.
+        let uses = |index: usize| {
+            let value = sources.get(index).and_then(|source| source.value());
+            value.map_or(1, |value| self.function.uses(value).take(MOST_USES_COUNTED).count())
+        };
         let has_copy = |index: usize| {
             self.known_copy(CopyKey { original: draft.operands[index].low(), bank: Bank::Vgpr, shift: 0, addend: 0 })
                 .is_some()
@@ -219,7 +239,7 @@ impl Selector<'_> {
         let needs_sgpr = |index: usize| draft.kinds[index] == Kind::Literal && !self.could_take_literal(draft, index);
         let candidates =
             (0..draft.count).filter(|&index| is_scalar(draft, index) && !draft.kinds.contains(&Kind::Mask));
-        let kept = candidates.min_by_key(|&index| (has_copy(index), needs_sgpr(index)));
+        let kept = candidates.min_by_key(|&index| (has_copy(index), uses(index), needs_sgpr(index)));
         let kept_operand = kept.map(|index| draft.operands[index]);
         for index in 0..draft.count {
             // The allocator may build a pair twice, in different registers.

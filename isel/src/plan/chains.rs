@@ -1,0 +1,69 @@
+//! Starts a sum of products with the term that is added last.
+//!
+//! `(a*b + c*d) + e` is a product, a multiply-add and a sum. As `(a*b + e) + c*d` it is two multiply-adds. The values
+//! within the sum have no other user, so they may stand for partial sums that include `e`.
+
+use super::recipe::single;
+use super::{Facts, Recipe, Source};
+use gcnc_ir::{Alu, Value};
+use gcnc_machine::isa::Opcode::v_mad_f32;
+use smallvec::SmallVec;
+
+/// The most products in one sum, and the most recipes that wait for their values.
+const MOST_PRODUCTS: usize = 8;
+const MOST_PENDING: usize = 16;
+
+/// The recipes that were settled by a later sum.
+#[derive(Default)]
+pub struct Chains(SmallVec<[(Value, Recipe); MOST_PENDING]>);
+
+impl Chains {
+    #[inline]
+    pub fn recipe(&mut self, facts: Facts, alu: Alu, value: Value) -> Option<Recipe> {
+        if !matches!(alu, Alu::FAdd | Alu::FMul) {
+            return None;
+        }
+        if let Some(index) = self.0.iter().position(|&(pending, _)| pending == value) {
+            return Some(self.0.swap_remove(index).1);
+        }
+        let [a, b] = facts.function.matches(value, Alu::FAdd)?;
+        let may_reorder = facts.flushes(facts.function.ty(value))
+            && !facts.function.is_precise(value)
+            && self.0.len() + 2 <= MOST_PENDING;
+        [(a, b), (b, a)]
+            .into_iter()
+            .filter(|_| may_reorder)
+            .find_map(|(sum, term)| self.start_with(facts, value, sum, term))
+    }
+
+    fn start_with(&mut self, facts: Facts, total: Value, sum: Value, term: Value) -> Option<Recipe> {
+        let own = |value: Value, alu: Alu| {
+            facts.absorbs::<2>(total, value, alu).filter(|_| !facts.function.is_precise(value))
+        };
+        let (mut innermost, mut terms) = (sum, own(sum, Alu::FAdd)?);
+        let term = facts.signed_source(term);
+        let term_value = term.value().filter(|&value| facts.absorbs::<2>(total, value, Alu::FMul).is_none())?;
+        for _ in 0..MOST_PRODUCTS {
+            match terms.map(|value| own(value, Alu::FMul)) {
+                [Some(first), Some(second)] => {
+                    let is_scalar = |source: Source| facts.is_in_sgpr(source) || facts.is_literal(source);
+                    let choices = [(terms[0], first, second), (terms[1], second, first)];
+                    let (product, [a, b], [c, d]) = choices.into_iter().find(|&(product, factors, _)| {
+                        let has_room = !is_scalar(term)
+                            || !factors.into_iter().any(|factor| is_scalar(facts.signed_source(factor)));
+                        has_room && facts.outline.position(term_value) < facts.outline.position(product)
+                    })?;
+                    let ([a, b], [c, d]) = (facts.factors(a, b, false), facts.factors(c, d, false));
+                    self.0.push((product, Recipe::Single(single!(v_mad_f32, a, b, term))));
+                    self.0.push((innermost, Recipe::Single(single!(v_mad_f32, c, d, product))));
+                    return Some(Recipe::Alias(sum));
+                }
+                [None, Some(_)] => innermost = terms[0],
+                [Some(_), None] => innermost = terms[1],
+                [None, None] => break,
+            }
+            terms = own(innermost, Alu::FAdd)?;
+        }
+        None
+    }
+}
