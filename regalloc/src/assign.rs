@@ -10,6 +10,7 @@ mod edges;
 mod file;
 mod lists;
 mod lower;
+mod plain;
 
 use crate::{
     copies::{ParallelCopy, Sequencer, Source},
@@ -151,7 +152,7 @@ impl<'a> Assigner<'a> {
             (self.now, self.location) = (position, inst.location);
             if let Op::LaneExit(lanes, to) = inst.op {
                 self.lane_exit(block, id, lanes, to)?;
-            } else if self.assign_inst(id, inst).is_err() {
+            } else if self.assign_plain(id, inst).is_none() && self.assign_lists(id, inst).is_err() {
                 self.retry(id, inst)?;
             }
         }
@@ -162,21 +163,12 @@ impl<'a> Assigner<'a> {
         self.leave_block(block)
     }
 
-    #[inline]
-    fn assign_inst(&mut self, id: InstId, inst: &MachineInst) -> Result<(), Bank> {
-        if inst.has(InstFlags::PLACED | InstFlags::EXACT) || inst.opcode().is_none() || inst.results().len() > 1 {
-            self.assign_lists(id, inst)
-        } else {
-            self.assign_plain(id, inst)
-        }
-    }
-
     /// Tries `inst` again with more and more room, after a bank had too little.
     #[cold]
     fn retry(&mut self, id: InstId, inst: &MachineInst) -> Result<(), Stuck> {
         loop {
             self.files.iter_mut().for_each(RegisterFile::end_inst);
-            let Err(bank) = self.assign_inst(id, inst) else { break };
+            let Err(bank) = self.assign_lists(id, inst) else { break };
             self.files.iter_mut().for_each(RegisterFile::end_inst);
             if self.widen(bank) {
                 continue;
@@ -318,8 +310,10 @@ impl<'a> Assigner<'a> {
     }
 
     #[inline]
-    fn emit(&mut self, mut inst: Inst) {
-        inst.shorten(self.target);
+    fn emit(&mut self, inst: Inst) {
         self.code.push(inst, self.location);
+        if let Some(inst) = self.code.insts.last_mut() {
+            inst.shorten(self.target);
+        }
     }
 }

@@ -15,7 +15,7 @@ mod solve;
 use crate::trace::Trace;
 use gcnc_machine::{
     code::Code,
-    function::{Bank, BlockId, InstId, MachineFunction, Part, VReg},
+    function::{Bank, BlockId, InstId, MachineFunction, Op, Part, VReg},
     isa::{Class, InstError, Modifiers, Opcode, Operand, Reg},
     target::Target,
 };
@@ -194,7 +194,7 @@ impl Symbols {
     fn new(function: &MachineFunction) -> Self {
         let mut constants = vec![None; function.classes.len()];
         for inst in function.insts.iter().filter(|inst| inst.modifiers == Modifiers::NONE) {
-            if let Some(Opcode::s_mov_b32 | Opcode::s_mov_b64 | Opcode::v_mov_b32) = inst.opcode()
+            if let Op::Copy | Op::Machine(Opcode::s_mov_b32 | Opcode::s_mov_b64 | Opcode::v_mov_b32) = inst.op
                 && let ([result], [source]) = (function.results(inst), function.operands(inst))
                 && let (Part::Value(value), Part::Const(_) | Part::Const64(_)) = (result.part, source.part)
                 && result.dwords == source.dwords

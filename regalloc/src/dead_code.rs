@@ -152,14 +152,20 @@ impl DeadCode {
                 next += usize::from(self.kept[position]);
             }
             block.insts = start as u32..next as u32;
-            if scc_may_be_stale {
-                let mut scc_live = block.exit.reads_scc();
-                for id in function.order[start..next].iter().rev() {
-                    track_scc(&mut function.insts[id.index()], &mut scc_live);
-                }
-            }
         }
         function.order.truncate(next);
+        if scc_may_be_stale {
+            function.block_ids().for_each(|block| track_scc_in(function, block));
+        }
+    }
+}
+
+/// Notes afresh where SCC is live in `block`.
+pub fn track_scc_in(function: &mut MachineFunction, block: BlockId) {
+    let block = &function.blocks[block.index()];
+    let mut live = block.exit.reads_scc();
+    for id in function.order[block.range()].iter().rev() {
+        track_scc(&mut function.insts[id.index()], &mut live);
     }
 }
 

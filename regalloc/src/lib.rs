@@ -6,12 +6,15 @@ mod assign;
 mod check;
 mod copies;
 mod dead_code;
+mod estimate;
 mod liveness;
 mod loops;
+mod order;
 mod pressure;
 mod registers;
 mod schedule;
 mod seats;
+mod sink;
 mod spill;
 #[cfg(test)]
 mod tests;
@@ -22,7 +25,7 @@ pub use check::{CheckError, Fault};
 use assign::{Assigner, Inputs};
 use gcnc_machine::{
     code::Code,
-    function::{Bank, MachineFunction, VerifyError, verify},
+    function::{InstId, MachineFunction, VerifyError, verify},
     target::Target,
 };
 use pressure::{Limits, Pressure};
@@ -32,13 +35,10 @@ use trace::Trace;
 /// The most scratch for one lane: TMPRING_SIZE has 13 bits for a wave's KiB.
 pub const MAX_SCRATCH_BYTES: u32 = 8191 * 1024 / 64;
 
-/// What the scheduler leaves of the budget, since lists need consecutive registers.
-const SCHEDULING_SLACK: Pressure = Pressure::new(-4, -2);
-
 /// How to allocate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// Whether to issue loads early.
+    /// Whether to reorder instructions: for more waves, and to issue loads early.
     pub schedule: bool,
     /// Whether to use hardly more registers than the largest instruction needs, so that tests reach all spilling.
     pub tiny_budget: bool,
@@ -88,7 +88,8 @@ pub struct Allocator {
     loops: loops::Loops,
     dead_code: dead_code::DeadCode,
     liveness: liveness::Liveness,
-    scheduler: schedule::Scheduler,
+    orderer: order::Orderer,
+    selected_order: Vec<InstId>,
     seats: seats::Seats,
     assigner: Box<assign::Buffers>,
     trace: Trace,
@@ -124,8 +125,6 @@ impl Allocator {
         options: Options,
         code: &mut Code,
     ) -> Result<Outcome, Error> {
-        code.clear();
-        self.trace.clear();
         let mut limits = Limits::new(function, target, options);
         let mut spill_area = SpillArea::new(function, &limits);
         self.loops.find(function);
@@ -139,19 +138,40 @@ impl Allocator {
             let bytes = spill_area.scratch_bytes();
             let fitting = u32::try_from(bytes).ok().filter(|&bytes| bytes <= MAX_SCRATCH_BYTES);
             function.info.shader.scratch_bytes = fitting.ok_or(Error::TooMuchScratch(bytes))?;
-            [code.spilled_sgprs, code.spilled_vgprs] = Bank::ALL.map(|bank| spill_area.spilled[bank as usize]);
         }
-        let budget = limits.budget(self.liveness.peak);
+        let mut is_done = false;
         if options.schedule {
-            self.schedule(function, target, budget, limits.hard)?;
+            self.selected_order.clone_from(&function.order);
+            let budget = self.orderer.run(function, target, &self.loops, &mut self.liveness, &limits);
+            is_done = budget.is_ok_and(|budget| {
+                self.assign(function, Plan { target, options, limits, budget, spill_area }, code).is_ok()
+            });
+            if !is_done {
+                // Only the order that liveness has passed is sure to fit the hard limit.
+                function.order.clone_from(&self.selected_order);
+                self.fits_after_change(function, limits.hard);
+            }
         }
-        self.seats.run(function, target, &self.loops, &self.liveness);
-        let Self { loops, liveness, seats, assigner, trace, .. } = self;
-        let inputs = Inputs { function, target, loops, liveness, seats, limits, budget, spill_area };
-        Assigner::run(inputs, assigner, code, options.verify.then_some(trace))
-            .map_err(|assign::Stuck| Error::NoRegisters)?;
+        if !is_done {
+            let budget = limits.budget(self.liveness.peak);
+            self.assign(function, Plan { target, options, limits, budget, spill_area }, code)
+                .map_err(|assign::Stuck| Error::NoRegisters)?;
+        }
+        [code.spilled_sgprs, code.spilled_vgprs] = spill_area.spilled;
         std::mem::swap(&mut code.constant_data, &mut function.constant_data);
         Ok(Outcome::Done)
+    }
+
+    fn assign(&mut self, function: &MachineFunction, plan: Plan, code: &mut Code) -> Result<(), assign::Stuck> {
+        let (
+            Self { loops, liveness, seats, assigner, trace, .. },
+            Plan { target, options, limits, budget, spill_area },
+        ) = (self, plan);
+        code.clear();
+        trace.clear();
+        seats.run(function, target, loops, liveness);
+        let inputs = Inputs { function, target, loops, liveness, seats, limits, budget, spill_area };
+        Assigner::run(inputs, assigner, code, options.verify.then_some(trace))
     }
 
     /// Spills, and returns whether the function then fits. If so, liveness is up to date.
@@ -163,37 +183,27 @@ impl Allocator {
         area: &mut SpillArea,
     ) -> Result<bool, NeedsScratch> {
         Spiller { function, loops: &self.loops, area }.spill_sgprs(limits)?;
-        if self.fits_after_spilling(function, limits.hard) {
+        if self.fits_after_change(function, limits.hard) {
             return Ok(true);
         }
         Spiller { function, loops: &self.loops, area }.spill_vgprs(limits)?;
-        Ok(self.fits_after_spilling(function, limits.hard))
+        Ok(self.fits_after_change(function, limits.hard))
     }
 
-    fn fits_after_spilling(&mut self, function: &mut MachineFunction, limit: Pressure) -> bool {
+    fn fits_after_change(&mut self, function: &mut MachineFunction, limit: Pressure) -> bool {
         self.dead_code.run(function, &self.loops);
         self.loops.locate_values(function);
         self.liveness.run(function, &self.loops, limit).is_ok()
     }
+}
 
-    /// Schedules, and brings liveness up to date.
-    fn schedule(
-        &mut self,
-        function: &mut MachineFunction,
-        target: Target,
-        budget: Pressure,
-        limit: Pressure,
-    ) -> Result<(), Error> {
-        // Near the hard limit, every instruction must keep its headroom.
-        let budget = (budget + SCHEDULING_SLACK).min(limit + Pressure::new(-20, -12));
-        if self.scheduler.run(function, target, &mut self.liveness, budget)
-            && self.liveness.run(function, &self.loops, limit).is_err()
-        {
-            self.scheduler.undo(function);
-            self.liveness.run(function, &self.loops, limit).map_err(|liveness::Overflow| Error::StillTooManyValues)?;
-        }
-        Ok(())
-    }
+/// What has been settled before assignment.
+struct Plan {
+    target: Target,
+    options: Options,
+    limits: Limits,
+    budget: Pressure,
+    spill_area: SpillArea,
 }
 
 /// Makes `table` hold `len` copies of `value`, and keeps its buffer.

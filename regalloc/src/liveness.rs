@@ -9,7 +9,7 @@ use crate::{
     pressure::{Pressure, headroom},
     reset,
 };
-use gcnc_machine::function::{Bank, BlockId, Constraints, InstFlags, MachineFunction, SlotFlags, VReg};
+use gcnc_machine::function::{Bank, BlockId, Constraints, InstFlags, MachineFunction, Slot, SlotFlags, VReg};
 use gcnc_machine::isa::Reg;
 use std::ops::Range;
 
@@ -24,6 +24,8 @@ struct BlockFacts {
     entering: Pressure,
     /// The values that are live throughout its innermost loop. The other figures leave them out.
     invariant: Pressure,
+    /// What is live before its first instruction.
+    top: Pressure,
     /// The most registers that it needs if nothing is in the way.
     peak: Pressure,
     /// The most that it needs at worst; see [`headroom`].
@@ -39,7 +41,7 @@ pub struct Liveness {
     pub peak: Pressure,
     blocks: Vec<BlockFacts>,
     live_in: Vec<VReg>,
-    /// A value is live at the walk's place if it bears the current stamp.
+    /// A value is live at the walk's place if its stamp is at least the one at which the block's walk began.
     stamps: Vec<u32>,
     stamp: u32,
     /// Every value that has been live in the current block.
@@ -48,6 +50,19 @@ pub struct Liveness {
     /// The invariant values of the loops that the walk is in, innermost last, and where each loop's start.
     invariants: Vec<VReg>,
     open_loops: Vec<(BlockId, usize)>,
+}
+
+/// The registers that the lists among `operands` surely need beside those of their values.
+#[inline]
+pub fn copied_operands(operands: &[Slot]) -> Pressure {
+    let mut copies = Pressure::default();
+    for slot in operands.iter().filter(|slot| slot.is_placed()) {
+        let is_copied = slot.part.value().is_none()
+            || slot.bank() != slot.list_bank()
+            || slot.constraints.contains(Constraints::TIED) && !slot.dies();
+        copies[slot.list_bank()] += if is_copied { i32::from(slot.dwords) } else { 0 };
+    }
+    copies
 }
 
 impl Liveness {
@@ -64,11 +79,12 @@ impl Liveness {
             let header = loops.innermost(block);
             self.open_loop(header, loops);
             self.leave_block(function, block, loops);
+            let first_stamp = self.stamp;
             self.walk_block(function, block, loops);
             if self.blocks[block.index()].demand.exceeds(limit) {
                 return Err(Overflow);
             }
-            self.enter_block(function, block, loops)?;
+            self.enter_block(function, block, loops, first_stamp)?;
         }
         self.peak = Pressure::default();
         for block in function.block_ids() {
@@ -93,6 +109,16 @@ impl Liveness {
     /// The size of the values that are live throughout the innermost loop of `block`.
     pub fn invariant(&self, block: BlockId) -> Pressure {
         self.blocks[block.index()].invariant
+    }
+
+    /// All that is live before the first instruction of `block`.
+    pub fn at_top(&self, block: BlockId) -> Pressure {
+        self.blocks[block.index()].top + self.invariant(block)
+    }
+
+    /// The most registers that an instruction of `block` needs.
+    pub fn peak_in(&self, block: BlockId) -> Pressure {
+        self.blocks[block.index()].peak + self.invariant(block)
     }
 
     /// Makes sure that the list of the loop of `header` is the last.
@@ -142,61 +168,65 @@ impl Liveness {
 
     fn walk_block(&mut self, function: &mut MachineFunction, block: BlockId, loops: &Loops) {
         let header = loops.innermost(block);
-        let (mut live, stamp) = (self.live, self.stamp);
+        let (mut live, first_stamp) = (self.live, self.stamp);
         let (mut peak, mut demand) = (live, live);
         for position in function.blocks[block.index()].range().rev() {
             let inst = &function.insts[function.order[position].index()];
-            let mut after = live;
-            for slot in &mut function.slots[inst.results()] {
-                let is_live =
-                    slot.part.value().is_some_and(|value| std::mem::take(&mut self.stamps[value.index()]) == stamp);
+            let (results, operands) =
+                function.slots[inst.results().start..inst.operands().end].split_at_mut(inst.results().len());
+            let (mut after, mut room) = (live, Pressure::default());
+            for slot in results {
+                let is_live = slot
+                    .part
+                    .value()
+                    .is_some_and(|value| std::mem::take(&mut self.stamps[value.index()]) >= first_stamp);
                 slot.flags.set(SlotFlags::DIES, !is_live);
                 if is_live {
-                    live[slot.bank()] -= i32::from(slot.dwords);
+                    live = live - Pressure::of(slot.bank(), slot.dwords);
                 } else if slot.is_placed() || slot.part.value().is_some() {
-                    after[slot.list_bank()] += i32::from(slot.dwords);
+                    after = after + Pressure::of(slot.list_bank(), slot.dwords);
+                } else {
+                    continue;
                 }
+                room = room + Pressure::aligned(slot.bank(), slot.dwords);
             }
-            let operands = &mut function.slots[inst.operands()];
-            // All the uses of a value in one instruction must get the same answer, so none is marked yet.
+            // Each instruction has a stamp of its own, so that all its uses of a value get the same answer.
+            self.stamp += 1;
             for slot in operands.iter_mut() {
-                if let Some(value) = slot.part.value() {
-                    let dies = self.stamps[value.index()] != stamp && !loops.is_invariant(value, header);
-                    slot.flags.set(SlotFlags::DIES, dies);
-                }
-            }
-            for slot in operands.iter() {
-                if let Some(value) = slot.part.value()
-                    && std::mem::replace(&mut self.stamps[value.index()], stamp) != stamp
-                {
-                    if slot.dies() {
-                        live[slot.bank()] += i32::from(slot.dwords);
-                        self.seen.push(value);
-                    } else {
+                let Some(value) = slot.part.value() else { continue };
+                let stamp = &mut self.stamps[value.index()];
+                if *stamp < first_stamp {
+                    if loops.is_invariant(value, header) {
+                        *stamp = first_stamp;
                         self.invariants.push(value);
+                    } else {
+                        *stamp = self.stamp;
+                        live = live + Pressure::of(slot.bank(), slot.dwords);
+                        self.seen.push(value);
                     }
                 }
+                slot.flags.set(SlotFlags::DIES, *stamp == self.stamp);
             }
-            let mut before = live;
+            let mut needed = live.max(after);
             if inst.has(InstFlags::PLACED) {
-                for slot in operands.iter().filter(|slot| slot.is_placed()) {
-                    let is_copied = slot.part.value().is_none()
-                        || slot.bank() != slot.list_bank()
-                        || slot.constraints.contains(Constraints::TIED) && !slot.dies();
-                    before[slot.list_bank()] += if is_copied { i32::from(slot.dwords) } else { 0 };
-                }
+                needed = needed.max(live + copied_operands(operands));
+                room = headroom(function, inst);
             }
-            let needed = before.max(after);
             self.pressure[position] = needed;
-            peak = peak.max(needed);
-            demand = demand.max(live + headroom(function, inst));
+            (peak, demand) = (peak.max(needed), demand.max(live + room));
         }
         let facts = &mut self.blocks[block.index()];
-        (facts.peak, facts.demand) = (peak, demand);
+        (facts.top, facts.peak, facts.demand) = (live, peak, demand);
     }
 
     /// Records what is live at the top of `block`. At a header, that is its loop's invariants.
-    fn enter_block(&mut self, function: &MachineFunction, block: BlockId, loops: &Loops) -> Result<(), Overflow> {
+    fn enter_block(
+        &mut self,
+        function: &MachineFunction,
+        block: BlockId,
+        loops: &Loops,
+        first_stamp: u32,
+    ) -> Result<(), Overflow> {
         let start = self.live_in.len();
         if loops.is_header(block) {
             let first = self.open_loops.pop().map_or(0, |open| open.1);
@@ -221,7 +251,7 @@ impl Liveness {
             }
         } else {
             function.phis_of(block).iter().for_each(|phi| self.stamps[phi.result.index()] = 0);
-            self.live_in.extend(self.seen.iter().filter(|value| self.stamps[value.index()] == self.stamp));
+            self.live_in.extend(self.seen.iter().filter(|value| self.stamps[value.index()] >= first_stamp));
         }
         let facts = &mut self.blocks[block.index()];
         facts.live_in = start as u32..self.live_in.len() as u32;

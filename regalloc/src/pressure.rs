@@ -5,7 +5,7 @@ use gcnc_machine::{
     function::{Bank, InstFlags, MachineFunction, MachineInst, Op, lists},
     target::Target,
 };
-use std::ops::{Add, Index, IndexMut};
+use std::ops::{Add, Index, IndexMut, Sub};
 
 /// SGPRs above the limit that hold no value, so that a pair and one more are always at hand for swaps and for EXEC.
 pub const SPARE_SGPRS: i32 = 3;
@@ -17,6 +17,19 @@ pub struct Pressure([i32; 2]);
 impl Pressure {
     pub const fn new(sgprs: i32, vgprs: i32) -> Self {
         Self([sgprs, vgprs])
+    }
+
+    /// `dwords` registers of `bank`.
+    #[inline]
+    pub fn of(bank: Bank, dwords: u8) -> Self {
+        let vgprs = if bank == Bank::Vgpr { dwords.into() } else { 0 };
+        Self([i32::from(dwords) - vgprs, vgprs])
+    }
+
+    /// As many consecutive registers as surely hold an aligned run of `dwords`.
+    #[inline]
+    pub fn aligned(bank: Bank, dwords: u8) -> Self {
+        Self::of(bank, dwords + alignment(bank, dwords) - 1)
     }
 
     #[inline]
@@ -41,6 +54,15 @@ impl Add for Pressure {
     #[inline]
     fn add(self, other: Self) -> Self {
         Self([self.0[0] + other.0[0], self.0[1] + other.0[1]])
+    }
+}
+
+impl Sub for Pressure {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self([self.0[0] - other.0[0], self.0[1] - other.0[1]])
     }
 }
 
@@ -75,7 +97,7 @@ pub fn alignment(bank: Bank, dwords: u8) -> u8 {
 #[inline]
 pub fn headroom(function: &MachineFunction, inst: &MachineInst) -> Pressure {
     let mut room = Pressure::default();
-    let mut add = |bank, dwords| room[bank] += i32::from(dwords + alignment(bank, dwords) - 1);
+    let mut add = |bank, dwords| room = room + Pressure::aligned(bank, dwords);
     if inst.has(InstFlags::PLACED) && inst.op != Op::Copy {
         let results =
             lists(function.results(inst)).filter(|list| list[0].is_placed() || list[0].part.value().is_some());
@@ -131,14 +153,21 @@ impl Limits {
         self.hard[Bank::Vgpr] -= count;
     }
 
+    /// The most registers that leave room for `waves`.
+    pub fn allowance(&self, waves: u32) -> Pressure {
+        let (sgprs, vgprs) = (self.target.max_sgprs(waves) as i32, self.target.max_vgprs(waves) as i32);
+        Pressure::new(sgprs, vgprs - self.wave_vgprs).min(self.hard)
+    }
+
+    /// The most waves that `pressure` leaves room for.
+    pub fn waves(&self, pressure: Pressure) -> u32 {
+        let pressure = pressure.max(self.inputs);
+        (2..=self.waves).rev().find(|&waves| !pressure.exceeds(self.allowance(waves))).unwrap_or(1)
+    }
+
     /// The most registers that cost no more waves than `pressure` does.
     pub fn budget(&self, pressure: Pressure) -> Pressure {
-        let pressure = pressure.max(self.inputs);
-        let allowance = |waves| {
-            Pressure::new(self.target.max_sgprs(waves) as i32, self.target.max_vgprs(waves) as i32 - self.wave_vgprs)
-        };
-        let fitting = (1..=self.waves).rev().map(allowance).find(|&allowed| !pressure.exceeds(allowed));
-        fitting.map_or(self.hard, |allowed| allowed.min(self.hard))
+        self.allowance(self.waves(pressure))
     }
 }
 

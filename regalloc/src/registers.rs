@@ -1,6 +1,5 @@
 //! Sets of the registers of one bank.
 
-use crate::pressure::alignment;
 use gcnc_machine::{function::Bank, isa::Reg};
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
 
@@ -98,14 +97,36 @@ impl RegSet {
         Some((word as u8) << 6 | self.0[word].trailing_zeros() as u8)
     }
 
+    /// Its lowest register that is in none of `others`.
+    #[inline]
+    pub fn first_outside(&self, others: [&Self; 3]) -> Option<u8> {
+        (0..4).find_map(|word| {
+            let bits = others.iter().fold(self.0[word], |bits, other| bits & !other.0[word]);
+            (bits != 0).then(|| (word as u8) << 6 | bits.trailing_zeros() as u8)
+        })
+    }
+
     /// Its registers, in ascending order.
-    pub fn iter(mut self) -> impl Iterator<Item = u8> {
-        std::iter::from_fn(move || self.first().inspect(|&reg| self.remove(reg, 1)))
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = u8> {
+        let (mut word, mut bits) = (0, self.0[0]);
+        std::iter::from_fn(move || {
+            while bits == 0 {
+                word += 1;
+                bits = *self.0.get(word)?;
+            }
+            let reg = (word as u8) << 6 | bits.trailing_zeros() as u8;
+            bits &= bits - 1;
+            Some(reg)
+        })
     }
 
     /// The registers at which a rightly aligned run of `dwords` starts that lies wholly in the set.
     #[inline]
     pub fn starts(self, bank: Bank, dwords: u8) -> Self {
+        if bank == Bank::Sgpr {
+            return Self::of_sgprs(sgpr_starts(self.sgprs(), dwords));
+        }
         let (mut starts, mut covered) = (self, 1);
         while covered < dwords {
             let step = covered.min(dwords - covered);
@@ -113,22 +134,41 @@ impl RegSet {
             starts = starts & Self(std::array::from_fn(|word| starts.0[word] >> step | next(word)));
             covered += step;
         }
-        match alignment(bank, dwords) {
-            1 => starts,
-            2 => starts & Self([0x5555_5555_5555_5555; 4]),
-            _ => starts & Self([0x1111_1111_1111_1111; 4]),
-        }
+        starts
     }
 
     /// The best start for a run of `dwords`: the lowest, but small SGPR values fill gaps before they break up a quad.
     #[inline]
     pub fn best_start(self, bank: Bank, dwords: u8) -> Option<u8> {
-        let starts = self.starts(bank, dwords);
-        if bank == Bank::Sgpr && dwords < 4 {
-            let quads = Self(self.starts(bank, 4).0.map(|word| word * 15));
-            return (starts - quads).first().or(starts.first());
+        if bank == Bank::Vgpr {
+            return self.starts(bank, dwords).first();
         }
-        starts.first()
+        let (starts, quads) = (sgpr_starts(self.sgprs(), dwords), sgpr_starts(self.sgprs(), 4));
+        // What lies above the last whole quad is the end of the budget, and no gap.
+        let gaps = starts & !(quads * 15) & u128::MAX.checked_shr(quads.leading_zeros()).unwrap_or(0);
+        (starts != 0).then(|| if gaps != 0 { gaps } else { starts }.trailing_zeros() as u8)
+    }
+
+    /// SGPRs are numbered below 128.
+    #[inline]
+    fn sgprs(self) -> u128 {
+        u128::from(self.0[1]) << 64 | u128::from(self.0[0])
+    }
+
+    #[inline]
+    fn of_sgprs(bits: u128) -> Self {
+        Self([bits as u64, (bits >> 64) as u64, 0, 0])
+    }
+}
+
+#[inline]
+fn sgpr_starts(free: u128, dwords: u8) -> u128 {
+    let pairs = free & free >> 1 & (u128::MAX / 3);
+    let quads = pairs & pairs >> 2 & (u128::MAX / 15);
+    match dwords {
+        ..=1 => free,
+        2 => pairs,
+        _ => (1..dwords.div_ceil(4)).fold(quads, |starts, _| starts & starts >> 4),
     }
 }
 

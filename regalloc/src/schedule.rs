@@ -1,16 +1,17 @@
 //! Issues loads early and in groups, so that one wait covers several and other work hides their latency.
 //!
-//! Needs liveness, and leaves it stale. Each load, in order, rises within its block and takes along the arithmetic that
+//! Needs liveness, and keeps last uses true. Each load, in order, rises within its block and takes along the arithmetic that
 //! feeds it, until it meets a dependence, the register budget or the end of its window. A load that needs another's
 //! result stops where that result is first waited for. Scalar loads return in any order, so each wait covers all of
 //! them: they join an earlier group where they can. Nothing ever sinks. The cost is the window, for each load.
 
-use crate::{liveness::Liveness, pressure::Pressure, reset};
+use crate::{estimate::latency, liveness::Liveness, pressure::Pressure, reset};
 use gcnc_machine::{
-    function::{Bank, BlockId, InstFlags, InstId, MachineFunction, MachineInst, Op},
+    function::{Bank, BlockId, InstFlags, InstId, MachineFunction, MachineInst, Op, SlotFlags},
     isa::{Format, Opcode, Traits, Unit},
-    target::Target,
+    target::{Features, Target},
 };
+use std::ops::Range;
 
 /// The most instructions that rise with one load.
 const MAX_FEEDERS: usize = 24;
@@ -53,14 +54,9 @@ struct Group {
 impl Group {
     /// The earliest place worth giving to what reads their results.
     fn ready(&self) -> Place {
-        let arrival = Place::before(self.place.gap() + latency(self.unit));
+        let arrival = Place::before(self.place.gap() + latency(self.unit) as usize);
         Place(self.place.0 + 1).max(self.wait.min(arrival))
     }
-}
-
-/// Roughly how many instructions run while a load is under way.
-fn latency(unit: Unit) -> usize {
-    if unit == Unit::Vmem { 80 } else { 16 }
 }
 
 /// How far a load rises at most.
@@ -80,6 +76,8 @@ struct ValueFacts {
     group: u32,
     /// How often it has been read so far.
     reads: u32,
+    /// Whether its last use has risen, perhaps above another.
+    has_lost_end: bool,
 }
 
 /// The places that instructions may not rise above.
@@ -136,12 +134,11 @@ impl Fences {
 
 /// A load on its way up.
 struct Rise {
-    /// The load's position, which also marks what it depends on.
-    position: usize,
     floor: Place,
     /// What its rising adds to the pressure at the place reached.
     delta: Pressure,
-    writes_scc: bool,
+    /// The position of the lowest of its feeders that writes SCC.
+    scc_writer: Option<usize>,
 }
 
 /// The pass's buffers.
@@ -151,13 +148,19 @@ pub struct Scheduler {
     groups: Vec<Group>,
     /// For each position: the new place, if it has moved.
     places: Vec<Place>,
-    /// For each position: the last load that was found to depend on it.
-    feeds: Vec<u32>,
+    /// The positions of the feeders that the rising load has yet to reach, in order.
+    feeders: Vec<usize>,
     /// The load and its feeders, from the bottom up, each with the delta above it.
     rising: Vec<(usize, Pressure)>,
+    /// Each instruction that has moved, and how many there are up to the end of each block.
     moved: Vec<(Place, u32)>,
-    /// The order before the pass.
-    original: Vec<InstId>,
+    block_ends: Vec<usize>,
+    /// The new order.
+    pub order: Vec<InstId>,
+    /// A copy of [`Liveness::pressure`], kept up with the moves.
+    pressure: Vec<Pressure>,
+    /// Whether the VGPRs ran out before a vector load had risen far enough.
+    pub is_starved: bool,
 }
 
 /// What the pass reads while it works on one block.
@@ -177,7 +180,7 @@ impl<'a> Scope<'a> {
     }
 
     fn keeps_scc(&self, rise: &Rise, gap: usize) -> bool {
-        !rise.writes_scc || !self.inst(gap).has(InstFlags::SCC_LIVE_BEFORE)
+        rise.scc_writer.is_none_or(|writer| writer < gap) || !self.inst(gap).has(InstFlags::SCC_LIVE_BEFORE)
     }
 }
 
@@ -188,46 +191,53 @@ fn is_movable(inst: &MachineInst) -> bool {
 }
 
 impl Scheduler {
-    /// Runs the pass, and returns whether anything moved.
-    pub fn run(
-        &mut self,
-        function: &mut MachineFunction,
-        target: Target,
-        liveness: &mut Liveness,
-        budget: Pressure,
-    ) -> bool {
+    /// Works out the new order.
+    pub fn run(&mut self, function: &MachineFunction, target: Target, liveness: &Liveness, budget: Pressure) {
+        let mut pressure = std::mem::take(&mut self.pressure);
+        pressure.clone_from(&liveness.pressure);
+        self.is_starved = false;
         reset(&mut self.values, function.classes.len(), ValueFacts::default());
         reset(&mut self.places, function.order.len(), Place::NEVER);
-        reset(&mut self.feeds, function.order.len(), 0);
         self.groups.clear();
-        self.original.clone_from(&function.order);
+        self.moved.clear();
+        self.block_ends.clear();
+        self.order.clear();
         for block in function.block_ids() {
-            let invariant = liveness.invariant(block);
             let mut scope = Scope {
                 function,
                 target,
-                pressure: &mut liveness.pressure,
-                budget: budget + Pressure::new(-invariant[Bank::Sgpr], -invariant[Bank::Vgpr]),
+                pressure: &mut pressure,
+                budget: budget - liveness.invariant(block),
                 start: function.blocks[block.index()].range().start,
                 first_group: self.groups.len(),
                 fences: Fences::default(),
             };
-            self.moved.clear();
+            let first_moved = self.moved.len();
             self.walk_block(&mut scope, block);
-            self.reorder(function, block);
+            self.block_ends.push(self.moved.len());
+            self.merge(function, block, first_moved);
         }
-        self.original != function.order
+        self.pressure = pressure;
     }
 
-    /// Puts back the order from before the pass.
-    pub fn undo(&self, function: &mut MachineFunction) {
-        function.order.clone_from(&self.original);
+    /// Gives `function` the new order.
+    pub fn apply(&mut self, function: &mut MachineFunction) {
+        std::mem::swap(&mut function.order, &mut self.order);
+        let mut start = 0;
+        for block in 0..self.block_ends.len() {
+            let end = self.block_ends[block];
+            self.move_last_uses(function, std::mem::replace(&mut start, end)..end);
+        }
     }
 
     fn walk_block(&mut self, scope: &mut Scope, block: BlockId) {
         let function = scope.function;
         scope.fences.all = Place::before(scope.start);
-        for position in function.blocks[block.index()].range() {
+        let range = function.blocks[block.index()].range();
+        let Some(last_load) = range.clone().rfind(|&position| scope.inst(position).has(InstFlags::LATE)) else {
+            return;
+        };
+        for position in range.start..last_load + 1 {
             let inst = scope.inst(position);
             for value in function.operands(inst).iter().filter_map(|slot| slot.part.value()) {
                 let facts = &mut self.values[value.index()];
@@ -238,17 +248,22 @@ impl Scheduler {
                 }
             }
             let mut group = 0;
-            if let Some(unit @ (Unit::Smem | Unit::Lds | Unit::Vmem)) = inst.opcode().map(Opcode::unit)
-                && !inst.results().is_empty()
+            if inst.has(InstFlags::LATE)
+                && let Some(unit) = inst.opcode().map(Opcode::unit)
             {
                 let place = if is_movable(inst) { self.raise(scope, position, unit) } else { Place::of(position) };
                 group = self.join_group(scope, unit, place) as u32 + 1;
             }
             if inst.has(InstFlags::SIDE_EFFECTS) {
                 scope.fences.raise(inst, Place::of(position), scope.target);
+                // Loads that stay below it provide the wait state that an interpolation needs.
+                if position == 0 && inst.has(InstFlags::WRITES_M0) && scope.target.has(Features::HAZARD_M0_READ) {
+                    scope.fences.all = Place::of(position);
+                }
             }
             for value in function.results(inst).iter().filter_map(|slot| slot.part.value()) {
-                self.values[value.index()] = ValueFacts { defined: position as u32 + 1, group, reads: 0 };
+                self.values[value.index()] =
+                    ValueFacts { defined: position as u32 + 1, group, ..ValueFacts::default() };
             }
         }
     }
@@ -270,54 +285,64 @@ impl Scheduler {
     /// Moves the load at `position` up, and returns its place.
     fn raise(&mut self, scope: &mut Scope, position: usize, unit: Unit) -> Place {
         let floor = Place::before(position.saturating_sub(window(unit)));
-        let mut rise = Rise { position, floor, delta: Pressure::default(), writes_scc: false };
+        let mut rise = Rise { floor, delta: Pressure::default(), scc_writer: None };
         self.rising.clear();
+        self.feeders.clear();
         self.take_along(scope, &mut rise, position);
-        let own = Place::before(position).max(rise.floor);
-        if own >= Place::of(position) {
+        if rise.floor >= Place::of(position) {
             return Place::of(position);
         }
-        // The highest place that is possible, and the highest that suits the first of a group of scalar loads.
-        let (mut highest, mut leader, mut is_roomy) = (own, own, true);
-        let mut gap = position;
-        while gap > rise.floor.gap() {
-            gap -= 1;
-            if self.feeds[gap] == position as u32 {
-                if !is_movable(scope.inst(gap)) || self.rising.len() > MAX_FEEDERS {
-                    break;
-                }
-                self.take_along(scope, &mut rise, gap);
-                if gap < rise.floor.gap() {
-                    break;
-                }
-            }
-            let raised = scope.pressure[gap] + rise.delta;
-            if Bank::ALL.into_iter().any(|bank| rise.delta[bank] > 0 && raised[bank] > scope.budget[bank]) {
-                break;
-            }
-            is_roomy &= raised[Bank::Sgpr] + ROOM_FOR_GROUP <= scope.budget[Bank::Sgpr];
-            if scope.keeps_scc(&rise, gap) {
-                highest = Place::before(gap).max(rise.floor);
-                if is_roomy && position - gap <= latency(Unit::Smem) {
-                    leader = highest;
-                }
-            }
-        }
-        let mut place = highest;
+        let own = Place::before(position).max(rise.floor);
+        let highest = self.climb(scope, &mut rise, position, unit);
+        let gap = (highest.gap()..position).find(|&gap| scope.keeps_scc(&rise, gap));
+        let mut place = gap.map_or(own, |gap| Place::before(gap).max(highest));
         if unit == Unit::Smem {
             let places = self.recent_groups(scope, unit).map(|(_, group)| group.place);
-            let reachable = places.filter(|&place| place >= highest && scope.keeps_scc(&rise, place.gap()));
-            place = reachable.min().unwrap_or(leader);
+            let reachable = places.filter(|&other| other >= place && scope.keeps_scc(&rise, other.gap()));
+            place = reachable.min().unwrap_or_else(|| {
+                // The first of a group rises only as far as hides its own wait, and leaves room for the others.
+                let room = scope.budget[Bank::Sgpr] - ROOM_FOR_GROUP - rise.delta[Bank::Sgpr];
+                let gaps = (place.gap().max(position.saturating_sub(latency(unit) as usize))..position).rev();
+                let gaps = gaps.take_while(|&gap| scope.pressure[gap][Bank::Sgpr] <= room);
+                gaps.filter(|&gap| scope.keeps_scc(&rise, gap)).last().map_or(own, |gap| Place::before(gap).max(place))
+            });
         }
         self.settle(scope, place);
         place
+    }
+
+    /// Takes along the feeders of the load at `position`, and returns the highest place that it can reach.
+    fn climb(&mut self, scope: &Scope, rise: &mut Rise, position: usize, unit: Unit) -> Place {
+        let mut budget = scope.budget;
+        if unit == Unit::Smem {
+            // A wide result needs room in one piece, which is seldom there if all the registers are counted on.
+            budget[Bank::Sgpr] -= rise.delta[Bank::Sgpr].max(0);
+        }
+        let (mut highest, mut gap) = (Place::before(position).max(rise.floor), position);
+        loop {
+            let feeder = self.feeders.pop().filter(|&feeder| feeder >= rise.floor.gap());
+            let top = feeder.map_or(rise.floor.gap(), |feeder| feeder + 1).min(gap);
+            let limit = |bank| if rise.delta[bank] > 0 { budget[bank] - rise.delta[bank] } else { i32::MAX };
+            let limit = Pressure::new(limit(Bank::Sgpr), limit(Bank::Vgpr));
+            let full = scope.pressure[top..gap].iter().rposition(|pressure| pressure.exceeds(limit));
+            let reached = full.map_or(top, |full| top + full + 1);
+            if reached < gap {
+                highest = Place::before(reached).max(rise.floor);
+            }
+            self.is_starved |= full.is_some() && unit == Unit::Vmem && position - reached < latency(unit) as usize;
+            let can_go_on =
+                |&feeder: &usize| full.is_none() && is_movable(scope.inst(feeder)) && self.rising.len() <= MAX_FEEDERS;
+            let Some(feeder) = feeder.filter(can_go_on) else { return highest };
+            self.take_along(scope, rise, feeder);
+            gap = feeder + 1;
+        }
     }
 
     /// Adds the instruction at `position` to what rises.
     fn take_along(&mut self, scope: &Scope, rise: &mut Rise, position: usize) {
         let inst = scope.inst(position);
         rise.floor = rise.floor.max(scope.fences.above(inst, scope.target));
-        rise.writes_scc |= inst.has(InstFlags::WRITES_SCC);
+        rise.scc_writer = rise.scc_writer.or(inst.has(InstFlags::WRITES_SCC).then_some(position));
         for slot in scope.function.results(inst).iter().filter(|slot| !slot.dies()) {
             rise.delta[slot.bank()] += i32::from(slot.dwords);
         }
@@ -333,8 +358,8 @@ impl Scheduler {
                 rise.floor = rise.floor.max(ready).max(self.places[def].min(Place::of(def)));
             } else if self.places[def] != Place::NEVER {
                 rise.floor = rise.floor.max(self.places[def]);
-            } else {
-                self.feeds[def] = rise.position as u32;
+            } else if let Err(index) = self.feeders.binary_search(&def) {
+                self.feeders.insert(index, def);
             }
         }
         self.rising.push((position, rise.delta));
@@ -358,23 +383,54 @@ impl Scheduler {
     }
 
     /// Merges the instructions that moved with those that stayed.
-    fn reorder(&mut self, function: &mut MachineFunction, block: BlockId) {
-        if self.moved.is_empty() {
-            return;
-        }
-        self.moved.sort_unstable();
+    fn merge(&mut self, function: &MachineFunction, block: BlockId, first_moved: usize) {
         let range = function.blocks[block.index()].range();
-        let (mut next, mut moved) = (range.start, self.moved.iter().peekable());
-        let mut put = |position: usize| {
-            function.order[next] = self.original[position];
-            next += 1;
+        let moved = &mut self.moved[first_moved..];
+        moved.sort_unstable();
+        let mut next = range.start;
+        let mut stay_until = |order: &mut Vec<InstId>, end: usize| {
+            let staying =
+                (std::mem::replace(&mut next, end)..end).filter(|&position| self.places[position] == Place::NEVER);
+            order.extend(staying.map(|position| function.order[position]));
         };
-        for position in range {
-            while let Some(&(_, from)) = moved.next_if(|(place, _)| place.gap() <= position) {
-                put(from as usize);
+        for &(place, from) in &*moved {
+            stay_until(&mut self.order, place.gap());
+            self.order.push(function.order[from as usize]);
+        }
+        stay_until(&mut self.order, range.end);
+    }
+
+    /// Where a value's last use is among one block's part of `moved`, finds which use is now the last.
+    fn move_last_uses(&mut self, function: &mut MachineFunction, moved: Range<usize>) {
+        let (moved, mut lost, mut end) = (&self.moved[moved], 0, 0);
+        for &(_, position) in moved {
+            let inst = &function.insts[self.order[position as usize].index()];
+            for slot in function.slots[inst.operands()].iter_mut().filter(|slot| slot.dies()) {
+                if let Some(facts) =
+                    slot.part.value().map(|value| &mut self.values[value.index()]).filter(|facts| facts.reads > 1)
+                {
+                    slot.flags.remove(SlotFlags::DIES);
+                    lost += usize::from(!std::mem::replace(&mut facts.has_lost_end, true));
+                    end = end.max(position as usize + 1);
+                }
             }
-            if self.places[position] == Place::NEVER {
-                put(position);
+        }
+        // Later instructions may have risen above those, and pushed them down.
+        end += moved.iter().filter(|&&(place, from)| place.gap() < end && from as usize >= end).count();
+        for id in function.order[..end].iter().rev() {
+            if lost == 0 {
+                break;
+            }
+            let operands = &mut function.slots[function.insts[id.index()].operands()];
+            for index in 0..operands.len() {
+                let part = operands[index].part;
+                if part.value().is_some_and(|value| std::mem::take(&mut self.values[value.index()].has_lost_end)) {
+                    operands
+                        .iter_mut()
+                        .filter(|slot| slot.part == part)
+                        .for_each(|slot| slot.flags.insert(SlotFlags::DIES));
+                    lost -= 1;
+                }
             }
         }
     }

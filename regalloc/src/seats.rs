@@ -26,6 +26,10 @@ impl SeatId {
     pub fn index(self) -> usize {
         self.0.get() as usize
     }
+
+    fn plus(self, offset: u8) -> Self {
+        Self(self.0.saturating_add(offset.into()))
+    }
 }
 
 /// One dword of a row.
@@ -43,6 +47,8 @@ pub struct Seat {
     pub row_dwords: u8,
     /// Its register, once the assigner has chosen one.
     pub reg: Option<u8>,
+    /// The seat that has taken its place.
+    successor: Option<SeatId>,
 }
 
 /// What a value would like.
@@ -53,6 +59,10 @@ pub struct Wish {
     pub loop_seat: Option<SeatId>,
     /// The last position where it is live.
     pub last_use: u32,
+    /// For the result of a vector load: the position of its first use, until which moving it costs a wait.
+    pub awaited: u32,
+    /// Whether the walk has passed its definition.
+    is_passed: bool,
     /// Whether to put it in VCC if that is free.
     pub vcc: bool,
     /// Whether a use demands VCC.
@@ -69,6 +79,7 @@ pub struct Seats {
     pub seats: Vec<Seat>,
     /// The position of the next definition that takes VCC.
     vcc_taken: u32,
+    has_successors: bool,
 }
 
 impl Seats {
@@ -76,7 +87,7 @@ impl Seats {
     pub fn run(&mut self, function: &MachineFunction, target: Target, loops: &Loops, liveness: &Liveness) {
         reset(&mut self.wishes, function.classes.len(), Wish::default());
         reset(&mut self.seats, 1, Seat::default());
-        self.vcc_taken = u32::MAX;
+        (self.vcc_taken, self.has_successors) = (u32::MAX, false);
         for block in function.block_ids().rev() {
             let header = loops.innermost(block);
             let range = function.blocks[block.index()].range();
@@ -85,8 +96,8 @@ impl Seats {
                 let inst = &function.insts[function.order[position].index()];
                 self.visit(function, inst, position as u32, target);
                 for value in function.operands(inst).iter().filter_map(|slot| slot.part.value()) {
-                    let last_use = &mut self.wishes[value.index()].last_use;
-                    *last_use = (position as u32).max(*last_use);
+                    let wish = &mut self.wishes[value.index()];
+                    (wish.awaited, wish.last_use) = (position as u32, wish.last_use.max(position as u32));
                 }
             }
             for phi in function.phis_of(block) {
@@ -94,7 +105,8 @@ impl Seats {
                 let seat = wish.seat.or(wish.loop_seat);
                 let seat =
                     seat.unwrap_or_else(|| self.new_row(function.class(phi.result).dwords(), range.start as u32));
-                self.wishes[phi.result.index()].seat = Some(seat);
+                let seat = self.current(seat);
+                self.wishes[phi.result.index()] = Wish { seat: Some(seat), awaited: 0, is_passed: true, ..wish };
                 self.seats[seat.index()].start = range.start as u32;
             }
             if header == block && block != NO_LOOP {
@@ -105,6 +117,55 @@ impl Seats {
                 }
             }
         }
+        if self.has_successors {
+            for seat in self.wishes.iter_mut().flat_map(|wish| [&mut wish.seat, &mut wish.loop_seat]).flatten() {
+                *seat = self.seats[seat.index()].successor.unwrap_or(*seat);
+            }
+        }
+    }
+
+    fn current(&self, seat: SeatId) -> SeatId {
+        self.seats[seat.index()].successor.unwrap_or(seat)
+    }
+
+    fn seat_of(&self, slot: &Slot) -> Option<SeatId> {
+        self.wishes[slot.part.value()?.index()].seat.map(|seat| self.current(seat))
+    }
+
+    /// If the values of a list of results want seats of their own, as phis have, puts those side by side.
+    fn join_seats(&mut self, list: &[Slot], position: u32) {
+        let is_alone = |slot: &Slot| self.seat_of(slot).map(|seat| self.seats[seat.index()].row_dwords == slot.dwords);
+        if list.iter().filter_map(is_alone).min() != Some(true) {
+            return;
+        }
+        let row = self.new_row(list[list.len() - 1].end(), position + 1);
+        for slot in list {
+            let Some(old) = self.seat_of(slot).filter(|old| old.0 < row.0) else { continue };
+            let (new, end) = (row.plus(slot.offset), self.seats[old.index()].end);
+            self.seats[new.index()..][..slot.dwords.into()].iter_mut().for_each(|seat| seat.end = end);
+            self.seats[new.index()].value = slot.part.value();
+            self.seats[old.index()].successor = Some(new);
+            self.has_successors = true;
+        }
+    }
+
+    /// The part of a later list's row that `list` can use too: the values that they share lie alike, and the others are
+    /// never live together.
+    fn shared_row(&self, list: &[Slot], dwords: u8) -> Option<SeatId> {
+        let (anchor, seat) =
+            list.iter().filter(|slot| !slot.dies()).find_map(|slot| Some((slot, self.seat_of(slot)?)))?;
+        let Seat { offset, row_dwords, .. } = self.seats[seat.index()];
+        let is_inside = offset >= anchor.offset && offset - anchor.offset + dwords <= row_dwords;
+        if !is_inside || anchor.list_bank() == Bank::Sgpr || anchor.bank() == Bank::Sgpr {
+            return None;
+        }
+        let row = SeatId(NonZeroU32::new(seat.0.get() - u32::from(anchor.offset))?);
+        let is_free_for = |slot: &Slot| match self.seats[row.plus(slot.offset).index()].value {
+            Some(later) if slot.part == Part::Value(later) => true,
+            _ if slot.bank() == Bank::Vgpr && !slot.dies() => false,
+            later => later.is_none_or(|later| self.wishes[later.index()].is_passed),
+        };
+        list.iter().all(is_free_for).then_some(row)
     }
 
     fn new_row(&mut self, row_dwords: u8, end: u32) -> SeatId {
@@ -139,7 +200,7 @@ impl Seats {
             }
             let phi = self.wishes[input.phi.index()];
             let seat = if input.to > block { phi.seat } else { phi.loop_seat.or(phi.seat).or(wish.seat) };
-            let seat = seat.unwrap_or_else(|| self.new_row(class.dwords(), end));
+            let seat = seat.map(|seat| self.current(seat)).unwrap_or_else(|| self.new_row(class.dwords(), end));
             if input.to <= block {
                 self.wishes[input.phi.index()].loop_seat = Some(seat);
             }
@@ -152,10 +213,16 @@ impl Seats {
 
     fn visit(&mut self, function: &MachineFunction, inst: &MachineInst, position: u32, target: Target) {
         let (results, operands) = (function.results(inst), function.operands(inst));
+        if results.len() > 1 && inst.op != Op::Copy {
+            lists(results).filter(|list| list.len() > 1).for_each(|list| self.join_seats(list, position));
+        }
+        let is_vector_load = inst.flags.contains(InstFlags::LATE | InstFlags::VECTOR);
         for slot in results {
-            let seat = slot.part.value().and_then(|value| self.wishes[value.index()].seat);
-            if let Some(seat) = seat {
+            if let Some(seat) = self.seat_of(slot) {
                 self.seats[seat.index()..][..slot.dwords.into()].iter_mut().for_each(|seat| seat.start = position);
+            }
+            if let Some(wish) = slot.part.value().map(|value| &mut self.wishes[value.index()]) {
+                (wish.is_passed, wish.awaited) = (true, if is_vector_load { wish.awaited } else { 0 });
             }
             if slot.dwords == 2 {
                 self.consider_vcc(inst, slot, position, target);
@@ -167,7 +234,9 @@ impl Seats {
             for list in lists(operands).filter(|list| list[0].is_placed()) {
                 self.seat_list(list, results, position);
             }
-        } else if let Some(reused) = reusable_operand(inst, operands, target) {
+        } else if results.first().is_some_and(|result| self.seat_of(result).is_some())
+            && let Some(reused) = reusable_operand(inst, operands, target)
+        {
             self.inherit(reused, &results[0]);
         }
     }
@@ -203,7 +272,7 @@ impl Seats {
             [slot] if slot.constraints.contains(Constraints::TIED) => self.inherit(slot, &results[0]),
             [_] | [] => {}
             [.., last] => {
-                let row = self.new_row(last.end(), position);
+                let row = self.shared_row(list, last.end()).unwrap_or_else(|| self.new_row(last.end(), position));
                 for slot in list.iter().rev().filter(|slot| slot.bank() == slot.list_bank()) {
                     self.assign_seat(slot, row, slot.offset);
                 }
@@ -213,7 +282,7 @@ impl Seats {
 
     fn assign_seat(&mut self, slot: &Slot, first: SeatId, offset: u8) {
         if let Some(value) = slot.part.value() {
-            let seat = SeatId(first.0.saturating_add(offset.into()));
+            let seat = first.plus(offset);
             self.seats[seat.index()].value = Some(value);
             self.wishes[value.index()].seat = Some(seat);
         }

@@ -176,19 +176,77 @@ fn only_a_load_of_constant_memory_rises_over_a_store() {
     }
 }
 
-#[test]
-fn loads_rise_together_but_cost_no_wave() {
+/// The waves of a sum of many loads, each with `work` instructions, and how many loads are issued before any of those.
+fn sum_of_loads(work: usize) -> (u32, usize) {
     let mut shader = Shader::new();
+    let kept: Vec<VReg> = (0..14).map(|index| shader.load(4 * index, InstFlags::VOLATILE)).collect();
     let mut sum = shader.x;
-    for index in 0..100 {
+    for index in 0..60 {
         let loaded = shader.load(4 * index, InstFlags::empty());
-        sum = shader.valu(v_add_f32, &[sum, loaded]);
+        (0..work).for_each(|_| sum = shader.valu(v_add_f32, &[sum, loaded]));
     }
-    shader.store(&[sum]);
+    kept.iter().chain([&sum]).for_each(|&value| shader.store(&[value]));
     let code = shader.code();
-    assert!(code.insts[..12].iter().all(|inst| inst.opcode == buffer_load_dword));
-    let highest = code.insts.iter().flat_map(|inst| inst.written()).map(Reg::number).max().unwrap();
-    assert!(u32::from(highest) < target().max_vgprs(10));
+    (waves(&code), code.insts[kept.len()..].iter().take_while(|inst| inst.opcode == buffer_load_dword).count())
+}
+
+fn waves(code: &Code) -> u32 {
+    let vgprs = code.insts.iter().flat_map(|inst| inst.written()).filter(|reg| reg.is_vector());
+    target().occupancy(vgprs.map(|reg| u32::from(reg.number() + reg.dwords())).max().unwrap(), 1, 0, 64).waves
+}
+
+#[test]
+fn loads_rise_together_but_cost_no_wave_where_arithmetic_hides_them() {
+    let (waves, loads) = sum_of_loads(8);
+    assert!(waves == 10 && loads >= 5, "{waves} waves, {loads} loads");
+}
+
+#[test]
+fn a_function_that_mostly_waits_trades_waves_for_loads_in_flight() {
+    let (waves, loads) = sum_of_loads(1);
+    assert!(waves == 7 && loads >= 16, "{waves} waves, {loads} loads");
+}
+
+#[test]
+fn values_sink_to_their_uses_if_that_gains_a_wave() {
+    let squares = |count| {
+        let mut shader = Shader::new();
+        let values: Vec<VReg> = (0..count).map(|_| shader.valu(v_mul_f32, &[shader.x, shader.x])).collect();
+        values.into_iter().for_each(|value| shader.store(&[value]));
+        shader.store(&[shader.x]);
+        shader.code()
+    };
+    assert_eq!(waves(&squares(100)), 10);
+    assert!(squares(10).insts[..10].iter().all(|inst| inst.opcode == v_mul_f32));
+}
+
+#[test]
+fn lists_that_share_values_share_registers() {
+    let mut shader = Shader::new();
+    let shared = shader.valu(v_sqrt_f32, &[shader.x]);
+    for opcode in [v_add_f32, v_mul_f32, v_min_f32] {
+        let own = shader.valu(opcode, &[shader.x, shader.y]);
+        shader.store(&[own, shared]);
+    }
+    assert!(!shader.opcodes().contains(&v_mov_b32));
+}
+
+#[test]
+fn phis_that_one_load_fills_lie_side_by_side() {
+    let mut shader = Shader::new();
+    let [then, merge] = [(); 2].map(|()| shader.function.new_block());
+    let phis = [(); 3].map(|()| shader.function.phi(merge, RegClass::VGPR));
+    phis.iter().for_each(|&phi| shader.function.phi_input(phi, BlockId(0), merge, Part::Const(0)));
+    let mask = shader.op(v_cmp_lt_f32, RegClass::MASK, &[shader.x.into(), shader.y.into()]);
+    shader.function.branch_on_mask(mask, Edge::with_lanes(then), Edge::with_lanes(merge));
+    shader.function.begin_block(then);
+    let loaded = [(); 3].map(|()| Part::Value(shader.function.new_value(RegClass::VGPR)));
+    shader.function.inst(ds_read_b96).results(&loaded).operand(shader.y);
+    phis.iter().rev().zip(loaded).for_each(|(&phi, value)| shader.function.phi_input(phi, then, merge, value));
+    shader.function.set_exit(Exit::Jump(Edge::with_lanes(merge)));
+    shader.function.begin_block(merge);
+    phis.into_iter().chain([shader.y]).for_each(|value| shader.store(&[value]));
+    assert!(shader.code().insts.iter().all(|inst| inst.opcode != v_mov_b32 || !inst.operands[0].is_vgpr()));
 }
 
 #[test]

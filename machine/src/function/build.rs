@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     code::{Condition, SourceLoc},
-    isa::{Modifiers, Opcode, Operand, Reg, Traits},
+    isa::{Modifiers, Opcode, Operand, Reg, Traits, Unit},
 };
 use std::ops::Range;
 
@@ -288,6 +288,9 @@ impl InstBuilder<'_> {
             [Part::Wave(_), ..] => self.inst.flags |= InstFlags::SIDE_EFFECTS,
             _ => {}
         }
+        if self.inst.opcode().is_some_and(|opcode| matches!(opcode.unit(), Unit::Smem | Unit::Lds | Unit::Vmem)) {
+            self.inst.flags |= InstFlags::LATE;
+        }
         self.push_list(parts, constraints, false);
         self.inst.result_slots += parts.len() as u8;
         self.results += 1;
@@ -359,7 +362,22 @@ impl InstBuilder<'_> {
     }
 
     #[inline]
-    fn push_list(&mut self, parts: &[Part], mut constraints: Constraints, is_operand: bool) {
+    fn push_list(&mut self, parts: &[Part], constraints: Constraints, is_operand: bool) {
+        // Nearly every list is one value or constant that may lie anywhere.
+        let (part, class) = match *parts {
+            [part @ Part::Value(value)] if constraints.is_empty() => (part, self.function.class(value)),
+            [part @ Part::Const(_)] if constraints.is_empty() => (part, RegClass::SGPR),
+            _ => return self.push_any_list(parts, constraints, is_operand),
+        };
+        let (constraints, flags, own) = match class.bank {
+            Bank::Vgpr => (Constraints::IN_VGPRS, SlotFlags::FIRST | SlotFlags::VGPR, InstFlags::VECTOR),
+            Bank::Sgpr => (constraints, SlotFlags::FIRST, InstFlags::empty()),
+        };
+        self.inst.flags |= own;
+        self.function.slots.push(Slot { part, dwords: class.dwords(), offset: 0, constraints, flags });
+    }
+
+    fn push_any_list(&mut self, parts: &[Part], mut constraints: Constraints, is_operand: bool) {
         let MachineFunction { classes, slots, wave_vgprs, .. } = &mut *self.function;
         let is_vgpr = |part: &Part| part.value().is_some_and(|value| classes[value.index()].bank == Bank::Vgpr);
         let has_vgpr = parts.iter().any(is_vgpr);

@@ -112,6 +112,8 @@ bitflags::bitflags! {
         const SCC_LIVE_BEFORE = 1 << 11;
         /// SCC is live just after it. Liveness sets it.
         const SCC_LIVE_AFTER = 1 << 12;
+        /// It has results that arrive later, from memory or through LDS.
+        const LATE = 1 << 13;
     }
 }
 

@@ -23,7 +23,7 @@ pub struct RegisterFile {
     pub promises: [Promise; 256],
     /// Those that a load, a store or an export may still be using, so that writing one costs a wait.
     pub busy: RegSet,
-    /// Those without a value that still hold the copy of a constant or an SGPR that a list needed.
+    /// Those without a value that still hold a copy that a list needed.
     pub intact: RegSet,
     contents: [Part; 256],
     /// Those of the current instruction's operand lists that are in place. They must not change before it.
@@ -59,8 +59,9 @@ impl RegisterFile {
     pub fn occupy(&mut self, value: VReg, reg: u8, dwords: u8) {
         self.used.insert(reg, dwords);
         self.overwrite(reg, dwords);
-        for offset in 0..dwords {
-            self.holders[usize::from(reg + offset)] = value;
+        self.holders[usize::from(reg)] = value;
+        if dwords > 1 {
+            self.holders[reg.into()..][..dwords.into()].fill(value);
         }
     }
 
@@ -71,6 +72,12 @@ impl RegisterFile {
         if self.busy.contains(reg) {
             self.busy = RegSet::EMPTY;
         }
+    }
+
+    /// The lowest free register that is neither promised nor busy.
+    #[inline]
+    pub fn first_untroubled(&self) -> Option<u8> {
+        self.allowed.first_outside([&self.used, &self.promised, &self.busy])
     }
 
     #[inline]

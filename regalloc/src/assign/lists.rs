@@ -7,7 +7,6 @@ use super::{Assigner, NoRoom, choose::Request};
 use crate::{
     pressure::alignment,
     registers::{RegSet, VCC, physical},
-    seats::reusable_operand,
 };
 use gcnc_machine::function::{Bank, Constraints, InstFlags, InstId, MachineInst, Op, Part, Slot, VReg, lists};
 use smallvec::SmallVec;
@@ -54,63 +53,6 @@ impl<'a> List<'a> {
 }
 
 impl Assigner<'_> {
-    /// Assigns a real instruction that has no list to place, and at most one result.
-    #[inline]
-    pub(super) fn assign_plain(&mut self, id: InstId, inst: &MachineInst) -> Result<(), Bank> {
-        let (results, operands) = (self.function.results(inst), self.function.operands(inst));
-        let mut lowered = self.lower(inst, &[]);
-        self.release_dying(operands);
-        if let [slot] = results
-            && let Some(value) = slot.part.value()
-        {
-            let (bank, file) = (slot.bank(), self.file(slot.bank()));
-            let is_early = inst.opcode().is_some_and(|opcode| opcode.is_early_clobber(self.target));
-            let chosen = if is_early {
-                None
-            } else if self.seats.wishes[value.index()].vcc && !file.used.contains(VCC) {
-                Some(VCC)
-            } else {
-                let reused = reusable_operand(inst, operands, self.target).and_then(|slot| slot.part.value());
-                self.choose(
-                    self.request(value),
-                    file.allowed - file.used,
-                    reused.map(|value| self.homes[value.index()].reg),
-                )
-            };
-            let Some(reg) = chosen else {
-                self.reclaim_dying(operands);
-                return self.assign_lists(id, inst);
-            };
-            lowered.results[0] = physical(bank, reg, slot.dwords).into();
-            self.define(slot, value, reg);
-        }
-        self.emit_lowered(id, inst, lowered);
-        Ok(())
-    }
-
-    #[inline]
-    pub(super) fn release_dying(&mut self, operands: &[Slot]) {
-        for slot in operands {
-            if let (Part::Value(value), true) = (slot.part, slot.dies()) {
-                self.files[slot.bank() as usize].used.remove(self.homes[value.index()].reg, slot.dwords);
-            }
-        }
-    }
-
-    fn reclaim_dying(&mut self, operands: &[Slot]) {
-        for value in operands.iter().filter(|slot| slot.dies()).filter_map(|slot| slot.part.value()) {
-            self.occupy(value, self.homes[value.index()].reg);
-        }
-    }
-
-    #[inline]
-    fn define(&mut self, slot: &Slot, value: VReg, reg: u8) {
-        self.occupy(value, reg);
-        if slot.dies() {
-            self.release(value);
-        }
-    }
-
     /// Assigns any instruction but a lane exit. On failure, returns the bank that had no room.
     pub(super) fn assign_lists(&mut self, id: InstId, inst: &MachineInst) -> Result<(), Bank> {
         let (results, operands) = (self.function.results(inst), self.function.operands(inst));
@@ -159,7 +101,7 @@ impl Assigner<'_> {
         self.define_results(inst, &bases);
         for file in self.files.iter_mut() {
             file.end_inst();
-            if operands.len() > 1 {
+            if inst.has(InstFlags::PLACED) {
                 file.expire(self.now);
             }
         }
@@ -168,7 +110,7 @@ impl Assigner<'_> {
 
     fn define_results(&mut self, inst: &MachineInst, bases: &[Option<u8>]) {
         let results = self.function.results(inst);
-        let is_load = inst.opcode().is_some_and(super::lower::is_load);
+        let is_load = inst.has(InstFlags::LATE);
         let mut base = None;
         for (slot, &own_base) in results.iter().zip(bases) {
             if slot.offset == 0 || inst.op == Op::Copy {
@@ -204,10 +146,8 @@ impl Assigner<'_> {
 
     fn is_in_place(&self, list: List, slot: &Slot, base: u8) -> bool {
         let reg = base + slot.offset;
-        match list.resident(slot) {
-            Some(value) => self.homes[value.index()].reg == reg,
-            None => slot.offset >= list.tied_dwords && self.file(list.bank).still_holds(reg, slot.part),
-        }
+        list.resident(slot).is_some_and(|value| self.homes[value.index()].reg == reg)
+            || slot.offset >= list.tied_dwords && self.file(list.bank).still_holds(reg, slot.part)
     }
 
     fn is_valid_base(&self, list: List, base: u8) -> bool {
@@ -252,12 +192,17 @@ impl Assigner<'_> {
                 cost += match file.holder(reg) {
                     _ if file.locked.contains(reg) => return None,
                     Some(holder) if moves_anyway(holder) => 5,
-                    Some(_) => 9,
+                    Some(holder) => 4 + self.cost_of_moving(holder),
                     None => 4 + u32::from(file.busy.contains(reg)) * 2,
                 };
             }
         }
         Some(cost)
+    }
+
+    /// On the scale of [`Self::cost`]. Moving what a load has yet to deliver means waiting for it.
+    fn cost_of_moving(&self, value: VReg) -> u32 {
+        if self.seats.wishes[value.index()].awaited > self.now { 17 } else { 5 }
     }
 
     fn place_operand(&mut self, list: List, results: &[Slot]) -> Result<u8, NoRoom> {
@@ -276,7 +221,9 @@ impl Assigner<'_> {
         let priced = |base: u8| Some((self.cost(list, base)?, base));
         if !self.is_packed {
             let file = self.file(bank);
-            let remembered = file.intact.iter().filter(|&reg| dwords == 1 && file.still_holds(reg, list.slots[0].part));
+            let base_for =
+                |reg: u8| reg.checked_sub(list.slots.iter().find(|slot| file.still_holds(reg, slot.part))?.offset);
+            let remembered = file.intact.iter().filter_map(base_for).filter(|&base| self.is_valid_base(list, base));
             candidates.extend(self.anchors(list).chain(remembered).filter_map(priced));
         }
         candidates.extend(fresh.and_then(priced));
@@ -329,12 +276,7 @@ impl Assigner<'_> {
             let reg = base + slot.offset;
             self.copy_part(physical(bank, reg, slot.dwords), slot.part);
             self.file_mut(bank).overwrite(reg, slot.dwords);
-            let is_foreign = slot.part.value().is_none() || slot.bank() != bank;
-            if bank == Bank::Vgpr
-                && is_foreign
-                && slot.dwords == 1
-                && !matches!(slot.part, Part::Fixed(_) | Part::Hole(_))
-            {
+            if bank == Bank::Vgpr && slot.dwords == 1 && !matches!(slot.part, Part::Fixed(_) | Part::Hole(_)) {
                 self.file_mut(bank).remember(reg, slot.part);
             }
         }
@@ -419,7 +361,10 @@ impl Assigner<'_> {
         } else {
             let starts = (self.file(bank).allowed - barred).starts(bank, request.dwords);
             let mut windows: Vec<u8> = starts.iter().collect();
-            windows.sort_by_cached_key(|&base| (RegSet::run(base, request.dwords) & occupied).iter().count());
+            let holders = |base| {
+                (RegSet::run(base, request.dwords) & occupied).iter().filter_map(|reg| self.file(bank).holder(reg))
+            };
+            windows.sort_by_cached_key(|&base| holders(base).map(|value| self.cost_of_moving(value)).sum::<u32>());
             windows.into_iter().find_map(|base| self.clear_window(request, base, occupied).ok()).ok_or(NoRoom)?
         };
         self.file_mut(bank).claimed.insert(base, request.dwords);

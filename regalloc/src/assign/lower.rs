@@ -23,11 +23,6 @@ pub(super) struct ExactRun {
     saved: Reg,
 }
 
-/// Whether the results of `opcode` arrive later.
-pub(super) fn is_load(opcode: Opcode) -> bool {
-    matches!(opcode.unit(), Unit::Smem | Unit::Lds | Unit::Vmem)
-}
-
 impl Assigner<'_> {
     fn wave_vgpr_count(&self) -> u32 {
         u32::from(self.function.wave_vgprs) + self.spill_area.wave_vgprs()
@@ -74,9 +69,19 @@ impl Assigner<'_> {
         }
     }
 
-    /// Makes a real instruction physical. `bases` has the places of its lists, or is empty if none has one.
     #[inline]
-    pub(super) fn lower(&self, inst: &MachineInst, bases: &[Option<u8>]) -> Inst {
+    fn lower_lists(&self, lowered: &mut [Operand], slots: &[Slot], bases: &[Option<u8>], classes: &[Class]) {
+        for (place, (operand, (index, list))) in lowered.iter_mut().zip(indexed_lists(slots)).enumerate() {
+            let dwords = list[list.len() - 1].end();
+            *operand = match bases[index] {
+                Some(base) => physical(list[0].list_bank(), base, dwords).into(),
+                None => self.operand(&list[0], dwords, || classes.get(place).copied().unwrap_or(Class::B32)),
+            };
+        }
+    }
+
+    /// Makes a real instruction physical. `bases` has the places of its lists.
+    fn lower(&self, inst: &MachineInst, bases: &[Option<u8>]) -> Inst {
         let opcode = inst.opcode().unwrap_or(Opcode::s_nop);
         let mut lowered = Inst::new(opcode, &[], &[]).with(inst.modifiers);
         let (results, mut operands) = (self.function.results(inst), self.function.operands(inst));
@@ -86,25 +91,14 @@ impl Assigner<'_> {
         if opcode.has(Traits::READS_VCC) {
             operands = &operands[..operands.len() - 1];
         }
-        let list_operand = |list: &[Slot], index: usize, place: usize| {
-            let dwords = list[list.len() - 1].end();
-            match bases.get(index) {
-                Some(&Some(base)) => physical(list[0].list_bank(), base, dwords).into(),
-                _ => self.operand(&list[0], dwords, || opcode.operands().get(place).copied().unwrap_or(Class::B32)),
-            }
-        };
-        for (result, (index, list)) in lowered.results.iter_mut().zip(indexed_lists(results)) {
-            *result = list_operand(list, index, 0);
-        }
-        for (place, (operand, (index, list))) in lowered.operands.iter_mut().zip(indexed_lists(operands)).enumerate() {
-            *operand = list_operand(list, results.len() + index, place);
-        }
+        let (result_bases, operand_bases) = bases.split_at(results.len());
+        self.lower_lists(&mut lowered.results, results, result_bases, &[]);
+        self.lower_lists(&mut lowered.operands, operands, operand_bases, opcode.operands());
         lowered
     }
 
     /// Emits what the real instruction `inst` has become.
-    #[inline]
-    pub(super) fn emit_lowered(&mut self, id: InstId, inst: &MachineInst, lowered: Inst) {
+    fn emit_lowered(&mut self, id: InstId, inst: &MachineInst, lowered: Inst) {
         if let Some(trace) = &mut self.trace {
             trace.note(id, self.code.insts.len(), lowered);
         }

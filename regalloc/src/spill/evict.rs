@@ -6,7 +6,7 @@ use crate::{
     pressure::headroom,
 };
 use gcnc_machine::{
-    function::{Bank, BlockId, InstFlags, InstId, MachineFunction, Part, VReg},
+    function::{Bank, BlockId, InstFlags, InstId, MachineFunction, Op, Part, VReg},
     isa::{Modifiers, Opcode},
 };
 use std::ops::Range;
@@ -233,7 +233,7 @@ impl Plan {
 /// The value that the instruction sets to a constant, if it does no more.
 fn constant_defined_by(function: &MachineFunction, id: InstId) -> Option<VReg> {
     let inst = &function.insts[id.index()];
-    let is_move = matches!(inst.opcode()?, Opcode::s_mov_b32 | Opcode::s_mov_b64 | Opcode::v_mov_b32);
+    let is_move = matches!(inst.op, Op::Copy | Op::Machine(Opcode::s_mov_b32 | Opcode::s_mov_b64 | Opcode::v_mov_b32));
     let is_plain = inst.modifiers == Modifiers::NONE && !inst.has(InstFlags::SIDE_EFFECTS | InstFlags::PLACED);
     match (function.results(inst), function.operands(inst)) {
         ([result], [source]) if is_move && is_plain && matches!(source.part, Part::Const(_) | Part::Const64(_)) => {

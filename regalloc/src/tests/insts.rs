@@ -21,6 +21,7 @@ impl Generator {
         let parts: Vec<Part> = (0..class.dwords()).map(|_| self.constant()).collect();
         let value = self.define(class);
         match class {
+            _ if self.one_in(2) => self.function.copy(&[value.into()], &parts),
             VGPR => _ = self.function.inst(Opcode::v_mov_b32).result(value).operands(&parts),
             SGPR => _ = self.function.inst(Opcode::s_mov_b32).result(value).operands(&parts),
             _ => self.function.copy(&[value.into()], &parts),
