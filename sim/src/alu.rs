@@ -1,8 +1,9 @@
 //! What the ALU opcodes compute, apart from where their operands lie.
 //!
-//! A vector opcode is a [`Kernel`]: a loop over the lanes of a [`Frame`]. Modifiers, denormals and the lane mask are
+//! A vector opcode is a [`Kernel`]: a loop over the lanes. Modifiers, denormals and the lane mask are
 //! dealt with round it, in `execute/vector.rs`.
 
+pub(crate) mod atomic;
 mod compare;
 mod division;
 pub(crate) mod exact;
@@ -11,7 +12,7 @@ mod integer;
 pub(crate) mod scalar;
 
 use crate::descriptor::field;
-use crate::wave::{LANES, Row};
+use crate::wave::Row;
 use exact::{Float, Rounding};
 use gcnc_machine::isa::{Class, Opcode};
 use gcnc_machine::object::registers as reg;
@@ -71,14 +72,16 @@ impl Mode {
 /// The low and the high word of each lane. A narrow value leaves the high one meaningless, and a mask is all ones or 0.
 pub(crate) type Wide = [Row; 2];
 
-/// The operands and results of one vector instruction.
-#[derive(Clone)]
-#[repr(C, align(64))]
-pub(crate) struct Frame {
-    pub sources: [Wide; 4],
-    pub results: [Wide; 2],
-    /// From the first active lane to the last.
-    pub lanes: Range<usize>,
+/// The rows of each operand.
+pub(crate) type Sources<'a> = [[&'a Row; 2]; 4];
+
+/// Kernels work on this many lanes at a time, which lets the host use its vector instructions.
+pub(crate) const BATCH: usize = 16;
+
+/// What a kernel needs beside its operands.
+pub(crate) struct Context {
+    /// From the first batch with an active lane to the last.
+    pub batches: Range<usize>,
     pub mode: Mode,
     /// Whether an integer result saturates.
     pub saturates: bool,
@@ -86,18 +89,11 @@ pub(crate) struct Frame {
     pub condition: u32,
 }
 
-impl Frame {
-    pub fn new(mode: Mode) -> Self {
-        let zero = [[0; LANES]; 2];
-        Self { sources: [zero; 4], results: [zero; 2], lanes: 0..0, mode, saturates: false, condition: 0 }
-    }
-}
-
-pub(crate) type Kernel = fn(&mut Frame);
+pub(crate) type Kernel = fn(&Context, &Sources<'_>, &mut [Wide; 2]);
 
 /// A type that a lane's operand is read as, or its result written as.
 pub(crate) trait Lane: Copy {
-    fn get(rows: &Wide, lane: usize) -> Self;
+    fn get(rows: [&Row; 2], lane: usize) -> Self;
     fn put(self, rows: &mut Wide, lane: usize);
 }
 
@@ -105,7 +101,7 @@ macro_rules! narrow_lanes {
     ($($type:ty: $get:expr, $put:expr;)*) => {$(
         impl Lane for $type {
             #[inline(always)]
-            fn get(rows: &Wide, lane: usize) -> Self {
+            fn get(rows: [&Row; 2], lane: usize) -> Self {
                 $get(rows[0][lane])
             }
 
@@ -131,7 +127,7 @@ macro_rules! wide_lanes {
     ($($type:ty: $get:expr, $put:expr;)*) => {$(
         impl Lane for $type {
             #[inline(always)]
-            fn get(rows: &Wide, lane: usize) -> Self {
+            fn get(rows: [&Row; 2], lane: usize) -> Self {
                 $get(u64::from(rows[0][lane]) | u64::from(rows[1][lane]) << 32)
             }
 
@@ -170,22 +166,24 @@ impl<T: Lane> Results for (T, bool) {
     }
 }
 
-/// Makes a [`Kernel`] of what one lane computes. The names in brackets are fields of the [`Frame`] that it needs.
+/// Makes a [`Kernel`] of what one lane computes. The names in brackets are fields of the [`Context`] that it needs.
 macro_rules! kernel {
     ($([$($field:ident),*])? |$($source:ident: $type:ty),*| $body:expr) => {
-        (|frame: &mut $crate::alu::Frame| {
-            $($(let $field = frame.$field;)*)?
-            let [$($source,)* ..] = &frame.sources;
-            for lane in frame.lanes.start..frame.lanes.end.min($crate::wave::LANES) {
-                $(let $source = <$type as $crate::alu::Lane>::get($source, lane);)*
-                $crate::alu::Results::store($body, &mut frame.results, lane);
+        (|context: &$crate::alu::Context, sources: &$crate::alu::Sources<'_>, results: &mut [$crate::alu::Wide; 2]| {
+            $($(let $field = context.$field;)*)?
+            let [$($source,)* ..] = *sources;
+            for batch in context.batches.start..context.batches.end.min($crate::wave::LANES / $crate::alu::BATCH) {
+                for lane in (0..$crate::alu::BATCH).map(|place| batch * $crate::alu::BATCH + place) {
+                    $(let $source = <$type as $crate::alu::Lane>::get($source, lane);)*
+                    $crate::alu::Results::store($body, results, lane);
+                }
             }
         }) as $crate::alu::Kernel
     };
 }
 use kernel;
 
-/// The kernel of a vector opcode that is not packed, and its [`Frame::condition`].
+/// The kernel of a vector opcode that is not packed, and its [`Context::condition`].
 pub(crate) fn vector_kernel(opcode: Opcode) -> Option<(Kernel, u32)> {
     compare::kernel(opcode).or_else(|| Some((integer::kernel(opcode).or_else(|| float::kernel(opcode))?, 0)))
 }

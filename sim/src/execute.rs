@@ -7,6 +7,7 @@ mod export;
 mod flat;
 mod image;
 mod lanes;
+mod plan;
 mod scalar;
 mod step;
 mod vector;
@@ -40,9 +41,12 @@ impl Execution<'_, '_> {
         let (first, shader) = (self.wave.instructions, self.shader);
         let traced_lane = self.wave.traced_lane.or_else(|| self.device.trace.as_ref()?.0.lane_in(self.wave.id));
         while self.wave.status == Status::Running && self.wave.instructions - first < turn {
-            let step = shader.step(self.wave.pc).map_err(|cause| Box::new(self.fault(cause.clone().into())))?;
-            let shifted = self.shift_registers(step).map_err(|stop| Box::new(self.fault(stop)))?;
-            let step = shifted.as_deref().unwrap_or(step);
+            let mut step = shader.step(self.wave.pc).map_err(|cause| Box::new(self.fault(cause.clone().into())))?;
+            let shifted;
+            if step.is_relative || self.wave.indexes_vgprs && step.unit == Unit::Valu {
+                shifted = self.shift_registers(step).map_err(|stop| Box::new(self.fault(stop)))?;
+                step = &shifted;
+            }
             let next = self.execute(step).map_err(|stop| Box::new(self.fault(stop)))?;
             if let Some(lane) = traced_lane {
                 self.trace(&step.inst, lane).map_err(DeviceError::Trace)?;
@@ -95,7 +99,7 @@ impl Execution<'_, '_> {
         self.check(step)?;
         let (inst, mut next) = (&step.inst, self.wave.pc + step.words);
         match &step.action {
-            Action::Vector(plan) => self.vector_alu(inst, plan)?,
+            Action::Vector(plan) => self.vector_alu(inst, plan),
             Action::Scalar(operation, spread) => self.scalar_alu(inst, *operation, *spread),
             Action::Control => next = self.control(inst, next)?,
             Action::AcrossLanes => self.across_lanes(inst)?,
@@ -114,8 +118,10 @@ impl Execution<'_, '_> {
             }
         }
         let address = self.address();
-        let Wave { hazards, waits, .. } = &mut *self.wave;
-        hazards.record(inst, step.unit, address, || waits.is_busy(Queue::Scalar));
+        self.wave.hazards.record(inst, step.unit, address);
+        if step.affects_vccz {
+            self.wave.hazards.track_vccz(inst, self.wave.waits.is_busy(Queue::Scalar));
+        }
         Ok(next)
     }
 
@@ -137,11 +143,8 @@ impl Execution<'_, '_> {
         if !wave.waits.is_idle {
             self.check_waits(step)?;
         }
-        if step.may_need_wait_states {
+        if step.may_need_wait_states || self.wave.hazards.follows_vector_memory() {
             self.wave.hazards.check(inst).or_else(|breach| self.report(breach))?;
-        }
-        if step.unit == Unit::Valu {
-            self.wave.hazards.check_overwrite(inst).or_else(|breach| self.report(breach))?;
         }
         Ok(())
     }
@@ -182,12 +185,9 @@ impl Execution<'_, '_> {
         }
     }
 
-    /// The step with the registers that it really reaches, if M0 moves them.
-    #[inline]
-    fn shift_registers(&self, step: &Step) -> Flow<Option<Box<Step>>> {
-        if !(step.is_relative || self.wave.indexes_vgprs && step.unit == Unit::Valu) {
-            return Ok(None);
-        }
+    /// The step with the registers that it really reaches, once M0 has moved them.
+    #[cold]
+    fn shift_registers(&self, step: &Step) -> Flow<Box<Step>> {
         let (mut inst, m0) = (step.inst, self.wave.registers.scalar(Reg::M0));
         // A bit for each source, and then one for the result.
         let (places, used_bits) = match inst.opcode {
@@ -216,6 +216,6 @@ impl Execution<'_, '_> {
                 *operand = Reg::new(index as u16, reg.dwords()).into();
             }
         }
-        Ok(Some(Box::new(Step::new(inst, step.words, self.shader)?)))
+        Ok(Box::new(Step::new(inst, step.words, self.shader)?))
     }
 }

@@ -38,6 +38,7 @@ struct Region {
 }
 
 impl Region {
+    #[inline]
     fn range(&self, address: u64, len: usize) -> Option<std::ops::Range<usize>> {
         let first = usize::try_from(address.checked_sub(self.start)?).ok()?;
         let end = first.checked_add(len)?;
@@ -102,6 +103,7 @@ impl Memory {
     }
 
     /// The `len` bytes at `address`, if all are mapped.
+    #[inline]
     pub fn bytes(&self, address: u64, len: usize) -> Option<&[u8]> {
         let region = self.regions.get(Self::slot(address))?;
         Some(&region.bytes[region.range(address, len)?])
@@ -115,6 +117,7 @@ impl Memory {
     }
 
     /// Writes as a vector store does, unseen by the scalar cache. Tells whether any byte changed.
+    #[inline(always)]
     pub(crate) fn store(&mut self, address: u64, data: &[u8]) -> Option<bool> {
         let region = self.regions.get_mut(Self::slot(address))?;
         let range = region.range(address, data.len())?;

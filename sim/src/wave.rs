@@ -7,11 +7,11 @@ mod scratch;
 mod waits;
 
 pub(crate) use exports::Exports;
-pub(crate) use hazards::{Breach, Hazards, may_need_wait_states};
-pub(crate) use registers::{RegisterFile, Row, Tracked, expand, pack};
+pub(crate) use hazards::{Breach, Hazards, affects_vccz, may_need_wait_states};
+pub(crate) use registers::{RegisterFile, Row, Tracked, expand, pack, width_mask};
 pub(crate) use waits::{Queue, Waits};
 
-use crate::alu::{Frame, Mode};
+use crate::alu::{Mode, Wide};
 use crate::device::Launch;
 use crate::fault::{LaunchError, WaveId};
 use crate::graphics::{PixelState, VertexState};
@@ -59,6 +59,13 @@ pub(crate) enum Interface<'a> {
     },
 }
 
+/// Room for the operands of a vector instruction that are not just registers, and for its results.
+#[repr(C, align(64))]
+pub(crate) struct Frame {
+    pub sources: [Wide; 4],
+    pub results: [Wide; 2],
+}
+
 pub(crate) struct Wave {
     pub id: WaveId,
     pub status: Status,
@@ -98,7 +105,7 @@ impl Wave {
             hazards: Hazards::new(shader.target),
             scratch: Scratch::new(shader.registers.scratch_bytes()),
             exports: Exports::default(),
-            frame: Box::new(Frame::new(mode)),
+            frame: Box::new(Frame { sources: [[[0; LANES]; 2]; 4], results: [[[0; LANES]; 2]; 2] }),
             traced_lane: None,
         }
     }

@@ -5,7 +5,7 @@ use super::{Kernel, Lane, kernel};
 use gcnc_machine::isa::{Class, Opcode};
 use half::f16;
 
-/// The conditions by their [`Frame::condition`](super::Frame::condition).
+/// The conditions by their [`Context::condition`](super::Context::condition).
 const CONDITIONS: [&str; 16] =
     ["f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"];
 
@@ -44,8 +44,9 @@ pub(super) fn kernel(opcode: Opcode) -> Option<(Kernel, u32)> {
 
 fn order<T: Lane + PartialOrd>() -> Kernel {
     kernel!([condition] |a: T, b: T| {
-        let order = u32::from(a < b) | u32::from(a == b) << 1 | u32::from(a > b) << 2;
-        (if order == 0 { 8 } else { order }) & condition != 0
+        let (less, equal, greater) = (a < b, a == b, a > b);
+        let holds = |is_so: bool, bit: u32| is_so & (condition >> bit & 1 != 0);
+        holds(less, 0) | holds(equal, 1) | holds(greater, 2) | holds(!(less | equal | greater), 3)
     })
 }
 

@@ -116,7 +116,8 @@ impl Float for f32 {
     // In 32 bits, so that loops over lanes vectorise well.
     #[inline]
     fn flushed(self) -> Self {
-        if self.abs() < Self::MIN_POSITIVE { 0f32.copysign(self) } else { self }
+        let is_tiny = self.to_bits() & Self::INFINITY.to_bits() == 0;
+        Self::from_bits(self.to_bits() & !(u32::from(is_tiny).wrapping_neg() >> 1))
     }
 }
 

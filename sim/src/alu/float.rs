@@ -4,7 +4,7 @@
 //! keep only 24 bits, as few as the hardware promises, so that code which fails to refine them shows.
 
 use super::exact::{Float, Rounding, fused, scaled};
-use super::{Frame, Kernel, Mode, division, kernel};
+use super::{Kernel, Mode, division, kernel};
 use crate::texture::cube;
 use gcnc_machine::isa::{Class, Opcode};
 use gcnc_machine::target::Features;
@@ -215,9 +215,9 @@ fn on_cube_face(direction: [f32; 3]) -> [f32; 3] {
 /// The host's own arithmetic when rounding is to nearest, which is far quicker; else the general kernel.
 macro_rules! native {
     ($type:ident $operation:literal $($lane:tt)*) => {
-        |frame: &mut Frame| match frame.mode.rounding::<$type>() {
-            Rounding::NearestEven => kernel!($($lane)*)(frame),
-            _ => of_any_width::<$type>($operation).into_iter().for_each(|kernel| kernel(frame)),
+        |context, sources, results| match context.mode.rounding::<$type>() {
+            Rounding::NearestEven => kernel!($($lane)*)(context, sources, results),
+            _ => of_any_width::<$type>($operation).into_iter().for_each(|kernel| kernel(context, sources, results)),
         }
     };
 }

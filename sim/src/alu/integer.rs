@@ -1,6 +1,6 @@
 //! The vector opcodes on integers and bits.
 
-use super::{Frame, Kernel, Lane, kernel};
+use super::{Context, Kernel, Lane, Sources, Wide, kernel};
 use gcnc_machine::isa::Opcode;
 
 /// `value` in `bits` unsigned bits, saturated if that is asked for.
@@ -72,11 +72,10 @@ fn permute(high: u32, low: u32, selectors: u32) -> u32 {
 }
 
 /// `v_mbcnt`, for the half of the wave that starts at lane `FIRST`.
-fn count_lower_lanes<const FIRST: u32>(frame: &mut Frame) {
-    for lane in frame.lanes.clone() {
+fn count_lower_lanes<const FIRST: u32>(_: &Context, sources: &Sources<'_>, results: &mut [Wide; 2]) {
+    for (lane, result) in results[0][0].iter_mut().enumerate() {
         let lower = (((1u64 << lane) - 1) >> FIRST) as u32;
-        frame.results[0][0][lane] =
-            (frame.sources[0][0][lane] & lower).count_ones().wrapping_add(frame.sources[1][0][lane]);
+        *result = (sources[0][0][lane] & lower).count_ones().wrapping_add(sources[1][0][lane]);
     }
 }
 

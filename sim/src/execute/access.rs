@@ -3,98 +3,12 @@
 //! Every kind of instruction turns its addresses into flat ones: LDS and scratch lie in their windows.
 
 use super::Execution;
-use crate::alu::exact::Float;
-use crate::alu::float::extreme;
+use crate::alu::atomic::Atomic;
 use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
 use crate::wave::{LANES, lanes};
 use gcnc_machine::isa::{Flags, Inst, Opcode, Reg, Traits, Unit};
 use gcnc_machine::target::{Features, Generation};
-
-/// What an atomic does with the stored value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Atomic {
-    Swap,
-    CompareSwap,
-    FloatCompareSwap,
-    Add,
-    Subtract,
-    ReverseSubtract,
-    Increment,
-    Decrement,
-    And,
-    Or,
-    Xor,
-    MaskOr,
-    SignedMin,
-    SignedMax,
-    UnsignedMin,
-    UnsignedMax,
-    FloatMin,
-    FloatMax,
-    FloatAdd,
-}
-
-impl Atomic {
-    pub fn of(opcode: Opcode) -> Option<Self> {
-        let mut parts = opcode.name().split('_').filter(|&part| part != "atomic").skip(1);
-        // In LDS, the last part tells floats and signed integers from unsigned ones.
-        let (operation, kind) = (parts.next()?, parts.last().and_then(|last| last.chars().next()));
-        Some(match (operation, kind) {
-            ("swap" | "wrxchg", _) => Self::Swap,
-            ("fcmpswap", _) | ("cmpst", Some('f')) => Self::FloatCompareSwap,
-            ("cmpswap" | "cmpst", _) => Self::CompareSwap,
-            ("add", Some('f')) => Self::FloatAdd,
-            ("add", _) => Self::Add,
-            ("sub", _) => Self::Subtract,
-            ("rsub", _) => Self::ReverseSubtract,
-            ("inc", _) => Self::Increment,
-            ("dec", _) => Self::Decrement,
-            ("and", _) => Self::And,
-            ("or", _) => Self::Or,
-            ("xor", _) => Self::Xor,
-            ("mskor", _) => Self::MaskOr,
-            ("smin", _) | ("min", Some('i')) => Self::SignedMin,
-            ("smax", _) | ("max", Some('i')) => Self::SignedMax,
-            ("umin", _) | ("min", Some('u')) => Self::UnsignedMin,
-            ("umax", _) | ("max", Some('u')) => Self::UnsignedMax,
-            ("fmin" | "min", _) => Self::FloatMin,
-            ("fmax" | "max", _) => Self::FloatMax,
-            _ => return None,
-        })
-    }
-
-    pub fn compares(self) -> bool {
-        matches!(self, Self::CompareSwap | Self::FloatCompareSwap)
-    }
-
-    /// The new value, in the width of `F`. `second` is the value to compare with, or the bits to set.
-    fn apply<F: Float>(self, old: u64, data: u64, second: u64) -> u64 {
-        let (float, signed) = (F::from_raw, |value: u64| value ^ F::SIGN_BIT);
-        match self {
-            Self::Swap => data,
-            Self::CompareSwap if old == second => data,
-            Self::FloatCompareSwap if float(old) == float(second) => data,
-            Self::CompareSwap | Self::FloatCompareSwap => old,
-            Self::Add => old.wrapping_add(data),
-            Self::Subtract => old.wrapping_sub(data),
-            Self::ReverseSubtract => data.wrapping_sub(old),
-            Self::Increment if old >= data => 0,
-            Self::Increment => old + 1,
-            Self::Decrement => old.wrapping_sub(1).min(data),
-            Self::And => old & data,
-            Self::Or => old | data,
-            Self::Xor => old ^ data,
-            Self::MaskOr => old & !data | second,
-            Self::SignedMin => signed(signed(old).min(signed(data))),
-            Self::SignedMax => signed(signed(old).max(signed(data))),
-            Self::UnsignedMin => old.min(data),
-            Self::UnsignedMax => old.max(data),
-            Self::FloatMin | Self::FloatMax => extreme(float(old), float(data), self == Self::FloatMax, false).raw(),
-            Self::FloatAdd => F::nearest(float(old).wide() + float(data).wide()).raw(),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -191,8 +105,16 @@ impl Execution<'_, '_> {
     ) -> Flow {
         self.check_alignment(inst, access, addresses)?;
         match (access.kind, result, data) {
-            (Kind::Load { is_signed }, Some(result), _) => self.load(access, is_signed, addresses, result),
-            (Kind::Store, _, [Some(data), _]) => self.store(inst, access, addresses, data),
+            (Kind::Load { is_signed }, Some(result), _) => match access.bytes {
+                1 => self.load::<1>(access, is_signed, addresses, result),
+                2 => self.load::<2>(access, is_signed, addresses, result),
+                _ => self.load::<4>(access, is_signed, addresses, result),
+            },
+            (Kind::Store, _, [Some(data), _]) => match access.bytes {
+                1 => self.store::<1>(inst, access, addresses, data),
+                2 => self.store::<2>(inst, access, addresses, data),
+                _ => self.store::<4>(inst, access, addresses, data),
+            },
             (Kind::Atomic(atomic), _, [Some(data), second]) => {
                 self.atomic(atomic, access.bytes / 4, addresses, result, data, second)
             }
@@ -244,13 +166,15 @@ impl Execution<'_, '_> {
     }
 
     /// The bytes at an address, and their undefined bits unless there are none.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(&self, lane: usize, address: u64, len: usize) -> Flow<(&[u8], &[u8])> {
         let read = match Space::of(address) {
             Space::Lds => self.lds_range(address, len).map(|range| (&self.group.lds[range], &[][..])),
             Space::Scratch => self.wave.scratch.read(lane, address as u32, len),
             Space::Global => match self.device.memory.bytes(address, len) {
-                Some(_) if self.is_unsettled(address, len) => Err(Cause::StoreAtBarrier { address }),
+                Some(_) if !self.group.unsettled.is_empty() && self.is_unsettled(address, len) => {
+                    Err(Cause::StoreAtBarrier { address })
+                }
                 Some(bytes) => Ok((bytes, &[][..])),
                 None => Err(Cause::Unmapped { address }),
             },
@@ -258,15 +182,12 @@ impl Execution<'_, '_> {
         read.map_err(|cause| cause.in_lane(lane))
     }
 
-    #[inline]
     fn is_unsettled(&self, address: u64, len: usize) -> bool {
-        let unsettled = &self.group.unsettled;
-        !unsettled.is_empty()
-            && unsettled.range(address..address + len as u64).any(|(_, &wave)| wave != self.wave.id.number)
+        self.group.unsettled.range(address..address + len as u64).any(|(_, &wave)| wave != self.wave.id.number)
     }
 
     /// Only scratch keeps `undefined` bits; the caller must have refused them elsewhere.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&mut self, lane: usize, address: u64, bytes: &[u8], undefined: u32) -> Flow {
         let written = match Space::of(address) {
             Space::Scratch => self.wave.scratch.write(lane, address as u32, bytes, undefined),
@@ -285,20 +206,23 @@ impl Execution<'_, '_> {
         written.map_err(|cause| cause.in_lane(lane))
     }
 
-    fn load(&mut self, access: Access, is_signed: bool, addresses: &Addresses, result: Reg) -> Flow {
-        let (exec, len) = (self.wave.registers.exec(), access.bytes.min(4));
+    /// Loads in pieces of `LEN` bytes, one for each register.
+    fn load<const LEN: usize>(&mut self, access: Access, is_signed: bool, addresses: &Addresses, result: Reg) -> Flow {
+        let exec = self.wave.registers.exec();
         // A further register, for `tfe`, reports no fault.
         for dword in 0..usize::from(result.dwords()) {
             let (mut bits, mut undefined, mut is_tainted) = ([0; LANES], [0; LANES], false);
             for lane in lanes(exec) {
-                if 4 * dword + len <= access.bytes.min(addresses.room[lane].into()) {
-                    let (bytes, unknown) = self.read(lane, addresses.at[lane].wrapping_add(4 * dword as u64), len)?;
-                    (bits[lane], undefined[lane]) = (word_of(bytes), word_of(unknown));
-                    is_tainted |= !unknown.is_empty();
+                if 4 * dword + LEN <= access.bytes.min(addresses.room[lane].into()) {
+                    let (bytes, unknown) = self.read(lane, addresses.at[lane].wrapping_add(4 * dword as u64), LEN)?;
+                    bits[lane] = word_of(bytes);
+                    if !unknown.is_empty() {
+                        (undefined[lane], is_tainted) = (word_of(unknown), true);
+                    }
                 }
             }
             if is_signed {
-                let unused = 32 - 8 * len;
+                let unused = 32 - 8 * LEN;
                 [bits, undefined] =
                     [bits, undefined].map(|row| row.map(|word| ((word << unused) as i32 >> unused) as u32));
             }
@@ -317,23 +241,26 @@ impl Execution<'_, '_> {
         Ok(())
     }
 
-    fn store(&mut self, inst: &Inst, access: Access, addresses: &Addresses, data: Reg) -> Flow {
-        let (exec, len, low) = (self.wave.registers.exec(), access.bytes.min(4), access.half.unwrap_or(0));
+    fn store<const LEN: usize>(&mut self, inst: &Inst, access: Access, addresses: &Addresses, data: Reg) -> Flow {
+        let (exec, low) = (self.wave.registers.exec(), access.half.unwrap_or(0));
         let is_cached = inst.opcode.unit() == Unit::Vmem && !inst.modifiers.has(Flags::GLC);
         let is_global = |lane: usize| Space::of(addresses.at[lane]) == Space::Global;
-        if len < 4 && is_cached && self.target().has(Features::BUG_SUBDWORD_STORE) && lanes(exec).any(is_global) {
+        if LEN < 4 && is_cached && self.target().has(Features::BUG_SUBDWORD_STORE) && lanes(exec).any(is_global) {
             self.object(Cause::HardwareBug("an 8-bit or 16-bit store without glc can corrupt the L1 cache").into())?;
         }
-        for lane in lanes(exec) {
-            for dword in (0..access.bytes / len).filter(|dword| 4 * dword + len <= addresses.room[lane].into()) {
+        for dword in 0..access.bytes / LEN {
+            for lane in lanes(exec) {
+                if 4 * dword + LEN > addresses.room[lane].into() {
+                    continue;
+                }
                 let (vgpr, address) =
                     (self.wave.registers.vgpr(data, dword), addresses.at[lane].wrapping_add(4 * dword as u64));
                 let (bits, undefined) =
-                    (vgpr.bits[lane] >> low, vgpr.undefined(lane) >> low & u32::MAX >> (32 - 8 * len));
+                    (vgpr.bits[lane] >> low, vgpr.undefined(lane) >> low & u32::MAX >> (32 - 8 * LEN));
                 if undefined != 0 && Space::of(address) != Space::Scratch {
                     return Err(Cause::Undefined { register: data.part(dword as u8, 1), sink: "memory" }.in_lane(lane));
                 }
-                self.write(lane, address, &bits.to_le_bytes()[..len], undefined)?;
+                self.write(lane, address, &bits.to_le_bytes()[..LEN], undefined)?;
             }
         }
         Ok(())

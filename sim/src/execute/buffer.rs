@@ -127,6 +127,14 @@ impl Execution<'_, '_> {
             || target.has(Features::BUFFER_SIZE_IN_BYTES) && !buffer.is_swizzled()
             || target.has(Features::GLOBAL) && !has_index;
         let checked_soffset = if target.has(Features::BUG_SOFFSET_RANGE) { 0 } else { soffset };
+        if !has_index && !buffer.is_swizzled() && !buffer.adds_lane() && counts_bytes {
+            let end = records.saturating_sub(immediate + checked_soffset);
+            for (at, room) in addresses.at.iter_mut().zip(&mut addresses.room) {
+                *room = end.saturating_sub(*at).min(Addresses::ENOUGH_ROOM.into()) as u8;
+                *at = (base + immediate + *at) & ADDRESS_MASK;
+            }
+            return Ok(addresses);
+        }
         for lane in lanes(self.wave.registers.exec()) {
             let words = addresses.at[lane];
             let (index, offset) = if has_index { (u64::from(words as u32), words >> 32) } else { (0, words) };

@@ -39,11 +39,11 @@ impl Execution<'_, '_> {
             }
             s_getreg_b32 | s_setreg_b32 | s_setreg_imm32_b32 => self.hardware_register(inst)?,
             s_set_gpr_idx_on => {
-                self.set_m0_bits(0xFF, self.scalar_operand(inst.operands[0], Class::B32));
+                self.set_m0_bits(0xFF, self.wave.registers.operand(inst.operands[0], Class::B32));
                 self.set_m0_bits(0xF000, Tracked::defined((immediate as u64) << 12));
                 self.wave.indexes_vgprs = true;
             }
-            s_set_gpr_idx_idx => self.set_m0_bits(0xFF, self.scalar_operand(inst.operands[0], Class::B32)),
+            s_set_gpr_idx_idx => self.set_m0_bits(0xFF, self.wave.registers.operand(inst.operands[0], Class::B32)),
             s_set_gpr_idx_mode => self.set_m0_bits(0xF000, Tracked::defined((immediate as u64) << 12)),
             s_set_gpr_idx_off => self.wave.indexes_vgprs = false,
             s_trap | s_sethalt | s_sendmsghalt => return Err(Cause::Unsupported("a trap handler").into()),

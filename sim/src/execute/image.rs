@@ -1,8 +1,9 @@
 //! Image instructions: takes their addresses apart, and asks the texture unit.
 
 use super::Execution;
-use super::access::{Access, Addresses, Atomic, Kind};
+use super::access::{Access, Addresses, Kind};
 use super::step::check_declared;
+use crate::alu::atomic::Atomic;
 use crate::descriptor::{ImageDescriptor, ImageType, SamplerDescriptor, field};
 use crate::fault::{Cause, Flow};
 use crate::format::Texel;

@@ -45,7 +45,8 @@ impl Execution<'_, '_> {
             Opcode::v_readfirstlane_b32 => self.read_lane(result, first, exec.trailing_zeros() as usize % LANES),
             Opcode::v_readlane_b32 => self.read_lane(result, first, self.lane_number(inst)?),
             Opcode::v_writelane_b32 => {
-                let (value, lane) = (self.scalar_operand(inst.operands[0], Class::B32), self.lane_number(inst)?);
+                let (value, lane) =
+                    (self.wave.registers.operand(inst.operands[0], Class::B32), self.lane_number(inst)?);
                 self.wave.registers.vgpr_mut(result, 0).set(lane, value.bits as u32, value.undefined as u32);
             }
             Opcode::v_swap_b32 => {

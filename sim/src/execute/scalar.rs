@@ -5,41 +5,14 @@ use crate::alu::Spread;
 use crate::alu::scalar::Operation;
 use crate::descriptor::BufferDescriptor;
 use crate::fault::{Cause, Flow};
-use crate::memory::{PRIVATE_BASE, SHARED_BASE};
-use crate::wave::{Queue, Tracked};
-use gcnc_machine::isa::{Class, Format, Inst, Opcode, Operand, Reg, Special, Traits};
+use crate::wave::{Queue, Tracked, width_mask};
+use gcnc_machine::isa::{Class, Format, Inst, Opcode, Operand, Reg, Traits};
 use gcnc_machine::target::{Features, Target};
 
-fn width_mask(class: Class) -> u64 {
-    if class.dwords() == 2 { u64::MAX } else { u32::MAX.into() }
-}
-
 impl Execution<'_, '_> {
-    /// The value of any operand but a VGPR.
-    #[inline]
-    pub(super) fn scalar_operand(&self, operand: Operand, class: Class) -> Tracked {
-        let registers = &self.wave.registers;
-        let is_zero = |reg| {
-            let is_nonzero = registers.scalar(reg).is_nonzero();
-            Tracked { bits: is_nonzero.bits ^ 1, ..is_nonzero }
-        };
-        let window = |address: u64| Tracked::defined(address & width_mask(class));
-        match operand {
-            Operand::Reg(reg) => registers.scalar(reg),
-            Operand::Special(Special::Scc) => registers.scc,
-            Operand::Special(Special::Vccz) => is_zero(Reg::VCC),
-            Operand::Special(Special::Execz) => is_zero(Reg::EXEC),
-            Operand::Special(Special::SharedBase) => window(SHARED_BASE),
-            Operand::Special(Special::SharedLimit) => window(SHARED_BASE | u64::from(u32::MAX)),
-            Operand::Special(Special::PrivateBase) => window(PRIVATE_BASE),
-            Operand::Special(Special::PrivateLimit) => window(PRIVATE_BASE | u64::from(u32::MAX)),
-            constant => Tracked::defined(constant.constant_bits(class).unwrap_or(0)),
-        }
-    }
-
-    /// The same, where undefined bits are a fault because they reach `sink`.
+    /// The value of any operand but a VGPR. Undefined bits are a fault because they reach `sink`.
     pub(super) fn defined_operand(&self, operand: Operand, class: Class, sink: &'static str) -> Flow<u64> {
-        match self.scalar_operand(operand, class) {
+        match self.wave.registers.operand(operand, class) {
             Tracked { bits, undefined: 0 } => Ok(bits),
             _ => Err(Cause::Undefined { register: operand.reg().unwrap_or(Reg::VCC), sink }.into()),
         }
@@ -48,7 +21,7 @@ impl Execution<'_, '_> {
     pub(super) fn scalar_alu(&mut self, inst: &Inst, operation: Operation, spread: Spread) {
         let (opcode, classes) = (inst.opcode, inst.opcode.operands());
         let source = |index: usize| match classes.get(index) {
-            Some(&class) => self.scalar_operand(inst.operands[index], class),
+            Some(&class) => self.wave.registers.operand(inst.operands[index], class),
             None if opcode.has(Traits::READS_EXEC) => self.wave.registers.scalar(Reg::EXEC),
             None if opcode.format(self.target()) != Format::Sopk => Tracked::default(),
             None if opcode.name().ends_with("u32") => Tracked::defined((inst.modifiers.immediate as u16).into()),

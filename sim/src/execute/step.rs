@@ -2,11 +2,11 @@
 
 use super::access::Access;
 use super::image::ImageOperation;
-use super::vector::Plan;
+use super::plan::Plan;
 use crate::alu::{Spread, scalar};
 use crate::fault::Cause;
 use crate::shader::Shader;
-use crate::wave::may_need_wait_states;
+use crate::wave::{affects_vccz, may_need_wait_states};
 use gcnc_machine::isa::{Flags, Format, Inst, Opcode, Reg, Traits, Unit};
 use gcnc_machine::target::Target;
 
@@ -32,6 +32,7 @@ pub(crate) struct Step {
     /// See [`Wave::sgprs_used`](crate::wave::Wave::sgprs_used).
     pub(super) sgprs_used: [usize; 2],
     pub(super) writes_exec: bool,
+    pub(super) affects_vccz: bool,
     pub(super) is_relative: bool,
     pub(super) may_need_wait_states: bool,
 }
@@ -59,6 +60,7 @@ impl Step {
             action: action(&inst, target)?,
             sgprs_used,
             writes_exec: opcode.has(Traits::WRITES_EXEC) || inst.written().any(|reg| reg.overlaps(Reg::EXEC)),
+            affects_vccz: affects_vccz(&inst),
             is_relative: opcode.has(Traits::RELATIVE),
             may_need_wait_states: may_need_wait_states(&inst),
         })

@@ -4,15 +4,10 @@ use crate::fault::Cause;
 use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Reg, Special, Traits, Unit};
 use gcnc_machine::target::{Features, Target};
 
-/// No rule needs as many wait states as this.
-const LONG_AGO: u64 = 8;
-
-/// When an instruction ended, in wait states, and its address.
-#[derive(Clone, Copy, Debug, Default)]
-struct Moment {
-    clock: u64,
-    address: usize,
-}
+/// No rule needs more wait states than this.
+const MOST_NEEDED: u32 = 5;
+/// How many instructions are remembered.
+const HISTORY: usize = 8;
 
 /// A rule that an instruction breaks.
 pub(crate) struct Breach {
@@ -21,18 +16,14 @@ pub(crate) struct Breach {
     pub is_universal: bool,
 }
 
+/// How many wait states must lie between two instructions, what the second one is, and whether LLVM agrees.
+type Rule = (u32, &'static str, bool);
+
 pub(crate) struct Hazards {
     target: Target,
-    clock: u64,
-    /// For each register, its last write by the vector ALU, and by the scalar one.
-    vector_writes: Vec<Moment>,
-    scalar_writes: Vec<Moment>,
-    /// The result of the last interpolation.
-    interpolated: Option<(Reg, Moment)>,
-    /// The data of the last wide store.
-    wide_data: Option<(Reg, Moment)>,
-    /// For each hardware register, the last `s_setreg`.
-    setregs: [Moment; 64],
+    /// The last instructions with their units and addresses, in a ring, and how many there have been.
+    recent: [(Inst, Unit, usize); HISTORY],
+    count: usize,
     /// Why VCCZ may not match VCC.
     pub stale_vccz: Option<&'static str>,
     /// The unit of the run of memory instructions so far, and what those read and write.
@@ -58,108 +49,114 @@ fn hardware_register(inst: &Inst) -> Option<usize> {
     names_one.then_some(inst.modifiers.immediate as usize & 63)
 }
 
+pub(crate) fn affects_vccz(inst: &Inst) -> bool {
+    inst.opcode.unit() == Unit::Smem || writes(inst, Reg::VCC)
+}
+
+fn writes(inst: &Inst, reg: Reg) -> bool {
+    let hidden = [(Traits::WRITES_EXEC, Reg::EXEC), (Traits::WRITES_M0, Reg::M0)];
+    inst.written().any(|written| written.overlaps(reg))
+        || hidden.iter().any(|&(traits, hidden)| inst.opcode.has(traits) && hidden.overlaps(reg))
+}
+
+fn after_vector_alu(earlier: &Inst, later: &Inst, target: Target) -> Option<Rule> {
+    let feeds = |index: usize| later.operands[index].reg().is_some_and(|reg| writes(earlier, reg));
+    let feeds_sgpr = || later.read().any(|reg| !reg.is_vector() && writes(earlier, reg));
+    let feeds_flag = |flag, reg| later.operands.contains(&Operand::Special(flag)) && writes(earlier, reg);
+    let (opcode, is_dpp) = (later.opcode, matches!(later.modifiers.detail, Detail::Dpp(_)));
+    let hangs_on_reading =
+        earlier.opcode.format(target) == Format::Vintrp && target.has(Features::HAZARD_INTERP_READLANE);
+    Some(match opcode.unit() {
+        Unit::Smem if target.has(Features::HAZARD_SMEM_SGPR) && feeds_sgpr() => {
+            (4, "a scalar load that reads an SGPR from the vector ALU", true)
+        }
+        Unit::Vmem if feeds_sgpr() => {
+            (5, "a memory access that reads an SGPR from the vector ALU", target.generation.has_gfx8_encoding())
+        }
+        Unit::Valu if feeds_flag(Special::Vccz, Reg::VCC) || feeds_flag(Special::Execz, Reg::EXEC) => {
+            (5, "reading VCCZ or EXECZ as data", true)
+        }
+        Unit::Valu if is_dpp && writes(earlier, Reg::EXEC) => (5, "DPP under an EXEC from the vector ALU", true),
+        Unit::Valu if is_dpp && feeds(0) => (2, "DPP of a new VGPR", true),
+        Unit::Valu if opcode.has(Traits::LANE_SELECT) && feeds(1) => (4, "a lane number from the vector ALU", true),
+        Unit::Valu if opcode.has(Traits::READS_VCC) && writes(earlier, Reg::VCC) => (4, "v_div_fmas", true),
+        Unit::Valu if opcode.has(Traits::SCALAR_RESULT) && hangs_on_reading && feeds(0) => {
+            (1, "reading a lane of an interpolation's result", false)
+        }
+        _ => return None,
+    })
+}
+
+fn after_scalar_alu(earlier: &Inst, later: &Inst, target: Target) -> Option<Rule> {
+    let opcode = later.opcode;
+    let reads_new_m0 = opcode.has(Traits::READS_M0) && !opcode.has(Traits::WRITES_M0) && writes(earlier, Reg::M0);
+    let set_register = hardware_register(earlier).filter(|_| earlier.opcode != Opcode::s_getreg_b32);
+    Some(match opcode.format(target) {
+        Format::Smem
+            if target.has(Features::HAZARD_SMEM_SGPR)
+                && opcode.operands().first() == Some(&Class::B128)
+                && later.read().any(|reg| writes(earlier, reg)) =>
+        {
+            (4, "a scalar buffer load that reads a new SGPR", true)
+        }
+        Format::Sopp if reads_new_m0 => (1, "a message that reads M0", target.generation.has_gfx8_encoding()),
+        Format::Sop1 | Format::Vintrp if reads_new_m0 && target.has(Features::HAZARD_M0_READ) => {
+            (1, "reading M0", true)
+        }
+        Format::Sopk if set_register.is_some() && set_register == hardware_register(later) => {
+            let is_slow = opcode == Opcode::s_getreg_b32 || target.has(Features::HAZARD_SLOW_SETREG);
+            (1 + u32::from(is_slow), "using a hardware register that was just set", true)
+        }
+        _ => return None,
+    })
+}
+
+fn after_vector_memory(earlier: &Inst, later: &Inst, target: Target) -> Option<Rule> {
+    let data = earlier.stored_data().filter(|data| data.dwords() > 2)?;
+    let is_read_late = match earlier.opcode.format(target) {
+        Format::Mubuf | Format::Mtbuf => earlier.operands[2].reg().is_none(),
+        Format::Mimg => earlier.modifiers.has(Flags::R128),
+        _ => true,
+    };
+    let rule = (1, "overwriting the data of a wide store", !target.has(Features::STORES_USE_EXPCNT));
+    (is_read_late && later.opcode.unit() == Unit::Valu && writes(later, data)).then_some(rule)
+}
+
 impl Hazards {
     pub fn new(target: Target) -> Self {
-        Self {
-            target,
-            clock: 0,
-            vector_writes: vec![Moment::default(); Reg::COUNT],
-            scalar_writes: vec![Moment::default(); Reg::COUNT],
-            interpolated: None,
-            wide_data: None,
-            setregs: [Moment::default(); 64],
-            stale_vccz: None,
-            clause: (None, Vec::new(), Vec::new()),
-        }
+        let recent = [(Inst::new(Opcode::s_nop, &[], &[]), Unit::Salu, 0); HISTORY];
+        Self { target, recent, count: 0, stale_vccz: None, clause: (None, Vec::new(), Vec::new()) }
     }
 
     pub fn start(&mut self) {
-        self.clock += LONG_AGO;
-        (self.stale_vccz, self.clause.0) = (None, None);
+        (self.count, self.stale_vccz, self.clause.0) = (0, None, None);
     }
 
-    fn after(&self, moment: Moment, needed: u32, rule: &'static str, is_universal: bool) -> Result<(), Breach> {
-        let found = (self.clock - moment.clock).min(LONG_AGO) as u32;
-        if found >= needed {
-            return Ok(());
-        }
-        Err(Breach { cause: Cause::MissingWaitState { rule, needed, found, since: moment.address }, is_universal })
+    #[inline]
+    pub fn follows_vector_memory(&self) -> bool {
+        self.recent[self.count.wrapping_sub(1) % HISTORY].1 == Unit::Vmem
     }
 
     /// Checks `inst` against those before it.
     pub fn check(&self, inst: &Inst) -> Result<(), Breach> {
-        let (opcode, target) = (inst.opcode, self.target);
-        let latest = |writes: &[Moment], reg: Reg| {
-            writes[reg.indices()].iter().copied().max_by_key(|moment| moment.clock).unwrap_or_default()
-        };
-        let after_valu = |reg, needed, rule| self.after(latest(&self.vector_writes, reg), needed, rule, true);
-        let after_m0 = |rule, is_universal| self.after(latest(&self.scalar_writes, Reg::M0), 1, rule, is_universal);
-        let is_new = target.generation.has_gfx8_encoding();
-        let is_movrel = opcode.unit() == Unit::Salu && opcode.has(Traits::RELATIVE);
-        if target.has(Features::HAZARD_M0_READ) && (is_movrel || opcode.format(target) == Format::Vintrp) {
-            after_m0("reading M0", true)?;
-        }
-        match opcode.unit() {
-            Unit::Smem if target.has(Features::HAZARD_SMEM_SGPR) => inst.read().try_for_each(|reg| {
-                after_valu(reg, 4, "a scalar load that reads an SGPR from the vector ALU")?;
-                let needed = if opcode.operands().first() == Some(&Class::B128) { 4 } else { 0 };
-                self.after(latest(&self.scalar_writes, reg), needed, "a scalar buffer load that reads a new SGPR", true)
-            }),
-            Unit::Vmem => inst.read().filter(|reg| !reg.is_vector()).try_for_each(|reg| {
-                let rule = "a memory access that reads an SGPR from the vector ALU";
-                self.after(latest(&self.vector_writes, reg), 5, rule, is_new)
-            }),
-            Unit::Salu if opcode.format(target) == Format::Sopp && opcode != Opcode::s_set_gpr_idx_mode => {
-                after_m0("a message that reads M0", is_new)
+        let mut found = 0;
+        for (earlier, unit, since) in (0..self.count).rev().map(|index| &self.recent[index % HISTORY]) {
+            let rule = match unit {
+                _ if found >= MOST_NEEDED => break,
+                Unit::Valu => after_vector_alu(earlier, inst, self.target),
+                Unit::Salu => after_scalar_alu(earlier, inst, self.target),
+                Unit::Vmem => after_vector_memory(earlier, inst, self.target),
+                _ => None,
+            };
+            if let Some((needed, rule, is_universal)) = rule.filter(|rule| found < rule.0) {
+                return Err(Breach {
+                    cause: Cause::MissingWaitState { rule, needed, found, since: *since },
+                    is_universal,
+                });
             }
-            Unit::Salu => hardware_register(inst).map_or(Ok(()), |register| {
-                let is_slow = opcode == Opcode::s_getreg_b32 || target.has(Features::HAZARD_SLOW_SETREG);
-                self.after(
-                    self.setregs[register],
-                    1 + u32::from(is_slow),
-                    "using a hardware register that was just set",
-                    true,
-                )
-            }),
-            Unit::Valu => {
-                if let (true, Some(lane)) = (opcode.has(Traits::LANE_SELECT), inst.operands[1].reg()) {
-                    after_valu(lane, 4, "a lane number from the vector ALU")?;
-                }
-                if opcode.has(Traits::READS_VCC) {
-                    after_valu(Reg::VCC, 4, "v_div_fmas")?;
-                }
-                for (flag, reg) in [(Special::Vccz, Reg::VCC), (Special::Execz, Reg::EXEC)] {
-                    if inst.operands.contains(&Operand::Special(flag)) {
-                        after_valu(reg, 5, "reading VCCZ or EXECZ as data")?;
-                    }
-                }
-                if let (Detail::Dpp(_), Some(source)) = (inst.modifiers.detail, inst.operands[0].reg()) {
-                    after_valu(source, 2, "DPP of a new VGPR")?;
-                    after_valu(Reg::EXEC, 5, "DPP under an EXEC from the vector ALU")?;
-                }
-                let reads_lane = opcode.has(Traits::SCALAR_RESULT) && target.has(Features::HAZARD_INTERP_READLANE);
-                match self.interpolated.filter(|&(reg, _)| reads_lane && inst.operands[0] == reg.into()) {
-                    Some((_, moment)) => self.after(moment, 1, "reading a lane of an interpolation's result", false),
-                    None => Ok(()),
-                }
-            }
-            _ => Ok(()),
+            found += 1 + if earlier.opcode == Opcode::s_nop { earlier.modifiers.immediate as u32 & 7 } else { 0 };
         }
-    }
-
-    /// Checks that a vector ALU instruction leaves alone the data that a store is still reading.
-    #[inline]
-    pub fn check_overwrite(&self, inst: &Inst) -> Result<(), Breach> {
-        match self.wide_data {
-            Some((data, moment)) if moment.clock == self.clock && inst.written().any(|reg| reg.overlaps(data)) => self
-                .after(
-                    moment,
-                    1,
-                    "overwriting the data of a wide store",
-                    !self.target.has(Features::STORES_USE_EXPCNT),
-                ),
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     /// Checks that the run of memory instructions that `inst` continues can be run twice.
@@ -188,46 +185,19 @@ impl Hazards {
         if follows_load && is_unsafe { Err(Cause::UnreplayableClause) } else { Ok(()) }
     }
 
-    /// Notes that `inst` has run. `has_scalar_loads` tells whether any is outstanding.
+    /// Notes that `inst` has run.
     #[inline]
-    pub fn record(&mut self, inst: &Inst, unit: Unit, address: usize, has_scalar_loads: impl Fn() -> bool) {
-        let opcode = inst.opcode;
-        self.clock += 1 + if opcode == Opcode::s_nop { inst.modifiers.immediate as u64 & 7 } else { 0 };
-        let now = Moment { clock: self.clock, address };
-        let is_corrupting = || self.target.has(Features::BUG_SMEM_VCCZ) && has_scalar_loads();
-        for reg in inst.written() {
-            match unit {
-                Unit::Valu => self.vector_writes[reg.indices()].fill(now),
-                Unit::Salu => self.scalar_writes[reg.indices()].fill(now),
-                _ => {}
-            }
-            if reg.overlaps(Reg::VCC) {
-                let is_half = (reg != Reg::VCC).then_some("writing half of VCC does not refresh VCCZ");
-                self.stale_vccz = is_half.or(is_corrupting().then_some(CORRUPTED));
-            }
-        }
-        match unit {
-            Unit::Valu if opcode.has(Traits::WRITES_EXEC) => self.vector_writes[Reg::EXEC.indices()].fill(now),
-            Unit::Valu if matches!(inst.modifiers.detail, Detail::Attribute { .. }) => {
-                self.interpolated = inst.results[0].reg().map(|reg| (reg, now));
-            }
-            Unit::Salu if opcode.has(Traits::WRITES_M0) => self.scalar_writes[Reg::M0.indices()].fill(now),
-            Unit::Salu if matches!(opcode, Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32) => {
-                self.setregs[inst.modifiers.immediate as usize & 63] = now;
-            }
-            Unit::Smem if is_corrupting() => self.stale_vccz = Some(CORRUPTED),
-            Unit::Vmem => {
-                let is_read_late = match opcode.format(self.target) {
-                    Format::Mubuf | Format::Mtbuf => inst.operands[2].reg().is_none(),
-                    Format::Mimg => inst.modifiers.has(Flags::R128),
-                    _ => true,
-                };
-                self.wide_data =
-                    inst.stored_data().filter(|data| is_read_late && data.dwords() > 2).map(|data| (data, now));
-            }
-            _ => {}
+    pub fn record(&mut self, inst: &Inst, unit: Unit, address: usize) {
+        self.recent[self.count % HISTORY] = (*inst, unit, address);
+        self.count += 1;
+    }
+
+    /// For an instruction that [`affects_vccz`]. `has_scalar_loads` tells whether any is outstanding after it.
+    pub fn track_vccz(&mut self, inst: &Inst, has_scalar_loads: bool) {
+        if has_scalar_loads && self.target.has(Features::BUG_SMEM_VCCZ) {
+            self.stale_vccz = Some("a scalar load corrupts VCCZ until VCC is written after a wait for it");
+        } else if let Some(reg) = inst.written().find(|reg| reg.overlaps(Reg::VCC)) {
+            self.stale_vccz = (reg != Reg::VCC).then_some("writing half of VCC does not refresh VCCZ");
         }
     }
 }
-
-const CORRUPTED: &str = "a scalar load corrupts VCCZ until VCC is written after a wait for it";

@@ -2,7 +2,8 @@
 
 use super::{LANES, RUBBISH, lanes};
 use crate::fault::{Cause, Flow};
-use gcnc_machine::isa::Reg;
+use crate::memory::{PRIVATE_BASE, SHARED_BASE};
+use gcnc_machine::isa::{Class, Operand, Reg, Special};
 
 /// A word for each lane.
 pub(crate) type Row = [u32; LANES];
@@ -37,6 +38,12 @@ pub(crate) fn pack(row: &Row) -> u64 {
     u64::from(word(&row[..32])) | u64::from(word(&row[32..])) << 32
 }
 
+/// The bits of a scalar of this class.
+#[inline]
+pub(crate) fn width_mask(class: Class) -> u64 {
+    if class.dwords() == 2 { u64::MAX } else { u32::MAX.into() }
+}
+
 /// Up to 64 bits, and which of them are undefined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Tracked {
@@ -59,17 +66,20 @@ impl Tracked {
 }
 
 #[derive(Clone)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub(crate) struct Vgpr {
     pub bits: Row,
     /// Meaningful only for the lanes in `tainted`.
     undefined: Row,
     /// The lanes with an undefined bit.
     pub tainted: u64,
+    /// Lanes that are known not to hold an f32 denormal, which spares flushing them.
+    pub flushed: u64,
 }
 
 impl Vgpr {
-    const UNWRITTEN: Self = Self { bits: [RUBBISH; LANES], undefined: [u32::MAX; LANES], tainted: u64::MAX };
+    const UNWRITTEN: Self =
+        Self { bits: [RUBBISH; LANES], undefined: [u32::MAX; LANES], tainted: u64::MAX, flushed: 0 };
 
     #[inline]
     pub fn undefined(&self, lane: usize) -> u32 {
@@ -83,6 +93,7 @@ impl Vgpr {
     #[inline]
     pub fn set(&mut self, lane: usize, bits: u32, undefined: u32) {
         (self.bits[lane], self.undefined[lane]) = (bits, undefined);
+        self.flushed &= !(1 << lane);
         self.tainted = self.tainted & !(1 << lane) | u64::from(undefined != 0) << lane;
     }
 
@@ -90,6 +101,7 @@ impl Vgpr {
     #[inline]
     pub fn write(&mut self, mask: u64, bits: &Row, undefined: Option<&Row>) {
         self.tainted &= !mask;
+        self.flushed &= !mask;
         if let Some(undefined) = undefined {
             lanes(mask).for_each(|lane| self.set(lane, bits[lane], undefined[lane]));
         } else if mask == u64::MAX {
@@ -151,6 +163,27 @@ impl RegisterFile {
         if reg.dwords() > 1 {
             (self.scalars[index + 1], self.undefined[index + 1]) =
                 ((value.bits >> 32) as u32, (value.undefined >> 32) as u32);
+        }
+    }
+
+    /// The value of any operand but a VGPR.
+    #[inline]
+    pub fn operand(&self, operand: Operand, class: Class) -> Tracked {
+        let is_zero = |reg| {
+            let is_nonzero = self.scalar(reg).is_nonzero();
+            Tracked { bits: is_nonzero.bits ^ 1, ..is_nonzero }
+        };
+        let window = |address: u64| Tracked::defined(address & width_mask(class));
+        match operand {
+            Operand::Reg(reg) => self.scalar(reg),
+            Operand::Special(Special::Scc) => self.scc,
+            Operand::Special(Special::Vccz) => is_zero(Reg::VCC),
+            Operand::Special(Special::Execz) => is_zero(Reg::EXEC),
+            Operand::Special(Special::SharedBase) => window(SHARED_BASE),
+            Operand::Special(Special::SharedLimit) => window(SHARED_BASE | u64::from(u32::MAX)),
+            Operand::Special(Special::PrivateBase) => window(PRIVATE_BASE),
+            Operand::Special(Special::PrivateLimit) => window(PRIVATE_BASE | u64::from(u32::MAX)),
+            constant => Tracked::defined(constant.constant_bits(class).unwrap_or(0)),
         }
     }
 

@@ -1,0 +1,122 @@
+//! Works out once what a vector ALU instruction's encoding and modifiers ask for.
+
+use crate::alu::float::Denormals;
+use crate::alu::{Kernel, Spread, vector_kernel};
+use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Select, Traits, Unused};
+use gcnc_machine::target::{Features, Target};
+
+/// An operand on its way to a kernel.
+#[derive(Clone, Copy)]
+pub(super) struct Source {
+    pub operand: Operand,
+    /// What the register holds, and what the kernel takes. They differ for an f16 that is mixed with f32s.
+    pub stored: Class,
+    pub class: Class,
+    pub select: Select,
+    pub extends_sign: bool,
+    pub abs: bool,
+    pub neg: bool,
+    /// Whether it is VGPRs that the kernel can read where they lie, denormals aside.
+    pub is_plain: bool,
+}
+
+/// One run of a kernel.
+pub(super) struct Pass {
+    pub sources: Vec<Source>,
+    /// Where the result goes in its register.
+    pub select: Select,
+}
+
+/// How to run one instruction.
+pub(super) struct Plan {
+    pub kernel: Kernel,
+    pub condition: u32,
+    pub spread: Spread,
+    pub denormals: Denormals,
+    /// One, or one for each half of a packed instruction.
+    pub passes: Vec<Pass>,
+    /// What the kernel gives.
+    pub class: Class,
+    /// Whether that f32 is stored as an f16.
+    pub narrows: bool,
+    pub unused: Unused,
+}
+
+fn word(is_high: bool) -> Select {
+    if is_high { Select::Word1 } else { Select::Word0 }
+}
+
+/// The opcode that a packed or mixed one runs on each of its parts.
+fn element_opcode(opcode: Opcode) -> Option<Opcode> {
+    match opcode.name().strip_prefix("v_pk_") {
+        Some(rest) => Opcode::from_name(&format!("v_{rest}")),
+        None if !opcode.has(Traits::MIX) => Some(opcode),
+        None if opcode.name().starts_with("v_mad") => Some(Opcode::v_mad_f32),
+        None => Some(Opcode::v_fma_f32),
+    }
+}
+
+impl Plan {
+    pub fn new(inst: &Inst, target: Target) -> Option<Self> {
+        let (opcode, modifiers, element) = (inst.opcode, inst.modifiers, element_opcode(inst.opcode)?);
+        let (kernel, condition) = vector_kernel(element)?;
+        let (class, is_mixed) = (*element.results().first()?, opcode.has(Traits::MIX));
+        let (low_selects, high_selects) = inst.op_sel();
+        let bit = |bits: u8, index: usize| bits >> index & 1 != 0;
+        let plain = |(index, (&class, &operand)): (usize, (&Class, &Operand))| {
+            let (abs, neg) = (bit(modifiers.abs, index), bit(modifiers.neg, index));
+            let select = if bit(low_selects, index) { Select::Word1 } else { Select::Dword };
+            Source { operand, stored: class, class, select, extends_sign: false, abs, neg, is_plain: false }
+        };
+        let hidden_vcc = opcode.has(Traits::READS_VCC).then_some((3, (&Class::Mask, &Operand::VCC)));
+        let mut sources: Vec<_> =
+            element.operands().iter().zip(&inst.operands).enumerate().chain(hidden_vcc).map(plain).collect();
+        let (mut select, mut unused, mut passes) = (Select::Dword, Unused::Preserve, Vec::new());
+        let narrows = is_mixed && opcode.results() == [Class::F16];
+
+        if let Detail::Sdwa(sdwa) = modifiers.detail {
+            for ((source, select), flag) in sources.iter_mut().zip(sdwa.sources).zip([Flags::SEXT0, Flags::SEXT1]) {
+                (source.select, source.extends_sign) = (select, modifiers.has(flag));
+            }
+            (select, unused) = (sdwa.result, sdwa.unused);
+        } else if is_mixed {
+            for (index, source) in sources.iter_mut().enumerate() {
+                (source.stored, source.select) =
+                    if bit(high_selects, index) { (Class::F16, source.select) } else { (Class::F32, Select::Dword) };
+            }
+            select = if narrows { word(opcode.name().contains("mixhi")) } else { select };
+        } else if element != opcode {
+            let half = |is_high: bool| {
+                let (selects, negated) =
+                    if is_high { (high_selects, modifiers.abs) } else { (low_selects, modifiers.neg) };
+                let part = |(index, (source, &stored)): (usize, (&Source, &Class))| Source {
+                    stored,
+                    select: word(bit(selects, index)),
+                    abs: false,
+                    neg: bit(negated, index),
+                    ..*source
+                };
+                sources.iter().zip(opcode.operands()).enumerate().map(part).collect()
+            };
+            passes.push(Pass { sources: half(false), select: Select::Word0 });
+            (sources, select) = (half(true), Select::Word1);
+        } else if opcode.format(target) == Format::Vop3p
+            && (modifiers.detail != Detail::None || modifiers.neg | modifiers.abs != 0)
+        {
+            // The dot products take their operands whole.
+            return None;
+        } else if matches!(class, Class::B16 | Class::F16) && target.has(Features::PACKED) {
+            let keeps_other_half = matches!(opcode, Opcode::v_mac_f16 | Opcode::v_madak_f16 | Opcode::v_madmk_f16);
+            select = if keeps_other_half || opcode.has(Traits::OP_SEL) { word(bit(low_selects, 3)) } else { select };
+        }
+        passes.push(Pass { sources, select });
+        for (index, source) in passes.iter_mut().flat_map(|pass| pass.sources.iter_mut().enumerate()) {
+            let is_routed = index == 0 && matches!(modifiers.detail, Detail::Dpp(_));
+            let is_changed =
+                source.abs || source.neg || source.select != Select::Dword || source.stored != source.class;
+            source.is_plain = source.operand.is_vgpr() && !is_routed && !is_changed;
+        }
+        let (spread, denormals) = (Spread::of(element), Denormals::of(element, target.features));
+        Some(Self { kernel, condition, spread, denormals, passes, class, narrows, unused })
+    }
+}
