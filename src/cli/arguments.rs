@@ -1,8 +1,11 @@
 //! The command line's syntax.
 
+use crate::input::Language;
+use crate::pipeline::{self, Constant, Pipeline};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gcnc::simulator::Trace;
-use gcnc::{Abi, Options, Target};
+use gcnc::{Abi, Options, Stage, Target, VertexAttribute};
+use std::num::NonZero;
 use std::path::PathBuf;
 
 /// Compiles shaders for AMD's GCN GPUs.
@@ -15,29 +18,164 @@ pub struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Compile a shader to a code object, or list it
+    /// Compile shaders to code objects, or list them
     Compile(Compile),
-    /// Show the size, the registers and the compile time of shaders
+    /// Show the size, the registers, the occupancy and the compile time of shaders
     Stats(Stats),
+    /// Write a page with a shader's source, code, live registers and control flow
+    Report(Report),
     /// Run a job in the simulator
     Run(Run),
     /// List a code object's instructions and registers
     Disasm {
-        /// A code object from any compiler
+        /// A code object from any compiler, or `-`
         object: PathBuf,
     },
     /// List the targets and their code names
     Targets,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum AbiName {
-    Mesa3d,
-    Amdpal,
-    Amdhsa,
+#[derive(Debug, Args)]
+pub struct Compile {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// A file, a folder, or `-` [default: objects go beside the inputs, and text to standard output]
+    #[arg(short, long)]
+    pub output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_enum, default_value = "obj")]
+    pub emit: Emit,
+    /// Compile a vertex shader and a fragment shader together, from two inputs or from one
+    #[arg(long, conflicts_with_all = ["stage", "time_passes"])]
+    pub link: bool,
+    /// With --link, the fragment shader's entry point; --entry is the vertex shader's
+    #[arg(long, requires = "link", value_name = "NAME")]
+    pub fragment_entry: Option<String>,
+    /// Show how long each pass takes
+    #[arg(long)]
+    pub time_passes: bool,
+    #[command(flatten)]
+    pub shader: ShaderFlags,
 }
 
-/// What every command that compiles takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// An ELF code object
+    Obj,
+    /// Assembly in LLVM's syntax
+    Asm,
+    /// The optimised IR
+    Ir,
+    /// The machine function before register allocation
+    Mir,
+}
+
+#[derive(Debug, Args)]
+pub struct Stats {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// Print one JSON object for each shader
+    #[arg(long)]
+    pub json: bool,
+    /// Show what got better and worse since this output of --json
+    #[arg(long, conflicts_with = "json", value_name = "OLD.json")]
+    pub baseline: Option<PathBuf>,
+    /// Take the least compile time of this many runs, by default on one thread
+    #[arg(long, value_name = "N")]
+    pub repeat: Option<NonZero<u32>>,
+    #[command(flatten)]
+    pub shader: ShaderFlags,
+}
+
+#[derive(Debug, Args)]
+pub struct Report {
+    /// A shader, or `-`
+    pub input: PathBuf,
+    /// A file, or `-` [default: an .html file beside the input]
+    #[arg(short, long)]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub shader: ShaderFlags,
+}
+
+#[derive(Debug, Args)]
+pub struct Run {
+    /// A job's JSON
+    pub job: PathBuf,
+    /// The folder for the files that the job saves
+    #[arg(long, value_name = "FOLDER")]
+    pub out: PathBuf,
+    /// Write the shaders' code objects to that folder too
+    #[arg(long)]
+    pub keep_objects: bool,
+    /// Print what one lane does: compute:WAVE:LANE, vertex:WAVE:LANE or pixel:X,Y
+    #[arg(long, value_name = "LANE")]
+    pub trace: Option<Trace>,
+    /// Compile without robust buffer access, whatever the job says
+    #[arg(long)]
+    pub no_robust_access: bool,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Debug, Args)]
+pub struct Inputs {
+    /// Shaders (SPIR-V, WGSL, GLSL, HLSL, SPIR-V assembly or IR text), folders of them, or `-`
+    #[arg(required = true, value_name = "INPUT")]
+    pub paths: Vec<PathBuf>,
+    /// How many shaders to compile at once [default: one on each core]
+    #[arg(short = 'j', long, value_name = "N")]
+    pub threads: Option<NonZero<usize>>,
+}
+
+/// The flags of the commands that take shaders. A job says these things itself.
+#[derive(Debug, Args)]
+pub struct ShaderFlags {
+    #[command(flatten)]
+    pub common: Common,
+    /// The input's language [default: by its name]
+    #[arg(long, value_enum, help_heading = "Input")]
+    pub language: Option<Language>,
+    /// The entry point, if there are several
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    entry: Option<String>,
+    /// The shader's stage, where its name or its entry point leaves that open
+    #[arg(long, value_enum, help_heading = "Input")]
+    stage: Option<StageName>,
+    /// How a vertex attribute is stored, such as 1=r8g8b8a8_unorm,stride=16,rate=instance
+    #[arg(long, value_name = "LOCATION=FORMAT", value_parser = pipeline::attribute, help_heading = "Pipeline state")]
+    attribute: Vec<VertexAttribute>,
+    /// Make buffer accesses out of range harmless
+    #[arg(long, help_heading = "Pipeline state")]
+    robust_access: bool,
+}
+
+impl ShaderFlags {
+    pub fn options(&self) -> Options {
+        let mut options = self.common.options();
+        options.entry.clone_from(&self.entry);
+        options.stage = self.stage.map(|stage| match stage {
+            StageName::Vertex => Stage::Vertex,
+            StageName::Fragment => Stage::Fragment,
+            StageName::Compute => Stage::Compute,
+        });
+        options.vertex_attributes.clone_from(&self.attribute);
+        options.robust_buffer_access = self.robust_access;
+        options
+    }
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum StageName {
+    #[value(alias = "vert")]
+    Vertex,
+    #[value(aliases = ["frag", "pixel"])]
+    Fragment,
+    #[value(alias = "comp")]
+    Compute,
+}
+
+/// The flags of every command that compiles.
 #[derive(Debug, Args)]
 pub struct Common {
     /// The chip, such as gfx803 or polaris10
@@ -55,9 +193,24 @@ pub struct Common {
     /// Skip unrolling, array promotion and scheduling
     #[arg(long)]
     no_optimize: bool,
+    /// Define a macro for GLSL and HLSL
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Input")]
+    pub defines: Vec<String>,
+    /// Look in this folder for what GLSL and HLSL include
+    #[arg(short = 'I', value_name = "FOLDER", help_heading = "Input")]
+    pub include_folders: Vec<PathBuf>,
+    /// Pass an argument on to glslang
+    #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true, help_heading = "Input")]
+    pub glslang: Vec<String>,
+    /// Set a specialisation constant, or a WGSL override, by its id or its name
+    #[arg(long = "constant", value_name = "ID=VALUE", help_heading = "Pipeline state")]
+    pub constants: Vec<Constant>,
+    #[command(flatten)]
+    pipeline: Pipeline,
 }
 
 impl Common {
+    /// The options, but for the constants, whose bits depend on each shader's types.
     pub fn options(&self) -> Options {
         let mut options = Options::new(self.target);
         options.abi = match self.abi {
@@ -66,70 +219,14 @@ impl Common {
             AbiName::Amdhsa => Abi::AmdHsa,
         };
         (options.debug_info, options.verify, options.optimize) = (self.debug_info, self.verify, !self.no_optimize);
+        self.pipeline.apply(&mut options);
         options
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Emit {
-    /// An ELF code object
-    Obj,
-    /// Assembly in LLVM's syntax
-    Asm,
-    /// The optimised IR
-    Ir,
-    /// The machine function before register allocation
-    Mir,
-}
-
-#[derive(Debug, Args)]
-pub struct Compile {
-    /// SPIR-V or IR text
-    pub input: PathBuf,
-    /// Where to write [default: the input's name with `.o`; standard output for text]
-    #[arg(short, long)]
-    pub output: Option<PathBuf>,
-    /// The entry point, if there are several
-    #[arg(long)]
-    pub entry: Option<String>,
-    /// What to write
-    #[arg(long, value_enum, default_value = "obj")]
-    pub emit: Emit,
-    /// Show how long each pass takes
-    #[arg(long)]
-    pub time_passes: bool,
-    #[command(flatten)]
-    pub common: Common,
-}
-
-#[derive(Debug, Args)]
-pub struct Stats {
-    /// SPIR-V or IR text
-    #[arg(required = true)]
-    pub files: Vec<PathBuf>,
-    /// Print one JSON object for each file
-    #[arg(long)]
-    pub json: bool,
-    /// Take the least compile time of this many runs
-    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    pub repeat: u32,
-    #[command(flatten)]
-    pub common: Common,
-}
-
-#[derive(Debug, Args)]
-pub struct Run {
-    /// A job's JSON
-    pub job: PathBuf,
-    /// The folder for the files that the job saves
-    #[arg(long)]
-    pub out: PathBuf,
-    /// Print what one lane does: compute:WAVE:LANE, vertex:WAVE:LANE or pixel:X,Y
-    #[arg(long, value_name = "LANE")]
-    pub trace: Option<Trace>,
-    /// Compile without robust buffer access, whatever the job says
-    #[arg(long)]
-    pub no_robust_access: bool,
-    #[command(flatten)]
-    pub common: Common,
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum AbiName {
+    Mesa3d,
+    Amdpal,
+    Amdhsa,
 }

@@ -1,36 +1,155 @@
 //! `gcnc compile`.
 
 use crate::arguments::{Compile, Emit};
-use crate::files::{self, Failure};
-use gcnc::{Compiler, Listing};
-use std::io::Write;
+use crate::batch::{Batch, Source};
+use crate::failure::{self, Cause, Failure};
+use crate::files;
+use crate::input::Input;
+use crate::outputs::{self, Destination};
+use gcnc::{Compiler, Listing, Pass, Shader, Stage};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+type Times = Vec<(Pass, Duration)>;
 
 pub fn compile(arguments: &Compile) -> Result<(), Failure> {
-    let (input, compiler) = (files::read(&arguments.input)?, Compiler::new());
-    let mut options = arguments.common.options();
-    options.entry.clone_from(&arguments.entry);
-    let refused = |error| Failure::about(&arguments.input, error);
-    let output = match arguments.emit {
-        Emit::Obj => compiler.compile(&input, &options).map(gcnc::Shader::into_object),
-        Emit::Asm => compiler.list(&input, &options, Listing::Assembly).map(String::into_bytes),
-        Emit::Ir => compiler.list(&input, &options, Listing::Ir).map(String::into_bytes),
-        Emit::Mir => compiler.list(&input, &options, Listing::MachineIr).map(String::into_bytes),
-    };
-    let output = output.map_err(refused)?;
-    if arguments.time_passes {
-        // This is a second run, so its buffers are warm, as a driver's would be.
-        for (pass, time) in compiler.compile_timed(&input, &options).map_err(refused)?.1 {
-            let _ = writeln!(
-                std::io::stderr(),
-                "{:<10}{:>10.1} µs",
-                format!("{pass:?}").to_lowercase(),
-                time.as_secs_f64() * 1e6
-            );
+    if arguments.link {
+        return link(arguments);
+    }
+    let batch = Batch::find(&arguments.inputs.paths, &arguments.shader);
+    let is_single = matches!(&arguments.inputs.paths[..], [only] if !only.is_dir());
+    let destinations = destinations(arguments, &batch.sources, is_single)?;
+    let (compiler, mut totals) = (Compiler::new(), BTreeMap::new());
+    // Returns what is left to print.
+    let work = |index: usize, source: &Source| {
+        destinations[index].check(source, arguments.emit == Emit::Obj)?;
+        let (output, times) = compile_one(&compiler, &source.path, arguments).map_err(Failure::about(&source.path))?;
+        match &destinations[index] {
+            Destination::StandardOutput => Ok((Some(output), times)),
+            file => file.write(&output).map(|()| (None, times)),
         }
+    };
+    let result = batch.run(arguments.inputs.threads, work, |source, result| match result {
+        Err(Failure::ReaderLeft) => Err(Failure::ReaderLeft),
+        Err(failure) => Ok(Err(failure)),
+        Ok((text, times)) => {
+            times.into_iter().for_each(|(pass, time)| *totals.entry(pass).or_default() += time);
+            text.map_or(Ok(()), |text| print(&text, (!is_single).then_some(&source.path))).map(Ok)
+        }
+    });
+    show_times(&totals);
+    result
+}
+
+fn destinations(arguments: &Compile, sources: &[Source], is_single: bool) -> Result<Vec<Destination>, Failure> {
+    let extension = match arguments.emit {
+        Emit::Obj => "o",
+        Emit::Asm => "s",
+        Emit::Ir => "ir",
+        Emit::Mir => "mir",
+    };
+    let output = arguments.output.as_deref();
+    match (output, sources) {
+        _ if arguments.emit != Emit::Obj && output.is_none_or(files::is_standard_stream) => {
+            Ok(sources.iter().map(|_| Destination::StandardOutput).collect())
+        }
+        (_, [only]) if is_single => Ok(vec![Destination::of_one(only, output, extension)]),
+        (Some(path), _) if files::is_standard_stream(path) || path.exists() && !path.is_dir() => {
+            Err(Failure::Message(format!("-o {}: several outputs need a folder", path.display())))
+        }
+        _ => Ok(Destination::of_each(sources, output, extension)),
     }
-    match (&arguments.output, arguments.emit) {
-        (Some(path), _) if path.as_os_str() != "-" => files::write(path, &output),
-        (None, Emit::Obj) => files::write(&arguments.input.with_extension("o"), &output),
-        _ => files::print(&output),
+}
+
+fn compile_one(compiler: &Compiler, path: &Path, arguments: &Compile) -> Result<(Vec<u8>, Times), Cause> {
+    let Input { bytes, options } = Input::read(path, &arguments.shader, arguments.shader.options())?;
+    let list = |form| compiler.list(&bytes, &options, form).map(String::into_bytes);
+    let output = match arguments.emit {
+        Emit::Obj => compiler.compile(&bytes, &options).map(Shader::into_object),
+        Emit::Asm => list(Listing::Assembly),
+        Emit::Ir => list(Listing::Ir),
+        Emit::Mir => list(Listing::MachineIr),
+    }?;
+    // This is a second run, so its buffers are warm, as a driver's would be.
+    let times = if arguments.time_passes { compiler.compile_timed(&bytes, &options)?.1 } else { Vec::new() };
+    Ok((output, times))
+}
+
+fn print(text: &[u8], heading: Option<&impl AsRef<Path>>) -> Result<(), Failure> {
+    heading.map_or(Ok(()), |path| files::print(format!("; ==== {}\n", files::shown(path.as_ref()))))?;
+    files::print(text)
+}
+
+fn show_times(times: &BTreeMap<Pass, Duration>) {
+    let total: Duration = times.values().sum();
+    let rows = times.iter().map(|(pass, &time)| (format!("{pass:?}").to_lowercase(), time));
+    for (name, time) in rows.chain((!times.is_empty()).then(|| ("total".to_owned(), total))) {
+        let (micros, percent) = (time.as_secs_f64() * 1e6, 100.0 * time.div_duration_f64(total));
+        failure::remark(format_args!("{name:<10}{micros:>12.1} µs{percent:>7.1}%"));
     }
+}
+
+/// `--link`.
+fn link(arguments: &Compile) -> Result<(), Failure> {
+    let paths = match &arguments.inputs.paths[..] {
+        [both] => [both, both],
+        [vertex, fragment] => [vertex, fragment],
+        _ => return Err(Failure::Message("--link takes a vertex shader and a fragment shader".to_owned())),
+    };
+    if !matches!(arguments.emit, Emit::Obj | Emit::Asm) {
+        return Err(Failure::Message("--link writes objects or assembly only".to_owned()));
+    }
+    let sources = [staged(paths[0], "vert"), staged(paths[1], "frag")];
+    let destinations = destinations(arguments, &sources, false)?;
+    for (source, destination) in sources.iter().zip(&destinations) {
+        destination.check(source, arguments.emit == Emit::Obj)?;
+    }
+    for ((source, destination), shader) in sources.iter().zip(&destinations).zip(compile_pair(&sources, arguments)?) {
+        let output = match arguments.emit {
+            Emit::Obj => shader.into_object(),
+            _ => gcnc_emit::disassemble(shader.object()).map_err(Failure::about(&source.path))?.into_bytes(),
+        };
+        match destination {
+            Destination::StandardOutput => print(&output, Some(&source.path)),
+            file => file.write(&output),
+        }?;
+    }
+    Ok(())
+}
+
+/// A source whose name ends with its stage, which tells the two outputs apart.
+fn staged(path: &Path, stage: &str) -> Source {
+    let mut source = Source::new(path);
+    source.name = outputs::renamed(&source.name, "");
+    if source.name.extension().is_none_or(|extension| extension != stage) && !files::is_standard_stream(path) {
+        source.name.add_extension(stage);
+    }
+    source
+}
+
+fn compile_pair([vertex, fragment]: &[Source; 2], arguments: &Compile) -> Result<[Shader; 2], Failure> {
+    let flags = &arguments.shader;
+    let read = |source: &Source| files::read(&source.path).map_err(Failure::about(&source.path));
+    let translate = |source: &Source, bytes, stage| {
+        let mut options = flags.options();
+        options.stage = Some(stage);
+        if stage == Stage::Fragment {
+            options.entry.clone_from(&arguments.fragment_entry);
+        }
+        Input::new(&source.path, bytes, flags.language, &flags.common, options).map_err(Failure::about(&source.path))
+    };
+    let vertex_bytes = read(vertex)?;
+    // Standard input can be read only once.
+    let fragment_bytes = if fragment.path == vertex.path { vertex_bytes.clone() } else { read(fragment)? };
+    let first = translate(vertex, vertex_bytes, Stage::Vertex)?;
+    let second = translate(fragment, fragment_bytes, Stage::Fragment)?;
+    let compiler = Compiler::new();
+    compiler.compile_linked((&first.bytes, &first.options), (&second.bytes, &second.options)).map_err(|error| {
+        // The error does not say which shader it is about, but that one fails alone too.
+        match compiler.compile(&first.bytes, &first.options) {
+            Err(error) => Failure::about(&vertex.path)(error),
+            Ok(_) => Failure::about(&fragment.path)(error),
+        }
+    })
 }

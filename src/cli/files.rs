@@ -1,49 +1,82 @@
-//! Reading and writing, with messages that name the file.
+//! Reading files, and writing them whole or not at all.
 
-use std::fmt::Display;
+use crate::failure::{Cause, Failure};
+use gcnc_spirv::limits::MAX_MODULE_BYTES;
 use std::fs::File;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 
-/// Why a command stops.
-#[derive(Debug)]
-pub enum Failure {
-    Message(String),
-    /// Its messages are out already.
-    Reported,
-    /// Standard output is a pipe that was closed.
-    ReaderLeft,
+/// Whether `path` stands for standard input or output.
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
 }
 
-impl Failure {
-    pub fn about(path: &Path, cause: impl Display) -> Self {
-        Self::Message(format!("{}: {cause}", path.display()))
+/// A path for a message or a table: on one line, and without a terminal's control codes.
+pub fn shown(path: &Path) -> String {
+    if is_standard_stream(path) {
+        return "standard input".to_owned();
     }
+    let visible = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    path.to_string_lossy().chars().map(visible).collect()
 }
 
-pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
-    std::fs::read(path).map_err(|error| Failure::about(path, error))
+pub fn read(path: &Path) -> Result<Vec<u8>, Cause> {
+    let (limit, mut bytes) = (MAX_MODULE_BYTES as u64, Vec::new());
+    let check = |size: u64| match size <= limit {
+        true => Ok(()),
+        false => Err(format!("the input is past the limit of {} MiB", limit >> 20)),
+    };
+    if is_standard_stream(path) {
+        io::stdin().take(limit + 1).read_to_end(&mut bytes)?;
+    } else {
+        let file = File::open(path)?;
+        check(file.metadata()?.len())?;
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    check(bytes.len() as u64)?;
+    Ok(bytes)
 }
 
-pub fn print(bytes: &[u8]) -> Result<(), Failure> {
+/// UTF-8 text, without its byte-order mark.
+pub fn text(bytes: &[u8]) -> Result<&str, Cause> {
+    let text = std::str::from_utf8(bytes).map_err(|error| {
+        let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        format!("line {line}: the text is not UTF-8")
+    })?;
+    Ok(text.strip_prefix('\u{FEFF}').unwrap_or(text))
+}
+
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Failure::ReaderLeft,
-        _ => Failure::Message(format!("standard output: {error}")),
-    })
+    stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()).map_err(failed_to_print)
+}
+
+pub fn failed_to_print(error: io::Error) -> Failure {
+    Failure::of_writing(Path::new("standard output"), error)
 }
 
 /// Writes a file whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let replace = || {
-        // A device, a pipe or a link must not be replaced.
-        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-            return std::fs::write(path, bytes);
-        }
-        let mut file =
-            tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
-        file.write_all(bytes)?;
-        Ok(file.persist(path).map(drop)?)
+    let written = match replaceable(path) {
+        Some(file) => replace(&file, bytes),
+        None => File::options().append(true).create(true).open(path).and_then(|mut file| file.write_all(bytes)),
     };
-    replace().map_err(|error: io::Error| Failure::about(path, error))
+    written.map_err(|error| Failure::of_writing(path, error))
+}
+
+/// The plain file that `path` is, will be, or links to. A device, a pipe or `/dev/stdout` has none.
+fn replaceable(path: &Path) -> Option<PathBuf> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc")) => None,
+        Ok(_) => path.canonicalize().ok().filter(|file| file.is_file()),
+        Err(_) => Some(path.to_owned()),
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Made as any other file is, and so with the usual permissions.
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
+    file.as_file_mut().write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
 }

@@ -1,39 +1,48 @@
-//! The `gcnc` command.
+//! The `gcnc` command. `docs/command-line.md` is its manual.
 
 mod arguments;
+mod batch;
 mod compile;
+mod failure;
 mod files;
+mod input;
+mod outputs;
+mod pipeline;
+mod report;
 mod run;
 mod stats;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
-use files::Failure;
-use std::io::Write;
+use failure::Failure;
+use gcnc::Target;
+use std::path::Path;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Compile(arguments) => compile::compile(&arguments),
         Command::Stats(arguments) => stats::stats(&arguments),
+        Command::Report(arguments) => report::report(&arguments),
         Command::Run(arguments) => run::run(&arguments),
-        Command::Disasm { object } => files::read(&object).and_then(|bytes| {
-            files::print(gcnc_emit::disassemble(&bytes).map_err(|error| Failure::about(&object, error))?.as_bytes())
-        }),
-        Command::Targets => {
-            let line = |target: gcnc::Target| {
-                format!("{target}  {}", target.code_names().join(", ")).trim_end().to_owned() + "\n"
-            };
-            files::print(gcnc::Target::all().map(line).collect::<String>().as_bytes())
-        }
+        Command::Disasm { object } => disassemble(&object),
+        Command::Targets => list_targets(),
     };
     match result {
         Ok(()) | Err(Failure::ReaderLeft) => ExitCode::SUCCESS,
-        Err(Failure::Reported) => ExitCode::FAILURE,
-        Err(Failure::Message(message)) => {
-            // There is nowhere left to report a failure to report.
-            let _ = writeln!(std::io::stderr(), "gcnc: {message}");
+        Err(failure) => {
+            failure.report();
             ExitCode::FAILURE
         }
     }
+}
+
+fn disassemble(path: &Path) -> Result<(), Failure> {
+    let object = files::read(path).map_err(Failure::about(path))?;
+    files::print(gcnc_emit::disassemble(&object).map_err(Failure::about(path))?)
+}
+
+fn list_targets() -> Result<(), Failure> {
+    let line = |target: Target| format!("{target}  {}", target.code_names().join(", ")).trim_end().to_owned() + "\n";
+    files::print(Target::all().map(line).collect::<String>())
 }

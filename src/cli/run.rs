@@ -1,22 +1,81 @@
 //! `gcnc run`.
 
 use crate::arguments::Run;
-use crate::files::Failure;
-use gcnc::simulator::{self, Job, JobError};
-use std::io::{self, BufWriter, Write};
+use crate::failure::{self, Cause, Failure};
+use crate::files;
+use crate::input::Input;
+use crate::outputs::{self, Claims};
+use gcnc::simulator::{self, Job};
+use gcnc::{Compiler, Options};
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Stdout, Write};
+use std::path::{Path, PathBuf};
 
 pub fn run(arguments: &Run) -> Result<(), Failure> {
-    let failed = |error: JobError| Failure::Message(error.to_string());
-    let job = Job::open(&arguments.job).map_err(failed)?;
+    let job = Job::open(&arguments.job).map_err(|error| Failure::Message(error.to_string()))?;
     let mut options = arguments.common.options();
     options.robust_buffer_access = !arguments.no_robust_access;
-    let outputs = match arguments.trace {
-        Some(trace) => simulator::run_traced(&job, &options, trace, &mut BufWriter::new(io::stdout().lock())),
-        None => simulator::run(&job, &options),
+    let (compiler, mut objects) = (Compiler::new(), Vec::new());
+    let mut compile = |path: &Path, bytes: &[u8], options: &Options| -> Result<Vec<u8>, Cause> {
+        let input = Input::new(path, bytes.to_vec(), None, &arguments.common, options.clone())?;
+        let object = compiler.compile(&input.bytes, &input.options)?.into_object();
+        objects.push((path.to_owned(), object.clone()));
+        Ok(object)
     };
-    let outputs = outputs.map_err(|error| Failure::about(&arguments.job, error))?;
-    for warning in &outputs.warnings {
-        let _ = writeln!(io::stderr(), "gcnc: warning: {warning}");
+    let mut sink = TraceSink { stdout: BufWriter::new(io::stdout()), error: None };
+    let trace = arguments.trace.map(|trace| (trace, &mut sink as &mut dyn Write));
+    let outputs = simulator::run_with(&job, &options, trace, &mut |path, bytes, options| {
+        compile(path, bytes, options).map_err(|cause| cause.to_string())
+    });
+    let traced = sink.finish();
+    let mut outputs = match (outputs, traced) {
+        (Ok(outputs), Ok(())) => outputs,
+        (Err(error), Ok(()) | Err(Failure::ReaderLeft)) => return Err(Failure::about(&arguments.job)(error)),
+        (Ok(outputs), Err(Failure::ReaderLeft)) => outputs,
+        (_, Err(failure)) => return Err(failure),
+    };
+    outputs.warnings.iter().for_each(|warning| failure::remark(format_args!("gcnc: warning: {warning}")));
+    let inputs = Claims::of_inputs(objects.iter().map(|(path, _)| &**path).chain([&*arguments.job]));
+    if arguments.keep_objects {
+        keep(objects, &mut outputs.files);
     }
-    outputs.write_to(&arguments.out).map_err(failed)
+    for name in outputs.files.keys() {
+        inputs.check(&arguments.out.join(name)).map_err(Failure::about(&arguments.job))?;
+    }
+    outputs.write_to(&arguments.out).map_err(|error| Failure::Message(error.to_string()))
+}
+
+/// Adds each object to `saved` under its shader's name, with a number if other contents have that name already.
+fn keep(objects: Vec<(PathBuf, Vec<u8>)>, saved: &mut BTreeMap<String, Vec<u8>>) {
+    for (path, object) in objects {
+        let shader = Path::new(path.file_name().unwrap_or_default());
+        let extensions = std::iter::once("o".to_owned()).chain((2..).map(|number: u32| format!("{number}.o")));
+        let mut names = extensions.map(|extension| outputs::renamed(shader, &extension).display().to_string());
+        let name = names.find(|name| saved.get(name).is_none_or(|contents| *contents == object));
+        saved.extend(name.map(|name| (name, object)));
+    }
+}
+
+/// Standard output, which falls silent after an error, so that the job still runs to its end.
+struct TraceSink {
+    stdout: BufWriter<Stdout>,
+    error: Option<io::Error>,
+}
+
+impl TraceSink {
+    fn finish(mut self) -> Result<(), Failure> {
+        self.error.take().map_or_else(|| self.stdout.flush(), Err).map_err(files::failed_to_print)
+    }
+}
+
+impl Write for TraceSink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.error = self.error.take().or_else(|| self.stdout.write_all(bytes).err());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.error = self.error.take().or_else(|| self.stdout.flush().err());
+        Ok(())
+    }
 }

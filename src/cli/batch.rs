@@ -1,0 +1,135 @@
+//! Work on many shaders: finding them in folders, and spreading them over the cores.
+
+use crate::arguments::ShaderFlags;
+use crate::failure::Failure;
+use crate::input::{self, Language};
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use walkdir::{DirEntry, WalkDir};
+
+/// A shader's file.
+#[derive(Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    /// Its path within the folder that it was found in, or else just its name.
+    pub name: PathBuf,
+}
+
+impl Source {
+    pub fn new(path: &Path) -> Self {
+        Self { path: path.to_owned(), name: path.file_name().unwrap_or_default().into() }
+    }
+}
+
+/// The shaders that a command line names, and whether any has failed so far.
+pub struct Batch {
+    pub sources: Vec<Source>,
+    has_failed: bool,
+}
+
+impl Batch {
+    /// Takes each file as it is, and each folder's shaders in the order of their names.
+    pub fn find(paths: &[PathBuf], flags: &ShaderFlags) -> Self {
+        let mut batch = Self { sources: Vec::new(), has_failed: false };
+        for path in paths {
+            if path.is_dir() && !crate::files::is_standard_stream(path) {
+                batch.search(path, flags);
+            } else {
+                batch.sources.push(Source::new(path));
+            }
+        }
+        batch
+    }
+
+    fn search(&mut self, folder: &Path, flags: &ShaderFlags) {
+        let (has_stage, before) = (flags.options().stage.is_some(), self.sources.len());
+        let is_shader = |path: &Path| match Language::of(path) {
+            Some(language) if flags.language.is_some_and(|wanted| wanted != language) => false,
+            // Without a stage, these are for others to include.
+            Some(Language::Glsl | Language::Hlsl) => has_stage || input::stage_in_name(path).is_some(),
+            language => language.is_some(),
+        };
+        let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+        for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry)) {
+            match entry.map(DirEntry::into_path) {
+                Ok(path) if is_shader(&path) && path.is_file() => {
+                    self.sources.push(Source { name: path.strip_prefix(folder).unwrap_or(&path).to_owned(), path });
+                }
+                Ok(_) => {}
+                Err(error) => self.fail(Failure::Message(error.to_string())),
+            }
+        }
+        if self.sources.len() == before {
+            self.fail(Failure::about(folder)("the folder holds no shaders"));
+        }
+    }
+
+    fn fail(&mut self, failure: Failure) {
+        failure.report();
+        self.has_failed = true;
+    }
+
+    /// Does `work` for each source on a pool of threads, and hands the results to `deliver` in the sources' order.
+    ///
+    /// A failure that `deliver` returns within `Ok` is reported, and the rest go on. One in `Err` ends the batch.
+    pub fn run<T: Send>(
+        &self,
+        threads: Option<NonZero<usize>>,
+        work: impl Fn(usize, &Source) -> T + Sync,
+        mut deliver: impl FnMut(&Source, T) -> Result<Result<(), Failure>, Failure>,
+    ) -> Result<(), Failure> {
+        let mut has_failed = self.has_failed;
+        let mut deliver = |source: &Source, result: T| {
+            has_failed |= deliver(source, result)?.inspect_err(Failure::report).is_err();
+            Ok(())
+        };
+        let delivered = match &self.sources[..] {
+            [only] => deliver(only, work(0, only)),
+            _ => self.run_in_parallel(threads, work, deliver),
+        };
+        match delivered {
+            Ok(()) | Err(Failure::ReaderLeft) if has_failed => Err(Failure::Reported),
+            other => other,
+        }
+    }
+
+    fn run_in_parallel<T: Send>(
+        &self,
+        threads: Option<NonZero<usize>>,
+        work: impl Fn(usize, &Source) -> T + Sync,
+        mut deliver: impl FnMut(&Source, T) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let threads = threads.map_or(0, |threads| threads.get().min(self.sources.len()));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))?;
+        let (bar, work) = (progress_bar(self.sources.len()), &work);
+        pool.in_place_scope(|scope| {
+            // Once the receiver is gone, the workers stop.
+            let (sender, receiver) = mpsc::channel();
+            scope.spawn(move |_| {
+                let sources = self.sources.iter().enumerate().par_bridge();
+                sources.try_for_each(|(index, source)| sender.send((index, work(index, source))).ok());
+            });
+            let (mut early, mut next) = (BTreeMap::new(), 0);
+            for (index, result) in receiver {
+                bar.inc(1);
+                early.insert(index, result);
+                while let Some(result) = early.remove(&next) {
+                    bar.suspend(|| deliver(&self.sources[next], result))?;
+                    next += 1;
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+/// A bar on standard error, if that is a terminal. It clears itself when it is dropped.
+fn progress_bar(shaders: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} shaders");
+    ProgressBar::new(shaders as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}

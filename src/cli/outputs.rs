@@ -1,0 +1,124 @@
+//! Names the output files, so that none replaces an input or another output.
+
+use crate::batch::Source;
+use crate::failure::Failure;
+use crate::files;
+use crate::input::{self, Language};
+use std::collections::HashMap;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+/// Where one result goes.
+#[derive(Debug)]
+pub enum Destination {
+    StandardOutput,
+    File(PathBuf),
+    /// A file whose folder is made if need be.
+    InFolder(PathBuf),
+    /// Nowhere, for this reason.
+    Refused(String),
+}
+
+impl Destination {
+    /// The place for the one result of `source`: as `-o` says, or else beside it.
+    pub fn of_one(source: &Source, output: Option<&Path>, extension: &str) -> Self {
+        match output {
+            Some(path) if files::is_standard_stream(path) => Self::StandardOutput,
+            None if files::is_standard_stream(&source.path) => Self::StandardOutput,
+            Some(path) if !is_folder(path) => Claims::of_inputs([&*source.path]).claim(source, path.into(), Self::File),
+            folder => Self::of_each(std::slice::from_ref(source), folder, extension).remove(0),
+        }
+    }
+
+    /// A file for each source, under `folder` or else beside it. Sources that differ only in their language, such as
+    /// `a.frag` and `a.frag.spv`, keep their whole names.
+    pub fn of_each(sources: &[Source], folder: Option<&Path>, extension: &str) -> Vec<Self> {
+        let home = |source: &Source| match folder {
+            Some(folder) => folder.join(&source.name),
+            None => source.path.with_file_name(source.name.file_name().unwrap_or_default()),
+        };
+        let short: Vec<_> = sources.iter().map(|source| renamed(&home(source), extension)).collect();
+        let mut claimants = HashMap::<_, usize>::new();
+        short.iter().for_each(|path| *claimants.entry(path).or_default() += 1);
+        let mut claims = Claims::of_inputs(sources.iter().map(|source| &*source.path));
+        let place = |(source, short): (&Source, &PathBuf)| {
+            if source.name.as_os_str() == "-" {
+                return Self::Refused("among several inputs, its output has no name".to_owned());
+            }
+            let path = if claimants[short] == 1 { short.clone() } else { home(source).with_added_extension(extension) };
+            claims.claim(source, path, if folder.is_some() { Self::InFolder } else { Self::File })
+        };
+        sources.iter().zip(&short).map(place).collect()
+    }
+
+    /// Fails if nothing can be written here.
+    pub fn check(&self, source: &Source, is_binary: bool) -> Result<(), Failure> {
+        match self {
+            Self::Refused(reason) => Err(Failure::about(&source.path)(reason)),
+            Self::StandardOutput if is_binary && std::io::stdout().is_terminal() => {
+                Err(Failure::about(&source.path)("an object is not for a terminal; give -o FILE or --emit asm"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<(), Failure> {
+        match self {
+            Self::StandardOutput => files::print(bytes),
+            Self::File(path) => files::write(path, bytes),
+            Self::InFolder(path) => {
+                let folder = path.parent().unwrap_or(path);
+                std::fs::create_dir_all(folder).map_err(Failure::about(folder))?;
+                files::write(path, bytes)
+            }
+            Self::Refused(reason) => Err(Failure::Message(reason.clone())),
+        }
+    }
+}
+
+fn is_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
+/// `path` with `extension` in place of its language's. A stage stays: `a.frag` and `a.frag.spv` become `a.frag.o`.
+pub fn renamed(path: &Path, extension: &str) -> PathBuf {
+    let is_stage = path.extension().is_some_and(input::is_stage_extension);
+    match Language::of(path) {
+        Some(_) if !is_stage => path.with_extension(extension),
+        _ => path.with_added_extension(extension),
+    }
+}
+
+/// The files that are spoken for, and for what.
+pub struct Claims(HashMap<PathBuf, String>);
+
+impl Claims {
+    pub fn of_inputs<'a>(inputs: impl IntoIterator<Item = &'a Path>) -> Self {
+        let inputs = inputs.into_iter().filter(|path| path.is_file());
+        Self(inputs.map(|path| (resolved(path), format!("the input {}", files::shown(path)))).collect())
+    }
+
+    /// Fails if `path` is spoken for.
+    pub fn check(&self, path: &Path) -> Result<(), String> {
+        let owner = self.0.get(&resolved(path));
+        owner.map_or(Ok(()), |owner| Err(format!("the output {} would replace {owner}", files::shown(path))))
+    }
+
+    fn claim(&mut self, source: &Source, path: PathBuf, kind: fn(PathBuf) -> Destination) -> Destination {
+        if let Err(reason) = self.check(&path) {
+            return Destination::Refused(reason);
+        }
+        self.0.insert(resolved(&path), format!("that of {}", files::shown(&source.path)));
+        kind(path)
+    }
+}
+
+/// One spelling for all the paths to a file, which need not exist yet.
+fn resolved(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let through = |ancestor: &Path| {
+        let rest = path.strip_prefix(ancestor).ok()?;
+        Some(ancestor.canonicalize().ok()?.join(rest))
+    };
+    path.ancestors().find_map(through).unwrap_or(path)
+}

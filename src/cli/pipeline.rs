@@ -1,0 +1,128 @@
+//! The flags for the state that a driver controls.
+
+use clap::{Args, ValueEnum};
+use gcnc::{Denormals, DescriptorPlace, ExportFormat, Options, PsInputs, Rounding, VertexAttribute, VertexFormat};
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+use std::str::FromStr;
+
+const COLOR_LOCATIONS: u32 = 8;
+
+#[derive(Debug, Args)]
+pub struct Pipeline {
+    /// Where a binding's descriptors lie in their set, in bytes, such as 0.2=64,48
+    #[arg(long, value_name = "SET.BINDING=OFFSET,STRIDE", value_parser = descriptor, help_heading = "Pipeline state")]
+    descriptor: Vec<DescriptorPlace>,
+    /// How a colour is exported, such as 0=fp16
+    #[arg(long, value_name = "LOCATION=FORMAT", value_parser = color, help_heading = "Pipeline state")]
+    color: Vec<(usize, ExportFormat)>,
+    /// Bits to force in SPI_PS_INPUT_ADDR, as a number or as names such as persp_center,front_face
+    #[arg(long, value_name = "BITS", value_parser = ps_inputs, value_delimiter = ',', help_heading = "Pipeline state")]
+    ps_input_addr: Vec<PsInputs>,
+    /// Float modes that replace the shader's own
+    #[arg(long, value_enum, value_name = "MODES", value_delimiter = ',', help_heading = "Pipeline state")]
+    float_mode: Vec<FloatMode>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum FloatMode {
+    Keep32,
+    Flush32,
+    Keep64,
+    Flush64,
+    Rte32,
+    Rtz32,
+    Rte64,
+    Rtz64,
+    Precise,
+}
+
+impl Pipeline {
+    pub fn apply(&self, options: &mut Options) {
+        options.descriptor_layout.clone_from(&self.descriptor);
+        for &(location, format) in &self.color {
+            options.color_formats[location] = format;
+        }
+        options.forced_ps_inputs = self.ps_input_addr.iter().copied().collect();
+        let floats = &mut options.float_mode;
+        for mode in &self.float_mode {
+            match mode {
+                FloatMode::Keep32 => floats.denormals_32 = Some(Denormals::Keep),
+                FloatMode::Flush32 => floats.denormals_32 = Some(Denormals::Flush),
+                FloatMode::Keep64 => floats.denormals_16_64 = Some(Denormals::Keep),
+                FloatMode::Flush64 => floats.denormals_16_64 = Some(Denormals::Flush),
+                FloatMode::Rte32 => floats.rounding_32 = Some(Rounding::Nearest),
+                FloatMode::Rtz32 => floats.rounding_32 = Some(Rounding::TowardZero),
+                FloatMode::Rte64 => floats.rounding_16_64 = Some(Rounding::Nearest),
+                FloatMode::Rtz64 => floats.rounding_16_64 = Some(Rounding::TowardZero),
+                FloatMode::Precise => floats.precise = true,
+            }
+        }
+    }
+}
+
+/// A `--constant`. What its value means depends on the type that a shader gives it.
+#[derive(Clone, Debug)]
+pub struct Constant {
+    /// An id, or a name.
+    pub key: String,
+    pub value: String,
+}
+
+impl FromStr for Constant {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        split(text, '=').map(|(key, value)| Self { key: key.to_owned(), value: value.to_owned() })
+    }
+}
+
+pub fn attribute(text: &str) -> Result<VertexAttribute, String> {
+    let (location, rest) = split(text, '=')?;
+    let mut parts = rest.split(',');
+    let format: VertexFormat = named(parts.next().unwrap_or_default())?;
+    let mut attribute = VertexAttribute::new(number(location)?, format);
+    for part in parts {
+        match split(part, '=')? {
+            ("stride", stride) => attribute.stride = number(stride)?,
+            ("rate", rate) => attribute.rate = named(rate)?,
+            (other, _) => return Err(format!("expected `stride` or `rate`, not {other:?}")),
+        }
+    }
+    Ok(attribute)
+}
+
+fn descriptor(text: &str) -> Result<DescriptorPlace, String> {
+    let (binding, place) = split(text, '=')?;
+    let ((set, binding), (offset, stride)) = (split(binding, '.')?, split(place, ',')?);
+    Ok(DescriptorPlace::new(number(set)?, number(binding)?, number(offset)?, number(stride)?))
+}
+
+fn color(text: &str) -> Result<(usize, ExportFormat), String> {
+    let (location, format) = split(text, '=')?;
+    match number(location)? {
+        location @ ..COLOR_LOCATIONS => Ok((location as usize, named(format)?)),
+        _ => Err(format!("there are only {COLOR_LOCATIONS} colour locations")),
+    }
+}
+
+fn ps_inputs(text: &str) -> Result<PsInputs, String> {
+    let inputs = number(text).map_or_else(|_| PsInputs::from_name(&text.to_ascii_uppercase()), PsInputs::from_bits);
+    inputs.ok_or_else(|| {
+        let names: Vec<_> = PsInputs::all().iter_names().map(|(name, _)| name.to_ascii_lowercase()).collect();
+        format!("expected a number of 16 bits, or one of {}", names.join(", "))
+    })
+}
+
+fn split(text: &str, separator: char) -> Result<(&str, &str), String> {
+    text.split_once(separator).ok_or_else(|| format!("expected `{separator}` in {text:?}"))
+}
+
+fn number(text: &str) -> Result<u32, String> {
+    let parsed = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u32::from_str_radix(digits, 16));
+    parsed.map_err(|_| format!("expected a number, not {text:?}"))
+}
+
+/// The choice with the name that it has in `.gcnc.info`, in any letter case.
+fn named<T: DeserializeOwned>(name: &str) -> Result<T, String> {
+    T::deserialize(name.to_ascii_lowercase().into_deserializer()).map_err(|error: value::Error| error.to_string())
+}

@@ -1,0 +1,169 @@
+//! Writes the page's HTML. Every text that comes from the user goes through [`escaped`].
+
+use super::flow::Flow;
+use super::liveness::Live;
+use super::source::SourceText;
+use super::{chart, graph};
+use crate::stats::{limit_name, stage_name};
+use gcnc::Shader;
+use gcnc_machine::isa::Unit;
+use gcnc_machine::object::CodeObject;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter, Write};
+
+const COSTLIEST_LINES: usize = 5;
+
+/// The class and the name of each unit.
+const UNITS: [(Unit, &str, &str); 6] = [
+    (Unit::Valu, "valu", "vector ALU"),
+    (Unit::Salu, "salu", "scalar ALU and control"),
+    (Unit::Vmem, "vmem", "vector memory"),
+    (Unit::Smem, "smem", "scalar memory"),
+    (Unit::Lds, "lds", "LDS"),
+    (Unit::Export, "export", "export"),
+];
+
+pub struct Page<'a> {
+    pub title: &'a str,
+    pub shader: &'a Shader,
+    pub object: &'a CodeObject<'a>,
+    pub flow: &'a Flow,
+    pub live: &'a [Live],
+    pub text: &'a SourceText,
+}
+
+/// A file's name, and a line in it.
+type Place<'a> = (&'a str, u32);
+
+impl Display for Page<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (title, target) = (escaped(self.title), self.flow.target);
+        writeln!(f, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>")?;
+        writeln!(f, "<meta name=viewport content='width=device-width'>\n<title>{title} on {target}</title>")?;
+        writeln!(f, "<style>\n{}</style>\n<h1>{title}</h1>", include_str!("page.css"))?;
+        self.summary(f)?;
+        self.costliest_lines(f)?;
+        self.plot(f)?;
+        writeln!(f, "<main><section id=code>")?;
+        self.code(f)?;
+        writeln!(f, "</section><aside><h2>Control flow</h2><p>block (instructions)</p>")?;
+        graph::draw(f, self.flow)?;
+        writeln!(f, "</aside></main>\n<script>\n{}</script>\n</html>", include_str!("page.js"))
+    }
+}
+
+impl Page<'_> {
+    fn summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (info, statistics) = (self.shader.info(), self.shader.statistics());
+        let (stage, entry) = (stage_name(info.stage), escaped(&info.entry));
+        writeln!(f, "<p>The {stage} shader <b>{entry}</b> on {}</p>\n<dl>", self.flow.target)?;
+        let waves = match limit_name(statistics.occupancy.limit) {
+            Some(limit) => format!("waves, limited by {limit}"),
+            None => "waves, the most".to_owned(),
+        };
+        let figures = [
+            (statistics.instructions, "instructions"),
+            (statistics.code_bytes, "bytes"),
+            (statistics.occupancy.waves, &waves),
+            (statistics.vgprs, "VGPRs"),
+            (statistics.sgprs, "SGPRs"),
+            (statistics.spilled_vgprs, "spilled VGPRs"),
+            (statistics.spilled_sgprs, "spilled SGPRs"),
+            (statistics.scratch_bytes, "bytes of scratch"),
+            (statistics.lds_bytes, "bytes of LDS"),
+        ];
+        figures.iter().try_for_each(|(value, name)| writeln!(f, "<div><dt>{name}<dd>{value}</div>"))?;
+        write!(f, "</dl>\n<p class=key>")?;
+        for (unit, class, name) in UNITS {
+            let count = self.flow.insts.iter().filter(|inst| inst.opcode.unit() == unit).count();
+            if count > 0 {
+                write!(f, "<span class={class}>{count} {name}</span> ")?;
+            }
+        }
+        writeln!(f, "</p>")
+    }
+
+    fn place(&self, index: usize) -> Option<Place<'_>> {
+        let address = self.object.text_address + 4 * self.flow.offsets[index] as u64;
+        self.object.lines.at(address).map(|at| (at.file, at.line))
+    }
+
+    /// A place's short name, and its line of source.
+    fn source(&self, (file, line): Place<'_>) -> impl Display {
+        let (name, text) = (file.rsplit(['/', '\\']).next().unwrap_or(file), self.text.line(file, line));
+        fmt::from_fn(move |f| write!(f, "<small>{}:{line}</small> {}", escaped(name), escaped(text)))
+    }
+
+    fn costliest_lines(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        // For each line, its first instruction and how many it has.
+        let mut lines = BTreeMap::new();
+        for (index, place) in (0..self.flow.insts.len()).filter_map(|index| Some((index, self.place(index)?))) {
+            lines.entry(place).or_insert((index, 0)).1 += 1;
+        }
+        if lines.is_empty() {
+            return writeln!(f, "<p>The shader has no line information. Give its source, or SPIR-V made with -g.</p>");
+        }
+        let mut lines = Vec::from_iter(lines);
+        lines.sort_by_key(|&(_, (_, count))| Reverse(count));
+        writeln!(f, "<h2>Lines with the most instructions</h2>\n<table id=costs>")?;
+        for &(place, (first, count)) in lines.iter().take(COSTLIEST_LINES) {
+            writeln!(f, "<tr><td><a href=#i{first}>{count}</a><td>{}", self.source(place))?;
+        }
+        writeln!(f, "</table>")
+    }
+
+    fn plot(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "<section id=live><h2>Live registers</h2><p class=key>")?;
+        let vgprs = self.live.iter().map(|live| live.vgprs).zip(0..).min_by_key(|&(count, _)| Reverse(count));
+        let sgprs = self.live.iter().map(|live| live.sgprs).zip(0..).min_by_key(|&(count, _)| Reverse(count));
+        for (peak, class, name) in [(vgprs, "vgprs", "VGPRs"), (sgprs, "sgprs", "SGPRs")] {
+            let (count, index): (u32, usize) = peak.unwrap_or_default();
+            write!(f, "<a class={class} href=#i{index}>{name}, at most {count}</a> ")?;
+        }
+        writeln!(f, "<span>Loops are shaded. Click the plot to go to an instruction.</span></p>")?;
+        chart::draw(f, self.flow, self.live)?;
+        writeln!(f, "</section>")
+    }
+
+    fn code(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "<table><thead><tr><th>source<th>address<th>instruction<th>VGPRs<th>SGPRs</thead>")?;
+        for (number, block) in self.flow.blocks.iter().enumerate() {
+            match block.depth {
+                0 => writeln!(f, "<tbody><tr id=b{number}><th colspan=5>B{number}"),
+                depth => writeln!(f, "<tbody><tr id=b{number} class=loop><th colspan=5>B{number}, loop depth {depth}"),
+            }?;
+            let mut last_place = Some(("", 0));
+            for index in block.insts.clone() {
+                let (inst, Live { vgprs, sgprs }) = (self.flow.insts[index], self.live[index]);
+                let (place, address) = (self.place(index), 4 * self.flow.offsets[index]);
+                write!(f, "<tr id=i{index}><td>")?;
+                match place {
+                    _ if std::mem::replace(&mut last_place, place) == place => {}
+                    Some(place) => self.source(place).fmt(f)?,
+                    None => write!(f, "<small>no line</small>")?,
+                }
+                let class = UNITS.iter().find(|unit| unit.0 == inst.opcode.unit()).map_or("valu", |unit| unit.1);
+                write!(f, "<td>{address:04x}<td class={class}>")?;
+                match block.taken.filter(|_| index + 1 == block.insts.end) {
+                    Some(to) => write!(f, "{} <a href=#b{to}>B{to}</a>", inst.opcode.name()),
+                    None => escaped(&inst.display(self.flow.target).to_string()).fmt(f),
+                }?;
+                writeln!(f, "<td>{vgprs}<td>{sgprs}")?;
+            }
+        }
+        writeln!(f, "</table>")
+    }
+}
+
+/// Text as it may stand between tags.
+fn escaped(text: &str) -> impl Display {
+    fmt::from_fn(move |f| {
+        text.chars().try_for_each(|c| match c {
+            '&' => f.write_str("&amp;"),
+            '<' => f.write_str("&lt;"),
+            '>' => f.write_str("&gt;"),
+            _ => f.write_char(c),
+        })
+    })
+}

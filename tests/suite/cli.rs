@@ -1,0 +1,12 @@
+//! The `gcnc` command, as far as it needs no outside tool.
+
+mod inputs;
+mod outputs;
+mod pipeline;
+mod report;
+mod stats;
+
+#[test]
+fn the_manual_is_true() {
+    assert!(crate::command::run_manual(false) >= 10);
+}

@@ -1,0 +1,112 @@
+//! Where results go, from one input and from many.
+
+use crate::command::Folder;
+
+/// A folder with the same SPIR-V under each of these names too.
+fn with_copies(names: &[&str]) -> Folder {
+    let folder = Folder::new();
+    names.iter().for_each(|name| folder.write(name, folder.read("scale.comp.spv")));
+    folder
+}
+
+fn files_below(folder: &Folder, name: &str) -> Vec<String> {
+    let root = folder.path(name);
+    let entries = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files.map(|file| file.path().strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/")).collect()
+}
+
+#[test]
+fn a_folder_compiles_past_its_bad_files() {
+    let folder = with_copies(&["in/a.comp.spv", "in/deep/c.spv", "in/.hidden/d.spv", "in/e.txt"]);
+    folder.write("in/b.spv", "junk");
+    folder.write("in/included.glsl", "junk");
+    let done = folder.run("compile in -o out");
+    assert_eq!((done.status, done.stderr.lines().count()), (Some(1), 1), "{done:?}");
+    assert!(done.stderr.contains("b.spv: word 0"));
+    assert_eq!(files_below(&folder, "out"), ["a.comp.o", "deep/c.o"]);
+    folder.ok("compile scale.comp.spv");
+    assert_eq!(folder.read("out/deep/c.o"), folder.read("scale.comp.o"));
+    folder.refuses("compile out", "out: the folder holds no shaders");
+}
+
+#[test]
+fn outputs_never_replace_each_other() {
+    let folder = with_copies(&["in/a.vert", "in/a.frag", "in/a.frag.spv", "one/b.spv", "two/b.spv"]);
+    folder.ok("compile in -o out");
+    assert_eq!(files_below(&folder, "out"), ["a.frag.o", "a.frag.spv.o", "a.vert.o"]);
+    folder.refuses("compile one/b.spv two/b.spv -o out", "two/b.spv: the output ");
+    folder.refuses("compile one two -o scale.json", "-o scale.json: several outputs need a folder");
+}
+
+#[test]
+fn outputs_never_replace_inputs() {
+    let folder = with_copies(&["in/a.spv"]);
+    folder.refuses("compile in/a.spv -o in/../in/a.spv", "in/a.spv: the output in/../in/a.spv would replace the input");
+    folder.refuses("report in/a.spv -o in/a.spv", "in/a.spv: the output");
+    assert_eq!(folder.read("in/a.spv"), folder.read("scale.comp.spv"));
+    folder.write("job.json", folder.text("scale.json").replace("data.bin", "scale.wgsl"));
+    folder.refuses("run job.json --out .", "job.json: the output ");
+}
+
+#[test]
+fn listings_come_in_the_order_of_the_inputs() {
+    let names: Vec<_> = (0..20).rev().map(|number| format!("{number}.spv")).collect();
+    let folder = with_copies(&names.iter().map(String::as_str).collect::<Vec<_>>());
+    let text = folder.ok(&format!("compile -j 4 --emit asm {}", names.join(" ")));
+    assert_eq!(text.lines().filter_map(|line| line.strip_prefix("; ==== ")).collect::<Vec<_>>(), names);
+}
+
+#[test]
+fn a_run_keeps_its_objects_if_asked() {
+    let folder = Folder::new();
+    folder.ok("run scale.json --out plain");
+    assert_eq!(files_below(&folder, "plain"), ["data.bin"]);
+    folder.ok("run scale.json --out kept --keep-objects --constant factor=5");
+    assert_eq!(files_below(&folder, "kept"), ["data.bin", "scale.o"]);
+    assert_eq!(folder.scaled("kept/scale.o", ""), [5.0, 10.0, 15.0, 20.0]);
+}
+
+#[test]
+fn a_closed_pipe_ends_a_command_quietly() {
+    let folder = Folder::new();
+    let traced = "run scale.json --out out --trace compute:0:0";
+    for line in ["compile scale.wgsl --emit asm", "stats scale.wgsl scale.comp.spv", "targets", traced] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let done = crate::command::Done::of(folder.command(line).stdout(writer));
+        assert_eq!((done.status, &*done.stderr), (Some(0), ""), "{line}");
+    }
+    assert_eq!(files_below(&folder, "out"), ["data.bin"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_gives_a_message() {
+    let folder = Folder::new();
+    folder.refuses("compile scale.wgsl -o /dev/full", "/dev/full: No space left");
+    for line in ["stats scale.wgsl scale.comp.spv", "run scale.json --out out --trace compute:0:0", "targets"] {
+        folder.refuses(&format!("{line} > /dev/full"), "standard output: No space left");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_write_that_fails_halfway_leaves_the_old_file() {
+    let folder = Folder::new();
+    folder.write("out/page.html", "old");
+    std::os::unix::fs::symlink("page.html", folder.path("out/link.html")).unwrap();
+    for name in ["page.html", "link.html"] {
+        let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" report scale.wgsl --target gfx600 -o out/{name}");
+        let mut shell = std::process::Command::new("sh");
+        shell.current_dir(folder.path("")).args(["-c", &script, env!("CARGO_BIN_EXE_gcnc")]);
+        let done = crate::command::Done::of(&mut shell);
+        assert!(done.stderr.starts_with(&format!("gcnc: out/{name}: File too large")), "{done:?}");
+        assert_eq!(
+            (folder.text("out/page.html"), files_below(&folder, "out")),
+            ("old".into(), vec!["page.html".into()])
+        );
+    }
+    folder.ok("report scale.wgsl -o out/link.html");
+    assert!(folder.path("out/link.html").is_symlink() && folder.text("out/page.html").starts_with("<!DOCTYPE html>"));
+}
