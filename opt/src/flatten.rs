@@ -31,10 +31,9 @@ fn exists(function: &Function, region: Region) -> bool {
 pub fn run(builder: &mut Builder) {
     for region in (0..builder.function().region_count()).rev().map(Region::new) {
         if exists(builder.function(), region) && is_small(builder.function(), region) {
-            // What is built here must not be found from another region.
-            builder.step_over(Op::Block(region));
+            // What was built for another region may be an operand here, but need not come before all of this one.
+            builder.forget_equal_values();
             flatten(builder, region);
-            builder.step_over(Op::End(region));
         }
     }
 }

@@ -151,6 +151,11 @@ impl Builder {
         }
     }
 
+    /// Makes an editing builder reuse nothing that it has built so far, for a caller that does not walk in order.
+    pub fn forget_equal_values(&mut self) {
+        self.numbering.reset();
+    }
+
     /// Hands the function over.
     pub fn finish(&mut self) -> Result<Function, BuildError> {
         if !self.constructs.is_empty() {

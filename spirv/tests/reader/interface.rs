@@ -136,7 +136,7 @@ fn a_non_uniform_texture_keeps_its_quads_if_it_needs_them() {
     let control =
         |module| collect(&module, |_, op| matches!(op, Op::Loop(_) | Op::If(_)).then_some(matches!(op, Op::Loop(_))));
     let (implicit, explicit) = ("ImageSampleImplicitLod %f4 %t %uv", "ImageSampleExplicitLod %f4 %t %uv 2 #0.0");
-    assert_eq!(control(sampling("", implicit)), []);
+    assert!(control(sampling("", implicit)).is_empty());
     assert_eq!(control(sampling("Decorate %t NonUniform", implicit)), [true]);
     assert_eq!(control(sampling("Decorate %n NonUniform", explicit)), [true, false]);
 }
@@ -158,5 +158,5 @@ fn names_and_locations_are_kept_on_request() {
     let at = |line, column| Location { file: 0, line, column };
     assert_eq!(described(&module), [(Some("square".to_owned()), at(7, 3)), (None, at(9, 4))]);
     assert_eq!(module.files, ["a.comp"]);
-    assert_eq!(described(&read_with(&bytes, &ReadOptions::default()).unwrap()), []);
+    assert!(described(&read_with(&bytes, &ReadOptions::default()).unwrap()).is_empty());
 }
