@@ -18,6 +18,8 @@ pub enum Certainty {
     Number,
     /// The number, to within a small error.
     Near,
+    /// It is an address, and only its distance from the start of its buffer is known.
+    Address,
     /// Nothing.
     Unknown,
 }
@@ -68,7 +70,7 @@ impl Datum {
             Certainty::Exact => self.bits == bits,
             Certainty::Number => is_same_number,
             Certainty::Near => is_same_number || (own - other).abs() <= error * own.abs().max(1.0),
-            Certainty::Unknown => true,
+            Certainty::Address | Certainty::Unknown => true,
         }
     }
 
@@ -102,6 +104,7 @@ impl Datum {
 pub fn evaluate(alu: Alu, ty: Type, operands: &[Datum], controls: FloatControls, precise: bool) -> Datum {
     let first = operands[0];
     let is_decided_by = |bits| operands.iter().any(|operand| operand.known() == Some(bits));
+    let has = |certainty| operands.iter().any(|operand| operand.certainty == certainty);
     match alu {
         Alu::Select => match first.known() {
             Some(condition) => operands[if condition == 1 { 1 } else { 2 }],
@@ -109,6 +112,9 @@ pub fn evaluate(alu: Alu, ty: Type, operands: &[Datum], controls: FloatControls,
         },
         Alu::And if is_decided_by(0) => Datum::exact(ty, 0),
         Alu::Or if is_decided_by(ty.mask()) => Datum::exact(ty, ty.mask()),
+        Alu::IAdd if has(Certainty::Address) && has(Certainty::Exact) => {
+            Datum::exact(ty, first.bits.wrapping_add(operands[1].bits)).at_best(Certainty::Address)
+        }
         Alu::FNeg => Datum { bits: first.bits ^ first.sign_bit(), ..first },
         Alu::FAbs => Datum { bits: first.bits & !first.sign_bit(), ..first },
         Alu::FConvert if first.ty == ty && first.real().is_nan() => first.at_best(Certainty::Number),

@@ -5,6 +5,7 @@
 
 mod control;
 mod floats;
+mod images;
 mod integers;
 mod lanes;
 mod memory;
@@ -75,6 +76,9 @@ struct Mix {
     types: Vec<(u32, Type)>,
     lanes: u32,
     memory: u32,
+    images: u32,
+    /// The percentage of accesses that go through an address.
+    addresses: u32,
     loops: u32,
     breaks: u32,
     /// The percentage of expressions that keep to uniform values.
@@ -132,7 +136,8 @@ fn write(seed: u64, statements: u32, writer: &mut dyn Writer) -> Result<Module, 
 
 fn choose_module(random: &mut Random) -> Module {
     use FloatControls as Floats;
-    let mut module = Module { push_constant_bytes: world::PUSH_CONSTANT_BYTES, ..Module::default() };
+    let push_constant_bytes = world::PUSH_CONSTANT_BYTES + 8 * world::ADDRESSED.len() as u32;
+    let mut module = Module { push_constant_bytes, ..Module::default() };
     if random.percent(25) {
         module.stage = Stage::Fragment;
     } else {
@@ -160,6 +165,8 @@ fn choose_mix(random: &mut Random, module: &Module) -> Mix {
         types,
         lanes: random.pick(&[0, 1, 4]),
         memory: random.pick(&[1, 2, 6]),
+        images: random.pick(&[0, 0, 2, 8]),
+        addresses: random.pick(&[0, 0, 15, 70]),
         loops: random.pick(&[1, 3, 6]),
         breaks: random.pick(&[0, 3, 8]),
         uniform: random.pick(&[10, 35, 70]),

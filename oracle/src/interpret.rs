@@ -3,6 +3,7 @@
 //! It refuses a program whose outcome the IR leaves open, so whatever it accepts is a fair test.
 
 mod control;
+mod images;
 mod lanes;
 mod memory;
 
@@ -93,7 +94,7 @@ struct Frame<'a> {
     arguments: &'a [Vec<Datum>],
     /// Each value in each lane; empty until it is first set.
     values: Vec<Vec<Datum>>,
-    /// By array, lane and position.
+    /// By array or tuple, lane and position.
     elements: HashMap<(Value, usize, u64), Datum>,
     active: Lanes,
     width: usize,
@@ -186,6 +187,7 @@ impl Group<'_> {
     fn execute_in_lane(&mut self, frame: &mut Frame<'_>, value: Value, lane: usize) -> Defined<Datum> {
         let (function, ty) = (frame.function, frame.function.ty(value));
         let is_helper = has(self.helpers, lane);
+        let touch = Touch { lane, invocation: self.id * world::MAX_INVOCATIONS + lane as u32, is_helper };
         Ok(match function.op(value) {
             Op::Param(index) => frame.arguments[index as usize][lane],
             Op::Builtin(builtin) => self.builtin(builtin, lane),
@@ -217,9 +219,14 @@ impl Group<'_> {
             Op::BufferSize => {
                 Datum::exact(ty, world::BUFFERS[frame.known_operand(value, 0, lane)? as usize].len() as u64)
             }
-            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => {
-                let invocation = self.id * world::MAX_INVOCATIONS + lane as u32;
-                self.memory.execute(self.module, frame, value, Touch { lane, invocation, is_helper })?
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => self.memory.execute(self.module, frame, value, touch)?,
+            Op::Texture(_) => {
+                let words = images::execute(self.memory, frame, value, touch)?;
+                frame.elements.extend((0..).zip(words).map(|(position, word)| ((value, lane, position), word)));
+                Datum::unknown(ty)
+            }
+            Op::Extract(position) => {
+                Datum { ty, ..frame.elements[&(function.operand(value, 0), lane, position.into())] }
             }
             Op::LoadElement(element) | Op::StoreElement(element) => self.element(frame, value, element, lane)?,
             _ => self.across_lanes(frame, value, lane)?,

@@ -5,6 +5,8 @@ use gcnc::simulator::{Job, Outputs};
 use gcnc_ir::{ResourceKind, Stage};
 use serde_json::{Value, json};
 
+const FOUR_WORDS: &str = "r32g32b32a32_uint";
+
 /// Covers the screen with one triangle, and gives it the world's attributes.
 fn vertex_shader() -> String {
     let mut lines = vec!["gcnc-ir 1\nstage vertex\nfn @main() {\n%index = builtin(vertex_index)".to_owned()];
@@ -29,18 +31,41 @@ fn buffer_name(index: usize) -> String {
 }
 
 fn bindings() -> Vec<Value> {
-    let elements = world::BINDINGS.iter().enumerate().flat_map(|(number, binding)| {
-        let kind = if binding.kind == ResourceKind::UniformBuffer { "uniform_buffer" } else { "storage_buffer" };
-        (0..binding.count as usize).map(
-            move |element| json!({"binding": number, "element": element, kind: buffer_name(binding.first + element)}),
-        )
+    let mut bindings = Vec::new();
+    for (number, binding) in world::BINDINGS.iter().enumerate() {
+        for element in 0..binding.count as usize {
+            let name = buffer_name(binding.first + element);
+            let (kind, resource) = match binding.kind {
+                ResourceKind::UniformBuffer => ("uniform_buffer", json!(name)),
+                ResourceKind::StorageBuffer => ("storage_buffer", json!(name)),
+                ResourceKind::SampledImage => ("sampled_image", json!("texels")),
+                ResourceKind::Sampler => ("sampler", json!("nearest")),
+                ResourceKind::StorageImage => ("storage_image", json!(name)),
+                _ => ("uniform_texel_buffer", json!({"buffer": name, "format": FOUR_WORDS})),
+            };
+            bindings.push(json!({"binding": number, "element": element, kind: resource}));
+        }
+    }
+    bindings
+}
+
+fn resources() -> Value {
+    let buffers: Value =
+        (0..world::STORAGE_IMAGE).map(buffer_name).map(|name| (name.clone(), json!({"file": name}))).collect();
+    let (size, storage) = ([world::IMAGE_SIDE; 2], buffer_name(world::STORAGE_IMAGE));
+    let images = json!({
+        "screen": {"format": FOUR_WORDS, "size": [world::SCREEN, world::SCREEN]},
+        "texels": {"format": FOUR_WORDS, "size": size, "data": {"file": "texels"}},
+        &storage: {"format": "r32_uint", "size": size, "data": {"file": storage}},
     });
-    elements.collect()
+    json!({"version": 1, "buffers": buffers, "images": images, "samplers": {"nearest": {"address": "repeat"}}})
 }
 
 /// Runs `shader`, which is an object or source, and saves all that it may write.
 pub fn job(stage: Stage, shader: &[u8]) -> Job {
-    let (bindings, push) = (bindings(), json!({"file": "push"}));
+    let addresses = world::ADDRESSED.map(|index| json!({"address": buffer_name(index)}));
+    let parts = [&[json!({"file": "push"})][..], &addresses].concat();
+    let (bindings, push) = (bindings(), json!({"concat": parts}));
     let mut saved: Vec<String> = (world::FIRST_WRITABLE..world::BUFFERS.len()).map(buffer_name).collect();
     let mut steps = vec![if stage == Stage::Fragment {
         saved.push("screen".to_owned());
@@ -51,14 +76,13 @@ pub fn job(stage: Stage, shader: &[u8]) -> Job {
                             "bindings": bindings, "push_constants": push}})
     }];
     steps.extend(saved.iter().map(|name| json!({"save": {"resource": name, "as": name}})));
-    let buffers: Value =
-        (0..world::BUFFERS.len()).map(buffer_name).map(|name| (name.clone(), json!({"file": name}))).collect();
-    let images = json!({"screen": {"format": "r32g32b32a32_uint", "size": [world::SCREEN, world::SCREEN]}});
-    let description = json!({"version": 1, "buffers": buffers, "images": images, "steps": steps});
+    let mut description = resources();
+    description["steps"] = steps.into();
 
     let job = Job::parse(description.to_string().as_bytes()).expect("the description is valid");
     let job = job
         .with_file("shader", shader)
+        .with_file("texels", &world::BUFFERS[0][..16 * world::IMAGE_SIDE.pow(2) as usize])
         .with_file("vertex", vertex_shader())
         .with_file("push", &world::PUSH_CONSTANTS[..]);
     world::BUFFERS.iter().enumerate().fold(job, |job, (index, bytes)| job.with_file(&buffer_name(index), &bytes[..]))

@@ -61,7 +61,7 @@ fn edits_for(module: &Module, id: usize, value: Value) -> Vec<Edit> {
         Op::If(_) => vec![Edit::Remove(0), Edit::KeepSide(true), Edit::KeepSide(false)],
         Op::Block(_) | Op::Loop(_) => vec![Edit::Remove(0), Edit::Unwrap],
         _ if ty == Type::VOID => vec![Edit::Remove(0)],
-        _ if ty.is_handle() => vec![],
+        _ if ty.is_handle() || ty == Type::TUPLE => vec![],
         op => {
             let operands = function.operands(value);
             let same_type = (0..operands.len()).filter(|&index| function.ty(operands[index]) == ty);

@@ -3,7 +3,7 @@
 use crate::world::Outcome;
 use crate::{Random, generate, job, shrink};
 use gcnc::{Abi, Compiler, Options, Shader, Target};
-use gcnc_ir::{Module, Stage, text};
+use gcnc_ir::{Function, Module, Op, Stage, text};
 use gcnc_machine::target::Generation;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,7 +13,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub struct Setup {
     /// The chip.
     pub target: Target,
-    /// The loader. Mesa's stands in where HSA has no such stage or chip.
+    /// The loader. Mesa's stands in where HSA has no such stage, resource or chip.
     pub abi: Abi,
     /// Whether registers are so few that it spills.
     pub tiny_budget: bool,
@@ -38,9 +38,13 @@ impl Setup {
         })
     }
 
-    fn options(self, stage: Stage) -> Options {
+    fn options(self, module: &Module) -> Options {
         let mut options = Options::new(self.target);
-        let lacks_hsa = stage == Stage::Fragment || self.target.generation == Generation::Gfx6;
+        let has_images =
+            |function: &Function| function.instructions().any(|value| matches!(function.op(value), Op::Texture(_)));
+        let lacks_hsa = module.stage == Stage::Fragment
+            || module.functions.iter().any(has_images)
+            || self.target.generation == Generation::Gfx6;
         options.abi = if self.abi == Abi::AmdHsa && lacks_hsa { Abi::Mesa3d } else { self.abi };
         (options.tiny_register_budget, options.optimize) = (self.tiny_budget, self.optimize);
         (options.robust_buffer_access, options.verify) = (self.robust, self.verify);
@@ -63,9 +67,9 @@ impl Setup {
     /// Gives the shader, if it leaves the `expected` outcome.
     pub fn check(self, compiler: &Compiler, module: &Module, expected: &Outcome) -> Result<Shader, Failure> {
         let attempt = || {
-            let compiled = compiler.compile(text::print(module).as_bytes(), &self.options(module.stage));
+            let compiled = compiler.compile(text::print(module).as_bytes(), &self.options(module));
             let shader = compiled.map_err(|error| Failure::Refused(error.to_string()))?;
-            let outputs = gcnc::simulator::run(&job::job(module.stage, shader.object()), &self.options(module.stage));
+            let outputs = gcnc::simulator::run(&job::job(module.stage, shader.object()), &self.options(module));
             let outputs = outputs.map_err(|error| Failure::Stopped(error.innermost().to_string()))?;
             if let Some(warning) = outputs.warnings.first() {
                 return Err(Failure::Stopped(warning.to_string()));
@@ -106,6 +110,16 @@ pub enum Failure {
     Differs(String),
 }
 
+impl Failure {
+    fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            // The start of an error gives its cause, and the rest its place.
+            (Self::Refused(own), Self::Refused(other)) => own.chars().zip(other.chars()).take(24).all(|(a, b)| a == b),
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+}
+
 /// A program, how to compile it, and what it must do.
 #[derive(Clone, Debug)]
 pub struct Trial {
@@ -139,7 +153,7 @@ impl Trial {
         let mut last = failure.clone();
         let small = shrink(&self.module, |module, expected| {
             let found = self.setup.check(compiler, module, expected).err();
-            let alike = found.filter(|found| std::mem::discriminant(found) == std::mem::discriminant(failure));
+            let alike = found.filter(|found| found.is_like(failure));
             alike.map(|found| last = found).is_some()
         });
         let comment: String = format!("{}: {last}", self.setup).lines().map(|line| format!("; {line}\n")).collect();

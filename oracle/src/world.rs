@@ -15,17 +15,32 @@ pub struct Binding {
     pub count: u32,
 }
 
-/// The bindings: uniforms, input, an array of inputs, a part for each invocation to write, and counters for all.
-pub const BINDINGS: [Binding; 5] = [
+/// The bindings: uniforms, input, an array of inputs, a part for each invocation to write, and counters for all. Then
+/// an image with four words a texel, a sampler that repeats, an image with a word for each invocation, and the input
+/// as texels of four words.
+pub const BINDINGS: [Binding; 9] = [
     Binding { kind: ResourceKind::UniformBuffer, first: 0, count: 1 },
     Binding { kind: ResourceKind::StorageBuffer, first: 1, count: 1 },
     Binding { kind: ResourceKind::StorageBuffer, first: 2, count: 2 },
     Binding { kind: ResourceKind::StorageBuffer, first: 4, count: 1 },
     Binding { kind: ResourceKind::StorageBuffer, first: 5, count: 1 },
+    Binding { kind: ResourceKind::SampledImage, first: 0, count: 1 },
+    Binding { kind: ResourceKind::Sampler, first: 0, count: 1 },
+    Binding { kind: ResourceKind::StorageImage, first: STORAGE_IMAGE, count: 1 },
+    Binding { kind: ResourceKind::UniformTexelBuffer, first: 1, count: 1 },
 ];
 
 /// The first of [`BUFFERS`] that may be written. So may all after it.
 pub const FIRST_WRITABLE: usize = 4;
+
+/// Which of [`BUFFERS`] holds the texels of the storage image.
+pub const STORAGE_IMAGE: usize = 6;
+
+/// The width and height of both images.
+pub const IMAGE_SIDE: u32 = 16;
+
+/// The buffers whose addresses follow the [`PUSH_CONSTANTS`].
+pub const ADDRESSED: [usize; 3] = [1, 4, 5];
 
 /// The most invocations in a work group.
 pub const MAX_INVOCATIONS: u32 = 128;
@@ -39,7 +54,7 @@ pub const OWN_BYTES: u32 = 128;
 /// The size of each input.
 pub const INPUT_BYTES: u32 = 8192;
 
-/// The size of the push constants.
+/// The size of the push constants, without the addresses.
 pub const PUSH_CONSTANT_BYTES: u32 = 64;
 
 /// The width and height of the image that a fragment shader draws, in four 32-bit words a pixel. It is odd, so that
@@ -50,9 +65,10 @@ pub const SCREEN: u32 = 7;
 pub const FLAT_ATTRIBUTE: [u32; 4] = [0x1234_5678, 7, 0xFFFF_FFFE, 0x4049_0FDB];
 
 /// What the buffers hold at the start.
-pub static BUFFERS: LazyLock<[Vec<u8>; 6]> = LazyLock::new(|| {
+pub static BUFFERS: LazyLock<[Vec<u8>; 7]> = LazyLock::new(|| {
     let mut random = Random::new(0);
-    let sizes = [INPUT_BYTES, INPUT_BYTES, INPUT_BYTES, INPUT_BYTES + 16, GROUPS * MAX_INVOCATIONS * OWN_BYTES, 256];
+    let (own, texels) = (GROUPS * MAX_INVOCATIONS * OWN_BYTES, 4 * IMAGE_SIDE * IMAGE_SIDE);
+    let sizes = [INPUT_BYTES, INPUT_BYTES, INPUT_BYTES, INPUT_BYTES + 16, own, 256, texels];
     sizes.map(|bytes| contents(&mut random, bytes))
 });
 
@@ -84,7 +100,7 @@ pub struct Outcome {
 impl Outcome {
     /// Says where `found` first differs from this.
     pub fn difference(&self, found: &Self) -> Option<String> {
-        let buffers = self.buffers.iter().zip(&found.buffers).zip(["binding 3", "binding 4"]);
+        let buffers = self.buffers.iter().zip(&found.buffers).zip(["binding 3", "binding 4", "binding 7"]);
         buffers.chain([((&self.screen, &found.screen), "the screen")]).find_map(|((expected, found), name)| {
             if expected.len() != found.len() {
                 return Some(format!("{name} has {} bytes, not {}", found.len(), expected.len()));

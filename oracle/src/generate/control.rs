@@ -58,7 +58,9 @@ impl Generator<'_> {
             (1, Self::swap),
             (2, Self::call),
             (3 * self.mix.memory, Self::access),
+            (self.mix.images, Self::read_image),
             (self.mix.breaks, Self::conditional_break),
+            (self.mix.lanes / 2 * nests * u32::from(self.module.stage == Stage::Compute), Self::waterfall),
             (2 * u32::from(self.module.stage == Stage::Fragment), Self::kill),
             (8 * nests, Self::branch),
             (nests, Self::branch_that_defines),
@@ -285,6 +287,28 @@ impl Generator<'_> {
         }
         self.end();
         term
+    }
+
+    /// Serves the lanes that share a key together, one key a round.
+    fn waterfall(&mut self) {
+        if self.scope.rounds * 4 > MOST_ROUNDS {
+            return;
+        }
+        let key = self.expression(Type::I32, Spread::Varying, 1);
+        let (key, own) = (self.alu_by(Alu::And, key, 3), self.scope.regions.len());
+        self.scope.rounds *= 4;
+        self.region(Opener::Loop, false, |this| {
+            let first = Term { spread: Spread::Doubtful, ..this.emit(Op::ReadFirst, Type::I32, &[key]) };
+            let is_served = this.alu(Alu::IEq, &[key, first]);
+            this.when(is_served, |this| {
+                this.scoped(|this| {
+                    this.scope.values.push(first);
+                    this.statements();
+                });
+                this.break_to(own);
+            });
+        });
+        self.scope.rounds /= 4;
     }
 
     /// Cases that may fall through, as nested blocks.

@@ -2,7 +2,7 @@
 
 use super::{Generator, Spread, Statement, Term};
 use crate::Random;
-use crate::world::{INPUT_BYTES, MAX_INVOCATIONS, OWN_BYTES, PUSH_CONSTANT_BYTES, SCREEN};
+use crate::world::{ADDRESSED, BINDINGS, INPUT_BYTES, MAX_INVOCATIONS, OWN_BYTES, PUSH_CONSTANT_BYTES, SCREEN};
 use gcnc_ir::Alu::*;
 use gcnc_ir::{Access, AccessFlags, AtomicOp, Axis, Barrier, Builtin, Element, Interpolation, Module, Op, Port};
 use gcnc_ir::{ResourceId, SamplePoint, Stage, Type};
@@ -63,9 +63,21 @@ impl Generator<'_> {
         index.expect("there is an x axis")
     }
 
-    fn buffer(&mut self, binding: usize) -> Term {
-        let zero = self.word(0);
-        self.emit(Op::Resource(ResourceId::new(binding)), Type::BUFFER, &[zero])
+    /// A buffer's handle, or its address.
+    fn base(&mut self, binding: usize) -> Term {
+        let place = ADDRESSED.iter().position(|&buffer| buffer == BINDINGS[binding].first);
+        let Some(place) = place.filter(|_| self.random.percent(self.mix.addresses)) else {
+            return self.handle(binding);
+        };
+        let operands = [
+            self.emit(Op::PushConstants, Type::PUSH_CONSTANTS, &[]),
+            self.word(PUSH_CONSTANT_BYTES + 8 * place as u32),
+        ];
+        self.emit(Op::Load(Access::default()), Type::I64, &operands)
+    }
+
+    fn input_base(&mut self) -> Term {
+        if self.random.percent(self.mix.addresses) { self.base(1) } else { self.input_buffer() }
     }
 
     fn input_buffer(&mut self) -> Term {
@@ -76,10 +88,10 @@ impl Generator<'_> {
             }
             1 => {
                 let operands = [self.identity(Spread::Uniform), self.word(1)];
-                let operands = [self.alu(ULt, &operands), self.buffer(1), self.buffer(INPUT_ARRAY)];
+                let operands = [self.alu(ULt, &operands), self.handle(1), self.handle(INPUT_ARRAY)];
                 self.alu(Select, &operands)
             }
-            choice => self.buffer(choice as usize % 2),
+            choice => self.handle(choice as usize % 2),
         }
     }
 
@@ -149,12 +161,16 @@ impl Generator<'_> {
     }
 
     pub(super) fn load_input(&mut self, ty: Type, spread: Spread) -> Term {
-        let (base, size) = match self.random.percent(15) {
+        let (mut base, size) = match self.random.percent(15) {
             true => (self.emit(Op::PushConstants, Type::PUSH_CONSTANTS, &[]), PUSH_CONSTANT_BYTES),
-            false => (self.input_buffer(), self.random.pick(&[32, 1024, INPUT_BYTES])),
+            false => (self.input_base(), self.random.pick(&[32, 1024, INPUT_BYTES])),
         };
         let zero = self.word(0);
-        let (offset, mut access) = self.place_in(Area(base, zero, 0, size), ty, spread);
+        let (mut offset, mut access) = self.place_in(Area(base, zero, 0, size), ty, spread);
+        if base.ty == Type::I64 && self.random.percent(50) {
+            let distance = self.convert(ZExt, Type::I64, offset);
+            (base, offset) = (self.alu(IAdd, &[base, distance]), zero);
+        }
         access.flags = self.random.weighted(&[(8, AccessFlags::READ_ONLY), (1, AccessFlags::empty())]);
         self.emit(Op::Load(access), ty, &[base, offset])
     }
@@ -182,14 +198,20 @@ impl Generator<'_> {
         }
     }
 
-    fn own_buffer_area(&mut self) -> Area {
+    /// The invocation's number among all.
+    pub(super) fn global_index(&mut self) -> Term {
         let mut index = self.local_index();
         if self.module.stage == Stage::Compute {
             let group = self.builtin(Builtin::GroupId(Axis::X), Spread::Uniform);
             let first = self.alu_by(IMul, group, MAX_INVOCATIONS.into());
             index = self.alu(IAdd, &[first, index]);
         }
-        Area(self.buffer(OWN), self.alu_by(IMul, index, OWN_BYTES.into()), 0, OWN_BYTES)
+        index
+    }
+
+    fn own_buffer_area(&mut self) -> Area {
+        let index = self.global_index();
+        Area(self.base(OWN), self.alu_by(IMul, index, OWN_BYTES.into()), 0, OWN_BYTES)
     }
 
     fn shared_cell(&mut self, index: Term, is_private: bool) -> Area {
@@ -282,6 +304,7 @@ impl Generator<'_> {
             (4 * reads_back, Self::load_own),
             (2 * reads_back, Self::change_own),
             (1, Self::count_up),
+            (self.mix.images / 2, |this| this.access_image(&ATOMICS)),
             (1, Self::copy_vector),
             (5 * u32::from(!self.scope.arrays.is_empty()), Self::store_element),
             (6 * u32::from(self.layout.sharers > 0 && self.is_converged()), Self::exchange),
@@ -303,7 +326,7 @@ impl Generator<'_> {
         self.emit(Op::Store(access), Type::VOID, &[base, offset, value]);
     }
 
-    fn define_varying(&mut self, op: Op, ty: Type, operands: &[Term]) {
+    pub(super) fn define_varying(&mut self, op: Op, ty: Type, operands: &[Term]) {
         let term = self.emit(op, ty, operands);
         self.scope.values.push(Term { spread: Spread::Varying, ..term });
     }
@@ -330,7 +353,7 @@ impl Generator<'_> {
         let counter = self.random.below(4);
         let (op, ty) = self.layout.counters[counter as usize];
         let is_shared = self.layout.sharers > 0 && self.random.percent(60);
-        let base = if is_shared { self.emit(Op::Shared, Type::SHARED, &[]) } else { self.buffer(COUNTERS) };
+        let base = if is_shared { self.emit(Op::Shared, Type::SHARED, &[]) } else { self.base(COUNTERS) };
         let operands = [base, self.word(8 * counter), self.any_expression(ty)];
         self.emit(Op::Atomic(op, Access::default()), ty, &operands);
     }
@@ -339,7 +362,7 @@ impl Generator<'_> {
     fn copy_vector(&mut self) {
         let (ty, spread) = (self.ty_where(Type::is_int, Type::I32), self.spread());
         let (bytes, count) = (ty.bits() / 8, self.random.pick(&[2, 3, 4, 4, 8, 16]));
-        let (base, index) = (self.input_buffer(), self.index_below(32, spread));
+        let (base, index) = (self.input_base(), self.index_below(32, spread));
         let (stride, first) = (self.random.pick(&[bytes, 16]), self.random.below(8) * bytes);
         let offset = self.alu_by(IMul, index, stride.into());
         let Area(target, target_offset, start, size) = self.own_area();

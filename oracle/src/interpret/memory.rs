@@ -1,9 +1,14 @@
 //! Buffers, shared memory and push constants, with a check for races.
 
 use super::{Defined, Frame};
-use crate::arithmetic::{self, Datum};
-use crate::world::{BUFFERS, FIRST_WRITABLE, PUSH_CONSTANTS};
-use gcnc_ir::{AccessFlags, Alu, AtomicOp, FloatControls, Module, Op, Type, Value};
+use crate::arithmetic::{self, Certainty, Datum};
+use crate::world::{ADDRESSED, BUFFERS, FIRST_WRITABLE, PUSH_CONSTANTS};
+use gcnc_ir::{AccessFlags, Alu, AtomicOp, FloatControls, Module, Op, TextureMode, Type, Value};
+
+const OUTSIDE: &str = "an access is out of range";
+
+/// An address has its buffer's number above this many bits.
+const ADDRESS_BITS: u32 = 40;
 
 /// Who makes an access.
 #[derive(Clone, Copy)]
@@ -78,59 +83,105 @@ impl Memory {
 
     /// Runs a load, a store or an atomic operation.
     pub fn execute(&mut self, module: &Module, frame: &Frame<'_>, value: Value, touch: Touch) -> Defined<Datum> {
-        const OUTSIDE: &str = "an access is out of range";
         let (function, op) = (frame.function, frame.function.op(value));
         let (Op::Load(access) | Op::Store(access) | Op::Atomic(_, access)) = op else { return Err("it is no access") };
-        let operand = |index| frame.known_operand(value, index, touch.lane);
-        let ty = function.ty(if let Op::Store(_) = op { function.operand(value, 2) } else { value });
-        let (start, size) = (operand(1)? as usize + access.offset as usize, ty.bits() as usize / 8);
-        if !start.is_multiple_of(size) {
+        let data: Vec<Datum> = function.operands(value)[2..].iter().map(|&it| frame.get(it, touch.lane)).collect();
+        let (ty, base) =
+            (data.first().map_or(function.ty(value), |first| first.ty), frame.operand(value, 0, touch.lane));
+        let (buffer, skipped) = match (base.ty, base.certainty) {
+            (Type::BUFFER, Certainty::Exact) => (Some(base.bits as usize), 0),
+            (_, Certainty::Address) => (Some((base.bits >> ADDRESS_BITS) as usize), base.bits % (1 << ADDRESS_BITS)),
+            _ => (None, 0),
+        };
+        let start = (skipped + frame.known_operand(value, 1, touch.lane)? + u64::from(access.offset)) as usize;
+        let range = start..start + ty.bits() as usize / 8;
+        if !start.is_multiple_of(range.len()) {
             return Err("an access is not aligned");
         }
         let read_only = |bytes: &[u8]| match op {
-            Op::Load(_) => Ok(assemble(ty, bytes.get(start..start + size).ok_or(OUTSIDE)?.iter().copied())),
+            Op::Load(_) => Ok(assemble(ty, bytes.get(range.clone()).ok_or(OUTSIDE)?.iter().copied())),
             _ => Err("an input is written"),
         };
-        let bytes = match function.first_type(value) {
-            Type::PUSH_CONSTANTS if start + size <= module.push_constant_bytes as usize => {
-                return read_only(&PUSH_CONSTANTS);
+        let bytes = match (base.ty, buffer) {
+            (Type::PUSH_CONSTANTS, _) if range.end <= module.push_constant_bytes as usize => {
+                let address = start.checked_sub(PUSH_CONSTANTS.len()).filter(|_| ty == Type::I64);
+                return match address.and_then(|distance| ADDRESSED.get(distance / 8)) {
+                    Some(&buffer) => Ok(Datum::exact(ty, (buffer as u64) << ADDRESS_BITS).at_best(Certainty::Address)),
+                    None => read_only(&PUSH_CONSTANTS),
+                };
             }
-            Type::BUFFER => match operand(0)? as usize {
-                buffer @ ..FIRST_WRITABLE => return read_only(&BUFFERS[buffer]),
-                buffer => &mut self.writable[buffer - FIRST_WRITABLE],
-            },
-            Type::SHARED => &mut self.shared,
+            (_, Some(buffer @ ..FIRST_WRITABLE)) => return read_only(&BUFFERS[buffer]),
+            (_, Some(buffer)) => self.writable.get_mut(buffer - FIRST_WRITABLE).ok_or(OUTSIDE)?,
+            (Type::SHARED, _) => &mut self.shared,
             _ => return Err(OUTSIDE),
         };
-        let bytes = bytes.get_mut(start..start + size).ok_or(OUTSIDE)?;
-        if access.flags.contains(AccessFlags::READ_ONLY) {
-            return Err("writable memory is taken to be read-only");
-        }
+        let change = match op {
+            _ if access.flags.contains(AccessFlags::READ_ONLY) => return Err("writable memory is called read-only"),
+            Op::Load(_) => Change::None,
+            Op::Atomic(atomic, _) if function.users(value).all(|user| !function.operands(user).contains(&value)) => {
+                Change::Unobserved(atomic)
+            }
+            Op::Atomic(atomic, _) => Change::Atomic(atomic),
+            _ => Change::Store,
+        };
+        change.apply(bytes.get_mut(range).ok_or(OUTSIDE)?, ty, &data, touch)
+    }
+
+    /// Runs an operation on a texel of the storage image.
+    pub fn texel(
+        &mut self,
+        mode: TextureMode,
+        image: usize,
+        index: usize,
+        data: &[Datum],
+        touch: Touch,
+    ) -> Defined<Datum> {
+        let change = match mode {
+            TextureMode::Store => Change::Store,
+            TextureMode::Atomic(atomic) => Change::Atomic(atomic),
+            _ => Change::None,
+        };
+        let texels = &mut self.writable[image.checked_sub(FIRST_WRITABLE).ok_or("it is no storage image")?];
+        change.apply(&mut texels[4 * index..][..4], Type::I32, data, touch)
+    }
+}
+
+/// What an access does to memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Change {
+    None,
+    Store,
+    Atomic(AtomicOp),
+    /// An atomic operation whose result nothing uses.
+    Unobserved(AtomicOp),
+}
+
+impl Change {
+    /// Gives what the bytes held before.
+    fn apply(self, bytes: &mut [Byte], ty: Type, data: &[Datum], touch: Touch) -> Defined<Datum> {
         if touch.is_helper {
             return Ok(Datum::unknown(ty));
         }
-
-        let kind = match op {
-            Op::Load(_) => Kind::Read,
-            Op::Atomic(atomic, _) if function.users(value).all(|user| !function.operands(user).contains(&value)) => {
-                combining(atomic).map_or(Kind::Write, |alu| Kind::Combine(alu, ty))
-            }
+        let kind = match self {
+            Self::None => Kind::Read,
+            Self::Unobserved(atomic) => combining(atomic).map_or(Kind::Write, |alu| Kind::Combine(alu, ty)),
             _ => Kind::Write,
         };
         bytes.iter_mut().try_for_each(|byte| byte.touch(touch.invocation, kind))?;
         let old: Option<Vec<u8>> = bytes.iter().map(|byte| byte.value).collect();
         let old = old.map(|old| assemble(ty, old.into_iter())).ok_or("shared memory was never written");
-        let new = match op {
-            Op::Load(_) => return old,
-            Op::Atomic(AtomicOp::CompareExchange, _) if old?.bits != operand(3)? => old?.bits,
-            Op::Atomic(atomic, _) if let Some(alu) = combining(atomic) => {
-                let operands = [old?, Datum::exact(ty, operand(2)?)];
-                arithmetic::evaluate(alu, ty, &operands, FloatControls::empty(), true).bits
-            }
-            _ => operand(2)?,
+        let known = |datum: Datum| datum.known().ok_or("an operand that must be known is not");
+        let new = match self {
+            Self::None => return old,
+            Self::Store => data[0],
+            Self::Atomic(atomic) | Self::Unobserved(atomic) => match combining(atomic) {
+                Some(alu) => arithmetic::evaluate(alu, ty, &[old?, data[0]], FloatControls::empty(), true),
+                None if atomic == AtomicOp::CompareExchange && old?.bits != known(data[1])? => old?,
+                None => data[0],
+            },
         };
-        bytes.iter_mut().zip(new.to_le_bytes()).for_each(|(byte, new)| byte.value = Some(new));
-        if let Op::Store(_) = op { Ok(Datum::unknown(Type::VOID)) } else { old }
+        bytes.iter_mut().zip(known(new)?.to_le_bytes()).for_each(|(byte, new)| byte.value = Some(new));
+        if self == Self::Store { Ok(Datum::unknown(Type::VOID)) } else { old }
     }
 }
 
