@@ -42,8 +42,13 @@ impl Lower<'_> {
                 ir!(self (SToF:F32 (SMin (SMax bits {-1}) 1)))
             }
             FSin | FCos if self.has(Features::LIMITED_SIN_RANGE) => {
-                let turns = ir!(self (FFract x));
+                let turns = self.builder.alu(FFract, &[x]);
                 self.builder.alu(alu, &[turns])
+            }
+            // Only a precise one gets here: GLSL allows the 1 that a tiny negative number gives.
+            FFract if self.has(Features::BUG_FRACT) => {
+                let fraction = self.builder.alu(alu, &[x]);
+                self.below_one(fraction, Type::F32)
             }
             FMantissa | FExponent => return self.guarded_frexp(alu, x),
             FRcp | FRsq | FSqrt | FLog2 | FExp2 if self.controls.contains(FloatControls::KEEP_DENORMALS_32) => {
