@@ -41,3 +41,8 @@ pub use options::Options;
 pub use passes::Pass;
 pub use shader::Shader;
 pub use source::Source;
+
+/// Runs the manual's examples.
+#[cfg(all(doctest, feature = "simulator"))]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

@@ -23,7 +23,6 @@ impl Variable {
 pub struct Array {
     home: Home,
     element: Type,
-    len: u32,
     base: ir::Value,
 }
 
@@ -62,10 +61,10 @@ impl Builder {
         let words = u64::from(len) * element.components() as u64;
         self.check_limit(words, MAX_ARRAY_ELEMENTS as usize, "components in an array")?;
         let base = self.inner.instruction(ir::Op::Array(words as u32), ir::Type::ARRAY, &[]);
-        self.check().map(|()| Array { home: self.here(), element, len, base })
+        self.check().map(|()| Array { home: self.here(), element, base })
     }
 
-    /// An element of an array. An index out of range means the last one.
+    /// An element of an array. An index out of range gives any value.
     pub fn get_element(&mut self, array: Array, index: Value) -> Result<Value> {
         let (index, places) = self.element_places(array, index)?;
         let load = |place| {
@@ -76,7 +75,7 @@ impl Builder {
         self.value(array.element, &components)
     }
 
-    /// Assigns to an element of an array. An index out of range means the last one.
+    /// Assigns to an element of an array. An index out of range may spoil this array, but nothing else.
     pub fn set_element(&mut self, array: Array, index: Value, value: Value) -> Result<()> {
         let components = self.typed_parts(value, array.element, "the array's element")?;
         let (index, places) = self.element_places(array, index)?;
@@ -95,7 +94,6 @@ impl Builder {
         self.check_home(array.home, "an array")?;
         let index = self.integers(index, 1, "an index")?[0];
         let stride = array.element.components() as u32;
-        let index = self.inner.with_i32(ir::Alu::UMin, index, array.len - 1);
         Ok((index, (0..stride).map(move |first| ir::Element { first, stride })))
     }
 }

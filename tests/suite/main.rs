@@ -1,1 +1,20 @@
 //! The tests of the library and the command line: one binary, with a module a topic.
+
+#[path = "../support/command.rs"]
+mod command;
+#[path = "../support/shaders.rs"]
+mod shaders;
+#[path = "../support/shapes.rs"]
+mod shapes;
+#[path = "../support/writer.rs"]
+mod writer;
+
+mod api;
+mod case;
+mod cli;
+mod determinism;
+mod files;
+mod limits;
+mod lines;
+mod objects;
+mod samples;

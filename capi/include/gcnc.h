@@ -1,0 +1,528 @@
+/* The C interface of gcnc, a machine-code back end for AMD GCN GPUs. docs/c.md is its manual.
+ *
+ * cbindgen makes this file from capi/src. To change it, edit that and run `capi/check --write-header`.
+ *
+ * A pointer is NULL, or valid for what its type and its length say; a string ends in a zero byte. NULL is always
+ * safe: it gives an error, a zero or nothing. gcnc keeps no pointer past the call that got it. What a shader or an error
+ * returns lives as long as they do. A `const` object may be used by many threads at once.
+ */
+
+#ifndef GCNC_H
+#define GCNC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Stands for a kind that this header has no name for, and for an offset that is missing.
+#define GCNC_NONE 4294967295
+
+// A compiler that keeps its buffers between shaders. Any number of threads may use it at once.
+typedef struct GcncCompiler GcncCompiler;
+
+// Why a shader was not compiled.
+typedef struct GcncError GcncError;
+
+// The chip, the loader and the pipeline state that a shader is compiled for.
+//
+// No function that sets an option fails. The options keep the first mistake, and each compilation with them gives it.
+typedef struct GcncOptions GcncOptions;
+
+// A compiled shader.
+typedef struct GcncShader GcncShader;
+
+// What kind of thing went wrong: a `GCNC_ERROR_` value. Later releases may add some.
+typedef uint32_t GcncErrorKind;
+
+// The loader that an object is made for: a `GCNC_ABI_` value.
+typedef uint32_t GcncAbi;
+
+// A pipeline stage: a `GCNC_STAGE_` value.
+typedef uint32_t GcncStage;
+
+// Something that is on or off: a `GCNC_SWITCH_` value.
+typedef uint32_t GcncSwitch;
+
+// What arithmetic does with numbers too small to be normal: a `GCNC_DENORMALS_` value.
+typedef uint32_t GcncDenormals;
+
+// How a result is rounded: a `GCNC_ROUNDING_` value.
+typedef uint32_t GcncRounding;
+
+// How a colour is exported: a `GCNC_EXPORT_` value. The numbers are the hardware's.
+typedef uint32_t GcncExportFormat;
+
+// What a descriptor describes: a `GCNC_DESCRIPTOR_` value.
+typedef uint32_t GcncDescriptorKind;
+
+// A descriptor, or an array of them. A combined image and sampler is two, with one binding number.
+typedef struct {
+  // The descriptor set.
+  uint32_t set;
+  // The binding number within the set.
+  uint32_t binding;
+  // What it describes.
+  GcncDescriptorKind kind;
+  // The number of array elements that there is room for.
+  uint32_t count;
+  // Where the first element lies in the set, in bytes.
+  uint32_t offset;
+  // The distance between elements, in bytes.
+  uint32_t stride;
+  // Whether the shader may write to the resource.
+  bool written;
+} GcncBinding;
+
+// What a driver loads into user SGPRs: a `GCNC_USER_` value.
+typedef uint32_t GcncUserData;
+
+// One or more user SGPRs with a single meaning. An address takes two, the low half first.
+typedef struct {
+  // The number of the first register.
+  uint32_t first;
+  // How many registers there are.
+  uint32_t count;
+  // What they hold.
+  GcncUserData content;
+  // A number that some contents have.
+  uint32_t argument;
+  // Another such number.
+  uint32_t second_argument;
+} GcncUserSgprs;
+
+// A vertex attribute that is fetched.
+typedef struct {
+  // The input's location.
+  uint32_t location;
+  // The distance between its elements, in bytes.
+  uint32_t stride;
+  // Vulkan's name for its format, in lower case.
+  const char *format;
+  // Whether the instance indexes it, rather than the vertex.
+  bool per_instance;
+} GcncVertexAttribute;
+
+// What passes from a vertex shader to a fragment shader: a `GCNC_VARYING_` value.
+typedef uint32_t GcncVaryingKind;
+
+// A vertex shader's parameter export, or a fragment shader's interpolant.
+typedef struct {
+  // What it carries.
+  GcncVaryingKind kind;
+  // A number that some kinds have.
+  uint32_t index;
+  // Whether a fragment shader reads it without interpolation.
+  bool flat;
+} GcncVarying;
+
+// A fragment shader's colour export.
+typedef struct {
+  // The output's location.
+  uint32_t location;
+  // The output's index: 1 for the second source of dual-source blending.
+  uint32_t index;
+  // How its channels are exported.
+  GcncExportFormat format;
+} GcncColorExport;
+
+// A number that describes a shader: a `GCNC_SHADER_` value.
+typedef uint32_t GcncProperty;
+
+// Nothing: the error is NULL.
+#define GCNC_ERROR_NONE 0
+
+// The input breaks a rule of SPIR-V or of the IR.
+#define GCNC_ERROR_INVALID 1
+
+// The input uses a feature that gcnc lacks.
+#define GCNC_ERROR_UNSUPPORTED 2
+
+// The shader is past one of gcnc's limits, or the chip's.
+#define GCNC_ERROR_LIMIT 3
+
+// An option or an argument is wrong, or does not fit the shader or the target.
+#define GCNC_ERROR_OPTIONS 4
+
+// gcnc caught a mistake of its own, and made no code.
+#define GCNC_ERROR_INTERNAL 5
+
+// Mesa's loader, the default.
+#define GCNC_ABI_MESA3D 0
+
+// AMD's PAL.
+#define GCNC_ABI_AMDPAL 1
+
+// An HSA runtime. Compute only.
+#define GCNC_ABI_AMDHSA 2
+
+// Whichever the shader has.
+#define GCNC_STAGE_ANY 0
+
+// A vertex shader.
+#define GCNC_STAGE_VERTEX 1
+
+// A fragment shader.
+#define GCNC_STAGE_FRAGMENT 2
+
+// A compute shader.
+#define GCNC_STAGE_COMPUTE 3
+
+// Not at all.
+#define GCNC_EXPORT_ZERO 0
+
+// Red, in 32 bits.
+#define GCNC_EXPORT_R32 1
+
+// Red and green, in 32 bits each.
+#define GCNC_EXPORT_GR32 2
+
+// Red and alpha, in 32 bits each.
+#define GCNC_EXPORT_AR32 3
+
+// Four half floats, packed.
+#define GCNC_EXPORT_FP16 4
+
+// Four 16-bit numbers from 0 to 1, packed.
+#define GCNC_EXPORT_UNORM16 5
+
+// Four 16-bit numbers from -1 to 1, packed.
+#define GCNC_EXPORT_SNORM16 6
+
+// Four unsigned 16-bit integers, packed.
+#define GCNC_EXPORT_UINT16 7
+
+// Four signed 16-bit integers, packed.
+#define GCNC_EXPORT_SINT16 8
+
+// All four channels in 32 bits each, the default.
+#define GCNC_EXPORT_ABGR32 9
+
+// What the shader says, the default.
+#define GCNC_DENORMALS_AS_DECLARED 0
+
+// They take part like any other.
+#define GCNC_DENORMALS_KEEP 1
+
+// They count as zero.
+#define GCNC_DENORMALS_FLUSH 2
+
+// As the shader says, the default.
+#define GCNC_ROUNDING_AS_DECLARED 0
+
+// To the nearest number.
+#define GCNC_ROUNDING_NEAREST 1
+
+// Toward zero.
+#define GCNC_ROUNDING_TOWARD_ZERO 2
+
+// A buffer access out of range is harmless. Off by default.
+#define GCNC_SWITCH_ROBUST_BUFFER_ACCESS 0
+
+// All float arithmetic is computed as written, and keeps signed zeros, infinities and NaN. Off by default.
+#define GCNC_SWITCH_PRECISE 1
+
+// The object gets a DWARF line table. Off by default.
+#define GCNC_SWITCH_DEBUG_INFO 2
+
+// The optional passes run. On by default.
+#define GCNC_SWITCH_OPTIMIZE 3
+
+// gcnc checks its own work after each pass, which is slow. Off by default.
+#define GCNC_SWITCH_VERIFY 4
+
+// A buffer that is only read.
+#define GCNC_DESCRIPTOR_UNIFORM_BUFFER 0
+
+// A buffer that may be written.
+#define GCNC_DESCRIPTOR_STORAGE_BUFFER 1
+
+// A buffer with a format that is only read.
+#define GCNC_DESCRIPTOR_UNIFORM_TEXEL_BUFFER 2
+
+// A buffer with a format that may be written.
+#define GCNC_DESCRIPTOR_STORAGE_TEXEL_BUFFER 3
+
+// An image that is sampled or fetched.
+#define GCNC_DESCRIPTOR_SAMPLED_IMAGE 4
+
+// One level of an image, which may be written.
+#define GCNC_DESCRIPTOR_STORAGE_IMAGE 5
+
+// A sampler.
+#define GCNC_DESCRIPTOR_SAMPLER 6
+
+// The address of the descriptor set whose number is `argument`.
+#define GCNC_USER_DESCRIPTOR_SET 0
+
+// The address of an array of set addresses, indexed by set number.
+#define GCNC_USER_DESCRIPTOR_SET_TABLE 1
+
+// The address of the push constants.
+#define GCNC_USER_PUSH_CONSTANTS 2
+
+// The 32 bits of the push constants at the byte offset `argument`.
+#define GCNC_USER_PUSH_CONSTANT 3
+
+// The address of the vertex buffer descriptors, one for each attribute.
+#define GCNC_USER_VERTEX_BUFFERS 4
+
+// The draw's first vertex, or its vertex offset.
+#define GCNC_USER_BASE_VERTEX 5
+
+// The draw's first instance.
+#define GCNC_USER_BASE_INSTANCE 6
+
+// The draw's number within a multi-draw.
+#define GCNC_USER_DRAW_INDEX 7
+
+// The number of work groups along the axis `argument`; 0 is x.
+#define GCNC_USER_GROUP_COUNT 8
+
+// The address of the sample positions.
+#define GCNC_USER_SAMPLE_POSITIONS 9
+
+// Words 0 and 1 of the scratch descriptor.
+#define GCNC_USER_SCRATCH_WORDS 10
+
+// The address of those two words.
+#define GCNC_USER_SCRATCH_POINTER 11
+
+// The whole scratch descriptor.
+#define GCNC_USER_SCRATCH_DESCRIPTOR 12
+
+// The low half of the address of PAL's global table.
+#define GCNC_USER_GLOBAL_TABLE 13
+
+// The address of the kernel arguments. Among them, the push constants lie at `argument`, and HSA's hidden arguments at
+// `second_argument` unless that is `GCNC_NONE`.
+#define GCNC_USER_KERNEL_ARGUMENTS 14
+
+// The four components at the location `index`.
+#define GCNC_VARYING_LOCATION 0
+
+// Clip and cull distances: the first four for `index` 0, the rest for 1.
+#define GCNC_VARYING_DISTANCES 1
+
+// The layer.
+#define GCNC_VARYING_LAYER 2
+
+// The viewport index.
+#define GCNC_VARYING_VIEWPORT 3
+
+// The primitive's number.
+#define GCNC_VARYING_PRIMITIVE_ID 4
+
+// The position within a point.
+#define GCNC_VARYING_POINT_COORD 5
+
+// Its `GcncStage`.
+#define GCNC_SHADER_STAGE 0
+
+// PGM_RSRC1.
+#define GCNC_SHADER_RSRC1 1
+
+// PGM_RSRC2.
+#define GCNC_SHADER_RSRC2 2
+
+// TMPRING_SIZE, with only WAVESIZE set.
+#define GCNC_SHADER_TMPRING_SIZE 3
+
+// How many bytes of push constants it may read.
+#define GCNC_SHADER_PUSH_CONSTANT_BYTES 4
+
+// The bytes of LDS for one work group.
+#define GCNC_SHADER_LDS_BYTES 5
+
+// The bytes of scratch for one lane.
+#define GCNC_SHADER_SCRATCH_BYTES 6
+
+// The size of a work group along x.
+#define GCNC_SHADER_WORKGROUP_SIZE_X 7
+
+// The same along y.
+#define GCNC_SHADER_WORKGROUP_SIZE_Y 8
+
+// The same along z.
+#define GCNC_SHADER_WORKGROUP_SIZE_Z 9
+
+// How many position exports a vertex shader has.
+#define GCNC_SHADER_POSITION_EXPORTS 100
+
+// A vertex shader's PA_CL_VS_OUT_CNTL.
+#define GCNC_SHADER_PA_CL_VS_OUT_CNTL 101
+
+// A fragment shader's SPI_PS_INPUT_ADDR.
+#define GCNC_SHADER_SPI_PS_INPUT_ADDR 200
+
+// A fragment shader's SPI_PS_INPUT_ENA.
+#define GCNC_SHADER_SPI_PS_INPUT_ENA 201
+
+// A fragment shader's SPI_SHADER_COL_FORMAT.
+#define GCNC_SHADER_SPI_SHADER_COL_FORMAT 202
+
+// A fragment shader's SPI_SHADER_Z_FORMAT.
+#define GCNC_SHADER_SPI_SHADER_Z_FORMAT 203
+
+// A fragment shader's CB_SHADER_MASK.
+#define GCNC_SHADER_CB_SHADER_MASK 204
+
+// A fragment shader's DB_SHADER_CONTROL.
+#define GCNC_SHADER_DB_SHADER_CONTROL 205
+
+// 1 if a fragment shader must run once for each sample.
+#define GCNC_SHADER_PER_SAMPLE 206
+
+// How many machine instructions it has.
+#define GCNC_SHADER_INSTRUCTIONS 300
+
+// Their size in bytes, without constant data.
+#define GCNC_SHADER_CODE_BYTES 301
+
+// The VGPRs in use.
+#define GCNC_SHADER_VGPRS 302
+
+// The SGPRs in use.
+#define GCNC_SHADER_SGPRS 303
+
+// The VGPRs that were spilled.
+#define GCNC_SHADER_SPILLED_VGPRS 304
+
+// The SGPRs that were spilled.
+#define GCNC_SHADER_SPILLED_SGPRS 305
+
+// How many of its waves a SIMD runs at once.
+#define GCNC_SHADER_WAVES 306
+
+// What limits those: 0 for nothing, 1 for VGPRs, 2 for SGPRs, 3 for LDS.
+#define GCNC_SHADER_WAVES_LIMIT 307
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The release of gcnc, such as "0.1.0".
+const char *gcnc_version(void);
+
+// Makes a compiler. The result is never NULL.
+GcncCompiler *gcnc_compiler_new(void);
+
+// Frees a compiler. Its shaders live on.
+void gcnc_compiler_free(GcncCompiler *compiler);
+
+// Compiles `size` bytes of SPIR-V, in either byte order, or of IR text.
+//
+// Returns NULL and sets `*shader`, or returns an error and sets `*shader` to NULL. The caller frees either.
+GcncError *gcnc_compile(const GcncCompiler *compiler,
+                        const GcncOptions *options,
+                        const void *source,
+                        size_t size,
+                        GcncShader **shader);
+
+// Compiles a vertex shader and a fragment shader that are only ever used together, as `gcnc_compile` compiles one.
+// Varyings that are not read are dropped, and the rest are packed into new locations.
+GcncError *gcnc_compile_linked(const GcncCompiler *compiler,
+                               const GcncOptions *vertex_options,
+                               const void *vertex_source,
+                               size_t vertex_size,
+                               const GcncOptions *fragment_options,
+                               const void *fragment_source,
+                               size_t fragment_size,
+                               GcncShader **vertex,
+                               GcncShader **fragment);
+
+// As `gcnc_compile`, but gives the machine code as text in LLVM's syntax. Free that with `gcnc_text_free`.
+GcncError *gcnc_compile_to_assembly(const GcncCompiler *compiler,
+                                    const GcncOptions *options,
+                                    const void *source,
+                                    size_t size,
+                                    char **text);
+
+// Frees text from `gcnc_compile_to_assembly`.
+void gcnc_text_free(char *text);
+
+// What kind of thing went wrong.
+GcncErrorKind gcnc_error_kind(const GcncError *error);
+
+// A message in UTF-8 that names the cause and the place. It is never NULL.
+const char *gcnc_error_message(const GcncError *error);
+
+// Frees an error.
+void gcnc_error_free(GcncError *error);
+
+// The defaults for a target, such as "gfx803" or "polaris10". The result is never NULL.
+GcncOptions *gcnc_options_new(const char *target);
+
+// Frees options.
+void gcnc_options_free(GcncOptions *options);
+
+// Chooses the loader.
+void gcnc_options_set_abi(GcncOptions *options, GcncAbi abi);
+
+// Chooses the entry point. The name may be NULL if only one is of that stage, or if one is called "main".
+void gcnc_options_set_entry(GcncOptions *options, const char *name, GcncStage stage);
+
+// Turns something on or off.
+void gcnc_options_set_switch(GcncOptions *options, GcncSwitch which, bool on);
+
+// Overrules how floats of 16, 32 or 64 bits are computed. The hardware has one mode for 16 and 64 bits.
+void gcnc_options_set_float_mode(GcncOptions *options, uint32_t bits, GcncDenormals denormals, GcncRounding rounding);
+
+// Gives the specialisation constant with this id these bits.
+void gcnc_options_specialize(GcncOptions *options, uint32_t id, uint64_t bits);
+
+// Puts element `i` of a binding at `offset + i * stride` bytes in its set; both are multiples of 4. If one binding of a
+// set is placed, all that the shader uses must be. Other sets are packed.
+void gcnc_options_place_binding(GcncOptions *options, uint32_t set, uint32_t binding, uint32_t offset, uint32_t stride);
+
+// Says how a vertex attribute is stored. The format is Vulkan's name in lower case, such as "r8g8b8a8_unorm". By
+// default an attribute has four 32-bit channels for each vertex.
+void gcnc_options_set_vertex_attribute(GcncOptions *options,
+                                       uint32_t location,
+                                       const char *format,
+                                       uint32_t stride,
+                                       bool per_instance);
+
+// Says how the colour at a location below 8 is exported.
+void gcnc_options_set_color_format(GcncOptions *options, uint32_t location, GcncExportFormat format);
+
+// Sets the bits that SPI_PS_INPUT_ADDR has even if the shader does not read their inputs.
+void gcnc_options_force_ps_inputs(GcncOptions *options, uint32_t bits);
+
+// The `*count` descriptors that the shader reads, by ascending set and binding.
+const GcncBinding *gcnc_shader_bindings(const GcncShader *shader, size_t *count);
+
+// The `*count` things to load into the user SGPRs, in ascending order.
+const GcncUserSgprs *gcnc_shader_user_sgprs(const GcncShader *shader, size_t *count);
+
+// A vertex shader's `*count` attributes. Entry N is read through the Nth vertex buffer descriptor.
+const GcncVertexAttribute *gcnc_shader_attributes(const GcncShader *shader, size_t *count);
+
+// A vertex shader's `*count` parameter exports, or a fragment shader's interpolants, in the hardware's order.
+const GcncVarying *gcnc_shader_varyings(const GcncShader *shader, size_t *count);
+
+// A fragment shader's `*count` colour exports. Entry N is `mrtN`.
+const GcncColorExport *gcnc_shader_colors(const GcncShader *shader, size_t *count);
+
+// Frees a shader.
+void gcnc_shader_free(GcncShader *shader);
+
+// The ELF code object, of `*size` bytes.
+const uint8_t *gcnc_shader_object(const GcncShader *shader, size_t *size);
+
+// The `*count` words of the object's `.text`: the instructions, then any constant data. They need no relocation.
+const uint32_t *gcnc_shader_code(const GcncShader *shader, size_t *count);
+
+// The entry point's name in the source. It is never NULL.
+const char *gcnc_shader_entry(const GcncShader *shader);
+
+// A register's value or a figure. It is 0 if it belongs to another stage, or is unknown to this release.
+uint32_t gcnc_shader_get(const GcncShader *shader, GcncProperty property);
+
+// The value of SPI_PS_INPUT_CNTL_N for a fragment shader behind a vertex shader; 0 if it has no interpolant `n`.
+uint32_t gcnc_shader_interpolant_control(const GcncShader *fragment, const GcncShader *vertex, size_t n);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* GCNC_H */
