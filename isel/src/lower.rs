@@ -24,6 +24,7 @@ macro_rules! ir {
 mod convert;
 mod divide;
 mod double;
+mod dwords;
 mod float;
 mod image_size;
 mod int64;
@@ -113,12 +114,13 @@ impl Lower<'_> {
         let is_plain = |ty| matches!(ty, Type::F32 | Type::I32 | Type::BOOL);
         match op {
             Op::Alu(UDiv | SDiv | URem | SRem | SMod | FDiv | FSign | FSin | FCos | FMantissa | FExponent) => true,
+            Op::Alu(FFract) if self.function().is_precise(value) => true,
             Op::Alu(FRcp | FRsq | FSqrt | FLog2 | FExp2 | FMin | FMax) if !self.controls.is_empty() => true,
             Op::Alu(_) => !is_plain(self.ty(value)) || !is_plain(self.function().first_type(value)),
-            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => match self.function().first_type(value) {
-                Type::PUSH_CONSTANTS => self.ty(value).bits() < 32,
-                base => base == Type::I64,
-            },
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => {
+                let moved = self.function().operands(value).get(2).map_or(self.ty(value), |&stored| self.ty(stored));
+                moved.bits() < 32 || self.function().first_type(value) == Type::I64
+            }
             Op::LoadElement(_) | Op::StoreElement(_) | Op::Texture(_) | Op::BufferSize | Op::Derivative(_) => true,
             Op::ReadFirst | Op::Shuffle | Op::QuadShuffle(_) | Op::Reduce(_) => true,
             _ => false,

@@ -7,6 +7,7 @@ mod compare;
 mod float;
 mod integer;
 mod outline;
+mod packed;
 mod recipe;
 
 pub use accesses::{Accesses, Form, Group, MOST_GLOBAL_OFFSET, Space};

@@ -142,6 +142,9 @@ impl Selector<'_> {
 
     fn instruction(&mut self, op: Op, value: Value) {
         let operands = self.function.operands(value);
+        if op.is_control() {
+            self.scc.0 = Value::NONE;
+        }
         let location = match op {
             Op::If(region) => return self.begin_if(region, operands[0]),
             Op::Else(region) => return self.begin_else(region),

@@ -2,14 +2,17 @@
 
 use super::Lower;
 use crate::plan::MOST_GLOBAL_OFFSET;
-use gcnc_ir::{Access, Alu, Element, Op, Type, Value};
+use gcnc_ir::{Access, Element, Op, Type, Value};
 
 impl Lower<'_> {
     pub(super) fn access(&mut self, value: Value, mut op: Op) -> Option<Value> {
         let [base, offset] = [0, 1].map(|index| self.function().operand(value, index));
         let (Op::Load(access) | Op::Store(access) | Op::Atomic(_, access)) = &mut op else { return None };
-        if self.ty(base) == Type::PUSH_CONSTANTS {
-            return Some(self.narrow_push_constant(self.ty(value), base, offset, *access));
+        match (self.ty(base), self.ty(value)) {
+            (Type::I64, _) => {}
+            (Type::PUSH_CONSTANTS, ty) => return Some(self.narrow_push_constant(ty, base, offset, *access)),
+            (_, Type::VOID) => return self.store_whole_dword(value),
+            _ => return self.load_whole_dword(value, *access),
         }
         // An address takes in its offset, all but a small constant.
         let far = access.offset & !MOST_GLOBAL_OFFSET;
@@ -28,8 +31,7 @@ impl Lower<'_> {
         let aligned = ir!(self (And address {!3}));
         let dword = self.builder.load(Type::I32, base, aligned, Access { offset: 0, ..access });
         let shifted = ir!(self (LShr dword (Shl address 3)));
-        let bits = self.convert(Alu::ZExt, Type::int(ty.bits()).unwrap_or(ty), shifted);
-        self.convert(Alu::Bitcast, ty, bits)
+        self.cut(shifted, ty)
     }
 
     /// Keeps the index within its array, and makes the stride 1.

@@ -1,12 +1,14 @@
-//! Starts a sum of products with the term that is added last.
+//! Patterns that settle the recipes of several values at once: sums of products, and pairs of f16.
 //!
 //! `(a*b + c*d) + e` is a product, a multiply-add and a sum. As `(a*b + e) + c*d` it is two multiply-adds. The values
 //! within the sum have no other user, so they may stand for partial sums that include `e`.
 
+use super::packed::Pairs;
 use super::recipe::single;
 use super::{Facts, Recipe, Source};
 use gcnc_ir::{Alu, Value};
 use gcnc_machine::isa::Opcode::v_mad_f32;
+use gcnc_machine::target::Features;
 use smallvec::SmallVec;
 
 /// The most products in one sum, and the most recipes that wait for their values.
@@ -20,11 +22,14 @@ pub struct Chains(SmallVec<[(Value, Recipe); MOST_PENDING]>);
 impl Chains {
     #[inline]
     pub fn recipe(&mut self, facts: Facts, alu: Alu, value: Value) -> Option<Recipe> {
-        if !matches!(alu, Alu::FAdd | Alu::FMul) {
-            return None;
-        }
         if let Some(index) = self.0.iter().position(|&(pending, _)| pending == value) {
             return Some(self.0.swap_remove(index).1);
+        }
+        if alu == Alu::Or && facts.target.has(Features::PACKED) && self.0.len() < MOST_PENDING {
+            let mut pairs = Pairs::new();
+            let both = facts.packed(value, &mut pairs)?;
+            self.0.extend(pairs.into_iter().map(|(value, single)| (value, Recipe::Single(single))));
+            return Some(Recipe::Alias(both));
         }
         let [a, b] = facts.function.matches(value, Alu::FAdd)?;
         let may_reorder = facts.flushes(facts.function.ty(value))

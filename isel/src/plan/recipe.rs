@@ -60,13 +60,23 @@ pub struct Single {
     pub omod: Omod,
     /// The lanes of the quad that the first source is read from, with DPP.
     pub quad_lanes: Option<u8>,
+    /// For the low and the high half of a packed result, a bit for each source whose high half goes into it.
+    pub halves: Option<[u8; 2]>,
 }
 
 impl Single {
     #[inline]
     pub fn new(opcode: Opcode, given: &[Source]) -> Self {
         let sources = std::array::from_fn(|index| given.get(index).copied().unwrap_or(0.into()));
-        Self { opcode, sources, count: given.len() as u8, clamp: false, omod: Omod::None, quad_lanes: None }
+        Self {
+            opcode,
+            sources,
+            count: given.len() as u8,
+            clamp: false,
+            omod: Omod::None,
+            quad_lanes: None,
+            halves: None,
+        }
     }
 
     #[inline]

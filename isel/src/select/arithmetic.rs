@@ -92,6 +92,10 @@ impl Selector<'_> {
             return self.scalar_single(single.opcode, result, &operands[..sources.len()]);
         }
         modifiers.flags.set(Flags::CLAMP, single.clamp);
+        if let Some([low, high]) = single.halves {
+            // A packed instruction keeps the signs of its high halves where others keep `abs`.
+            (modifiers.detail, modifiers.abs) = (Detail::OpSel { low, high }, modifiers.neg);
+        }
         if let Some(lanes) = single.quad_lanes {
             modifiers =
                 Modifiers { neg: modifiers.neg, abs: modifiers.abs, ..Modifiers::dpp(DppControl::QuadPerm(lanes)) };
@@ -210,7 +214,7 @@ impl Selector<'_> {
         let needs_vgprs = match draft.modifiers.detail {
             Detail::Sdwa(_) => !self.has(Features::SDWA_SCALAR),
             Detail::None => draft.operands[0].constant().is_some(),
-            _ => true,
+            detail => matches!(detail, Detail::Dpp(_)),
         };
         (0..draft.count).filter(|_| needs_vgprs).for_each(|index| self.move_to_vgprs(draft, index));
     }

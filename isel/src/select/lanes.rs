@@ -63,7 +63,8 @@ impl Selector<'_> {
             };
         }
         let source = self.in_vgpr(source);
-        if self.plan.uniformity.spread(lane) != Spread::Divergent {
+        // Without the instruction, lowering has left only uniform lanes, even if the analysis gave up on them.
+        if self.plan.uniformity.spread(lane) != Spread::Divergent || !self.has(Features::BPERMUTE) {
             let lane = match self.in_sgpr(self.part(lane)) {
                 Part::Const(lane) => Part::Const(lane % self.target.wave_size),
                 lane => lane,
