@@ -1,0 +1,9 @@
+//! The shaders of `tests/shaders`, run from their ELF bytes. Each test is the same computation in Rust.
+
+mod arithmetic;
+mod control;
+mod memory;
+mod picture;
+mod pixels;
+mod subgroups;
+mod textures;
