@@ -115,7 +115,7 @@ impl Lower<'_> {
         match op {
             Op::Alu(UDiv | SDiv | URem | SRem | SMod | FDiv | FSign | FSin | FCos | FMantissa | FExponent) => true,
             Op::Alu(FFract) if self.function().is_precise(value) => true,
-            Op::Alu(FRcp | FRsq | FSqrt | FLog2 | FExp2 | FMin | FMax) if !self.controls.is_empty() => true,
+            Op::Alu(FRcp | FRsq | FSqrt | FLog2 | FExp2 | FMin | FMax | FSat) if !self.controls.is_empty() => true,
             Op::Alu(_) => !is_plain(self.ty(value)) || !is_plain(self.function().first_type(value)),
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) => {
                 let moved = self.function().operands(value).get(2).map_or(self.ty(value), |&stored| self.ty(stored));

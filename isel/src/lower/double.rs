@@ -20,7 +20,7 @@ impl Lower<'_> {
                 FRsq => ir!(lower (FDiv 1.0 (FSqrt x))),
                 FSign => ir!(lower (Select (FLt 0.0 x) 1.0 (Select (FLt x 0.0) {-1.0} 0.0))),
                 FMantissa | FExponent => return lower.guarded_frexp(alu, x),
-                FMin | FMax => return lower.flushed(alu, &[x, y]),
+                FMin | FMax | FSat => return lower.flushed(alu, &[x, y][..alu.arity()]),
                 FTrunc if lacks_rounding => lower.truncated(x),
                 FFloor if lacks_rounding => ir!(lower (FAdd (FTrunc x) (Select (FLt x (FTrunc x)) {-1.0} {-0.0}))),
                 FCeil if lacks_rounding => ir!(lower (FAdd (FTrunc x) (Select (FLt (FTrunc x) x) 1.0 {-0.0}))),

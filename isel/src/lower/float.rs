@@ -78,10 +78,10 @@ impl Lower<'_> {
         }
     }
 
-    /// A minimum or maximum lets denormals through on some chips; a product never does.
+    /// A minimum, a maximum or a clamp lets denormals through on some chips; a product never does.
     pub(super) fn flushed(&mut self, alu: Alu, operands: &[Value]) -> Option<Value> {
         let ty = self.ty(operands[0]);
-        let leaks = matches!(alu, Alu::FMin | Alu::FMax) && !self.has(Features::MIN_MAX_FLUSH);
+        let leaks = matches!(alu, Alu::FMin | Alu::FMax | Alu::FSat) && !self.has(Features::MIN_MAX_FLUSH);
         (leaks && self.controls.must_flush(ty)).then(|| {
             let (result, one) = (self.builder.alu(alu, operands), self.builder.number(ty, 1.0));
             self.builder.alu(Alu::FMul, &[result, one])
