@@ -22,6 +22,6 @@ void main() {
     position = centre + RADIUS * normal;
 
     vec3 forward = normalize(-eye), right = normalize(cross(forward, vec3(0, 1, 0)));
-    vec3 seen = (position - vec3(0, 0.3, 0) - eye) * mat3(right, cross(forward, right), forward);
+    vec3 seen = (position - vec3(0, 0.09, 0) - eye) * mat3(right, cross(forward, right), forward);
     gl_Position = vec4(seen.xy * vec2(1 / aspect, 1) * 3.3, seen.z - 1, seen.z);
 }
