@@ -83,7 +83,7 @@ fn run(run: &Run) -> Result<bool, Box<dyn Error>> {
             Err(failure) => {
                 println!("seed {seed} ({}): {failure}", trial.setup);
                 if let Some(folder) = &run.out {
-                    let path = folder.join(format!("{seed}.ir"));
+                    let path = folder.join(format!("{seed}.gcir"));
                     std::fs::create_dir_all(folder)
                         .and_then(|()| std::fs::write(&path, trial.shrunk(&compiler, &failure)))
                         .map_err(|error| format!("{}: {error}", path.display()))?;

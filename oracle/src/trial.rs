@@ -64,24 +64,30 @@ impl Setup {
         }
     }
 
+    /// Compiles the text form of a program.
+    pub fn compile(self, compiler: &Compiler, module: &Module) -> Result<Shader, Failure> {
+        let compiled = without_panic(|| compiler.compile(text::print(module).as_bytes(), &self.options(module)))?;
+        compiled.map_err(|error| Failure::Refused(error.to_string()))
+    }
+
     /// Gives the shader, if it leaves the `expected` outcome.
     pub fn check(self, compiler: &Compiler, module: &Module, expected: &Outcome) -> Result<Shader, Failure> {
-        let attempt = || {
-            let compiled = compiler.compile(text::print(module).as_bytes(), &self.options(module));
-            let shader = compiled.map_err(|error| Failure::Refused(error.to_string()))?;
-            let outputs = gcnc::simulator::run(&job::job(module.stage, shader.object()), &self.options(module));
-            let outputs = outputs.map_err(|error| Failure::Stopped(error.innermost().to_string()))?;
-            if let Some(warning) = outputs.warnings.first() {
-                return Err(Failure::Stopped(warning.to_string()));
-            }
-            expected.difference(&job::outcome(outputs)).map_or(Ok(shader), |it| Err(Failure::Differs(it)))
-        };
-        catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|payload| {
-            let message =
-                payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-            Err(Failure::Panicked(message.unwrap_or_default().to_owned()))
-        })
+        let shader = self.compile(compiler, module)?;
+        let job = job::job(module.stage, shader.object());
+        let outputs = without_panic(|| gcnc::simulator::run(&job, &self.options(module)))?;
+        let outputs = outputs.map_err(|error| Failure::Stopped(error.to_string()))?;
+        if let Some(warning) = outputs.warnings.first() {
+            return Err(Failure::Stopped(warning.to_string()));
+        }
+        expected.difference(&job::outcome(outputs)).map_or(Ok(shader), |place| Err(Failure::Differs(place)))
     }
+}
+
+fn without_panic<T>(work: impl FnOnce() -> T) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Failure::Panicked(message.unwrap_or_default().to_owned())
+    })
 }
 
 impl fmt::Display for Setup {

@@ -1,8 +1,8 @@
 //! Compiled programs give the interpreter's outcome in the strict simulator.
 
 use gcnc::{Compiler, Target};
-use gcnc_ir::text;
-use gcnc_oracle::{Failure, Setup, Trial, interpret};
+use gcnc_ir::{Op, text};
+use gcnc_oracle::{Failure, Random, Setup, Trial, interpret};
 use std::ops::Range;
 
 fn run(seeds: Range<u64>) {
@@ -50,4 +50,32 @@ fn a_wrong_outcome_is_noticed() {
     let mut trial = Trial::new(0);
     trial.expected.buffers[0][5] ^= 1;
     assert!(matches!(trial.run(&Compiler::new()), Err(Failure::Differs(place)) if place.contains("at byte 4,")));
+}
+
+/// Such a program may have no defined outcome, or never end, but it must still compile.
+#[test]
+fn programs_with_undefined_and_constant_operands_compile() {
+    let compiler = Compiler::new();
+    for seed in 0..100 {
+        let (Trial { mut module, setup, .. }, mut random) = (Trial::new(seed), Random::new(seed));
+        let chance = random.pick(&[1, 3, 10]);
+        for function in &mut module.functions {
+            for user in function.instructions().collect::<Vec<_>>() {
+                for index in 0..function.operands(user).len() {
+                    let operand = function.operand(user, index);
+                    let ty = function.ty(operand);
+                    let is_fixed = function.op(user).is_control() && function.constant(operand).is_some();
+                    if ty.is_scalar() && !is_fixed && random.percent(chance) {
+                        let op =
+                            if ty.is_handle() || random.percent(50) { Op::Undef } else { Op::Const(random.edge(ty)) };
+                        let odd = function.create(op, ty, &[], None);
+                        function.set_operand(user, index, odd);
+                    }
+                }
+            }
+        }
+        if let Err(failure) = setup.compile(&compiler, &module) {
+            panic!("seed {seed} ({setup}): {failure}");
+        }
+    }
 }

@@ -249,3 +249,14 @@ fn misuse_is_an_error_and_the_builder_recovers() {
         assert_eq!(b.finish().unwrap().instructions().count(), 2);
     }
 }
+
+#[test]
+fn a_blend_by_zero_or_one_is_a_choice() {
+    let b = &mut Builder::default();
+    let (x, c) = start(b);
+    let [first, second] = [x, add(b, x, 1)].map(|bits| b.bitcast(Type::F32, bits));
+    let weight = b.bool_to_number(Type::F32, c);
+    assert_eq!(b.mix(first, second, weight), b.select(c, second, first));
+    b.set_precise(true);
+    assert_ne!(b.mix(first, second, weight), b.select(c, second, first));
+}

@@ -5,7 +5,7 @@ use gcnc_ir::text::{parse, print};
 use gcnc_ir::{Alu, Op, Type};
 
 /// Version 1 as it was first printed. Every later release must read these.
-const SAMPLES: [&str; 2] = [include_str!("samples/compute.ir"), include_str!("samples/fragment.ir")];
+const SAMPLES: [&str; 2] = [include_str!("samples/compute.gcir"), include_str!("samples/fragment.gcir")];
 
 const MANUAL: &str = include_str!("../../../docs/ir.md");
 
