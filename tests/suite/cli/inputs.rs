@@ -63,7 +63,7 @@ fn bad_input_gets_one_message_with_file_place_and_cause() {
         ("empty.spv", b"", "word 0: not SPIR-V"),
         ("cut.spv", &folder.read("scale.comp.spv")[..100], "word "),
         ("syntax.wgsl", b"\nfn f( {}", "line 2, column 7: expected identifier"),
-        ("invalid.wgsl", b"\n@compute @workgroup_size(1) fn f() { discard; }", "line 2, column "),
+        ("invalid.wgsl", b"\nfn f() -> f32 { return; }", "line 2, column 17: "),
         ("wide.wgsl", b"\xFF\xFEf\0n\0", "line 1: the text is not UTF-8"),
         ("chain.wgsl", chain.as_bytes(), "line 2: the expression is past the limit of 4096 operators"),
         ("notes.txt", b"hello", "neither SPIR-V nor IR text"),

@@ -46,20 +46,24 @@ fn float_modes() {
         let rsrc1 = register(&object(&format!("scale.wgsl --float-mode {modes}")), registers::COMPUTE_PGM_RSRC1);
         assert_eq!(rsrc1 >> 12 & 0xFF, bits, "{modes}");
     }
-    assert_ne!(object("glow.wgsl --entry shade --float-mode precise"), object("glow.wgsl --entry shade"));
+    let folder = Folder::new();
+    folder.write("zero.wgsl", folder.text("scale.wgsl").replace("* factor", "* 0.0"));
+    let multiplies = |flags| folder.ok(&format!("compile zero.wgsl --emit asm {flags}")).contains("v_mul_f32");
+    assert_eq!([multiplies(""), multiplies("--float-mode precise")], [false, true]);
 }
 
 #[test]
-fn robust_access_is_what_a_job_gets() {
+fn robust_access_clamps_an_index_in_wgsl() {
     let folder = Folder::new();
-    for (compile, run) in [("--robust-access", ""), ("", "--no-robust-access")] {
-        folder.write("scale.wgsl", Folder::new().text("scale.wgsl").replace("array<f32>", "array<f32, 4>"));
-        folder.ok(&format!("run scale.json --out out --keep-objects {run}"));
-        folder.ok(&format!("compile scale.wgsl {compile}"));
-        assert_eq!(folder.read("scale.o"), folder.read("out/scale.o"));
+    folder.write("far.wgsl", folder.text("scale.wgsl").replace("data[i] * factor", "array(1.0, 5.0, 3.0)[i]"));
+    folder.ok("compile far.wgsl -o plain.o");
+    folder.ok("compile far.wgsl -o robust.o --robust-access");
+    assert_eq!(folder.scaled("robust.o", ""), [1.0, 5.0, 3.0, 3.0]);
+    assert!(folder.read("robust.o") != folder.read("plain.o"));
+    for (flags, object) in [("", "robust.o"), ("--no-robust-access", "plain.o")] {
+        folder.scaled("far.wgsl", &format!("--keep-objects {flags}"));
+        assert!(folder.read("out/far.o") == folder.read(object), "{object}");
     }
-    folder.write("far.wgsl", folder.text("scale.wgsl").replace("= data[i]", "= data[u32(data[i])]"));
-    assert_ne!(folder.ok("compile far.wgsl --emit asm --robust-access"), folder.ok("compile far.wgsl --emit asm"));
 }
 
 #[test]
