@@ -25,7 +25,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     let mut sink = TraceSink { stdout: BufWriter::new(io::stdout()), error: None };
     let trace = arguments.trace.map(|trace| (trace, &mut sink as &mut dyn Write));
     let outputs = simulator::run_with(&job, &options, trace, &mut |path, bytes, options| {
-        compile(path, bytes, options).map_err(|cause| cause.to_string())
+        compile(path, bytes, options).map_err(|cause| format!("{}: {cause}", files::shown(path)))
     });
     let traced = sink.finish();
     let mut outputs = match (outputs, traced) {

@@ -75,6 +75,8 @@ fn bad_input_gets_one_message_with_file_place_and_cause() {
         folder.refuses(&format!("compile {name}"), &format!("{name}: {cause}"));
     }
     folder.refuses("compile absent.spv", "absent.spv: ");
+    folder.write("job.json", folder.text("scale.json").replace("scale.wgsl", "syntax.wgsl"));
+    folder.refuses("run job.json --out out", "job.json: step 1 (dispatch): syntax.wgsl: line 2, column 7");
     folder.refuses("disasm scale.wgsl", "scale.wgsl: not a sound 64-bit ELF file");
 }
 
