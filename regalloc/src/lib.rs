@@ -1,6 +1,6 @@
 //! Turns a machine function into physical code: liveness, spilling, scheduling, assignment and copies.
 //!
-//! [`Allocator::allocate`] shows the order of the passes, and `docs/register-allocation.md` explains them.
+//! `Allocator::run_passes` shows the order of the passes, and `docs/register-allocation.md` explains them.
 
 mod assign;
 mod check;
@@ -28,6 +28,7 @@ use gcnc_machine::{
     function::{InstId, MachineFunction, VerifyError, verify},
     target::Target,
 };
+use liveness::Overflow;
 use pressure::{Limits, Pressure};
 use spill::{NeedsScratch, SpillArea, Spiller};
 use trace::Trace;
@@ -89,7 +90,7 @@ pub struct Allocator {
     dead_code: dead_code::DeadCode,
     liveness: liveness::Liveness,
     orderer: order::Orderer,
-    selected_order: Vec<InstId>,
+    old_order: Vec<InstId>,
     seats: seats::Seats,
     assigner: Box<assign::Buffers>,
     trace: Trace,
@@ -125,85 +126,88 @@ impl Allocator {
         options: Options,
         code: &mut Code,
     ) -> Result<Outcome, Error> {
-        let mut limits = Limits::new(function, target, options);
-        let mut spill_area = SpillArea::new(function, &limits);
+        let limits = Limits::new(function, target, options);
+        let mut plan =
+            Plan { target, limits, spill_area: SpillArea::new(function, &limits), is_traced: options.verify };
         self.loops.find(function);
-        self.dead_code.run(function, &self.loops);
-        if self.liveness.run(function, &self.loops, limits.hard).is_err() {
-            match self.spill(function, &mut limits, &mut spill_area) {
-                Err(NeedsScratch) => return Ok(Outcome::NeedsScratch),
-                Ok(false) => return Err(Error::StillTooManyValues),
-                Ok(true) => {}
-            }
-            let bytes = spill_area.scratch_bytes();
-            let fitting = u32::try_from(bytes).ok().filter(|&bytes| bytes <= MAX_SCRATCH_BYTES);
-            function.info.shader.scratch_bytes = fitting.ok_or(Error::TooMuchScratch(bytes))?;
+        if self.analyse(function, &plan).is_err() && self.spill(function, &mut plan)? == Outcome::NeedsScratch {
+            return Ok(Outcome::NeedsScratch);
         }
-        let mut is_done = false;
-        if options.schedule {
-            self.selected_order.clone_from(&function.order);
-            let budget = self.orderer.run(function, target, &self.loops, &mut self.liveness, &limits);
-            is_done = budget.is_ok_and(|budget| {
-                self.assign(function, Plan { target, options, limits, budget, spill_area }, code).is_ok()
-            });
-            if !is_done {
-                // Only the order that liveness has passed is sure to fit the hard limit.
-                function.order.clone_from(&self.selected_order);
-                self.fits_after_change(function, limits.hard);
-            }
+        if !options.schedule || !self.reorder_and_assign(function, &plan, code)? {
+            self.assign(function, &plan, plan.limits.budget(self.liveness.peak), code)?;
         }
-        if !is_done {
-            let budget = limits.budget(self.liveness.peak);
-            self.assign(function, Plan { target, options, limits, budget, spill_area }, code)
-                .map_err(|assign::Stuck| Error::NoRegisters)?;
-        }
-        [code.spilled_sgprs, code.spilled_vgprs] = spill_area.spilled;
+        [code.spilled_sgprs, code.spilled_vgprs] = plan.spill_area.spilled;
         std::mem::swap(&mut code.constant_data, &mut function.constant_data);
         Ok(Outcome::Done)
     }
 
-    fn assign(&mut self, function: &MachineFunction, plan: Plan, code: &mut Code) -> Result<(), assign::Stuck> {
-        let (
-            Self { loops, liveness, seats, assigner, trace, .. },
-            Plan { target, options, limits, budget, spill_area },
-        ) = (self, plan);
+    /// Deletes dead code and finds liveness, which fails if the function does not fit the hard limit.
+    fn analyse(&mut self, function: &mut MachineFunction, plan: &Plan) -> Result<(), Error> {
+        self.dead_code.run(function, &self.loops);
+        self.loops.locate_values(function);
+        self.liveness.run(function, &self.loops, plan.limits.hard).map_err(|Overflow| Error::StillTooManyValues)
+    }
+
+    /// Spills until the function fits, and brings liveness up to date.
+    #[cold]
+    fn spill(&mut self, function: &mut MachineFunction, plan: &mut Plan) -> Result<Outcome, Error> {
+        let mut spiller = Spiller { function, loops: &self.loops, area: &mut plan.spill_area };
+        if let Err(NeedsScratch) = spiller.spill_sgprs(&mut plan.limits) {
+            return Ok(Outcome::NeedsScratch);
+        }
+        if self.analyse(function, plan).is_err() {
+            let mut spiller = Spiller { function, loops: &self.loops, area: &mut plan.spill_area };
+            if let Err(NeedsScratch) = spiller.spill_vgprs(&plan.limits) {
+                return Ok(Outcome::NeedsScratch);
+            }
+            self.analyse(function, plan)?;
+        }
+        let bytes = plan.spill_area.scratch_bytes();
+        let fitting = u32::try_from(bytes).ok().filter(|&bytes| bytes <= MAX_SCRATCH_BYTES);
+        function.info.shader.scratch_bytes = fitting.ok_or(Error::TooMuchScratch(bytes))?;
+        Ok(Outcome::Done)
+    }
+
+    /// Returns whether the new order fitted the hard limit. If not, the old one, which is sure to, is back.
+    fn reorder_and_assign(
+        &mut self,
+        function: &mut MachineFunction,
+        plan: &Plan,
+        code: &mut Code,
+    ) -> Result<bool, Error> {
+        self.old_order.clone_from(&function.order);
+        let budget = self.orderer.run(function, plan.target, &self.loops, &mut self.liveness, &plan.limits);
+        if budget.is_ok_and(|budget| self.assign(function, plan, budget, code).is_ok()) {
+            return Ok(true);
+        }
+        function.order.clone_from(&self.old_order);
+        self.analyse(function, plan).map(|()| false)
+    }
+
+    fn assign(
+        &mut self,
+        function: &MachineFunction,
+        plan: &Plan,
+        budget: Pressure,
+        code: &mut Code,
+    ) -> Result<(), Error> {
+        let Self { loops, liveness, seats, assigner, trace, .. } = self;
+        let Plan { target, limits, spill_area, is_traced } = *plan;
         code.clear();
         trace.clear();
         seats.run(function, target, loops, liveness);
         let inputs = Inputs { function, target, loops, liveness, seats, limits, budget, spill_area };
-        Assigner::run(inputs, assigner, code, options.verify.then_some(trace))
-    }
-
-    /// Spills, and returns whether the function then fits. If so, liveness is up to date.
-    #[cold]
-    fn spill(
-        &mut self,
-        function: &mut MachineFunction,
-        limits: &mut Limits,
-        area: &mut SpillArea,
-    ) -> Result<bool, NeedsScratch> {
-        Spiller { function, loops: &self.loops, area }.spill_sgprs(limits)?;
-        if self.fits_after_change(function, limits.hard) {
-            return Ok(true);
-        }
-        Spiller { function, loops: &self.loops, area }.spill_vgprs(limits)?;
-        Ok(self.fits_after_change(function, limits.hard))
-    }
-
-    fn fits_after_change(&mut self, function: &mut MachineFunction, limit: Pressure) -> bool {
-        self.dead_code.run(function, &self.loops);
-        self.loops.locate_values(function);
-        self.liveness.run(function, &self.loops, limit).is_ok()
+        Assigner::run(inputs, assigner, code, is_traced.then_some(trace)).map_err(|assign::Stuck| Error::NoRegisters)
     }
 }
 
-/// What has been settled before assignment.
+/// What holds for all the passes over one function.
 struct Plan {
     target: Target,
-    options: Options,
     limits: Limits,
-    budget: Pressure,
     spill_area: SpillArea,
+    /// Whether the checker will run.
+    is_traced: bool,
 }
 
 /// Makes `table` hold `len` copies of `value`, and keeps its buffer.

@@ -39,7 +39,6 @@ impl Loops {
         if self.any {
             self.nest(function);
         }
-        self.locate_values(function);
     }
 
     fn nest(&mut self, function: &MachineFunction) {
@@ -63,7 +62,7 @@ impl Loops {
         }
     }
 
-    /// Notes where each value is defined. Call it again after adding values.
+    /// Notes where each value is defined. Call it before [`Self::is_invariant`], and again after adding values.
     pub fn locate_values(&mut self, function: &MachineFunction) {
         self.def_blocks.clear();
         if !self.any {

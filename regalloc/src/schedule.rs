@@ -14,7 +14,7 @@ use gcnc_machine::{
 use std::ops::Range;
 
 /// The most instructions that rise with one load.
-const MAX_FEEDERS: usize = 24;
+const MAX_FEEDERS: usize = 40;
 /// A scalar load that starts a group rises only while this many SGPRs remain for those that will join it.
 const ROOM_FOR_GROUP: i32 = 16;
 /// How many of the latest groups a load may join.
