@@ -15,7 +15,7 @@ fn directives<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = &'a str>
 
 fn listing(text: &str, form: &str, target: &str) -> Result<String, String> {
     let (form, start) = match form {
-        "ir" => (Listing::Ir, "\n\n"),
+        "ir" => (Listing::Ir, ""),
         "mir" => (Listing::MachineIr, ""),
         "asm" => (Listing::Assembly, "main:\n"),
         _ => return Err(format!("{form:?} is none of ir, mir and asm")),

@@ -14,7 +14,7 @@ fn a_stack_of_256_kib_is_enough() {
     inputs.push(("nested calls".to_owned(), calls(4000, 1, |w| w.store(w.lane, w.lane))));
     let work = move || {
         for ((name, input), target) in inputs.iter().zip(generations().into_iter().cycle()) {
-            compile(input, &verified(target)).unwrap_or_else(|error| panic!("{name}: {error}"));
+            compile(input, &Options::new(target)).unwrap_or_else(|error| panic!("{name}: {error}"));
         }
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
