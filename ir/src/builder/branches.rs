@@ -61,7 +61,7 @@ impl Builder {
         let (wanted, is_opposite) = split(condition);
         self.frames.iter().rev().take(MOST_TESTS_RECALLED).find_map(|frame| {
             let (tested, was_opposite) = split(*self.func.operands(self.func.region(frame.region).begin).first()?);
-            (tested == wanted).then(|| matches!(frame.kind, FrameKind::Then) ^ was_opposite ^ is_opposite)
+            (tested == wanted).then_some(matches!(frame.kind, FrameKind::Then) ^ was_opposite ^ is_opposite)
         })
     }
 

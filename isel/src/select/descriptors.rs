@@ -104,7 +104,7 @@ impl Selector<'_> {
             [s_load_dwordx8, s_buffer_load_dwordx8],
             [s_load_dwordx16, s_buffer_load_dwordx16],
         ];
-        let fits = offset % 4 == 0
+        let fits = offset.is_multiple_of(4)
             && (offset <= self.target.max_smem_offset
                 || self.has(Features::SMEM_LITERAL_OFFSET) && offset <= i32::MAX as u32);
         let (register, immediate) = match root {
