@@ -218,7 +218,21 @@ impl Builder {
 
     /// The blend from `x`, at weight 0, to `y`, at weight 1.
     pub fn mix(&mut self, x: Value, y: Value, weight: Value) -> Value {
-        let is_choice = self.ty(weight).is_float()
+        let ty = self.ty(weight);
+        // Shaders blend by 0 or 1 to choose, and count on a NaN in the other side going unseen.
+        if ty.is_float()
+            && !self.precise
+            && !self.controls.must_flush(ty)
+            && let Some([condition, if_true, if_false]) = self.func.matches(weight, Alu::Select)
+        {
+            let [zero, one] = [0.0, 1.0].map(|number| self.number(ty, number));
+            if [if_true, if_false] == [one, zero] {
+                return self.select(condition, y, x);
+            } else if [if_true, if_false] == [zero, one] {
+                return self.select(condition, x, y);
+            }
+        }
+        let is_choice = ty.is_float()
             && self.func.op(weight) == crate::Op::Alu(Alu::Select)
             && self.func.operands(weight)[1..].iter().all(|&side| self.as_constant(side).is_some());
         // The long form is exact at both ends, and no longer if the weight folds.
