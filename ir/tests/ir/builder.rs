@@ -220,7 +220,7 @@ fn misuse_is_an_error_and_the_builder_recovers() {
         (|b, _, _| b.end(), "no region to end"),
         (|b, x, _| b.write(Default::default(), x), "not declared"),
         (|b, _, _| _ = b.declare(u32::MAX), "limit"),
-        (|b, _, c| (0..=MAX_NESTING).for_each(|_| b.begin_if(c)), "limit of 4096 nested regions"),
+        (|b, _, _| (0..=MAX_NESTING).for_each(|_| _ = b.begin_block()), "limit of 4096 nested regions"),
         (
             |b, x, _| {
                 let variable = b.declare(1);
