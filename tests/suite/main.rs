@@ -18,3 +18,4 @@ mod limits;
 mod lines;
 mod objects;
 mod samples;
+mod texel_buffers;

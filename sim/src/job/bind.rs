@@ -3,10 +3,11 @@
 use super::description::{self, TexelBuffer};
 use super::kernel::hidden_arguments;
 use super::load::Loaded;
-use super::resources::Resources;
+use super::resources::{Buffer, Resources};
 use super::{JobError, invalid};
 use crate::descriptor::{BufferDescriptor, ImageDescriptor, ImageType, Selects};
 use crate::device::Grid;
+use crate::format::{DataFormat, Format, NumberFormat};
 use crate::memory::{Memory, bytes_of};
 use crate::shader::OVERREAD_BYTES;
 use gcnc_machine::info::{Binding, DescriptorKind, ShaderInfo, UserData};
@@ -90,7 +91,7 @@ impl<'a> Inputs<'a> {
             UserData::ScratchDescriptor => scratch.to_vec(),
             UserData::GlobalTable => vec![loaded.shader.global_table()],
             UserData::KernelArguments { push_constants, hidden } => {
-                let mut arguments = self.table(info.bindings.iter(), true)?;
+                let mut arguments = self.table(info.bindings.iter(), true, memory)?;
                 place(&mut arguments, push_constants.into(), &self.all_push_constants(info)?)?;
                 if let Some(hidden) = hidden {
                     place(&mut arguments, hidden.into(), &hidden_arguments(self.grid))?;
@@ -132,11 +133,17 @@ impl<'a> Inputs<'a> {
     }
 
     fn map_set(&self, info: &ShaderInfo, set: u32, memory: &mut Memory) -> Result<Vec<u32>, JobError> {
-        map_table(memory, self.table(info.bindings.iter().filter(|binding| binding.set == set), false)?)
+        let table = self.table(info.bindings.iter().filter(|binding| binding.set == set), false, memory)?;
+        map_table(memory, table)
     }
 
     /// Lays out the descriptors for `wanted`. What the job does not bind stays zero.
-    fn table<'b>(&self, wanted: impl Iterator<Item = &'b Binding>, as_arguments: bool) -> Result<Vec<u8>, JobError> {
+    fn table<'b>(
+        &self,
+        wanted: impl Iterator<Item = &'b Binding>,
+        as_arguments: bool,
+        memory: &mut Memory,
+    ) -> Result<Vec<u8>, JobError> {
         let mut table = Vec::new();
         for wanted in wanted {
             let within = |error: JobError| error.within(format!("set {}, binding {}", wanted.set, wanted.binding));
@@ -146,7 +153,7 @@ impl<'a> Inputs<'a> {
                 self.bindings.iter().filter(|given| (given.set, given.binding) == (wanted.set, wanted.binding));
             let mut is_bound = false;
             for given in given.by_ref().filter(|given| given.element < wanted.count) {
-                if let Some(words) = self.descriptor(wanted.kind, given, as_arguments).map_err(within)? {
+                if let Some(words) = self.descriptor(wanted.kind, given, as_arguments, memory).map_err(within)? {
                     place(&mut table, offset(given.element), &bytes_of(&words))?;
                     is_bound = true;
                 }
@@ -167,6 +174,7 @@ impl<'a> Inputs<'a> {
         kind: DescriptorKind,
         given: &description::Binding,
         as_argument: bool,
+        memory: &mut Memory,
     ) -> Result<Option<Vec<u32>>, JobError> {
         let combined = given.combined_image_sampler.as_ref();
         let buffer = |name: &String| {
@@ -177,13 +185,7 @@ impl<'a> Inputs<'a> {
                 BufferDescriptor::raw(buffer.address, buffer.bytes).0.to_vec()
             })
         };
-        let texels = |TexelBuffer { buffer, format }: &TexelBuffer| {
-            let (buffer, format) = (self.resources.buffer(buffer)?, format.format);
-            let stride = format.bytes() as u32;
-            Ok(BufferDescriptor::typed(self.target, buffer.address, buffer.bytes, stride, format, Selects::of(format))
-                .0
-                .to_vec())
-        };
+        let texels = |view: &TexelBuffer| self.texel_descriptor(view, kind, memory);
         let sampled = |name: &String| Ok(self.resources.image(name)?.view.pack(self.target).to_vec());
         let storage =
             |name: &String| Ok(self.storage_view(self.resources.image(name)?.view).pack(self.target).to_vec());
@@ -201,6 +203,29 @@ impl<'a> Inputs<'a> {
             _ => None,
         }
         .transpose()
+    }
+
+    /// No buffer format is sRGB, so such texels are read from a copy in floats.
+    fn texel_descriptor(
+        &self,
+        view: &TexelBuffer,
+        kind: DescriptorKind,
+        memory: &mut Memory,
+    ) -> Result<Vec<u32>, JobError> {
+        let (Buffer { mut address, mut bytes }, mut format) =
+            (self.resources.buffer(&view.buffer)?, view.format.format);
+        if format.number == NumberFormat::Srgb {
+            if kind == DescriptorKind::StorageTexelBuffer {
+                return Err(invalid!("a storage texel buffer cannot be sRGB"));
+            }
+            let texels = self.resources.contents(&view.buffer, memory)?.chunks_exact(format.bytes());
+            let floats: Vec<u8> = texels.flat_map(|texel| format.decode(texel)).flat_map(u32::to_le_bytes).collect();
+            format = Format { data: DataFormat::D32_32_32_32, number: NumberFormat::Float };
+            (bytes, address) = (floats.len() as u32, memory.map(floats)?);
+        }
+        Ok(BufferDescriptor::typed(self.target, address, bytes, format.bytes() as u32, format, Selects::of(format))
+            .0
+            .to_vec())
     }
 
     fn storage_view(&self, whole: ImageDescriptor) -> ImageDescriptor {
