@@ -59,3 +59,9 @@ impl Draw {
 }
 
 const FLOATS: &str = "r32g32b32a32_sfloat";
+
+#[test]
+fn all_that_a_driver_keeps_can_cross_threads() {
+    fn shared<T: Send + Sync>() {}
+    shared::<(gcnc::Compiler, Options, Shader, gcnc::Error, gcnc::builder::Builder, gcnc::builder::Module, Job)>();
+}
