@@ -213,7 +213,8 @@ fn agrees(expected: Datum, found: Datum, precise: bool) -> bool {
         (Certainty::Unknown, _) => true,
         // An estimate may be made in another way.
         (Certainty::Near, Certainty::Unknown) => true,
-        (_, Certainty::Unknown) => false,
+        // Regrouped arithmetic may underflow on the way to a number that rounds to zero.
+        (_, Certainty::Unknown) => !precise && expected.ty.is_float() && expected.number().abs() < 1e-30,
         _ if precise || !expected.ty.is_float() => expected.allows(found.bits),
         _ => (expected.number() - found.number()).abs() <= 0.02 * expected.number().abs().max(1.0),
     }
