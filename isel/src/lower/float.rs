@@ -23,7 +23,11 @@ impl Lower<'_> {
         let widen = |&operand: &Value| {
             if self.ty(operand) == Type::F16 { self.convert(FConvert, wide_type, operand) } else { operand }
         };
-        let wide: SmallVec<[Value; 3]> = operands.iter().map(widen).collect();
+        let mut wide: SmallVec<[Value; 3]> = operands.iter().map(widen).collect();
+        if alu == FLdexp && self.controls.rounds_to_zero(ty) {
+            // Any f16 times 2^64 overflows, but not to the f32 infinity that rounding toward zero would keep.
+            wide[1] = ir!(self (SMin {wide[1]} 64));
+        }
         let mut result = self.alu(alu, &wide);
         if alu == FFract {
             result = self.below_one(result, Type::F16);
