@@ -110,7 +110,7 @@ fn zero_if_infinite(value: f32) -> f32 {
 }
 
 fn fract<F: Float>(value: F, mode: Mode) -> F {
-    let fraction = F::nearest(value.wide() - value.wide().floor());
+    let fraction = add(value, -F::nearest(value.wide().floor()), mode);
     let is_one = fraction.wide() == 1.0 && !mode.features.contains(Features::BUG_FRACT);
     F::from_raw(fraction.raw() - u64::from(is_one))
 }
