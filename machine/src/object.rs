@@ -27,6 +27,7 @@ pub const R_AMDGPU_ABS64: u32 = 3;
 /// The relocation of a 32-bit address or section offset.
 pub const R_AMDGPU_ABS32: u32 = 6;
 
+#[doc(hidden)]
 impl crate::info::Abi {
     /// Its `EI_OSABI`.
     pub fn os_abi(self) -> u8 {
