@@ -6,7 +6,7 @@ mod support;
 use criterion::{Criterion, Throughput};
 use gcnc_machine::object::registers as reg;
 use gcnc_sim::descriptor::BufferDescriptor;
-use gcnc_sim::{Device, Grid, Launch, Registers, Shader};
+use gcnc_sim::{Device, Grid, Launch, Limits, Registers, Shader};
 
 const ARITHMETIC: [&str; 8] = [
     "v_mul_f32 v2, 0.5, v1",
@@ -42,7 +42,7 @@ fn main() {
             rsrc2: reg::USER_SGPR.put(4) | reg::LDS_SIZE.put(1),
             tmpring_size: 0,
         };
-        let mut device = Device::new(target);
+        let mut device = Device::new(target, Limits::default());
         let shader = Shader::new(target, [start, body, end].concat(), registers, &mut device.memory).unwrap();
         let user_sgprs = BufferDescriptor::raw(device.memory.map_zeros(256).unwrap(), 256).0.map(Some);
         let (launch, grid) =

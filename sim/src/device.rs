@@ -3,6 +3,7 @@
 use crate::execute::Execution;
 use crate::fault::{DeviceError, Fault, LaunchError, WaveId};
 use crate::group::Group;
+use crate::limits::Limits;
 use crate::memory::Memory;
 use crate::shader::Shader;
 use crate::trace::Trace;
@@ -15,9 +16,6 @@ use std::io::Write;
 /// The most waves of one dispatch, or vertex waves of one draw.
 pub const MAX_WAVES: u64 = 1 << 22;
 
-/// How many instructions a wave may run unless [`Device::instruction_budget`] is changed.
-pub const DEFAULT_INSTRUCTION_BUDGET: u64 = 20_000_000;
-
 const MAX_GROUP_LANES: u64 = 1024;
 
 /// How many instructions a wave runs before the next of its group has a turn. A prime, so as not to beat with a loop.
@@ -29,8 +27,7 @@ pub struct Device<'a> {
     pub target: Target,
     /// Its memory.
     pub memory: Memory,
-    /// How many instructions a wave may run.
-    pub instruction_budget: u64,
+    pub(crate) limits: Limits,
     /// The lane to follow, and where to write what it does.
     pub trace: Option<(Trace, &'a mut dyn Write)>,
     /// The rules that foreign code broke but that only some compilers keep; one entry for each instruction.
@@ -87,11 +84,11 @@ impl Grid {
 
 impl Device<'_> {
     /// A device with nothing mapped.
-    pub fn new(target: Target) -> Self {
+    pub fn new(target: Target, limits: Limits) -> Self {
         Self {
             target,
-            memory: Memory::default(),
-            instruction_budget: DEFAULT_INSTRUCTION_BUDGET,
+            memory: Memory::new(limits.memory_bytes),
+            limits,
             trace: None,
             warnings: Vec::new(),
             instructions: 0,

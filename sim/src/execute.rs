@@ -54,6 +54,9 @@ impl Execution<'_, '_> {
             self.wave.pc = next;
         }
         self.device.instructions += self.wave.instructions - first;
+        if self.device.instructions > self.device.limits.instructions {
+            return Err(DeviceError::TooManyInstructions(self.device.limits.instructions));
+        }
         Ok(())
     }
 
@@ -128,7 +131,7 @@ impl Execution<'_, '_> {
     #[inline]
     fn check(&mut self, step: &Step) -> Flow {
         let (wave, inst) = (&mut *self.wave, &step.inst);
-        if wave.instructions >= self.device.instruction_budget {
+        if wave.instructions >= self.device.limits.wave_instructions {
             return Err(Cause::Budget(wave.instructions).into());
         }
         wave.instructions += 1;

@@ -10,9 +10,9 @@ mod runner;
 
 pub use outputs::Outputs;
 
-use crate::device::DEFAULT_INSTRUCTION_BUDGET;
 use crate::fault::{DeviceError, LaunchError};
 use crate::format::Format;
+use crate::limits::Limits;
 use crate::memory::OutOfMemory;
 use crate::trace::Trace;
 use description::Description;
@@ -43,14 +43,14 @@ pub struct RunOptions {
     pub target: Target,
     /// Whether to ask the compiler for robust buffer access, unless the job turns it off. On by default.
     pub robust_access: bool,
-    /// How many instructions a wave may run.
-    pub instruction_budget: u64,
+    /// How much memory and work the job may take.
+    pub limits: Limits,
 }
 
 impl RunOptions {
     /// The defaults for `target`.
     pub fn new(target: Target) -> Self {
-        Self { target, robust_access: true, instruction_budget: DEFAULT_INSTRUCTION_BUDGET }
+        Self { target, robust_access: true, limits: Limits::default() }
     }
 }
 

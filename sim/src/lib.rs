@@ -12,14 +12,16 @@ pub mod format;
 pub mod graphics;
 mod group;
 mod job;
+mod limits;
 pub mod memory;
 mod shader;
 mod texture;
 mod trace;
 mod wave;
 
-pub use device::{DEFAULT_INSTRUCTION_BUDGET, Device, Grid, Launch, MAX_WAVES};
+pub use device::{Device, Grid, Launch, MAX_WAVES};
 pub use fault::{Cause, DeviceError, Fault, LaunchError, WaveId};
 pub use job::{Compiler, Job, JobError, MAX_BYTES, Outputs, PipelineState, RunOptions, ShaderRequest};
+pub use limits::Limits;
 pub use shader::{Registers, Shader};
 pub use trace::{BadTrace, Trace};

@@ -21,13 +21,12 @@ pub const SHARED_BASE: u64 = 1 << 48;
 /// The window through which they reach a lane's own scratch.
 pub const PRIVATE_BASE: u64 = 2 << 48;
 
-/// The most bytes that may be mapped at once.
-pub const MAX_MAPPED_BYTES: usize = 1 << 30;
-
 /// Memory could not be mapped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
-#[error("the device's memory is full: it holds {MAX_MAPPED_BYTES} bytes in at most {} regions", SLOTS - FIRST_SLOT)]
-pub struct OutOfMemory;
+#[error("the device's memory is full: it holds {capacity} bytes in at most {} regions", SLOTS - FIRST_SLOT)]
+pub struct OutOfMemory {
+    capacity: usize,
+}
 
 #[derive(Debug)]
 struct Region {
@@ -47,10 +46,11 @@ impl Region {
 }
 
 /// The memory that shaders and their driver share.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Memory {
     regions: Vec<Region>,
     mapped_bytes: usize,
+    capacity: usize,
 }
 
 /// A point in the order of mapping, to which [`Memory::unmap_since`] returns.
@@ -58,6 +58,21 @@ pub struct Memory {
 pub struct MemoryMark(usize);
 
 impl Memory {
+    pub(crate) fn new(capacity: usize) -> Self {
+        Self { regions: Vec::new(), mapped_bytes: 0, capacity }
+    }
+
+    /// The most bytes that may be mapped at once.
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// Fails unless one more region of `len` bytes fits.
+    pub(crate) fn check_room(&self, len: u64) -> Result<(), OutOfMemory> {
+        let fits = FIRST_SLOT + self.regions.len() < SLOTS && len <= (self.capacity - self.mapped_bytes) as u64;
+        if fits { Ok(()) } else { Err(OutOfMemory { capacity: self.capacity }) }
+    }
+
     /// Maps `bytes` and returns their address, a multiple of 256.
     pub fn map(&mut self, bytes: Vec<u8>) -> Result<u64, OutOfMemory> {
         self.map_at(DATA_START, bytes)
@@ -65,9 +80,7 @@ impl Memory {
 
     /// Maps `len` zero bytes.
     pub fn map_zeros(&mut self, len: u64) -> Result<u64, OutOfMemory> {
-        if len > (MAX_MAPPED_BYTES - self.mapped_bytes) as u64 {
-            return Err(OutOfMemory);
-        }
+        self.check_room(len)?;
         self.map(vec![0; len as usize])
     }
 
@@ -77,10 +90,8 @@ impl Memory {
     }
 
     fn map_at(&mut self, offset: u64, bytes: Vec<u8>) -> Result<u64, OutOfMemory> {
+        self.check_room(bytes.len() as u64)?;
         let slot = FIRST_SLOT + self.regions.len();
-        if slot == SLOTS || bytes.len() > MAX_MAPPED_BYTES - self.mapped_bytes {
-            return Err(OutOfMemory);
-        }
         let start = ((slot as u64) << SLOT_BITS) + offset;
         self.mapped_bytes += bytes.len();
         self.regions.push(Region { start, bytes, changed: Vec::new() });
@@ -160,7 +171,7 @@ mod tests {
 
     #[test]
     fn only_the_mapped_bytes_can_be_reached() {
-        let mut memory = Memory::default();
+        let mut memory = Memory::new(1024);
         let address = memory.map(vec![7; 300]).unwrap();
         assert_eq!(memory.bytes(address + 296, 4), Some(&[7; 4][..]));
         for outside in [0, address - 1, address + 297, address & 0xFFFF_FFFF, u64::MAX] {
@@ -170,10 +181,10 @@ mod tests {
 
     #[test]
     fn unmapping_frees_the_space() {
-        let mut memory = Memory::default();
+        let mut memory = Memory::new(1024);
         let mark = memory.mark();
-        let address = memory.map_zeros(MAX_MAPPED_BYTES as u64).unwrap();
-        assert_eq!(memory.map_zeros(1), Err(OutOfMemory));
+        let address = memory.map_zeros(1024).unwrap();
+        assert_eq!(memory.map_zeros(1), Err(OutOfMemory { capacity: 1024 }));
         memory.unmap_since(mark);
         assert_eq!(memory.bytes(address, 1), None);
         assert!(memory.map_zeros(1).is_ok());
@@ -181,7 +192,7 @@ mod tests {
 
     #[test]
     fn only_changed_bytes_go_stale() {
-        let mut memory = Memory::default();
+        let mut memory = Memory::new(1024);
         let address = memory.map_zeros(16).unwrap();
         memory.store(address, &[0, 0, 0, 0, 1]).unwrap();
         assert!(!memory.is_stale_for_scalar_loads(address, 4));

@@ -3,7 +3,7 @@
 use crate::descriptor::BufferDescriptor;
 use crate::execute::Step;
 use crate::fault::{Cause, DeviceError, LaunchError};
-use crate::memory::{MAX_MAPPED_BYTES, Memory, OutOfMemory, bytes_of};
+use crate::memory::{Memory, OutOfMemory, bytes_of};
 use gcnc_machine::info::Stage;
 use gcnc_machine::isa::decode;
 use gcnc_machine::object::registers::{self as reg, StageRegisters};
@@ -128,9 +128,7 @@ impl Shader {
         let mut image = Vec::new();
         for (address, size, bytes) in parts {
             let end = address.saturating_add(size.max(bytes.len() as u64));
-            if end > MAX_MAPPED_BYTES as u64 {
-                return Err(OutOfMemory.into());
-            }
+            memory.check_room(end)?;
             image.resize(image.len().max(end as usize + OVERREAD_BYTES), 0);
             image[address as usize..][..bytes.len()].copy_from_slice(bytes);
         }

@@ -19,7 +19,7 @@ use gcnc_sim::descriptor::{BufferDescriptor, ImageDescriptor, ImageType, Sampler
 use gcnc_sim::format::{DataFormat, Format, NumberFormat};
 use gcnc_sim::graphics::{Draw, PixelState, Topology, VertexState};
 use gcnc_sim::memory::bytes_of;
-use gcnc_sim::{Device, DeviceError, Grid, Launch, Registers, Shader};
+use gcnc_sim::{Device, DeviceError, Grid, Launch, Limits, Registers, Shader};
 use support::{assemble, number};
 
 /// A triangle over the whole viewport.
@@ -104,8 +104,7 @@ impl Case<'_> {
     }
 
     fn run_as_written(&self, target: Target, is_foreign: bool) -> Result<(Vec<u32>, Vec<String>), DeviceError> {
-        let mut device = Device::new(target);
-        device.instruction_budget = 1000;
+        let mut device = Device::new(target, Limits { wave_instructions: 1000, ..Limits::default() });
         let buffer = device.memory.map_zeros(1024)?;
         let user_sgprs = self.user_sgprs(buffer, &mut device);
         let mut shader = Shader::new(
@@ -219,7 +218,7 @@ files!(arithmetic bugs graphics limits memory undefined wait_states waits);
 #[test]
 fn a_trace_shows_what_each_instruction_leaves_in_one_lane() {
     let (target, mut printed) = ("gfx900".parse().unwrap(), Vec::new());
-    let mut device = Device::new(target);
+    let mut device = Device::new(target, Limits::default());
     device.trace = Some(("compute:1:2".parse().unwrap(), &mut printed));
     let code = ["v_cvt_f32_u32 v1, v0", "v_cmpx_gt_u32 vcc, 2, v0", "v_mov_b32 v1, 0", "s_not_b32 s0, s1", "s_endpgm"];
     let shader = Shader::new(target, assemble(code, target), Registers::default(), &mut device.memory).unwrap();

@@ -24,6 +24,8 @@ pub(super) struct Image {
 
 pub(super) struct Resources<'a> {
     job: &'a Job,
+    /// The most bytes of one piece of data.
+    max_bytes: u64,
     buffers: BTreeMap<&'a str, Buffer>,
     images: BTreeMap<&'a str, Image>,
 }
@@ -37,7 +39,8 @@ struct Unlinked<'a> {
 
 impl<'a> Resources<'a> {
     pub fn new(job: &'a Job, memory: &mut Memory) -> Result<Self, JobError> {
-        let mut resources = Self { job, buffers: BTreeMap::new(), images: BTreeMap::new() };
+        let max_bytes = MAX_BYTES.min(memory.capacity() as u64);
+        let mut resources = Self { job, max_bytes, buffers: BTreeMap::new(), images: BTreeMap::new() };
         let mut links = Vec::new();
         for (name, data) in &job.description.buffers {
             let place = |error: JobError| error.within(format!("buffer {name:?}"));
@@ -107,7 +110,7 @@ impl<'a> Resources<'a> {
     }
 
     fn unlinked<'d>(&self, data: &'d Data) -> Result<Unlinked<'d>, JobError> {
-        let too_large = || invalid!("the data is past the limit of {MAX_BYTES} bytes");
+        let too_large = || invalid!("the data is past the limit of {} bytes", self.max_bytes);
         let Unlinked { mut bytes, mut addresses } = Unlinked::default();
         let mut pending = vec![data];
         while let Some(data) = pending.pop() {
@@ -119,7 +122,7 @@ impl<'a> Resources<'a> {
                 Data::U32(numbers) => bytes.extend(numbers.iter().flat_map(|number| number.to_le_bytes())),
                 Data::I32(numbers) => bytes.extend(numbers.iter().flat_map(|number| number.to_le_bytes())),
                 Data::F32(numbers) => bytes.extend(numbers.iter().flat_map(|number| number.to_le_bytes())),
-                Data::Zeros(count) if *count > MAX_BYTES => return Err(too_large()),
+                Data::Zeros(count) if *count > self.max_bytes => return Err(too_large()),
                 Data::Zeros(count) => bytes.resize(bytes.len() + *count as usize, 0),
                 Data::Address(address) => {
                     addresses.push((bytes.len(), address));
@@ -127,7 +130,7 @@ impl<'a> Resources<'a> {
                 }
                 Data::Concat(parts) => pending.extend(parts.iter().rev()),
             }
-            if bytes.len() as u64 > MAX_BYTES {
+            if bytes.len() as u64 > self.max_bytes {
                 return Err(too_large());
             }
         }
@@ -138,8 +141,8 @@ impl<'a> Resources<'a> {
         let (kind, size) = shape(image)?;
         let mut view = ImageDescriptor::new(0, image.format.format, kind, size, image.levels);
         let len = view.level_offset(image.levels);
-        if len > MAX_BYTES {
-            return Err(invalid!("its {len} bytes are past the limit of {MAX_BYTES}"));
+        if len > self.max_bytes {
+            return Err(invalid!("its {len} bytes are past the limit of {}", self.max_bytes));
         }
         let bytes = match (&image.data, &image.clear) {
             (Some(_), Some(_)) => return Err(invalid!("it has both `data` and `clear`")),

@@ -9,7 +9,6 @@ use crate::descriptor::{BufferDescriptor, Compare, Selects};
 use crate::device::{Device, Grid, Launch};
 use crate::fault::stage_name;
 use crate::graphics::{DepthTarget, Draw, PixelState, VertexState};
-use crate::memory::MAX_MAPPED_BYTES;
 use crate::trace::Trace;
 use gcnc_machine::info::{InputRate, Interpolant, Stage, VertexAttribute, VertexInfo};
 use std::collections::BTreeMap;
@@ -33,8 +32,7 @@ pub(super) fn run(
     compiler: &mut Compiler<'_>,
     trace: Option<(Trace, &mut dyn Write)>,
 ) -> Result<Outputs, JobError> {
-    let mut device = Device::new(options.target);
-    device.instruction_budget = options.instruction_budget;
+    let mut device = Device::new(options.target, options.limits);
     device.trace = trace.map(|(trace, sink)| (trace, sink as &mut dyn Write));
     let resources = Resources::new(job, &mut device.memory)?;
     let robust_access = options.robust_access && job.description.robust_access != Some(false);
@@ -236,8 +234,9 @@ impl<'a> Runner<'a, '_> {
         outputs::check_name(&step.file)?;
         let contents = self.resources.contents(&step.resource, &self.device.memory)?;
         self.saved_bytes += contents.len();
-        if self.saved_bytes > MAX_MAPPED_BYTES {
-            return Err(invalid!("the job saves more than the limit of {MAX_MAPPED_BYTES} bytes"));
+        let limit = self.device.limits.memory_bytes;
+        if self.saved_bytes > limit {
+            return Err(invalid!("the job saves more than the limit of {limit} bytes"));
         }
         let bytes = if step.file.to_ascii_lowercase().ends_with(".png") {
             outputs::picture(&self.resources.image(&step.resource)?.view, contents)?

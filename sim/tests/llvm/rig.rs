@@ -7,7 +7,7 @@ use gcnc_machine::target::Target;
 use gcnc_sim::descriptor::{ImageDescriptor, ImageType};
 use gcnc_sim::format::{DataFormat, Format, NumberFormat};
 use gcnc_sim::graphics::{DepthTarget, Draw, PixelState, Topology, VertexState};
-use gcnc_sim::{Device, Launch, Registers, Shader};
+use gcnc_sim::{Device, Launch, Limits, Registers, Shader};
 use std::process::Command;
 
 /// Each vertex's w, and its value of the one attribute. On the screen they lie at (-1, -1), (-1, 3) and (3, -1).
@@ -50,7 +50,14 @@ impl Rig {
             cb_shader_mask: u32::MAX,
             ..Default::default()
         };
-        Self { device: Device::new(target), size, user_sgprs: [0; 16], state, colors: Vec::new(), depth: None }
+        Self {
+            device: Device::new(target, Limits::default()),
+            size,
+            user_sgprs: [0; 16],
+            state,
+            colors: Vec::new(),
+            depth: None,
+        }
     }
 
     /// An attachment of zeros.

@@ -1,0 +1,36 @@
+//! Fills `fuzz/corpus` with valid files for each target to start from.
+
+use gcnc::{Abi, Options};
+use gcnc_fuzz::{COMPILER, SAMPLES, files, job_for};
+use gcnc_machine::object::CodeObject;
+use std::error::Error;
+use std::path::Path;
+
+fn write(target: &str, name: &str, bytes: impl AsRef<[u8]>) -> std::io::Result<()> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(target);
+    std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(name), bytes))
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    for folder in ["tests/files", "oracle/tests/cases", "ir/tests/ir/samples"] {
+        files(folder, "gcir").iter().try_for_each(|(name, text)| write("text", name, text))?;
+    }
+    for (name, bytes) in SAMPLES.iter() {
+        if let Ok(kernel) = CodeObject::parse(bytes) {
+            write("job", name, job_for(&kernel, name).to_string())?;
+            continue;
+        }
+        write("spirv", name, bytes)?;
+        write("text", name, COMPILER.list(bytes, &Options::new("gfx900".parse()?), gcnc::Listing::Ir)?)?;
+        for (target, abi) in [("gfx600", Abi::Mesa3d), ("gfx803", Abi::AmdPal), ("gfx900", Abi::AmdHsa)] {
+            let mut options = Options::new(target.parse()?);
+            (options.abi, options.debug_info) = (abi, true);
+            let Ok(shader) = COMPILER.compile(bytes, &options) else { continue };
+            write("object", &format!("{name}.{target}"), shader.object())?;
+            if abi == Abi::Mesa3d {
+                write("job", name, job_for(&CodeObject::parse(shader.object())?, name).to_string())?;
+            }
+        }
+    }
+    Ok(())
+}

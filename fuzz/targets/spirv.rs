@@ -1,0 +1,8 @@
+//! SPIR-V, through the whole compiler with its own checks on.
+#![no_main]
+
+use gcnc_fuzz::{COMPILER, options_for, unless_refused};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    unless_refused(COMPILER.compile(input, &options_for(input)));
+});

@@ -1,0 +1,18 @@
+//! How much memory and work a device allows.
+
+/// What bounds the memory and the time that a job can take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The most bytes that may be mapped at once, and that a job may save.
+    pub memory_bytes: usize,
+    /// The most instructions of one wave.
+    pub wave_instructions: u64,
+    /// The most instructions of all waves together.
+    pub instructions: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { memory_bytes: 1 << 30, wave_instructions: 20_000_000, instructions: 10_000_000_000 }
+    }
+}
