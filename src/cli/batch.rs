@@ -8,8 +8,12 @@ use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 use walkdir::{DirEntry, WalkDir};
+
+/// Results are delivered this often. To wake a thread and redraw the bar for each would cost as much as a small shader.
+const DELIVERY_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A shader's file.
 #[derive(Debug)]
@@ -55,8 +59,9 @@ impl Batch {
         };
         let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
         for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry)) {
-            match entry.map(DirEntry::into_path) {
-                Ok(path) if is_shader(&path) && path.is_file() => {
+            match entry {
+                Ok(entry) if is_shader(entry.path()) && (entry.file_type().is_file() || entry.path().is_file()) => {
+                    let path = entry.into_path();
                     self.sources.push(Source { name: path.strip_prefix(folder).unwrap_or(&path).to_owned(), path });
                 }
                 Ok(_) => {}
@@ -110,17 +115,26 @@ impl Batch {
         pool.in_place_scope(|scope| {
             // Once the receiver is gone, the workers stop.
             let (sender, receiver) = mpsc::channel();
+            // Nothing is sent on this one: it closes when the work ends.
+            let (working, end) = mpsc::channel::<()>();
             scope.spawn(move |_| {
                 let sources = self.sources.iter().enumerate().par_bridge();
                 sources.try_for_each(|(index, source)| sender.send((index, work(index, source))).ok());
+                drop(working);
             });
-            let (mut early, mut next) = (BTreeMap::new(), 0);
-            for (index, result) in receiver {
-                bar.inc(1);
-                early.insert(index, result);
-                while let Some(result) = early.remove(&next) {
-                    bar.suspend(|| deliver(&self.sources[next], result))?;
-                    next += 1;
+            let (mut finished, mut next, mut is_working) = (BTreeMap::new(), 0, true);
+            while is_working {
+                is_working = end.recv_timeout(DELIVERY_INTERVAL) == Err(RecvTimeoutError::Timeout);
+                finished.extend(receiver.try_iter());
+                bar.set_position((next + finished.len()) as u64);
+                if finished.contains_key(&next) {
+                    bar.suspend(|| {
+                        while let Some(result) = finished.remove(&next) {
+                            deliver(&self.sources[next], result)?;
+                            next += 1;
+                        }
+                        Ok(())
+                    })?;
                 }
             }
             Ok(())

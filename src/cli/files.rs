@@ -16,8 +16,11 @@ pub fn shown(path: &Path) -> String {
     if is_standard_stream(path) {
         return "standard input".to_owned();
     }
-    let visible = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    path.to_string_lossy().chars().map(visible).collect()
+    let mut text = String::with_capacity(path.as_os_str().len());
+    for c in path.to_string_lossy().chars() {
+        if c.is_control() { text.extend(c.escape_default()) } else { text.push(c) }
+    }
+    text
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Cause> {
@@ -30,7 +33,9 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Cause> {
         io::stdin().take(limit + 1).read_to_end(&mut bytes)?;
     } else {
         let file = File::open(path)?;
-        check(file.metadata()?.len())?;
+        let size = file.metadata()?.len();
+        check(size)?;
+        bytes.reserve_exact(size as usize);
         file.take(limit + 1).read_to_end(&mut bytes)?;
     }
     check(bytes.len() as u64)?;
@@ -67,6 +72,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
 /// The plain file that `path` is, will be, or links to. A device, a pipe or `/dev/stdout` has none.
 fn replaceable(path: &Path) -> Option<PathBuf> {
     match path.symlink_metadata() {
+        Ok(found) if found.is_file() => Some(path.to_owned()),
         Ok(found) if found.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc")) => None,
         Ok(_) => path.canonicalize().ok().filter(|file| file.is_file()),
         Err(_) => Some(path.to_owned()),

@@ -68,7 +68,10 @@ impl Destination {
             Self::File(path) => files::write(path, bytes),
             Self::InFolder(path) => {
                 let folder = path.parent().unwrap_or(path);
-                std::fs::create_dir_all(folder).map_err(Failure::about(folder))?;
+                // Even to fail at making a folder takes a lock, which all threads would wait for.
+                if !folder.is_dir() {
+                    std::fs::create_dir_all(folder).map_err(Failure::about(folder))?;
+                }
                 files::write(path, bytes)
             }
             Self::Refused(reason) => Err(Failure::Message(reason.clone())),
@@ -90,26 +93,51 @@ pub fn renamed(path: &Path, extension: &str) -> PathBuf {
 }
 
 /// The files that are spoken for, and for what.
-pub struct Claims(HashMap<PathBuf, String>);
+#[derive(Default)]
+pub struct Claims {
+    owners: HashMap<PathBuf, String>,
+    /// What [`resolved`] gave for each folder. It asks the system about every part of a path, and a batch waits for it.
+    folders: HashMap<PathBuf, PathBuf>,
+}
 
 impl Claims {
     pub fn of_inputs<'a>(inputs: impl IntoIterator<Item = &'a Path>) -> Self {
-        let inputs = inputs.into_iter().filter(|path| path.is_file());
-        Self(inputs.map(|path| (resolved(path), format!("the input {}", files::shown(path)))).collect())
+        let mut claims = Self::default();
+        for path in inputs.into_iter().filter(|path| path.is_file()) {
+            let file = claims.resolve(path);
+            claims.owners.insert(file, format!("the input {}", files::shown(path)));
+        }
+        claims
     }
 
-    /// Fails if `path` is spoken for.
-    pub fn check(&self, path: &Path) -> Result<(), String> {
-        let owner = self.0.get(&resolved(path));
-        owner.map_or(Ok(()), |owner| Err(format!("the output {} would replace {owner}", files::shown(path))))
+    /// Fails if `path` is spoken for, and else gives the spelling under which it can be claimed.
+    pub fn check(&mut self, path: &Path) -> Result<PathBuf, String> {
+        let file = self.resolve(path);
+        match self.owners.get(&file) {
+            Some(owner) => Err(format!("the output {} would replace {owner}", files::shown(path))),
+            None => Ok(file),
+        }
     }
 
     fn claim(&mut self, source: &Source, path: PathBuf, kind: fn(PathBuf) -> Destination) -> Destination {
-        if let Err(reason) = self.check(&path) {
-            return Destination::Refused(reason);
+        match self.check(&path) {
+            Ok(file) => {
+                self.owners.insert(file, format!("that of {}", files::shown(&source.path)));
+                kind(path)
+            }
+            Err(reason) => Destination::Refused(reason),
         }
-        self.0.insert(resolved(&path), format!("that of {}", files::shown(&source.path)));
-        kind(path)
+    }
+
+    fn resolve(&mut self, path: &Path) -> PathBuf {
+        match (path.parent(), path.file_name()) {
+            // On other systems, resolving also settles the letter case of the file's own name.
+            (Some(folder), Some(name)) if cfg!(target_os = "linux") && !path.is_symlink() => {
+                let folder = self.folders.entry(Path::new(".").join(folder));
+                folder.or_insert_with_key(|folder| resolved(folder)).join(name)
+            }
+            _ => resolved(path),
+        }
     }
 }
 

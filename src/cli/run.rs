@@ -35,7 +35,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
         (_, Err(failure)) => return Err(failure),
     };
     outputs.warnings.iter().for_each(|warning| failure::remark(format_args!("gcnc: warning: {warning}")));
-    let inputs = Claims::of_inputs(objects.iter().map(|(path, _)| &**path).chain([&*arguments.job]));
+    let mut inputs = Claims::of_inputs(objects.iter().map(|(path, _)| &**path).chain([&*arguments.job]));
     if arguments.keep_objects {
         keep(objects, &mut outputs.files);
     }

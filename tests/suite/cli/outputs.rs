@@ -50,6 +50,18 @@ fn outputs_never_replace_inputs() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_link_does_not_hide_an_input() {
+    let folder = with_copies(&["in/a.spv"]);
+    std::os::unix::fs::symlink("in", folder.path("alias")).unwrap();
+    std::os::unix::fs::symlink("in/a.spv", folder.path("b.spv")).unwrap();
+    for (input, output) in [("in/a.spv", "alias/a.spv"), ("in/a.spv", "b.spv"), ("b.spv", "alias/a.spv")] {
+        folder.refuses(&format!("compile {input} -o {output}"), &format!("{input}: the output {output} would replace"));
+    }
+    folder.refuses("compile scale.comp.spv -o alias/../scale.comp.spv", "scale.comp.spv: the output ");
+}
+
+#[test]
 fn listings_come_in_the_order_of_the_inputs() {
     let names: Vec<_> = (0..20).rev().map(|number| format!("{number}.spv")).collect();
     let folder = with_copies(&names.iter().map(String::as_str).collect::<Vec<_>>());
