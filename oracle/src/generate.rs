@@ -27,20 +27,17 @@ pub struct Program {
     pub folded: Result<Module, BuildError>,
     /// What the interpreter makes of [`Self::plain`].
     pub outcome: Outcome,
-    /// How many candidates before this one were not well defined.
-    pub rejected: u32,
 }
 
 /// The program of this seed, with about this many statements.
 pub fn generate(seed: u64, statements: u32) -> Program {
-    let (mut seeds, mut rejected) = (Random::new(seed), 0);
+    let mut seeds = Random::new(seed);
     loop {
         let seed = seeds.bits();
         let plain = write(seed, statements, &mut Plain::default()).expect("the plain writer does not fail");
         if let Ok(outcome) = interpret(&plain) {
-            return Program { plain, folded: write(seed, statements, &mut Folding::default()), outcome, rejected };
+            return Program { plain, folded: write(seed, statements, &mut Folding::default()), outcome };
         }
-        rejected += 1;
     }
 }
 

@@ -15,8 +15,8 @@ use std::ops::Range;
 pub(super) struct Layout {
     /// The blocks that have begun, in order.
     placed: Vec<BlockId>,
-    /// The block of each run of instructions, and the run's first.
-    runs: Vec<(BlockId, u32)>,
+    /// The first instruction of each of those.
+    starts: Vec<u32>,
     /// Every lane exit.
     lane_exits: Vec<InstId>,
     /// The final number of each block.
@@ -42,7 +42,7 @@ impl MachineFunction {
         self.phis.clear();
         self.phi_inputs.clear();
         self.layout.placed.clear();
-        self.layout.runs.clear();
+        self.layout.starts.clear();
         self.layout.lane_exits.clear();
         self.layout.location = SourceLoc::NONE;
     }
@@ -70,17 +70,12 @@ impl MachineFunction {
     /// Places `block` next in the layout, and appends to it from now on.
     pub fn begin_block(&mut self, block: BlockId) {
         self.layout.placed.push(block);
-        self.resume_block(block);
-    }
-
-    /// Appends to `block`, which has begun, from now on.
-    pub fn resume_block(&mut self, block: BlockId) {
-        self.layout.runs.push((block, self.insts.len() as u32));
+        self.layout.starts.push(self.insts.len() as u32);
     }
 
     /// The block that is being appended to.
     pub fn current_block(&self) -> BlockId {
-        self.layout.runs.last().map_or(BlockId(0), |run| run.0)
+        self.layout.placed.last().copied().unwrap_or_default()
     }
 
     /// Gives the instructions that follow this location.
@@ -170,24 +165,13 @@ impl MachineFunction {
     /// Ends building: numbers the blocks in layout order, and gathers each one's instructions and phis.
     pub fn finish(&mut self) {
         self.renumber_blocks();
-        // There are few runs, and nearly always in order.
-        let Layout { runs, numbers, .. } = &self.layout;
-        let ends = runs.iter().skip(1).map(|run| run.1).chain([self.insts.len() as u32]);
-        let runs = runs.iter().zip(ends).map(|(&(block, start), end)| (numbers[block.index()].index(), start..end));
-        for (block, run) in runs.clone() {
-            self.blocks[block].insts.end += run.len() as u32;
-        }
-        let mut next = 0;
-        for block in &mut self.blocks {
-            let start = next;
-            next += block.insts.end;
-            block.insts = start..start;
-        }
-        self.order.resize(next as usize, InstId(0));
-        for (block, run) in runs {
-            let end = &mut self.blocks[block].insts.end;
-            let start = std::mem::replace(end, *end + run.len() as u32);
-            self.order[start as usize..].iter_mut().zip(run).for_each(|(place, id)| *place = InstId(id));
+        let starts = &self.layout.starts;
+        let ends = starts.iter().skip(1).copied().chain([self.insts.len() as u32]);
+        self.order.clear();
+        for (block, (&start, end)) in self.blocks.iter_mut().zip(starts.iter().zip(ends)) {
+            let first = self.order.len() as u32;
+            self.order.extend((start..end).map(InstId));
+            block.insts = first..self.order.len() as u32;
         }
         self.phis.sort_by_key(|phi| phi.block);
         self.phi_inputs.sort_by_key(|input| input.from);

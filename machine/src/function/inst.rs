@@ -66,7 +66,7 @@ bitflags::bitflags! {
         const IN_VCC = 1 << 2;
         /// The first result overwrites the start of this operand. Implied where the opcode table says so.
         const TIED = 1 << 3;
-        /// The result shares no register with an operand. Implied where the opcode table says so.
+        /// The result shares no register with an operand. Implied where [`Opcode::is_early_clobber`] holds.
         const EARLY_CLOBBER = 1 << 4;
     }
 

@@ -184,24 +184,22 @@ bitflags::bitflags! {
         const SCALAR_RESULT = 1 << 20;
         /// Its second operand is a lane number.
         const LANE_SELECT = 1 << 21;
-        /// Its results must not share a register with its operands.
-        const EARLY_CLOBBER = 1 << 22;
         /// A DS opcode with two offsets.
-        const PAIR = 1 << 23;
+        const PAIR = 1 << 22;
         /// Returns four texels of one channel.
-        const GATHER = 1 << 24;
+        const GATHER = 1 << 23;
         /// Takes derivatives of its address within the quad.
-        const DERIVATIVES = 1 << 25;
+        const DERIVATIVES = 1 << 24;
         /// Takes neg and abs although its operands are not floats.
-        const SIGN_MODIFIERS = 1 << 26;
+        const SIGN_MODIFIERS = 1 << 25;
         /// `v_mad_mix*` and `v_fma_mix*`: `op_sel_hi` marks the f16 sources, and `neg_hi` is abs.
-        const MIX = 1 << 27;
+        const MIX = 1 << 26;
         /// Formatted 16-bit data, which takes a register a channel on chips with `UNPACKED_D16`.
-        const FORMAT_D16 = 1 << 28;
+        const FORMAT_D16 = 1 << 27;
         /// Reads or writes registers at a distance of M0 from those that it names.
-        const RELATIVE = 1 << 29;
+        const RELATIVE = 1 << 28;
         /// An image opcode whose data does not pass through the image's format, and so has no 16-bit form.
-        const UNFORMATTED = 1 << 30;
+        const UNFORMATTED = 1 << 29;
     }
 }
 
@@ -316,7 +314,7 @@ impl Opcode {
     /// Whether its results must lie apart from its operands on `target`.
     #[inline]
     pub fn is_early_clobber(self, target: Target) -> bool {
-        self.has(Traits::EARLY_CLOBBER) || self == Self::v_interp_p1_f32 && target.has(Features::LDS_16_BANKS)
+        self == Self::v_interp_p1_f32 && target.has(Features::LDS_16_BANKS)
     }
 
     /// Whether it must run even if nothing reads its results.

@@ -124,7 +124,7 @@ impl Inst {
     }
 
     /// Whether a VALU instruction reads at most one SGPR, pair or literal.
-    pub fn fits_constant_bus(&self) -> bool {
+    fn fits_constant_bus(&self) -> bool {
         let hidden = [(Traits::READS_VCC, Operand::VCC), (Traits::RELATIVE, Operand::M0)];
         let hidden = hidden.into_iter().filter(|&(traits, _)| self.opcode.has(traits)).map(|(_, operand)| operand);
         let is_lane_in_m0 = self.opcode == Opcode::v_writelane_b32 && self.operands[1] == Operand::M0;

@@ -67,8 +67,6 @@ pub struct Segment<'a> {
     pub size: u64,
     /// Its contents.
     pub bytes: &'a [u8],
-    /// Whether code may write to it.
-    pub is_writable: bool,
 }
 
 /// A field that a loader must fill in.
@@ -260,7 +258,6 @@ fn segments<'a>(file: &Elf<'a>) -> Result<Vec<Segment<'a>>, LoadError> {
             address: header.p_vaddr(LittleEndian),
             size: header.p_memsz(LittleEndian),
             bytes: object::ObjectSegment::data(&segment)?,
-            is_writable: header.p_flags(LittleEndian).0 & elf::PF_W.0 != 0,
         })
     };
     file.segments().map(read).collect()

@@ -46,80 +46,74 @@ bitflags::bitflags! {
         const LIMITED_SIN_RANGE = 1 << 19;
         /// The clamp modifier saturates integers.
         const INTEGER_CLAMP = 1 << 20;
-        /// Shifts whose first source is the value, beside the reversed ones.
-        const UNREVERSED_SHIFTS = 1 << 21;
-        /// `v_movrel*`.
-        const MOVREL = 1 << 22;
         /// `v_mad_mix*`.
-        const MAD_MIX = 1 << 23;
+        const MAD_MIX = 1 << 21;
         /// `v_fma_mix*`.
-        const FMA_MIX = 1 << 24;
+        const FMA_MIX = 1 << 22;
         /// `v_fmac_f32`, `v_xnor_b32` and the dot products.
-        const DEEP_LEARNING = 1 << 25;
+        const DEEP_LEARNING = 1 << 23;
         /// The chip can replay memory accesses, so an object says whether it is ready for that.
-        const XNACK = 1 << 26;
+        const XNACK = 1 << 24;
         /// The chip may run with ECC on its registers; `_d16` loads then overwrite the other half.
-        const SRAMECC = 1 << 27;
+        const SRAMECC = 1 << 25;
         /// Formatted 16-bit data takes a register a channel.
-        const UNPACKED_D16 = 1 << 28;
+        const UNPACKED_D16 = 1 << 26;
         /// A scalar load may have a 32-bit literal offset.
-        const SMEM_LITERAL_OFFSET = 1 << 29;
+        const SMEM_LITERAL_OFFSET = 1 << 27;
         /// A scalar load may add an immediate offset to an SGPR offset.
-        const SMEM_SGPR_PLUS_OFFSET = 1 << 30;
+        const SMEM_SGPR_PLUS_OFFSET = 1 << 28;
         /// Scratch accesses may be wider than a dword.
-        const WIDE_SCRATCH = 1 << 31;
+        const WIDE_SCRATCH = 1 << 29;
         /// Min and max flush denormals as the float mode says.
-        const MIN_MAX_FLUSH = 1 << 32;
+        const MIN_MAX_FLUSH = 1 << 30;
         /// NUM_RECORDS counts bytes even with a stride, so a size query divides.
-        const BUFFER_SIZE_IN_BYTES = 1 << 33;
+        const BUFFER_SIZE_IN_BYTES = 1 << 31;
         /// Storage 3D images are addressed as 2D arrays.
-        const STORAGE_3D_AS_ARRAY = 1 << 34;
+        const STORAGE_3D_AS_ARRAY = 1 << 32;
         /// Word 4 of an image descriptor holds the last layer, and word 5 does not.
-        const DEPTH_IS_LAST_LAYER = 1 << 35;
+        const DEPTH_IS_LAST_LAYER = 1 << 33;
         /// The viewport index is exported in bits 19-16 of the layer's channel.
-        const VIEWPORT_WITH_LAYER = 1 << 36;
+        const VIEWPORT_WITH_LAYER = 1 << 34;
         /// Stores and atomics read their data late, under expcnt.
-        const STORES_USE_EXPCNT = 1 << 37;
+        const STORES_USE_EXPCNT = 1 << 35;
         /// A source may name the bounds of the flat windows onto LDS and scratch.
-        const APERTURE_REGISTERS = 1 << 56;
+        const APERTURE_REGISTERS = 1 << 36;
 
         /// An outstanding scalar load corrupts VCCZ.
-        const BUG_SMEM_VCCZ = 1 << 38;
+        const BUG_SMEM_VCCZ = 1 << 37;
         /// An SGPR soffset defeats a buffer's range check.
-        const BUG_SOFFSET_RANGE = 1 << 39;
+        const BUG_SOFFSET_RANGE = 1 << 38;
         /// A DS offset on a negative base goes wrong.
-        const BUG_DS_NEGATIVE_BASE = 1 << 40;
+        const BUG_DS_NEGATIVE_BASE = 1 << 39;
         /// The flag of `v_div_scale` is unusable.
-        const BUG_DIV_SCALE = 1 << 41;
+        const BUG_DIV_SCALE = 1 << 40;
         /// `v_fract` is off at the edges, and `v_frexp_*` mishandle infinity and NaN.
-        const BUG_FRACT = 1 << 42;
+        const BUG_FRACT = 1 << 41;
         /// 8-bit and 16-bit stores need `glc`.
-        const BUG_SUBDWORD_STORE = 1 << 43;
+        const BUG_SUBDWORD_STORE = 1 << 42;
         /// The depth export heeds only enable bit 0.
-        const BUG_MRTZ_ENABLE = 1 << 44;
+        const BUG_MRTZ_ENABLE = 1 << 43;
         /// Anisotropy stays on for an image with one level.
-        const BUG_ANISOTROPY = 1 << 45;
+        const BUG_ANISOTROPY = 1 << 44;
         /// Clamping a cube array's layer picks the wrong face.
-        const BUG_CUBE_LAYER_CLAMP = 1 << 46;
+        const BUG_CUBE_LAYER_CLAMP = 1 << 45;
         /// A signed 2-bit alpha is fetched unsigned.
-        const BUG_SIGNED_ALPHA = 1 << 47;
+        const BUG_SIGNED_ALPHA = 1 << 46;
         /// A gather on an integer format is half a texel off.
-        const BUG_INTEGER_GATHER = 1 << 48;
+        const BUG_INTEGER_GATHER = 1 << 47;
         /// Scratch is range-checked before its offsets are summed.
-        const BUG_SCRATCH_NEGATIVE_OFFSET = 1 << 49;
+        const BUG_SCRATCH_NEGATIVE_OFFSET = 1 << 48;
         /// SGPRs are initialised wrongly unless 96 are declared.
-        const BUG_SGPR_INIT = 1 << 50;
-        /// A depth reference is not clamped for promoted 16-bit and 24-bit depth.
-        const BUG_DEPTH_REFERENCE_CLAMP = 1 << 51;
+        const BUG_SGPR_INIT = 1 << 49;
 
         /// A scalar load needs 4 wait states after a VALU write of its SGPRs, or a SALU write for `s_buffer_load`.
-        const HAZARD_SMEM_SGPR = 1 << 52;
+        const HAZARD_SMEM_SGPR = 1 << 50;
         /// Reading a lane needs a wait state after an interpolation into its source.
-        const HAZARD_INTERP_READLANE = 1 << 53;
+        const HAZARD_INTERP_READLANE = 1 << 51;
         /// Interpolation, `s_movrel` and loads into LDS need a wait state after a SALU write of M0.
-        const HAZARD_M0_READ = 1 << 54;
+        const HAZARD_M0_READ = 1 << 52;
         /// `s_setreg` needs two wait states after another, not one.
-        const HAZARD_SLOW_SETREG = 1 << 55;
+        const HAZARD_SLOW_SETREG = 1 << 53;
     }
 }
 
@@ -129,14 +123,13 @@ macro_rules! features {
 pub(crate) use features;
 
 const UP_TO_GFX8: Features = features! {
-    LDS_NEEDS_M0 LIMITED_SIN_RANGE MOVREL STORAGE_3D_AS_ARRAY
+    LDS_NEEDS_M0 LIMITED_SIN_RANGE STORAGE_3D_AS_ARRAY
     BUG_CUBE_LAYER_CLAMP BUG_SIGNED_ALPHA BUG_INTEGER_GATHER BUG_SCRATCH_NEGATIVE_OFFSET
 };
-const UP_TO_GFX7: Features =
-    UP_TO_GFX8.union(features! { ADDR64 UNREVERSED_SHIFTS BUG_SMEM_VCCZ BUG_SOFFSET_RANGE BUG_ANISOTROPY });
+const UP_TO_GFX7: Features = UP_TO_GFX8.union(features! { ADDR64 BUG_SMEM_VCCZ BUG_SOFFSET_RANGE BUG_ANISOTROPY });
 const FROM_GFX7: Features = features! { FLAT F64_ROUNDING DWORDX3 DS_B96_B128 };
 const FROM_GFX8: Features = FROM_GFX7.union(features! {
-    DPP SDWA ARITHMETIC_16 BPERMUTE INV_2PI INTEGER_CLAMP BUG_DEPTH_REFERENCE_CLAMP HAZARD_SLOW_SETREG
+    DPP SDWA ARITHMETIC_16 BPERMUTE INV_2PI INTEGER_CLAMP HAZARD_SLOW_SETREG
 });
 
 pub(super) const GFX6: Features = UP_TO_GFX7.union(features! {
