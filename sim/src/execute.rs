@@ -79,7 +79,7 @@ impl Execution<'_, '_> {
 
     /// Reports a rule that not every compiler keeps: an error in our own code, and a warning in any other.
     #[cold]
-    fn object(&mut self, stop: Box<Stop>) -> Flow {
+    fn fault_or_warn(&mut self, stop: Box<Stop>) -> Flow {
         if !self.shader.is_foreign {
             return Err(stop);
         }
@@ -93,7 +93,7 @@ impl Execution<'_, '_> {
 
     #[cold]
     fn report(&mut self, breach: Breach) -> Flow {
-        if breach.is_universal { Err(breach.cause.into()) } else { self.object(breach.cause.into()) }
+        if breach.is_universal { Err(breach.cause.into()) } else { self.fault_or_warn(breach.cause.into()) }
     }
 
     /// Returns the index of the next instruction.

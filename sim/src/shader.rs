@@ -41,8 +41,9 @@ impl Registers {
         }
     }
 
-    /// The values that an HSA runtime programs for `kernel`, whose groups have `lds_bytes` in all.
-    pub fn of_kernel(kernel: &Kernel, lds_bytes: u32, target: Target) -> Result<Self, LaunchError> {
+    /// The values that an HSA runtime programs for `kernel`.
+    pub fn of_kernel(kernel: &Kernel, target: Target) -> Result<Self, LaunchError> {
+        let lds_bytes = kernel.descriptor.lds_bytes;
         if lds_bytes > target.lds_bytes {
             return Err(LaunchError::TooMuchLds { asked: lds_bytes, available: target.lds_bytes });
         }

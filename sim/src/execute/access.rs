@@ -151,7 +151,7 @@ impl Execution<'_, '_> {
             let address = if space == Space::Global { address } else { u64::from(address as u32) };
             let stop = Cause::Misaligned { address, alignment }.in_lane(lane);
             // gfx9 has a mode for unaligned LDS and scratch, which only some drivers turn on.
-            return if generation < Generation::Gfx9 || is_atomic { Err(stop) } else { self.object(stop) };
+            return if generation < Generation::Gfx9 || is_atomic { Err(stop) } else { self.fault_or_warn(stop) };
         }
         Ok(())
     }
@@ -246,7 +246,9 @@ impl Execution<'_, '_> {
         let is_cached = inst.opcode.unit() == Unit::Vmem && !inst.modifiers.has(Flags::GLC);
         let is_global = |lane: usize| Space::of(addresses.at[lane]) == Space::Global;
         if LEN < 4 && is_cached && self.target().has(Features::BUG_SUBDWORD_STORE) && lanes(exec).any(is_global) {
-            self.object(Cause::HardwareBug("an 8-bit or 16-bit store without glc can corrupt the L1 cache").into())?;
+            self.fault_or_warn(
+                Cause::HardwareBug("an 8-bit or 16-bit store without glc can corrupt the L1 cache").into(),
+            )?;
         }
         for dword in 0..access.bytes / LEN {
             for lane in lanes(exec) {
@@ -285,7 +287,7 @@ impl Execution<'_, '_> {
             if 4 * dwords <= addresses.room[lane].into() {
                 old[..4 * dwords].copy_from_slice(self.read(lane, address, 4 * dwords)?.0);
                 let [data, second] =
-                    [Some(data), second].map(|reg| reg.map_or(0, |reg| self.wave.registers.lane(reg, 0, dwords, lane)));
+                    [Some(data), second].map(|reg| reg.map_or(0, |reg| self.wave.registers.lane(reg, dwords, lane)));
                 let apply = if dwords == 1 { Atomic::apply::<f32> } else { Atomic::apply::<f64> };
                 let new = apply(atomic, u64::from_le_bytes(old), data, second);
                 self.write(lane, address, &new.to_le_bytes()[..4 * dwords], 0)?;

@@ -149,10 +149,9 @@ impl<'a> Inputs<'a> {
             let within = |error: JobError| error.within(format!("set {}, binding {}", wanted.set, wanted.binding));
             let offset = |element: u32| u64::from(wanted.offset) + u64::from(element) * u64::from(wanted.stride);
             place(&mut table, offset(wanted.count), &[])?;
-            let mut given =
-                self.bindings.iter().filter(|given| (given.set, given.binding) == (wanted.set, wanted.binding));
+            let given = self.bindings.iter().filter(|given| (given.set, given.binding) == (wanted.set, wanted.binding));
             let mut is_bound = false;
-            for given in given.by_ref().filter(|given| given.element < wanted.count) {
+            for given in given.filter(|given| given.element < wanted.count) {
                 if let Some(words) = self.descriptor(wanted.kind, given, as_arguments, memory).map_err(within)? {
                     place(&mut table, offset(given.element), &bytes_of(&words))?;
                     is_bound = true;

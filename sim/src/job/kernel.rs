@@ -63,7 +63,7 @@ pub(super) fn run(
     let arguments = arguments(&mut kernel, &step.args, grid, resources)?;
 
     let mark = device.memory.mark();
-    let registers = Registers::of_kernel(&kernel, kernel.descriptor.lds_bytes, device.target)?;
+    let registers = Registers::of_kernel(&kernel, device.target)?;
     let shader = Shader::load(&object, kernel.entry, registers, &mut device.memory)?;
     let has_global = device.target.has(Features::GLOBAL);
     let mut user_sgprs = Vec::new();

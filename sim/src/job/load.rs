@@ -31,7 +31,7 @@ impl Loaded {
             .clone()
             .ok_or_else(|| invalid!("the object has no .gcnc.info; only a kernel step runs other compilers' code"))?;
         let (entry, registers) = match object.kernels.first() {
-            Some(kernel) => (kernel.entry, Registers::of_kernel(kernel, kernel.descriptor.lds_bytes, object.target)?),
+            Some(kernel) => (kernel.entry, Registers::of_kernel(kernel, object.target)?),
             None => (object.text_address, Registers::of_stage(&object, info.stage)),
         };
         let shader = Shader::load(&object, entry, registers, &mut device.memory)?;

@@ -207,10 +207,10 @@ impl RegisterFile {
         &mut self.vgprs[usize::from(reg.number()) + offset]
     }
 
-    /// One lane of up to two VGPRs from `offset` on.
+    /// One lane of the first one or two VGPRs of `reg`.
     #[inline]
-    pub fn lane(&self, reg: Reg, offset: usize, dwords: usize, lane: usize) -> u64 {
-        (0..dwords).fold(0, |value, at| value | u64::from(self.vgpr(reg, offset + at).bits[lane]) << (32 * at))
+    pub fn lane(&self, reg: Reg, dwords: usize, lane: usize) -> u64 {
+        (0..dwords).fold(0, |value, at| value | u64::from(self.vgpr(reg, at).bits[lane]) << (32 * at))
     }
 
     /// Checks that `bits` of each VGPR in `reg` are defined for the lanes in `mask`, because they reach `sink`.

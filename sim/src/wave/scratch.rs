@@ -31,7 +31,7 @@ impl Scratch {
         SCRATCH_BASE + u64::from(self.wave_offset)
     }
 
-    pub fn lane_bytes(&self) -> usize {
+    fn lane_bytes(&self) -> usize {
         self.bytes.len() / LANES
     }
 
