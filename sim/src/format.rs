@@ -33,7 +33,7 @@ impl DataFormat {
     }
 
     /// The bits of each channel, from x on.
-    fn widths(self) -> &'static [u32] {
+    pub(crate) fn widths(self) -> &'static [u32] {
         match self {
             Self::D8 => &[8],
             Self::D16 => &[16],

@@ -10,7 +10,7 @@ use crate::device::{Device, Grid, Launch};
 use crate::fault::stage_name;
 use crate::graphics::{DepthTarget, Draw, PixelState, VertexState};
 use crate::trace::Trace;
-use gcnc_machine::info::{InputRate, Interpolant, Stage, VertexAttribute, VertexInfo};
+use gcnc_machine::info::{InputRate, Interpolant, Stage, VertexAttribute, VertexFormat, VertexInfo};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::rc::Rc;
@@ -211,14 +211,7 @@ impl<'a> Runner<'a, '_> {
         let given = given.iter().find(|given| given.location == wanted.location);
         let given = given.ok_or_else(|| invalid!("the shader reads it, and the job does not give it"))?;
         let VertexAttribute { format, stride, rate, .. } = vertex_attribute(given);
-        // An object made without the job's state reads four 32-bit channels or fewer; more stored ones do no harm.
-        let channel = |format: gcnc_machine::info::VertexFormat| {
-            (format.bytes() / u32::from(format.channels()), format.hardware_formats().1)
-        };
-        if rate != wanted.rate
-            || channel(format) != channel(wanted.format)
-            || format.channels() < wanted.format.channels()
-        {
+        if rate != wanted.rate || !can_fetch(wanted.format, format) {
             return Err(invalid!("the object was compiled for {} by {:?}", wanted.format.name(), wanted.rate));
         }
         if stride > BufferDescriptor::MAX_STRIDE {
@@ -258,9 +251,32 @@ fn vertex_attribute(given: &description::Attribute) -> VertexAttribute {
     attribute
 }
 
+/// Whether code that was compiled for one format reads the right values from another. Further channels do no harm.
+fn can_fetch(compiled: VertexFormat, stored: VertexFormat) -> bool {
+    hardware_format(compiled).zip(hardware_format(stored)).is_some_and(|(compiled, stored)| {
+        stored.number == compiled.number && stored.data.widths().starts_with(compiled.data.widths())
+    })
+}
+
 /// The SPI_PS_INPUT_CNTL_N that ties an attribute to the parameter with the same varying.
 fn input_control(input: &Interpolant, vertex: &VertexInfo) -> u32 {
     let parameter = vertex.parameters.iter().position(|&varying| varying == input.varying);
     parameter.map_or(PixelState::NO_PARAMETER, |number| number as u32)
         | if input.flat { PixelState::FLAT_SHADE } else { 0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_attribute_must_start_with_the_channels_that_the_code_fetches() {
+        use VertexFormat::*;
+        assert!(VertexFormat::ALL.iter().all(|&format| can_fetch(format, format)));
+        assert!(can_fetch(Rg32Float, Rgba32Float));
+        assert!(!can_fetch(Rgba32Float, Rg32Float));
+        assert!(!can_fetch(R32Float, R32Uint));
+        assert!(!can_fetch(Rgba8Unorm, A2Bgr10Unorm));
+        assert!(!can_fetch(A2Bgr10Uint, Rgba8Uint));
+    }
 }
