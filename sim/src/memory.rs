@@ -32,7 +32,7 @@ pub struct OutOfMemory {
 struct Region {
     start: u64,
     bytes: Vec<u8>,
-    /// A bit for each byte that a vector store has changed behind the scalar cache. Empty if there is none.
+    /// A bit for each byte that a vector store has changed behind the scalar cache. Empty before the first.
     changed: Vec<u64>,
 }
 
@@ -49,6 +49,8 @@ impl Region {
 #[derive(Debug)]
 pub struct Memory {
     regions: Vec<Region>,
+    /// The region and the index of each word of a [`Region::changed`] that is not 0.
+    changed_words: Vec<(usize, usize)>,
     mapped_bytes: usize,
     capacity: usize,
 }
@@ -59,7 +61,7 @@ pub struct MemoryMark(usize);
 
 impl Memory {
     pub(crate) fn new(capacity: usize) -> Self {
-        Self { regions: Vec::new(), mapped_bytes: 0, capacity }
+        Self { regions: Vec::new(), changed_words: Vec::new(), mapped_bytes: 0, capacity }
     }
 
     /// The most bytes that may be mapped at once.
@@ -106,6 +108,7 @@ impl Memory {
     /// Unmaps all that was mapped after `mark`.
     pub fn unmap_since(&mut self, mark: MemoryMark) {
         let first = mark.0.min(self.regions.len());
+        self.changed_words.retain(|&(slot, _)| slot < first);
         self.mapped_bytes -= self.regions.drain(first..).map(|region| region.bytes.len()).sum::<usize>();
     }
 
@@ -137,8 +140,13 @@ impl Memory {
         }
         region.changed.resize(region.bytes.len().div_ceil(64), 0);
         for (at, &byte) in range.zip(data) {
-            region.changed[at / 64] |= u64::from(region.bytes[at] != byte) << (at % 64);
-            region.bytes[at] = byte;
+            if std::mem::replace(&mut region.bytes[at], byte) != byte {
+                let word = &mut region.changed[at / 64];
+                if *word == 0 {
+                    self.changed_words.push((Self::slot(address), at / 64));
+                }
+                *word |= 1 << (at % 64);
+            }
         }
         Some(true)
     }
@@ -154,8 +162,8 @@ impl Memory {
     }
 
     pub(crate) fn invalidate_scalar_cache(&mut self) {
-        for region in &mut self.regions {
-            region.changed.clear();
+        for (slot, index) in self.changed_words.drain(..) {
+            self.regions[slot].changed[index] = 0;
         }
     }
 }
@@ -199,5 +207,21 @@ mod tests {
         assert!(memory.is_stale_for_scalar_loads(address + 4, 4));
         memory.invalidate_scalar_cache();
         assert!(!memory.is_stale_for_scalar_loads(address + 4, 4));
+    }
+
+    #[test]
+    fn invalidating_costs_what_was_stored_and_not_what_is_mapped() {
+        let mut memory = Memory::new(1 << 27);
+        let (address, mark) = (memory.map_zeros(1 << 26).unwrap(), memory.mark());
+        for round in 1..200_000u32 {
+            let temporary = memory.map_zeros(4).unwrap();
+            for place in [address, temporary] {
+                memory.store(place, &round.to_le_bytes()).unwrap();
+            }
+            memory.unmap_since(mark);
+            assert!(memory.is_stale_for_scalar_loads(address, 4));
+            memory.invalidate_scalar_cache();
+            assert!(!memory.is_stale_for_scalar_loads(address, 4));
+        }
     }
 }
