@@ -124,6 +124,8 @@ impl Shader {
         registers: Registers,
         memory: &mut Memory,
     ) -> Result<Self, DeviceError> {
+        // Segments that overlap could have one part of a file copied any number of times.
+        memory.check_room(object.segments.iter().map(|segment| segment.bytes.len() as u64).sum())?;
         let text = (object.text_address, object.text.len() as u64, object.text);
         let parts = object.segments.iter().map(|segment| (segment.address, segment.size, segment.bytes)).chain([text]);
         let mut image = Vec::new();
@@ -215,4 +217,34 @@ fn relocate(relocation: &Relocation<'_>, object: &CodeObject<'_>, base: u64, mem
     let address = base + u64::from(u32::try_from(relocation.address).ok()?);
     memory.bytes_mut(address, bytes.len())?.copy_from_slice(&bytes);
     Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gcnc_machine::object::Segment;
+
+    #[test]
+    fn overlapping_segments_each_count_towards_the_memory() {
+        let load = |segments: usize| {
+            let object = CodeObject {
+                target: "gfx900".parse().unwrap(),
+                abi: Default::default(),
+                xnack: false,
+                text: &[],
+                text_address: 0,
+                functions: Vec::new(),
+                registers: Vec::new(),
+                pal_stages: Default::default(),
+                info: None,
+                kernels: Vec::new(),
+                segments: vec![Segment { address: 0, size: 1024, bytes: &[0; 1024] }; segments],
+                relocations: Vec::new(),
+                lines: LineTable::default(),
+            };
+            Shader::load(&object, 0, Registers::default(), &mut Memory::new(4096))
+        };
+        assert!(load(1).is_ok());
+        assert!(matches!(load(5), Err(DeviceError::OutOfMemory(_))));
+    }
 }
