@@ -74,6 +74,8 @@ fn replaceable(path: &Path) -> Option<PathBuf> {
     match path.symlink_metadata() {
         Ok(found) if found.is_file() => Some(path.to_owned()),
         Ok(found) if found.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc")) => None,
+        // A link to a file that is yet to be made. A circle of links gives an error here.
+        Ok(_) if matches!(path.try_exists(), Ok(false)) => replaceable(&path.with_file_name(path.read_link().ok()?)),
         Ok(_) => path.canonicalize().ok().filter(|file| file.is_file()),
         Err(_) => Some(path.to_owned()),
     }

@@ -20,13 +20,11 @@ use std::path::Path;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let result = match Arguments::parse().command {
-        Command::Compile(arguments) => compile::compile(&arguments),
-        Command::Stats(arguments) => stats::stats(&arguments),
-        Command::Report(arguments) => report::report(&arguments),
-        Command::Run(arguments) => run::run(&arguments),
-        Command::Disasm { object } => disassemble(&object),
-        Command::Targets => list_targets(),
+    let result = match Arguments::try_parse() {
+        Ok(arguments) => execute(arguments.command),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        // Left to itself, clap would not say that it failed to print the help or the version.
+        Err(help) => help.print().map_err(files::failed_to_print),
     };
     match result {
         Ok(()) | Err(Failure::ReaderLeft) => ExitCode::SUCCESS,
@@ -34,6 +32,17 @@ fn main() -> ExitCode {
             failure.report();
             ExitCode::FAILURE
         }
+    }
+}
+
+fn execute(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Compile(arguments) => compile::compile(&arguments),
+        Command::Stats(arguments) => stats::stats(&arguments),
+        Command::Report(arguments) => report::report(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Disasm { object } => disassemble(&object),
+        Command::Targets => list_targets(),
     }
 }
 

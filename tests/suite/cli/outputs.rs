@@ -1,6 +1,7 @@
 //! Where results go, from one input and from many.
 
-use crate::command::Folder;
+use crate::command::{Done, Folder};
+use std::process::Stdio;
 
 /// A folder with the same SPIR-V under each of these names too.
 fn with_copies(names: &[&str]) -> Folder {
@@ -79,14 +80,33 @@ fn a_run_keeps_its_objects_if_asked() {
     assert_eq!(folder.scaled("kept/scale.o", ""), [5.0, 10.0, 15.0, 20.0]);
 }
 
+/// Each way to make the command print. They need `scale.o`.
+const PRINTING: [&str; 11] = [
+    "compile scale.wgsl -o -",
+    "compile scale.wgsl --emit asm",
+    "compile scale.wgsl scale.comp.spv --emit ir",
+    "compile glow.wgsl --link --emit asm",
+    "stats scale.wgsl scale.comp.spv",
+    "stats scale.wgsl --json",
+    "report scale.wgsl -o -",
+    "run scale.json --out out --trace compute:0:0",
+    "disasm scale.o",
+    "targets",
+    "compile --help",
+];
+
+fn closed_pipe() -> Stdio {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    writer.into()
+}
+
 #[test]
 fn a_closed_pipe_ends_a_command_quietly() {
     let folder = Folder::new();
-    let traced = "run scale.json --out out --trace compute:0:0";
-    for line in ["compile scale.wgsl --emit asm", "stats scale.wgsl scale.comp.spv", "targets", traced] {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let done = crate::command::Done::of(folder.command(line).stdout(writer));
+    folder.ok("compile scale.wgsl");
+    for line in PRINTING {
+        let done = Done::of(folder.command(line).stdout(closed_pipe()));
         assert_eq!((done.status, &*done.stderr), (Some(0), ""), "{line}");
     }
     assert_eq!(files_below(&folder, "out"), ["data.bin"]);
@@ -96,9 +116,33 @@ fn a_closed_pipe_ends_a_command_quietly() {
 #[cfg(target_os = "linux")]
 fn a_full_disk_gives_a_message() {
     let folder = Folder::new();
-    folder.refuses("compile scale.wgsl -o /dev/full", "/dev/full: No space left");
-    for line in ["stats scale.wgsl scale.comp.spv", "run scale.json --out out --trace compute:0:0", "targets"] {
+    folder.ok("compile scale.wgsl");
+    for command in ["compile", "report"] {
+        folder.refuses(&format!("{command} scale.wgsl -o /dev/full"), "/dev/full: No space left");
+    }
+    for line in PRINTING {
         folder.refuses(&format!("{line} > /dev/full"), "standard output: No space left");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_message_that_cannot_be_written_leaves_the_exit_status_as_it_is() {
+    let folder = Folder::new();
+    let cases = [
+        ("compile scale.wgsl --time-passes", 0),
+        ("compile absent.spv scale.wgsl", 1),
+        ("stats absent.spv", 1),
+        ("report absent.spv", 1),
+        ("run absent.json --out out", 1),
+        ("disasm absent.o", 1),
+        ("targets > /dev/full", 1),
+        ("compile --absent", 2),
+    ];
+    for (line, status) in cases {
+        for stderr in [closed_pipe(), std::fs::File::create("/dev/full").unwrap().into()] {
+            assert_eq!(Done::of(folder.command(line).stderr(stderr)).status, Some(status), "{line}");
+        }
     }
 }
 
@@ -106,19 +150,27 @@ fn a_full_disk_gives_a_message() {
 #[cfg(unix)]
 fn a_write_that_fails_halfway_leaves_the_old_file() {
     let folder = Folder::new();
-    folder.write("out/page.html", "old");
-    std::os::unix::fs::symlink("page.html", folder.path("out/link.html")).unwrap();
-    for name in ["page.html", "link.html"] {
-        let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" report scale.wgsl --target gfx600 -o out/{name}");
+    // A run writes its files in the order of their names, and the object is to come first.
+    folder.write("job.json", folder.text("scale.json").replace("data.bin", "small.bin"));
+    folder.write("out/scale.o", "old");
+    std::os::unix::fs::symlink("scale.o", folder.path("out/link")).unwrap();
+    std::os::unix::fs::symlink("absent", folder.path("out/loose")).unwrap();
+    let cases = [
+        ("compile scale.wgsl -o out", "scale.o"),
+        ("run job.json --out out --keep-objects", "scale.o"),
+        ("report scale.wgsl -o out/scale.o", "scale.o"),
+        ("report scale.wgsl -o out/link", "link"),
+        ("report scale.wgsl -o out/loose", "loose"),
+    ];
+    for (line, name) in cases {
+        let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" {line} --target gfx600");
         let mut shell = std::process::Command::new("sh");
-        shell.current_dir(folder.path("")).args(["-c", &script, env!("CARGO_BIN_EXE_gcnc")]);
-        let done = crate::command::Done::of(&mut shell);
-        assert!(done.stderr.starts_with(&format!("gcnc: out/{name}: File too large")), "{done:?}");
-        assert_eq!(
-            (folder.text("out/page.html"), files_below(&folder, "out")),
-            ("old".into(), vec!["page.html".into()])
-        );
+        let done = Done::of(shell.current_dir(folder.path("")).args(["-c", &script, env!("CARGO_BIN_EXE_gcnc")]));
+        assert!(done.stderr.starts_with(&format!("gcnc: out/{name}: File too large")), "{line}: {done:?}");
+        assert_eq!((folder.text("out/scale.o"), files_below(&folder, "out")), ("old".into(), vec!["scale.o".into()]));
     }
-    folder.ok("report scale.wgsl -o out/link.html");
-    assert!(folder.path("out/link.html").is_symlink() && folder.text("out/page.html").starts_with("<!DOCTYPE html>"));
+    for (link, file) in [("out/link", "out/scale.o"), ("out/loose", "out/absent")] {
+        folder.ok(&format!("report scale.wgsl -o {link}"));
+        assert!(folder.path(link).is_symlink() && folder.text(file).starts_with("<!DOCTYPE html>"));
+    }
 }
