@@ -1,5 +1,7 @@
 //! WGSL through naga.
 
+mod limits;
+
 use super::constants::{self, Declared, Scalar};
 use super::spirv::HEADER_WORDS;
 use crate::failure::Cause;
@@ -14,41 +16,17 @@ use spirv::Op;
 use std::error::Error;
 use std::path::Path;
 
-const MAX_BYTES: usize = 1 << 20;
-const MAX_ELSES: usize = 8192;
-const MAX_OPERATORS: usize = 4096;
 /// naga recurses on the depth of the input, which the limits bound. Only the pages that it touches take memory.
 const STACK_BYTES: usize = 256 << 20;
 
 /// SPIR-V with the overrides filled in, from `constants` and from the specialisation in `options`.
 pub fn translate(path: &Path, text: &str, constants: &[Constant], options: &Options) -> Result<Vec<u8>, Cause> {
-    check_limits(text)?;
+    limits::check(text)?;
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
         let thread = thread.spawn_scoped(scope, || to_spirv(&files::shown(path), text, constants, options))?;
         thread.join().unwrap_or_else(|_| Err("naga failed on this shader".into()))
     })
-}
-
-/// naga limits nesting, but not a chain such as `a + a + a`, or one of `else if`.
-fn check_limits(text: &str) -> Result<(), String> {
-    if text.len() > MAX_BYTES {
-        return Err(format!("the input is past the limit of {} MiB for WGSL", MAX_BYTES >> 20));
-    }
-    if text.matches("else").count() > MAX_ELSES {
-        return Err(format!("the input is past the limit of {MAX_ELSES} uses of `else` for WGSL"));
-    }
-    let mut operators = 0;
-    for (line, number) in text.lines().zip(1u32..) {
-        for byte in line.split("//").next().unwrap_or_default().bytes() {
-            operators =
-                if b";,".contains(&byte) { 0 } else { operators + usize::from(b"+-*/%&|^!~<>.[".contains(&byte)) };
-            if operators > MAX_OPERATORS {
-                return Err(format!("line {number}: the expression is past the limit of {MAX_OPERATORS} operators"));
-            }
-        }
-    }
-    Ok(())
 }
 
 fn to_spirv(file_name: &str, text: &str, constants: &[Constant], options: &Options) -> Result<Vec<u8>, Cause> {

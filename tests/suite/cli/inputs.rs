@@ -58,7 +58,7 @@ fn an_entry_point_is_chosen_by_name_or_by_stage() {
 fn bad_input_gets_one_message_with_file_place_and_cause() {
     let folder = Folder::new();
     folder.ok("compile scale.wgsl");
-    let chain = format!("fn f(a: f32) -> f32 {{\n return a{}; }}", "+a".repeat(5000));
+    let chain = format!("fn f(a: f32) -> f32 {{\n return a{}; }}", "+min(a,a)".repeat(5000));
     let cases: [(&str, &[u8], &str); 9] = [
         ("empty.spv", b"", "word 0: not SPIR-V"),
         ("cut.spv", &folder.read("scale.comp.spv")[..100], "word "),
