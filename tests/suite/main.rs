@@ -14,6 +14,7 @@ mod case;
 mod cli;
 mod determinism;
 mod files;
+mod invariance;
 mod limits;
 mod lines;
 mod objects;
