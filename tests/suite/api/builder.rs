@@ -232,6 +232,16 @@ fn plain_vertex_shader() -> Result<Module> {
     b.finish()
 }
 
+/// Checks on each generation what `fragment` leaves behind [`plain_vertex_shader`].
+fn assert_draws(draw: &Draw, fragment: &Module, expected: &[u32]) -> Result<()> {
+    let vertex = plain_vertex_shader()?;
+    for target in generations() {
+        let options = verified(target);
+        assert_eq!(draw.run(target, &compile(&vertex, &options)?, &compile(fragment, &options)?), expected, "{target}");
+    }
+    Ok(())
+}
+
 #[test]
 fn outputs_follow_control_flow() -> Result<()> {
     let mut b = Builder::fragment();
@@ -252,14 +262,7 @@ fn outputs_follow_control_flow() -> Result<()> {
     let (fragment, mut draw) = (b.finish()?, Draw::new(FLOATS));
     draw.step["first_instance"] = json!(5);
     let expected = bits([[0.0, 1.0, 5.0, 5.0], [0.0, 1.0, 5.0, 5.0], [0.5, 1.5, 0.0, 1.0], [0.0; 4]].concat());
-    for target in generations() {
-        let options = verified(target);
-        assert_eq!(
-            draw.run(target, &compile(&plain_vertex_shader()?, &options)?, &compile(&fragment, &options)?),
-            expected
-        );
-    }
-    Ok(())
+    assert_draws(&draw, &fragment, &expected)
 }
 
 #[test]
@@ -307,14 +310,7 @@ fn images_are_sampled_fetched_and_written() -> Result<()> {
         {"binding": 2, "storage_buffer": "out"},
         {"binding": 3, "storage_image": "scratch"},
     ]);
-    for target in generations() {
-        let options = verified(target);
-        assert_eq!(
-            draw.run(target, &compile(&plain_vertex_shader()?, &options)?, &compile(&fragment, &options)?),
-            expected
-        );
-    }
-    Ok(())
+    assert_draws(&draw, &fragment, &expected)
 }
 
 #[test]
