@@ -20,7 +20,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 const char usage[] =
-    "usage: peers [--backend aco|llvm] --target TARGET [--repeat N] [--timeout SECONDS] [--asm] FILE_OR_FOLDER...\n"
+    "usage: radv [--backend aco|llvm] --target TARGET [--repeat N] [--timeout SECONDS] [--asm] FILE_OR_FOLDER...\n"
     "targets: gfx600 gfx700 gfx803 gfx900\n";
 
 // gfx803 is Fiji, not Polaris: the instruction set is the same, but RADV caps Polaris at 8 waves per SIMD.
@@ -164,9 +164,9 @@ int main(int argc, char** argv) {
     try {
         return supervise(parse_options(argc, argv));
     } catch (const std::invalid_argument& error) {
-        std::cerr << "peers: " << error.what() << '\n' << usage;
+        std::cerr << "radv: " << error.what() << '\n' << usage;
     } catch (const std::exception& error) {
-        std::cerr << "peers: " << error.what() << '\n';
+        std::cerr << "radv: " << error.what() << '\n';
     }
     return 2;
 }
