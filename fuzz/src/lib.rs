@@ -1,6 +1,7 @@
 //! What the fuzz targets do with an input. `docs/testing.md` says how to run them.
 
 mod jobs;
+pub mod mutate;
 
 pub use jobs::{SAMPLES, job_for, run};
 

@@ -15,9 +15,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     for folder in ["tests/files", "oracle/tests/cases", "ir/tests/ir/samples"] {
         files(folder, "gcir").iter().try_for_each(|(name, text)| write("text", name, text))?;
     }
+    files("oracle/tests/cases", "gcir").iter().try_for_each(|(name, text)| write("program", name, text))?;
+    for seed in 0..300 {
+        let text = gcnc_ir::text::print(&gcnc_oracle::generate(seed, 3).plain);
+        ["text", "program"].iter().try_for_each(|target| write(target, &seed.to_string(), &text))?;
+    }
     for (name, bytes) in SAMPLES.iter() {
         if let Ok(kernel) = CodeObject::parse(bytes) {
-            write("job", name, job_for(&kernel, name).to_string())?;
+            write("job", name, format!("{:#}", job_for(&kernel, name)))?;
             continue;
         }
         write("spirv", name, bytes)?;
@@ -28,7 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let Ok(shader) = COMPILER.compile(bytes, &options) else { continue };
             write("object", &format!("{name}.{target}"), shader.object())?;
             if abi == Abi::Mesa3d {
-                write("job", name, job_for(&CodeObject::parse(shader.object())?, name).to_string())?;
+                write("job", name, format!("{:#}", job_for(&CodeObject::parse(shader.object())?, name)))?;
             }
         }
     }

@@ -6,3 +6,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         gcnc_fuzz::run(job, gcnc_fuzz::options_for(input).target);
     }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    gcnc_fuzz::mutate::apply(gcnc_fuzz::mutate::text, data, size, max_size, seed)
+});

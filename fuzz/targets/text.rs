@@ -11,3 +11,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         COMPILER.list(printed.as_bytes(), &options, Listing::Ir).unwrap();
     }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    gcnc_fuzz::mutate::apply(gcnc_fuzz::mutate::text, data, size, max_size, seed)
+});

@@ -53,6 +53,9 @@ pub fn interpret(module: &Module) -> Result<Outcome, Undefined> {
         Stage::Fragment => (1, world::SCREEN.next_multiple_of(2).pow(2) as usize),
         _ => return Err(Undefined { cause: "the world has no such launch", place: "stage".to_owned() }),
     };
+    if !world::provides_for(module) {
+        return Err(Undefined { cause: "the world has no such resource", place: "resource".to_owned() });
+    }
     let (mut memory, mut screen) = (Memory::new(), Vec::new());
     for id in 0..groups {
         memory.start_group(module.shared_bytes);
@@ -210,10 +213,8 @@ impl Group<'_> {
             }
             Op::Resource(id) => {
                 let (resource, index) = (self.module.resources[id.index()], frame.known_operand(value, 0, lane)?);
-                let binding = world::BINDINGS.get(resource.binding as usize).filter(|binding| {
-                    (resource.set, resource.kind, resource.count) == (0, binding.kind, binding.count)
-                        && index < binding.count.into()
-                });
+                let binding =
+                    world::BINDINGS.get(resource.binding as usize).filter(|binding| index < binding.count.into());
                 Datum::exact(ty, binding.ok_or("the world has no such resource")?.first as u64 + index)
             }
             Op::BufferSize => {

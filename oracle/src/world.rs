@@ -1,7 +1,7 @@
 //! The resources and the launch that every program gets, so that an IR file alone makes a test.
 
 use crate::Random;
-use gcnc_ir::{ResourceKind, Type};
+use gcnc_ir::{Module, ResourceKind, Type};
 use std::sync::LazyLock;
 
 /// A binding of set 0.
@@ -29,6 +29,14 @@ pub const BINDINGS: [Binding; 9] = [
     Binding { kind: ResourceKind::StorageImage, first: STORAGE_IMAGE, count: 1 },
     Binding { kind: ResourceKind::UniformTexelBuffer, first: 1, count: 1 },
 ];
+
+/// Whether each resource that `module` declares is one of the [`BINDINGS`].
+pub(crate) fn provides_for(module: &Module) -> bool {
+    module.resources.iter().all(|resource| {
+        let binding = BINDINGS.get(resource.binding as usize);
+        binding.is_some_and(|binding| (resource.set, resource.kind, resource.count) == (0, binding.kind, binding.count))
+    })
+}
 
 /// The first of [`BUFFERS`] that may be written. So may all after it.
 pub const FIRST_WRITABLE: usize = 4;

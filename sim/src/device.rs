@@ -34,6 +34,8 @@ pub struct Device<'a> {
     pub warnings: Vec<Fault>,
     /// How many instructions all waves have run.
     pub instructions: u64,
+    /// How many quads the rasteriser has tested.
+    pub(crate) quads: u64,
 }
 
 /// A shader, and what the driver loads into its user SGPRs.
@@ -92,6 +94,7 @@ impl Device<'_> {
             trace: None,
             warnings: Vec::new(),
             instructions: 0,
+            quads: 0,
         }
     }
 
@@ -131,6 +134,12 @@ impl Device<'_> {
             self.run_group(launch.shader, &mut waves[..count])?;
         }
         Ok(())
+    }
+
+    /// Fails once the work so far is past the limit. A wave's worth of quads counts as an instruction.
+    pub(crate) fn check_work(&self) -> Result<(), DeviceError> {
+        let (work, limit) = (self.instructions + self.quads / (LANES as u64 / 4), self.limits.instructions);
+        if work <= limit { Ok(()) } else { Err(DeviceError::TooManyInstructions(limit)) }
     }
 
     pub(crate) fn check_target(&self, shader: &Shader) -> Result<(), LaunchError> {

@@ -54,10 +54,7 @@ impl Execution<'_, '_> {
             self.wave.pc = next;
         }
         self.device.instructions += self.wave.instructions - first;
-        if self.device.instructions > self.device.limits.instructions {
-            return Err(DeviceError::TooManyInstructions(self.device.limits.instructions));
-        }
-        Ok(())
+        self.device.check_work()
     }
 
     fn target(&self) -> Target {

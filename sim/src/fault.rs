@@ -19,8 +19,8 @@ pub enum DeviceError {
     /// Memory could not be mapped.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
-    /// The waves together ran more than [`Limits::instructions`](crate::Limits::instructions).
-    #[error("the waves together are past the limit of {0} instructions")]
+    /// The work in all is past [`Limits::instructions`](crate::Limits::instructions).
+    #[error("the work in all is past the limit of {0} instructions")]
     TooManyInstructions(u64),
     /// The trace could not be written.
     #[error("cannot write the trace: {0}")]

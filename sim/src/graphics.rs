@@ -216,6 +216,8 @@ impl Device<'_> {
                 vertices.map(|vertex| vertex.clip.position[3]),
                 draw.viewport,
             );
+            self.quads += triangle.quads_tested();
+            self.check_work()?;
             triangle.for_each_quad(|quad| pixels.add(self, quad, &primitive))?;
         }
         Ok(())

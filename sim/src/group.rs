@@ -7,7 +7,7 @@ pub(crate) struct Group {
     pub lds: Vec<u8>,
     /// Whether it has other waves for a barrier to wait for.
     pub has_several_waves: bool,
-    /// The addresses of the stores that were outstanding at the last barrier, with their waves' numbers.
+    /// The bytes whose stores were outstanding at the last barrier, with their waves' numbers.
     pub unsettled: BTreeMap<u64, u64>,
 }
 

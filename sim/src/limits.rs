@@ -7,7 +7,7 @@ pub struct Limits {
     pub memory_bytes: usize,
     /// The most instructions of one wave.
     pub wave_instructions: u64,
-    /// The most instructions of all waves together.
+    /// The most instructions of all waves together. Rasterising counts too.
     pub instructions: u64,
 }
 

@@ -121,16 +121,21 @@ pub struct Record {
 
 #[derive(Debug, Default)]
 pub struct Ids {
+    /// It ends below the bound until a higher id is defined.
     records: Vec<Record>,
+    bound: usize,
+    blank: Record,
     refusals: Vec<Cause>,
     /// The copy of a function that is being read.
     pub activation: Activation,
 }
 
 impl Ids {
-    pub fn reset(&mut self, bound: usize) {
+    /// A small module may state a huge bound, so at first there are no more records than `words`.
+    pub fn reset(&mut self, bound: usize, words: usize) {
         self.records.clear();
-        self.records.resize(bound, Record::default());
+        self.records.resize(bound.min(words), Record::default());
+        self.bound = bound;
         self.refusals.clear();
         self.activation = Activation::GLOBAL;
     }
@@ -138,12 +143,28 @@ impl Ids {
     /// An id's record, whether it is defined or not.
     #[inline(always)]
     pub fn record(&self, id: Id) -> Result<&Record> {
-        self.records.get(id.0 as usize).ok_or_else(|| id.fault("is past the id bound"))
+        match self.records.get(id.0 as usize) {
+            Some(record) => Ok(record),
+            None => self.check_bound(id).map(|()| &self.blank),
+        }
     }
 
     #[inline(always)]
     pub fn record_mut(&mut self, id: Id) -> Result<&mut Record> {
-        self.records.get_mut(id.0 as usize).ok_or_else(|| id.fault("is past the id bound"))
+        if id.0 as usize >= self.records.len() {
+            self.extend_to(id)?;
+        }
+        Ok(&mut self.records[id.0 as usize])
+    }
+
+    #[cold]
+    fn check_bound(&self, id: Id) -> Result<()> {
+        if (id.0 as usize) < self.bound { Ok(()) } else { Err(id.fault("is past the id bound")) }
+    }
+
+    #[cold]
+    fn extend_to(&mut self, id: Id) -> Result<()> {
+        self.check_bound(id).map(|()| self.records.resize(id.0 as usize + 1, Record::default()))
     }
 
     #[inline]

@@ -69,7 +69,7 @@ impl Reader {
 
     fn scan(&mut self, bytes: &[u8], names: bool) -> Result<(), Error> {
         let bound = words::load(bytes, &mut self.words).map_err(|cause| Error::of_module(*cause))?;
-        self.ids.reset(bound);
+        self.ids.reset(bound, self.words.len());
         scan::scan(&self.words, names, &mut self.ids, &mut self.outline)
     }
 }

@@ -180,6 +180,35 @@ fn a_newer_info_section_is_refused() {
 }
 
 #[test]
+fn an_object_whose_symbols_all_share_a_long_name_is_refused() {
+    use object::write::{Object, StandardSection, Symbol, SymbolSection};
+    let with_symbols = |count| {
+        let mut file = Object::new(object::BinaryFormat::Elf, object::Architecture::X86_64, object::Endianness::Little);
+        let section = SymbolSection::Section(file.section_id(StandardSection::Text));
+        for _ in 0..count {
+            let (kind, scope, flags) =
+                (object::SymbolKind::Text, object::SymbolScope::Linkage, object::SymbolFlags::None);
+            file.add_symbol(Symbol {
+                name: vec![b'x'; 4000],
+                value: 0,
+                size: 0,
+                kind,
+                scope,
+                weak: false,
+                section,
+                flags,
+            });
+        }
+        let (mut bytes, ours) = (file.write().unwrap(), object(&info(Stage::Compute, Abi::Mesa3d), None));
+        // The machine and the chip.
+        [18..20, 48..52].into_iter().for_each(|field| bytes[field.clone()].copy_from_slice(&ours[field]));
+        CodeObject::parse(&bytes).map(drop)
+    };
+    assert!(with_symbols(2).is_ok());
+    assert!(matches!(with_symbols(1000), Err(LoadError::Limit(..))));
+}
+
+#[test]
 fn a_damaged_object_gives_a_listing_or_an_error() {
     let (mut rng, mut refused) = (SmallRng::seed_from_u64(1), 0);
     for abi in ABIS {

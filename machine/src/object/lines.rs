@@ -8,6 +8,9 @@ use std::{collections::BTreeSet, fmt};
 
 /// File names are cut here, since many entries may share one long string.
 const MAX_NAME_BYTES: usize = 1024;
+const MAX_FILES: usize = 1 << 16;
+/// Each unit may have the same long header read again.
+const MAX_UNITS: usize = 256;
 
 /// A place in a source file. It prints as `file:line:column`, with control characters escaped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,13 +58,20 @@ impl LineTable {
         let sections = DwarfSections::load(|id| relocated(file, id))?;
         let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian));
         let (mut table, mut units, mut seen) = (Self::default(), dwarf.units(), BTreeSet::new());
-        while let Some(header) = units.next()? {
+        for count in 1.. {
+            let Some(header) = units.next()? else { break };
+            if count > MAX_UNITS {
+                return Err(LoadError::Limit("compilation units", MAX_UNITS));
+            }
             let unit = dwarf.unit(header)?;
             let Some(program) = unit.line_program.clone().filter(|program| seen.insert(program.header().offset().0))
             else {
                 continue;
             };
             let first_file = table.files.len();
+            if first_file + program.header().file_names().len() > MAX_FILES {
+                return Err(LoadError::Limit("source files", MAX_FILES));
+            }
             // Before version 5, files count from 1.
             if program.header().version() < 5 {
                 table.files.push(String::new());

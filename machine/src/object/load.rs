@@ -4,7 +4,7 @@ use super::hsa::{self, KernelDescriptor, KernelMetadata};
 use super::{CONFIG_SECTION, INFO_SECTION, LineTable, NOTE_OWNER, NT_AMDGPU_METADATA, pal};
 use crate::info::{Abi, INFO_VERSION, ShaderInfo};
 use crate::target::{Features, Target};
-use object::read::elf::{ElfFile64, FileHeader, ProgramHeader, SectionHeader};
+use object::read::elf::{ElfFile64, ElfSymbolTable64, FileHeader, ProgramHeader, SectionHeader};
 use object::{
     LittleEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget,
     SymbolKind, elf,
@@ -34,6 +34,8 @@ pub enum LoadError {
     Kernel(String),
     #[error("cannot decode the line table: {0}")]
     Dwarf(#[from] gimli::Error),
+    #[error("the object is past the limit of {1} {0}")]
+    Limit(&'static str, usize),
 }
 
 /// A function symbol in `.text`.
@@ -131,6 +133,7 @@ impl<'a> CodeObject<'a> {
             .into_iter()
             .find(|abi| abi.os_abi() == header.e_ident.os_abi.0)
             .unwrap_or_default();
+        check_names(&file)?;
         let text = file.section_by_name(".text").ok_or(LoadError::NoText)?;
         let mut functions = Vec::new();
         for symbol in file.symbols().chain(file.dynamic_symbols()) {
@@ -211,6 +214,26 @@ impl<'a> CodeObject<'a> {
         }
         Ok(())
     }
+}
+
+/// How many bytes of names may be looked at for each byte of the file. Entries share strings, so this keeps time linear.
+const NAME_BYTES_PER_BYTE: usize = 16;
+
+fn check_names(file: &Elf<'_>) -> Result<(), LoadError> {
+    let length = |name: object::Result<&[u8]>| name.map_or(file.data().len(), <[u8]>::len);
+    let target = |relocation: object::Relocation, symbols: Option<ElfSymbolTable64<'_, '_, LittleEndian>>| {
+        let RelocationTarget::Symbol(index) = relocation.target() else { return None };
+        Some(length(symbols?.symbol_by_index(index).ok()?.name_bytes()))
+    };
+    let sections = file.sections().map(|section| length(section.name_bytes()));
+    let symbols = file.symbols().chain(file.dynamic_symbols()).map(|symbol| length(symbol.name_bytes()));
+    let relocated = file.sections().flat_map(|section| section.relocations());
+    let relocated = relocated.filter_map(|(_, relocation)| target(relocation, file.symbol_table()));
+    let dynamic = file.dynamic_relocations().into_iter().flatten();
+    let dynamic = dynamic.filter_map(|(_, relocation)| target(relocation, file.dynamic_symbol_table()));
+    let mut lengths = sections.chain(symbols).chain(relocated).chain(dynamic);
+    let left = lengths.try_fold(NAME_BYTES_PER_BYTE * file.data().len(), |left, length| left.checked_sub(length + 1));
+    left.map(drop).ok_or(LoadError::Limit("bytes of names in use for each of its bytes", NAME_BYTES_PER_BYTE))
 }
 
 fn section<'a>(file: &Elf<'a>, name: &str) -> Result<Option<&'a [u8]>, LoadError> {

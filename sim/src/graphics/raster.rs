@@ -58,15 +58,25 @@ impl Triangle {
         Self { points, area: edge(points[0], points[1], points[2]), viewport, values }
     }
 
+    /// The x and the y of the quads around it.
+    fn bounds(&self) -> [impl Iterator<Item = u32> + Clone; 2] {
+        [0, 1].map(|axis| {
+            let [a, b, c] = self.points.map(|point| (point[axis] / SUBPIXELS).clamp(0, self.viewport[axis].into()));
+            (a.min(b).min(c) as u32 & !1..=a.max(b).max(c) as u32).step_by(2)
+        })
+    }
+
+    /// How many quads [`Self::for_each_quad`] looks at.
+    pub fn quads_tested(&self) -> u64 {
+        if self.area == 0 { 0 } else { self.bounds().map(|quads| quads.count() as u64).iter().product() }
+    }
+
     /// Calls `visit` with each quad that has a covered pixel, row by row.
     pub fn for_each_quad<E>(&self, mut visit: impl FnMut(Quad) -> Result<(), E>) -> Result<(), E> {
         if self.area == 0 {
             return Ok(());
         }
-        let [columns, rows] = [0, 1].map(|axis| {
-            let [a, b, c] = self.points.map(|point| (point[axis] / SUBPIXELS).clamp(0, self.viewport[axis].into()));
-            (a.min(b).min(c) as u32 & !1..=a.max(b).max(c) as u32).step_by(2)
-        });
+        let [columns, rows] = self.bounds();
         let least = [0, 1, 2].map(|corner| i64::from(!self.owns_edge_opposite(corner)));
         for origin in rows.flat_map(|y| columns.clone().map(move |x| [x, y])) {
             let pixels = [[0, 0], [1, 0], [0, 1], [1, 1]].map(|[x, y]| [origin[0] + x, origin[1] + y]);

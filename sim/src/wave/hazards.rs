@@ -139,7 +139,7 @@ impl Hazards {
 
     /// Checks `inst` against those before it.
     pub fn check(&self, inst: &Inst) -> Result<(), Breach> {
-        let mut found = 0;
+        let (mut found, mut lesser) = (0, None);
         for (earlier, unit, since) in (0..self.count).rev().map(|index| &self.recent[index % HISTORY]) {
             let rule = match unit {
                 _ if found >= MOST_NEEDED => break,
@@ -149,14 +149,17 @@ impl Hazards {
                 _ => None,
             };
             if let Some((needed, rule, is_universal)) = rule.filter(|rule| found < rule.0) {
-                return Err(Breach {
-                    cause: Cause::MissingWaitState { rule, needed, found, since: *since },
-                    is_universal,
-                });
+                let breach =
+                    Breach { cause: Cause::MissingWaitState { rule, needed, found, since: *since }, is_universal };
+                if is_universal {
+                    return Err(breach);
+                }
+                // It may be only a warning, which must not hide an error.
+                lesser.get_or_insert(breach);
             }
             found += 1 + if earlier.opcode == Opcode::s_nop { earlier.modifiers.immediate as u32 & 7 } else { 0 };
         }
-        Ok(())
+        lesser.map_or(Ok(()), Err)
     }
 
     /// Checks that the run of memory instructions that `inst` continues can be run twice.

@@ -7,6 +7,7 @@ use crate::fault::Cause;
 use gcnc_machine::isa::{Reg, WaitCounts};
 use gcnc_machine::target::Target;
 use std::collections::VecDeque;
+use std::ops::Range;
 
 /// A kind of outstanding operation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,8 +60,8 @@ pub(crate) struct Waits {
     fills: Vec<Ticket>,
     late_reads: Vec<Ticket>,
     last_lds_write: Ticket,
-    /// The addresses of recent stores, with their numbers in [`Queue::Memory`].
-    stores: VecDeque<(u64, u64)>,
+    /// The bytes of recent stores, with their numbers in [`Queue::Memory`].
+    stores: VecDeque<(u64, Range<u64>)>,
 }
 
 impl Waits {
@@ -148,13 +149,14 @@ impl Waits {
         self.last_lds_write = ticket;
     }
 
-    /// Notes an address of the store that is about to be issued.
-    pub fn note_store(&mut self, address: u64) {
-        self.stores.push_back((self.issued[Queue::Memory as usize] + 1, address));
+    /// Notes some bytes of the store that is about to be issued.
+    pub fn note_store(&mut self, bytes: Range<u64>) {
+        self.stores.push_back((self.issued[Queue::Memory as usize] + 1, bytes));
     }
 
+    /// The address of each byte.
     pub fn outstanding_stores(&self) -> impl Iterator<Item = u64> {
-        self.stores.iter().map(|store| store.1)
+        self.stores.iter().flat_map(|store| store.1.clone())
     }
 
     fn finish_all_but(&mut self, queue: Queue, count: u8) {
