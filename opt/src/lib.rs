@@ -71,6 +71,7 @@ impl Optimizer {
 
     fn replay(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
         builder.start(std::mem::take(&mut self.spare), module.float_controls);
+        builder.expect_values(2 * module.functions[0].value_count());
         let mut table_words = std::mem::take(&mut module.table_words);
         self.replay.run(module, &mut table_words, &self.survey, builder);
         module.table_words = table_words;

@@ -108,6 +108,11 @@ impl Builder {
         self.edit(function, controls);
     }
 
+    /// Says roughly how many values the function that was just started will have. It only saves time.
+    pub fn expect_values(&mut self, count: usize) {
+        self.numbering.expect(count);
+    }
+
     /// Takes a finished function, to insert code into it. The caller walks it from front to back with
     /// [`Self::position_before`].
     pub fn edit(&mut self, function: Function, controls: FloatControls) {

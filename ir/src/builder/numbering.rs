@@ -4,7 +4,9 @@ use crate::{Function, Op, Type, Value};
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
 
-const FIRST_CAPACITY: usize = 1024;
+const LEAST_CAPACITY: usize = 256;
+/// A guess is trusted up to here.
+const MOST_GUESSED_CAPACITY: usize = 1 << 16;
 
 /// An open-addressed table. It never deletes: a value that went out of scope is overwritten by its next equal.
 #[derive(Debug, Default)]
@@ -43,6 +45,14 @@ impl Numbering {
         self.used = 0;
     }
 
+    /// Gives an empty table room for about `count` instructions, which spares it growing.
+    pub fn expect(&mut self, count: usize) {
+        if self.used == 0 {
+            let capacity = (2 * count).clamp(LEAST_CAPACITY, MOST_GUESSED_CAPACITY).next_power_of_two();
+            self.buckets.resize(capacity, (0, Value::NONE));
+        }
+    }
+
     #[inline(always)]
     pub fn find(&mut self, func: &Function, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> Entry {
         if self.used * 2 >= self.buckets.len() {
@@ -78,7 +88,7 @@ impl Numbering {
 
     #[cold]
     fn grow(&mut self) {
-        let capacity = (self.buckets.len() * 4).max(FIRST_CAPACITY);
+        let capacity = (self.buckets.len() * 4).max(LEAST_CAPACITY);
         self.spare.clear();
         self.spare.extend(self.buckets.drain(..).filter(|&(_, value)| value != Value::NONE));
         self.buckets.resize(capacity, (0, Value::NONE));

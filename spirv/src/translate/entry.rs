@@ -61,6 +61,7 @@ impl<'a> Translator<'a> {
         reset(self.module, entry.stage()?);
         let size = self.execution_modes(entry)?;
         self.b.start(function, self.module.float_controls);
+        self.b.expect_values(self.words.len() / 4);
         self.b.function_mut().name.push_str(&entry.name);
         self.definitions()?;
 
