@@ -75,19 +75,25 @@ impl<'a> Assigner<'a> {
                 None => self.unreached_entry(block, bank)?,
             };
             let file = &mut self.files[bank as usize];
-            (file.used, file.intact) = (RegSet::EMPTY, RegSet::EMPTY);
+            (file.used, file.intact) = (entry.registers, RegSet::EMPTY);
             file.expire(self.now);
-            let busy = file.busy;
             for index in entry.residents {
                 let (value, reg) = self.edges.residents[index];
-                self.occupy(value, reg);
+                self.note_home(value, reg);
             }
             for phi in self.phis(block, bank) {
-                self.occupy(phi, self.homes[phi.index()].entry_reg);
+                self.note_home(phi, self.homes[phi.index()].entry_reg);
             }
-            self.file_mut(bank).busy = busy;
         }
         Ok(())
+    }
+
+    /// Says that `value` is in registers that are already marked as used.
+    #[inline]
+    fn note_home(&mut self, value: VReg, reg: u8) {
+        let (class, home) = (self.function.class(value), &mut self.homes[value.index()]);
+        (home.reg, home.is_defined) = (reg, true);
+        self.files[class.bank as usize].set_holder(value, reg, class.dwords());
     }
 
     /// Finds some place for the values of a block that the graph of `bank` does not reach.
@@ -141,12 +147,12 @@ impl<'a> Assigner<'a> {
         if !self.edges.is_reached[bank as usize] {
             return Ok(());
         }
-        let entry = match self.edges.entries[to.index()][bank as usize].clone() {
-            Some(entry) => entry,
+        let (entry, may_move) = match self.edges.entries[to.index()][bank as usize].clone() {
+            Some(entry) => (entry, true),
             None => self.decide_entry(from, to, bank, avoid)?,
         };
-        for index in entry.residents.clone() {
-            let (value, reg) = self.edges.residents[index];
+        let movable = if may_move { &self.edges.residents[entry.residents.clone()] } else { &[] };
+        for &(value, reg) in movable {
             if reg != self.homes[value.index()].reg {
                 self.copy.push_registers(physical(bank, reg, self.dwords(value)), self.registers(value));
             }
@@ -161,7 +167,8 @@ impl<'a> Assigner<'a> {
         Ok(())
     }
 
-    fn decide_entry(&mut self, from: BlockId, to: BlockId, bank: Bank, avoid: RegSet) -> Result<Entry, Stuck> {
+    /// Also returns whether any resident must move, which is rare.
+    fn decide_entry(&mut self, from: BlockId, to: BlockId, bank: Bank, avoid: RegSet) -> Result<(Entry, bool), Stuck> {
         let mut residents = std::mem::take(&mut self.edges.residents);
         let (start, mut registers) = (residents.len(), RegSet::EMPTY);
         self.for_live_in(to, bank, |value| {
@@ -170,11 +177,11 @@ impl<'a> Assigner<'a> {
             residents.push((value, reg));
         });
         self.edges.residents = residents;
-        let entry = loop {
+        let decided = loop {
             match self.place_phis(from, to, bank, registers, avoid) {
-                Some(registers) => break Entry { residents: start..self.edges.residents.len(), registers },
+                Some(registers) => break (Entry { residents: start..self.edges.residents.len(), registers }, false),
                 None if self.widen(bank) => {}
-                None => break self.pack_entry(to, bank, start)?,
+                None => break (self.pack_entry(to, bank, start)?, true),
             }
         };
         for phi in self.phis(to, bank) {
@@ -185,11 +192,14 @@ impl<'a> Assigner<'a> {
                 self.fix_seat(bank, seat, reg, dwords);
             }
         }
-        Ok(entry)
+        Ok(decided)
     }
 
     /// Chooses registers outside `taken` for the phis of `to`, and returns all that are then taken.
     fn place_phis(&mut self, from: BlockId, to: BlockId, bank: Bank, taken: RegSet, avoid: RegSet) -> Option<RegSet> {
+        if self.function.phis_of(to).is_empty() {
+            return Some(taken);
+        }
         // Each phi that has no place yet, and where its input is.
         let mut waiting: SmallVec<[(VReg, Option<u8>); 16]> = self.phis(to, bank).map(|phi| (phi, None)).collect();
         for input in self.function.edge_inputs(from, to, bank) {

@@ -59,6 +59,11 @@ impl RegisterFile {
     pub fn occupy(&mut self, value: VReg, reg: u8, dwords: u8) {
         self.used.insert(reg, dwords);
         self.overwrite(reg, dwords);
+        self.set_holder(value, reg, dwords);
+    }
+
+    #[inline]
+    pub fn set_holder(&mut self, value: VReg, reg: u8, dwords: u8) {
         self.holders[usize::from(reg)] = value;
         if dwords > 1 {
             self.holders[reg.into()..][..dwords.into()].fill(value);
