@@ -6,7 +6,7 @@
 use crate::arrays::{Fate, Promoted};
 use crate::survey::Survey;
 use gcnc_ir::limits::MAX_VALUES;
-use gcnc_ir::{BuildError, Builder, Function, Label, Module, Op, Region, Type, Value, Variable};
+use gcnc_ir::{Alu, BuildError, Builder, Function, Label, Module, Op, Region, Type, Value, Variable};
 use smallvec::SmallVec;
 
 /// Past this many values, no further loop is unrolled.
@@ -115,6 +115,12 @@ impl Replayer<'_> {
         self.builder.set_location(source.location(value));
         self.builder.set_precise(source.is_precise(value));
         let result = match op {
+            Op::Alu(alu) => match *source.operands(value) {
+                [x] => self.arithmetic(alu, ty, [x]),
+                [x, y] => self.arithmetic(alu, ty, [x, y]),
+                [x, y, z] => self.arithmetic(alu, ty, [x, y, z]),
+                _ => self.copy(op, value),
+            },
             Op::Nop => return self.leave_function(Value::NONE),
             Op::Return if !self.state.callers.is_empty() => {
                 let result = source.operands(value).first().map_or(Value::NONE, |&result| self.get(result));
@@ -124,21 +130,21 @@ impl Replayer<'_> {
             Op::Phi | Op::State | Op::Param(_) => return value,
             _ if op.is_control() => return self.control(op, value),
             Op::LoadElement(_) | Op::StoreElement(_) => self.element_access(op, value),
-            Op::Alu(_) => {
-                let (operands, mut new) = (source.operands(value), [Value::NONE; 3]);
-                for (new, &operand) in new.iter_mut().zip(operands) {
-                    *new = self.get(operand);
-                }
-                self.builder.instruction(op, ty, &new[..operands.len()])
-            }
             _ => self.copy(op, value),
         };
         self.set(value, result);
         value
     }
 
+    #[inline(always)]
+    fn arithmetic<const N: usize>(&mut self, alu: Alu, ty: Type, mut operands: [Value; N]) -> Value {
+        operands.iter_mut().for_each(|operand| *operand = self.get(*operand));
+        self.builder.arithmetic_on(alu, Some(ty), operands)
+    }
+
     fn copy(&mut self, op: Op, value: Value) -> Value {
-        let operands: SmallVec<[Value; 8]> = self.source.operands(value).iter().map(|&old| self.get(old)).collect();
+        let mut operands: SmallVec<[Value; 8]> = SmallVec::from_slice(self.source.operands(value));
+        operands.iter_mut().for_each(|operand| *operand = self.get(*operand));
         self.builder.instruction(op, self.source.ty(value), &operands)
     }
 
@@ -150,16 +156,19 @@ impl Replayer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&mut self, old: Value) -> Value {
-        let slot = self.current.values + old.index();
-        if self.state.values[slot] == Value::NONE {
-            self.state.values[slot] = match self.source.op(old) {
-                op if op.is_floating() => self.builder.instruction(op, self.source.ty(old), &[]),
-                _ => self.builder.undef(self.source.ty(old)),
-            };
-        }
-        self.state.values[slot]
+        self.state.values[self.current.values + old.index()].some().unwrap_or_else(|| self.make_leaf(old))
+    }
+
+    /// Makes what stands for a constant or the like, at its first use.
+    fn make_leaf(&mut self, old: Value) -> Value {
+        let new = match self.source.op(old) {
+            op if op.is_floating() => self.builder.instruction(op, self.source.ty(old), &[]),
+            _ => self.builder.undef(self.source.ty(old)),
+        };
+        self.state.values[self.current.values + old.index()] = new;
+        new
     }
 
     fn call(&mut self, callee: usize, call: Value) -> Value {

@@ -74,21 +74,25 @@ impl Builder {
     }
 
     /// A sum's or a multiple's operation and operands.
+    #[inline(always)]
     fn linear_terms(&self, value: Value, depth: u8) -> Option<(Alu, Value, Value)> {
-        let (Op::Alu(alu), &[left, right]) = (self.func.op(value), self.func.operands(value)) else { return None };
-        let is_linear = alu == Alu::IAdd || matches!(alu, Alu::Shl | Alu::IMul) && self.func.constant(right).is_some();
-        (is_linear && depth > 0).then_some((alu, left, right))
+        let (Op::Alu(alu @ (Alu::IAdd | Alu::Shl | Alu::IMul)), 1..) = (self.func.op(value), depth) else {
+            return None;
+        };
+        let [left, right] = self.func.matches(value, alu)?;
+        (alu == Alu::IAdd || self.func.constant(right).is_some()).then_some((alu, left, right))
     }
 
     fn constant_part(&self, value: Value, depth: u8) -> u32 {
         let Some((alu, left, right)) = self.linear_terms(value, depth) else {
             return self.func.constant(value).unwrap_or(0) as u32;
         };
-        let (left, right) = (self.constant_part(left, depth - 1), self.constant_part(right, depth - 1));
-        match alu {
-            Alu::IAdd => left.wrapping_add(right),
-            Alu::Shl => left.wrapping_shl(right),
-            _ => left.wrapping_mul(right),
+        let (left, constant) = (self.constant_part(left, depth - 1), self.func.constant(right).map(|bits| bits as u32));
+        match (alu, constant) {
+            (_, None) => left.wrapping_add(self.constant_part(right, depth - 1)),
+            (Alu::IAdd, Some(term)) => left.wrapping_add(term),
+            (Alu::Shl, Some(count)) => left.wrapping_shl(count),
+            (_, Some(factor)) => left.wrapping_mul(factor),
         }
     }
 

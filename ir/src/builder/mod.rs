@@ -342,9 +342,9 @@ impl Builder {
         }
     }
 
-    /// Most instructions pass through here, so there is a copy without loops for each number of operands.
+    /// Arithmetic on `N` operands. Most instructions pass through here, so each `N` has a copy without loops.
     #[inline(never)]
-    fn arithmetic_on<const N: usize>(&mut self, alu: Alu, ty: Option<Type>, operands: [Value; N]) -> Value {
+    pub fn arithmetic_on<const N: usize>(&mut self, alu: Alu, ty: Option<Type>, operands: [Value; N]) -> Value {
         let (mut values, mut types) = ([Value::NONE; N], [Type::VOID; N]);
         self.resolve_all(&operands, &mut values, &mut types);
         let implied = || alu.result_type(|index| types.get(index).copied().unwrap_or_default());
