@@ -140,6 +140,11 @@ impl Function {
         self.insts[value.index()].op
     }
 
+    /// What every value does, whether it stands in the list or not.
+    pub fn all_ops(&self) -> impl Iterator<Item = Op> {
+        self.insts.iter().map(|inst| inst.op)
+    }
+
     /// Changes what a value does, and keeps its operands.
     pub fn set_op(&mut self, value: Value, op: Op) {
         self.insts[value.index()].op = op;

@@ -56,7 +56,7 @@ impl Survey {
 
     /// Whether the function has a loop or an array.
     pub fn is_worthwhile(function: &Function) -> bool {
-        (0..function.value_count()).any(|index| matches!(function.op(Value::new(index)), Op::Loop(_) | Op::Array(_)))
+        function.all_ops().any(|op| matches!(op, Op::Loop(_) | Op::Array(_)))
     }
 
     /// Returns whether a replay would change the function.

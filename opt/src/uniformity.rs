@@ -62,7 +62,10 @@ impl Uniformity {
         while let Some(&value) = order.get(position) {
             position += 1;
             let op = function.op(value);
-            let worst = function.operands(value).iter().map(|&operand| self.spread(operand)).max().unwrap_or_default();
+            let worst = match *function.operands(value) {
+                [a, b] => self.spread(a).max(self.spread(b)),
+                ref others => others.iter().fold(Spread::Scalar, |worst, &operand| worst.max(self.spread(operand))),
+            };
             let spread = match op {
                 Op::Alu(_) if worst == Spread::Divergent => worst,
                 Op::Phi if ended.map_or(walks >= MOST_WALKS, |region| self.is_divergent(region)) => Spread::Divergent,

@@ -157,11 +157,15 @@ impl Facts<'_> {
     }
 
     /// Reads bytes and halves straight from their words with SDWA, where that saves an instruction.
+    #[inline]
     pub(super) fn with_parts(&self, single: Single) -> Single {
-        if !self.target.has(Features::SDWA) || !matches!(single.opcode.format(self.target), Format::Vop1 | Format::Vop2)
-        {
-            return single;
-        }
+        let may_have_parts = self.target.has(Features::SDWA)
+            && single.opcode.operands().iter().any(|class| matches!(class, Class::B32 | Class::F16))
+            && matches!(single.opcode.format(self.target), Format::Vop1 | Format::Vop2);
+        if may_have_parts { self.find_parts(single) } else { single }
+    }
+
+    fn find_parts(&self, single: Single) -> Single {
         let mut changed = single;
         for (source, &class) in changed.sources_mut().iter_mut().zip(single.opcode.operands()) {
             if let Some((word, part)) = source.value().and_then(|value| self.part_of(value, class)) {

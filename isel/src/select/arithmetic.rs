@@ -110,7 +110,7 @@ impl Selector<'_> {
         }
         let operands = [0, 1].map(|index| self.with_inline_pair(operands[index], opcode.operands()[index]));
         let mut inst = self.out.inst(opcode);
-        if result != Location::NOWHERE {
+        if !result.is_nowhere() {
             inst.results(result.parts());
         }
         inst.operands(operands[0].parts()).operands(operands[1].parts());
@@ -168,16 +168,16 @@ impl Selector<'_> {
             (draft.operands[index], draft.kinds[index]) = self.classify(operand, class);
             scalars += usize::from(draft.kinds[index] != Kind::Free);
         }
-        if modifiers.detail != Detail::None || opcode == Opcode::v_cvt_f32_f16 {
+        let has_detail = !matches!(modifiers.detail, Detail::None);
+        if has_detail || opcode == Opcode::v_cvt_f32_f16 {
             self.meet_special_needs(&mut draft);
         }
         let has_literal =
             (scalars > 1 || draft.kinds.contains(&Kind::Literal)) && self.share_the_bus(&mut draft, sources);
-        let mask_constraints =
-            if has_literal || modifiers.detail != Detail::None { Constraints::IN_VCC } else { Constraints::empty() };
+        let mask_constraints = if has_literal || has_detail { Constraints::IN_VCC } else { Constraints::empty() };
         let mut inst = self.out.inst(draft.opcode);
         for (result, &class) in results.iter().zip(draft.opcode.results()) {
-            let result = if *result == Location::NOWHERE { Part::Hole(2).into() } else { *result };
+            let result = if result.is_nowhere() { Part::Hole(2).into() } else { *result };
             inst.results_with(
                 result.parts(),
                 if class == Class::Mask { mask_constraints } else { Constraints::empty() },

@@ -28,7 +28,12 @@ impl Location {
 
     #[inline]
     pub fn parts(&self) -> &[Part] {
-        &self.0[..1 + usize::from(self.0[1] != Part::OFF)]
+        &self.0[..2 - usize::from(matches!(self.0[1], Part::OFF))]
+    }
+
+    #[inline]
+    pub fn is_nowhere(self) -> bool {
+        matches!(self.0[0], Part::OFF)
     }
 
     #[inline]
