@@ -140,12 +140,14 @@ pub(super) struct Scoreboard {
     /// For each queue, the number of the last operation, and of the last that is known to be finished.
     issued: [u32; EVENTS.len()],
     finished: [u32; EVENTS.len()],
+    /// Whether nothing is outstanding.
+    is_idle: bool,
 }
 
 impl Default for Scoreboard {
     fn default() -> Self {
         let (events, numbers) = (Box::new([0; _]), vec![[0; EVENTS.len()]; Reg::COUNT]);
-        Self { events, numbers, touched: Default::default(), issued: Default::default(), finished: Default::default() }
+        Self { events, numbers, touched: [0; _], issued: [0; _], finished: [0; _], is_idle: true }
     }
 }
 
@@ -153,6 +155,7 @@ impl Scoreboard {
     /// Starts a block. The last one must have been finished.
     pub fn start(&mut self, outstanding: &[Outstanding]) {
         (self.issued, self.finished) = ([START; EVENTS.len()], [0; EVENTS.len()]);
+        self.is_idle = outstanding.is_empty();
         for entry in outstanding {
             self.mark(Reg::new(entry.register, 1), entry.event, START - u32::from(entry.age));
         }
@@ -205,8 +208,9 @@ impl Scoreboard {
         let events = |operands: &[Operand]| {
             operands.iter().fold(0, |events, operand| operand.reg().map_or(events, |reg| events | self.events_of(reg)))
         };
-        !inst.opcode.has(Traits::WRITES_EXEC | Traits::READS_VCC | Traits::RELATIVE | Traits::SIDE_EFFECTS)
-            && events(&inst.operands) & u128::from_le_bytes([FILLS; WIDEST]) | events(&inst.results) == 0
+        self.is_idle
+            || !inst.opcode.has(Traits::WRITES_EXEC | Traits::READS_VCC | Traits::RELATIVE | Traits::SIDE_EFFECTS)
+                && events(&inst.operands) & u128::from_le_bytes([FILLS; WIDEST]) | events(&inst.results) == 0
     }
 
     /// Lowers `counts` until they cover those of `reg`'s events that are in `relevant`.
@@ -301,6 +305,8 @@ impl Scoreboard {
                 self.finish_all_but(event, counts.exp);
             }
         }
+        let latest = LATEST.indices().start;
+        self.is_idle = events(self.events[latest]).all(|event| self.age(latest, event).is_none());
     }
 
     fn finish_all_but(&mut self, event: Event, count: u8) {
@@ -332,7 +338,7 @@ impl Scoreboard {
 
     fn enqueue(&mut self, event: Event, registers: &[Reg]) {
         let number = self.issued[event.queue()] + 1;
-        self.issued[event.queue()] = number;
+        (self.issued[event.queue()], self.is_idle) = (number, false);
         self.mark(LATEST, event, number);
         registers.iter().for_each(|&reg| self.mark(reg, event, number));
         // The wave stalls rather than let expcnt overflow.
