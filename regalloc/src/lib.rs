@@ -127,8 +127,7 @@ impl Allocator {
         code: &mut Code,
     ) -> Result<Outcome, Error> {
         let limits = Limits::new(function, target, options);
-        let mut plan =
-            Plan { target, limits, spill_area: SpillArea::new(function, &limits), is_traced: options.verify };
+        let mut plan = Plan { target, limits, spill_area: SpillArea::new(function), is_traced: options.verify };
         self.loops.find(function);
         if self.analyse(function, &plan).is_err() && self.spill(function, &mut plan)? == Outcome::NeedsScratch {
             return Ok(Outcome::NeedsScratch);

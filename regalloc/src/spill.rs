@@ -19,6 +19,9 @@ use gcnc_machine::function::{
 /// How many SGPRs one VGPR holds.
 pub const LANES: u32 = 64;
 
+/// Enough VGPRs for any instruction, as the largest work groups show.
+const WORKING_VGPRS: i32 = 64;
+
 /// Spilling needs the scratch descriptor, and the function has none.
 pub struct NeedsScratch;
 
@@ -37,10 +40,8 @@ pub struct SpillArea {
 
 impl SpillArea {
     /// An empty area, above the scratch of `function`.
-    pub fn new(function: &MachineFunction, limits: &Limits) -> Self {
-        let lane_vgprs = (limits.hard[Bank::Vgpr] / 8).max(1) as u32;
-        let base = function.info.shader.scratch_bytes.saturating_add(3) & !3;
-        Self { lane_slots: lane_vgprs * LANES, base, ..Self::default() }
+    pub fn new(function: &MachineFunction) -> Self {
+        Self { base: function.info.shader.scratch_bytes.saturating_add(3) & !3, ..Self::default() }
     }
 
     fn sgprs_in_scratch(&self) -> u32 {
@@ -98,11 +99,20 @@ impl Spiller<'_> {
         limit[Bank::Sgpr] -= self.function.scratch.map_or(0, |_| 4);
         // A reload has headroom too, for its alignment.
         limit[Bank::Sgpr] -= 3;
-        limit[Bank::Vgpr] -= (self.area.lane_slots / LANES + 1) as i32;
+        let lane_vgprs = self.most_lane_vgprs(limit[Bank::Vgpr]);
+        self.area.lane_slots = lane_vgprs as u32 * LANES;
+        limit[Bank::Vgpr] -= lane_vgprs + 1;
         self.demote_phis(limit)?;
         self.spill(Bank::Sgpr, limit[Bank::Sgpr])?;
         limits.reserve_wave_vgprs(self.area.wave_vgprs() as i32);
         Ok(())
+    }
+
+    /// How many of `vgprs` may hold SGPRs: an eighth, or up to half if that sends no phi to memory.
+    fn most_lane_vgprs(&self, vgprs: i32) -> i32 {
+        let phis = self.function.blocks.iter().map(|block| block.phis.len().max(block.phi_inputs.len())).max();
+        let spare = vgprs - WORKING_VGPRS - phis.unwrap_or(0).min(vgprs as usize) as i32;
+        spare.min(vgprs / 2).max(vgprs / 8).max(1)
     }
 
     /// Spills VGPRs, once the SGPRs are done.

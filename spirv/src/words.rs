@@ -42,7 +42,7 @@ pub fn load(bytes: &[u8], words: &mut Vec<u32>) -> Result<usize> {
     if major != 1 || minor > 6 {
         unsupported!("SPIR-V {major}.{minor}");
     }
-    check_limit(bound as usize, MAX_ID_BOUND, "ids")?;
+    check_limit(bound as usize, MAX_ID_BOUND, "ids (the bound in word 3)")?;
     Ok(bound as usize)
 }
 

@@ -117,6 +117,14 @@ fn depth() {
 }
 
 #[test]
+fn the_masks_of_deep_nesting_fill_idle_vgprs_before_scratch() {
+    let spirv = SHAPES.iter().find(|shape| shape.name == "deep nesting").unwrap().spirv(1100);
+    let shader = compile(&spirv, &verified(generations()[0])).unwrap();
+    assert!(shader.statistics().spilled_sgprs > 64 * 32, "more than an eighth of the VGPRs is needed");
+    assert_eq!(shader.statistics().scratch_bytes, 0);
+}
+
+#[test]
 fn work_after_inlining() {
     assert_refused(&calls(40, 2, |_| ()), 24_000_000, "instructions and scalars, after inlining");
 }

@@ -27,13 +27,6 @@ impl Builder {
         self.instruction(Op::Store(access), Type::VOID, &[base, offset, value]);
     }
 
-    /// Writes a number if `condition` holds.
-    pub fn store_if(&mut self, condition: Value, base: Value, offset: Value, access: Access, value: Value) {
-        self.begin_if(condition);
-        self.store(base, offset, access, value);
-        self.end();
-    }
-
     pub(super) fn access(&mut self, mut op: Op, ty: Type, given: &[Value]) -> Value {
         let mut buffer = [Value::NONE; 4];
         let operands = &mut buffer[..given.len()];

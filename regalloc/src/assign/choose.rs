@@ -9,6 +9,9 @@ use crate::{
 use gcnc_machine::function::{Bank, Slot, VReg};
 use std::ops::Range;
 
+/// How many places are looked into when none is empty.
+const MOST_PLACES_TRIED: usize = 24;
+
 /// Registers that are about to be defined together, and the seat that one of them wants.
 #[derive(Clone, Copy)]
 pub(super) struct Request {
@@ -76,9 +79,10 @@ impl Assigner<'_> {
     /// Chooses when every free register is promised or busy: best are those whose seats are not needed in time.
     fn choose_troubled(&self, request: Request, free: RegSet) -> Option<u8> {
         let (bank, file) = (request.bank, self.file(request.bank));
-        let mut in_time = free;
-        for reg in (free & file.promised).iter().filter(|&reg| self.is_promised_before(bank, reg, request.last_use)) {
-            in_time.remove(reg, 1);
+        let mut in_time = free - file.promised;
+        let promised = (free & file.promised).iter().take(MOST_PLACES_TRIED);
+        for reg in promised.filter(|&reg| !self.is_promised_before(bank, reg, request.last_use)) {
+            in_time.insert(reg, 1);
         }
         [in_time - file.busy, in_time, free].into_iter().find_map(|set| set.best_start(bank, request.dwords))
     }
@@ -121,7 +125,8 @@ impl Assigner<'_> {
         let suggested = anchors.chain(reuse).filter(is_possible).chain(empty).map(|base| (trouble(base), base));
         let mut best = suggested.min_by_key(|&(trouble, _)| trouble);
         if empty.is_none() && best.is_none_or(|(trouble, _)| trouble > 0) {
-            let others = file.allowed.starts(bank, dwords).iter().filter(is_possible).map(|base| (trouble(base), base));
+            let others = file.allowed.starts(bank, dwords).iter().filter(is_possible).take(MOST_PLACES_TRIED);
+            let others = others.map(|base| (trouble(base), base));
             best = best.into_iter().chain(others).min_by_key(|&(trouble, _)| trouble);
         }
         let (_, base) = best?;

@@ -80,7 +80,7 @@ fn a_bad_header_is_named() {
     for (word, value, message) in [
         (0, 0, "invalid SPIR-V: it does not start with the magic number"),
         (1, 0x0001_0700, "not supported: SPIR-V 1.7"),
-        (3, u32::MAX, "past the limit of 4194303 ids"),
+        (3, u32::MAX, "past the limit of 4194303 ids (the bound in word 3)"),
         (3, 2, "is past the id bound"),
     ] {
         let mut bytes = assemble(&shader("Vertex", "", "", ""));
@@ -122,6 +122,15 @@ fn sample() -> Vec<u8> {
 fn every_cut_file_is_refused() {
     let bytes = sample();
     (0..bytes.len()).for_each(|length| drop(refusal(&bytes[..length])));
+    let (words, mut offset) = (words(&bytes), 5);
+    while let Some(&first) = words.get(offset) {
+        let length = first as usize >> 16;
+        if length > 1 {
+            let error = refusal(&bytes[..4 * (offset + length - 1)]);
+            assert_eq!((error.offset, error.opcode), (offset, Some(first as u16)), "{error}");
+        }
+        offset += length;
+    }
 }
 
 #[test]
