@@ -12,7 +12,7 @@ pub enum Error {
     HsaStage,
     #[error("the amdhsa ABI cannot pass the image, sampler or texel buffer at set {set}, binding {binding}")]
     HsaBinding { set: u32, binding: u32 },
-    #[error("too many long branches cross one place in the code")]
+    #[error("past the limit of about 8000 branches of over 128 KiB across one place in the code")]
     LongBranches,
     #[error("invalid instruction in block {block}, `{text}`: {error}")]
     Instruction { block: usize, text: String, error: InstError },

@@ -137,6 +137,8 @@ bitflags::bitflags! {
         const EARLY_FRAGMENT_TESTS = 1;
         /// The fragment shader runs once for each sample.
         const PER_SAMPLE = 1 << 1;
+        /// Helper invocations take part in every subgroup operation.
+        const HELPERS_VOTE = 1 << 2;
     }
 }
 

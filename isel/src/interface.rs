@@ -3,7 +3,7 @@
 mod descriptors;
 mod inputs;
 
-pub use descriptors::DescriptorPlace;
+pub use descriptors::{DescriptorPlace, MOST_SET_BYTES};
 pub use inputs::varying;
 
 use crate::{Error, plan::Needs};

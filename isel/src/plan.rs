@@ -49,9 +49,9 @@ impl Plan {
     pub fn run(&mut self, module: &Module, pipeline: &Pipeline, target: Target, interface: &Interface) {
         let Self { outline, uniformity, ranges, accesses, needed, recipes } = self;
         let function = &module.functions[0];
-        let writes_device = outline.needs.writes_device;
+        let sees_changes = outline.needs.writes_device || outline.needs.acquires;
         uniformity.run(function, &outline.order, |value, operands| {
-            belongs_in_sgprs(function, value, operands, target, writes_device)
+            belongs_in_sgprs(function, value, operands, target, sees_changes)
         });
         ranges.run(function, &outline.order, module.workgroup_size);
         outline.survey_control(function, uniformity);
@@ -92,7 +92,7 @@ impl Facts<'_> {
 }
 
 /// Whether a uniform value is computed on the scalar unit, or moved there, given the worst spread of its operands.
-fn belongs_in_sgprs(function: &Function, value: Value, operands: Spread, target: Target, writes_device: bool) -> bool {
+fn belongs_in_sgprs(function: &Function, value: Value, operands: Spread, target: Target, sees_changes: bool) -> bool {
     use Alu::*;
     let is_constant = |index| function.constant(function.operand(value, index)).is_some();
     match function.op(value) {
@@ -113,7 +113,7 @@ fn belongs_in_sgprs(function: &Function, value: Value, operands: Spread, target:
         // The scalar cache sees no stores.
         Op::Load(access) => {
             let never_changes =
-                access.flags.contains(AccessFlags::READ_ONLY) || access.flags.is_empty() && !writes_device;
+                access.flags.contains(AccessFlags::READ_ONLY) || access.flags.is_empty() && !sees_changes;
             match function.first_type(value) {
                 Type::PUSH_CONSTANTS => true,
                 base => base != Type::SHARED && never_changes && function.ty(value).bits() >= 32,

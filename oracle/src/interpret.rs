@@ -128,11 +128,14 @@ impl Frame<'_> {
         self.operand(user, index, lane).known().ok_or("an operand that must be known is not")
     }
 
+    /// Whether the first operand is a handle, or the index for one, and differs within a subgroup.
     fn has_divergent_handle(&self, user: Value) -> bool {
         let differs = |(lane, next): (usize, usize)| {
             lane / SUBGROUP_SIZE == next / SUBGROUP_SIZE && self.operand(user, 0, lane) != self.operand(user, 0, next)
         };
-        self.function.first_type(user).is_handle() && each(self.active).zip(each(self.active).skip(1)).any(differs)
+        let names_resource =
+            self.function.first_type(user).is_handle() || matches!(self.function.op(user), Op::Resource(_));
+        names_resource && each(self.active).zip(each(self.active).skip(1)).any(differs)
     }
 
     /// The active lanes where an instruction's first operand is true.

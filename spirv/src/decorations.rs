@@ -37,7 +37,7 @@ pub struct Annotations {
     links: Vec<Link>,
     /// The marks that any id has got.
     pub marks: Marks,
-    /// Whether anything is coherent or volatile.
+    /// Whether anything is coherent, volatile or aliased.
     pub memory_qualifiers: Qualifiers,
     /// The constant that sets the work group's size.
     pub workgroup_size: Option<Id>,
@@ -59,6 +59,7 @@ impl Annotations {
         match decoration.filter(|_| inst.op != Op::Name) {
             Some(Decoration::Coherent) => self.memory_qualifiers |= Qualifiers::COHERENT,
             Some(Decoration::Volatile) => self.memory_qualifiers |= Qualifiers::VOLATILE,
+            Some(Decoration::Aliased) => self.memory_qualifiers |= Qualifiers::ALIASED,
             _ => {}
         }
         let mark = match (inst.op, decoration) {

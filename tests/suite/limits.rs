@@ -151,6 +151,17 @@ fn variables() {
 }
 
 #[test]
+fn words_of_an_indexed_array() {
+    let spirv = compute(|w| {
+        let long = w.ty(Op::TypeInt, &[64, 0]);
+        let (ty, pointer) = (array(w, long, 32_769), w.ty(Op::TypePointer, &[StorageClass::Private as u32, long]));
+        let variable = w.variable(StorageClass::Private, ty);
+        w.value(Op::AccessChain, pointer, &[variable, w.lane]);
+    });
+    assert_refused(&spirv, 65_536, "words in a private array");
+}
+
+#[test]
 fn variables_times_exits() {
     let spirv = compute(|w| {
         let ty = array(w, w.uint, 60_000);

@@ -288,8 +288,14 @@ impl Builder {
     /// The nearest `f32` that a half float holds as a normal number, a zero or an infinity.
     pub fn quantize_to_half(&mut self, x: Value) -> Value {
         let half = self.convert(Alu::FConvert, Type::F16, x);
-        let rounded = self.convert(Alu::FConvert, Type::F32, half);
+        let mut rounded = self.convert(Alu::FConvert, Type::F32, half);
         let (magnitude, zero) = (self.fabs(x), self.f32(0.0));
+        // Rounding toward zero never gives an infinity.
+        if self.controls.rounds_to_zero(Type::F16) {
+            let [limit, infinity] = [65536.0, f32::INFINITY].map(|number| self.f32(number));
+            let (overflows, infinity) = (self.alu(Alu::FLe, &[limit, magnitude]), self.copy_sign(infinity, x));
+            rounded = self.select(overflows, infinity, rounded);
+        }
         let is_tiny = self.with_number(Alu::FLt, magnitude, half::f16::MIN_POSITIVE.into());
         let zero = self.copy_sign(zero, x);
         self.select(is_tiny, zero, rounded)

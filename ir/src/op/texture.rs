@@ -218,6 +218,7 @@ impl Texture {
             && allows(TextureFlags::REFERENCE, samples || gathers)
             && allows(TextureFlags::OFFSET, (samples || gathers || self.mode == Fetch) && self.dim != Dim::Cube)
             && allows(TextureFlags::MIN_LOD, matches!(self.mode, Plain | Bias | Gradients))
+            && allows(TextureFlags::VOLATILE, !matches!(self.mode, Size | Levels | Samples))
     }
 
     /// Sorts stored operands by meaning.

@@ -23,6 +23,7 @@ fn wrong_types() {
         "%x: i32 = reduce(isub, inclusive) 1 ; cannot make",
         "%x: i32 = reduce(iadd, cluster 3) 1 ; cannot make",
         "%x: i32 = iadd undef:tuple, 1 ; cannot make tuple",
+        "%x = texture(size, 2d, volatile) undef:image, 0 ; cannot make",
         "store push_constants, 0, 1 ; cannot make",
         "if 1 { ; cannot make void from (i32)\n}",
         "%x: image = resource($b) 0 ; another type of handle",

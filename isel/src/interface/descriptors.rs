@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 /// The room that an array of descriptors gets if the shader does not say how long it is.
 const RUNTIME_ARRAY_ELEMENTS: u32 = 4096;
 const MOST_SETS: u32 = 256;
-const MOST_SET_BYTES: u32 = 1 << 30;
+pub const MOST_SET_BYTES: u32 = 1 << 30;
 
 /// Where a driver keeps the descriptors of one binding. In a combined image and sampler, the sampler follows the image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,11 +114,12 @@ fn place_as_given(bindings: &mut [Binding], places: &[DescriptorPlace]) -> Resul
     for both in bindings.chunk_by_mut(|a, b| a.binding == b.binding) {
         let place = places.iter().rfind(|place| (place.set, place.binding) == (both[0].set, both[0].binding));
         let place = place.ok_or_else(|| about(&both[0], "the set's layout does not place it"))?;
-        // The sampler of a combined image and sampler follows the image.
+        // The sampler of a combined image and sampler follows the image. Other kinds are views of one descriptor.
         let mut bytes = 0;
         for binding in &mut *both {
-            (binding.offset, binding.stride) = (place.offset.saturating_add(bytes), place.stride);
-            bytes += binding.kind.bytes();
+            let start = if binding.kind == DescriptorKind::Sampler { bytes } else { 0 };
+            (binding.offset, binding.stride) = (place.offset.saturating_add(start), place.stride);
+            bytes = bytes.max(start + binding.kind.bytes());
             let end = u64::from(binding.offset) + u64::from(binding.count) * u64::from(binding.stride);
             Error::check_limit("bytes of descriptors in a set", end, MOST_SET_BYTES)?;
         }

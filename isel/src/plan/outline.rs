@@ -1,6 +1,8 @@
 //! One walk that puts the instructions in an array, weighs them, and notes what the shader needs from outside.
 
-use gcnc_ir::{Alu, Builtin, Function, Module, Op, Port, Region, ResourceId, SlotRole, Stage, Type, Value};
+use gcnc_ir::{
+    Alu, Barrier, Builtin, Function, Modes, Module, Op, Port, Region, ResourceId, SlotRole, Stage, Type, Value,
+};
 use gcnc_opt::{Spread, Uniformity, reset};
 
 /// Code of this weight is worth a branch when no lane runs it. Whatever *must* not run so weighs this much alone.
@@ -42,6 +44,8 @@ pub struct Needs {
     pub has_sample_positions: bool,
     pub has_discards: bool,
     pub writes_device: bool,
+    /// Whether it waits to see what other work groups wrote.
+    pub acquires: bool,
 }
 
 /// The order and the shape of a function.
@@ -119,7 +123,8 @@ impl Outline {
             } else {
                 segment += u32::from(op.is_control() || matches!(op, Op::Discard | Op::Demote | Op::Barrier(_)));
                 self.note(function, op, value);
-                needs_quads |= op.reads_quad() && module.stage == Stage::Fragment;
+                needs_quads |= module.stage == Stage::Fragment
+                    && (op.reads_quad() || module.modes.contains(Modes::HELPERS_VOTE) && reads_subgroup(op));
                 match op {
                     Op::If(_) | Op::Block(_) | Op::Loop(_) => depth += 1,
                     Op::End(_) => depth -= 1,
@@ -178,6 +183,7 @@ impl Outline {
             }
             Op::Image(texture) => needs.writes_device |= texture.writes(),
             Op::Discard | Op::Demote => needs.has_discards = true,
+            Op::Barrier(barrier) => needs.acquires |= barrier.contains(Barrier::ACQUIRE_OTHER_GROUPS),
             _ => {}
         }
     }
@@ -268,6 +274,10 @@ fn is_hazard_for_discarded(function: &Function, op: Op, value: Value) -> bool {
     }
 }
 
+fn reads_subgroup(op: Op) -> bool {
+    matches!(op, Op::Ballot | Op::ReadFirst | Op::Reduce(_) | Op::Shuffle)
+}
+
 impl Needs {
     fn clear(&mut self, resources: usize) {
         reset(&mut self.resources, resources, Usage::Unused);
@@ -277,7 +287,8 @@ impl Needs {
         self.push_dwords.clear();
         self.arrays.clear();
         (self.indexes_push_constants, self.has_tables, self.has_shared) = (false, false, false);
-        (self.has_sample_positions, self.has_discards, self.writes_device) = (false, false, false);
+        (self.has_sample_positions, self.has_discards, self.writes_device, self.acquires) =
+            (false, false, false, false);
     }
 
     fn note_resource(&mut self, function: &Function, resource: ResourceId, handle: Value) {

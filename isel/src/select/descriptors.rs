@@ -2,6 +2,7 @@
 
 use super::Selector;
 use super::operands::Location;
+use crate::interface::MOST_SET_BYTES;
 use gcnc_ir::{Op, Type, Value};
 use gcnc_machine::function::{InstFlags, Part, RegClass, VReg};
 use gcnc_machine::info::{Binding, Stage, UserData};
@@ -143,8 +144,12 @@ impl Selector<'_> {
     /// The address of a resource's set, and its descriptor's offset as a scalar and a constant.
     fn descriptor_offset(&mut self, handle: Value) -> Option<(VReg, Option<Part>, u32)> {
         let (binding, set, index) = self.place_of(handle)?;
+        // A runtime array may be longer than its binding says, and only the set's limit bounds it.
+        let is_unsized =
+            matches!(self.function.op(handle), Op::Resource(id) if self.module.resources[id.index()].count == 0);
+        let last = if is_unsized { MOST_SET_BYTES / binding.stride.max(1) } else { binding.count - 1 };
         Some(match self.in_sgpr(index) {
-            Part::Const(index) => (set, None, binding.offset + index.min(binding.count - 1) * binding.stride),
+            Part::Const(index) => (set, None, binding.offset + index.min(last) * binding.stride),
             index => (set, Some(self.scalar(s_mul_i32, &[index, Part::Const(binding.stride)])), binding.offset),
         })
     }

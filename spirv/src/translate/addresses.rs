@@ -6,14 +6,22 @@ use crate::error::{Result, check_limit, invalid, require, unsupported};
 use crate::ids::{Id, Span};
 use crate::types::{Layout, Part};
 use crate::words::Inst;
-use gcnc_ir::types::{AddressSpace, TypeKind};
+use gcnc_ir::types::{AddressSpace, Qualifiers, TypeKind};
 use gcnc_ir::{Alu, Type};
 use spirv::Op;
+
+/// Set in every stored pointer into shared memory, so that zero is null.
+const NOT_NULL: u32 = 1 << 31;
 
 impl Translator<'_> {
     pub(super) fn pointer_from_scalars(&mut self, id: Id, span: Span, ty: Type) -> Result<Pointer> {
         let &TypeKind::Pointer(space, target) = self.types.kind(ty) else { invalid!("{id} is not a pointer") };
+        // Which variable or member it came from is not known here, but a physical block has only its own qualifiers.
+        let is_block = self.types.decorations(target).qualifiers.contains(Qualifiers::BLOCK);
         let mut part = Part::whole(target);
+        if space != AddressSpace::Physical || !is_block {
+            part.qualifiers = self.outline.annotations.memory_qualifiers;
+        }
         let (place, offset) = match (space, self.scalars(span)) {
             (AddressSpace::Physical, &[address]) => {
                 return Ok(Pointer::new(Place::Memory(address, Layout::Explicit), part));
@@ -21,13 +29,9 @@ impl Translator<'_> {
             (AddressSpace::Shared, &[offset]) => {
                 let layout =
                     if self.facts.is_shared_explicit == Some(true) { Layout::Explicit } else { Layout::Packed };
-                (Place::Memory(self.shared_memory()?, layout), offset)
+                (Place::Memory(self.shared_memory()?, layout), self.b.with_i32(Alu::Xor, offset, NOT_NULL))
             }
-            (AddressSpace::Storage, &[handle, key, offset]) => {
-                // Which variable it came from is not known here.
-                part.qualifiers = self.outline.annotations.memory_qualifiers;
-                (Place::ChosenBuffer(handle, key), offset)
-            }
+            (AddressSpace::Storage, &[handle, key, offset]) => (Place::ChosenBuffer(handle, key), offset),
             _ => invalid!("{id} is not a pointer"),
         };
         Ok(Pointer { place, part, displacement: Displacement::Scaled(offset, 1) })
@@ -53,16 +57,24 @@ impl Translator<'_> {
 
     /// The scalars that say where a pointer points. They do not say how matrices lie there.
     fn address_of(&mut self, mut pointer: Pointer, ty: Type) -> Result<Span> {
-        if let Place::Buffer(binding) = pointer.place {
+        if let Place::Buffer(mut binding) = pointer.place {
             // The key holds the resource above 20 bits of index.
             check_limit(binding.resource.index() + 1, 0xFFF, "resources beside variable pointers")?;
             let key = self.b.with_i32(Alu::IAdd, binding.index, (binding.resource.index() as u32 + 1) << 20);
-            pointer.place = Place::ChosenBuffer(self.handle(binding), key);
+            // A descriptor's index must be uniform, so each buffer gets its handle in a round of its own.
+            let index = binding.diverges(self.b).then_some(std::slice::from_mut(&mut binding.index));
+            let waterfall = index.map(|index| self.b.begin_waterfall(index, false));
+            let mut handle = [self.handle(binding)];
+            waterfall.into_iter().for_each(|waterfall| self.b.end_waterfall(waterfall, &mut handle));
+            pointer.place = Place::ChosenBuffer(handle[0], key);
         }
         let offset = pointer.byte_offset(self.b);
         match (self.types.pointer(ty)?.0, pointer.place) {
             (AddressSpace::Storage, Place::ChosenBuffer(handle, key)) => self.keep(&[handle, key, offset]),
-            (AddressSpace::Shared, Place::Memory(..)) => self.keep(&[offset]),
+            (AddressSpace::Shared, Place::Memory(..)) => {
+                let marked = self.b.with_i32(Alu::Xor, offset, NOT_NULL);
+                self.keep(&[marked])
+            }
             (AddressSpace::Physical, Place::Memory(base, _)) => {
                 let offset = self.b.zext(Type::I64, offset);
                 let address = self.b.iadd(base, offset);

@@ -87,6 +87,7 @@ impl Translator<'_> {
                     };
                     require!(ty == self.result_type(inst)?, "the argument for {} has another type", inst.id(1)?);
                     self.ids.record_mut(inst.id(1)?)?.marks |= marks;
+                    let meaning = self.qualified(inst.id(1)?, meaning)?;
                     self.alias(inst.id(1)?, meaning, ty)?;
                 }
                 _ => {}
@@ -95,6 +96,19 @@ impl Translator<'_> {
         }
         require!(arguments.next().is_none(), "too many arguments are given");
         Ok(())
+    }
+
+    /// An argument as its parameter sees it, which may be coherent, volatile or aliased where the argument is not.
+    fn qualified(&mut self, parameter: Id, argument: Meaning) -> Result<Meaning> {
+        let annotations = &self.outline.annotations;
+        let (Meaning::Pointer(index), false) = (argument, annotations.memory_qualifiers.is_empty()) else {
+            return Ok(argument);
+        };
+        self.spend(annotations.count(self.ids, parameter))?;
+        let (mut pointer, own) =
+            (self.tables.pointers[index as usize], annotations.of(self.words, self.ids, parameter)?);
+        pointer.part.qualifiers |= own.common.qualifiers & annotations.memory_qualifiers;
+        self.add_pointer(pointer)
     }
 
     pub(super) fn leave_function(&mut self, inst: Inst) -> Result<Next> {

@@ -16,7 +16,7 @@ impl Translator<'_> {
     pub(super) fn name(&mut self, id: Id, span: Span) {
         self.steps += self.outline.annotations.count(self.ids, id);
         let Some(name) = self.outline.annotations.name(self.words, self.ids, id) else { return };
-        self.steps += name.len();
+        self.steps += name.len() + span.len as usize;
         let name: String = name.chars().take(LONGEST_NAME).collect();
         for (index, &scalar) in self.tables.scalars[span.range()].iter().enumerate() {
             match span.len {

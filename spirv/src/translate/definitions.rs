@@ -164,7 +164,7 @@ impl Translator<'_> {
             other => unsupported!("images with {other:?}"),
         };
         let attachment = given == spirv::Dim::DimSubpassData;
-        let (arrayed, multisampled) = (inst.word(4)? != 0, inst.word(5)? != 0);
+        let (arrayed, multisampled) = (inst.word(4)? != 0 && !attachment, inst.word(5)? != 0);
         Ok(ImageType { component, dim, arrayed, multisampled, storage: inst.word(6)? == 2 && !attachment, attachment })
     }
 
@@ -187,21 +187,12 @@ impl Translator<'_> {
         let meaning = match inst.op {
             Op::Variable => self.global_variable(inst, ty)?,
             Op::Undef => Meaning::Scalars(self.blank(ty, Builder::undef)?),
-            Op::ConstantNull => Meaning::Scalars(self.null(ty)?),
+            Op::ConstantNull => Meaning::Scalars(self.blank(ty, null)?),
             _ => Meaning::Scalars(self.scalar_constant(inst, ty)?),
         };
         self.offset = user;
         self.ids.settle(id, meaning, ty)?;
         Ok((meaning, ty))
-    }
-
-    fn null(&mut self, ty: Type) -> Result<Span> {
-        if let TypeKind::Pointer(AddressSpace::Shared, _) = self.types.kind(ty) {
-            // Zero is an offset like any other there.
-            let nowhere = self.b.i32(u32::MAX);
-            return self.keep(&[nowhere]);
-        }
-        self.blank(ty, null)
     }
 
     fn scalar_constant(&mut self, inst: Inst, ty: Type) -> Result<Span> {

@@ -117,6 +117,9 @@ impl<'a> Translator<'a> {
             match inst.choice(1, ExecutionMode::from_u32, "execution mode")? {
                 LocalSize | LocalSizeId => size = Some(inst),
                 EarlyFragmentTests => self.module.modes |= Modes::EARLY_FRAGMENT_TESTS,
+                MaximallyReconvergesKHR => {
+                    self.module.modes.set(Modes::HELPERS_VOTE, self.module.stage == Stage::Fragment)
+                }
                 mode @ (DenormPreserve | DenormFlushToZero | RoundingModeRTE | RoundingModeRTZ) => {
                     floats.add(mode, inst.word(2)?);
                 }
@@ -129,7 +132,6 @@ impl<'a> Translator<'a> {
                 | DepthUnchanged
                 | StencilRefReplacingEXT
                 | SubgroupUniformControlFlowKHR
-                | MaximallyReconvergesKHR
                 | EarlyAndLateFragmentTestsAMD => {}
                 other => unsupported!("the execution mode {other:?}"),
             }

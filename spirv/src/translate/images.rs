@@ -38,7 +38,7 @@ type FourOffsets = Option<[Value; 8]>;
 impl Request {
     fn new(mode: TextureMode, descriptor: Descriptor, image: ImageType) -> Self {
         let mut flags = TextureFlags::empty();
-        flags.set(TextureFlags::ARRAYED, image.arrayed);
+        flags.set(TextureFlags::ARRAYED, image.arrayed || image.attachment);
         flags.set(TextureFlags::MULTISAMPLED, image.multisampled);
         flags.set(TextureFlags::INTEGER, image.component == Type::I32);
         flags.set(TextureFlags::STORAGE, image.storage);
@@ -166,6 +166,7 @@ impl Translator<'_> {
                 let pixel = self.b.convert(Alu::FToS, Type::I32, position);
                 *coordinate = self.b.iadd(pixel, *coordinate);
             }
+            request.operands.coordinates.push(self.provided(Builtin::Layer)?);
         }
         Ok(())
     }

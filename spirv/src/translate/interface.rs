@@ -55,12 +55,17 @@ impl Translator<'_> {
     /// Looks at the entry point's inputs and outputs, since merely listing some changes how the shader is run.
     pub(super) fn interface(&mut self, variables: impl Iterator<Item = Id>) -> Result<()> {
         for variable in variables {
-            if let (Meaning::Deferred(offset), _) = self.ids.get(variable)?
-                && let inst = Inst::at(self.words, offset)?
-                && let (spirv::Op::Variable, Some(StorageClass::Input | StorageClass::Output)) =
-                    (inst.op, StorageClass::from_u32(inst.word(2)?))
-            {
-                self.meaning(variable)?;
+            let (Meaning::Deferred(offset), _) = self.ids.get(variable)? else { continue };
+            let inst = Inst::at(self.words, offset)?;
+            match (inst.op, StorageClass::from_u32(inst.word(2)?)) {
+                (spirv::Op::Variable, Some(StorageClass::Input | StorageClass::Output)) => {
+                    self.meaning(variable)?;
+                }
+                // A variable pointer needs the layout, and may be used before any variable is.
+                (spirv::Op::Variable, Some(StorageClass::Workgroup)) if self.points_to_block(inst) => {
+                    self.facts.is_shared_explicit = Some(true);
+                }
+                _ => {}
             }
         }
         self.b.set_precise(self.facts.is_invariant);
@@ -68,6 +73,11 @@ impl Translator<'_> {
             self.facts.planes = Some([false, true].map(|linear| self.b.barycentric_plane(linear)));
         }
         Ok(())
+    }
+
+    fn points_to_block(&self, variable: Inst) -> bool {
+        let pointer = self.result_type(variable).and_then(|ty| self.types.pointer(ty));
+        pointer.is_ok_and(|(_, target)| self.types.decorations(target).qualifiers.contains(Qualifiers::BLOCK))
     }
 
     pub(super) fn input_variable(&mut self, ty: Type, decorated: &Decorated) -> Result<Place> {
@@ -87,6 +97,11 @@ impl Translator<'_> {
         let start = self.add_slots(ty, decorated.common)?;
         let first = self.b.declare_global((self.tables.slots.len() - start) as u32);
         let is_signed = self.ids.is_marked(pointer_type, Marks::SIGNED);
+        // A narrow colour is widened by its sign, which is not known for the members of a struct.
+        let has_narrow = self.tables.slots[start..].iter().any(|slot| matches!(slot.ty, Type::I8 | Type::I16));
+        if has_narrow && self.module.stage == Stage::Fragment && self.is_made_of_structs(ty) {
+            unsupported!("a colour output that is a struct with 8- or 16-bit integers");
+        }
         for (mut slot, index) in self.tables.slots.drain(start..).zip(0..) {
             self.facts.is_invariant |=
                 self.module.stage == Stage::Vertex && slot.qualifiers.contains(Qualifiers::INVARIANT);
@@ -102,6 +117,13 @@ impl Translator<'_> {
             self.tables.outputs.push(Output { variable: first.offset(index), slot, is_signed });
         }
         Ok(Place::Variables(first))
+    }
+
+    fn is_made_of_structs(&self, mut ty: Type) -> bool {
+        while let TypeKind::Array(element, _) = *self.types.kind(ty) {
+            ty = element;
+        }
+        matches!(self.types.kind(ty), TypeKind::Struct(_))
     }
 
     /// Adds a slot for each scalar of a variable, and returns the first.

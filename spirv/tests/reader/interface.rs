@@ -33,6 +33,29 @@ fn an_entry_point_is_chosen_by_name_and_stage() {
 }
 
 #[test]
+fn an_input_attachment_is_read_at_the_fragments_layer() {
+    let declarations = "%image = TypeImage %f 6 0 0 0 2 0; %p = TypePointer UniformConstant %image
+        %attachment = Variable %p UniformConstant; Decorate %attachment Binding 0; %here = ConstantNull %u2";
+    let module =
+        read(&shader("Fragment", "", declarations, "%a = Load %image %attachment; %x = ImageRead %f4 %a %here"));
+    let function = &module.functions[0];
+    let layers = collect(&module, |value, op| {
+        let Op::Texture(texture) = op else { return None };
+        Some(function.op(texture.name_operands(function.operands(value)).coordinates[2]))
+    });
+    assert_eq!(layers, [Op::Builtin(gcnc_ir::Builtin::Layer)]);
+}
+
+#[test]
+fn a_colour_whose_sign_is_not_known_is_refused() {
+    let declarations = "%short = TypeInt 16 1; %s = TypeStruct %short; %p = TypePointer Output %s
+        %out = Variable %p Output; Decorate %out Location 0; %zero = ConstantNull %s";
+    let error =
+        read_with(&assemble(&shader("Fragment", "%out", declarations, "Store %out %zero")), &Default::default());
+    assert!(matches!(error.unwrap_err().cause, Cause::Unsupported(what) if what.contains("16-bit integers")));
+}
+
+#[test]
 fn either_byte_order_gives_the_same_shader() {
     let little = assemble(&compute("", "%result = IMul %u %i #3"));
     let big: Vec<u8> = little.chunks(4).flat_map(|word| word.iter().rev()).copied().collect();

@@ -183,3 +183,10 @@ fn specialisation_sets_constants_and_the_size_of_the_group() {
         );
     }
 }
+
+#[test]
+fn quantizing_overflows_to_infinity_when_rounding_toward_zero() {
+    let modes = "ExecutionMode %main RoundingModeRTZ 16; ExecutionMode %main SignedZeroInfNanPreserve 32";
+    let body = "%n = IMul %u %i #4096; %x = ConvertUToF %f %n; %q = QuantizeToF16 %f %x; %result = Bitcast %u %q";
+    check(modes, body, |i| if i < 16 { 4096.0 * i as f32 } else { f32::INFINITY }.to_bits());
+}

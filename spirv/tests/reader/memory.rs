@@ -1,6 +1,6 @@
 //! Variables, layouts and pointers.
 
-use crate::{check, compute, read, words};
+use crate::{check, compute, read, shader, words};
 use gcnc_ir::{AccessFlags, Module, Op};
 use gcnc_oracle::world::BUFFERS;
 
@@ -91,6 +91,16 @@ fn a_variable_pointer_is_chosen_and_moved_back() {
 }
 
 #[test]
+fn a_variable_pointer_may_be_into_a_non_uniform_buffer() {
+    let declarations = "%two = TypeArray %block #2; %p = TypePointer StorageBuffer %two
+        %pair = Variable %p StorageBuffer; Decorate %pair Binding 2; Decorate %second NonUniform";
+    let body = "%odd = BitwiseAnd %u %i #1; %first = AccessChain %word %input #0 #40
+        %second = AccessChain %word %pair %odd #0 #50
+        %is_low = ULessThan %bool %i #5; %chosen = Select %word %is_low %first %second; %result = Load %u %chosen";
+    check(declarations, body, |i| if i < 5 { input(1, 40) } else { input(2 + i as usize % 2, 50) });
+}
+
+#[test]
 fn pointers_are_compared_and_subtracted() {
     let body = "%fixed = AccessChain %word %input #0 #3; %moving = AccessChain %word %input #0 %i
         %same = PtrEqual %bool %fixed %moving; %distance = PtrDiff %u %moving %fixed; %result = Select %u %same #77 %distance";
@@ -131,6 +141,68 @@ fn only_memory_that_nothing_can_change_is_read_only() {
         let module = read(&compute(&decorations, "%at = AccessChain %word %input #0 %i; %result = Load %u %at"));
         assert!(has(&module, |op| matches!(op, Op::Load(access) if access.flags == flags)), "{decorations}");
     }
+}
+
+/// The flags of the one load from a buffer or an address.
+fn flags_of_load(declarations: &str, body: &str) -> AccessFlags {
+    let module = read(&compute(declarations, body));
+    let flags = |op| if let Op::Load(access) = op { Some(access.flags) } else { None };
+    module.functions[0].all_ops().find_map(flags).unwrap()
+}
+
+#[test]
+fn a_stored_pointer_stays_aliased() {
+    let declarations = "%fixed = TypeStruct %u; Decorate %fixed Block; MemberDecorate %fixed 0 Offset 0
+        MemberDecorate %fixed 0 NonWritable; %p = TypePointer StorageBuffer %fixed; %holder = TypePointer Function %p
+        %view = Variable %p StorageBuffer; Decorate %view Binding 1";
+    let body = "%v = Variable %holder Function; Store %v %view; %same = Load %p %v
+        %at = AccessChain %word %same #0; %result = Load %u %at";
+    assert_eq!(flags_of_load(declarations, body), AccessFlags::READ_ONLY);
+    assert_eq!(flags_of_load(&format!("{declarations}; Decorate %view Aliased"), body), AccessFlags::empty());
+}
+
+#[test]
+fn a_parameter_may_make_a_pointer_coherent() {
+    let declarations = "Decorate %p Coherent; %signature = TypeFunction %u %word; %get = Function %u 0 %signature
+        %p = FunctionParameter %word; %start = Label; %got = Load %u %p; ReturnValue %got; FunctionEnd";
+    let body = "%at = AccessChain %word %input #0 %i; %result = FunctionCall %u %get %at";
+    assert_eq!(flags_of_load(declarations, body), AccessFlags::COHERENT);
+}
+
+#[test]
+fn a_chosen_physical_pointer_stays_coherent() {
+    let declarations = "%pair = TypeStruct %u %u; MemberDecorate %pair 0 Offset 0; MemberDecorate %pair 1 Offset 4
+        MemberDecorate %pair 1 Coherent; %p = TypePointer PhysicalStorageBuffer %pair
+        %to_u = TypePointer PhysicalStorageBuffer %u";
+    let body = "%address = UConvert %u64 %i; %both = ConvertUToPtr %p %address; %is_low = ULessThan %bool %i #5
+        %a = AccessChain %to_u %both #0; %b = AccessChain %to_u %both #1
+        %chosen = Select %to_u %is_low %a %b; %result = Load %u %chosen 2 4";
+    assert_eq!(flags_of_load(declarations, body), AccessFlags::COHERENT);
+}
+
+#[test]
+fn a_null_pointer_in_a_null_composite_is_not_the_start_of_shared_memory() {
+    let declarations = "%p = TypePointer Workgroup %u; %pair = TypeArray %p #2; %nulls = ConstantNull %pair
+        %null = ConstantNull %p; %first = Variable %p Workgroup";
+    let body =
+        "%q = CompositeExtract %p %nulls 1; %is_null = PtrEqual %bool %q %null; %is_first = PtrEqual %bool %q %first
+        %a = Select %u %is_null #2 #0; %b = Select %u %is_first #1 #0; %result = IAdd %u %a %b";
+    check(declarations, body, |_| 2);
+}
+
+#[test]
+fn a_variable_pointer_has_the_layout_of_shared_blocks_before_any_is_used() {
+    let declarations =
+        "%s = TypeStruct %u %u; Decorate %s Block; MemberDecorate %s 0 Offset 0; MemberDecorate %s 1 Offset 16
+        %p = TypePointer Workgroup %s; %to_u = TypePointer Workgroup %u; %shared = Variable %p Workgroup
+        %null = ConstantNull %p";
+    let module = read(&shader(
+        "GLCompute",
+        "%shared",
+        &format!("ExecutionMode %main LocalSize 1 1 1; {declarations}"),
+        "%at = AccessChain %to_u %null #1; Store %at #7",
+    ));
+    assert!(has(&module, |op| matches!(op, Op::Store(access) if access.offset % 32 == 16)));
 }
 
 #[test]

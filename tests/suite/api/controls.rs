@@ -66,6 +66,16 @@ fn descriptors_lie_where_the_layout_says() {
         assert_eq!(places[2..], [(SampledImage, 2000, 96), (Sampler, 2032, 96), (StorageBuffer, 20, 44)]);
         assert_eq!(try_run(target, job.clone(), step.clone(), &[&shader]).unwrap(), [77, 5f32.to_bits()]);
 
+        let views = kernel(
+            "resource $read = sampled_image(set 1, binding 2)\nresource $written = storage_image(set 1, binding 2)",
+            "%read = resource($read) 0; %written = resource($written) 0;
+             %a = texture(size, 2d) %read, 0; %x: i32 = extract(0) %a; store %out, 0, %x;
+             %b = texture(size, 2d, storage) %written, 0; %y: i32 = extract(0) %b; store %out, 4, %y",
+        );
+        let one_place = with(target, |options| options.descriptor_layout = vec![DescriptorPlace::new(1, 2, 64, 32)]);
+        let shader = compile(&views, &one_place).unwrap();
+        assert_eq!(Vec::from_iter(shader.info().bindings[1..].iter().map(|at| at.offset)), [64, 64]);
+
         let partial = with(target, |options| options.descriptor_layout = vec![DescriptorPlace::new(1, 4, 0, 16)]);
         assert_eq!(compile(&source, &partial).unwrap_err().kind(), ErrorKind::Options);
     }
