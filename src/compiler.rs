@@ -59,7 +59,7 @@ impl Compiler {
         fragment: (impl Into<Source<'a>>, &Options),
     ) -> Result<[Shader; 2], Error> {
         let of_stage = |options: &Options, stage| Options { stage: Some(stage), ..options.clone() };
-        let (vertex_options, fragment_options) =
+        let (mut vertex_options, fragment_options) =
             (of_stage(vertex.1, Stage::Vertex), of_stage(fragment.1, Stage::Fragment));
         let in_vertex = |error: Error| error.within("the vertex shader");
         let in_fragment = |error: Error| error.within("the fragment shader");
@@ -70,10 +70,9 @@ impl Compiler {
                 second.remove_dead_code();
                 gcnc_opt::link_varyings(&mut first.module.functions[0], &mut second.module.functions[0]);
                 second.refold().map_err(in_fragment)?;
-                Ok([
-                    finish(first, &vertex_options).map_err(in_vertex)?,
-                    finish(second, &fragment_options).map_err(in_fragment)?,
-                ])
+                let fragment = finish(second, &fragment_options).map_err(in_fragment)?;
+                vertex_options.export_primitive_id |= fragment.info.reads_primitive_id();
+                Ok([finish(first, &vertex_options).map_err(in_vertex)?, fragment])
             })
         })
     }

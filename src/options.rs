@@ -27,6 +27,9 @@ pub struct Options {
     pub color_formats: [ExportFormat; 8],
     /// The bits that SPI_PS_INPUT_ADDR has even if the shader does not read their inputs.
     pub forced_ps_inputs: PsInputs,
+    /// Whether a vertex shader passes on the primitive's id, as it must if the fragment shader reads that. Off by default;
+    /// linking turns it on where it is needed.
+    pub export_primitive_id: bool,
     /// Where the descriptors lie in their sets. The bindings of a set that is not mentioned are packed.
     pub descriptor_layout: Vec<DescriptorPlace>,
     /// Whether the object gets a DWARF line table. It does not change the code.
@@ -43,8 +46,15 @@ pub struct Options {
 impl Options {
     /// The defaults for `target`.
     pub fn new(target: Target) -> Self {
-        let Pipeline { abi, robust_access, attributes, color_formats, forced_ps_inputs, descriptors } =
-            Pipeline::default();
+        let Pipeline {
+            abi,
+            robust_access,
+            attributes,
+            color_formats,
+            forced_ps_inputs,
+            exports_primitive_id,
+            descriptors,
+        } = Pipeline::default();
         Self {
             target,
             abi,
@@ -56,6 +66,7 @@ impl Options {
             vertex_attributes: attributes,
             color_formats,
             forced_ps_inputs,
+            export_primitive_id: exports_primitive_id,
             descriptor_layout: descriptors,
             debug_info: false,
             optimize: true,
@@ -71,6 +82,7 @@ impl Options {
             attributes: self.vertex_attributes.clone(),
             color_formats: self.color_formats,
             forced_ps_inputs: self.forced_ps_inputs,
+            exports_primitive_id: self.export_primitive_id,
             descriptors: self.descriptor_layout.clone(),
         }
     }

@@ -128,6 +128,7 @@ fn with_state(options: &Options, state: &PipelineState) -> Options {
     options.entry.clone_from(&state.entry);
     options.specialization.extend(state.constants.iter().map(|&(id, bits)| (id, bits.into())));
     options.vertex_attributes.clone_from(&state.attributes);
+    options.export_primitive_id = state.exports_primitive_id;
     options.robust_buffer_access = state.robust_access;
     for (location, format) in options.color_formats.iter_mut().enumerate() {
         if state.color_formats.get(location).is_none_or(Option::is_none) {

@@ -230,6 +230,9 @@ typedef uint32_t GcncProperty;
 // gcnc checks its own work after each pass, which is slow. Off by default.
 #define GCNC_SWITCH_VERIFY 4
 
+// A vertex shader passes on the primitive's id, for a fragment shader that reads it. Off by default.
+#define GCNC_SWITCH_EXPORT_PRIMITIVE_ID 5
+
 // A buffer that is only read.
 #define GCNC_DESCRIPTOR_UNIFORM_BUFFER 0
 

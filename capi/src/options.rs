@@ -80,6 +80,8 @@ pub const GCNC_SWITCH_DEBUG_INFO: GcncSwitch = 2;
 pub const GCNC_SWITCH_OPTIMIZE: GcncSwitch = 3;
 /// gcnc checks its own work after each pass, which is slow. Off by default.
 pub const GCNC_SWITCH_VERIFY: GcncSwitch = 4;
+/// A vertex shader passes on the primitive's id, for a fragment shader that reads it. Off by default.
+pub const GCNC_SWITCH_EXPORT_PRIMITIVE_ID: GcncSwitch = 5;
 
 const ABIS: &[(u32, Abi)] =
     &[(GCNC_ABI_MESA3D, Abi::Mesa3d), (GCNC_ABI_AMDPAL, Abi::AmdPal), (GCNC_ABI_AMDHSA, Abi::AmdHsa)];
@@ -185,6 +187,7 @@ pub extern "C" fn gcnc_options_set_switch(options: Option<&mut GcncOptions>, whi
             GCNC_SWITCH_DEBUG_INFO => &mut options.debug_info,
             GCNC_SWITCH_OPTIMIZE => &mut options.optimize,
             GCNC_SWITCH_VERIFY => &mut options.verify,
+            GCNC_SWITCH_EXPORT_PRIMITIVE_ID => &mut options.export_primitive_id,
             _ => return Err(unknown(which, "switch")),
         } = on;
         Ok(())

@@ -4,7 +4,7 @@ mod descriptors;
 mod inputs;
 
 pub use descriptors::{DescriptorPlace, MOST_SET_BYTES};
-pub use inputs::varying;
+pub use inputs::{center_for, varying};
 
 use crate::{Error, plan::Needs};
 use gcnc_ir::{Axis, Builtin, FloatControls, Module, Stage};
@@ -36,6 +36,8 @@ pub struct Pipeline {
     pub color_formats: [ExportFormat; 8],
     /// The bits that SPI_PS_INPUT_ADDR has in any case.
     pub forced_ps_inputs: PsInputs,
+    /// Whether a vertex shader passes on the primitive's id.
+    pub exports_primitive_id: bool,
     /// Where the descriptors lie. The bindings of a set that is not mentioned are packed.
     pub descriptors: Vec<DescriptorPlace>,
 }
@@ -48,6 +50,7 @@ impl Default for Pipeline {
             attributes: Vec::new(),
             color_formats: [ExportFormat::Abgr32; 8],
             forced_ps_inputs: PsInputs::empty(),
+            exports_primitive_id: false,
             descriptors: Vec::new(),
         }
     }
@@ -62,6 +65,7 @@ pub struct Interface {
     /// The push constants in user SGPRs, by dword; empty if they are loaded.
     pub inline_push_constants: SmallVec<[(u32, VReg); 16]>,
     pub primitive_mask: Option<VReg>,
+    pub primitive_id: Option<VReg>,
     pub scratch_wave_offset: Option<VReg>,
     /// For each resource, its place in [`info::ShaderInfo::bindings`].
     pub bindings: SmallVec<[u32; 16]>,

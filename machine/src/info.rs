@@ -113,6 +113,11 @@ pub struct ShaderInfo {
 }
 
 impl ShaderInfo {
+    /// Whether it is a fragment shader whose vertex shader must export the primitive's id.
+    pub fn reads_primitive_id(&self) -> bool {
+        self.pixel.iter().flat_map(|pixel| &pixel.interpolants).any(|input| input.varying == Varying::PrimitiveId)
+    }
+
     /// The USER_SGPR field of PGM_RSRC2.
     pub fn user_sgpr_count(&self) -> u8 {
         self.user_sgprs.last().map_or(0, |last| last.first.saturating_add(last.content.dwords()))

@@ -66,6 +66,8 @@ pub struct PipelineState {
     pub constants: Vec<(u32, u32)>,
     /// A vertex shader's attributes.
     pub attributes: Vec<VertexAttribute>,
+    /// Whether a vertex shader must pass on the primitive's id.
+    pub exports_primitive_id: bool,
     /// For a fragment shader, the format of the attachment at each output location.
     pub color_formats: Vec<Option<Format>>,
     /// Whether buffer accesses out of range must be harmless.

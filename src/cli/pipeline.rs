@@ -18,6 +18,9 @@ pub struct Pipeline {
     /// Bits to force in SPI_PS_INPUT_ADDR, as a number or as names such as persp_center,front_face
     #[arg(long, value_name = "BITS", value_parser = ps_inputs, value_delimiter = ',', help_heading = "Pipeline state")]
     ps_input_addr: Vec<PsInputs>,
+    /// Make a vertex shader pass on the primitive's id, for a fragment shader that reads it
+    #[arg(long, help_heading = "Pipeline state")]
+    export_primitive_id: bool,
     /// Float modes that replace the shader's own
     #[arg(long, value_enum, value_name = "MODES", value_delimiter = ',', help_heading = "Pipeline state")]
     float_mode: Vec<FloatMode>,
@@ -43,6 +46,7 @@ impl Pipeline {
             options.color_formats[location] = format;
         }
         options.forced_ps_inputs = self.ps_input_addr.iter().copied().collect();
+        options.export_primitive_id = self.export_primitive_id;
         let floats = &mut options.float_mode;
         for mode in &self.float_mode {
             match mode {

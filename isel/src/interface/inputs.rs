@@ -9,6 +9,7 @@ use gcnc_machine::info::{
 };
 use gcnc_machine::isa::Reg;
 
+const PRIMITIVE_ID_VGPR: u8 = 2;
 const MOST_INTERPOLANTS: u32 = 32;
 
 /// Unlike v1, this is not divided by a step rate that the driver would have to set.
@@ -76,6 +77,20 @@ fn pixel_input(builtin: Builtin) -> Option<(PsInputs, u8)> {
     })
 }
 
+/// The weight at the pixel's centre that goes with one at its centroid.
+pub fn center_for(builtin: Builtin) -> Option<Builtin> {
+    let center = |linear| Interpolation { linear, at: SamplePoint::Center };
+    match builtin {
+        Builtin::BarycentricI(Interpolation { linear, at: SamplePoint::Centroid }) => {
+            Some(Builtin::BarycentricI(center(linear)))
+        }
+        Builtin::BarycentricJ(Interpolation { linear, at: SamplePoint::Centroid }) => {
+            Some(Builtin::BarycentricJ(center(linear)))
+        }
+        _ => None,
+    }
+}
+
 /// What a vertex shader's output, or a fragment shader's input, is called outside.
 pub fn varying(port: Port) -> Option<Varying> {
     Some(match port {
@@ -104,6 +119,10 @@ impl Interface {
             self.builtins.push((builtin, output.argument(Reg::vgprs(vgpr, 1))));
             output.info.last_id_vgpr = vgpr;
         }
+        if module.stage == Stage::Vertex && pipeline.exports_primitive_id {
+            self.primitive_id = Some(output.argument(Reg::vgprs(PRIMITIVE_ID_VGPR, 1)));
+            output.info.last_id_vgpr = output.info.last_id_vgpr.max(PRIMITIVE_ID_VGPR);
+        }
         output.info.input_vgprs = output.info.last_id_vgpr + 1;
         if module.stage == Stage::Fragment {
             Error::check_limit("interpolants", needs.inputs.len() as u64, MOST_INTERPOLANTS)?;
@@ -117,7 +136,9 @@ impl Interface {
         let read: PsInputs = inputs.clone().map(|(_, (input, _))| input).collect();
         let enabled = read.made_safe(forced);
         let layout = enabled | forced;
-        for (builtin, (input, offset)) in inputs {
+        let centers = needs.builtins.iter().filter_map(|&builtin| center_for(builtin));
+        let centers = centers.filter_map(|center| Some((center, pixel_input(center)?)));
+        for (builtin, (input, offset)) in inputs.chain(centers.filter(|(_, (input, _))| enabled.contains(*input))) {
             let reg = Reg::vgprs(layout.first_vgpr(input) + offset, 1);
             let shared = output.arguments.iter().find(|argument| argument.reg == reg).map(|argument| argument.value);
             self.builtins.push((builtin, shared.unwrap_or_else(|| output.argument(reg))));

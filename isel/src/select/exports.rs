@@ -42,6 +42,9 @@ impl Selector<'_> {
             }
             ports.extend((channels != UNWRITTEN).then_some((outputs[0].0.port, channels)));
         }
+        ports.extend(
+            self.interface.primitive_id.map(|id| (Port::PrimitiveId, [id.into(), Part::OFF, Part::OFF, Part::OFF])),
+        );
         let exports = match self.module.stage {
             Stage::Vertex => self.vertex_exports(&ports),
             Stage::Fragment => self.pixel_exports(&ports),
@@ -88,7 +91,8 @@ impl Selector<'_> {
             let distances = find(Port::Distances(half));
             if distances != UNWRITTEN {
                 let bits = u32::from(written(&distances)) << (4 * half);
-                control |= enable | PaClVsOutCntl::from_bits_retain(bits & clipping | (bits & !clipping) << 8);
+                // Points are not clipped, so a clip distance must also cull.
+                control |= enable | PaClVsOutCntl::from_bits_retain(bits & clipping | bits << 8);
                 positions.push(distances);
             }
         }
@@ -129,7 +133,11 @@ impl Selector<'_> {
             }
             exports.push(Export { target: ExportTarget::MRTZ, channels: depth, flags: Flags::empty() });
         }
-        for &(port, channels) in ports {
+        // Dual-source blending takes the first two exports, and has only one attachment.
+        let find = |wanted: Port| ports.iter().find(|(port, _)| *port == wanted).map(|&(_, channels)| channels);
+        let both =
+            [Port::Location(0), Port::SecondColor].map(|port| (port, find(port).unwrap_or(UNWRITTEN).map(or_zero)));
+        for &(port, channels) in if find(Port::SecondColor).is_some() { &both } else { ports } {
             let (location, index) = match port {
                 Port::Location(location) => (location, 0),
                 Port::SecondColor => (0, 1),

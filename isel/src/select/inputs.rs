@@ -4,6 +4,7 @@ use super::Selector;
 use super::descriptors::ScalarBase;
 use super::memory::Dwords;
 use super::operands::Location;
+use crate::interface::center_for;
 use gcnc_ir::{Builtin, Channel, Stage, Value};
 use gcnc_machine::function::{Constraints, InstFlags, Part, RegClass};
 use gcnc_machine::info::{InputRate, UserData, VertexAttribute};
@@ -95,8 +96,17 @@ impl Selector<'_> {
             Builtin::FrontFacing => self.vector(v_cmp_lt_f32, &[Part::Const(0), given]),
             Builtin::SampleId => self.vector(v_bfe_u32, &[given, Part::Const(8), Part::Const(4)]),
             Builtin::Layer => self.vector(v_bfe_u32, &[given, Part::Const(16), Part::Const(13)]),
-            _ => given,
+            _ => self.or_center_if_covered(builtin, given),
         }
+    }
+
+    /// If centres are enabled too, the hardware computes no centroids for a wave of whole quads, and sets the top bit of
+    /// PRIM_MASK instead.
+    fn or_center_if_covered(&mut self, builtin: Builtin, given: Part) -> Part {
+        let center = center_for(builtin).and_then(|center| self.interface.builtin(center));
+        let Some((center, mask)) = center.zip(self.interface.primitive_mask) else { return given };
+        let is_covered = self.vector(v_cmp_gt_i32, &[Part::Const(0), mask.into()]);
+        self.vector(v_cndmask_b32, &[given, center.into(), is_covered])
     }
 
     fn attribute_number(&self, channel: Channel, is_flat: bool) -> usize {

@@ -10,7 +10,7 @@ use crate::device::{Device, Grid, Launch};
 use crate::fault::stage_name;
 use crate::graphics::{DepthTarget, Draw, PixelState, VertexState};
 use crate::trace::Trace;
-use gcnc_machine::info::{InputRate, Interpolant, Stage, VertexAttribute, VertexFormat, VertexInfo};
+use gcnc_machine::info::{InputRate, Interpolant, Stage, Varying, VertexAttribute, VertexFormat, VertexInfo};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::rc::Rc;
@@ -113,21 +113,27 @@ impl<'a> Runner<'a, '_> {
 
     fn draw(&mut self, step: &'a description::Draw, compiler: &mut Compiler<'_>) -> Result<(), JobError> {
         let (colors, depth, viewport) = self.attachments(step)?;
-        let attributes = step.attributes.iter().map(vertex_attribute).collect();
-        let vertex = self.load(
-            &step.vertex,
-            PipelineState { stage: Stage::Vertex, attributes, ..Default::default() },
-            compiler,
-        )?;
         let color_formats = colors.iter().map(|color| color.map(|image| image.view.format)).collect();
         let pixel = self.load(
             &step.fragment,
             PipelineState { stage: Stage::Fragment, color_formats, ..Default::default() },
             compiler,
         )?;
+        let attributes = step.attributes.iter().map(vertex_attribute).collect();
+        let exports_primitive_id = pixel.info.reads_primitive_id();
+        let vertex = self.load(
+            &step.vertex,
+            PipelineState { stage: Stage::Vertex, attributes, exports_primitive_id, ..Default::default() },
+            compiler,
+        )?;
         let (Some(vertex_info), Some(pixel_info)) = (&vertex.info.vertex, &pixel.info.pixel) else {
             return Err(invalid!("a shader's .gcnc.info lacks the state of its stage"));
         };
+        if exports_primitive_id && !vertex_info.parameters.contains(&Varying::PrimitiveId) {
+            return Err(invalid!(
+                "the fragment shader reads the primitive's id, and the vertex shader does not export it"
+            ));
+        }
 
         let mut inputs =
             Inputs::new(self.device.target, &self.resources, &step.bindings, step.push_constants.as_ref())?;

@@ -38,6 +38,30 @@ fn with(target: Target, change: impl FnOnce(&mut Options)) -> Options {
 }
 
 #[test]
+fn the_primitives_id_reaches_the_fragment_shader() {
+    let reader = ir("fragment", "", "%id: i32 = input(primitive_id, x); output(location 0, x) %id");
+    let (source, mut draw) = (vertex(""), Draw::new("r32_uint"));
+    let corners = [[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]].concat().repeat(3);
+    (draw.job["buffers"]["corners"]["f32"], draw.step["vertex_count"]) = (corners.into(), 9.into());
+    for target in generations() {
+        let (plain, exporting) = (verified(target), with(target, |options| options.export_primitive_id = true));
+        let fragment = compile(&reader, &plain).unwrap();
+        assert_eq!(draw.run(target, &compile(&source, &exporting).unwrap(), &fragment), [2; 4]);
+        let [linked, fragment] = Compiler::new().compile_linked((&source, &plain), (&reader, &plain)).unwrap();
+        assert_eq!(draw.run(target, &linked, &fragment), [2; 4]);
+        let silent = compile(&source, &plain).unwrap();
+        assert!(try_run(target, draw.job.clone(), json!({"draw": draw.step}), &[&silent, &fragment]).is_err());
+    }
+}
+
+#[test]
+fn a_clip_distance_also_culls_so_that_it_removes_points() {
+    let source = ir("vertex", "clip_distances 1", "output(distances 0, x) -1.0");
+    let shader = compile(&source, &verified(generations()[0])).unwrap();
+    assert_eq!(shader.info().vertex.as_ref().unwrap().pa_cl_vs_out_cntl.bits() & 0xFFFF, 0x101);
+}
+
+#[test]
 fn descriptors_lie_where_the_layout_says() {
     let source = kernel(
         "resource $many = storage_buffer(set 1, binding 4, count 3)\n\
