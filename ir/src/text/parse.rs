@@ -76,9 +76,13 @@ impl Parser<'_> {
         if scanner.eat_word("stage") {
             module.stage = Stage::read(scanner)?;
         } else if scanner.eat_word("workgroup_size") {
+            let position = scanner.position();
             module.workgroup_size[0] = scanner.number()?;
             for size in &mut module.workgroup_size[1..] {
                 *size = if scanner.eat_comma() { scanner.number()? } else { 1 };
+            }
+            if module.workgroup_size.contains(&0) {
+                return Err(scanner.error_at(position, "the work group is empty"));
             }
         } else if let Some(bytes) = scanner.keyed("shared_bytes")? {
             module.shared_bytes = bytes;

@@ -13,6 +13,11 @@ fn is_refused(source: &str) {
 }
 
 #[test]
+fn an_empty_work_group() {
+    is_refused("gcnc-ir 1\nworkgroup_size 0, 2147483647 ; the work group is empty\nfn @main() {\n}");
+}
+
+#[test]
 fn wrong_types() {
     for body in [
         "%x: i32 = iadd 1, 1.0 ; cannot make i32 from (i32, f32)",
