@@ -69,12 +69,14 @@ struct Lower<'a> {
     target: Target,
     stage: Stage,
     controls: FloatControls,
+    push_constant_bytes: u32,
 }
 
 /// Lowers the entry point, which calls nothing.
 pub fn lower(module: &mut Module, builder: &mut Builder, target: Target) -> Result<(), BuildError> {
     builder.edit(module.functions.swap_remove(0), module.float_controls);
-    let mut lower = Lower { builder, target, stage: module.stage, controls: module.float_controls };
+    let Module { stage, float_controls: controls, push_constant_bytes, .. } = *module;
+    let mut lower = Lower { builder, target, stage, controls, push_constant_bytes };
     let mut value = lower.function().next(Value::NONE);
     while value != Value::NONE && lower.builder.error().is_none() {
         let (op, next) = (lower.function().op(value), lower.function().next(value));
@@ -119,7 +121,9 @@ impl Lower<'_> {
             Op::Alu(_) => !is_plain(self.ty(value)) || !is_plain(self.function().first_type(value)),
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) => {
                 let moved = self.function().operands(value).get(2).map_or(self.ty(value), |&stored| self.ty(stored));
-                moved.bits() < 32 || self.function().first_type(value) == Type::I64
+                moved.bits() < 32
+                    || self.function().first_type(value) == Type::I64
+                    || self.is_past_push_constants(value)
             }
             Op::LoadElement(_) | Op::StoreElement(_) | Op::Texture(_) | Op::BufferSize | Op::Derivative(_) => true,
             Op::ReadFirst | Op::Shuffle | Op::QuadShuffle(_) | Op::Reduce(_) => true,

@@ -180,7 +180,7 @@ pub enum UserData {
     DrawIndex,
     /// The number of work groups along this axis (0 is x).
     GroupCount(u8),
-    /// The address of the sample positions: for each sample two floats, x and y, within 0 to 1.
+    /// The address of the sample positions: for each sample two floats, x and y, within 0 to 1. It has room for 16.
     SamplePositions,
 }
 

@@ -5,6 +5,7 @@
 
 mod control;
 mod floats;
+mod guards;
 mod images;
 mod integers;
 mod lanes;

@@ -38,6 +38,9 @@ pub(crate) fn provides_for(module: &Module) -> bool {
     })
 }
 
+/// The binding that is an array of inputs. Its second buffer ends in the middle of a word.
+pub const INPUT_ARRAY: usize = 2;
+
 /// The first of [`BUFFERS`] that may be written. So may all after it.
 pub const FIRST_WRITABLE: usize = 4;
 
@@ -76,7 +79,7 @@ pub const FLAT_ATTRIBUTE: [u32; 4] = [0x1234_5678, 7, 0xFFFF_FFFE, 0x4049_0FDB];
 pub static BUFFERS: LazyLock<[Vec<u8>; 7]> = LazyLock::new(|| {
     let mut random = Random::new(0);
     let (own, texels) = (GROUPS * MAX_INVOCATIONS * OWN_BYTES, 4 * IMAGE_SIDE * IMAGE_SIDE);
-    let sizes = [INPUT_BYTES, INPUT_BYTES, INPUT_BYTES, INPUT_BYTES + 16, own, 256, texels];
+    let sizes = [INPUT_BYTES, INPUT_BYTES, INPUT_BYTES, INPUT_BYTES + 18, own, 256, texels];
     sizes.map(|bytes| contents(&mut random, bytes))
 });
 
@@ -93,6 +96,7 @@ fn contents(random: &mut Random, size: u32) -> Vec<u8> {
             bytes.extend(&bits.to_le_bytes()[..ty.bits() as usize / 8]);
         }
     }
+    bytes.truncate(size as usize);
     bytes
 }
 

@@ -9,8 +9,10 @@ fn run(body: &str) -> Result<Vec<u32>, Undefined> {
         "gcnc-ir 1
         workgroup_size 4
         shared_bytes 16
+        resource $in = storage_buffer(binding 1)
         resource $out = storage_buffer(binding 3)
         fn @main() {{
+            %in = resource($in) 0
             %out = resource($out) 0
             %id = builtin(local_id, x)
             %group = builtin(group_id, x)
@@ -76,6 +78,8 @@ fn undefined_programs_are_refused() {
         ("%result = shuffle %id, 9", "must be known"),
         ("%result: i32 = load shared, %own", "never written"),
         ("%result: i32 = load %out, 0x100000", "out of range"),
+        ("%result: i32 = load(read_only) %in, 0x100000", "must be known"),
+        ("%far = iadd %own, 0x100000\n %result: i32 = load(read_only) %in, %far", "out of range"),
         ("%result: i32 = load %out, 2", "not aligned"),
         ("store shared, %own, %id\n %result: i32 = load shared, 0", "race"),
         ("%result = atomic(add) %out, 64, 1", "race"),

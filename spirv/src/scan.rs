@@ -79,6 +79,8 @@ pub struct Outline {
     pub definitions: Vec<u32>,
     /// The offsets of the global variables with initialisers.
     pub initialized: Vec<u32>,
+    /// The offsets of the variables in shared memory.
+    pub shared: Vec<u32>,
     pub functions: Vec<Function>,
     pub blocks: Vec<Block>,
     /// Whether an input may be interpolated at an offset or at a sample.
@@ -95,6 +97,7 @@ impl Outline {
         self.modes.clear();
         self.definitions.clear();
         self.initialized.clear();
+        self.shared.clear();
         self.functions.clear();
         self.blocks.clear();
         self.interpolates_at_offsets = false;
@@ -188,6 +191,9 @@ impl Scanner<'_> {
                 self.ids.define(inst.id(1)?, deferred, Type::VOID)?;
                 if inst.word(2)? == StorageClass::Private as u32 {
                     self.variable(inst)?;
+                }
+                if inst.word(2)? == StorageClass::Workgroup as u32 {
+                    self.outline.shared.push(inst.offset);
                 }
                 if inst.operands.len() > 3 {
                     self.outline.initialized.push(inst.offset);

@@ -82,8 +82,12 @@ fn replaceable(path: &Path) -> Option<PathBuf> {
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Made as any other file is, and so with the usual permissions.
+    // Made as any other file is, and so with the usual permissions unless it replaces one.
     let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
+    if let Ok(old) = path.metadata() {
+        // Some file systems have none to set.
+        _ = file.as_file().set_permissions(old.permissions());
+    }
     file.as_file_mut().write_all(bytes)?;
     file.persist(path)?;
     Ok(())

@@ -4,7 +4,7 @@ use crate::batch::Source;
 use crate::failure::Failure;
 use crate::files;
 use crate::input::{self, Language};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
@@ -32,16 +32,16 @@ impl Destination {
 
     /// A file for each source, under `folder` or else beside it. Sources that differ only in their language, such as
     /// `a.frag` and `a.frag.spv`, keep their whole names.
-    pub fn of_each(sources: &[Source], folder: Option<&Path>, extension: &str) -> Vec<Self> {
+    pub fn of_each<'a>(sources: &'a [Source], folder: Option<&Path>, extension: &str) -> Vec<Self> {
         let home = |source: &Source| match folder {
             Some(folder) => folder.join(&source.name),
             None => source.path.with_file_name(source.name.file_name().unwrap_or_default()),
         };
         let short: Vec<_> = sources.iter().map(|source| renamed(&home(source), extension)).collect();
-        let mut claimants = HashMap::<_, usize>::new();
+        let mut claimants = FxHashMap::<_, usize>::default();
         short.iter().for_each(|path| *claimants.entry(path).or_default() += 1);
         let mut claims = Claims::of_inputs(sources.iter().map(|source| &*source.path));
-        let place = |(source, short): (&Source, &PathBuf)| {
+        let place = |(source, short): (&'a Source, &PathBuf)| {
             if source.name.as_os_str() == "-" {
                 return Self::Refused("among several inputs, its output has no name".to_owned());
             }
@@ -92,47 +92,58 @@ pub fn renamed(path: &Path, extension: &str) -> PathBuf {
     }
 }
 
-/// The files that are spoken for, and for what.
-#[derive(Default)]
-pub struct Claims {
-    owners: HashMap<PathBuf, String>,
-    /// What [`resolved`] gave for each folder. It asks the system about every part of a path, and a batch waits for it.
-    folders: HashMap<PathBuf, PathBuf>,
+/// What a file is spoken for.
+enum Owner<'a> {
+    Input(&'a Path),
+    OutputOf(&'a Path),
 }
 
-impl Claims {
-    pub fn of_inputs<'a>(inputs: impl IntoIterator<Item = &'a Path>) -> Self {
+/// The files that are spoken for. No thread of a batch starts before all are known, so this has to be quick.
+#[derive(Default)]
+pub struct Claims<'a> {
+    owners: FxHashMap<PathBuf, Owner<'a>>,
+    /// What [`resolved`] gave for each folder. It asks the system about every part of a path.
+    folders: FxHashMap<PathBuf, PathBuf>,
+}
+
+impl<'a> Claims<'a> {
+    pub fn of_inputs(inputs: impl IntoIterator<Item = &'a Path>) -> Self {
         let mut claims = Self::default();
-        for path in inputs.into_iter().filter(|path| path.is_file()) {
-            let file = claims.resolve(path);
-            claims.owners.insert(file, format!("the input {}", files::shown(path)));
+        for path in inputs {
+            let file = match path.symlink_metadata() {
+                Ok(found) if found.is_file() || path.is_file() => claims.resolve(path, found.is_symlink()),
+                _ => continue,
+            };
+            claims.owners.insert(file, Owner::Input(path));
         }
         claims
     }
 
     /// Fails if `path` is spoken for, and else gives the spelling under which it can be claimed.
     pub fn check(&mut self, path: &Path) -> Result<PathBuf, String> {
-        let file = self.resolve(path);
-        match self.owners.get(&file) {
-            Some(owner) => Err(format!("the output {} would replace {owner}", files::shown(path))),
-            None => Ok(file),
-        }
+        let file = self.resolve(path, path.is_symlink());
+        let owner = match self.owners.get(&file) {
+            Some(Owner::Input(input)) => format!("the input {}", files::shown(input)),
+            Some(Owner::OutputOf(input)) => format!("that of {}", files::shown(input)),
+            None => return Ok(file),
+        };
+        Err(format!("the output {} would replace {owner}", files::shown(path)))
     }
 
-    fn claim(&mut self, source: &Source, path: PathBuf, kind: fn(PathBuf) -> Destination) -> Destination {
+    fn claim(&mut self, source: &'a Source, path: PathBuf, kind: fn(PathBuf) -> Destination) -> Destination {
         match self.check(&path) {
             Ok(file) => {
-                self.owners.insert(file, format!("that of {}", files::shown(&source.path)));
+                self.owners.insert(file, Owner::OutputOf(&source.path));
                 kind(path)
             }
             Err(reason) => Destination::Refused(reason),
         }
     }
 
-    fn resolve(&mut self, path: &Path) -> PathBuf {
+    fn resolve(&mut self, path: &Path, is_link: bool) -> PathBuf {
         match (path.parent(), path.file_name()) {
             // On other systems, resolving also settles the letter case of the file's own name.
-            (Some(folder), Some(name)) if cfg!(target_os = "linux") && !path.is_symlink() => {
+            (Some(folder), Some(name)) if cfg!(target_os = "linux") && !is_link => {
                 let folder = self.folders.entry(Path::new(".").join(folder));
                 folder.or_insert_with_key(|folder| resolved(folder)).join(name)
             }

@@ -37,7 +37,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     outputs.warnings.iter().for_each(|warning| failure::remark(format_args!("gcnc: warning: {warning}")));
     let mut inputs = Claims::of_inputs(objects.iter().map(|(path, _)| &**path).chain([&*arguments.job]));
     if arguments.keep_objects {
-        keep(objects, &mut outputs.files);
+        keep(&objects, &mut outputs.files);
     }
     for name in outputs.files.keys() {
         inputs.check(&arguments.out.join(name)).map_err(Failure::about(&arguments.job))?;
@@ -46,13 +46,13 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
 }
 
 /// Adds each object to `saved` under its shader's name, with a number if other contents have that name already.
-fn keep(objects: Vec<(PathBuf, Vec<u8>)>, saved: &mut BTreeMap<String, Vec<u8>>) {
+fn keep(objects: &[(PathBuf, Vec<u8>)], saved: &mut BTreeMap<String, Vec<u8>>) {
     for (path, object) in objects {
         let shader = Path::new(path.file_name().unwrap_or_default());
         let extensions = std::iter::once("o".to_owned()).chain((2..).map(|number: u32| format!("{number}.o")));
         let mut names = extensions.map(|extension| outputs::renamed(shader, &extension).display().to_string());
-        let name = names.find(|name| saved.get(name).is_none_or(|contents| *contents == object));
-        saved.extend(name.map(|name| (name, object)));
+        let name = names.find(|name| saved.get(name).is_none_or(|contents| contents == object));
+        saved.extend(name.map(|name| (name, object.clone())));
     }
 }
 

@@ -98,10 +98,13 @@ fn each_statistic_is_that_of_the_decoded_object() {
             let lds_blocks = register(&object, &[0xB02C, 0xB12C, 0xB84C]) >> 15 & 511;
             tie("LDS blocks", figures.lds_bytes.div_ceil(lds_granule), lds_blocks);
 
-            // No sample has enough LDS to hold its waves back.
+            // The groups that fit in a compute unit's 64 KiB of LDS spread their waves over its four SIMDs.
+            let group_waves = shader.info().workgroup_size.iter().product::<u32>().div_ceil(64);
+            let groups = (64u32 << 10).checked_div(lds_blocks * lds_granule);
+            let by_lds = groups.map_or(10, |groups| (groups * group_waves).div_ceil(4).min(10));
             let (sgpr_pool, sgpr_granule) = if target.name() < "gfx8" { (512, 8) } else { (800, 16) };
             let by_sgprs = sgpr_pool / figures.sgprs.next_multiple_of(sgpr_granule);
-            tie("waves", figures.occupancy.waves, (64 / ((rsrc1 & 63) + 1)).min(by_sgprs).min(10));
+            tie("waves", figures.occupancy.waves, (64 / ((rsrc1 & 63) + 1)).min(by_sgprs).min(by_lds));
         }
     }
 }

@@ -277,6 +277,9 @@ impl Reader<'_, '_> {
         } else if scanner.eat_word("shared") {
             (Op::Shared, Type::SHARED)
         } else if scanner.eat_word("push_constants") {
+            if self.parser.module.push_constant_bytes == 0 {
+                return Err(self.error("`push_constant_bytes` must give the size of the push constants first"));
+            }
             (Op::PushConstants, Type::PUSH_CONSTANTS)
         } else if scanner.eat_word("undef") {
             scanner.expect(":")?;

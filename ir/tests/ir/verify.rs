@@ -29,7 +29,6 @@ fn wrong_types() {
         "%x: i32 = reduce(iadd, cluster 3) 1 ; cannot make",
         "%x: i32 = iadd undef:tuple, 1 ; cannot make tuple",
         "%x = texture(size, 2d, volatile) undef:image, 0 ; cannot make",
-        "store push_constants, 0, 1 ; cannot make",
         "if 1 { ; cannot make void from (i32)\n}",
         "%x: image = resource($b) 0 ; another type of handle",
         "%x: i32 = param(0) ; no such parameter",
@@ -37,6 +36,12 @@ fn wrong_types() {
     ] {
         is_refused(&source(body));
     }
+}
+
+#[test]
+fn push_constants_have_a_size_and_are_only_read() {
+    is_refused(&source("%x: i32 = load push_constants, 0 ; `push_constant_bytes` must give the size"));
+    is_refused("gcnc-ir 1\npush_constant_bytes 4\nfn @main() {\nstore push_constants, 0, 1 ; cannot make\n}");
 }
 
 #[test]

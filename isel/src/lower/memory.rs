@@ -10,6 +10,7 @@ impl Lower<'_> {
         let (Op::Load(access) | Op::Store(access) | Op::Atomic(_, access)) = &mut op else { return None };
         match (self.ty(base), self.ty(value)) {
             (Type::I64, _) => {}
+            (_, ty) if self.is_past_push_constants(value) => return Some(self.builder.constant(ty, 0)),
             (Type::PUSH_CONSTANTS, ty) => return Some(self.narrow_push_constant(ty, base, offset, *access)),
             (_, Type::VOID) => return self.store_whole_dword(value),
             _ => return self.load_whole_dword(value, *access),
@@ -23,6 +24,18 @@ impl Lower<'_> {
         function.set_operand(value, 0, address);
         function.set_operand(value, 1, zero);
         None
+    }
+
+    /// Such a load is never meant to run, but a constant offset lets it leave the branch that guards it.
+    #[inline]
+    pub(super) fn is_past_push_constants(&self, value: Value) -> bool {
+        let function = self.function();
+        let (Op::Load(access), Type::PUSH_CONSTANTS) = (function.op(value), function.first_type(value)) else {
+            return false;
+        };
+        let Some(offset) = function.constant(function.operand(value, 1)) else { return false };
+        let end = offset + u64::from(access.offset) + u64::from(function.ty(value).bits() / 8);
+        end > u64::from(self.push_constant_bytes).next_multiple_of(4)
     }
 
     /// The scalar unit loads only whole dwords.

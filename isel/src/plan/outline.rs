@@ -61,6 +61,8 @@ pub struct Outline {
     pub whole_quads_end: usize,
     /// Before this position, a discarded lane must not go on as a helper: it might loop, fault or vote.
     stops_helpers_until: usize,
+    /// From this position on, some helpers may be discarded lanes.
+    first_discard: usize,
     places: Vec<Place>,
     /// The weight of all instructions before each position.
     weights: Vec<u64>,
@@ -103,6 +105,11 @@ impl Outline {
         position >= self.whole_quads_end || op == Op::Discard && position < self.stops_helpers_until
     }
 
+    /// Whether an instruction may run in lanes that were discarded, with operands that the shader never meant it to get.
+    pub fn may_run_discarded(&self, position: usize) -> bool {
+        (self.first_discard..self.whole_quads_end).contains(&position)
+    }
+
     pub fn run(&mut self, module: &Module) {
         let function = &module.functions[0];
         self.order.clear();
@@ -111,9 +118,9 @@ impl Outline {
         reset(&mut self.places, function.value_count(), Place::default());
 
         self.needs.clear(module.resources.len());
-        (self.whole_quads_end, self.stops_helpers_until) = (0, 0);
+        (self.whole_quads_end, self.stops_helpers_until, self.first_discard) = (0, 0, usize::MAX);
         let (mut segment, mut depth) = (1, 0);
-        let (mut needs_quads, mut last_hazard) = (false, 0);
+        let (mut needs_quads, mut last_hazard, mut first_vote) = (false, 0, usize::MAX);
         for (position, value) in function.instructions().enumerate() {
             let op = function.op(value);
             self.order.push(value);
@@ -123,14 +130,19 @@ impl Outline {
             } else {
                 segment += u32::from(op.is_control() || matches!(op, Op::Discard | Op::Demote | Op::Barrier(_)));
                 self.note(function, op, value);
-                needs_quads |= module.stage == Stage::Fragment
-                    && (op.reads_quad() || module.modes.contains(Modes::HELPERS_VOTE) && reads_subgroup(op));
+                if module.stage == Stage::Fragment && reads_subgroup(op) {
+                    first_vote = first_vote.min(position);
+                    // A vote with helpers may have been reused for a later one, so all must see the same lanes.
+                    needs_quads |= module.modes.contains(Modes::HELPERS_VOTE) || first_vote < self.whole_quads_end;
+                }
+                needs_quads |= module.stage == Stage::Fragment && op.reads_quad();
                 match op {
                     Op::If(_) | Op::Block(_) | Op::Loop(_) => depth += 1,
                     Op::End(_) => depth -= 1,
+                    Op::Discard => self.first_discard = self.first_discard.min(position),
                     _ => {}
                 }
-                if is_hazard_for_discarded(function, op, value) {
+                if is_hazard_for_discarded(module, op, value) {
                     last_hazard = position;
                 }
             }
@@ -243,7 +255,7 @@ fn weight(function: &Function, uniformity: &Uniformity, value: Value) -> u32 {
             HEAVY
         }
         Op::InverseBallot if uniformity.spread(operands[0]) == Spread::Uniform => HEAVY,
-        Op::Resource(_) if !is_constant(0) => HEAVY,
+        Op::Resource(_) if function.constant(operands[0]) != Some(0) => HEAVY,
         Op::DescriptorWord(_) if !is_resource() => HEAVY,
         Op::Alu(alu) => alu.cost(),
         op @ (Op::Load(_) | Op::Store(_) | Op::Atomic(..)) => match function.op(operands[0]) {
@@ -265,11 +277,15 @@ fn is_difference_in_quad(function: &Function, value: Value) -> bool {
     function.operands(value).iter().any(|&operand| matches!(function.op(operand), Op::QuadShuffle(_)))
 }
 
-fn is_hazard_for_discarded(function: &Function, op: Op, value: Value) -> bool {
+fn is_hazard_for_discarded(module: &Module, op: Op, value: Value) -> bool {
+    let function = &module.functions[0];
+    let is_constant = |index: usize| function.constant(function.operand(value, index)).is_some();
     match op {
         Op::End(region) => function.op(function.region(region).begin) == Op::Loop(region),
-        Op::Load(_) => function.first_type(value) == Type::I64,
-        Op::Resource(_) => function.constant(function.operand(value, 0)).is_none(),
+        // These loads have no range check.
+        Op::Load(_) if function.first_type(value) == Type::I64 => true,
+        Op::Load(_) if function.op(function.operand(value, 0)) == Op::PushConstants => !is_constant(1),
+        Op::Resource(resource) => !is_constant(0) || module.resources[resource.index()].count == 0,
         _ => matches!(op, Op::Ballot | Op::ReadFirst | Op::Reduce(_)),
     }
 }

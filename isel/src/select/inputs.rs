@@ -14,6 +14,8 @@ use smallvec::SmallVec;
 
 /// The hardware's data formats of one to four 32-bit channels.
 const DWORD_FORMATS: [u8; 4] = [4, 11, 13, 14];
+/// Those of one, two and four channels of 8 bits, and of 16.
+const NARROW_FORMATS: [[u8; 3]; 2] = [[1, 3, 10], [2, 5, 12]];
 /// The hardware's number formats of integers.
 const INTEGER_FORMATS: [u8; 2] = [4, 5];
 
@@ -53,26 +55,39 @@ impl Selector<'_> {
 
     /// Fetches the next attribute, up to the last channel that the shader reads.
     fn fetch(&mut self, attribute: &VertexAttribute, descriptor: Part) {
-        let (mut data, number) = attribute.format.hardware_formats();
-        let read = self.plan.outline.needs.inputs[self.attributes.len()].1 & ((1 << attribute.format.channels()) - 1);
+        let (format, order) = (attribute.format, attribute.format.channel_order());
+        let (data, number) = format.hardware_formats();
+        let read = self.plan.outline.needs.inputs[self.attributes.len()].1;
         let one = if INTEGER_FORMATS.contains(&number) { 1 } else { 1f32.to_bits() };
-        let mut channels = [0, 0, 0, one].map(Part::Const);
-        if let Some(last) = read.checked_ilog2().map(|last| last as usize) {
-            for (index, channel) in channels[..=last].iter_mut().enumerate() {
-                *channel = if read >> index & 1 != 0 { self.vgpr() } else { Part::Hole(1) };
-            }
-            if DWORD_FORMATS.contains(&data) {
-                data = DWORD_FORMATS[last];
-            }
-            let index = self.indices[usize::from(attribute.rate == InputRate::Instance)];
-            let opcode =
-                [tbuffer_load_format_x, tbuffer_load_format_xy, tbuffer_load_format_xyz, tbuffer_load_format_xyzw]
-                    [last];
-            let mut inst = self.out.inst(opcode);
-            inst.results(&channels[..=last]).operand(descriptor).operand(index).operand(Part::Const(0));
-            inst.modifiers(Modifiers::typed(data, number, 0).with(Flags::IDXEN)).flags(InstFlags::REORDERABLE);
+        let (mut stored, mut count) = ([0, 0, 0, one].map(Part::Const), 0);
+        for (channel, &place) in order[..format.channels().into()].iter().enumerate() {
+            (stored[place], count) = match read >> channel & 1 {
+                0 => (Part::Hole(1), count),
+                _ => (self.vgpr(), count.max(place + 1)),
+            };
         }
-        self.attributes.push(channels);
+        let index = self.indices[usize::from(attribute.rate == InputRate::Instance)];
+        // Vulkan aligns an attribute only to its channels.
+        let must_split = self.target.has(Features::BUG_FETCH_ALIGNMENT);
+        let mut load = |results: &[Part], data: u8, offset: u32| {
+            let opcode =
+                [tbuffer_load_format_x, tbuffer_load_format_xy, tbuffer_load_format_xyz, tbuffer_load_format_xyzw];
+            let mut inst = self.out.inst(opcode[results.len() - 1]);
+            inst.results(results).operand(descriptor).operand(index).operand(Part::Const(offset));
+            inst.modifiers(Modifiers::typed(data, number, 0).with(Flags::IDXEN)).flags(InstFlags::REORDERABLE);
+        };
+        match NARROW_FORMATS.iter().find(|formats| formats.contains(&data)) {
+            Some(&[single, ..]) if must_split => {
+                let channel_bytes = format.bytes() / u32::from(format.channels());
+                for (place, &part) in (0..).zip(&stored[..count]).filter(|(_, part)| !matches!(part, Part::Hole(_))) {
+                    load(&[part], single, place * channel_bytes);
+                }
+            }
+            _ if count == 0 => {}
+            _ if DWORD_FORMATS.contains(&data) => load(&stored[..count], DWORD_FORMATS[count - 1], 0),
+            _ => load(&stored[..count], data, 0),
+        }
+        self.attributes.push(order.map(|place| stored[place]));
     }
 
     pub(super) fn builtin(&mut self, builtin: Builtin) -> Part {

@@ -200,6 +200,16 @@ impl Selector<'_> {
         self.scalar_load(base, Some(root), offset.wrapping_sub(anchor), results);
     }
 
+    /// Even without robust access, a buffer's range has to stop the reads that the shader never asked for.
+    fn needs_range_check(&self, group: &Group) -> bool {
+        let (Form::Run(bytes) | Form::Pair { bytes, .. }) = group.form;
+        let members = self.plan.accesses.members(group);
+        let is_widened = members.iter().all(|it| it.offset + i64::from(it.bytes) < group.offset + i64::from(bytes));
+        let may_be_speculated = group.root == Value::NONE && group.flags.contains(AccessFlags::READ_ONLY);
+        let is_discarded = self.plan.outline.may_run_discarded(self.position);
+        self.pipeline.robust_access || is_widened || may_be_speculated || is_discarded
+    }
+
     fn buffer_address(&mut self, group: &Group) -> Address {
         let mut offset = group.offset as u32;
         let descriptor = match group.space {
@@ -216,7 +226,7 @@ impl Selector<'_> {
         let (immediate, mut far) =
             (offset.wrapping_sub(addend) & MOST_BUFFER_OFFSET, offset.wrapping_sub(addend) & !MOST_BUFFER_OFFSET);
         // The scalar offset is neither range-checked nor swizzled.
-        let may_use_soffset = matches!(group.space, Space::Buffer(_)) && !self.pipeline.robust_access;
+        let may_use_soffset = matches!(group.space, Space::Buffer(_)) && !self.needs_range_check(group);
         let is_scalar = self.facts.is_scalar(group.root);
         if !may_use_soffset || is_scalar {
             addend = addend.wrapping_add(std::mem::take(&mut far));

@@ -106,7 +106,7 @@ macro_rules! vertex_formats {
 
             /// The hardware's data format and number format.
             #[doc(hidden)]
-    pub fn hardware_formats(self) -> (u8, u8) {
+            pub fn hardware_formats(self) -> (u8, u8) {
                 match self { $(Self::$variant => ($data, $number),)* }
             }
         }
@@ -127,6 +127,7 @@ vertex_formats! {
     Rgba8Snorm        "r8g8b8a8_snorm"           4  4 10 1;
     Rgba8Uint         "r8g8b8a8_uint"            4  4 10 4;
     Rgba8Sint         "r8g8b8a8_sint"            4  4 10 5;
+    Bgra8Unorm        "b8g8r8a8_unorm"           4  4 10 0;
     R16Unorm          "r16_unorm"                1  2  2 0;
     R16Snorm          "r16_snorm"                1  2  2 1;
     R16Uint           "r16_uint"                 1  2  2 4;
@@ -159,6 +160,12 @@ vertex_formats! {
 }
 
 impl VertexFormat {
+    /// Which of the stored channels are red, green, blue and alpha.
+    #[doc(hidden)]
+    pub fn channel_order(self) -> [usize; 4] {
+        if self == Self::Bgra8Unorm { [2, 1, 0, 3] } else { [0, 1, 2, 3] }
+    }
+
     /// The format with this Vulkan name.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|format| format.name() == name)

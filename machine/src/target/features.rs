@@ -105,15 +105,17 @@ bitflags::bitflags! {
         const BUG_SCRATCH_NEGATIVE_OFFSET = 1 << 48;
         /// SGPRs are initialised wrongly unless 96 are declared.
         const BUG_SGPR_INIT = 1 << 49;
+        /// A formatted element must be aligned as a whole, up to a dword.
+        const BUG_FETCH_ALIGNMENT = 1 << 50;
 
         /// A scalar load needs 4 wait states after a VALU write of its SGPRs, or a SALU write for `s_buffer_load`.
-        const HAZARD_SMEM_SGPR = 1 << 50;
+        const HAZARD_SMEM_SGPR = 1 << 51;
         /// Reading a lane needs a wait state after an interpolation into its source.
-        const HAZARD_INTERP_READLANE = 1 << 51;
+        const HAZARD_INTERP_READLANE = 1 << 52;
         /// Interpolation, `s_movrel` and loads into LDS need a wait state after a SALU write of M0.
-        const HAZARD_M0_READ = 1 << 52;
+        const HAZARD_M0_READ = 1 << 53;
         /// `s_setreg` needs two wait states after another, not one.
-        const HAZARD_SLOW_SETREG = 1 << 53;
+        const HAZARD_SLOW_SETREG = 1 << 54;
     }
 }
 
@@ -133,7 +135,7 @@ const FROM_GFX8: Features = FROM_GFX7.union(features! {
 });
 
 pub(super) const GFX6: Features = UP_TO_GFX7.union(features! {
-    STORES_USE_EXPCNT BUG_DS_NEGATIVE_BASE BUG_DIV_SCALE BUG_FRACT BUG_SUBDWORD_STORE
+    STORES_USE_EXPCNT BUG_DS_NEGATIVE_BASE BUG_DIV_SCALE BUG_FRACT BUG_SUBDWORD_STORE BUG_FETCH_ALIGNMENT
     HAZARD_SMEM_SGPR HAZARD_INTERP_READLANE
 });
 pub(super) const GFX7: Features = UP_TO_GFX7.union(FROM_GFX7).union(Features::SMEM_LITERAL_OFFSET);

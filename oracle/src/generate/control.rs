@@ -58,6 +58,7 @@ impl Generator<'_> {
             (1, Self::swap),
             (2, Self::call),
             (3 * self.mix.memory, Self::access),
+            (self.mix.memory.div_ceil(2) * nests, Self::guarded_read),
             (self.mix.images, Self::read_image),
             (self.mix.breaks, Self::conditional_break),
             (self.mix.lanes / 2 * nests * u32::from(self.module.stage == Stage::Compute), Self::waterfall),

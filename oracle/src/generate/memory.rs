@@ -2,12 +2,13 @@
 
 use super::{Generator, Spread, Statement, Term};
 use crate::Random;
-use crate::world::{ADDRESSED, BINDINGS, INPUT_BYTES, MAX_INVOCATIONS, OWN_BYTES, PUSH_CONSTANT_BYTES, SCREEN};
+use crate::world::{
+    ADDRESSED, BINDINGS, INPUT_ARRAY, INPUT_BYTES, MAX_INVOCATIONS, OWN_BYTES, PUSH_CONSTANT_BYTES, SCREEN,
+};
 use gcnc_ir::Alu::*;
 use gcnc_ir::{Access, AccessFlags, AtomicOp, Axis, Barrier, Builtin, Element, Interpolation, Module, Op, Port};
-use gcnc_ir::{ResourceId, SamplePoint, Stage, Type};
+use gcnc_ir::{SamplePoint, Stage, Type};
 
-const INPUT_ARRAY: usize = 2;
 const OWN: usize = 3;
 const COUNTERS: usize = 4;
 
@@ -64,7 +65,7 @@ impl Generator<'_> {
     }
 
     /// A buffer's handle, or its address.
-    fn base(&mut self, binding: usize) -> Term {
+    pub(super) fn base(&mut self, binding: usize) -> Term {
         let place = ADDRESSED.iter().position(|&buffer| buffer == BINDINGS[binding].first);
         let Some(place) = place.filter(|_| self.random.percent(self.mix.addresses)) else {
             return self.handle(binding);
@@ -84,7 +85,7 @@ impl Generator<'_> {
         match self.random.below(12) {
             0 => {
                 let index = self.index_below(2, Spread::Uniform);
-                self.emit(Op::Resource(ResourceId::new(INPUT_ARRAY)), Type::BUFFER, &[index])
+                self.input_element(index)
             }
             1 => {
                 let operands = [self.identity(Spread::Uniform), self.word(1)];
@@ -95,7 +96,7 @@ impl Generator<'_> {
         }
     }
 
-    fn index_below(&mut self, count: u32, spread: Spread) -> Term {
+    pub(super) fn index_below(&mut self, count: u32, spread: Spread) -> Term {
         let any = if self.random.percent(60) { self.identity(spread) } else { self.leaf(Type::I32, spread) };
         match count {
             _ if count.is_power_of_two() => self.alu_by(And, any, (count - 1).into()),
@@ -171,7 +172,7 @@ impl Generator<'_> {
             let distance = self.convert(ZExt, Type::I64, offset);
             (base, offset) = (self.alu(IAdd, &[base, distance]), zero);
         }
-        access.flags = self.random.weighted(&[(8, AccessFlags::READ_ONLY), (1, AccessFlags::empty())]);
+        access.flags = self.input_flags();
         self.emit(Op::Load(access), ty, &[base, offset])
     }
 

@@ -3,7 +3,7 @@
 use super::{Defined, Frame};
 use crate::arithmetic::{self, Certainty, Datum};
 use crate::world::{ADDRESSED, BUFFERS, FIRST_WRITABLE, PUSH_CONSTANTS};
-use gcnc_ir::{AccessFlags, Alu, AtomicOp, FloatControls, Module, Op, TextureMode, Type, Value};
+use gcnc_ir::{AccessFlags, Alu, AtomicOp, FloatControls, Function, Module, Op, TextureMode, Type, Value};
 
 const OUTSIDE: &str = "an access is out of range";
 
@@ -98,8 +98,9 @@ impl Memory {
         if !start.is_multiple_of(range.len()) {
             return Err("an access is not aligned");
         }
+        let outside = || may_be_anywhere(function, value).then_some(Datum::unknown(ty)).ok_or(OUTSIDE);
         let read_only = |bytes: &[u8]| match op {
-            Op::Load(_) => Ok(assemble(ty, bytes.get(range.clone()).ok_or(OUTSIDE)?.iter().copied())),
+            Op::Load(_) => bytes.get(range.clone()).map_or_else(outside, |it| Ok(assemble(ty, it.iter().copied()))),
             _ => Err("an input is written"),
         };
         let bytes = match (base.ty, buffer) {
@@ -113,7 +114,7 @@ impl Memory {
             (_, Some(buffer @ ..FIRST_WRITABLE)) => return read_only(&BUFFERS[buffer]),
             (_, Some(buffer)) => self.writable.get_mut(buffer - FIRST_WRITABLE).ok_or(OUTSIDE)?,
             (Type::SHARED, _) => &mut self.shared,
-            _ => return Err(OUTSIDE),
+            _ => return outside(),
         };
         let change = match op {
             _ if access.flags.contains(AccessFlags::READ_ONLY) => return Err("writable memory is called read-only"),
@@ -183,6 +184,20 @@ impl Change {
         bytes.iter_mut().zip(known(new)?.to_le_bytes()).for_each(|(byte, new)| byte.value = Some(new));
         if self == Self::Store { Ok(Datum::unknown(Type::VOID)) } else { old }
     }
+}
+
+/// Whether the IR lets this access be out of range, so that it can leave the branch that guards it.
+fn may_be_anywhere(function: &Function, access: Value) -> bool {
+    let (Op::Load(load), &[base, offset]) = (function.op(access), function.operands(access)) else { return false };
+    let is_fixed = match function.op(base) {
+        Op::Resource(_) => {
+            load.flags.contains(AccessFlags::READ_ONLY)
+                && function.ty(access).bits() >= 32
+                && function.constant(function.operand(base, 0)) == Some(0)
+        }
+        base => base == Op::PushConstants,
+    };
+    is_fixed && function.constant(offset).is_some()
 }
 
 fn assemble(ty: Type, bytes: impl DoubleEndedIterator<Item = u8>) -> Datum {

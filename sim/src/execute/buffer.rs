@@ -180,10 +180,13 @@ impl Execution<'_, '_> {
         let format = Format::from_codes(data, number).ok_or(Cause::BadDescriptor("buffer"))?;
         let (addresses, exec) = (self.buffer_addresses(inst, buffer, format.bytes())?, self.wave.registers.exec());
         let is_in_range = |&lane: &usize| format.bytes() <= addresses.room[lane].into();
-        if let Some(lane) =
-            lanes(exec).filter(is_in_range).find(|&lane| !addresses.at[lane].is_multiple_of(format.alignment()))
+        let alignment = match self.target().has(Features::BUG_FETCH_ALIGNMENT) {
+            true => format.bytes().min(4) as u64,
+            false => format.alignment(),
+        };
+        if let Some(lane) = lanes(exec).filter(is_in_range).find(|&lane| !addresses.at[lane].is_multiple_of(alignment))
         {
-            return Err(Cause::Misaligned { address: addresses.at[lane], alignment: format.alignment() }.in_lane(lane));
+            return Err(Cause::Misaligned { address: addresses.at[lane], alignment }.in_lane(lane));
         }
         let count = inst.opcode.name().rsplit('_').next().map_or(1, str::len);
         let channels = self.channels((1 << count) - 1, inst.opcode.has(Traits::FORMAT_D16), format.is_integer());

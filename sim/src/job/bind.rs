@@ -12,6 +12,7 @@ use crate::memory::{Memory, bytes_of};
 use crate::shader::OVERREAD_BYTES;
 use gcnc_machine::info::{Binding, DescriptorKind, ShaderInfo, UserData};
 use gcnc_machine::target::{Features, Target};
+use std::collections::BTreeMap;
 
 /// The most bytes of a descriptor set, of push constants, and of kernel arguments.
 pub(super) const MAX_TABLE_BYTES: u64 = 1 << 22;
@@ -21,7 +22,7 @@ const MAX_SETS: u32 = 256;
 pub(super) struct Inputs<'a> {
     pub target: Target,
     pub resources: &'a Resources<'a>,
-    pub bindings: &'a [description::Binding],
+    bindings: BTreeMap<(u32, u32), Vec<&'a description::Binding>>,
     pub push_constants: Vec<u8>,
     pub grid: Grid,
     pub vertex_buffers: Vec<u32>,
@@ -60,10 +61,12 @@ impl<'a> Inputs<'a> {
         if let Some(binding) = bindings.iter().find(|binding| binding.resource_count() != 1) {
             return Err(invalid!("set {}, binding {} must name exactly one resource", binding.set, binding.binding));
         }
+        let mut by_place = BTreeMap::<_, Vec<_>>::new();
+        bindings.iter().for_each(|given| by_place.entry((given.set, given.binding)).or_default().push(given));
         Ok(Self {
             target,
             resources,
-            bindings,
+            bindings: by_place,
             push_constants: push_constants.map_or(Ok(Vec::new()), |data| resources.bytes(data))?,
             grid: Grid::of_groups([1; 3], [1; 3]),
             vertex_buffers: Vec::new(),
@@ -119,7 +122,7 @@ impl<'a> Inputs<'a> {
                 let axis = usize::from(axis);
                 vec![(self.grid.lanes[axis] / u64::from(self.grid.group_size[axis].max(1))) as u32]
             }
-            UserData::SamplePositions => map_table(memory, bytes_of(&[0.5f32.to_bits(); 2]))?,
+            UserData::SamplePositions => map_table(memory, bytes_of(&[0.5f32.to_bits(); 2 * 16]))?,
             other => return Err(invalid!("the shader asks for {other:?} in its user SGPRs, which a job cannot give")),
         })
     }
@@ -149,7 +152,7 @@ impl<'a> Inputs<'a> {
             let within = |error: JobError| error.within(format!("set {}, binding {}", wanted.set, wanted.binding));
             let offset = |element: u32| u64::from(wanted.offset) + u64::from(element) * u64::from(wanted.stride);
             place(&mut table, offset(wanted.count), &[])?;
-            let given = self.bindings.iter().filter(|given| (given.set, given.binding) == (wanted.set, wanted.binding));
+            let given = self.bindings.get(&(wanted.set, wanted.binding)).into_iter().flatten();
             let mut is_bound = false;
             for given in given.filter(|given| given.element < wanted.count) {
                 if let Some(words) = self.descriptor(wanted.kind, given, as_arguments, memory).map_err(within)? {

@@ -6,6 +6,10 @@ use crate::shader::{Registers, Shader};
 use gcnc_machine::info::{PsInputs, ShaderInfo};
 use gcnc_machine::object::CodeObject;
 use gcnc_machine::object::registers::{SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ENA};
+use std::collections::BTreeSet;
+
+/// More user SGPRs, attributes, parameters or colours than any chip has.
+const MAX_LIST_ENTRIES: usize = 64;
 
 pub(super) struct Loaded {
     pub shader: Shader,
@@ -23,6 +27,20 @@ pub(super) fn parse<'a>(bytes: &'a [u8], device: &Device<'_>) -> Result<CodeObje
     Ok(object)
 }
 
+/// Refuses lists that no compiler wrote, since each step searches one of them for the entries of another.
+fn check_lists(info: &ShaderInfo) -> Result<(), JobError> {
+    let vertex = info.vertex.iter().flat_map(|vertex| [vertex.attributes.len(), vertex.parameters.len()]);
+    let pixel = info.pixel.iter().flat_map(|pixel| [pixel.interpolants.len(), pixel.colors.len()]);
+    if vertex.chain(pixel).chain([info.user_sgprs.len()]).any(|entries| entries > MAX_LIST_ENTRIES) {
+        return Err(invalid!(".gcnc.info lists over {MAX_LIST_ENTRIES} user SGPRs, inputs or outputs"));
+    }
+    let mut seen = BTreeSet::new();
+    match info.bindings.iter().find(|binding| !seen.insert((binding.set, binding.binding, binding.kind))) {
+        Some(again) => Err(invalid!(".gcnc.info lists set {}, binding {} twice", again.set, again.binding)),
+        None => Ok(()),
+    }
+}
+
 impl Loaded {
     pub fn new(bytes: &[u8], device: &mut Device<'_>) -> Result<Self, JobError> {
         let object = parse(bytes, device)?;
@@ -30,6 +48,7 @@ impl Loaded {
             .info
             .clone()
             .ok_or_else(|| invalid!("the object has no .gcnc.info; only a kernel step runs other compilers' code"))?;
+        check_lists(&info)?;
         let (entry, registers) = match object.kernels.first() {
             Some(kernel) => (kernel.entry, Registers::of_kernel(kernel, object.target)?),
             None => (object.text_address, Registers::of_stage(&object, info.stage)),
@@ -38,5 +57,28 @@ impl Loaded {
         let inputs = |address| PsInputs::from_bits_truncate(object.register(address).unwrap_or(0));
         let (addr, ena) = (inputs(SPI_PS_INPUT_ADDR), inputs(SPI_PS_INPUT_ENA));
         Ok(Self { shader, info, spi_ps_input_addr: if addr.is_empty() { ena } else { addr }, spi_ps_input_ena: ena })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gcnc_machine::info::{Binding, DescriptorKind, UserData, UserSgprs};
+
+    #[test]
+    fn a_binding_is_listed_once_for_each_kind() {
+        let mut info = ShaderInfo::default();
+        let [image, sampler] = [DescriptorKind::SampledImage, DescriptorKind::Sampler];
+        info.bindings.extend([image, sampler].map(|kind| Binding::new(1, 2, kind, 1)));
+        assert!(check_lists(&info).is_ok());
+        info.bindings.push(Binding::new(1, 2, image, 4));
+        assert!(check_lists(&info).unwrap_err().to_string().contains("set 1, binding 2 twice"));
+    }
+
+    #[test]
+    fn a_list_that_no_chip_has_room_for_is_refused() {
+        let mut info = ShaderInfo::default();
+        info.user_sgprs = vec![UserSgprs::new(0, UserData::PushConstants); MAX_LIST_ENTRIES + 1];
+        assert!(check_lists(&info).unwrap_err().to_string().contains("over 64 user SGPRs"));
     }
 }

@@ -259,8 +259,9 @@ fn vertex_attribute(given: &description::Attribute) -> VertexAttribute {
 
 /// Whether code that was compiled for one format reads the right values from another. Further channels do no harm.
 fn can_fetch(compiled: VertexFormat, stored: VertexFormat) -> bool {
+    let has_same_order = compiled.channel_order() == stored.channel_order();
     hardware_format(compiled).zip(hardware_format(stored)).is_some_and(|(compiled, stored)| {
-        stored.number == compiled.number && stored.data.widths().starts_with(compiled.data.widths())
+        has_same_order && stored.number == compiled.number && stored.data.widths().starts_with(compiled.data.widths())
     })
 }
 
@@ -283,6 +284,7 @@ mod tests {
         assert!(!can_fetch(Rgba32Float, Rg32Float));
         assert!(!can_fetch(R32Float, R32Uint));
         assert!(!can_fetch(Rgba8Unorm, A2Bgr10Unorm));
+        assert!(!can_fetch(Rgba8Unorm, Bgra8Unorm));
         assert!(!can_fetch(A2Bgr10Uint, Rgba8Uint));
     }
 }

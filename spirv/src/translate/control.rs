@@ -5,6 +5,7 @@
 
 use super::Translator;
 use super::calls::Call;
+use super::joins::Incoming;
 use super::switch::Switch;
 use crate::error::{Result, check_limit, invalid, require};
 use crate::ids::{Activation, BlockId, Id};
@@ -18,7 +19,7 @@ use spirv::{LoopControl, Op};
 pub(super) enum Role {
     #[default]
     None,
-    /// It leaves a loop, a loop's body or a switch.
+    /// It leaves a loop, a loop's body, a switch, or the region before a join.
     Leaves(Label),
     /// It ends a side of the selection, or a round of the loop, in this frame.
     Joins(usize),
@@ -38,6 +39,7 @@ pub(super) struct BlockState {
     pub variables: Variable,
     /// Where its phis list the edge that was last taken to it.
     pub last_edge: usize,
+    pub incoming: Incoming,
 }
 
 /// The block that is being read.
@@ -63,6 +65,8 @@ pub(super) enum Frame {
     Selection(Selection),
     Loop(Loop),
     Switch(Box<Switch>),
+    /// A region that ends where paths meet.
+    Join(Claim),
 }
 
 #[derive(Debug)]
@@ -225,11 +229,15 @@ impl Translator<'_> {
         Ok(Next::Run(outline.start))
     }
 
-    fn conditional(&mut self, inst: Inst, merge: Option<BlockId>) -> Result<Next> {
+    fn conditional(&mut self, inst: Inst, mut merge: Option<BlockId>) -> Result<Next> {
         let (from, condition) = (self.position.block, self.scalar(inst.id(0)?)?);
         let (if_true, if_false) = (self.target(inst.id(1)?)?, self.target(inst.id(2)?)?);
         require!(self.b.ty(condition) == Type::BOOL, "the condition is not a bool");
         let condition = if if_true == if_false { self.b.bool(true) } else { condition };
+        let is_header = merge.is_some() || self.outline.blocks[from.index()].is_loop_header;
+        if is_header && self.open_joins([if_true, if_false], merge)? {
+            merge = None;
+        }
         let mut anchor = self.tables.frames.len();
         if merge.is_none() {
             if let Role::Leaves(_) = self.state(if_false).role {
@@ -284,6 +292,10 @@ impl Translator<'_> {
             Some(Frame::Call(call)) => self.end_call(call),
             Some(Frame::Switch(switch)) => self.next_case(switch),
             Some(Frame::Loop(frame)) => self.end_loop_part(frame),
+            Some(Frame::Join(claim)) => {
+                self.b.end();
+                Ok(self.release(claim))
+            }
             Some(Frame::Selection(mut selection)) => {
                 if let Some((from, to)) = selection.otherwise.take() {
                     self.tables.frames.push(Frame::Selection(selection));

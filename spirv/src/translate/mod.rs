@@ -13,6 +13,7 @@ mod entry;
 mod glsl;
 mod images;
 mod interface;
+mod joins;
 mod memory;
 mod phis;
 mod pointers;
@@ -47,6 +48,7 @@ pub struct Buffers {
     outputs: Vec<interface::Output>,
     frames: Vec<control::Frame>,
     blocks: Vec<control::BlockState>,
+    search: joins::Search,
     /// Whether each function is being read.
     is_called: Vec<bool>,
     /// The scalars of the last type that was flattened.
@@ -78,6 +80,8 @@ struct Facts {
     is_invariant: bool,
     /// Whether shared memory has an explicit layout; `None` until it is used.
     is_shared_explicit: Option<bool>,
+    /// Whether shared variables may be aligned further than they need be; `None` until one is used.
+    may_pad_shared: Option<bool>,
     /// For interpolation with and without perspective, if the shader asks for offsets.
     planes: Option<[BarycentricPlane; 2]>,
     /// Those of the last component of the input that is being loaded.

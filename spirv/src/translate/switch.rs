@@ -6,7 +6,6 @@ use crate::error::{Result, invalid, require};
 use crate::ids::BlockId;
 use crate::words::{Inst, literal};
 use gcnc_ir::builder;
-use spirv::Op;
 
 /// A switch that is being read.
 #[derive(Debug)]
@@ -55,6 +54,11 @@ impl Translator<'_> {
         let mut order: Vec<BlockId> = values.iter().rev().map(|&(target, _)| target).collect();
         values.sort_unstable();
         self.spend(values.len())?;
+        // A target that is listed again stands at its last place, after any case that falls into it.
+        let mut is_listed = vec![false; values.len()];
+        order.retain(|&target| {
+            !std::mem::replace(&mut is_listed[values.partition_point(|&(block, _)| block < target)], true)
+        });
 
         // A phi is only read where an edge arrives, and any later edge writes it again.
         self.declare_phis(merge)?;
@@ -92,14 +96,8 @@ impl Translator<'_> {
     fn case_after(&mut self, start: BlockId, case: Role) -> Result<Option<BlockId>> {
         let (mut block, blamed) = (start, self.offset);
         for _ in self.outline.functions[self.position.function].blocks.clone() {
-            let tail = self.visit(self.outline.blocks[block.index()].tail)?;
-            let labels = match tail.op {
-                Op::SelectionMerge | Op::LoopMerge | Op::Branch => [tail.id(0)?; 2],
-                Op::BranchConditional => [tail.id(1)?, tail.id(2)?],
-                _ => break,
-            };
-            let targets = [self.target(labels[0])?, self.target(labels[1])?];
-            let with_role = |role| targets.into_iter().find(|&target| self.state(target).role == role);
+            let targets = self.successors(block)?;
+            let with_role = |role| targets.into_iter().flatten().find(|&target| self.state(target).role == role);
             match (with_role(case), with_role(Role::None)) {
                 (None, Some(onward)) => block = onward,
                 (found, _) => {

@@ -16,6 +16,8 @@ use gcnc_ir::{Access, Alu, Barrier, Builder, Dim, Op, ResourceId, ResourceKind, 
 
 /// The widest access to shared memory, in bytes.
 const WIDEST_SHARED_ACCESS: u32 = 16;
+/// Each chip has this much shared memory, or twice as much.
+const LEAST_SHARED_LIMIT: u64 = 32 << 10;
 
 /// How many of the latest resources or tables are searched for an equal one.
 const SEARCHED: usize = 64;
@@ -126,12 +128,31 @@ impl Translator<'_> {
         let size = self.types.shape(part.ty).size(layout);
         check_limit(size as usize, MAX_SHARED_BYTES, "bytes of shared memory")?;
         if !is_explicit {
-            let alignment = (1 << (size | WIDEST_SHARED_ACCESS).trailing_zeros()).max(4);
-            part.offset = self.module.shared_bytes.next_multiple_of(alignment);
+            let alignment = match self.may_pad_shared()? {
+                true => 1 << (size | WIDEST_SHARED_ACCESS).trailing_zeros(),
+                false => self.types.shape(part.ty).alignment,
+            };
+            part.offset = self.module.shared_bytes.next_multiple_of(alignment.max(4));
         }
         self.module.shared_bytes = self.module.shared_bytes.max(part.offset + size.next_multiple_of(4));
         check_limit(self.module.shared_bytes as usize, MAX_SHARED_BYTES, "bytes of shared memory")?;
         Ok(Place::Memory(self.shared_memory()?, layout))
+    }
+
+    /// Padding allows wider accesses, but must not be what takes a shader past a chip's limit.
+    fn may_pad_shared(&mut self) -> Result<bool> {
+        if self.facts.may_pad_shared.is_none() {
+            let (mut tight, mut padded) = (0u64, 0);
+            for &offset in &self.outline.shared {
+                // A variable that cannot be read is refused only if it is used.
+                let pointer = self.result_type(Inst::at(self.words, offset)?).and_then(|ty| self.types.pointer(ty));
+                let size = u64::from(pointer.map_or(0, |(_, ty)| self.types.shape(ty).size(Layout::Packed)));
+                tight += size.next_multiple_of(4);
+                padded += size.next_multiple_of(WIDEST_SHARED_ACCESS.into());
+            }
+            self.facts.may_pad_shared = Some(padded <= tight.next_multiple_of(LEAST_SHARED_LIMIT));
+        }
+        Ok(self.facts.may_pad_shared == Some(true))
     }
 
     /// Has the work group fill a shared variable with zeros, a word for each invocation at a time.

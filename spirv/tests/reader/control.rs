@@ -121,3 +121,53 @@ fn deep_nesting_needs_no_stack() {
     assert_eq!(deep, None);
     assert!(too_deep.unwrap().to_string().contains("past the limit of 4096 nested"));
 }
+
+const TESTS: &str = "%bit = BitwiseAnd %u %i #1; %is_odd = IEqual %bool %bit #1; %is_low = ULessThan %bool %i #5";
+
+#[test]
+fn a_side_may_be_entered_from_the_other() {
+    let body = "SelectionMerge %done 0; BranchConditional %is_odd %then %test
+        %test = Label; BranchConditional %is_low %then %done
+        %then = Label; %how = Phi %u #10 %entry #20 %test; %sum = IAdd %u %how %i; Branch %done
+        %done = Label; %result = Phi %u %sum %then #7 %test";
+    check("", &format!("{TESTS}; {body}"), |i| match i {
+        _ if i % 2 == 1 => 10 + i,
+        ..5 => 20 + i,
+        _ => 7,
+    });
+}
+
+#[test]
+fn joins_are_read_after_all_that_leads_to_them() {
+    // The later join is listed first, and found first.
+    let body = "SelectionMerge %done 0; BranchConditional %is_odd %first %test
+        %test = Label; BranchConditional %is_low %first %second
+        %second = Label; %b = Phi %u %doubled %first #3 %test; %sum = IAdd %u %b %i; Branch %done
+        %first = Label; %a = Phi %u #10 %entry #20 %test; %doubled = IMul %u %a #2; Branch %second
+        %done = Label; %result = CopyObject %u %sum";
+    check("", &format!("{TESTS}; {body}"), |i| match i {
+        _ if i % 2 == 1 => 20 + i,
+        ..5 => 40 + i,
+        _ => 3 + i,
+    });
+}
+
+#[test]
+fn the_sides_of_a_loop_s_header_may_meet_in_its_body() {
+    let body = "Branch %loop; %loop = Label; %n = Phi %u #0 %entry %next %again; %sum = Phi %u #0 %entry %new %again
+        %is_early = ULessThan %bool %n #2; LoopMerge %done %again 0; BranchConditional %is_early %left %right
+        %left = Label; Branch %both; %right = Label; Branch %both
+        %both = Label; %step = Phi %u #100 %left #1 %right; %new = IAdd %u %sum %step; Branch %again
+        %again = Label; %next = IAdd %u %n #1; %more = ULessThan %bool %n %i; BranchConditional %more %loop %done
+        %done = Label; %result = CopyObject %u %new";
+    check("", body, |i| (0..=i).map(|n| if n < 2 { 100 } else { 1 }).sum());
+}
+
+#[test]
+fn a_case_that_is_listed_twice_can_be_fallen_into() {
+    let body = "SelectionMerge %done 0; Switch %i %done 1 %second 2 %first 3 %second
+        %first = Label; Branch %second
+        %second = Label; %how = Phi %u #10 %entry #20 %first; Branch %done
+        %done = Label; %result = Phi %u #5 %entry %how %second";
+    check("", body, |i| [5, 10, 20, 10].get(i as usize).copied().unwrap_or(5));
+}

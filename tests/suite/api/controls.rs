@@ -109,14 +109,18 @@ fn descriptors_lie_where_the_layout_says() {
 fn vertex_attributes_have_their_format_stride_and_rate() {
     let vertex = vertex(&each("%a#: f32 = input(location 3, #); output(location 0, #) %a#"));
     let fragment = ir("fragment", "", &each("%a#: f32 = input(location 0, #); output(location 0, #) %a#"));
+    // Each is aligned no further than Vulkan asks.
     let cases = [
-        (VertexFormat::Rgba8Unorm, "ff0000ff", [1.0, 0.0, 0.0, 1.0]),
-        (VertexFormat::Rg16Snorm, "0180ff7f", [-1.0, 1.0, 0.0, 1.0]),
-        (VertexFormat::Rg16Float, "00400038", [2.0, 0.5, 0.0, 1.0]),
-        (VertexFormat::A2Bgr10Unorm, "00fc0f00", [0.0, 1.0, 0.0, 0.0]),
-        (VertexFormat::R32Float, "0000e040", [7.0, 0.0, 0.0, 1.0]),
+        (VertexFormat::Rgba8Unorm, 1, "ff0000ff", [1.0, 0.0, 0.0, 1.0]),
+        (VertexFormat::Bgra8Unorm, 1, "ffff0000", [0.0, 1.0, 1.0, 0.0]),
+        (VertexFormat::Rg8Snorm, 1, "817f", [-1.0, 1.0, 0.0, 1.0]),
+        (VertexFormat::Rg16Snorm, 2, "0180ff7f", [-1.0, 1.0, 0.0, 1.0]),
+        (VertexFormat::Rgba16Float, 2, "0040003800440042", [2.0, 0.5, 4.0, 3.0]),
+        (VertexFormat::A2Bgr10Unorm, 4, "00fc0f00", [0.0, 1.0, 0.0, 0.0]),
+        (VertexFormat::R32Float, 4, "0000e040", [7.0, 0.0, 0.0, 1.0]),
     ];
-    for (target, (format, element, expected)) in generations().into_iter().flat_map(|t| cases.map(|case| (t, case))) {
+    let cases = generations().into_iter().flat_map(|target| cases.map(|case| (target, case)));
+    for (target, (format, offset, element, expected)) in cases {
         let mut attribute = VertexAttribute::new(3, format);
         (attribute.stride, attribute.rate) = (12, InputRate::Instance);
         let options = with(target, |options| options.vertex_attributes.push(attribute));
@@ -124,12 +128,12 @@ fn vertex_attributes_have_their_format_stride_and_rate() {
         assert_eq!(vertex.info().vertex.as_ref().unwrap().attributes[1], attribute);
 
         let mut draw = Draw::new(FLOATS);
-        draw.job["buffers"]["data"] = json!({"concat": [{"zeros": 24}, {"hex": element}, {"zeros": 8}]});
+        draw.job["buffers"]["data"] = json!({"concat": [{"zeros": 24 + offset}, {"hex": element}]});
         draw.step["first_instance"] = json!(2);
         let format = format.name();
         draw.add(
             "attributes",
-            json!({"location": 3, "format": format, "buffer": "data", "stride": 12, "per_instance": true}),
+            json!({"location": 3, "format": format, "buffer": "data", "offset": offset, "stride": 12, "per_instance": true}),
         );
         assert_eq!(draw.run(target, &vertex, &fragment), bits(expected).repeat(4), "{format} on {target}");
     }

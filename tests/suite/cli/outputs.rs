@@ -174,3 +174,15 @@ fn a_write_that_fails_halfway_leaves_the_old_file() {
         assert!(folder.path(link).is_symlink() && folder.text(file).starts_with("<!DOCTYPE html>"));
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_replaced_file_keeps_its_permissions() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::new();
+    folder.write("private.s", "old");
+    std::fs::set_permissions(folder.path("private.s"), PermissionsExt::from_mode(0o600)).unwrap();
+    folder.ok("compile scale.wgsl --emit asm -o private.s");
+    assert!(folder.text("private.s").contains("s_endpgm"));
+    assert_eq!(folder.path("private.s").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}

@@ -123,3 +123,34 @@ fn storage_images_and_texel_buffers() {
         .expect("places", (0..64).flat_map(|id| [id % 8, id / 8 + 70]))
         .check();
 }
+
+#[test]
+fn a_read_that_never_runs_may_be_out_of_range() {
+    Case::dispatch("guarded_constants.comp", [1, 1, 1])
+        .with("push_constants", json!({"u32": [3, 2, 1, 10, 100, 1000]}))
+        .input(&[7; 4])
+        .output([1, 10, 100, 1000].map(|word| word + 1 + 11))
+        .check();
+}
+
+#[test]
+fn three_words_at_the_end_of_a_buffer() {
+    Case::dispatch("last_triple.comp", [1, 1, 1])
+        .with("push_constants", json!({"u32": [1]}))
+        .buffer(&[0, 0, 0, 1, 2, 3], [3, 2, 1, 1, 2, 3])
+        .check();
+}
+
+#[test]
+fn padding_does_not_crowd_shared_variables_out() {
+    Case::dispatch("full_lds.comp", [1, 1, 1]).buffer(&[8183, 6], [1, 6]).check();
+}
+
+#[test]
+fn the_last_half_of_a_dword_may_be_missing() {
+    Case::dispatch("odd_length.comp", [1, 1, 1])
+        .resource("buffers", "halves", json!({"hex": "01000a006400"}))
+        .bind(json!({"storage_buffer": "halves"}))
+        .output([111])
+        .check();
+}

@@ -97,6 +97,34 @@ fn derivatives_beside_helper_lanes() {
 }
 
 #[test]
+fn one_lane_is_elected_on_both_sides_of_a_derivative() {
+    Case::draw("notched.vert", "elect_twice.frag", |x, y| [if x + y >= 1 { [1.0; 4] } else { UNDRAWN }]).check();
+}
+
+#[test]
+fn a_discarded_pixel_loads_nothing_out_of_range() {
+    const FAR: u32 = 1 << 20;
+    let slopes = [Some(3.0), None, Some(2.0), None];
+    let pixel = |slope: Option<f32>| [slope.map_or(UNDRAWN, |slope| [slope, 0.0, 0.0, 1.0])];
+    Case::draw("screen.vert", "guarded_index.frag", |_, y| pixel(slopes[y as usize / 2]))
+        .input(&[1, FAR, 0, FAR])
+        .with("push_constants", json!({"f32": [2, 3]}))
+        .check();
+    Case::draw("screen.vert", "guarded_offset.frag", |_, y| pixel((y >= 4).then_some(2.0)))
+        .input(&[0, 0])
+        .with("push_constants", json!({"u32": [FAR]}))
+        .check();
+}
+
+#[test]
+fn interpolation_at_a_sample_that_does_not_exist_is_harmless() {
+    Case::draw("screen.vert", "absent_sample.frag", |x, y| [[centre(x), centre(y), 0.0, 1.0]])
+        .with("push_constants", json!({"u32": [1 << 20]}))
+        .within(1e-6)
+        .check();
+}
+
+#[test]
 fn depth_output() {
     let passes = |x| centre(x) < 0.6;
     Case::draw("screen.vert", "depth.frag", |x, y| {
