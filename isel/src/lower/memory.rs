@@ -34,7 +34,7 @@ impl Lower<'_> {
             return false;
         };
         let Some(offset) = function.constant(function.operand(value, 1)) else { return false };
-        let end = offset + u64::from(access.offset) + u64::from(function.ty(value).bits() / 8);
+        let end = u64::from(access.offset.wrapping_add(offset as u32)) + u64::from(function.ty(value).bits() / 8);
         end > u64::from(self.push_constant_bytes).next_multiple_of(4)
     }
 
