@@ -2,7 +2,7 @@
 
 use super::Translator;
 use crate::error::{Result, invalid, require};
-use crate::ids::{Id, Meaning, Span};
+use crate::ids::{Id, Marks, Meaning, Span};
 use crate::types::{Layout, Part};
 use crate::words::Inst;
 use gcnc_ir::builder::Components;
@@ -66,8 +66,12 @@ impl Translator<'_> {
     /// An operand that must be an integer constant.
     pub(super) fn constant(&mut self, id: Id) -> Result<u32> {
         let value = self.scalar(id)?;
-        let bits = self.b.as_constant(value).filter(|_| self.b.ty(value).is_int());
-        let Some(bits) = bits else { invalid!("{id} is not an integer constant") };
+        let (bits, is_int) = (self.b.as_constant(value), self.b.ty(value).is_int());
+        require!(
+            bits.is_some() || !self.ids.is_marked(id, Marks::SPECIALIZED),
+            "the specialisation constants leave {id} undefined, as a division by zero does"
+        );
+        let Some(bits) = bits.filter(|_| is_int) else { invalid!("{id} is not an integer constant") };
         Ok(u32::try_from(bits).unwrap_or(u32::MAX))
     }
 

@@ -35,6 +35,12 @@ fn an_error_names_the_instruction_and_the_cause() {
         ),
         ("", "Branch %a; %a = Label; %x = Phi %u #1 %a", "Phi", "no value for"),
         ("", "%a = Label", "Label", "has no end"),
+        (
+            "%n = SpecConstant %u 0; %length = SpecConstantOp %u UDiv #8 %n; %row = TypeArray %u %length",
+            "",
+            "TypeArray",
+            "division by zero",
+        ),
         ("", "%x = AtomicFAddEXT %f %input #1 #0 #1.0", "AtomicFAddEXT", "not supported: OpAtomicFAddEXT"),
         (
             "%set = ExtInstImport \"OpenCL.std\"",
