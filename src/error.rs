@@ -63,6 +63,7 @@ impl Error {
         let kind = match error {
             gcnc_isel::Error::Limit { .. } => ErrorKind::Limit,
             gcnc_isel::Error::Options(_) => ErrorKind::Options,
+            gcnc_isel::Error::Misused { .. } => ErrorKind::Invalid,
             gcnc_isel::Error::Unselected(_) => ErrorKind::Internal,
         };
         Self::new(kind, error)

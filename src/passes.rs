@@ -92,6 +92,7 @@ impl Context {
 
     /// Makes `function` from `module`.
     pub fn lower_and_select(&mut self, options: &Options) -> Result<(), Error> {
+        gcnc_isel::check_resource_uses(&self.module).map_err(Error::of_selection)?;
         gcnc_isel::lower(&mut self.module, &mut self.builder, options.target).map_err(Error::of_rebuilding)?;
         self.remove_dead_code();
         self.ended(Pass::Lower, options)?;

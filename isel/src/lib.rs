@@ -7,10 +7,12 @@
 mod interface;
 mod lower;
 mod plan;
+mod resources;
 mod select;
 
 pub use interface::{DescriptorPlace, Pipeline};
 pub use lower::lower;
+pub use resources::check_resource_uses;
 
 use gcnc_ir::Module;
 use gcnc_machine::{function::MachineFunction, target::Target};
@@ -31,6 +33,16 @@ pub enum Error {
     /// The options do not fit the shader or the target.
     #[error("{0}")]
     Options(String),
+    /// A resource is used as one of another kind.
+    #[error("set {set}, binding {binding}: {problem}")]
+    Misused {
+        /// Its descriptor set.
+        set: u32,
+        /// Its binding number.
+        binding: u32,
+        /// What is done with it.
+        problem: &'static str,
+    },
     /// An instruction that lowering should have removed.
     #[error("internal error: no instruction was selected for {0}")]
     Unselected(String),

@@ -18,5 +18,6 @@ mod invariance;
 mod limits;
 mod lines;
 mod objects;
+mod resource_kinds;
 mod samples;
 mod texel_buffers;

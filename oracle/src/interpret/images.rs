@@ -3,7 +3,7 @@
 use super::memory::{Memory, Touch};
 use super::{Defined, Frame, has};
 use crate::arithmetic::{Certainty, Datum};
-use crate::world::{BUFFERS, IMAGE_SIDE};
+use crate::world::{BUFFERS, IMAGE_SIDE, STORAGE_IMAGE};
 use gcnc_ir::{Dim, Op, Texture, TextureFlags, TextureMode, Type, Value};
 
 const TEXEL_BYTES: usize = 16;
@@ -22,6 +22,9 @@ pub(super) fn execute(memory: &mut Memory, frame: &Frame<'_>, value: Value, touc
     let operands = texture.name_operands(frame.function.operands(value));
     let known = |operand: Value| frame.get(operand, touch.lane).known().ok_or("an operand that must be known is not");
     let buffer = known(operands.image)? as usize;
+    if buffer == STORAGE_IMAGE && (texture.has_sampler() || mode == TextureMode::Fetch) {
+        return Err("it is no sampled image");
+    }
     if mode == TextureMode::Fetch && operands.level.map(known).transpose()?.is_some_and(|level| level != 0) {
         return Err("a level is out of range");
     }
