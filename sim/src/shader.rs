@@ -3,12 +3,12 @@
 use crate::descriptor::BufferDescriptor;
 use crate::execute::Step;
 use crate::fault::{Cause, DeviceError, LaunchError};
-use crate::memory::{HIGH_HALF, Memory, OutOfMemory, bytes_of};
-use gcnc_machine::info::{Abi, Stage};
+use crate::memory::{Memory, OutOfMemory, bytes_of};
+use gcnc_machine::info::Stage;
 use gcnc_machine::isa::decode;
 use gcnc_machine::object::registers::{self as reg, StageRegisters};
 use gcnc_machine::object::{CodeObject, Kernel, LineTable, R_AMDGPU_ABS64, Relocation};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::Target;
 use std::cell::OnceCell;
 
 /// How far a scalar load may read past the end of a table, or of constant data.
@@ -31,14 +31,14 @@ pub struct Registers {
 }
 
 impl Registers {
-    /// The values that Mesa or PAL programs for an object's `stage`.
+    /// The values that a Mesa or PAL object gives for `stage`.
     pub fn of_stage(object: &CodeObject<'_>, stage: Stage) -> Self {
         let (addresses, value) = (StageRegisters::of(stage), |address| object.register(address).unwrap_or(0));
-        let mut rsrc1 = value(addresses.rsrc1);
-        if object.abi == Abi::Mesa3d && !is_outdated(object) {
-            rsrc1 = rsrc1 & !reg::FLOAT_MODE.put(reg::DENORMAL_MODES) | reg::FLOAT_MODE.put(reg::MESA_DENORMAL_MODES);
+        Self {
+            rsrc1: value(addresses.rsrc1),
+            rsrc2: value(addresses.rsrc2),
+            tmpring_size: value(addresses.tmpring_size),
         }
-        Self { rsrc1, rsrc2: value(addresses.rsrc2), tmpring_size: value(addresses.tmpring_size) }
     }
 
     /// The values that an HSA runtime programs for `kernel`.
@@ -69,24 +69,14 @@ impl Registers {
     }
 }
 
-fn is_outdated(object: &CodeObject<'_>) -> bool {
-    object.info.as_ref().is_some_and(|info| info.revision == 0)
-}
-
 /// A shader that is ready to launch.
 pub struct Shader {
     pub(crate) target: Target,
     pub(crate) registers: Registers,
     /// Whether another compiler made it, so that the rules which only some compilers keep give warnings.
     pub is_foreign: bool,
-    /// Whether it has revision 0, and so must be spared what the first release did not know of loaders and chips.
-    pub is_outdated: bool,
     /// Whether its memory accesses may be replayed.
     pub xnack: bool,
-    /// Whether its buffers lie in a host process, which a descriptor reaches only with ATC.
-    pub needs_atc: bool,
-    /// What its loader sets in the addresses of its code and its tables: nothing, or [`HIGH_HALF`].
-    pub(crate) high_bits: u64,
     /// Where the object lies in memory.
     base: u64,
     /// Where the code lies within the object.
@@ -117,10 +107,7 @@ impl Shader {
             target,
             registers,
             is_foreign: false,
-            is_outdated: false,
-            xnack: target.has(Features::XNACK_ON),
-            needs_atc: false,
-            high_bits: 0,
+            xnack: false,
             base,
             text_address: 0,
             words,
@@ -159,14 +146,9 @@ impl Shader {
         }
         let text = memory.bytes(base + object.text_address, object.text.len()).unwrap_or_default();
         let words = text.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-        let (has, is_kernel) = (|feature| object.target.has(feature), object.abi == Abi::AmdHsa);
-        let is_high = has(Features::HIGH_ADDRESSES) && !is_kernel && !is_outdated(object);
         Ok(Self {
             is_foreign: object.info.is_none(),
-            is_outdated: is_outdated(object),
-            xnack: object.xnack || has(Features::XNACK_ON),
-            needs_atc: is_kernel && has(Features::HSA_NEEDS_ATC),
-            high_bits: if is_high { HIGH_HALF } else { 0 },
+            xnack: object.xnack,
             text_address: object.text_address,
             entry: (entry.wrapping_sub(object.text_address) / 4) as usize,
             lines: object.lines.clone(),
@@ -177,12 +159,6 @@ impl Shader {
     /// The low half of the address of PAL's global table, if it was [loaded](Self::load).
     pub fn global_table(&self) -> u32 {
         self.base as u32 - GLOBAL_TABLE_BYTES as u32
-    }
-
-    /// The scratch descriptor that its loader gives it.
-    pub(crate) fn scratch_descriptor(&self) -> [u32; 4] {
-        let descriptor = BufferDescriptor::scratch(self.target);
-        if self.needs_atc { descriptor.with_atc().0 } else { descriptor.0 }
     }
 
     /// The LDS of a work group.
@@ -209,7 +185,7 @@ impl Shader {
 
     /// Where word `index` lies in memory.
     pub(crate) fn address(&self, index: usize) -> u64 {
-        (self.base + self.listed_address(index) as u64) | self.high_bits
+        self.base + self.listed_address(index) as u64
     }
 
     /// The opposite of [`address`](Self::address).

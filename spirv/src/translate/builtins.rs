@@ -5,7 +5,7 @@ use super::interface::{Sampling, Slot, Source};
 use crate::error::{Result, check_limit, invalid, require, unsupported};
 use crate::limits::MAX_DISTANCES;
 use gcnc_ir::builder::SUBGROUP_SIZE;
-use gcnc_ir::{Alu, Axis, Builtin, Channel, Op, Port, Type, Value};
+use gcnc_ir::{Alu, Axis, Builtin, Channel, Modes, Op, Port, Type, Value};
 use spirv::BuiltIn;
 
 impl Translator<'_> {
@@ -50,7 +50,7 @@ impl Translator<'_> {
                 self.b.instruction(Op::SamplePosition(axis), Type::F32, &[sample])
             }
             SampleMask if position > 0 => self.b.i32(0),
-            SampleMask => self.provided(Builtin::SampleMask)?,
+            SampleMask => self.sample_mask()?,
             PointCoord => self.attribute(slot, Port::PointCoord.channel(position), at)?,
             PrimitiveId => self.attribute(slot, Port::PrimitiveId.channel(0), at)?,
             ViewportIndex => self.attribute(slot, Port::Viewport.channel(0), at)?,
@@ -74,6 +74,17 @@ impl Translator<'_> {
         self.check_builder()?;
         require!(self.b.ty(value) == slot.ty, "the built-in {builtin:?} has the wrong type");
         Ok(value)
+    }
+
+    /// The samples that this invocation shades.
+    fn sample_mask(&mut self) -> Result<Value> {
+        let coverage = self.provided(Builtin::SampleCoverage)?;
+        if !self.module.modes.contains(Modes::PER_SAMPLE) {
+            return Ok(coverage);
+        }
+        let operands = [self.b.i32(1), self.b.builtin(Builtin::SampleId)];
+        let own = self.b.alu(Alu::Shl, &operands);
+        Ok(self.b.and(coverage, own))
     }
 
     fn place_in_group(&mut self, builtin: BuiltIn, axis: Axis) -> Result<Value> {
