@@ -36,6 +36,7 @@ pub use gcnc_machine::info::{
     Abi, Binding, ColorExport, DbShaderControl, DescriptorKind, ExportFormat, InputRate, Interpolant, PaClVsOutCntl,
     PixelInfo, PsInputs, ShaderInfo, Stage, UserData, UserSgprs, Varying, VertexAttribute, VertexFormat, VertexInfo,
 };
+pub use gcnc_machine::names::{BindingName, HlslRegister, RegisterClass, UnknownRegister, VaryingName};
 pub use gcnc_machine::target::{Occupancy, OccupancyLimit, Target, UnknownTarget};
 pub use options::Options;
 pub use passes::Pass;

@@ -4,5 +4,6 @@ pub mod code;
 pub mod function;
 pub mod info;
 pub mod isa;
+pub mod names;
 pub mod object;
 pub mod target;

@@ -2,12 +2,14 @@
 
 mod bind;
 mod description;
+mod json;
 mod kernel;
 mod load;
 mod outputs;
 mod resources;
 mod runner;
 
+pub use json::is_utf16;
 pub use outputs::Outputs;
 
 use crate::fault::{DeviceError, LaunchError};
@@ -165,8 +167,7 @@ impl Job {
 
     /// Reads a job's JSON. It has no files but those given to [`with_file`](Self::with_file).
     pub fn parse(json: &[u8]) -> Result<Self, JobError> {
-        let description: Description =
-            serde_json::from_slice(json.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(json))?;
+        let description: Description = json::parse(json)?;
         match description.version {
             1 => Ok(Self { description, folder: None, files: BTreeMap::new() }),
             version => Err(invalid!("the job has version {version}, and only version 1 is known")),

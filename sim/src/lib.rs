@@ -21,7 +21,7 @@ mod wave;
 
 pub use device::{Device, Grid, Launch, MAX_WAVES};
 pub use fault::{Cause, DeviceError, Fault, LaunchError, WaveId};
-pub use job::{Compiler, Job, JobError, MAX_BYTES, Outputs, PipelineState, RunOptions, ShaderRequest};
+pub use job::{Compiler, Job, JobError, MAX_BYTES, Outputs, PipelineState, RunOptions, ShaderRequest, is_utf16};
 pub use limits::Limits;
 pub use shader::{Registers, Shader};
 pub use trace::{BadTrace, Trace};

@@ -1,6 +1,6 @@
 //! The command line's syntax.
 
-use crate::input::Language;
+use crate::input::{HlslCompiler, Language};
 use crate::pipeline::{self, Constant, Pipeline};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gcnc::simulator::Trace;
@@ -120,7 +120,7 @@ pub struct Run {
 
 #[derive(Debug, Args)]
 pub struct Inputs {
-    /// Shaders (SPIR-V, WGSL, GLSL, HLSL, SPIR-V assembly or IR text), folders of them, or `-`
+    /// Shaders (SPIR-V, WGSL, GLSL, HLSL, Slang, SPIR-V assembly or IR text), folders of them, or `-`
     #[arg(required = true, value_name = "INPUT")]
     pub paths: Vec<PathBuf>,
     /// How many shaders to compile at once [default: one on each core]
@@ -193,12 +193,24 @@ pub struct Common {
     /// Skip unrolling, array promotion and scheduling
     #[arg(long)]
     no_optimize: bool,
-    /// Define a macro for GLSL and HLSL
+    /// Define a macro for GLSL, HLSL and Slang
     #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Input")]
     pub defines: Vec<String>,
-    /// Look in this folder for what GLSL and HLSL include
+    /// Look in this folder for what GLSL, HLSL and Slang include
     #[arg(short = 'I', value_name = "FOLDER", help_heading = "Input")]
     pub include_folders: Vec<PathBuf>,
+    /// The compiler for HLSL
+    #[arg(long, value_enum, value_name = "COMPILER", default_value = "dxc", help_heading = "Input")]
+    pub hlsl: HlslCompiler,
+    /// Shift HLSL's classes of register apart even if none clash, so that stages compiled apart agree
+    #[arg(long, help_heading = "Input")]
+    pub shift_registers: bool,
+    /// Pass an argument on to dxc
+    #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true, help_heading = "Input")]
+    pub dxc: Vec<String>,
+    /// Pass an argument on to slangc
+    #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true, help_heading = "Input")]
+    pub slangc: Vec<String>,
     /// Pass an argument on to glslang
     #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true, help_heading = "Input")]
     pub glslang: Vec<String>,

@@ -55,6 +55,9 @@ impl Batch {
             Some(language) if flags.language.is_some_and(|wanted| wanted != language) => false,
             // Without a stage, these are for others to include.
             Some(Language::Glsl | Language::Hlsl) => has_stage || input::stage_in_name(path).is_some(),
+            Some(Language::Slang) => {
+                has_stage || input::stage_in_name(path).is_some() || input::marks_entry_points(path)
+            }
             language => language.is_some(),
         };
         let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");

@@ -24,16 +24,18 @@ pub fn compile(arguments: &Compile) -> Result<(), Failure> {
     // Returns what is left to print.
     let work = |index: usize, source: &Source| {
         destinations[index].check(source, arguments.emit == Emit::Obj)?;
-        let (output, times) = compile_one(&compiler, &source.path, arguments).map_err(Failure::about(&source.path))?;
+        let (output, times, warnings) =
+            compile_one(&compiler, &source.path, arguments).map_err(Failure::about(&source.path))?;
         match &destinations[index] {
-            Destination::StandardOutput => Ok((Some(output), times)),
-            file => file.write(&output).map(|()| (None, times)),
+            Destination::StandardOutput => Ok((Some(output), times, warnings)),
+            file => file.write(&output).map(|()| (None, times, warnings)),
         }
     };
     let result = batch.run(arguments.inputs.threads, work, |source, result| match result {
         Err(Failure::ReaderLeft) => Err(Failure::ReaderLeft),
         Err(failure) => Ok(Err(failure)),
-        Ok((text, times)) => {
+        Ok((text, times, warnings)) => {
+            failure::warn(&source.path, &warnings);
             times.into_iter().for_each(|(pass, time)| *totals.entry(pass).or_default() += time);
             text.map_or(Ok(()), |text| print(&text, (!is_single).then_some(&source.path))).map(Ok)
         }
@@ -62,8 +64,8 @@ fn destinations(arguments: &Compile, sources: &[Source], is_single: bool) -> Res
     }
 }
 
-fn compile_one(compiler: &Compiler, path: &Path, arguments: &Compile) -> Result<(Vec<u8>, Times), Cause> {
-    let Input { bytes, options } = Input::read(path, &arguments.shader, arguments.shader.options())?;
+fn compile_one(compiler: &Compiler, path: &Path, arguments: &Compile) -> Result<(Vec<u8>, Times, Vec<String>), Cause> {
+    let Input { bytes, options, warnings, .. } = Input::read(path, &arguments.shader, arguments.shader.options())?;
     let list = |form| compiler.list(&bytes, &options, form).map(String::into_bytes);
     let output = match arguments.emit {
         Emit::Obj => compiler.compile(&bytes, &options).map(Shader::into_object),
@@ -73,7 +75,7 @@ fn compile_one(compiler: &Compiler, path: &Path, arguments: &Compile) -> Result<
     }?;
     // This is a second run, so its buffers are warm, as a driver's would be.
     let times = if arguments.time_passes { compiler.compile_timed(&bytes, &options)?.1 } else { Vec::new() };
-    Ok((output, times))
+    Ok((output, times, warnings))
 }
 
 fn print(text: &[u8], heading: Option<&impl AsRef<Path>>) -> Result<(), Failure> {
@@ -137,13 +139,18 @@ fn compile_pair([vertex, fragment]: &[Source; 2], arguments: &Compile) -> Result
         if stage == Stage::Fragment {
             options.entry.clone_from(&arguments.fragment_entry);
         }
-        Input::new(&source.path, bytes, flags.language, &flags.common, options).map_err(Failure::about(&source.path))
+        Input::unnumbered(&source.path, bytes, flags.language, &flags.common, options)
+            .map_err(Failure::about(&source.path))
     };
     let vertex_bytes = read(vertex)?;
     // Standard input can be read only once.
     let fragment_bytes = if fragment.path == vertex.path { vertex_bytes.clone() } else { read(fragment)? };
-    let first = translate(vertex, vertex_bytes, Stage::Vertex)?;
-    let second = translate(fragment, fragment_bytes, Stage::Fragment)?;
+    let mut first = translate(vertex, vertex_bytes, Stage::Vertex)?;
+    let mut second = translate(fragment, fragment_bytes, Stage::Fragment)?;
+    Input::number_bindings(&mut [&mut first, &mut second], &flags.common).map_err(Failure::about(&fragment.path))?;
+    second.warnings.retain(|warning| !first.warnings.contains(warning));
+    failure::warn(&vertex.path, &first.warnings);
+    failure::warn(&fragment.path, &second.warnings);
     let compiler = Compiler::new();
     compiler.compile_linked((&first.bytes, &first.options), (&second.bytes, &second.options)).map_err(|error| {
         // The error does not say which shader it is about, but that one fails alone too.

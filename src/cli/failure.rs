@@ -37,6 +37,11 @@ impl Failure {
     }
 }
 
+/// Passes on what is suspect about a file that was not refused.
+pub fn warn(path: &Path, warnings: &[impl Display]) {
+    warnings.iter().for_each(|warning| remark(format_args!("gcnc: warning: {}: {warning}", files::shown(path))));
+}
+
 /// Writes a line to standard error.
 pub fn remark(line: impl Display) {
     // There is nowhere left to report a failure to report.

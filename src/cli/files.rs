@@ -42,8 +42,14 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Cause> {
     Ok(bytes)
 }
 
+/// Windows saves text as UTF-16 more often than its users know.
+pub fn refuse_utf16(bytes: &[u8]) -> Result<(), Cause> {
+    if gcnc_sim::is_utf16(bytes) { Err("the text is UTF-16; save it as UTF-8".into()) } else { Ok(()) }
+}
+
 /// UTF-8 text, without its byte-order mark.
 pub fn text(bytes: &[u8]) -> Result<&str, Cause> {
+    refuse_utf16(bytes)?;
     let text = std::str::from_utf8(bytes).map_err(|error| {
         let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
         format!("line {line}: the text is not UTF-8")

@@ -1,13 +1,24 @@
 //! Turns a shader in any language into what the library takes: SPIR-V or IR text.
 
+mod bindings;
 mod constants;
+mod declarations;
+mod dxc;
+mod glslang;
+mod interface;
+mod locations;
+mod semantics;
+mod shading;
+mod slangc;
 pub mod spirv;
+mod tokens;
 mod tools;
 mod wgsl;
 
 use crate::arguments::{Common, ShaderFlags};
 use crate::failure::Cause;
 use crate::files;
+use ::spirv::Decoration;
 use clap::ValueEnum;
 use gcnc::Options;
 use std::ffi::OsStr;
@@ -23,10 +34,22 @@ pub enum Language {
     Wgsl,
     /// GLSL, through glslang
     Glsl,
-    /// HLSL, through glslang
+    /// HLSL, through the compiler that --hlsl names
     Hlsl,
+    /// Slang, through slangc
+    Slang,
     /// gcnc's IR text
     Ir,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum HlslCompiler {
+    /// The language's reference compiler
+    Dxc,
+    /// Slang's compiler, which departs from HLSL in a few places
+    Slangc,
+    /// It misreads much of HLSL, and lacks most of Shader Model 6
+    Glslang,
 }
 
 /// The extensions that glslang takes for a stage. Those that gcnc lacks are here to be refused by name.
@@ -57,11 +80,21 @@ pub fn stage_in_name(path: &Path) -> Option<&'static str> {
     stage_of(path.extension()?).or_else(|| stage_of(Path::new(path.file_stem()?).extension()?))
 }
 
+/// Whether a file of Slang has a function with a `[shader]` attribute. One without is a module for others to import.
+pub fn marks_entry_points(path: &Path) -> bool {
+    let marks =
+        |text: &str| declarations::Declarations::of_hlsl(&Vec::from_iter(tokens::split(text))).marks_entry_points;
+    path.is_file() && files::read(path).is_ok_and(|bytes| marks(&String::from_utf8_lossy(&bytes)))
+}
+
 /// The arguments of one compilation.
 pub struct Input {
     /// SPIR-V or IR text.
     pub bytes: Vec<u8>,
     pub options: Options,
+    /// What the language's compiler warned of.
+    pub warnings: Vec<String>,
+    resources: Vec<bindings::Resource>,
 }
 
 impl Input {
@@ -75,25 +108,59 @@ impl Input {
         bytes: Vec<u8>,
         language: Option<Language>,
         flags: &Common,
+        options: Options,
+    ) -> Result<Self, Cause> {
+        let mut input = Self::unnumbered(path, bytes, language, flags, options)?;
+        Self::number_bindings(&mut [&mut input], flags)?;
+        Ok(input)
+    }
+
+    /// Gives the resources of stages that are used together their final binding numbers.
+    pub fn number_bindings(stages: &mut [&mut Self], flags: &Common) -> Result<(), Cause> {
+        let mut all: Vec<_> = stages.iter_mut().flat_map(|stage| &mut stage.resources).collect();
+        bindings::resolve_clashes(&mut all, flags.shift_registers)?;
+        for stage in stages.iter_mut().filter(|stage| !stage.resources.is_empty()) {
+            let mut module = spirv::Module::new(&stage.bytes);
+            for resource in &stage.resources {
+                module.decorate(resource.id, Decoration::DescriptorSet, resource.set);
+                module.decorate(resource.id, Decoration::Binding, resource.binding);
+            }
+            stage.bytes = module.into_bytes();
+        }
+        Ok(())
+    }
+
+    /// As [`Self::new`], but [`Self::number_bindings`] must follow.
+    pub fn unnumbered(
+        path: &Path,
+        bytes: Vec<u8>,
+        language: Option<Language>,
+        flags: &Common,
         mut options: Options,
     ) -> Result<Self, Cause> {
+        let (mut warnings, mut resources) = (Vec::new(), Vec::new());
         let bytes = match language.or_else(|| Language::of(path)) {
             _ if gcnc_spirv::is_spirv(&bytes) => bytes,
             _ if bytes.starts_with(b"\x7FELF") => return Err("this is a code object; `gcnc disasm` lists it".into()),
             Some(Language::Spirv) => return Err("word 0: not SPIR-V, since the magic number is missing".into()),
             Some(Language::Spvasm) => tools::assemble(files::text(&bytes)?)?,
-            Some(Language::Glsl) => tools::glslang(path, &bytes, Language::Glsl, flags, &options)?,
-            Some(Language::Hlsl) => tools::glslang(path, &bytes, Language::Hlsl, flags, &options)?,
+            Some(language @ (Language::Glsl | Language::Hlsl | Language::Slang)) => {
+                let request = tools::Request { path, text: &bytes, flags, options: &options };
+                let shader = shading::translate(request, language)?;
+                (warnings, resources) = (shader.warnings, shader.resources);
+                shader.spirv
+            }
             Some(Language::Wgsl) => {
                 let bytes = wgsl::translate(path, files::text(&bytes)?, &flags.constants, &options)?;
-                return Ok(Self { bytes, options });
+                return Ok(Self { bytes, options, warnings, resources });
             }
             None if !files::text(&bytes).is_ok_and(|text| text.contains(gcnc_ir::text::MAGIC)) => {
+                files::refuse_utf16(&bytes)?;
                 return Err(
                     "neither SPIR-V nor IR text, and the name does not tell the language; give --language".into()
                 );
             }
-            Some(Language::Ir) | None => bytes,
+            Some(Language::Ir) | None => files::refuse_utf16(&bytes).map(|()| bytes)?,
         };
         if !flags.constants.is_empty() {
             let declared = spirv::Module::new(&bytes).specialization_constants();
@@ -102,6 +169,6 @@ impl Input {
                 options.specialization.extend(constant.id.map(|id| (id, bits)));
             }
         }
-        Ok(Self { bytes, options })
+        Ok(Self { bytes, options, warnings, resources })
     }
 }

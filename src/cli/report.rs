@@ -9,7 +9,7 @@ mod source;
 
 use crate::arguments::Report;
 use crate::batch::Source;
-use crate::failure::{Cause, Failure};
+use crate::failure::{self, Cause, Failure};
 use crate::files;
 use crate::input::Input;
 use crate::outputs::Destination;
@@ -26,6 +26,7 @@ fn render(arguments: &Report) -> Result<String, Cause> {
     let mut options = arguments.shader.options();
     options.debug_info = true;
     let input = Input::read(&arguments.input, &arguments.shader, options)?;
+    failure::warn(&arguments.input, &input.warnings);
     let shader = gcnc::compile(&input.bytes, &input.options)?;
     let object = CodeObject::parse(shader.object())?;
     let flow = flow::Flow::decode(&object.words()[..shader.statistics().code_bytes as usize / 4], object.target)?;

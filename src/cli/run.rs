@@ -18,6 +18,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     let (compiler, mut objects) = (Compiler::new(), Vec::new());
     let mut compile = |path: &Path, bytes: &[u8], options: &Options| -> Result<Vec<u8>, Cause> {
         let input = Input::new(path, bytes.to_vec(), None, &arguments.common, options.clone())?;
+        failure::warn(path, &input.warnings);
         let object = compiler.compile(&input.bytes, &input.options)?.into_object();
         objects.push((path.to_owned(), object.clone()));
         Ok(object)

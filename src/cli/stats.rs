@@ -4,7 +4,7 @@ mod baseline;
 
 use crate::arguments::Stats;
 use crate::batch::{Batch, Source};
-use crate::failure::{Cause, Failure};
+use crate::failure::{self, Cause, Failure};
 use crate::files;
 use crate::input::Input;
 use baseline::Comparison;
@@ -56,6 +56,7 @@ pub fn stats(arguments: &Stats) -> Result<(), Failure> {
     let mut table = Table::default();
     let work = |_, source: &Source| measure(&compiler, &source.path, arguments);
     let result = batch.run(threads, work, |Source { path, .. }, measured| {
+        let measured = measured.inspect(|(_, warnings)| failure::warn(path, warnings)).map(|(figures, _)| figures);
         if arguments.json {
             return print_json(path, measured);
         }
@@ -73,7 +74,7 @@ pub fn stats(arguments: &Stats) -> Result<(), Failure> {
     result
 }
 
-fn measure(compiler: &Compiler, path: &Path, arguments: &Stats) -> Result<Figures, Cause> {
+fn measure(compiler: &Compiler, path: &Path, arguments: &Stats) -> Result<(Figures, Vec<String>), Cause> {
     let input = Input::read(path, &arguments.shader, arguments.shader.options())?;
     let timed = || {
         let start = ThreadTime::now();
@@ -82,7 +83,7 @@ fn measure(compiler: &Compiler, path: &Path, arguments: &Stats) -> Result<Figure
     let (shader, first) = timed()?;
     let mut repeats = 1..arguments.repeat.map_or(1, NonZero::get);
     let least = repeats.try_fold(first, |least, _| timed().map(|(_, time)| time.min(least)))?;
-    Ok(Figures::new(&shader, least))
+    Ok((Figures::new(&shader, least), input.warnings))
 }
 
 impl Figures {

@@ -1,5 +1,7 @@
 //! The `gcnc` command, as far as it needs no outside tool.
 
+#[cfg(unix)]
+mod dxc;
 mod inputs;
 mod outputs;
 mod pipeline;

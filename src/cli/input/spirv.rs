@@ -1,9 +1,9 @@
-//! What the command line wants of a SPIR-V module and the compiler does not: its source text, and the names and types
-//! of its specialisation constants. Whatever is malformed is skipped here, and left for the compiler to report.
+//! What the command line wants of a SPIR-V module and the compiler does not: its source text, the names and types
+//! of its specialisation constants, and to renumber its variables. Whatever is malformed is skipped here, and left for the compiler to report.
 
 use super::constants::{Declared, Scalar};
 use ::spirv::{Decoration, MAGIC_NUMBER, Op};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 pub(super) const HEADER_WORDS: usize = 5;
 const DEBUG_INFO_SET: &str = "NonSemantic.Shader.DebugInfo";
@@ -12,6 +12,8 @@ const DEBUG_SOURCE_CONTINUED: u32 = 102;
 
 pub struct Module {
     words: Vec<u32>,
+    /// The new value of a decoration, by its target and its kind.
+    changes: BTreeMap<(u32, u32), u32>,
 }
 
 impl Module {
@@ -23,17 +25,44 @@ impl Module {
             Some(first) if first.swap_bytes() == MAGIC_NUMBER => words.map(u32::swap_bytes).collect(),
             _ => Vec::new(),
         };
-        Self { words }
+        Self { words, changes: BTreeMap::new() }
     }
 
-    /// The opcode and the operands of each instruction before the functions.
-    fn declarations(&self) -> impl Iterator<Item = (Op, &[u32])> {
+    /// The opcode and the operands of each instruction.
+    pub(super) fn instructions(&self) -> impl Iterator<Item = (Op, &[u32])> {
         let mut rest = self.words.get(HEADER_WORDS..).unwrap_or_default();
-        let instructions = std::iter::from_fn(move || {
+        std::iter::from_fn(move || {
             let (first, operands) = rest.split_off(..(*rest.first()? >> 16) as usize)?.split_first()?;
             Some((Op::from_u32(first & 0xFFFF).unwrap_or(Op::Nop), operands))
-        });
-        instructions.take_while(|&(op, _)| op != Op::Function)
+        })
+    }
+
+    /// The instructions before the functions.
+    fn declarations(&self) -> impl Iterator<Item = (Op, &[u32])> {
+        self.instructions().take_while(|&(op, _)| op != Op::Function)
+    }
+
+    /// Sets or replaces a decoration that has one operand. Only [`Self::into_bytes`] shows it.
+    pub(super) fn decorate(&mut self, target: u32, kind: Decoration, value: u32) {
+        self.changes.insert((target, kind as u32), value);
+    }
+
+    pub(super) fn into_bytes(mut self) -> Vec<u8> {
+        // The annotations end where the types begin.
+        let annotations = self.instructions().take_while(|(op, _)| !op.is_type());
+        let (mut end, mut old) = (HEADER_WORDS.min(self.words.len()), Vec::new());
+        for (op, operands) in annotations {
+            end += 1 + operands.len();
+            if let (Op::Decorate, &[target, kind, _]) = (op, operands) {
+                old.push(((target, kind), end - 1));
+            }
+        }
+        for (key, place) in old {
+            self.words[place] = self.changes.remove(&key).unwrap_or(self.words[place]);
+        }
+        let decorate = |(&(target, kind), &value)| [4 << 16 | Op::Decorate as u32, target, kind, value];
+        self.words.splice(end..end, self.changes.iter().flat_map(decorate));
+        self.words.into_iter().flat_map(u32::to_le_bytes).collect()
     }
 
     pub(super) fn specialization_constants(&self) -> Vec<Declared> {
@@ -93,6 +122,6 @@ fn bytes(words: &[u32]) -> impl Iterator<Item = u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0)
 }
 
-fn string(words: &[u32]) -> String {
+pub(super) fn string(words: &[u32]) -> String {
     String::from_utf8_lossy(&bytes(words).collect::<Vec<_>>()).into_owned()
 }

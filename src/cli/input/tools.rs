@@ -1,75 +1,110 @@
-//! GLSL and HLSL through `glslang`, and SPIR-V assembly through `spirv-as`.
+//! Runs the programs that translate other languages to SPIR-V, and passes on what they say.
 
-use super::{Language, stage_in_name};
+use super::stage_in_name;
 use crate::arguments::Common;
 use crate::failure::Cause;
 use crate::files;
 use gcnc::{Options, Stage};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-struct Tool {
+/// A shader's text, and how it is to be translated.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub path: &'a Path,
+    /// Comments may be in any encoding that ASCII is part of.
+    pub text: &'a [u8],
+    pub flags: &'a Common,
+    pub options: &'a Options,
+}
+
+/// What a tool made of a shader.
+pub struct Translation {
+    pub spirv: Vec<u8>,
+    /// Each starts with the tool's name.
+    pub warnings: Vec<String>,
+}
+
+/// One of a tool's messages, on one line.
+pub struct Diagnostic {
+    pub is_error: bool,
+    pub text: String,
+}
+
+pub struct Tool {
     /// Its name, and then any that it had before.
-    names: &'static [&'static str],
-    debian_package: &'static str,
+    pub names: &'static [&'static str],
+    /// What to do if it is missing.
+    pub advice: &'static str,
+    pub output_flag: &'static str,
+    /// Finds the errors and warnings in what it prints.
+    pub diagnostics: fn(&str) -> Vec<Diagnostic>,
 }
 
-const GLSLANG: Tool = Tool { names: &["glslang", "glslangValidator"], debian_package: "glslang-tools" };
-const SPIRV_AS: Tool = Tool { names: &["spirv-as"], debian_package: "spirv-tools" };
+const SPIRV_AS: Tool = Tool {
+    names: &["spirv-as"],
+    advice: "it is in the Vulkan SDK, and in Debian's spirv-tools",
+    output_flag: "-o",
+    diagnostics: |log| {
+        let errors = log.lines().filter_map(|line| line.strip_prefix("error: "));
+        errors.map(|text| Diagnostic { is_error: true, text: text.trim().to_owned() }).collect()
+    },
+};
 
-pub fn glslang(
-    path: &Path,
-    text: &[u8],
-    language: Language,
-    flags: &Common,
-    options: &Options,
-) -> Result<Vec<u8>, Cause> {
-    // Comments may be in any encoding that ASCII is part of.
-    if text.contains(&0) {
-        return Err("the text is not UTF-8".into());
-    }
-    let wanted = options.stage.map(|stage| match stage {
-        Stage::Vertex => "vert",
-        Stage::Fragment => "frag",
-        _ => "comp",
-    });
-    let stage = stage_in_name(path).or(wanted).ok_or("the name does not tell the shader's stage; give --stage")?;
-    let mut arguments = glslang_arguments(language, flags, options);
-    arguments.extend(["-S".into(), stage.into()]);
-    if path.is_file() && !files::is_standard_stream(path) {
-        // Given the file's own name, glslang finds what it includes, and puts that name in the line table.
-        let looks_like_a_flag = path.as_os_str().as_encoded_bytes().starts_with(b"-");
-        let path = Path::new(if looks_like_a_flag { "." } else { "" }).join(path);
-        let result = GLSLANG.translate(&[&arguments[..], &[path.clone().into()]].concat(), "");
-        // Older releases stumble over a byte-order mark.
-        if result.is_ok() || !text.starts_with("\u{FEFF}".as_bytes()) {
-            return result;
-        }
-        arguments.push(include(&Path::new(".").join(path.with_file_name(""))));
-    }
-    arguments.insert(0, "--stdin".into());
-    GLSLANG.translate(&arguments, files::text(text)?)
-}
-
-fn glslang_arguments(language: Language, flags: &Common, options: &Options) -> Vec<OsString> {
-    let mut words = vec!["-V", "--quiet", "--target-env", "vulkan1.2", "--auto-map-bindings", "--auto-map-locations"];
-    if language == Language::Hlsl {
-        words.extend(["-D", "-e", options.entry.as_deref().unwrap_or("main")]);
-    }
-    words.extend(options.debug_info.then_some("-g"));
-    words.extend(flags.defines.iter().flat_map(|define| ["--define-macro", define]));
-    words.extend(flags.glslang.iter().map(String::as_str));
-    words.into_iter().map(OsString::from).chain(flags.include_folders.iter().map(|folder| include(folder))).collect()
-}
-
-fn include(folder: &Path) -> OsString {
-    OsString::from_iter(["-I".as_ref(), folder.as_os_str()])
-}
+pub const NO_ENTRY_POINT: &str = "the entry point was not found; name its function with --entry";
 
 pub fn assemble(text: &str) -> Result<Vec<u8>, Cause> {
-    SPIRV_AS.translate(&["--preserve-numeric-ids".into(), "-".into()], text)
+    Ok(SPIRV_AS.translate(&["--preserve-numeric-ids".into(), "-".into()], text)?.spirv)
+}
+
+impl Request<'_> {
+    /// The stage, as the extension that glslang takes for it.
+    pub fn stage(&self) -> Result<&'static str, Cause> {
+        let wanted = self.options.stage.map(|stage| match stage {
+            Stage::Vertex => "vert",
+            Stage::Fragment => "frag",
+            _ => "comp",
+        });
+        Ok(stage_in_name(self.path).or(wanted).ok_or("the name does not tell the shader's stage; give --stage")?)
+    }
+
+    pub fn entry(&self) -> &str {
+        self.options.entry.as_deref().unwrap_or("main")
+    }
+
+    /// The shader's path as an argument, unless it is a stream, which cannot be read again. Given the file's own name, a
+    /// tool finds what it includes, and puts that name in the line table.
+    pub fn file(&self) -> Option<PathBuf> {
+        let looks_like_a_flag = matches!(self.path.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
+        let is_file = self.path.is_file() && !files::is_standard_stream(self.path);
+        is_file.then(|| Path::new(if looks_like_a_flag { "." } else { "" }).join(self.path))
+    }
+
+    /// The arguments that name the shader: its own file, or else a copy in `scratch` that includes from the same folder.
+    pub fn file_or_copy(&self, scratch: &Path) -> io::Result<Vec<OsString>> {
+        if let Some(file) = self.file() {
+            return Ok(vec![file.into()]);
+        }
+        let copy = scratch.join("input");
+        std::fs::write(&copy, self.text)?;
+        Ok(vec![joined("-I", self.folder()), copy.into()])
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        Path::new(".").join(self.path.with_file_name(""))
+    }
+
+    /// `-D` and `-I`, which all the compilers spell alike.
+    pub fn preprocessor_arguments(&self) -> impl Iterator<Item = OsString> {
+        let defines = self.flags.defines.iter().map(|define| joined("-D", define));
+        defines.chain(self.flags.include_folders.iter().map(|folder| joined("-I", folder)))
+    }
+}
+
+pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
+    OsString::from_iter([flag.as_ref(), value.as_ref()])
 }
 
 /// A file, unlike a pipe, cannot fill up while the tool waits for its own output to be read.
@@ -81,34 +116,35 @@ fn piped(text: &str) -> io::Result<Stdio> {
 }
 
 impl Tool {
-    fn run(&self, arguments: &[OsString], input: &str, output: &Path) -> Result<Output, Cause> {
+    pub fn run(&self, arguments: &[OsString], input: &str) -> Result<Output, Cause> {
         for name in self.names {
-            match Command::new(name).args(arguments).arg("-o").arg(output).stdin(piped(input)?).output() {
+            match Command::new(name).args(arguments).stdin(piped(input)?).output() {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 result => return Ok(result.map_err(|error| format!("cannot run {name}: {error}"))?),
             }
         }
-        let (tool, package) = (self.names[0], self.debian_package);
-        Err(format!("this language needs `{tool}` on the PATH; it is in the Vulkan SDK, and in Debian's {package}")
-            .into())
+        Err(format!("this language needs `{}` on the PATH; {}", self.names[0], self.advice).into())
     }
 
-    /// The SPIR-V that the tool writes, or else its first complaint.
-    fn translate(&self, arguments: &[OsString], input: &str) -> Result<Vec<u8>, Cause> {
+    /// The SPIR-V that the tool writes and its warnings, or else its first error.
+    pub fn translate(&self, arguments: &[OsString], input: &str) -> Result<Translation, Cause> {
         let (tool, folder) = (self.names[0], tempfile::tempdir()?);
         let spirv = folder.path().join("shader.spv");
-        let output = self.run(arguments, input, &spirv)?;
+        let output = self.run(&[arguments, &[self.output_flag.into(), spirv.clone().into()]].concat(), input)?;
         let log = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+        let (errors, warnings): (Vec<_>, Vec<_>) = (self.diagnostics)(&log).into_iter().partition(|it| it.is_error);
         // Later errors mostly follow from the first.
-        let first_error = log.lines().find_map(|line| line.strip_prefix("ERROR: ").or(line.strip_prefix("error: ")));
-        // Some releases of glslang only warn of this, and make an empty shader.
-        if first_error.unwrap_or(&log).contains("Entry point not found") {
-            return Err("the entry point was not found; name its function with --entry".into());
+        match errors.first().map(|error| error.text.as_str()) {
+            Some(NO_ENTRY_POINT) => Err(NO_ENTRY_POINT.into()),
+            _ if output.status.success() => {
+                let spirv = files::read(&spirv).map_err(|cause| format!("{tool} wrote no SPIR-V: {cause}"))?;
+                let mut warnings: Vec<_> = warnings.iter().map(|warning| format!("{tool}: {}", warning.text)).collect();
+                warnings.dedup();
+                Ok(Translation { spirv, warnings })
+            }
+            Some(error) => Err(format!("{tool}: {error}").into()),
+            None if log.trim().is_empty() => Err(format!("{tool}: {}", output.status).into()),
+            None => Err(format!("{tool}: {}", Vec::from_iter(log.split_whitespace()).join(" ")).into()),
         }
-        if output.status.success() {
-            return Ok(files::read(&spirv).map_err(|cause| format!("{tool} wrote no SPIR-V: {cause}"))?);
-        }
-        let cause = first_error.or(log.lines().next()).map_or(output.status.to_string(), |line| line.trim().to_owned());
-        Err(format!("{tool}: {cause}").into())
     }
 }

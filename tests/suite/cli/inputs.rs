@@ -98,12 +98,26 @@ fn the_longest_chain_that_is_allowed_compiles() {
 #[test]
 fn a_missing_tool_is_named() {
     let folder = Folder::new();
-    for (input, tool) in [("scale.comp", "glslang"), ("scale.comp.hlsl", "glslang"), ("scale.spvasm", "spirv-as")] {
+    for (input, tool) in [("scale.comp", "glslang"), ("scale.comp.hlsl", "dxc"), ("scale.spvasm", "spirv-as")] {
         let done = Done::of(folder.command(&format!("compile {input}")).env("PATH", folder.path("")));
         assert!(
             done.stderr.starts_with(&format!("gcnc: {input}: this language needs `{tool}` on the PATH")),
             "{done:?}"
         );
         assert_eq!(done.status, Some(1));
+    }
+}
+
+#[test]
+fn utf16_is_named() {
+    let folder = Folder::new();
+    for name in ["scale.json", "scale.wgsl", "scale.comp", "scale.comp.hlsl", "scale.slang", "scale.spvasm"] {
+        let text = folder.text(name);
+        let line = if name.ends_with("json") { format!("run {name} --out out") } else { format!("compile {name}") };
+        for (mark, order) in [("\u{FEFF}", 0), ("\u{FEFF}", 8), ("", 0), ("", 8)] {
+            let units = mark.encode_utf16().chain(text.encode_utf16());
+            folder.write(name, Vec::from_iter(units.flat_map(|unit| unit.rotate_left(order).to_le_bytes())));
+            folder.refuses(&line, &format!("{name}: the text is UTF-16"));
+        }
     }
 }
