@@ -68,9 +68,9 @@ fn a_tools_complaint_is_one_message() {
 #[test]
 fn a_message_of_several_lines_is_kept_whole() {
     let folder = Folder::new();
-    folder.write("a.comp", "#version 450\nvoid main() { float a = float(1l); }\n");
+    folder.write("a.comp", "#version 450\nvoid main() { float a = float(1.0hf); }\n");
     let message = folder.run("compile a.comp").stderr;
-    assert!(message.contains("include: GL_ARB_gpu_shader_int64, ") && message.lines().count() == 1, "{message}");
+    assert!(message.contains("include: GL_AMD_gpu_shader_half_float, ") && message.lines().count() == 1, "{message}");
 }
 
 #[test]
