@@ -300,6 +300,10 @@ typedef uint32_t GcncProperty;
 // `second_argument` unless that is `GCNC_NONE`.
 #define GCNC_USER_KERNEL_ARGUMENTS 14
 
+// The samples that a pixel's first invocation leaves to the others: 0 without sample shading, and 0xAAAA, 0xEEEE, 0xFEFE
+// or 0xFFFE for 2, 4, 8 or 16 invocations a pixel.
+#define GCNC_USER_SAMPLE_SHADING 15
+
 // The four components at the location `index`.
 #define GCNC_VARYING_LOCATION 0
 

@@ -78,6 +78,9 @@ pub const GCNC_USER_GLOBAL_TABLE: GcncUserData = 13;
 /// The address of the kernel arguments. Among them, the push constants lie at `argument`, and HSA's hidden arguments at
 /// `second_argument` unless that is `GCNC_NONE`.
 pub const GCNC_USER_KERNEL_ARGUMENTS: GcncUserData = 14;
+/// The samples that a pixel's first invocation leaves to the others: 0 without sample shading, and 0xAAAA, 0xEEEE, 0xFEFE
+/// or 0xFFFE for 2, 4, 8 or 16 invocations a pixel.
+pub const GCNC_USER_SAMPLE_SHADING: GcncUserData = 15;
 
 /// One or more user SGPRs with a single meaning. An address takes two, the low half first.
 #[repr(C)]
@@ -207,6 +210,7 @@ fn user_sgprs(sgprs: &gcnc::UserSgprs) -> GcncUserSgprs {
         UserData::DrawIndex => (GCNC_USER_DRAW_INDEX, 0, 0),
         UserData::GroupCount(axis) => (GCNC_USER_GROUP_COUNT, axis.into(), 0),
         UserData::SamplePositions => (GCNC_USER_SAMPLE_POSITIONS, 0, 0),
+        UserData::SampleShading => (GCNC_USER_SAMPLE_SHADING, 0, 0),
         UserData::ScratchWords => (GCNC_USER_SCRATCH_WORDS, 0, 0),
         UserData::ScratchPointer => (GCNC_USER_SCRATCH_POINTER, 0, 0),
         UserData::ScratchDescriptor => (GCNC_USER_SCRATCH_DESCRIPTOR, 0, 0),

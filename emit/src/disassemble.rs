@@ -15,7 +15,7 @@ pub fn disassemble(bytes: &[u8]) -> Result<String, LoadError> {
 }
 
 fn state(f: &mut Formatter<'_>, object: &CodeObject<'_>) -> fmt::Result {
-    listing::heading(f, object.target, object.abi)?;
+    listing::heading(f, object.target, object.abi, object.xnack)?;
     if let Some(info) = &object.info {
         listing::shader_info(f, info)?;
     }

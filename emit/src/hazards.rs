@@ -1,8 +1,8 @@
 //! Inserts `s_nop`, because some pairs of instructions go wrong unless a few others lie between them.
 //!
 //! Needs the final waits and blocks, since every instruction and branch between the two counts. Afterwards each pair
-//! is far enough apart on every path. It keeps ACO's rules as well as LLVM's, and assumes that xnack is off. An
-//! instruction that can be the second of a pair looks back over at most five others on each path.
+//! is far enough apart on every path. It keeps ACO's rules as well as LLVM's. An instruction that can be the second of
+//! a pair looks back over at most five others on each path.
 
 use crate::edit::{Edit, Editor};
 use crate::layout::branches_on_edge;

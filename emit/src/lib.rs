@@ -3,12 +3,14 @@
 //! [`Emitter::finish`] runs the passes. The [`Program`] that it returns writes the object, or the listing.
 
 mod branches;
+mod clauses;
 #[cfg(feature = "disassemble")]
 mod disassemble;
 mod dwarf;
 mod edit;
 mod elf;
 mod error;
+mod float_mode;
 mod hazards;
 mod layout;
 mod listing;
@@ -25,14 +27,18 @@ pub use sources::{SourcePosition, Sources};
 pub use state::{Registers, Statistics};
 pub use validate::validate;
 
-use gcnc_machine::{code::Code, info::MachineFunctionInfo, target::Target};
-use {branches::BranchSimplifier, hazards::HazardResolver, layout::Layout, waits::WaitInserter};
+use gcnc_machine::target::{Features, Target};
+use gcnc_machine::{code::Code, info::MachineFunctionInfo};
+use {
+    branches::BranchSimplifier, clauses::ClauseBreaker, hazards::HazardResolver, layout::Layout, waits::WaitInserter,
+};
 
 /// The passes, with the buffers that they keep between shaders.
 #[derive(Debug, Default)]
 pub struct Emitter {
     branches: BranchSimplifier,
     waits: WaitInserter,
+    clauses: ClauseBreaker,
     hazards: HazardResolver,
     layout: Layout,
 }
@@ -46,7 +52,11 @@ impl Emitter {
         target: Target,
     ) -> Result<Program<'a>, Error> {
         self.branches.run(code);
+        float_mode::set_denormal_modes(code, info);
         self.waits.run(code, target);
+        if target.has(Features::XNACK_ON) {
+            self.clauses.run(code);
+        }
         self.hazards.run(code, target);
         self.layout.run(code, target)?;
         let statistics = Statistics::new(&self.layout, code, info, target);

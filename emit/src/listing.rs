@@ -3,12 +3,12 @@
 use crate::{Program, Sources, metadata};
 use gcnc_machine::info::{Abi, ShaderInfo};
 use gcnc_machine::object::{CONFIG_SECTION, registers};
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Features, Target};
 use std::fmt::{Formatter, Result};
 
 pub(crate) fn write(f: &mut Formatter<'_>, program: &Program<'_>, sources: Option<&Sources>) -> Result {
     let (name, layout) = (metadata::symbol(program), program.layout);
-    heading(f, program.target, program.info.abi)?;
+    heading(f, program.target, program.info.abi, program.target.has(Features::XNACK_ON))?;
     shader_info(f, &program.info.shader)?;
     match program.info.abi {
         Abi::AmdPal => register_comments(f, metadata::pal_registers(program))?,
@@ -59,8 +59,8 @@ fn instructions(f: &mut Formatter<'_>, program: &Program<'_>, sources: Option<&S
     Ok(())
 }
 
-pub(crate) fn heading(f: &mut Formatter<'_>, target: Target, abi: Abi) -> Result {
-    writeln!(f, "; {target}, {}", abi.triple())
+pub(crate) fn heading(f: &mut Formatter<'_>, target: Target, abi: Abi, allows_xnack: bool) -> Result {
+    writeln!(f, "; {target}, {}{}", abi.triple(), if allows_xnack { ", safe with xnack on" } else { "" })
 }
 
 pub(crate) fn register_comments(f: &mut Formatter<'_>, registers: impl IntoIterator<Item = (u32, u32)>) -> Result {

@@ -48,6 +48,10 @@ pub(crate) fn pal_registers(program: &Program<'_>) -> Vec<(u32, u32)> {
     let shader = &program.info.shader;
     let mut registers: Vec<_> = program.common_registers().collect();
     let user_data = StageRegisters::of(shader.stage).user_data;
+    // PAL fills SGPR 0 whether or not the shader reads it.
+    if shader.user_sgprs.first().is_some_and(|sgprs| sgprs.first > 0) {
+        registers.push((user_data, pal::GLOBAL_TABLE));
+    }
     for sgprs in &shader.user_sgprs {
         for number in (0..sgprs.content.dwords()).map(|part| u32::from(sgprs.first) + u32::from(part)) {
             let source = match sgprs.content {
@@ -142,8 +146,8 @@ pub(crate) fn hsa(program: &Program<'_>) -> (hsa::Metadata, KernelDescriptor) {
         vgpr_spill_count: statistics.spilled_vgprs,
         wavefront_size: target.wave_size,
     };
-    let target =
-        format!("{}--{target}{}", Abi::AmdHsa.triple(), if target.has(Features::XNACK) { ":xnack-" } else { "" });
+    let needs_xnack_off = target.has(Features::XNACK) && !target.has(Features::XNACK_ON);
+    let target = format!("{}--{target}{}", Abi::AmdHsa.triple(), if needs_xnack_off { ":xnack-" } else { "" });
     (hsa::Metadata { kernels: vec![kernel], target, version: [1, 2] }, descriptor)
 }
 

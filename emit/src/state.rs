@@ -19,7 +19,7 @@ pub struct Statistics {
     pub code_bytes: u32,
     /// VGPRs in use, with those that the hardware fills. Not rounded.
     pub vgprs: u32,
-    /// SGPRs in use, with those that the hardware fills and VCC. Not rounded.
+    /// SGPRs in use, with those that the hardware fills, VCC and XNACK_MASK. Not rounded.
     pub sgprs: u32,
     /// VGPRs that were spilled.
     pub spilled_vgprs: u32,
@@ -77,6 +77,7 @@ fn count_registers(layout: &Layout, info: &MachineFunctionInfo, target: Target) 
         (0, 0) if !traits.contains(Traits::READS_VCC) => 0,
         _ => vcc.len(),
     };
+    let special = special.max(target.reserved_sgprs() as usize);
     let vgprs = in_use(Reg::FIRST_VGPR.into()..Reg::COUNT).max(info.input_vgprs.into());
     (vgprs as u32, (in_use(0..flat_scratch.start).max(info.input_sgprs.into()) + special) as u32)
 }

@@ -10,10 +10,12 @@ use crate::{Error, plan::Needs};
 use gcnc_ir::{Axis, Builtin, FloatControls, Module, Stage};
 use gcnc_machine::function::{MachineFunction, VReg};
 use gcnc_machine::info::{
-    self, Abi, ExportFormat, INFO_VERSION, MAX_USER_SGPRS, PsInputs, SystemSgprs, UserData, UserSgprs, VertexAttribute,
+    self, Abi, ExportFormat, INFO_REVISION, INFO_VERSION, MAX_USER_SGPRS, PsInputs, SystemSgprs, UserData, UserSgprs,
+    VertexAttribute,
 };
 use gcnc_machine::{
     isa::Reg,
+    object::pal,
     target::{Features, Target},
 };
 use smallvec::SmallVec;
@@ -149,15 +151,20 @@ impl Interface {
                 hidden: counts.map(|_| hidden).next(),
             });
         } else {
-            contents.extend(inputs::user_data(module, needs, output.info.shader.vertex.as_ref()));
+            contents.extend(inputs::user_data(module, needs, abi, output.info.shader.vertex.as_ref()));
             contents.extend(counts.map(|axis| UserData::GroupCount(axis as u8)));
-            self.add_tables(needs, &mut contents);
+            self.add_tables(needs, abi, &mut contents);
         }
         // Addresses come before single words, so that they are aligned. Only scratch has its own place.
-        contents[usize::from(has_scratch)..].sort_by_key(|content| content.dwords() == 1);
+        // PAL wants its client's entries in one run, so what it fills at each draw comes last.
+        let is_from_pal = |content: &UserData| {
+            abi == Abi::AmdPal && matches!(content, UserData::BaseVertex | UserData::BaseInstance | UserData::DrawIndex)
+        };
+        contents[usize::from(has_scratch)..].sort_by_key(|content| (content.dwords() == 1, is_from_pal(content)));
         let mut next = 0u8;
         for content in contents {
-            let first = next.next_multiple_of(content.dwords());
+            let lowest = if content == UserData::GlobalTable { 0 } else { first_free_sgpr(abi) };
+            let first = next.max(lowest).next_multiple_of(content.dwords());
             let value = output.argument(Reg::sgprs(first, content.dwords()));
             if let UserData::PushConstant(offset) = content {
                 self.inline_push_constants.push((offset / 4, value));
@@ -171,10 +178,10 @@ impl Interface {
     }
 
     /// Adds the sets and the push constants: themselves if there is room, else their address.
-    fn add_tables(&self, needs: &Needs, contents: &mut SmallVec<[UserData; 16]>) {
+    fn add_tables(&self, needs: &Needs, abi: Abi, contents: &mut SmallVec<[UserData; 16]>) {
         let room = |contents: &[UserData]| {
-            let padding = u8::from(contents.first() == Some(&UserData::GlobalTable));
-            usize::from(MAX_USER_SGPRS - padding - contents.iter().map(|content| content.dwords()).sum::<u8>())
+            let placed = contents.iter().filter(|&&content| content != UserData::GlobalTable);
+            usize::from(MAX_USER_SGPRS - first_free_sgpr(abi) - placed.map(|content| content.dwords()).sum::<u8>())
         };
         let has_push_constants = !needs.push_dwords.is_empty();
         if 2 * (self.sets.len() + usize::from(has_push_constants)) <= room(contents) {
@@ -188,6 +195,11 @@ impl Interface {
             contents.extend(needs.push_dwords.iter().map(|dword| UserData::PushConstant(4 * dword)));
         }
     }
+}
+
+/// The first user SGPR that the loader does not keep for itself.
+fn first_free_sgpr(abi: Abi) -> u8 {
+    if abi == Abi::AmdPal { pal::FIRST_CLIENT_SGPR } else { 0 }
 }
 
 /// Checks the shader against the chip's limits, and notes what follows from the module alone.
@@ -205,7 +217,7 @@ fn describe(
         return Err(Error::Options(format!("the amdhsa ABI needs gfx700 or later, not {target}")));
     }
     let shader = &mut info.shader;
-    shader.version = INFO_VERSION;
+    (shader.version, shader.revision) = (INFO_VERSION, INFO_REVISION);
     shader.entry.clone_from(&module.functions[0].name);
     shader.push_constant_bytes = module.push_constant_bytes;
     shader.lds_bytes = if needs.has_shared { module.shared_bytes } else { 0 };

@@ -26,6 +26,7 @@ mod divide;
 mod double;
 mod dwords;
 mod float;
+mod gather;
 mod image_size;
 mod int64;
 mod memory;
@@ -33,6 +34,7 @@ mod narrow;
 mod subgroup;
 mod texture;
 
+pub(crate) use gather::{DATA_FORMAT, FORMAT_8_8_8_8, has_integer_gather_bug};
 pub(crate) use subgroup::identity;
 
 use gcnc_ir::{Alu, BuildError, Builder, FloatControls, Function, Module, Op, Stage, Type, Value};

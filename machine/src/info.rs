@@ -14,6 +14,9 @@ use serde::{Deserialize, Serialize};
 /// The version of the `.gcnc.info` format that this release writes.
 pub const INFO_VERSION: u32 = 1;
 
+/// The [revision](ShaderInfo::revision) that this release writes.
+pub const INFO_REVISION: u32 = 1;
+
 /// The most user SGPRs that the hardware loads.
 pub const MAX_USER_SGPRS: u8 = 16;
 
@@ -110,6 +113,10 @@ pub struct ShaderInfo {
     pub vertex: Option<VertexInfo>,
     /// Present for a fragment shader.
     pub pixel: Option<PixelInfo>,
+    /// 1 if the code is right under the loader that its ABI names. Objects of the first release have 0: they need a
+    /// driver that does just what this information says.
+    #[serde(default)]
+    pub revision: u32,
 }
 
 impl ShaderInfo {
@@ -182,6 +189,9 @@ pub enum UserData {
     GroupCount(u8),
     /// The address of the sample positions: for each sample two floats, x and y, within 0 to 1. It has room for 16.
     SamplePositions,
+    /// The samples that a pixel's first invocation leaves to the others: 0 without sample shading, and `0xAAAA`,
+    /// `0xEEEE`, `0xFEFE` or `0xFFFE` for 2, 4, 8 or 16 invocations a pixel.
+    SampleShading,
 }
 
 impl UserData {
@@ -194,6 +204,7 @@ impl UserData {
             | Self::BaseVertex
             | Self::BaseInstance
             | Self::DrawIndex
+            | Self::SampleShading
             | Self::GroupCount(_) => 1,
             _ => 2,
         }

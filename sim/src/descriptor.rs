@@ -47,6 +47,8 @@ impl BufferDescriptor {
     /// The largest stride.
     pub const MAX_STRIDE: u32 = (1 << 14) - 1;
 
+    const ATC: u32 = 1 << 24;
+
     /// `bytes` bytes without structure.
     pub fn raw(address: u64, bytes: u32) -> Self {
         const FLOAT_32: u32 = 7 << 12 | 4 << 15;
@@ -72,8 +74,20 @@ impl BufferDescriptor {
         Self([address as u32, (address >> 32) as u32 | 1 << 31, u32::MAX, target.scratch_word3])
     }
 
+    /// The same with ATC set, so that its address is one of the host process.
+    #[must_use]
+    pub fn with_atc(mut self) -> Self {
+        self.0[3] |= Self::ATC;
+        self
+    }
+
+    pub(crate) fn has_atc(self) -> bool {
+        self.0[3] & Self::ATC != 0
+    }
+
+    /// Its address in the lower half; bit 47 only chooses the half.
     pub(crate) fn address(self) -> u64 {
-        u64::from(self.0[0]) | u64::from(field(self.0[1], 0, 16)) << 32
+        u64::from(self.0[0]) | u64::from(field(self.0[1], 0, 15)) << 32
     }
 
     pub(crate) fn stride(self) -> u32 {
@@ -314,6 +328,8 @@ pub struct SamplerDescriptor {
     pub compare: Compare,
     /// Whether coordinates count texels.
     pub unnormalized: bool,
+    /// TRUNC_COORD: whether a place is cut to eight fraction bits, rather than rounded.
+    pub truncates: bool,
     /// Whether filtering continues across the edges of a cube.
     pub seamless: bool,
     /// The least and the greatest level of detail.
@@ -336,6 +352,7 @@ impl Default for SamplerDescriptor {
             wrap: [Wrap::ClampToEdge; 3],
             compare: Compare::Never,
             unnormalized: false,
+            truncates: false,
             seamless: true,
             lod_range: [0.0, 15.0],
             bias: 0.0,
@@ -354,7 +371,10 @@ impl SamplerDescriptor {
         let wrap = self.wrap.iter().rev().fold(0, |bits, &wrap| bits << 3 | wrap as u32);
         let mip = self.mip_filter.map_or(0, |filter| filter as u32 + 1);
         [
-            wrap | (self.compare as u32) << 12 | u32::from(self.unnormalized) << 15 | u32::from(!self.seamless) << 28,
+            wrap | (self.compare as u32) << 12
+                | u32::from(self.unnormalized) << 15
+                | u32::from(self.truncates) << 27
+                | u32::from(!self.seamless) << 28,
             fixed(self.lod_range[0], 12) | fixed(self.lod_range[1], 12) << 12,
             fixed(self.bias, 14) | (self.mag_filter as u32) << 20 | (self.min_filter as u32) << 22 | mip << 26,
             self.border << 30,
@@ -370,6 +390,7 @@ impl SamplerDescriptor {
             wrap: [wrap(0)?, wrap(3)?, wrap(6)?],
             compare: Compare::from_code(field(words[0], 12, 3)),
             unnormalized: field(words[0], 15, 1) != 0,
+            truncates: field(words[0], 27, 1) != 0,
             seamless: field(words[0], 28, 1) == 0,
             lod_range: [0, 12].map(|low| field(words[1], low, 12) as f32 / 256.0),
             bias: ((words[2] << 18) as i32 >> 18) as f32 / 256.0,

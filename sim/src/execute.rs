@@ -77,9 +77,22 @@ impl Execution<'_, '_> {
     /// Reports a rule that not every compiler keeps: an error in our own code, and a warning in any other.
     #[cold]
     fn fault_or_warn(&mut self, stop: Box<Stop>) -> Flow {
-        if !self.shader.is_foreign {
-            return Err(stop);
-        }
+        if self.shader.is_foreign { self.warn(stop) } else { Err(stop) }
+    }
+
+    /// Reports a rule that the first release did not keep: a warning in its objects, and an error in any other.
+    #[cold]
+    fn fault_unless_outdated(&mut self, cause: Cause) -> Flow {
+        if self.shader.is_outdated { self.warn(cause.into()) } else { Err(cause.into()) }
+    }
+
+    /// Reports a rule that neither the first release nor every other compiler keeps.
+    #[cold]
+    fn fault_in_new_code(&mut self, cause: Cause) -> Flow {
+        if self.shader.is_foreign { self.warn(cause.into()) } else { self.fault_unless_outdated(cause) }
+    }
+
+    fn warn(&mut self, stop: Box<Stop>) -> Flow {
         let (warnings, address) = (&self.device.warnings, self.address());
         if warnings.len() < MAX_WARNINGS && warnings.iter().all(|warning| warning.address != address) {
             let warning = self.fault(stop);
@@ -138,13 +151,26 @@ impl Execution<'_, '_> {
             return Err(Cause::UndeclaredRegister { file: "SGPRs", needed, declared }.into());
         }
         if self.shader.xnack {
-            wave.hazards.check_clause(inst)?;
+            let needed = wave.sgprs_used[0] + self.shader.target.reserved_sgprs() as usize;
+            if needed > declared {
+                self.fault_unless_outdated(Cause::UndeclaredRegister { file: "SGPRs", needed, declared })?;
+            }
+            self.wave.hazards.extend_clause(inst).or_else(|cause| self.fault_unless_outdated(cause))?;
+            inst.read().try_for_each(|reg| self.check_replay(inst, reg))?;
         }
-        if !wave.waits.is_idle {
+        if !self.wave.waits.is_idle {
             self.check_waits(step)?;
         }
         if step.may_need_wait_states || self.wave.hazards.follows_vector_memory() {
             self.wave.hazards.check(inst).or_else(|breach| self.report(breach))?;
+        }
+        Ok(())
+    }
+
+    /// Checks that `inst` leaves `operand` as it is, if the chip may have to run it again.
+    fn check_replay(&mut self, inst: &Inst, operand: Reg) -> Flow {
+        if inst.opcode.is_replayed_load(self.target()) && inst.written().any(|result| result.overlaps(operand)) {
+            return self.fault_in_new_code(Cause::UnreplayableLoad);
         }
         Ok(())
     }

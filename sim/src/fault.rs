@@ -137,6 +137,10 @@ pub enum Cause {
     MissingWaitState { rule: &'static str, needed: u32, found: u32, since: usize },
     #[error("with xnack, this run of memory instructions cannot be replayed")]
     UnreplayableClause,
+    #[error("with xnack, a load that overwrites its own address or descriptor cannot be replayed")]
+    UnreplayableLoad,
+    #[error("under HSA this chip reaches a buffer only through a descriptor with ATC set")]
+    MissingAtc,
     #[error("the never-written contents of {register:?} reach {sink}")]
     Undefined { register: Reg, sink: &'static str },
     #[error("the never-written contents of a register decide a branch")]

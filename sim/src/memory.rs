@@ -21,6 +21,16 @@ pub const SHARED_BASE: u64 = 1 << 48;
 /// The window through which they reach a lane's own scratch.
 pub const PRIVATE_BASE: u64 = 2 << 48;
 
+/// The bits that an address has in the upper half of the address space, where gfx9's graphics drivers put things.
+/// All that is mapped appears there too.
+pub const HIGH_HALF: u64 = u64::MAX << 47;
+
+/// The address in the lower half for one in either.
+#[inline]
+pub(crate) fn in_lower_half(address: u64) -> u64 {
+    if address >= HIGH_HALF { address - HIGH_HALF } else { address }
+}
+
 /// Memory could not be mapped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
 #[error("the device's memory is full: it holds {capacity} bytes in at most {} regions", SLOTS - FIRST_SLOT)]

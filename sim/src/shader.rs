@@ -3,12 +3,12 @@
 use crate::descriptor::BufferDescriptor;
 use crate::execute::Step;
 use crate::fault::{Cause, DeviceError, LaunchError};
-use crate::memory::{Memory, OutOfMemory, bytes_of};
-use gcnc_machine::info::Stage;
+use crate::memory::{HIGH_HALF, Memory, OutOfMemory, bytes_of};
+use gcnc_machine::info::{Abi, Stage};
 use gcnc_machine::isa::decode;
 use gcnc_machine::object::registers::{self as reg, StageRegisters};
 use gcnc_machine::object::{CodeObject, Kernel, LineTable, R_AMDGPU_ABS64, Relocation};
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Features, Target};
 use std::cell::OnceCell;
 
 /// How far a scalar load may read past the end of a table, or of constant data.
@@ -31,14 +31,14 @@ pub struct Registers {
 }
 
 impl Registers {
-    /// The values that a Mesa or PAL object gives for `stage`.
+    /// The values that Mesa or PAL programs for an object's `stage`.
     pub fn of_stage(object: &CodeObject<'_>, stage: Stage) -> Self {
         let (addresses, value) = (StageRegisters::of(stage), |address| object.register(address).unwrap_or(0));
-        Self {
-            rsrc1: value(addresses.rsrc1),
-            rsrc2: value(addresses.rsrc2),
-            tmpring_size: value(addresses.tmpring_size),
+        let mut rsrc1 = value(addresses.rsrc1);
+        if object.abi == Abi::Mesa3d && !is_outdated(object) {
+            rsrc1 = rsrc1 & !reg::FLOAT_MODE.put(reg::DENORMAL_MODES) | reg::FLOAT_MODE.put(reg::MESA_DENORMAL_MODES);
         }
+        Self { rsrc1, rsrc2: value(addresses.rsrc2), tmpring_size: value(addresses.tmpring_size) }
     }
 
     /// The values that an HSA runtime programs for `kernel`.
@@ -69,14 +69,24 @@ impl Registers {
     }
 }
 
+fn is_outdated(object: &CodeObject<'_>) -> bool {
+    object.info.as_ref().is_some_and(|info| info.revision == 0)
+}
+
 /// A shader that is ready to launch.
 pub struct Shader {
     pub(crate) target: Target,
     pub(crate) registers: Registers,
     /// Whether another compiler made it, so that the rules which only some compilers keep give warnings.
     pub is_foreign: bool,
+    /// Whether it has revision 0, and so must be spared what the first release did not know of loaders and chips.
+    pub is_outdated: bool,
     /// Whether its memory accesses may be replayed.
     pub xnack: bool,
+    /// Whether its buffers lie in a host process, which a descriptor reaches only with ATC.
+    pub needs_atc: bool,
+    /// What its loader sets in the addresses of its code and its tables: nothing, or [`HIGH_HALF`].
+    pub(crate) high_bits: u64,
     /// Where the object lies in memory.
     base: u64,
     /// Where the code lies within the object.
@@ -107,7 +117,10 @@ impl Shader {
             target,
             registers,
             is_foreign: false,
-            xnack: false,
+            is_outdated: false,
+            xnack: target.has(Features::XNACK_ON),
+            needs_atc: false,
+            high_bits: 0,
             base,
             text_address: 0,
             words,
@@ -146,9 +159,13 @@ impl Shader {
         }
         let text = memory.bytes(base + object.text_address, object.text.len()).unwrap_or_default();
         let words = text.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let (has, is_kernel) = (|feature| object.target.has(feature), object.abi == Abi::AmdHsa);
+        let is_high = has(Features::HIGH_ADDRESSES) && !is_kernel && !is_outdated(object);
         Ok(Self {
             is_foreign: object.info.is_none(),
-            xnack: object.xnack,
+            is_outdated: is_outdated(object),
+            xnack: object.xnack || has(Features::XNACK_ON),
+            high_bits: if is_high { HIGH_HALF } else { 0 },
             text_address: object.text_address,
             entry: (entry.wrapping_sub(object.text_address) / 4) as usize,
             lines: object.lines.clone(),
@@ -159,6 +176,12 @@ impl Shader {
     /// The low half of the address of PAL's global table, if it was [loaded](Self::load).
     pub fn global_table(&self) -> u32 {
         self.base as u32 - GLOBAL_TABLE_BYTES as u32
+    }
+
+    /// The scratch descriptor that its loader gives it.
+    pub(crate) fn scratch_descriptor(&self) -> [u32; 4] {
+        let descriptor = BufferDescriptor::scratch(self.target);
+        if self.needs_atc { descriptor.with_atc().0 } else { descriptor.0 }
     }
 
     /// The LDS of a work group.
@@ -185,7 +208,7 @@ impl Shader {
 
     /// Where word `index` lies in memory.
     pub(crate) fn address(&self, index: usize) -> u64 {
-        self.base + self.listed_address(index) as u64
+        (self.base + self.listed_address(index) as u64) | self.high_bits
     }
 
     /// The opposite of [`address`](Self::address).

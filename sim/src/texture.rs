@@ -139,13 +139,17 @@ impl Sampling<'_> {
     pub fn gather(&self, lookup: &Lookup, channel: usize, half_texel_off: bool) -> Result<Texel, Cause> {
         let level = self.choose_level(lookup.lod)[2] as u32;
         let shift = if half_texel_off { 0.5 } else { 0.0 };
-        let [x, y, _] = self.position(lookup, level).map(|position| straddle(position + shift).0);
+        let [x, y, _] = self.position(lookup, level).map(|position| self.straddle(position + shift).0);
         let mut gathered = [0; 4];
         for (result, [right, down]) in gathered.iter_mut().zip([[0, 1], [1, 1], [1, 0], [0, 0]]) {
             let texel = self.texel(lookup, level, [x + right, y + down, 0], Filter::Linear)?;
             *result = self.texture.select(texel)[channel];
         }
         Ok(gathered)
+    }
+
+    fn straddle(&self, position: f32) -> (i64, f32) {
+        straddle(if self.sampler.truncates { (position * 256.0).floor() / 256.0 } else { position })
     }
 
     /// The place in texels.
@@ -161,7 +165,7 @@ impl Sampling<'_> {
         }
         let dimensions = self.texture.image.kind.dimensions();
         let [(x, across), (y, down), (z, deep)] =
-            [0, 1, 2].map(|axis| if axis < dimensions { straddle(position[axis]) } else { (0, 0.0) });
+            [0, 1, 2].map(|axis| if axis < dimensions { self.straddle(position[axis]) } else { (0, 0.0) });
         let row = |y, z| blend_with(across, |step| self.texel(lookup, level, [x + step, y, z], filter));
         blend_with(deep, |slice| blend_with(down, |step| row(y + step, z + slice)))
     }

@@ -67,8 +67,8 @@ impl Case<'_> {
 
     fn user_sgprs(&self, buffer: u64, device: &mut Device<'_>) -> Vec<Option<u32>> {
         let is_integer = self.has("integer");
-        let format =
-            Format { data: DataFormat::D32, number: if is_integer { NumberFormat::Uint } else { NumberFormat::Float } };
+        let data = if self.has("bytes") { DataFormat::D8_8_8_8 } else { DataFormat::D32 };
+        let format = Format { data, number: if is_integer { NumberFormat::Uint } else { NumberFormat::Float } };
         let texels: Vec<u32> =
             (0..4 * 4 * 12).map(|texel| if is_integer { texel } else { (texel as f32).to_bits() }).collect();
         let (kind, layers) = if self.has("cubes") { (ImageType::Cube, 12) } else { (ImageType::D2, 1) };
@@ -113,7 +113,8 @@ impl Case<'_> {
             self.registers(target),
             &mut device.memory,
         )?;
-        (shader.is_foreign, shader.xnack) = (is_foreign, self.has("xnack"));
+        (shader.is_foreign, shader.needs_atc) = (is_foreign, self.has("hsa"));
+        shader.xnack |= self.has("xnack");
         let launch = Launch { shader: &shader, user_sgprs: &user_sgprs };
         if self.has("pixel") || self.has("vertex") {
             let partner = if self.has("pixel") { &VERTEX_SHADER[..] } else { &PIXEL_SHADER };

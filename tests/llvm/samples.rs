@@ -20,7 +20,12 @@ fn assemble(listing: &str, options: &Options) -> Vec<u8> {
     let mut tool = Command::new("llvm-mc-22");
     tool.args([format!("-triple={}", options.abi.triple()), format!("-mcpu={}", options.target)]);
     tool.args(["--amdhsa-code-object-version=5", "-filetype=obj", "-o", "-"]);
-    run(tool.args(options.target.has(Features::XNACK).then_some("-mattr=-xnack")), listing.as_bytes())
+    run(
+        tool.args(
+            (options.target.has(Features::XNACK) && !options.target.has(Features::XNACK_ON)).then_some("-mattr=-xnack"),
+        ),
+        listing.as_bytes(),
+    )
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn report(tool: &str, options: &[&str], object: &[u8]) -> String {
 fn assemble(listing: &str, target: Target, abi: Abi) -> Vec<u8> {
     let (triple, chip) = (format!("-triple={}", abi.triple()), format!("-mcpu={target}"));
     let mut options = vec![&*triple, &chip, "--amdhsa-code-object-version=5", "-filetype=obj", "-o", "-"];
-    options.extend(target.has(Features::XNACK).then_some("-mattr=-xnack"));
+    options.extend((target.has(Features::XNACK) && !target.has(Features::XNACK_ON)).then_some("-mattr=-xnack"));
     run("llvm-mc-22", &options, listing.as_bytes())
 }
 

@@ -46,7 +46,7 @@ fn an_empty_endless_loop_stays_one() {
 
 #[test]
 fn constant_data_is_found_from_the_program_counter() {
-    let (mut emitter, info) = (Emitter::default(), MachineFunctionInfo::default());
+    let (mut emitter, info) = (Emitter::default(), MachineFunctionInfo { float_mode: 0xC0, ..Default::default() });
     let program = emitter.finish(&mut sample(), &info, target("gfx900")).unwrap();
     let bytes: Vec<_> = program.text.iter().flat_map(|word| word.to_le_bytes()).collect();
     // `s_getpc_b64` gives 4, and the third word is the literal that is added.
@@ -81,7 +81,7 @@ fn long_branches_arrive_forwards_and_backwards() {
         code.end_block(branch(Scc0, rng.random_range(0..BLOCKS), (number + 1) % BLOCKS));
     }
     let exits: Vec<_> = code.blocks.iter().map(|block| block.exit).collect();
-    let (mut emitter, info) = (Emitter::default(), MachineFunctionInfo::default());
+    let (mut emitter, info) = (Emitter::default(), MachineFunctionInfo { float_mode: 0xC0, ..Default::default() });
     let program = emitter.finish(&mut code, &info, target("gfx900")).unwrap();
     let text = program.text;
     assert!(text.len() > 100_000);

@@ -1,5 +1,6 @@
 //! Each pass of emission on small pieces of code, and the objects that come out.
 
+mod clauses;
 #[path = "../common/mod.rs"]
 mod common;
 mod hazards;
@@ -15,7 +16,7 @@ use gcnc_machine::isa::Inst;
 
 /// The finished instructions and labels on one line, with operands only for control instructions.
 fn outline(target: &str, mut code: Code) -> String {
-    let (target, info) = (common::target(target), MachineFunctionInfo::default());
+    let (target, info) = (common::target(target), MachineFunctionInfo { float_mode: 0xC0, ..Default::default() });
     gcnc_emit::validate(&code, target).unwrap();
     let listing = Emitter::default().finish(&mut code, &info, target).unwrap().listing(None);
     let shorten = |line: &str| {

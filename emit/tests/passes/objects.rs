@@ -158,6 +158,7 @@ fn the_info_section_is_what_the_manual_shows() {
     let example = manual.split_once("```json").unwrap().1.split_once("```").unwrap().0;
     let mut info = info(Stage::Fragment, Abi::Mesa3d);
     info.shader.user_sgprs.push(UserSgprs::new(2, UserData::PushConstants));
+    info.shader.revision = gcnc_machine::info::INFO_REVISION;
     let pixel = info.shader.pixel.as_mut().unwrap();
     pixel.interpolants =
         vec![Interpolant::new(Varying::Location(1), false), Interpolant::new(Varying::PrimitiveId, true)];

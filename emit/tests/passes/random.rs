@@ -101,7 +101,11 @@ impl Wave {
 
 #[test]
 fn no_walk_touches_a_register_too_early() {
-    let (mut rng, mut emitter, info) = (SmallRng::seed_from_u64(1), Emitter::default(), MachineFunctionInfo::default());
+    let (mut rng, mut emitter, info) = (
+        SmallRng::seed_from_u64(1),
+        Emitter::default(),
+        MachineFunctionInfo { float_mode: 0xC0, ..Default::default() },
+    );
     for round in 0..1500 {
         let target = target(["gfx600", "gfx803", "gfx900"][round % 3]);
         let program = emitter.finish(&mut random_code(&mut rng), &info, target).unwrap();

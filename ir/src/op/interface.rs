@@ -49,6 +49,8 @@ pub enum Builtin {
     SampleId,
     /// The pixel's covered samples.
     SampleCoverage,
+    /// Those of the covered samples that this invocation shades.
+    SampleMask,
     /// The layer being drawn to.
     Layer,
     /// The weight of the primitive's second vertex, an `f32`.

@@ -69,7 +69,7 @@ words! {
         LocalId(_ => Axis::X) = "local_id", GroupId(_ => Axis::X) = "group_id",
         GroupCount(_ => Axis::X) = "group_count", SubgroupId = "subgroup_id", LaneId = "lane_id",
         FragCoord(_ => Axis::X) = "frag_coord", FragW = "frag_w", FrontFacing = "front_facing",
-        SampleId = "sample_id", SampleCoverage = "sample_coverage", Layer = "layer",
+        SampleId = "sample_id", SampleCoverage = "sample_coverage", SampleMask = "sample_mask", Layer = "layer",
         BarycentricI(_ => Interpolation::default()) = "barycentric_i",
         BarycentricJ(_ => Interpolation::default()) = "barycentric_j"
     }

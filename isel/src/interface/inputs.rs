@@ -5,7 +5,7 @@ use crate::{Error, plan::Needs};
 use gcnc_ir::{Axis, Builtin, Interpolation, Modes, Module, Port, SamplePoint, Stage};
 use gcnc_machine::function::MachineFunction;
 use gcnc_machine::info::{
-    InputRate, Interpolant, PixelInfo, PsInputs, UserData, Varying, VertexAttribute, VertexFormat, VertexInfo,
+    Abi, InputRate, Interpolant, PixelInfo, PsInputs, UserData, Varying, VertexAttribute, VertexFormat, VertexInfo,
 };
 use gcnc_machine::isa::Reg;
 
@@ -40,17 +40,29 @@ fn indices(needs: &Needs, vertex: Option<&VertexInfo>) -> [bool; 2] {
 pub(super) fn user_data(
     module: &Module,
     needs: &Needs,
+    abi: Abi,
     vertex: Option<&VertexInfo>,
 ) -> impl Iterator<Item = UserData> + use<> {
     let [vertex_index, instance_index] = indices(needs, vertex);
+    // PAL writes both bases at each draw, side by side, even if the shader reads one or neither.
+    let has_both_bases = abi == Abi::AmdPal && module.stage == Stage::Vertex;
     let wanted = [
         (UserData::VertexBuffers, module.stage == Stage::Vertex && !needs.inputs.is_empty()),
         (UserData::SamplePositions, needs.has_sample_positions),
-        (UserData::BaseVertex, vertex_index || needs.has(Builtin::BaseVertex)),
-        (UserData::BaseInstance, instance_index || needs.has(Builtin::BaseInstance)),
+        (UserData::SampleShading, needs.has(Builtin::SampleMask) && !runs_per_sample(module, needs)),
+        (UserData::BaseVertex, has_both_bases || vertex_index || needs.has(Builtin::BaseVertex)),
+        (UserData::BaseInstance, has_both_bases || instance_index || needs.has(Builtin::BaseInstance)),
         (UserData::DrawIndex, needs.has(Builtin::DrawIndex)),
     ];
     wanted.into_iter().filter_map(|(content, is_wanted)| is_wanted.then_some(content))
+}
+
+/// Whether the shader itself asks to run once for each sample.
+fn runs_per_sample(module: &Module, needs: &Needs) -> bool {
+    let at_sample = PsInputs::PERSP_SAMPLE | PsInputs::LINEAR_SAMPLE;
+    module.modes.contains(Modes::PER_SAMPLE)
+        || needs.has(Builtin::SampleId)
+        || needs.builtins.iter().filter_map(|&builtin| pixel_input(builtin)).any(|input| input.0.intersects(at_sample))
 }
 
 /// The pixel input that holds a built-in, and which of its VGPRs.
@@ -132,7 +144,9 @@ impl Interface {
     }
 
     fn lay_out_pixel_inputs(&mut self, module: &Module, needs: &Needs, forced: PsInputs, output: &mut MachineFunction) {
-        let inputs = needs.builtins.iter().filter_map(|&builtin| Some((builtin, pixel_input(builtin)?)));
+        let for_mask = [Builtin::SampleCoverage, Builtin::SampleId].iter().filter(|_| needs.has(Builtin::SampleMask));
+        let inputs =
+            needs.builtins.iter().chain(for_mask).filter_map(|&builtin| Some((builtin, pixel_input(builtin)?)));
         let read: PsInputs = inputs.clone().map(|(_, (input, _))| input).collect();
         let enabled = read.made_safe(forced);
         let layout = enabled | forced;
@@ -147,9 +161,7 @@ impl Interface {
         pixel
             .interpolants
             .extend(needs.inputs.iter().filter_map(|&((port, flat), _)| Some(Interpolant::new(varying(port)?, flat))));
-        pixel.per_sample = module.modes.contains(Modes::PER_SAMPLE)
-            || needs.has(Builtin::SampleId)
-            || read.intersects(PsInputs::PERSP_SAMPLE | PsInputs::LINEAR_SAMPLE);
+        pixel.per_sample = runs_per_sample(module, needs);
         let info = &mut output.info;
         (info.spi_ps_input_addr, info.spi_ps_input_ena, info.input_vgprs) = (layout, enabled, layout.vgprs());
         info.shader.pixel = Some(pixel);

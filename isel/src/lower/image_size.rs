@@ -1,31 +1,34 @@
 //! Answers queries about an image from its descriptor, which the scalar unit reads without a wait for the texture unit.
 
 use super::Lower;
-use gcnc_ir::{Alu, Dim, Op, Texture, TextureFlags, TextureMode, TextureOperands, Value};
+use gcnc_ir::{Dim, Texture, TextureFlags, TextureMode, TextureOperands, Value};
 use gcnc_machine::target::Features;
-use smallvec::SmallVec;
 
-/// A field of a descriptor: its word, its lowest bit and its width.
+/// Some bits of a descriptor.
 #[derive(Clone, Copy)]
-struct Field(u8, u32, u32);
+pub(crate) struct Field {
+    pub word: u8,
+    pub first: u32,
+    pub width: u32,
+}
 
-const BUFFER_STRIDE: Field = Field(1, 16, 14);
-const EXTENTS: [Field; 3] = [Field(2, 0, 14), Field(2, 14, 14), Field(4, 0, 13)];
-const BASE_LEVEL: Field = Field(3, 12, 4);
-const LAST_LEVEL: Field = Field(3, 16, 4);
-const BASE_LAYER: Field = Field(5, 0, 13);
-const LAST_LAYER: Field = Field(5, 13, 13);
+impl Field {
+    pub const fn new(word: u8, first: u32, width: u32) -> Self {
+        Self { word, first, width }
+    }
+}
+
+const BUFFER_STRIDE: Field = Field::new(1, 16, 14);
+const EXTENTS: [Field; 3] = [Field::new(2, 0, 14), Field::new(2, 14, 14), Field::new(4, 0, 13)];
+const BASE_LEVEL: Field = Field::new(3, 12, 4);
+const LAST_LEVEL: Field = Field::new(3, 16, 4);
+const BASE_LAYER: Field = Field::new(5, 0, 13);
+const LAST_LAYER: Field = Field::new(5, 13, 13);
 
 impl Lower<'_> {
     /// Replaces each word that is taken from the query.
     pub(super) fn replace_query(&mut self, query: Value, texture: Texture, operands: &TextureOperands) {
-        let users: SmallVec<[Value; 4]> = self.function().users(query).collect();
-        for user in users {
-            let Op::Extract(index) = self.function().op(user) else { continue };
-            let answer = self.answer(texture, operands, index.into());
-            let answer = self.convert(Alu::Bitcast, self.ty(user), answer);
-            self.builder.function_mut().replace_all_uses_with(user, answer);
-        }
+        self.replace_words(query, |lower, index| lower.answer(texture, operands, index.into()));
     }
 
     fn answer(&mut self, texture: Texture, operands: &TextureOperands, index: usize) -> Value {
@@ -60,7 +63,7 @@ impl Lower<'_> {
         level.map_or(whole, |level| ir!(self (UMax (LShr whole (IAdd {self.field(image, BASE_LEVEL)} level)) 1)))
     }
 
-    fn field(&mut self, handle: Value, Field(word, first, width): Field) -> Value {
+    pub(super) fn field(&mut self, handle: Value, Field { word, first, width }: Field) -> Value {
         ir!(self (UBfe {self.descriptor_word(handle, word)} first width))
     }
 }

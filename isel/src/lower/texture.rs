@@ -1,7 +1,7 @@
 //! Turns a texture operation into an image instruction's address words, in the hardware's order.
 
-use super::Lower;
-use gcnc_ir::{Dim, Op, Stage, Texture, TextureFlags, TextureMode, TextureOperands, Value};
+use super::{Lower, has_integer_gather_bug};
+use gcnc_ir::{Alu, Dim, Op, Stage, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
 use gcnc_machine::target::Features;
 use smallvec::SmallVec;
 
@@ -43,7 +43,13 @@ impl Lower<'_> {
         words.extend_from_slice(&operands.coordinates);
         words.extend(operands.level.or(operands.min_lod));
         words.extend_from_slice(&operands.data);
-        Some(self.builder.instruction(Op::Image(texture), self.ty(value), &words))
+        let lowered = self.builder.instruction(Op::Image(texture), self.ty(value), &words);
+        if texture.mode == TextureMode::QueryLod {
+            self.mend_level_of_detail(value, lowered, &operands.coordinates);
+        } else if texture.dim == Dim::Cube && has_integer_gather_bug(texture, self.target) {
+            self.unscale_cube_texels(value, lowered, operands.image);
+        }
+        Some(lowered)
     }
 
     /// Level 0 has shorter instructions, and only a fragment shader has quads to choose another.
@@ -78,15 +84,38 @@ impl Lower<'_> {
         if texture.dim == Dim::Cube {
             self.project_onto_face(operands);
         }
-        let gathers_integers =
-            matches!(texture.mode, TextureMode::Gather(_)) && texture.flags.contains(TextureFlags::INTEGER);
-        if gathers_integers && self.has(Features::BUG_INTEGER_GATHER) {
-            let (image, level) = (operands.image, ir!(self 0));
-            for (axis, coordinate) in operands.coordinates[..2].iter_mut().enumerate() {
-                let size = self.extent(image, axis, Some(level));
-                *coordinate = ir!(self (FAdd {*coordinate} (FMul (FRcp (UToF:F32 size)) {-0.5f32})));
+        if has_integer_gather_bug(*texture, self.target) {
+            self.move_back_half_a_texel(*texture, operands);
+        }
+    }
+
+    /// Replaces each word that is taken from `tuple` by what `word` builds for its index.
+    pub(super) fn replace_words(&mut self, tuple: Value, mut word: impl FnMut(&mut Self, u8) -> Value) {
+        let users: SmallVec<[Value; 4]> = self.function().users(tuple).collect();
+        for user in users {
+            let Op::Extract(index) = self.function().op(user) else { continue };
+            let replacement = word(self, index);
+            let replacement = self.convert(Alu::Bitcast, self.ty(user), replacement);
+            self.builder.function_mut().replace_all_uses_with(user, replacement);
+        }
+    }
+
+    /// Where no coordinate changes across the quad, the level of detail is minus infinity, and the hardware's is not
+    /// reliable. The users of `query` get the least float there, and otherwise what `lowered` gives.
+    fn mend_level_of_detail(&mut self, query: Value, lowered: Value, coordinates: &[Value]) {
+        const TOP_LEFT_RIGHT_AND_BELOW: [u8; 3] = [0b00_00_00_00, 0b01_01_01_01, 0b10_10_10_10];
+        let mut is_constant = ir!(self true);
+        for &coordinate in coordinates {
+            if self.function().constant(coordinate).is_none() {
+                let [origin, right, below] = TOP_LEFT_RIGHT_AND_BELOW
+                    .map(|lanes| self.builder.instruction(Op::QuadShuffle(lanes), Type::F32, &[coordinate]));
+                is_constant = ir!(self (And is_constant (And (FEq origin right) (FEq origin below))));
             }
         }
+        self.replace_words(query, |lower, index| {
+            let word = lower.builder.instruction(Op::Extract(index), Type::F32, &[lowered]);
+            if index == 1 { ir!(lower (Select is_constant {f32::MIN} word)) } else { word }
+        });
     }
 
     /// Replaces a direction by s and t from 1 to 2, and the face with 8 for each layer.

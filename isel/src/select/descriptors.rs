@@ -5,13 +5,19 @@ use super::operands::Location;
 use crate::interface::MOST_SET_BYTES;
 use gcnc_ir::{Op, Type, Value};
 use gcnc_machine::function::{InstFlags, Part, RegClass, VReg};
-use gcnc_machine::info::{Binding, Stage, UserData};
+use gcnc_machine::info::{Abi, Binding, Stage, UserData};
 use gcnc_machine::isa::{Modifiers, Opcode, Opcode::*, Operand};
 use gcnc_machine::target::Features;
 use smallvec::SmallVec;
 
 /// The last word of a descriptor for plain bytes: channels in order, and a 32-bit format so that it counts as bound.
-pub(super) const RAW_BUFFER_WORD: u32 = 4 | 5 << 3 | 6 << 6 | 7 << 9 | 7 << 12 | 4 << 15;
+const RAW_BUFFER_WORD: u32 = 4 | 5 << 3 | 6 << 6 | 7 << 9 | 7 << 12 | 4 << 15;
+
+/// The bit of that word which makes the address one of the host process.
+const ATC: u32 = 1 << 24;
+
+/// The bits of a buffer descriptor's word 1 that hold its address. The stride and the swizzle bit lie above them.
+const ADDRESS_HIGH_BITS: u32 = 0xFFFF;
 
 /// How many instructions early a descriptor may be loaded to join its neighbour.
 const DESCRIPTOR_WINDOW: usize = 96;
@@ -75,9 +81,14 @@ impl Selector<'_> {
         let base = Location::from_fn(2, |_| self.sgpr());
         let content = self.out.info.shader.user_sgprs[0].content;
         let given = self.user_data(content);
+        let mut rest = Location::pair(Part::Const(u32::MAX), Part::Const(self.target.scratch_word3));
         match content {
             UserData::ScratchWords => self.out.copy(base.parts(), &[given]),
-            UserData::ScratchDescriptor => self.out.copy(&[base.low(), base.high(), Part::Hole(2)], &[given]),
+            // Only the runtime knows the ring's size, and whether it needs ATC.
+            UserData::ScratchDescriptor => {
+                rest = Location::from_fn(2, |_| self.sgpr());
+                self.out.copy(&[base.low(), base.high(), rest.low(), rest.high()], &[given]);
+            }
             UserData::ScratchPointer => self.scalar_load(ScalarBase::Address(given.into()), None, 0, base.parts()),
             _ => {
                 let high = self.sgpr();
@@ -87,12 +98,24 @@ impl Selector<'_> {
             }
         }
         let own = self.scalar_sum(base, Location::pair(wave_offset.into(), Part::Const(0)));
-        self.join(4, &[own.low(), own.high(), Part::Const(u32::MAX), Part::Const(self.target.scratch_word3)])
+        self.join(4, &[own.low(), own.high(), rest.low(), rest.high()])
     }
 
-    pub(super) fn raw_descriptor(&mut self, address: Location, bytes: Part) -> VReg {
+    /// Word 3 of a descriptor that the shader builds.
+    pub(super) fn raw_buffer_word(&self) -> u32 {
+        let needs_atc = self.pipeline.abi == Abi::AmdHsa && self.has(Features::HSA_NEEDS_ATC);
+        RAW_BUFFER_WORD | if needs_atc { ATC } else { 0 }
+    }
+
+    pub(super) fn raw_descriptor(&mut self, mut address: Location, bytes: Part) -> VReg {
+        // An HSA runtime's addresses are those of a process, in the lower half.
+        if self.has(Features::HIGH_ADDRESSES) && self.pipeline.abi != Abi::AmdHsa {
+            let halves = if address.parts().len() == 1 { self.split(address.low()) } else { address };
+            address =
+                Location::pair(halves.low(), self.scalar(s_and_b32, &[halves.high(), Part::Const(ADDRESS_HIGH_BITS)]));
+        }
         let parts: SmallVec<[Part; 4]> =
-            address.parts().iter().copied().chain([bytes, Part::Const(RAW_BUFFER_WORD)]).collect();
+            address.parts().iter().copied().chain([bytes, Part::Const(self.raw_buffer_word())]).collect();
         self.join(4, &parts)
     }
 
@@ -240,6 +263,20 @@ impl Selector<'_> {
         }
         let address = self.in_sgprs(handle);
         self.load_descriptor(handle, ScalarBase::Address(address), None, 0)
+    }
+
+    /// A copy of a descriptor of `dwords`, with one word changed.
+    pub(super) fn patch_descriptor(
+        &mut self,
+        descriptor: Part,
+        dwords: u8,
+        word: usize,
+        change: impl FnOnce(&mut Self, Part) -> Part,
+    ) -> Part {
+        let mut words: SmallVec<[Part; 8]> = (0..dwords).map(|_| self.sgpr()).collect();
+        self.out.copy(&words, &[descriptor]);
+        words[word] = change(self, words[word]);
+        self.join(dwords, &words).into()
     }
 
     pub(super) fn descriptor_word(&mut self, handle: Value, word: u8) -> Part {

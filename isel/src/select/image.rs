@@ -2,10 +2,18 @@
 
 use super::Selector;
 use super::memory::{self, Dwords, finish_access};
+use super::operands::CopyKey;
+use crate::lower::{DATA_FORMAT, FORMAT_8_8_8_8, has_integer_gather_bug};
 use gcnc_ir::{AtomicOp, Dim, Op, Texture, TextureFlags, TextureMode, Value};
-use gcnc_machine::function::{InstFlags, Part};
+use gcnc_machine::function::{Bank, InstFlags, Part};
 use gcnc_machine::isa::{Flags, Modifiers, Opcode, Opcode::*};
 use gcnc_machine::target::Features;
+
+/// In word 0 of a sampler.
+const TRUNC_COORD: u32 = 1 << 27;
+
+/// What word 1 of an image loses when its number format goes from uint to uscaled, or from sint to sscaled.
+const INTEGER_LESS_SCALED: u32 = 2 << 26;
 
 /// For each way to choose the level: plain, with a reference, with an offset, and with both.
 #[rustfmt::skip]
@@ -63,8 +71,14 @@ impl Selector<'_> {
         let (handles, words) = operands.split_at(1 + usize::from(texture.has_sampler()));
         let words: Dwords = words.iter().map(|&word| self.part(word)).collect();
         let (address, data) = words.split_at(words.len() - texture.data_words());
-        let descriptor = self.descriptor(handles[0]);
-        let sampler = handles.get(1).map_or(Part::OFF, |&sampler| self.descriptor(sampler));
+        let mut descriptor = self.descriptor(handles[0]);
+        let mut sampler = handles.get(1).map_or(Part::OFF, |&sampler| self.descriptor(sampler));
+        if matches!(texture.mode, TextureMode::Gather(_)) {
+            sampler = self.without_truncation(sampler);
+        }
+        if texture.dim == Dim::Cube && has_integer_gather_bug(texture, self.target) {
+            descriptor = self.scaled_if_bytes(descriptor);
+        }
         let (results, dmask) = self.texel_results(texture, value);
         let is_coherent = texture.flags.intersects(TextureFlags::COHERENT | TextureFlags::VOLATILE);
         let glc = if matches!(texture.mode, TextureMode::Atomic(_)) { !results.is_empty() } else { is_coherent };
@@ -83,10 +97,7 @@ impl Selector<'_> {
         };
         let live = self.live_mask().filter(|_| texture.writes());
         let mut inst = self.out.inst(opcode);
-        if !results.is_empty() {
-            inst.results(&results);
-        }
-        inst.operand(descriptor).vector_operands(address);
+        inst.returned(&results).operand(descriptor).vector_operands(address);
         if texture.dim == Dim::Buffer {
             inst.operand(Part::Const(0));
         } else if texture.has_sampler() || texture.writes() {
@@ -96,6 +107,25 @@ impl Selector<'_> {
             inst.vector_operands(data);
         }
         finish_access(inst.modifiers(modifiers), flags, live);
+    }
+
+    /// Drivers set TRUNC_COORD for nearest filters, but a gather must round its coordinates as a linear filter does.
+    fn without_truncation(&mut self, sampler: Part) -> Part {
+        self.shared_copy(CopyKey { original: sampler, bank: Bank::Sgpr, shift: 0, addend: 0 }, |selector| {
+            selector.patch_descriptor(sampler, 4, 0, |selector, word| {
+                selector.scalar(s_and_b32, &[word, Part::Const(!TRUNC_COORD)])
+            })
+        })
+    }
+
+    /// Makes an image of four 8-bit integers one of scaled numbers. Lowering converts those back.
+    fn scaled_if_bytes(&mut self, image: Part) -> Part {
+        self.patch_descriptor(image, 8, DATA_FORMAT.word.into(), |selector, word| {
+            let scaled = selector.scalar(s_sub_i32, &[word, Part::Const(INTEGER_LESS_SCALED)]);
+            let format = selector.scalar(s_bfe_u32, &[word, Part::Const(DATA_FORMAT.width << 16 | DATA_FORMAT.first)]);
+            selector.scalar_into(s_cmp_eq_u32, Part::OFF, &[format, Part::Const(FORMAT_8_8_8_8)]);
+            selector.scalar(s_cselect_b32, &[scaled, word])
+        })
     }
 
     fn image_modifiers(&self, texture: Texture, dmask: u8) -> Modifiers {

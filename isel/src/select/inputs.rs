@@ -53,9 +53,21 @@ impl Selector<'_> {
             Builtin::LaneId => self.count_below(Location::pair(Part::Const(u32::MAX), Part::Const(u32::MAX))),
             Builtin::FrontFacing => self.vector(v_cmp_lt_f32, &[Part::Const(0), given]),
             Builtin::SampleId => self.vector(v_bfe_u32, &[given, Part::Const(8), Part::Const(4)]),
+            Builtin::SampleMask => self.sample_mask(),
             Builtin::Layer => self.vector(v_bfe_u32, &[given, Part::Const(16), Part::Const(13)]),
             _ => self.or_center_if_covered(builtin, given),
         }
+    }
+
+    /// The hardware gives the whole pixel's coverage. An invocation has the first one's samples, moved up by its id.
+    fn sample_mask(&mut self) -> Part {
+        let of_first = match self.interface.user_data(UserData::SampleShading) {
+            Some(of_others) => self.scalar(s_not_b32, &[of_others.into()]),
+            None => Part::Const(1),
+        };
+        let (id, coverage) = (self.builtin(Builtin::SampleId), self.builtin(Builtin::SampleCoverage));
+        let own = self.vector(v_lshlrev_b32, &[id, of_first]);
+        self.vector(v_and_b32, &[own, coverage])
     }
 
     /// If centres are enabled too, the hardware computes no centroids for a wave of whole quads, and sets the top bit of

@@ -1,7 +1,7 @@
 //! Loads, stores and atomics on buffers, scratch and plain addresses.
 
 use super::Selector;
-use super::descriptors::{RAW_BUFFER_WORD, ScalarBase};
+use super::descriptors::ScalarBase;
 use super::operands::{CopyKey, Location};
 use crate::plan::{Form, Group, Space};
 use gcnc_ir::{AccessFlags, Alu, AtomicOp, Op, Value};
@@ -250,7 +250,7 @@ impl Selector<'_> {
     fn global_address(&mut self, address: Value, offset: u32) -> Address {
         let (location, modifiers, soffset) = (self.peek(address), Modifiers::immediate(offset as i32), Part::Const(0));
         if self.has(Features::ADDR64) {
-            let base = self.join(4, &[0, 0, 0, RAW_BUFFER_WORD].map(Part::Const));
+            let base = self.join(4, &[0, 0, 0, self.raw_buffer_word()].map(Part::Const));
             Address {
                 path: Path::Buffer,
                 base: Part::from(base).into(),
@@ -300,9 +300,7 @@ impl Selector<'_> {
         // Helpers have arrays of their own.
         let live = self.live_mask().filter(|_| !data.is_empty() && group.space != Space::Scratch);
         let mut inst = self.out.inst(opcode);
-        if !results.is_empty() {
-            inst.results(results);
-        }
+        inst.returned(results);
         if path == Path::Buffer {
             inst.operands(base.parts()).vector_operands(vgprs.parts()).operand(soffset);
         } else {

@@ -281,6 +281,18 @@ impl InstBuilder<'_> {
         self
     }
 
+    /// Adds what a memory access returns, a dword a part, if it returns anything. A compare-and-swap in a buffer or an
+    /// image also claims the registers of its comparator.
+    pub fn returned(&mut self, parts: &[Part]) -> &mut Self {
+        match parts.len() {
+            0 => self,
+            dwords if self.inst.opcode().is_some_and(Opcode::is_tied_compare_and_swap) => {
+                self.results(&[parts, &[Part::Hole(dwords as u8)]].concat())
+            }
+            _ => self.results(parts),
+        }
+    }
+
     /// Adds an operand of one part.
     #[inline]
     pub fn operand(&mut self, part: impl Into<Part>) -> &mut Self {

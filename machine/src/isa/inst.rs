@@ -18,8 +18,9 @@ use crate::target::Target;
 ///
 /// So `v_mac`, `v_madak` and `v_madmk` all compute `operands[0] * operands[1] + operands[2]`, and the K of the last
 /// two is always a literal. `v_cndmask_b32` takes the value for 0, the value for 1, and the mask. A buffer or image
-/// atomic with `glc` returns into the start of its data. A load that fills half a register has the old value as its
-/// last, tied operand. SCC, M0, EXEC and the VCC of `v_div_fmas` are hidden: see [`Traits`].
+/// atomic with `glc` returns into the start of its data, and the result of a compare-and-swap may name all of that.
+/// A load that fills half a register has the old value as its last, tied operand.
+/// SCC, M0, EXEC and the VCC of `v_div_fmas` are hidden: see [`Traits`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     /// What it does.

@@ -317,6 +317,27 @@ impl Opcode {
         self == Self::v_interp_p1_f32 && target.has(Features::LDS_16_BANKS)
     }
 
+    /// Whether it is a load that `target` may run again after a page fault, so that it must not overwrite its address.
+    #[inline]
+    pub fn is_replayed_load(self, target: Target) -> bool {
+        target.has(Features::XNACK_ON)
+            && matches!(self.unit(), Unit::Smem | Unit::Vmem)
+            && !self.has(Traits::STORE | Traits::ATOMIC | Traits::TIED)
+    }
+
+    /// Whether it is a buffer or image compare-and-swap. If one returns, it may overwrite all its data registers.
+    #[inline]
+    pub fn is_tied_compare_and_swap(self) -> bool {
+        self.is_image_compare_and_swap()
+            || matches!(
+                self,
+                Self::buffer_atomic_cmpswap
+                    | Self::buffer_atomic_cmpswap_x2
+                    | Self::buffer_atomic_fcmpswap
+                    | Self::buffer_atomic_fcmpswap_x2
+            )
+    }
+
     /// Whether it must run even if nothing reads its results.
     #[inline]
     pub fn has_side_effects(self) -> bool {

@@ -13,6 +13,9 @@ pub const BASE_INSTANCE: u32 = 0x1000_0004;
 /// The value that asks for the draw's number.
 pub const DRAW_INDEX: u32 = 0x1000_0005;
 
+/// The first user SGPR that a client may fill. PAL keeps SGPR 0 for the global table, and 1 for a shader's own table.
+pub const FIRST_CLIENT_SGPR: u8 = 2;
+
 /// The whole note.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

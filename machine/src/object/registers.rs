@@ -91,6 +91,11 @@ registers! {
     PA_CL_VS_OUT_CNTL         0x2881C [];
 }
 
+/// The bits of FLOAT_MODE that say what happens to denormals.
+pub const DENORMAL_MODES: u32 = 0xF0;
+/// What Mesa's loader puts there, whatever an object says: flushed in f32, and kept in f16 and f64.
+pub const MESA_DENORMAL_MODES: u32 = 0xC0;
+
 /// The addresses of the registers that each stage has its own of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StageRegisters {

@@ -71,23 +71,23 @@ pub(super) static CHIPS: [Chip; 20] = chips! {
     "gfx600" Gfx6 0x20 ["tahiti"]            [FAST_FMA BUG_MRTZ_ENABLE];
     "gfx601" Gfx6 0x21 ["pitcairn" "verde"]  [BUG_MRTZ_ENABLE];
     "gfx602" Gfx6 0x3a ["hainan" "oland"]    [];
-    "gfx700" Gfx7 0x22 ["kaveri"]            [];
+    "gfx700" Gfx7 0x22 ["kaveri"]            [HSA_NEEDS_ATC];
     "gfx701" Gfx7 0x23 ["hawaii"]            [FAST_FMA];
     "gfx702" Gfx7 0x24 []                    [FAST_FMA LDS_16_BANKS];
-    "gfx703" Gfx7 0x25 ["kabini" "mullins"]  [LDS_16_BANKS];
+    "gfx703" Gfx7 0x25 ["kabini" "mullins"]  [LDS_16_BANKS HSA_NEEDS_ATC];
     "gfx704" Gfx7 0x26 ["bonaire"]           [];
-    "gfx705" Gfx7 0x3b []                    [LDS_16_BANKS];
-    "gfx801" Gfx8 0x28 ["carrizo"]           [FAST_FMA XNACK UNPACKED_D16];
+    "gfx705" Gfx7 0x3b []                    [LDS_16_BANKS HSA_NEEDS_ATC];
+    "gfx801" Gfx8 0x28 ["carrizo"]           [FAST_FMA XNACK XNACK_ON HSA_NEEDS_ATC UNPACKED_D16];
     "gfx802" Gfx8 0x29 ["iceland" "tonga"]   [BUG_SGPR_INIT UNPACKED_D16];
     "gfx803" Gfx8 0x2a ["fiji" "polaris10" "polaris11" "polaris12" "vegam"] [UNPACKED_D16];
     "gfx805" Gfx8 0x3c ["tongapro"]          [BUG_SGPR_INIT UNPACKED_D16];
-    "gfx810" Gfx8 0x2b ["stoney"]            [LDS_16_BANKS XNACK];
+    "gfx810" Gfx8 0x2b ["stoney"]            [LDS_16_BANKS XNACK XNACK_ON HSA_NEEDS_ATC];
     "gfx900" Gfx9 0x2c ["vega10"]            [MAD_MIX];
-    "gfx902" Gfx9 0x2d ["raven"]             [MAD_MIX];
+    "gfx902" Gfx9 0x2d ["raven"]             [MAD_MIX XNACK_ON];
     "gfx904" Gfx9 0x2e ["vega12"]            [FMA_MIX];
     "gfx906" Gfx9 0x2f ["vega20"]            [FMA_MIX DEEP_LEARNING SRAMECC];
-    "gfx909" Gfx9 0x31 ["raven2"]            [MAD_MIX];
-    "gfx90c" Gfx9 0x32 ["renoir"]            [MAD_MIX];
+    "gfx909" Gfx9 0x31 ["raven2"]            [MAD_MIX XNACK_ON];
+    "gfx90c" Gfx9 0x32 ["renoir"]            [MAD_MIX XNACK_ON];
 };
 
 /// How many waves of a shader a SIMD runs at once, and why no more.
@@ -118,6 +118,7 @@ pub enum OccupancyLimit {
 const SIMDS: u32 = 4;
 const LDS_BYTES_PER_SIMD: u32 = 16 << 10;
 const VCC_SGPRS: u32 = 2;
+const XNACK_MASK_SGPRS: u32 = 2;
 const INIT_BUG_SGPRS: u32 = 96;
 
 impl Chip {
@@ -158,11 +159,19 @@ impl Chip {
         self.features.contains(features)
     }
 
-    /// The `e_flags` of our objects: xnack off, and ECC either way.
+    /// The `e_flags` of our objects: xnack either way where the chip has it on, else off; and ECC either way.
     pub fn e_flags(&self, abi: Abi) -> u32 {
+        const XNACK_ANY: u32 = 0x100;
         let (xnack_off, ecc_any) = if abi == Abi::AmdHsa { (0x200, 0x400) } else { (0, 0x200) };
+        let xnack = if self.has(Features::XNACK_ON) { XNACK_ANY } else { xnack_off };
         let flag = |feature, bits| if self.has(feature) { bits } else { 0 };
-        u32::from(self.elf_machine) | flag(Features::XNACK, xnack_off) | flag(Features::SRAMECC, ecc_any)
+        u32::from(self.elf_machine) | flag(Features::XNACK, xnack) | flag(Features::SRAMECC, ecc_any)
+    }
+
+    /// The SGPRs at the top of a wave's share that it needs whatever its code names. With xnack on, the hardware
+    /// writes XNACK_MASK, which lies below VCC.
+    pub fn reserved_sgprs(&self) -> u32 {
+        if self.has(Features::XNACK_ON) { VCC_SGPRS + XNACK_MASK_SGPRS } else { 0 }
     }
 
     /// The SGPR count to declare for code that uses `sgprs`, VCC included.
@@ -192,10 +201,10 @@ impl Chip {
         self.addressable_vgprs / waves.max(1) / self.vgpr_granule * self.vgpr_granule
     }
 
-    /// The most SGPRs, not counting VCC, that leave room for `waves` on a SIMD.
+    /// The most SGPRs, not counting VCC and XNACK_MASK, that leave room for `waves` on a SIMD.
     pub fn max_sgprs(&self, waves: u32) -> u32 {
         let share = self.sgpr_pool / waves.max(1) / self.sgpr_granule * self.sgpr_granule;
-        share.saturating_sub(VCC_SGPRS).min(self.addressable_sgprs)
+        share.saturating_sub(self.reserved_sgprs().max(VCC_SGPRS)).min(self.addressable_sgprs)
     }
 
     /// The waves that a SIMD must hold for a work group of `group_lanes` to start. With [`Self::max_vgprs`] and

@@ -116,6 +116,13 @@ bitflags::bitflags! {
         const HAZARD_M0_READ = 1 << 53;
         /// `s_setreg` needs two wait states after another, not one.
         const HAZARD_SLOW_SETREG = 1 << 54;
+
+        /// It runs with xnack on, whatever an object says.
+        const XNACK_ON = 1 << 55;
+        /// An HSA runtime gives it the process's own addresses, which a buffer descriptor reaches only with ATC set.
+        const HSA_NEEDS_ATC = 1 << 56;
+        /// Graphics drivers use the upper half of the address space, where the top 17 bits of an address are set.
+        const HIGH_ADDRESSES = 1 << 57;
     }
 }
 
@@ -143,4 +150,5 @@ pub(super) const GFX8: Features = UP_TO_GFX8.union(FROM_GFX8).union(Features::BU
 pub(super) const GFX9: Features = FROM_GFX8.union(features! {
     GLOBAL SDWA_SCALAR PACKED ADD_NO_CARRY THREE_OPERAND_INTEGER FAST_FMA IMAGE_1D_AS_2D XNACK SMEM_SGPR_PLUS_OFFSET
     WIDE_SCRATCH MIN_MAX_FLUSH DEPTH_IS_LAST_LAYER VIEWPORT_WITH_LAYER APERTURE_REGISTERS HAZARD_M0_READ
+    HIGH_ADDRESSES
 });

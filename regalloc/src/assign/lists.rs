@@ -324,7 +324,9 @@ impl Assigner<'_> {
 
     fn is_early_clobber(&self, inst: &MachineInst, result: &Slot) -> bool {
         result.constraints.contains(Constraints::EARLY_CLOBBER)
-            || inst.opcode().is_some_and(|opcode| opcode.is_early_clobber(self.target))
+            || inst
+                .opcode()
+                .is_some_and(|opcode| opcode.is_early_clobber(self.target) || opcode.is_replayed_load(self.target))
     }
 
     /// Finds registers for a result that begins with `slot`, and claims them.

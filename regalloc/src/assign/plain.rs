@@ -25,6 +25,7 @@ impl Assigner<'_> {
             || result.is_placed()
             || opcode.has(Traits::READS_VCC)
             || opcode.is_early_clobber(self.target)
+            || opcode.is_replayed_load(self.target)
         {
             return None;
         }

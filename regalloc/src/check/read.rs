@@ -274,8 +274,11 @@ impl Reader<'_> {
         let results: Vec<&[Slot]> = lists(function.results(inst)).collect();
         for (index, &result) in long.results.iter().enumerate() {
             let Some(reg) = self.match_list(results.get(index).copied(), result, Class::B32)? else { continue };
-            let is_early = results[index][0].constraints.contains(Constraints::EARLY_CLOBBER);
+            let is_early =
+                results[index][0].constraints.contains(Constraints::EARLY_CLOBBER) || opcode.is_replayed_load(target);
             require(!is_early || long.read().all(|read| !read.overlaps(reg)), Fault::Constraint)?;
+            let claims_all_data = !opcode.is_tied_compare_and_swap() || long.stored_data() == Some(reg);
+            require(claims_all_data, Fault::Constraint)?;
             for (slot, dword) in results[index].iter().flat_map(|slot| (0..slot.dwords).map(move |dword| (slot, dword)))
             {
                 self.push(Step::Set(Place::of(reg, slot.offset + dword), self.symbols.of(slot.part, dword)));

@@ -256,7 +256,7 @@ impl Generator {
             let (address, data) = (self.vector_list(1), self.vector_list(dwords));
             let old = (kind == 1).then(|| self.define(VGPR));
             let mut inst = self.function.inst(opcode);
-            old.into_iter().for_each(|old| _ = inst.result(old));
+            old.into_iter().for_each(|old| _ = inst.returned(&[old.into()]));
             inst.operands(&descriptor).vector_operands(&address).operand(ZERO).vector_operands(&data);
             inst.modifiers(Modifiers::NONE.with(Flags::OFFEN | Flags::GLC));
             if is_exact {

@@ -12,7 +12,7 @@ fn allocate_many(count: u64, shape: Shape, tiny_budget: bool) -> [u32; 2] {
     let scale = std::env::var("GCNC_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
     let (mut allocator, mut code, mut spilled) = (Allocator::default(), Code::default(), [0; 2]);
     for seed in 0..count * scale {
-        let target = target(["gfx600", "gfx703", "gfx802", "gfx803", "gfx900"][seed as usize % 5]);
+        let target = target(["gfx600", "gfx703", "gfx802", "gfx803", "gfx900", "gfx801", "gfx902"][seed as usize % 7]);
         let (mut function, options) =
             (generate(seed, shape), Options { schedule: seed % 4 != 0, tiny_budget, verify: true });
         let outcome = allocator.allocate(&mut function, target, options, &mut code);

@@ -6,7 +6,7 @@ use super::Execution;
 use crate::alu::atomic::Atomic;
 use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
-use crate::wave::{LANES, lanes};
+use crate::wave::{LANES, RUBBISH, lanes};
 use gcnc_machine::isa::{Flags, Inst, Opcode, Reg, Traits, Unit};
 use gcnc_machine::target::{Features, Generation};
 
@@ -292,8 +292,12 @@ impl Execution<'_, '_> {
                 let new = apply(atomic, u64::from_le_bytes(old), data, second);
                 self.write(lane, address, &new.to_le_bytes()[..4 * dwords], 0)?;
             }
-            for (dword, result) in (0..dwords).filter_map(|dword| Some((dword, result?))) {
-                self.wave.registers.vgpr_mut(result, dword).set(lane, word_of(&old[4 * dword..]), 0);
+            let Some(result) = result else { continue };
+            for dword in 0..usize::from(result.dwords()) {
+                // What a compare-and-swap leaves in the rest of its data registers is not known.
+                let (bits, undefined) =
+                    if dword < dwords { (word_of(&old[4 * dword..]), 0) } else { (RUBBISH, u32::MAX) };
+                self.wave.registers.vgpr_mut(result, dword).set(lane, bits, undefined);
             }
         }
         Ok(())

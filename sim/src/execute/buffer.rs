@@ -83,8 +83,11 @@ impl Execution<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn buffer_descriptor(&self, reg: Reg) -> Flow<BufferDescriptor> {
+    pub(super) fn buffer_descriptor(&mut self, reg: Reg) -> Flow<BufferDescriptor> {
         let buffer = BufferDescriptor(self.wave.registers.defined_words(reg, "a descriptor")?);
+        if self.shader.needs_atc && !buffer.has_atc() {
+            self.fault_unless_outdated(Cause::MissingAtc)?;
+        }
         if buffer.is_buffer() { Ok(buffer) } else { Err(Cause::BadDescriptor("buffer").into()) }
     }
 

@@ -3,7 +3,7 @@
 use super::Execution;
 use super::access::{Access, Addresses, Kind, Space};
 use crate::fault::{Cause, Flow};
-use crate::memory::{PRIVATE_BASE, SCRATCH_BASE, SHARED_BASE};
+use crate::memory::{PRIVATE_BASE, SCRATCH_BASE, SHARED_BASE, in_lower_half};
 use crate::wave::{Queue, lanes};
 use gcnc_machine::isa::{Class, Detail, Format, Inst, Operand, Reg};
 use gcnc_machine::target::Features;
@@ -75,7 +75,7 @@ impl Execution<'_, '_> {
         let base = self.defined_operand(inst.operands[1], Class::B64, "an address")?;
         let base = base.wrapping_add_signed(inst.modifiers.immediate.into());
         for address in &mut addresses.at {
-            *address = address.wrapping_add(base);
+            *address = in_lower_half(address.wrapping_add(base));
             if format == Format::Scratch {
                 *address = PRIVATE_BASE | u64::from(*address as u32);
             }

@@ -6,9 +6,9 @@ use super::step::check_declared;
 use crate::alu::atomic::Atomic;
 use crate::descriptor::{ImageDescriptor, ImageType, SamplerDescriptor, field};
 use crate::fault::{Cause, Flow};
-use crate::format::Texel;
+use crate::format::{DataFormat, Texel};
 use crate::texture::{Lookup, Sampling, Texture, cube};
-use crate::wave::{Interface, LANES, Queue, lanes};
+use crate::wave::{Interface, LANES, Queue, RUBBISH, lanes};
 use gcnc_machine::isa::{Flags, Inst, Reg, Traits};
 use gcnc_machine::target::Features;
 
@@ -134,8 +134,17 @@ impl Execution<'_, '_> {
         let (layout, exec) = (Layout::new(operation, image.kind, is_array, address), self.wave.registers.exec());
         check_declared(layout.address, self.shader)?;
         self.wave.waits.check_read(layout.address)?;
+        if self.shader.xnack {
+            self.wave.hazards.add_clause_address(layout.address).or_else(|cause| self.fault_unless_outdated(cause))?;
+            self.check_replay(inst, layout.address)?;
+        }
         self.wave.registers.require_defined(layout.address, exec, u32::MAX, "an address")?;
+        let is_byte_cube = image.kind == ImageType::Cube && image.format.data == DataFormat::D8_8_8_8;
+        if task == Task::Gather && is_byte_cube && self.gathers_half_a_texel_off(image) {
+            self.fault_in_new_code(Cause::HardwareBug("a gather from a cube of 8-bit integers needs a scaled format"))?;
+        }
 
+        let unreliable_lanes = if task == Task::QueryLod { self.lanes_without_derivatives(&layout) } else { 0 };
         let mut texels = [[0; 4]; LANES];
         match task {
             Task::Store | Task::Atomic(_) => return self.write_image(inst, task, texture, &layout),
@@ -157,7 +166,29 @@ impl Execution<'_, '_> {
             }),
         }
         self.put_image_texels(inst, operation, image.format.is_integer() || task == Task::Size, &texels);
+        let dmask = inst.modifiers.dmask();
+        if let Some(result) = inst.results[0].reg().filter(|_| dmask & 2 != 0 && !self.shader.is_outdated) {
+            let second = usize::from(dmask & 1).min(usize::from(result.dwords()) - 1);
+            lanes(unreliable_lanes)
+                .for_each(|lane| self.wave.registers.vgpr_mut(result, second).set(lane, RUBBISH, u32::MAX));
+        }
         Ok(())
+    }
+
+    fn gathers_half_a_texel_off(&self, image: &ImageDescriptor) -> bool {
+        image.format.is_integer() && self.target().has(Features::BUG_INTEGER_GATHER)
+    }
+
+    /// The active lanes in whose quads no part of the address changes, either to the right or downwards.
+    fn lanes_without_derivatives(&self, layout: &Layout) -> u64 {
+        let is_constant = |&lane: &usize| {
+            (0..usize::from(layout.address.dwords())).all(|offset| {
+                let [origin, right, below] =
+                    [0, 1, 2].map(|place| f32::from_bits(self.part(layout, Some(offset), lane & !3 | place)));
+                origin == right && origin == below
+            })
+        };
+        lanes(self.wave.registers.exec()).filter(is_constant).fold(0, |mask, lane| mask | 1 << lane)
     }
 
     /// A lane's value of a part of the address, or 0 if there is no such part.
@@ -207,6 +238,7 @@ impl Execution<'_, '_> {
         }
         let mut sampler = SamplerDescriptor::unpack(words).ok_or(Cause::BadDescriptor("sampler"))?;
         sampler.unnormalized |= inst.modifiers.has(Flags::UNORM);
+        sampler.truncates &= !self.shader.is_outdated;
         Ok(sampler)
     }
 
@@ -239,7 +271,7 @@ impl Execution<'_, '_> {
             return Err(Cause::Image("only a pixel shader has an implicit level of detail").into());
         }
         let sampling = Sampling { texture, sampler: self.sampler(inst, &texture.image)?, memory: &self.device.memory };
-        let is_half_texel_off = texture.image.format.is_integer() && self.target().has(Features::BUG_INTEGER_GATHER);
+        let is_half_texel_off = self.gathers_half_a_texel_off(&texture.image);
         let mut quad_lod = (LANES, 0.0);
         for lane in lanes(self.wave.registers.exec()) {
             let float = |offset| f32::from_bits(self.part(layout, offset, lane));

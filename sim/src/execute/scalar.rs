@@ -5,6 +5,7 @@ use crate::alu::Spread;
 use crate::alu::scalar::Operation;
 use crate::descriptor::BufferDescriptor;
 use crate::fault::{Cause, Flow};
+use crate::memory::in_lower_half;
 use crate::wave::{Queue, Tracked, width_mask};
 use gcnc_machine::isa::{Class, Format, Inst, Opcode, Operand, Reg, Traits};
 use gcnc_machine::target::{Features, Target};
@@ -78,7 +79,7 @@ impl Execution<'_, '_> {
         // The hardware ignores the low two bits.
         let offset = offset.wrapping_add_signed(inst.modifiers.immediate.into()) & !3;
         let (start, bytes) = if base.dwords() == 2 {
-            (self.defined_operand(base.into(), Class::B64, "an address")?, None)
+            (in_lower_half(self.defined_operand(base.into(), Class::B64, "an address")?), None)
         } else {
             let buffer = self.buffer_descriptor(base)?;
             (buffer.address(), Some(scalar_size(buffer, self.target())))

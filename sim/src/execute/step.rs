@@ -38,9 +38,12 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    pub fn new(inst: Inst, words: usize, shader: &Shader) -> Result<Self, Cause> {
+    pub fn new(mut inst: Inst, words: usize, shader: &Shader) -> Result<Self, Cause> {
         let (target, opcode) = (shader.target, inst.opcode);
         inst.validate(target).map_err(|error| Cause::Invalid(error.to_string()))?;
+        if opcode.is_tied_compare_and_swap() && inst.results[0].reg().is_some() && !shader.is_outdated {
+            inst.results[0] = inst.operands[3];
+        }
         let mut sgprs_used = [0; 2];
         let hidden_vcc = opcode.has(Traits::READS_VCC).then_some(Reg::VCC);
         for reg in inst.read().chain(inst.written()).chain(hidden_vcc) {

@@ -4,7 +4,6 @@ use super::bind::{halves, map_table, place};
 use super::description::{self, Data};
 use super::resources::Resources;
 use super::{Job, JobError, invalid, load};
-use crate::descriptor::BufferDescriptor;
 use crate::device::{Device, Grid, Launch};
 use crate::memory::{Memory, PRIVATE_BASE, SCRATCH_BASE, SHARED_BASE, bytes_of};
 use crate::shader::{Registers, Shader};
@@ -69,7 +68,7 @@ pub(super) fn run(
     let mut user_sgprs = Vec::new();
     for property in kernel.descriptor.properties.iter() {
         user_sgprs.extend(match property {
-            KernelProperties::PRIVATE_SEGMENT_BUFFER => BufferDescriptor::scratch(device.target).0.to_vec(),
+            KernelProperties::PRIVATE_SEGMENT_BUFFER => shader.scratch_descriptor().to_vec(),
             KernelProperties::DISPATCH_PTR => map_packet(&kernel, grid, &mut device.memory)?,
             KernelProperties::QUEUE_PTR => map_queue(&mut device.memory)?,
             KernelProperties::KERNARG_SEGMENT_PTR => map_table(&mut device.memory, arguments.clone())?,

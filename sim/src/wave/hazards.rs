@@ -28,6 +28,8 @@ pub(crate) struct Hazards {
     pub stale_vccz: Option<&'static str>,
     /// The unit of the run of memory instructions so far, and what those read and write.
     clause: (Option<Unit>, Vec<Reg>, Vec<Reg>),
+    /// Whether a load comes before the last instruction of that run.
+    is_clause_of_several: bool,
 }
 
 /// Whether an instruction can be the second of a pair, other than after a wide store.
@@ -125,7 +127,14 @@ fn after_vector_memory(earlier: &Inst, later: &Inst, target: Target) -> Option<R
 impl Hazards {
     pub fn new(target: Target) -> Self {
         let recent = [(Inst::new(Opcode::s_nop, &[], &[]), Unit::Salu, 0); HISTORY];
-        Self { target, recent, count: 0, stale_vccz: None, clause: (None, Vec::new(), Vec::new()) }
+        Self {
+            target,
+            recent,
+            count: 0,
+            stale_vccz: None,
+            clause: (None, Vec::new(), Vec::new()),
+            is_clause_of_several: false,
+        }
     }
 
     pub fn start(&mut self) {
@@ -163,7 +172,7 @@ impl Hazards {
     }
 
     /// Checks that the run of memory instructions that `inst` continues can be run twice.
-    pub fn check_clause(&mut self, inst: &Inst) -> Result<(), Cause> {
+    pub fn extend_clause(&mut self, inst: &Inst) -> Result<(), Cause> {
         let unit = Some(inst.opcode.unit()).filter(|unit| matches!(unit, Unit::Smem | Unit::Vmem));
         let (current, read, written) = &mut self.clause;
         if *current != unit || written.is_empty() {
@@ -175,7 +184,6 @@ impl Hazards {
             return Ok(());
         }
         let follows_load = !written.is_empty();
-        let clobbers = |reg: Reg, others: &[Reg]| others.iter().any(|other| other.overlaps(reg));
         for (known, operands) in [(&mut *read, &inst.operands[..]), (&mut *written, &inst.results[..])] {
             for reg in operands.iter().filter_map(|operand| operand.reg()) {
                 if !known.contains(&reg) {
@@ -183,9 +191,23 @@ impl Hazards {
                 }
             }
         }
-        let is_unsafe =
-            inst.opcode.has(Traits::STORE | Traits::ATOMIC) || written.iter().any(|&reg| clobbers(reg, read));
-        if follows_load && is_unsafe { Err(Cause::UnreplayableClause) } else { Ok(()) }
+        self.is_clause_of_several = follows_load;
+        let stores = inst.opcode.has(Traits::STORE | Traits::ATOMIC);
+        if follows_load && stores { Err(Cause::UnreplayableClause) } else { self.check_clause() }
+    }
+
+    /// Adds the whole address of an image instruction, whose size only the descriptor tells, to what its clause reads.
+    pub fn add_clause_address(&mut self, address: Reg) -> Result<(), Cause> {
+        if !self.clause.1.contains(&address) {
+            self.clause.1.push(address);
+        }
+        self.check_clause()
+    }
+
+    fn check_clause(&self) -> Result<(), Cause> {
+        let (_, read, written) = &self.clause;
+        let is_read = |reg: &Reg| read.iter().any(|other| other.overlaps(*reg));
+        if self.is_clause_of_several && written.iter().any(is_read) { Err(Cause::UnreplayableClause) } else { Ok(()) }
     }
 
     /// Notes that `inst` has run.

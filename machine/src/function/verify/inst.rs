@@ -105,6 +105,8 @@ fn check_machine(
             let result = mock.results[0]
                 .reg()
                 .filter(|result| result.dwords() <= size(list) && results[0][0].list_bank() == list[0].list_bank());
+            let is_whole = result.is_some_and(|result| result.dwords() == size(list));
+            require(is_whole || !opcode.is_tied_compare_and_swap(), Rule::BadShape)?;
             mock.operands[index] = Reg::new(result.ok_or(Rule::BadShape)?.index(), size(list)).into();
         }
     }

@@ -1,0 +1,83 @@
+//! Breaks up the runs of memory instructions that a chip with xnack on could not replay.
+//!
+//! After a page fault the hardware runs a whole *clause* again: consecutive scalar, or vector, memory instructions.
+//! So none of them may write a register that the clause reads, and no store may follow a load. Needs the final waits
+//! and blocks, since any other instruction ends a clause. The allocator keeps each load off its own operands.
+
+use crate::edit::{Edit, Editor};
+use gcnc_machine::code::{Code, Exit, Label};
+use gcnc_machine::isa::{Inst, Opcode, Reg, Traits, Unit};
+
+/// The pass, and its buffers.
+#[derive(Debug, Default)]
+pub struct ClauseBreaker {
+    edits: Vec<Edit>,
+    /// Where each block's edits end.
+    edit_ends: Vec<usize>,
+    editor: Editor,
+}
+
+/// A bit for each register.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct RegisterSet([u64; Reg::COUNT.div_ceil(64)]);
+
+impl RegisterSet {
+    fn with(mut self, regs: impl Iterator<Item = Reg>) -> Self {
+        regs.flat_map(Reg::indices).for_each(|index| self.0[index / 64] |= 1 << (index % 64));
+        self
+    }
+
+    fn intersects(self, other: Self) -> bool {
+        self.0.into_iter().zip(other.0).any(|(a, b)| a & b != 0)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Clause {
+    unit: Unit,
+    read: RegisterSet,
+    written: RegisterSet,
+}
+
+impl Clause {
+    fn of(inst: &Inst) -> Self {
+        let none = RegisterSet::default();
+        Self { unit: inst.opcode.unit(), read: none.with(inst.read()), written: none.with(inst.written()) }
+    }
+
+    /// The clause with `inst` at its end, if that can be replayed.
+    fn extended(self, inst: &Inst) -> Option<Self> {
+        let stores_after_load =
+            inst.opcode.has(Traits::STORE | Traits::ATOMIC) && self.written != RegisterSet::default();
+        let (read, written) = (self.read.with(inst.read()), self.written.with(inst.written()));
+        (!stores_after_load && !read.intersects(written)).then_some(Self { read, written, ..self })
+    }
+}
+
+impl ClauseBreaker {
+    /// Runs the pass.
+    pub fn run(&mut self, code: &mut Code) {
+        self.edits.clear();
+        self.edit_ends.clear();
+        self.edit_ends.push(0);
+        let mut open: Option<Clause> = None;
+        for (next, block) in (1..).map(Label).zip(&code.blocks) {
+            for (at, inst) in block.range().zip(&code.insts[block.range()]) {
+                let unit = inst.opcode.unit();
+                open = matches!(unit, Unit::Smem | Unit::Vmem).then(|| match open {
+                    Some(clause) if clause.unit == unit => clause.extended(inst).unwrap_or_else(|| {
+                        self.edits.push(Edit::Insert(at, Inst::new(Opcode::s_nop, &[], &[])));
+                        Clause::of(inst)
+                    }),
+                    _ => Clause::of(inst),
+                });
+            }
+            // Only falling into the next block takes no instruction.
+            open = open.filter(|_| block.exit == Exit::Jump(next));
+            self.edit_ends.push(self.edits.len());
+        }
+        if !self.edits.is_empty() {
+            self.editor.apply(code, |index| &self.edits[self.edit_ends[index]..self.edit_ends[index + 1]]);
+        }
+    }
+}

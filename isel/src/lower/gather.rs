@@ -1,0 +1,55 @@
+//! Gathers from integer images, which gfx6 to gfx8 place as a nearest filter would: half a texel off.
+//!
+//! The coordinates are moved back by that much. That does not work for a cube of four 8-bit channels, so selection
+//! describes such a cube as one of scaled numbers, which is not affected, and its texels are converted back here.
+
+use super::Lower;
+use super::image_size::Field;
+use gcnc_ir::{Dim, Op, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
+use gcnc_machine::target::{Features, Target};
+
+pub(crate) const DATA_FORMAT: Field = Field::new(1, 20, 6);
+pub(crate) const FORMAT_8_8_8_8: u32 = 10;
+
+/// Whether a sampler's coordinates count texels.
+const UNNORMALIZED: Field = Field::new(0, 15, 1);
+
+pub(crate) fn has_integer_gather_bug(texture: Texture, target: Target) -> bool {
+    matches!(texture.mode, TextureMode::Gather(_))
+        && texture.flags.contains(TextureFlags::INTEGER)
+        && target.has(Features::BUG_INTEGER_GATHER)
+}
+
+impl Lower<'_> {
+    pub(super) fn move_back_half_a_texel(&mut self, texture: Texture, operands: &mut TextureOperands) {
+        let (image, level) = (operands.image, ir!(self 0));
+        // Only a plain 2D image can have an unnormalized sampler.
+        let sampler =
+            operands.sampler.filter(|_| texture.dim == Dim::D2 && !texture.flags.contains(TextureFlags::ARRAYED));
+        for (axis, coordinate) in operands.coordinates[..2].iter_mut().enumerate() {
+            let mut size = self.extent(image, axis, Some(level));
+            if let Some(sampler) = sampler {
+                size = ir!(self (Select (IEq {self.field(sampler, UNNORMALIZED)} 0) size 1));
+            }
+            let moved = ir!(self (FAdd {*coordinate} (FMul (FRcp (UToF:F32 size)) {-0.5f32})));
+            *coordinate = match texture.dim {
+                Dim::Cube => ir!(self (Select {self.has_byte_channels(image)} {*coordinate} moved)),
+                _ => moved,
+            };
+        }
+    }
+
+    /// Gives the users of `gather` the integers among the texels that `lowered` takes from `cube`.
+    pub(super) fn unscale_cube_texels(&mut self, gather: Value, lowered: Value, cube: Value) {
+        let is_scaled = self.has_byte_channels(cube);
+        self.replace_words(gather, |lower, index| {
+            let texel = lower.builder.instruction(Op::Extract(index), Type::I32, &[lowered]);
+            // Beyond a corner of the cube lies the mean of three texels, which need not be whole.
+            ir!(lower (Select is_scaled (FToS:I32 (FRound (Bitcast:F32 texel))) texel))
+        });
+    }
+
+    fn has_byte_channels(&mut self, image: Value) -> Value {
+        ir!(self (IEq {self.field(image, DATA_FORMAT)} FORMAT_8_8_8_8))
+    }
+}

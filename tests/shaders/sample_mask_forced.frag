@@ -1,0 +1,9 @@
+// Counts how often each mask of four samples is seen, in a shader that turns sample shading on itself.
+#version 450
+layout(binding = 0) buffer Counts { uint counts[16]; };
+layout(location = 0) out vec4 color;
+
+void main() {
+    atomicAdd(counts[gl_SampleMaskIn[0]], 1);
+    color = vec4(gl_SamplePosition * 2, 1, 1);
+}
