@@ -125,6 +125,20 @@ fn evaluate_int(alu: Alu, ty: Type, [a, b, c]: [u64; 3]) -> Option<u64> {
     })
 }
 
+/// The bits that leave the other operand of `alu` as it is.
+pub fn identity(alu: Alu, ty: Type) -> u64 {
+    match alu {
+        Alu::IMul => 1,
+        Alu::UMin | Alu::And => ty.mask(),
+        Alu::SMin => ty.mask() >> 1,
+        Alu::SMax => ty.mask() ^ ty.mask() >> 1,
+        Alu::FMul => number_bits(ty, 1.0),
+        Alu::FMin => number_bits(ty, f64::INFINITY),
+        Alu::FMax => number_bits(ty, f64::NEG_INFINITY),
+        _ => 0,
+    }
+}
+
 fn evaluate_float(alu: Alu, ty: Type, from: Type, [a, b, c]: [u64; 3]) -> Option<u64> {
     use Alu::*;
     use std::f64::consts::TAU;
@@ -148,7 +162,8 @@ fn evaluate_float(alu: Alu, ty: Type, from: Type, [a, b, c]: [u64; 3]) -> Option
         SToF => signed(from, a) as f64,
         FConvert => x,
         FAdd => x + y,
-        FMul => x * y,
+        FMulZ if x == 0.0 || y == 0.0 => 0.0,
+        FMul | FMulZ => x * y,
         FFma if ty == Type::F32 => (x as f32).mul_add(y as f32, z as f32).into(),
         FFma => x.mul_add(y, z),
         FDiv if ty == Type::F64 => x / y,

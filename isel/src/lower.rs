@@ -35,7 +35,6 @@ mod subgroup;
 mod texture;
 
 pub(crate) use gather::{DATA_FORMAT, FORMAT_8_8_8_8, has_integer_gather_bug};
-pub(crate) use subgroup::identity;
 
 use gcnc_ir::{Alu, BuildError, Builder, FloatControls, Function, Module, Op, Stage, Type, Value};
 use gcnc_machine::target::{Features, Target};

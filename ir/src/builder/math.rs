@@ -186,11 +186,11 @@ impl Builder {
         })
     }
 
-    /// `x` to the power `y`, for `x` above zero.
+    /// `x` to the power `y`, for `x` from zero up. Anything to the power 0 is 1: games rely on that for `pow(0, 0)`.
     pub fn pow(&mut self, x: Value, y: Value) -> Value {
         self.widened([x, y], |b, [x, y]| {
             let logarithm = b.alu(Alu::FLog2, &[x]);
-            let exponent = b.fmul(logarithm, y);
+            let exponent = b.alu(Alu::FMulZ, &[logarithm, y]);
             b.alu(Alu::FExp2, &[exponent])
         })
     }

@@ -260,6 +260,10 @@ rules! { b ty fast;
         (x (Select p 0 1)) if fast && b.may_skip_flush(ty) => (Select p 0 x);
         ((FSqrt x) (FSqrt (= x))) if fast => x;
     }
+    FMulZ {
+        (_ 0) => 0;
+        (x [c]) if (b.float(c) as f32).is_normal() => (FMul x c);
+    }
     FFma {
         (x 1 z) => (FAdd x z);
         (_ 0 z) if fast && b.may_skip_flush(ty) => z;

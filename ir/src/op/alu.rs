@@ -108,6 +108,7 @@ alu_ops! {
     Select     "select"    Scalar (BOOL, Same, Same) 0 1  "The second operand if the first is true, else the third.";
     FAdd       "fadd"      Float  (Same, Same)       1 1  "The sum. A difference is a sum with `fneg`.";
     FMul       "fmul"      Float  (Same, Same)       1 1  "The product.";
+    FMulZ      "fmulz"     F32    (F32, F32)         1 1  "The product, but a zero if either operand is zero, even beside infinity or NaN.";
     FFma       "ffma"      Float  (Same, Same, Same) 1 1  "a * b + c, rounded once.";
     FDiv       "fdiv"      Float  (Same, Same)       0 12 "The quotient. Below 64 bits the builder makes it a product with `frcp`.";
     FNeg       "fneg"      Float  (Same)             0 0  "Flips the sign.";

@@ -5,20 +5,6 @@ use crate::plan::swizzle_xor;
 use gcnc_ir::{Alu, Derivative, Op, ReducedLanes, Reduction, Type, Value, fold};
 use gcnc_machine::target::Features;
 
-/// The bits that leave the other operand of `alu` as it is.
-pub(crate) fn identity(alu: Alu, ty: Type) -> u64 {
-    match alu {
-        Alu::IMul => 1,
-        Alu::UMin | Alu::And => ty.mask(),
-        Alu::SMin => ty.mask() >> 1,
-        Alu::SMax => ty.mask() ^ ty.mask() >> 1,
-        Alu::FMul => fold::number_bits(ty, 1.0),
-        Alu::FMin => fold::number_bits(ty, f64::INFINITY),
-        Alu::FMax => fold::number_bits(ty, f64::NEG_INFINITY),
-        _ => 0,
-    }
-}
-
 impl Lower<'_> {
     pub(super) fn across_lanes(&mut self, op: Op, operands: &[Value]) -> Option<Value> {
         let (x, rest) = (operands[0], &operands[1..]);
@@ -147,7 +133,7 @@ impl Lower<'_> {
 
     /// Takes in one lane's value a round.
     fn reduction_by_loop(&mut self, Reduction { op, lanes }: Reduction, x: Value) -> Value {
-        let start = self.builder.constant(self.ty(x), identity(op, self.ty(x)));
+        let start = self.builder.constant(self.ty(x), fold::identity(op, self.ty(x)));
         let own = self.builder.instruction(Op::Builtin(gcnc_ir::Builtin::LaneId), Type::I32, &[]);
         self.for_active_lanes(start, |lower, lane, so_far| {
             let counts = match lanes {

@@ -18,6 +18,7 @@ fn plain(alu: Alu) -> Option<[Opcode; 3]> {
     Some(match alu {
         FAdd => [v_add_f16, v_add_f32, v_add_f64],
         FMul => [v_mul_f16, v_mul_f32, v_mul_f64],
+        FMulZ => [NONE, v_mul_legacy_f32, NONE],
         FFma => [v_fma_legacy_f16, v_fma_f32, v_fma_f64],
         FMin => [v_min_f16, v_min_f32, v_min_f64],
         FMax => [v_max_f16, v_max_f32, v_max_f64],

@@ -4,8 +4,7 @@
 
 use super::Selector;
 use super::lanes::{quad_xor, swizzle_pattern};
-use crate::lower::identity;
-use gcnc_ir::{Alu, ReducedLanes, Reduction, Value};
+use gcnc_ir::{Alu, ReducedLanes, Reduction, Value, fold::identity};
 use gcnc_machine::function::{Constraints, Part};
 use gcnc_machine::isa::{Detail, Dpp, DppControl, Format, Modifiers, Opcode, Opcode::*};
 use gcnc_machine::target::Features;

@@ -103,7 +103,8 @@ impl Machine {
             SToF => Real::integer(signed(operands[0])),
             FConvert => x,
             FAdd => x.plus(y),
-            FMul => x.times(y),
+            FMulZ if x.is_zero() || y.is_zero() => Real::zero(false),
+            FMul | FMulZ => x.times(y),
             FFma => x.times(y).plus(z),
             FMin | FMax if x.is_nan() => y,
             FMin if x.compare(y) == Some(Greater) => y,
@@ -135,6 +136,7 @@ impl Machine {
         }
         let has_either_sign = match alu {
             FMin | FMax => x.is_zero() && y.is_zero() && x.is_negative() != y.is_negative(),
+            FMulZ => x.is_zero() || y.is_zero(),
             FSat | FSign | FFract => x.is_zero() && x.is_negative(),
             _ => false,
         };

@@ -49,7 +49,8 @@ impl Generator<'_> {
     }
 
     pub(super) fn float(&mut self, ty: Type, spread: Spread, depth: u32) -> Term {
-        let arithmetic = self.random.pick(&[FAdd, FAdd, FAdd, FMul, FMul, FFma, FMin, FMax, FNeg, FNeg, FAbs]);
+        let product = if ty == Type::F32 && self.random.percent(30) { FMulZ } else { FMul };
+        let arithmetic = self.random.pick(&[FAdd, FAdd, FAdd, FMul, product, FFma, FMin, FMax, FNeg, FNeg, FAbs]);
         let shaping = self.random.pick(&[FSat, FSign, FFloor, FCeil, FTrunc, FRound, FFract, FMantissa, FLdexp]);
         let conversion = self.random.pick(&[UToF, SToF, FConvert, FConvert]);
         match self.random.weighted(&[(12, arithmetic), (4, shaping), (3, conversion)]) {

@@ -147,3 +147,9 @@ fn matrices() {
         .output(bits(outputs))
         .check();
 }
+
+#[test]
+fn anything_to_the_power_zero_is_one() {
+    let pairs = [0.0, 0.0, f32::INFINITY, 0.0, 0.0, 2.0, 1.0, f32::INFINITY];
+    Case::dispatch("powers.comp", [1, 1, 1]).input(&bits(pairs)).output(bits([1.0, 1.0, 0.0, 1.0])).check();
+}
