@@ -13,7 +13,7 @@ use crate::{Domains, Op, Region, Type, Unrolling, Value};
 /// A block or a loop that can be left by a break.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label {
-    frame: usize,
+    pub(super) frame: usize,
     region: Region,
 }
 
@@ -65,7 +65,7 @@ pub(super) struct Frame {
     pub loop_phis: Vec<Binding>,
     exits: Vec<Exit>,
     /// The variables' values on each way out.
-    exit_values: Vec<(u32, Binding)>,
+    pub exit_values: Vec<(u32, Binding)>,
     first_loop_exit: usize,
 }
 

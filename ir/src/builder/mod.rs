@@ -16,6 +16,7 @@ mod rules;
 mod scopes;
 mod shorthand;
 mod simplify;
+mod speculation;
 mod switch;
 mod variables;
 mod vector;
@@ -369,7 +370,7 @@ impl Builder {
     fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         let first = operands.first().map_or(Type::VOID, |&operand| self.func.ty(operand));
         let domain = op.depends_on(first);
-        let weight = self.weight(op, ty, operands);
+        let weight = self.speculation_weight(op, ty, operands);
         if !op.has_side_effects() {
             let hidden = domain.map(|domain| self.state(domain));
             return self.numbered(op, ty, operands, hidden, weight);
@@ -380,27 +381,6 @@ impl Builder {
         self.summary.add(Summary { weight, changes });
         self.set_states(changes, value);
         value
-    }
-
-    /// What it costs to run an instruction for lanes that did not ask for it.
-    fn weight(&self, op: Op, ty: Type, operands: &[Value]) -> u32 {
-        let is_constant = |value: Value| self.func.constant(value).is_some();
-        match op {
-            Op::Builtin(_) | Op::Extract(_) | Op::Param(_) | Op::InverseBallot => 0,
-            // Only the first element of an array need exist.
-            Op::Resource(_) if self.func.constant(operands[0]) == Some(0) => 0,
-            Op::Input(_) | Op::Interpolate(_) | Op::CountBelow | Op::Discard | Op::Demote => 1,
-            Op::Load(_) if op.depends_on(self.ty(operands[0])).is_none() && !op.has_side_effects() => {
-                let fixed_base = match self.func.op(operands[0]) {
-                    // A narrow load may be merged with its neighbours, which read as zero if it is out of range.
-                    Op::Resource(_) if ty.bits() < 32 => false,
-                    Op::Resource(_) => self.func.constant(self.func.operand(operands[0], 0)) == Some(0),
-                    base => base == Op::PushConstants,
-                };
-                if fixed_base && is_constant(operands[1]) { 0 } else { UNSPECULATABLE }
-            }
-            _ => UNSPECULATABLE,
-        }
     }
 
     fn state(&mut self, domain: Domain) -> Value {

@@ -65,7 +65,7 @@ impl Translator<'_> {
         let targets = || values.chunk_by(|x, y| x.0 == y.0).map(|cases| cases[0].0).chain([default]);
         targets().try_for_each(|target| self.write_phis(self.position.block, target))?;
         let built = self.b.begin_switch(selector);
-        let (merge, case) = (self.claim(merge, Role::Leaves(built.label)), Role::Case(self.tables.frames.len()));
+        let (merge, case) = (self.claim(merge, Role::Leaves(built.label())), Role::Case(self.tables.frames.len()));
         for target in targets() {
             if self.state(target).role == Role::None {
                 self.state_mut(target).role = case;
@@ -122,6 +122,7 @@ impl Translator<'_> {
     pub(super) fn next_case(&mut self, mut switch: Box<Switch>) -> Result<Next> {
         if std::mem::replace(&mut switch.is_in_case, true) {
             self.b.end_case(&mut switch.built, switch.falls_into.is_some());
+            self.state_mut(switch.merge.block).role = Role::Leaves(switch.built.label());
         }
         let Some(target) = switch.falls_into.take().or_else(|| switch.next_target()) else {
             self.b.end();

@@ -95,3 +95,16 @@ fn spilled_vgprs() {
 fn spilled_sgprs() {
     per_lane("spill_sgprs.comp", |id, _, _| churn(36, pair(id / 64 + 20))).check();
 }
+
+#[test]
+fn a_switch_whose_cases_set_different_variables() {
+    per_lane("wide_switch.comp", |id, x, _| {
+        let weight = match id % 50 {
+            36 if x % 2 == 1 => 37 + 38,
+            38 | 44.. => 39 + 40,
+            case => case + 1,
+        };
+        [x.wrapping_mul(weight)]
+    })
+    .check();
+}
