@@ -82,6 +82,7 @@ impl Context {
         if options.optimize {
             self.optimizer.unroll_and_promote(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
             self.optimizer.flatten(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
+            self.optimizer.reroll(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
         }
         self.ended(Pass::Optimize, options)
     }
@@ -93,6 +94,7 @@ impl Context {
     /// Makes `function` from `module`.
     pub fn lower_and_select(&mut self, options: &Options) -> Result<(), Error> {
         gcnc_isel::check_resource_uses(&self.module).map_err(Error::of_selection)?;
+        self.optimizer.keep_discarded_pixels(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
         gcnc_isel::lower(&mut self.module, &mut self.builder, options.target).map_err(Error::of_rebuilding)?;
         self.remove_dead_code();
         self.ended(Pass::Lower, options)?;

@@ -1,5 +1,6 @@
 //! Chooses what becomes of each private array, and builds the accesses to those that become variables.
 
+use crate::views::View;
 use gcnc_ir::{Alu, Builder, Element, Function, Module, Op, SlotRole, Type, Value, Variable};
 
 use smallvec::SmallVec;
@@ -9,6 +10,9 @@ const MOST_CHOICES: u32 = 64;
 
 /// A constant array with so few choices is cheaper as selects than as a load.
 const MOST_CONSTANT_CHOICES: u32 = 4;
+
+/// So is a copy of a buffer, whose elements are in SGPRs.
+const MAX_SELECTS_OF_A_COPY: u32 = 8;
 
 /// The most words in all constant tables.
 const MOST_TABLE_WORDS: usize = 1 << 20;
@@ -20,19 +24,30 @@ pub enum Fate {
     Variables,
     /// The table that starts at this word. Its stores are dropped.
     Table(u32),
+    /// The memory that it is a copy of, by its number in the plan. Its stores are dropped.
+    View(usize),
 }
 
 /// The arrays that change, in the order of their values.
 #[derive(Debug, Default)]
-pub struct ArrayPlan(Vec<(Value, Fate)>);
+pub struct ArrayPlan {
+    fates: Vec<(Value, Fate)>,
+    pub views: Vec<View>,
+}
 
 impl ArrayPlan {
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.fates.clear();
+        self.views.clear();
+    }
+
+    /// Makes variables of an array that is newer than any in the plan, and whose indices are constant.
+    pub fn promote(&mut self, array: Value) {
+        self.fates.push((array, Fate::Variables));
     }
 
     pub fn fate(&self, array: Value) -> Option<Fate> {
-        self.0.binary_search_by_key(&array, |entry| entry.0).ok().map(|index| self.0[index].1)
+        self.fates.binary_search_by_key(&array, |entry| entry.0).ok().map(|index| self.fates[index].1)
     }
 
     /// Returns whether any array changes. Selects are chosen only if the indices are `settled`.
@@ -54,14 +69,17 @@ impl ArrayPlan {
                 Fate::Table(0)
             } else if choices > MOST_CONSTANT_CHOICES && append_table(function, array, len, &mut module.table_words) {
                 Fate::Table(start as u32)
+            } else if let Some(view) = View::find(function, array, len).filter(|_| choices > MAX_SELECTS_OF_A_COPY) {
+                self.views.push(view);
+                Fate::View(self.views.len() - 1)
             } else if settled && choices <= MOST_CHOICES && len <= 4 * MOST_CHOICES {
                 Fate::Variables
             } else {
                 continue;
             };
-            self.0.push((array, fate));
+            self.fates.push((array, fate));
         }
-        !self.0.is_empty()
+        !self.fates.is_empty()
     }
 }
 
@@ -73,7 +91,7 @@ fn unclamped(function: &Function, index: Value) -> (Value, u32) {
 }
 
 /// How many elements an access can mean.
-fn choice_count(function: &Function, element: Element, index: Value, len: u32) -> u32 {
+pub fn choice_count(function: &Function, element: Element, index: Value, len: u32) -> u32 {
     let last = len.saturating_sub(element.first.saturating_add(1)).checked_div(element.stride).unwrap_or(0);
     last.min(unclamped(function, index).1) + 1
 }

@@ -5,13 +5,16 @@
 
 mod arrays;
 mod dead_code;
+mod discards;
 mod flatten;
 mod ranges;
 mod replay;
+mod reroll;
 mod survey;
 mod trips;
 mod uniformity;
 mod varyings;
+mod views;
 
 pub use dead_code::DeadCode;
 pub use ranges::{Range, Ranges};
@@ -67,6 +70,31 @@ impl Optimizer {
             module.functions.push(builder.finish()?);
         }
         Ok(())
+    }
+
+    /// Turns the filling and the copying of large arrays into loops.
+    pub fn reroll(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
+        if reroll::is_worthwhile(&module.functions[0]) {
+            builder.edit(module.functions.swap_remove(0), module.float_controls);
+            reroll::run(builder);
+            module.functions.push(builder.finish()?);
+        }
+        Ok(())
+    }
+
+    /// Lets discarded pixels go on as helpers through loops, votes and unchecked loads, if derivatives follow.
+    pub fn keep_discarded_pixels(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
+        if discards::Span::find(module).is_none() {
+            return Ok(());
+        }
+        self.dead_code.run(&mut module.functions[0]);
+        let Some(span) = discards::Span::find(module) else { return Ok(()) };
+        builder.edit(module.functions.swap_remove(0), module.float_controls);
+        let state = span.guard(module, builder);
+        module.functions.push(builder.finish()?);
+        self.survey.clear();
+        self.survey.arrays.promote(state);
+        self.replay(module, builder)
     }
 
     fn replay(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {

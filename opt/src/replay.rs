@@ -207,7 +207,13 @@ impl Replayer<'_> {
                 self.state.promoted[promoted].store(self.builder, element, index, stored);
                 Value::NONE
             }
-            (Some(Fate::Table(_)), _, Op::StoreElement(_)) => Value::NONE,
+            (Some(Fate::Table(_) | Fate::View(_)), _, Op::StoreElement(_)) => Value::NONE,
+            (Some(Fate::View(view)), ..) => {
+                self.survey.arrays.views[view].load(self.builder, self.source, value, index).unwrap_or_else(|| {
+                    self.builder.fail(BuildError::Misuse("internal error: a load does not fit its array's view"));
+                    Value::NONE
+                })
+            }
             (Some(Fate::Table(start)), Op::Array(len), Op::LoadElement(element))
             | (_, Op::Table { start, len }, Op::LoadElement(element)) => {
                 let Some(index) = self.builder.as_constant(index).or((element.stride == 0).then_some(0)) else {

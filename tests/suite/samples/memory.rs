@@ -154,3 +154,18 @@ fn the_last_half_of_a_dword_may_be_missing() {
         .output([111])
         .check();
 }
+
+#[test]
+fn large_arrays_are_zeroed_and_copied() {
+    let table = noise(320);
+    let word = |row: u32, column: u32| table[(4 * row + column) as usize];
+    let result = |id: u32| {
+        let count = |index| if index == 3 * id % 301 { 5 } else { 0 };
+        let (row, writer) = (id % 64, id / 64 * 64 + 9);
+        let x = if row == 9 { writer } else { word(row, 0) };
+        let w = if row == id % 3 { 0 } else { word(row, 3) };
+        let changed = if id / 2 == row { id } else { word(id / 2, 0) };
+        [count(300 - id % 5) + count(id), word(id % 61, 1), changed, x ^ w]
+    };
+    Case::dispatch("large_copies.comp", [2, 1, 1]).input(&table).output((0..128).flat_map(result)).check();
+}

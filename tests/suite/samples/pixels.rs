@@ -155,3 +155,15 @@ fn attributes_instances_and_clip_distances() {
         .within(1e-6)
         .check();
 }
+
+#[test]
+fn a_discarded_pixel_is_a_helper_through_loops_and_votes() {
+    Case::draw("screen.vert", "discard_then_loop.frag", |x, y| match (x > y, y >= 6) {
+        (true, _) => [UNDRAWN; 2],
+        (_, true) => [[0.0; 4], [0.0, 1.0, 0.0, 2.0]],
+        _ => [[2.0, 3.0, 5.0, 1.0], [0.0, 1.0, 0.0, 0.0]],
+    })
+    .with("push_constants", json!({"u32": [2, 0, 5f32.to_bits()]}))
+    .within(0.0)
+    .check();
+}
