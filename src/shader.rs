@@ -1,11 +1,6 @@
 //! A compiled shader.
 
-use crate::{Registers, ShaderInfo, Statistics, Varying};
-
-// The fields of SPI_PS_INPUT_CNTL_N. The first is the OFFSET that stands for no parameter.
-const DEFAULT_VALUE: u32 = 0x20;
-const FLAT_SHADE: u32 = 1 << 10;
-const PT_SPRITE_TEX: u32 = 1 << 17;
+use crate::{Registers, ShaderInfo, Statistics};
 
 /// A compiled shader: its code object, and in typed form all that the object says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,14 +43,7 @@ impl Shader {
     pub fn interpolant_controls(&self, vertex: &Shader) -> Vec<u32> {
         let parameters = vertex.info.vertex.as_ref().map_or(&[][..], |vertex| &vertex.parameters);
         let interpolants = self.info.pixel.iter().flat_map(|pixel| &pixel.interpolants);
-        interpolants
-            .map(|input| {
-                let parameter = parameters.iter().position(|&varying| varying == input.varying);
-                parameter.map_or(DEFAULT_VALUE, |number| number as u32)
-                    | if input.flat { FLAT_SHADE } else { 0 }
-                    | if input.varying == Varying::PointCoord { PT_SPRITE_TEX } else { 0 }
-            })
-            .collect()
+        interpolants.map(|input| input.control(parameters)).collect()
     }
 
     /// The size of the code, and what it needs of the chip.

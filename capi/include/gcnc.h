@@ -113,6 +113,8 @@ typedef struct {
   uint32_t index;
   // Whether a fragment shader reads it without interpolation.
   bool flat;
+  // Whether a fragment shader reads each vertex's value. `flat` is set too.
+  bool per_vertex;
 } GcncVarying;
 
 // A fragment shader's colour export.

@@ -134,6 +134,8 @@ pub struct GcncVarying {
     pub index: u32,
     /// Whether a fragment shader reads it without interpolation.
     pub flat: bool,
+    /// Whether a fragment shader reads each vertex's value. `flat` is set too.
+    pub per_vertex: bool,
 }
 
 /// A fragment shader's colour export.
@@ -170,10 +172,14 @@ impl Reflection {
                 let per_instance = attribute.rate == InputRate::Instance;
                 GcncVertexAttribute { location, stride, format: name.as_ptr(), per_instance }
             }));
-            lists.varyings.extend(vertex.parameters.iter().map(|&parameter| varying(parameter, false)));
+            lists.varyings.extend(vertex.parameters.iter().map(|&parameter| varying(parameter)));
         }
         if let Some(pixel) = &info.pixel {
-            lists.varyings.extend(pixel.interpolants.iter().map(|input| varying(input.varying, input.flat)));
+            lists.varyings.extend(pixel.interpolants.iter().map(|input| GcncVarying {
+                flat: input.flat,
+                per_vertex: input.per_vertex,
+                ..varying(input.varying)
+            }));
             lists.colors.extend(pixel.colors.iter().map(|color| GcncColorExport {
                 location: color.location,
                 index: color.index,
@@ -229,7 +235,7 @@ fn user_sgprs(sgprs: &gcnc::UserSgprs) -> GcncUserSgprs {
     }
 }
 
-fn varying(varying: Varying, flat: bool) -> GcncVarying {
+fn varying(varying: Varying) -> GcncVarying {
     let (kind, index) = match varying {
         Varying::Location(location) => (GCNC_VARYING_LOCATION, location),
         Varying::Distances(half) => (GCNC_VARYING_DISTANCES, half.into()),
@@ -239,7 +245,7 @@ fn varying(varying: Varying, flat: bool) -> GcncVarying {
         Varying::PointCoord => (GCNC_VARYING_POINT_COORD, 0),
         _ => (GCNC_NONE, 0),
     };
-    GcncVarying { kind, index, flat }
+    GcncVarying { kind, index, flat: false, per_vertex: false }
 }
 
 /// The `*count` descriptors that the shader reads, by ascending set and binding.

@@ -120,7 +120,12 @@ pub(crate) fn shader_info(f: &mut Formatter<'_>, info: &ShaderInfo) -> Result {
     }
     if let Some(pixel) = &info.pixel {
         for (index, interpolant) in pixel.interpolants.iter().enumerate() {
-            writeln!(f, "; attr{index}: {:?}{}", interpolant.varying, if interpolant.flat { ", flat" } else { "" })?;
+            let shading = match (interpolant.per_vertex, interpolant.flat) {
+                (true, _) => ", per vertex",
+                (_, true) => ", flat",
+                _ => "",
+            };
+            writeln!(f, "; attr{index}: {:?}{shading}", interpolant.varying)?;
         }
         for (index, color) in pixel.colors.iter().enumerate() {
             writeln!(f, "; mrt{index}: location {}, index {}, {:?}", color.location, color.index, color.format)?;

@@ -119,6 +119,11 @@ pub enum ResourceKind {
 }
 
 impl ResourceKind {
+    /// Whether a shader may write to it.
+    pub fn is_storage(self) -> bool {
+        matches!(self, Self::StorageBuffer | Self::StorageTexelBuffer | Self::StorageImage)
+    }
+
     /// The type of its handles.
     pub fn handle_type(self) -> Type {
         match self {

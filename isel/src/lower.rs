@@ -21,6 +21,7 @@ macro_rules! ir {
     ($lower:ident $leaf:expr) => { $crate::lower::Leaf::value($leaf, $lower.builder) };
 }
 
+mod atomic;
 mod convert;
 mod divide;
 mod double;
@@ -120,6 +121,7 @@ impl Lower<'_> {
             Op::Alu(FFract) if self.function().is_precise(value) => true,
             Op::Alu(FRcp | FRsq | FSqrt | FLog2 | FExp2 | FMin | FMax | FSat) if !self.controls.is_empty() => true,
             Op::Alu(_) => !is_plain(self.ty(value)) || !is_plain(self.function().first_type(value)),
+            Op::Atomic(atomic, _) if atomic.float_arithmetic().is_some() => true,
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) => {
                 let moved = self.function().operands(value).get(2).map_or(self.ty(value), |&stored| self.ty(stored));
                 moved.bits() < 32
@@ -139,6 +141,10 @@ impl Lower<'_> {
         match op {
             Op::Alu(alu) => {
                 self.lowered(alu, ty, &operands).or_else(|| self.through_lowered_operand(alu, ty, &operands))
+            }
+            Op::Atomic(atomic, _) if self.lacks_atomic(atomic, self.ty(operands[0]), ty) => self.atomic_by_loop(value),
+            Op::Texture(texture) if self.lacks_texel_atomic(texture) => {
+                self.texel_atomic_by_loop(value, texture, &operands)
             }
             Op::Texture(texture) => self.texture(value, texture, &operands),
             Op::BufferSize => Some(self.descriptor_word(operands[0], 2)),

@@ -30,7 +30,7 @@ pub fn check_resource_uses(module: &Module) -> Result<(), Error> {
 
 fn misuse(kind: ResourceKind, op: Op) -> Option<&'static str> {
     use ResourceKind::*;
-    let is_storage = matches!(kind, StorageBuffer | StorageTexelBuffer | StorageImage);
+    let is_storage = kind.is_storage();
     let has_texels = !matches!(kind, UniformBuffer | StorageBuffer);
     Some(match op {
         _ if kind == Sampler => return None,

@@ -14,6 +14,8 @@ mod reduce;
 mod sequences;
 mod shared;
 
+pub(crate) use {image::image_opcode, memory::buffer_atomic, shared::shared_atomic};
+
 use crate::interface::{Interface, Pipeline};
 use crate::plan::{Facts, Plan};
 use crate::{Error, plan::Recipe};
@@ -170,12 +172,16 @@ impl Selector<'_> {
             Op::Builtin(builtin) => self.builtin(builtin).into(),
             Op::IsHelper => self.is_helper().into(),
             Op::Input(channel) => self.input(channel).into(),
+            Op::InputAtVertex(channel, vertex) => self.input_at_vertex(channel, vertex).into(),
+            Op::Clock => self.clock(value),
             Op::Interpolate(channel) => self.interpolate(channel, operands[0], operands[1]).into(),
             Op::DescriptorWord(word) => self.descriptor_word(operands[0], word).into(),
             Op::Ballot => self.ballot(operands[0], value),
             Op::InverseBallot => self.inverse_ballot(operands[0]).into(),
             Op::CountBelow => self.count_below(self.peek(operands[0])).into(),
             Op::ReadFirst => self.in_sgprs(operands[0]),
+            Op::Shuffle if self.function.ty(value).is_handle() => self.shuffle_handle(operands[0], operands[1]),
+            Op::QuadAny => self.quad_any(operands[0]).into(),
             Op::Shuffle => self.shuffle(operands[0], operands[1]).into(),
             Op::QuadShuffle(lanes) => self.quad_shuffle(operands[0], lanes).into(),
             Op::Reduce(reduction) => self.reduce(reduction, operands[0]).into(),

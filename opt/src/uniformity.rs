@@ -136,6 +136,7 @@ impl Uniformity {
             | Op::Resource(_)
             | Op::DescriptorWord(_)
             | Op::BufferSize
+            | Op::Clock
             | Op::Ballot
             | Op::ReadFirst
             | Op::Reduce(Reduction { lanes: ReducedLanes::Cluster(64), .. }) => Spread::Scalar,
@@ -149,7 +150,9 @@ impl Uniformity {
             Op::LoadElement(_) if matches!(function.op(function.operand(value, 0)), Op::Array(_)) => Spread::Divergent,
             Op::Image(texture) | Op::Texture(texture) if texture.writes() => Spread::Divergent,
             Op::Builtin(_) | Op::IsHelper | Op::Input(_) | Op::Interpolate(_) | Op::Atomic(..) => Spread::Divergent,
-            Op::InverseBallot | Op::CountBelow | Op::Reduce(_) => Spread::Divergent,
+            Op::InputAtVertex(..) | Op::QuadAny | Op::InverseBallot | Op::CountBelow | Op::Reduce(_) => {
+                Spread::Divergent
+            }
             Op::Phi | Op::Extract(_) => worst,
             _ if worst < Spread::Divergent && is_scalar(value, worst) => Spread::Scalar,
             _ => worst.max(Spread::Uniform),

@@ -1,6 +1,6 @@
 //! Links a vertex shader to a fragment shader: drops the varyings that are not read, and packs the rest.
 
-use gcnc_ir::{Channel, Function, Op, Order, Port, Value};
+use gcnc_ir::{Channel, Function, Op, Order, Port, Shading, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Rewrites both functions. The fragment shader must have no dead code, and the vertex shader has some afterwards.
@@ -19,22 +19,28 @@ pub fn link_varyings(vertex: &mut Function, fragment: &mut Function) {
     let inputs: Vec<(Value, Read)> =
         fragment.instructions().filter_map(|value| Some((value, read(fragment, value)?))).collect();
     let reads: BTreeSet<Read> = inputs.iter().map(|&(_, read)| read).collect();
-    // A location is flat or interpolated as a whole, so the flat ones start a new one.
-    let flat_start = reads.iter().filter(|read| !read.is_flat).count().next_multiple_of(4);
-    let (mut places, mut next) = (BTreeMap::new(), [0, flat_start]);
+    // A location has one shading as a whole, so each shading starts a new one.
+    let (mut places, mut slot, mut shading) = (BTreeMap::new(), 0usize, Shading::Smooth);
     for read in reads {
-        let slot = &mut next[usize::from(read.is_flat)];
-        places.insert(read, Port::Location((*slot / 4) as u8).channel(*slot as u8 % 4));
-        *slot += 1;
+        if std::mem::replace(&mut shading, read.shading) != read.shading {
+            slot = slot.next_multiple_of(4);
+        }
+        places.insert(read, Port::Location((slot / 4) as u8).channel(slot as u8 % 4));
+        slot += 1;
     }
-    if next[1] > 4 * 32 {
+    if slot > 4 * 32 {
         return;
     }
     for (value, read) in inputs {
-        fragment.set_op(value, if read.is_flat { Op::Input(places[&read]) } else { Op::Interpolate(places[&read]) });
+        let mut op = fragment.op(value);
+        if let Op::Input(channel) | Op::Interpolate(channel) | Op::InputAtVertex(channel, _) = &mut op {
+            *channel = places[&read];
+        }
+        fragment.set_op(value, op);
     }
     for (value, channel) in outputs {
-        for place in [false, true].iter().filter_map(|&is_flat| places.get(&Read { is_flat, channel })) {
+        let shadings = [Shading::Smooth, Shading::Flat, Shading::PerVertex];
+        for place in shadings.iter().filter_map(|&shading| places.get(&Read { shading, channel })) {
             let moved = vertex.create(Op::Output(*place), vertex.ty(value), &[vertex.operand(value, 0)], None);
             vertex.insert_before(moved, value);
         }
@@ -45,14 +51,13 @@ pub fn link_varyings(vertex: &mut Function, fragment: &mut Function) {
 /// A varying as the fragment shader reads it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Read {
-    is_flat: bool,
+    shading: Shading,
     channel: Channel,
 }
 
 fn read(fragment: &Function, value: Value) -> Option<Read> {
-    let (Op::Input(channel) | Op::Interpolate(channel)) = fragment.op(value) else { return None };
-    let is_flat = fragment.op(value) == Op::Input(channel);
-    (matches!(channel.port, Port::Location(_)) && fragment.is_used(value)).then_some(Read { is_flat, channel })
+    let (channel, shading) = fragment.op(value).input()?;
+    (matches!(channel.port, Port::Location(_)) && fragment.is_used(value)).then_some(Read { shading, channel })
 }
 
 /// A varying that is constant, or never written, need not travel.

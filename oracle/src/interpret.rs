@@ -133,8 +133,10 @@ impl Frame<'_> {
         let differs = |(lane, next): (usize, usize)| {
             lane / SUBGROUP_SIZE == next / SUBGROUP_SIZE && self.operand(user, 0, lane) != self.operand(user, 0, next)
         };
-        let names_resource =
-            self.function.first_type(user).is_handle() || matches!(self.function.op(user), Op::Resource(_));
+        let names_resource = match self.function.op(user) {
+            Op::ReadFirst | Op::Shuffle => false,
+            op => self.function.first_type(user).is_handle() || matches!(op, Op::Resource(_)),
+        };
         names_resource && each(self.active).zip(each(self.active).skip(1)).any(differs)
     }
 
@@ -197,6 +199,7 @@ impl Group<'_> {
         Ok(match function.op(value) {
             Op::Param(index) => frame.arguments[index as usize][lane],
             Op::Builtin(builtin) => self.builtin(builtin, lane),
+            Op::Clock | Op::InputAtVertex(..) => Datum::unknown(ty),
             Op::IsHelper => Datum::exact(ty, is_helper.into()),
             Op::Input(channel) if channel.port == Port::Location(1) => {
                 Datum::exact(ty, world::FLAT_ATTRIBUTE[usize::from(channel.component)].into())

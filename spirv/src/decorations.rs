@@ -181,7 +181,7 @@ impl Decorated {
             Coherent => common.qualifiers |= Qualifiers::COHERENT,
             Volatile => common.qualifiers |= Qualifiers::VOLATILE,
             Aliased => common.qualifiers |= Qualifiers::ALIASED,
-            Flat => common.qualifiers |= Qualifiers::FLAT,
+            Flat | ExplicitInterpAMD => common.qualifiers |= Qualifiers::FLAT,
             NoPerspective => common.qualifiers |= Qualifiers::NO_PERSPECTIVE,
             Centroid => common.qualifiers |= Qualifiers::CENTROID,
             Sample => common.qualifiers |= Qualifiers::SAMPLE,

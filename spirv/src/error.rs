@@ -1,6 +1,5 @@
 //! Why a module could not be read.
 
-use gcnc_ir::BuildError;
 use spirv::Op;
 use std::fmt;
 
@@ -55,17 +54,6 @@ impl fmt::Display for Error {
             None => {}
         }
         self.cause.fmt(f)
-    }
-}
-
-impl From<&BuildError> for Box<Cause> {
-    #[cold]
-    #[inline(never)]
-    fn from(error: &BuildError) -> Self {
-        Box::new(match *error {
-            BuildError::Limit(what, most) => Cause::Limit(what, most),
-            _ => Cause::Invalid(error.to_string()),
-        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::error::{Cause, Result, invalid};
 use gcnc_ir::{Type, entity};
+use std::cell::Cell;
 use std::fmt;
 use std::ops::Range;
 
@@ -63,6 +64,10 @@ impl Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InstructionSet {
     Glsl,
+    AmdTrinaryMinMax,
+    AmdBallot,
+    AmdGcn,
+    AmdExplicitVertexParameter,
     DebugInfo,
     /// Its instructions may be dropped.
     NonSemantic,
@@ -77,7 +82,7 @@ pub enum Meaning {
     Unknown,
     /// The instruction at this offset, which is only read if the id is used.
     Deferred(u32),
-    /// Something that is not supported, and an error if the id is used.
+    /// Something that cannot be read, and an error if the id is used.
     Refused(u32),
     Type,
     Scalars(Span),
@@ -102,6 +107,10 @@ bitflags::bitflags! {
         const SIGNED = 1 << 3;
         /// A constant that specialisation may change.
         const SPECIALIZED = 1 << 4;
+        /// A type, though it may not have been read yet.
+        const TYPE = 1 << 5;
+        /// The entry point's functions name it. This is only looked for if it matters.
+        const USED = 1 << 6;
     }
 }
 
@@ -125,7 +134,10 @@ pub struct Ids {
     records: Vec<Record>,
     bound: usize,
     blank: Record,
-    refusals: Vec<Cause>,
+    /// Each cause, and the offset of the instruction at fault.
+    refusals: Vec<(Cause, u32)>,
+    /// The refusal that a use has last run into.
+    last_refusal: Cell<Option<u32>>,
     /// The copy of a function that is being read.
     pub activation: Activation,
 }
@@ -137,6 +149,7 @@ impl Ids {
         self.records.resize(bound.min(words), Record::default());
         self.bound = bound;
         self.refusals.clear();
+        self.last_refusal.set(None);
         self.activation = Activation::GLOBAL;
     }
 
@@ -200,10 +213,29 @@ impl Ids {
         Ok(())
     }
 
-    /// Makes each use of a global id fail with `cause`.
-    pub fn refuse(&mut self, id: Id, cause: Cause) -> Result<()> {
-        self.refusals.push(cause);
-        self.settle(id, Meaning::Refused(self.refusals.len() as u32 - 1), Type::VOID)
+    /// The meaning that makes each use of an id fail with `cause`, which arose at `offset`.
+    pub fn refusal(&mut self, cause: Cause, offset: u32) -> Meaning {
+        let offset = self.blamed(&cause, offset);
+        self.refusals.push((cause, offset));
+        Meaning::Refused(self.refusals.len() as u32 - 1)
+    }
+
+    /// Makes each use of a global id fail, with the first cause that is given for it.
+    pub fn refuse(&mut self, id: Id, cause: Cause, offset: u32) -> Result<()> {
+        if let Meaning::Refused(_) = self.record(id)?.meaning {
+            return Ok(());
+        }
+        let refusal = self.refusal(cause, offset);
+        self.settle(id, refusal, Type::VOID)
+    }
+
+    /// Where an error that came to light at `offset` lies. What is wrong with a definition is blamed on that, and a
+    /// lacking feature on its use.
+    pub fn blamed(&self, cause: &Cause, offset: u32) -> u32 {
+        match self.last_refusal.get().map(|index| &self.refusals[index as usize]) {
+            Some((refused, origin)) if refused == cause && !matches!(cause, Cause::Unsupported(_)) => *origin,
+            _ => offset,
+        }
     }
 
     /// The error for an id that is not the `wanted` kind of thing.
@@ -211,7 +243,10 @@ impl Ids {
     #[inline(never)]
     pub fn mismatch<T>(&self, id: Id, wanted: &str) -> Result<T> {
         match self.get(id)?.0 {
-            Meaning::Refused(index) => Err(Box::new(self.refusals[index as usize].clone())),
+            Meaning::Refused(index) => {
+                self.last_refusal.set(Some(index));
+                Err(Box::new(self.refusals[index as usize].0.clone()))
+            }
             _ => invalid!("{id} is not {wanted}"),
         }
     }

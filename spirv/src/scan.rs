@@ -10,6 +10,13 @@ use gcnc_ir::{Stage, Type};
 use spirv::{AddressingModel, ExecutionModel, GlslStd450Op, Op, StorageClass};
 use std::ops::Range;
 
+/// The capability that makes blocks in shared memory overlap, and those that imply it.
+const SHARED_BLOCK_CAPABILITIES: [spirv::Capability; 3] = [
+    spirv::Capability::WorkgroupMemoryExplicitLayoutKHR,
+    spirv::Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR,
+    spirv::Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+];
+
 /// An `OpEntryPoint`.
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -18,12 +25,13 @@ pub struct Entry {
     pub function: Id,
     /// The index of its first interface variable among its operands.
     pub interface: usize,
-    model: ExecutionModel,
+    model: u32,
 }
 
 impl Entry {
     pub fn stage(&self) -> Result<Stage> {
-        Ok(match self.model {
+        let Some(model) = ExecutionModel::from_u32(self.model) else { unsupported!("execution model {}", self.model) };
+        Ok(match model {
             ExecutionModel::Vertex => Stage::Vertex,
             ExecutionModel::Fragment => Stage::Fragment,
             ExecutionModel::GLCompute => Stage::Compute,
@@ -75,8 +83,12 @@ pub struct Outline {
     pub annotations: Annotations,
     /// The offsets of the execution modes.
     pub modes: Vec<u32>,
-    /// The offsets of the types and constants that are made of others, and so are read in order.
+    /// The offsets of the types and of the operations on constants, which are read in order.
     pub definitions: Vec<u32>,
+    /// Each id that an instruction that gcnc lacks defines or decorates, and that instruction's offset.
+    pub lacking: Vec<(Id, u32)>,
+    /// Whether shared variables that are blocks have their stated layout, and overlap.
+    pub has_shared_blocks: bool,
     /// The offsets of the global variables with initialisers.
     pub initialized: Vec<u32>,
     /// The offsets of the variables in shared memory.
@@ -96,6 +108,8 @@ impl Outline {
         self.annotations.clear();
         self.modes.clear();
         self.definitions.clear();
+        self.lacking.clear();
+        self.has_shared_blocks = false;
         self.initialized.clear();
         self.shared.clear();
         self.functions.clear();
@@ -137,12 +151,14 @@ pub fn scan(words: &[u32], names: bool, ids: &mut Ids, outline: &mut Outline) ->
 impl Scanner<'_> {
     fn module(&mut self) -> Result<()> {
         while (self.offset as usize) < self.words.len() {
-            let mut inst = Inst::at(self.words, self.offset)?;
+            let (mut inst, is_known) = Inst::skimmed(self.words, self.offset)?;
             if inst.op == Op::Function {
                 self.function(inst)?;
                 inst = Inst::at(self.words, self.offset)?;
-            } else {
+            } else if is_known {
                 self.global(inst)?;
+            } else {
+                self.lacking(inst, true)?;
             }
             self.offset = inst.end();
         }
@@ -158,33 +174,28 @@ impl Scanner<'_> {
             Name if !self.names => {}
             Name | Decorate | DecorateId | MemberDecorate => self.outline.annotations.add(self.ids, inst)?,
             GroupDecorate | GroupMemberDecorate => self.outline.annotations.add_group(self.ids, inst)?,
-            Constant | ConstantTrue | ConstantFalse | ConstantNull | SpecConstant | SpecConstantTrue
-            | SpecConstantFalse => {
+            Constant
+            | ConstantTrue
+            | ConstantFalse
+            | ConstantNull
+            | SpecConstant
+            | SpecConstantTrue
+            | SpecConstantFalse
+            | ConstantComposite
+            | SpecConstantComposite
+            | ConstantCompositeReplicateEXT
+            | SpecConstantCompositeReplicateEXT => {
                 self.mark_constant(inst)?;
                 self.ids.define(inst.id(1)?, deferred, Type::VOID)?;
             }
-            ConstantComposite | SpecConstantComposite | SpecConstantOp => {
+            SpecConstantOp => {
                 self.mark_constant(inst)?;
                 self.outline.definitions.push(inst.offset);
             }
-            TypeVoid
-            | TypeBool
-            | TypeInt
-            | TypeFloat
-            | TypeVector
-            | TypeMatrix
-            | TypeImage
-            | TypeSampler
-            | TypeSampledImage
-            | TypeArray
-            | TypeRuntimeArray
-            | TypeStruct
-            | TypePointer
-            | TypeFunction
-            | TypeForwardPointer
-            | TypeAccelerationStructureKHR
-            | TypeRayQueryKHR
-            | TypeCooperativeMatrixKHR => {
+            // These continue the instruction before them, which is then short of members.
+            TypeStructContinuedINTEL | ConstantCompositeContinuedINTEL | SpecConstantCompositeContinuedINTEL => {}
+            op if op.is_type() => {
+                self.ids.record_mut(inst.id(0)?)?.marks |= Marks::TYPE;
                 self.outline.definitions.push(inst.offset);
             }
             Variable => {
@@ -203,7 +214,7 @@ impl Scanner<'_> {
             String => self.ids.define(inst.id(0)?, deferred, Type::VOID)?,
             ExtInstImport => self.import(inst)?,
             EntryPoint => {
-                let model = inst.choice(0, ExecutionModel::from_u32, "execution model")?;
+                let model = inst.word(0)?;
                 let (name, interface) = inst.string(2)?;
                 self.outline.entries.push(Entry { offset: inst.offset, name, function: inst.id(1)?, interface, model });
             }
@@ -212,10 +223,27 @@ impl Scanner<'_> {
                 AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64 => {}
                 other => unsupported!("the addressing model {other:?}"),
             },
+            Capability => {
+                self.outline.has_shared_blocks |=
+                    SHARED_BLOCK_CAPABILITIES.iter().any(|&it| inst.operands == [it as u32])
+            }
             // A capability or an extension that is lacking is refused where the shader makes use of it.
-            Capability | Extension | Nop | Source | SourceContinued | SourceExtension | MemberName | Line | NoLine
+            Extension | Nop | Source | SourceContinued | SourceExtension | MemberName | Line | NoLine
             | ModuleProcessed | DecorationGroup | DecorateString | MemberDecorateString => {}
-            _ => unsupported!("this instruction outside a function"),
+            op => self.lacking(inst, op.is_annotation())?,
+        }
+        Ok(())
+    }
+
+    /// Notes the id that an instruction that gcnc lacks is about: the one after its result type, or perhaps its first.
+    #[cold]
+    fn lacking(&mut self, inst: Inst, may_be_first: bool) -> Result<()> {
+        let has_type = inst.ids(0).next().is_some_and(|first| self.ids.is_marked(first, Marks::TYPE));
+        if let Some(id) = inst.ids(has_type.into()).next().filter(|_| has_type || may_be_first)
+            && let Ok(record) = self.ids.record_mut(id)
+        {
+            record.marks.set(Marks::TYPE, !has_type);
+            self.outline.lacking.push((id, inst.offset));
         }
         Ok(())
     }
@@ -231,6 +259,10 @@ impl Scanner<'_> {
     fn import(&mut self, inst: Inst) -> Result<()> {
         let set = match inst.string(1)?.0.as_str() {
             "GLSL.std.450" => InstructionSet::Glsl,
+            "SPV_AMD_shader_trinary_minmax" => InstructionSet::AmdTrinaryMinMax,
+            "SPV_AMD_shader_ballot" => InstructionSet::AmdBallot,
+            "SPV_AMD_gcn_shader" => InstructionSet::AmdGcn,
+            "SPV_AMD_shader_explicit_vertex_parameter" => InstructionSet::AmdExplicitVertexParameter,
             name if name.starts_with("NonSemantic.Shader.DebugInfo.") => InstructionSet::DebugInfo,
             name if name.starts_with("NonSemantic.") => InstructionSet::NonSemantic,
             _ => InstructionSet::Other(inst.offset),
@@ -244,7 +276,7 @@ impl Scanner<'_> {
         let (first_block, first_root) = (self.outline.blocks.len(), self.outline.roots.len());
         self.offset = header.end();
         loop {
-            let inst = Inst::at(self.words, self.offset)?;
+            let (inst, _) = Inst::skimmed(self.words, self.offset)?;
             self.offset = match inst.op {
                 Op::FunctionEnd => break,
                 Op::Label => self.block(inst)?,
@@ -252,7 +284,7 @@ impl Scanner<'_> {
                     self.add_root(inst.id(1)?)?;
                     inst.end()
                 }
-                Op::Line | Op::NoLine | Op::Nop | Op::ExtInst => inst.end(),
+                Op::Line | Op::NoLine | Op::Nop | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => inst.end(),
                 _ => invalid!("the instruction stands outside all blocks"),
             };
         }
@@ -269,7 +301,7 @@ impl Scanner<'_> {
         self.ids.define(block.label, Meaning::Block(BlockId::new(self.outline.blocks.len())), Type::VOID)?;
         self.offset = start;
         loop {
-            let inst = Inst::at(self.words, self.offset)?;
+            let (inst, is_known) = Inst::skimmed(self.words, self.offset)?;
             match inst.op {
                 Branch
                 | BranchConditional
@@ -281,13 +313,9 @@ impl Scanner<'_> {
                 | Unreachable
                 | IgnoreIntersectionKHR
                 | TerminateRayKHR
-                | EmitMeshTasksEXT => {
-                    if block.tail == 0 {
-                        block.tail = inst.offset;
-                    }
-                    self.outline.blocks.push(block);
-                    return Ok(inst.end());
-                }
+                | EmitMeshTasksEXT => return Ok(self.end_block(block, inst)),
+                // An unknown instruction may end a block too.
+                Nop if !is_known && self.is_past_block(inst.end()) => return Ok(self.end_block(block, inst)),
                 Label | Function | FunctionEnd => invalid!("the block before this instruction has no end"),
                 SelectionMerge | LoopMerge => {
                     require!(block.tail == 0, "the block has two merge instructions");
@@ -303,6 +331,18 @@ impl Scanner<'_> {
             }
             self.offset = inst.end();
         }
+    }
+
+    fn is_past_block(&self, offset: u32) -> bool {
+        Inst::at(self.words, offset).is_ok_and(|next| matches!(next.op, Op::Label | Op::FunctionEnd))
+    }
+
+    fn end_block(&mut self, mut block: Block, last: Inst) -> u32 {
+        if block.tail == 0 {
+            block.tail = last.offset;
+        }
+        self.outline.blocks.push(block);
+        last.end()
     }
 
     fn add_root(&mut self, id: Id) -> Result<()> {

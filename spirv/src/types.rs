@@ -2,8 +2,8 @@
 
 use crate::error::{Result, check_limit, invalid, past_limit, require, unsupported};
 use crate::limits::MAX_SCALARS;
-use gcnc_ir::Type;
 use gcnc_ir::types::{AddressSpace, Decorations, MAX_CYCLE_DEPTH, Member, Qualifiers, TypeKind, TypeTable};
+use gcnc_ir::{Dim, Type};
 
 /// A way to lay a value out, with the unit of its offsets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,9 +26,9 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Contents: u8 {
         const ARRAY = 1;
-        /// A pointer into a storage buffer, which only variables can hold.
+        /// An image, a sampler or a pointer into a storage buffer, which only variables can hold.
         const HANDLE = 1 << 1;
-        /// Something that is not made of scalars: an image, a runtime array, a logical pointer.
+        /// Something that is not made of scalars: a runtime array, a logical pointer.
         const OPAQUE = 1 << 2;
     }
 }
@@ -56,6 +56,11 @@ impl Shape {
 
     fn opaque(contents: Contents) -> Self {
         Self { contents, alignment: 1, nodes: 1, ..Self::default() }
+    }
+
+    /// A run of handles, each with the numbers that tell it from others.
+    fn handles(count: u32) -> Self {
+        Self { sizes: [HANDLE_SCALARS * count, 0, 0, 0], ..Self::opaque(Contents::HANDLE) }
     }
 
     fn repeated(self, count: u32) -> Self {
@@ -107,9 +112,10 @@ pub struct Elements {
     pub count: u32,
 }
 
-/// The scalars that stand for a pointer into a storage buffer: the buffer, a number that tells buffers apart and is
-/// zero for a null pointer, and the offset.
-pub const STORAGE_POINTER: [Type; 3] = [Type::BUFFER, Type::I32, Type::I32];
+/// How many scalars stand for a handle: itself, and two `i32`. For a pointer into a storage buffer, those are a number
+/// that tells buffers apart and is zero for a null pointer, and the offset. For an image or a sampler they are its
+/// resource's number plus one, and its index there.
+pub const HANDLE_SCALARS: u32 = 3;
 
 #[derive(Debug, Default)]
 pub struct Types {
@@ -127,6 +133,7 @@ impl Types {
         self.shapes.clear();
         self.shapes.extend((0..Type::FIXED).map(Type::new).map(|ty| match ty {
             Type::VOID => Shape::opaque(Contents::empty()),
+            Type::SAMPLER => Shape::handles(1),
             _ if ty.is_number() || ty == Type::BOOL => Shape::of_scalar(ty),
             _ => Shape::opaque(Contents::OPAQUE),
         }));
@@ -186,9 +193,8 @@ impl Types {
             TypeKind::Struct(_) => self.measure_struct(ty),
             TypeKind::Pointer(AddressSpace::Physical, _) => Shape::of_scalar(Type::I64),
             TypeKind::Pointer(AddressSpace::Shared, _) => Shape::of_scalar(Type::I32),
-            TypeKind::Pointer(AddressSpace::Storage, _) => {
-                Shape { sizes: [STORAGE_POINTER.len() as u32, 0, 0, 0], ..Shape::opaque(Contents::HANDLE) }
-            }
+            TypeKind::Pointer(AddressSpace::Storage, _) | TypeKind::Image(_) => Shape::handles(1),
+            TypeKind::SampledImage(_) => Shape::handles(2),
             _ => Shape::opaque(Contents::OPAQUE),
         }
     }
@@ -235,7 +241,7 @@ impl Types {
     pub fn scalar_count(&self, ty: Type) -> Result<u32> {
         let shape = self.shape(ty);
         if shape.contents.contains(Contents::OPAQUE) {
-            unsupported!("storing or choosing an image, a sampler, a runtime array or a logical pointer");
+            unsupported!("storing or choosing a runtime array or a logical pointer");
         }
         check_limit(shape.scalars() as usize, MAX_SCALARS, "scalars in one value or variable")?;
         Ok(shape.scalars())
@@ -279,6 +285,18 @@ impl Types {
         Ok(Elements { first, stride, count })
     }
 
+    /// The types of the handles in an image, a sampler, both together, or a pointer into a storage buffer.
+    pub fn handle_types(&self, ty: Type) -> impl Iterator<Item = Type> + use<> {
+        let (first, has_sampler) =
+            if let &TypeKind::SampledImage(image) = self.kind(ty) { (image, true) } else { (ty, false) };
+        let first = match self.kind(first) {
+            TypeKind::Image(image) if image.dim != Dim::Buffer => Type::IMAGE,
+            _ if ty == Type::SAMPLER => ty,
+            _ => Type::BUFFER,
+        };
+        std::iter::once(first).chain(has_sampler.then_some(Type::SAMPLER))
+    }
+
     /// Makes `leaves` the scalars of `part`, in order, and returns how many steps that took.
     pub fn flatten(&mut self, layout: Layout, part: Part, leaves: &mut Vec<Part>) -> Result<usize> {
         self.scalar_count(part.ty)?;
@@ -289,10 +307,6 @@ impl Types {
         let mut whole = Some(part);
         while let Some(part) = whole.take().or_else(|| self.pending.pop()) {
             match *self.table.kind(part.ty) {
-                TypeKind::Pointer(AddressSpace::Storage, _) => {
-                    require!(layout == Layout::Scalars, "a logical pointer is stored in memory");
-                    leaves.extend((0..).zip(STORAGE_POINTER).map(|(index, ty)| Part { ty, ..part.moved(index) }));
-                }
                 TypeKind::Vector(..) => {
                     let Elements { first, stride, count } = self.elements(layout, part)?;
                     leaves.extend((0..count).map(|index| first.moved(stride.saturating_mul(index))));
@@ -305,6 +319,11 @@ impl Types {
                     for index in (0..members.len()).rev() {
                         self.pending.extend(self.member(layout, part, index)?);
                     }
+                }
+                _ if self.shape(part.ty).contents.contains(Contents::HANDLE) => {
+                    require!(layout == Layout::Scalars, "an image, a sampler or a logical pointer is stored in memory");
+                    let scalars = self.handle_types(part.ty).flat_map(|handle| [handle, Type::I32, Type::I32]);
+                    leaves.extend((0..).zip(scalars).map(|(index, ty)| Part { ty, ..part.moved(index) }));
                 }
                 _ if part.ty == Type::VOID => {}
                 _ => leaves.push(Part { ty: self.shape(part.ty).scalar, ..part }),

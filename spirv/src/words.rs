@@ -67,17 +67,33 @@ impl<'a> Inst<'a> {
         Self::unusual(words, offset)
     }
 
+    /// As [`Self::at`], but an unknown opcode is no error. It reads as `OpNop`, with `false` beside it.
+    #[inline(always)]
+    pub fn skimmed(words: &'a [u32], offset: u32) -> Result<(Self, bool)> {
+        match Self::at(words, offset) {
+            Ok(inst) => Ok((inst, true)),
+            Err(_) => Ok((Self { op: Op::Nop, offset, operands: Self::operands_at(words, offset)? }, false)),
+        }
+    }
+
     /// An instruction of an extension, or one that is damaged.
     #[cold]
     fn unusual(words: &'a [u32], offset: u32) -> Result<Self> {
+        let operands = Self::operands_at(words, offset)?;
+        let opcode = words[offset as usize] & 0xFFFF;
+        let Some(op) = Op::from_u32(opcode) else { unsupported!("the unknown opcode {opcode}") };
+        Ok(Self { op, offset, operands })
+    }
+
+    #[cold]
+    fn operands_at(words: &'a [u32], offset: u32) -> Result<&'a [u32]> {
         let Some(&first) = words.get(offset as usize) else { invalid!("the module ends too early") };
-        let (opcode, length) = (first & 0xFFFF, first as usize >> 16);
+        let length = first as usize >> 16;
         require!(length != 0, "the instruction's length is zero");
         let Some(operands) = words.get(offset as usize + 1..offset as usize + length) else {
             invalid!("the module ends within this instruction")
         };
-        let Some(op) = Op::from_u32(opcode) else { unsupported!("this opcode is unknown") };
-        Ok(Self { op, offset, operands })
+        Ok(operands)
     }
 
     /// The offset of the next instruction.

@@ -43,7 +43,7 @@ pub struct Memory {
     is_writable: bool,
 }
 
-/// How [`Builder::atomic`] changes an integer.
+/// How [`Builder::atomic`] changes a number. A float can take `Add`, `Min`, `Max` and `Exchange`.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Atomic {
@@ -125,14 +125,21 @@ impl Builder {
         self.check()
     }
 
-    /// Changes an integer of `value`'s type in one step that no other invocation can split, and gives its old value.
+    /// Changes a number of `value`'s type in one step that no other invocation can split, and gives its old value.
     pub fn atomic(&mut self, how: Atomic, memory: Memory, offset: Value, value: Value) -> Result<Value> {
         let (ty, is_signed) = (value.ty, value.ty.scalar().is_signed());
         require!(self, memory.is_writable, "uniform buffers and push constants cannot be written");
-        require!(self, ty.scalar().is_integer() && ty.rows() == 1, "an atomic operation takes one integer, not {ty}");
+        let is_float = ty.scalar().stored().is_float();
+        let takes_floats = matches!(how, Atomic::Add | Atomic::Min | Atomic::Max | Atomic::Exchange);
+        let fits = ty.rows() == 1 && (ty.scalar().is_integer() || is_float && takes_floats);
+        let wanted = if takes_floats { "number" } else { "integer" };
+        require!(self, fits, "this atomic operation takes one {wanted}, not {ty}");
         let (offset, accesses) = self.accesses(memory, offset, ty)?;
         let mut operands = Components::from_slice(&[memory.base, offset, self.parts(value)?[0]]);
         let op = match how {
+            Atomic::Add if is_float => AtomicOp::FAdd,
+            Atomic::Min if is_float => AtomicOp::FMin,
+            Atomic::Max if is_float => AtomicOp::FMax,
             Atomic::Add => AtomicOp::Add,
             Atomic::Min if is_signed => AtomicOp::SMin,
             Atomic::Min => AtomicOp::UMin,
@@ -147,7 +154,14 @@ impl Builder {
                 AtomicOp::CompareExchange
             }
         };
-        let change = |access| self.inner.instruction(ir::Op::Atomic(op, access), ty.scalar().stored(), &operands);
+        // An exchange moves a float as its bits.
+        let stored = ty.scalar().stored();
+        let moved = ir::Type::int(stored.bits()).filter(|_| op == AtomicOp::Exchange).unwrap_or(stored);
+        operands[2] = self.inner.bitcast(moved, operands[2]);
+        let change = |access| {
+            let old = self.inner.instruction(ir::Op::Atomic(op, access), moved, &operands);
+            self.inner.bitcast(stored, old)
+        };
         let old: Components = accesses.map(change).collect();
         self.value(ty, &old)
     }

@@ -54,7 +54,12 @@ impl Builder {
     }
 
     fn all_equal(&mut self, x: &[Value], y: &[Value]) -> Value {
-        let each: Components = x.iter().zip(y).map(|(&x, &y)| self.equal(x, y)).collect();
+        let mut each = Components::new();
+        for (&x, &y) in x.iter().zip(y) {
+            if !self.ty(x).is_handle() {
+                each.push(self.equal(x, y));
+            }
+        }
         self.combine(Alu::And, &each)
     }
 
@@ -77,7 +82,7 @@ impl Builder {
     }
 
     /// Opens a loop in which each lane runs once, together with the lanes that have the same integer `keys`. The keys
-    /// are replaced by uniform values.
+    /// are replaced by uniform values. So is a handle among them, which the integers must decide.
     ///
     /// With `keeps_quads`, all lanes run in every round and keep only their own round's results. That suits code
     /// that takes derivatives, and has no side effects.

@@ -383,7 +383,8 @@ impl Builder {
         value
     }
 
-    fn state(&mut self, domain: Domain) -> Value {
+    /// What stands for the last change of a domain here, as a hidden operand.
+    pub fn state(&mut self, domain: Domain) -> Value {
         if self.states[domain as usize] == Value::NONE {
             self.states[domain as usize] = self.append(Op::State, Type::VOID, &[], None);
         }

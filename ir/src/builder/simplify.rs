@@ -80,7 +80,7 @@ impl Builder {
             (Op::Derivative(_), Some(_)) | (Op::Ballot | Op::CountBelow | Op::InverseBallot, Some(0)) => {
                 Some(self.constant(ty, 0))
             }
-            (Op::ReadFirst | Op::Shuffle | Op::QuadShuffle(_), Some(_)) => Some(first),
+            (Op::ReadFirst | Op::Shuffle | Op::QuadShuffle(_) | Op::QuadAny, Some(_)) => Some(first),
             (Op::Reduce(reduction), _) if reduction.lanes == ReducedLanes::Cluster(1) => Some(first),
             _ => None,
         }

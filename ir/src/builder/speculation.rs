@@ -13,7 +13,7 @@ impl Builder {
             Op::Builtin(_) | Op::Extract(_) | Op::Param(_) | Op::InverseBallot => 0,
             // The table has room for the first element of each binding, whatever that holds.
             Op::Resource(_) if self.func.constant(operands[0]) == Some(0) => 0,
-            Op::Input(_) | Op::Interpolate(_) | Op::CountBelow | Op::Discard | Op::Demote => 1,
+            Op::Input(_) | Op::InputAtVertex(..) | Op::Interpolate(_) | Op::CountBelow | Op::Discard | Op::Demote => 1,
             Op::Load(_) if self.is_harmless_load(op, ty, operands[0], operands[1]) => 0,
             _ => UNSPECULATABLE,
         }

@@ -94,7 +94,7 @@ impl Op {
     pub fn reads_quad(self) -> bool {
         match self {
             Self::Texture(texture) | Self::Image(texture) => texture.has_implicit_derivatives(),
-            _ => matches!(self, Self::Derivative(_) | Self::QuadShuffle(_)),
+            _ => matches!(self, Self::Derivative(_) | Self::QuadShuffle(_) | Self::QuadAny),
         }
     }
 
@@ -106,7 +106,7 @@ impl Op {
             Self::Texture(texture) | Self::Image(texture) => {
                 texture.writes() || texture.flags.contains(TextureFlags::VOLATILE)
             }
-            Self::Store(_) | Self::Atomic(..) | Self::StoreElement(_) | Self::Barrier(_) => true,
+            Self::Store(_) | Self::Atomic(..) | Self::StoreElement(_) | Self::Barrier(_) | Self::Clock => true,
             Self::Call(_) | Self::Return | Self::Discard | Self::Demote | Self::Output(_) => true,
             _ => false,
         }

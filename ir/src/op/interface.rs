@@ -57,6 +57,8 @@ pub enum Builtin {
     BarycentricI(Interpolation),
     /// The weight of the primitive's third vertex, an `f32`.
     BarycentricJ(Interpolation),
+    /// The perspective weights i and j divided by w, then 1/w, at the pixel's centre; an `f32`.
+    PullModel(Axis),
 }
 
 /// How and where an attribute is interpolated.
@@ -66,6 +68,30 @@ pub struct Interpolation {
     pub linear: bool,
     /// Where in the pixel.
     pub at: SamplePoint,
+}
+
+/// What a fragment shader takes of a varying. The hardware sets up all four components of an attribute in one way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Shading {
+    /// A blend of the vertices' values.
+    Smooth,
+    /// The provoking vertex's value. A vertex shader's attributes count as this too.
+    Flat,
+    /// The value of each vertex.
+    PerVertex,
+}
+
+impl super::Op {
+    /// The input that it reads, and how.
+    #[inline]
+    pub fn input(self) -> Option<(Channel, Shading)> {
+        match self {
+            Self::Interpolate(channel) => Some((channel, Shading::Smooth)),
+            Self::Input(channel) => Some((channel, Shading::Flat)),
+            Self::InputAtVertex(channel, _) => Some((channel, Shading::PerVertex)),
+            _ => None,
+        }
+    }
 }
 
 /// A place in a pixel.

@@ -8,7 +8,7 @@ mod texture;
 
 pub use alu::Alu;
 pub use effects::{Domain, Domains};
-pub use interface::{Axis, Builtin, Channel, Interpolation, Port, SamplePoint};
+pub use interface::{Axis, Builtin, Channel, Interpolation, Port, SamplePoint, Shading};
 pub use texture::{Dim, Texture, TextureFlags, TextureMode, TextureOperands};
 
 use crate::{FunctionId, Region, ResourceId};
@@ -58,12 +58,16 @@ pub enum Op {
     Builtin(Builtin),
     /// Whether the invocation is a helper by now.
     IsHelper,
+    /// A count of the shader core's cycles, an `i64`. Each read is made, and in order.
+    Clock,
     /// \[sample\] Where a sample lies in its pixel, from 0 to 1.
     SamplePosition(Axis),
     /// A vertex attribute, or a fragment shader's attribute without interpolation; an `i32` or an `f32`.
     Input(Channel),
     /// \[i, j\] A fragment shader's attribute at barycentric coordinates.
     Interpolate(Channel),
+    /// A fragment shader's attribute as this vertex of the primitive, below 3, wrote it; an `i32` or an `f32`.
+    InputAtVertex(Channel, u8),
     /// \[value\] Sets an output, outside all regions. The last one counts.
     Output(Channel),
 
@@ -119,6 +123,8 @@ pub enum Op {
     Shuffle,
     /// \[value\] The value in another lane of the quad. Two bits for each lane name its source.
     QuadShuffle(u8),
+    /// \[condition\] Whether the condition holds in any active lane of the quad.
+    QuadAny,
     /// \[value\] Combines the values of active lanes.
     Reduce(Reduction),
 }
@@ -142,6 +148,8 @@ bitflags::bitflags! {
         const COHERENT = 1 << 1;
         /// The access is neither merged nor dropped. An atomic load or store is volatile and coherent.
         const VOLATILE = 1 << 2;
+        /// The buffer's size counts as rounded up to whole words. Only lowering makes this.
+        const PADDED = 1 << 3;
     }
 }
 
@@ -179,12 +187,28 @@ pub enum AtomicOp {
     Or,
     /// Bitwise exclusive or.
     Xor,
+    /// Adds floats.
+    FAdd,
+    /// Takes the minimum of floats, or the one that is not NaN.
+    FMin,
+    /// Takes the maximum of floats, or the one that is not NaN.
+    FMax,
 }
 
 impl AtomicOp {
     /// How many values it takes.
     pub fn operand_count(self) -> usize {
         1 + usize::from(self == Self::CompareExchange)
+    }
+
+    /// The arithmetic that it does, if that is on floats.
+    pub fn float_arithmetic(self) -> Option<Alu> {
+        match self {
+            Self::FAdd => Some(Alu::FAdd),
+            Self::FMin => Some(Alu::FMin),
+            Self::FMax => Some(Alu::FMax),
+            _ => None,
+        }
     }
 }
 

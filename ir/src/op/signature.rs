@@ -1,6 +1,6 @@
 //! The types that each operation takes and gives. The builder and the verifier both ask here.
 
-use super::{Alu, Builtin, Channel, Op, Port, ReducedLanes, TextureFlags, TextureMode};
+use super::{Alu, AtomicOp, Builtin, Channel, Op, Port, ReducedLanes, TextureFlags, TextureMode};
 use crate::limits::MAX_ARRAY_ELEMENTS;
 use crate::{Stage, Type};
 
@@ -9,6 +9,7 @@ impl Builtin {
     pub fn ty(self) -> Type {
         match self {
             Self::FragCoord(_) | Self::FragW | Self::BarycentricI(_) | Self::BarycentricJ(_) => Type::F32,
+            Self::PullModel(_) => Type::F32,
             Self::FrontFacing => Type::BOOL,
             _ => Type::I32,
         }
@@ -57,6 +58,9 @@ impl Op {
             Self::Return => result == VOID && operands.len() < 2 && operands.iter().all(|ty| ty.is_scalar()),
             Self::Builtin(builtin) => is(builtin.ty(), &[]),
             Self::IsHelper => is(BOOL, &[]),
+            Self::Clock => is(Type::I64, &[]),
+            Self::QuadAny => is(BOOL, &[BOOL]),
+            Self::InputAtVertex(channel, vertex) => vertex < 3 && Self::Input(channel).accepts(result, operands),
             Self::SamplePosition(axis) => axis != super::Axis::Z && is(Type::F32, &[I32]),
             Self::Input(channel) => channel.is_in_range() && is_word(result) && operands.is_empty(),
             Self::Interpolate(channel) => channel.is_in_range() && is(Type::F32, &[Type::F32; 2]),
@@ -78,8 +82,12 @@ impl Op {
                 result == VOID && matches!(*operands, [base, I32, value] if writable(base) && value.is_number())
             }
             Self::Atomic(op, _) => {
-                matches!(result, I32 | Type::I64)
-                    && matches!(operands, [base, I32, values @ ..]
+                let fits = match op {
+                    AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => result.is_float(),
+                    AtomicOp::Exchange => matches!(result, Type::I16 | I32 | Type::I64),
+                    _ => matches!(result, I32 | Type::I64),
+                };
+                fits && matches!(operands, [base, I32, values @ ..]
                         if writable(*base) && values == &[result; 2][..op.operand_count()])
             }
             Self::Array(len) | Self::Table { len, .. } => {
@@ -123,6 +131,7 @@ impl Op {
         use Port::*;
         match (self, stage) {
             (Self::Builtin(builtin), _) => builtin.exists_in(stage),
+            (Self::InputAtVertex(channel, _), _) => stage == Stage::Fragment && matches!(channel.port, Location(_)),
             (Self::Input(channel), Stage::Vertex) => matches!(channel.port, Location(_)),
             (Self::Input(channel) | Self::Interpolate(channel), Stage::Fragment) => {
                 matches!(channel.port, Location(_) | Distances(_) | Viewport | PrimitiveId | PointCoord)

@@ -42,7 +42,7 @@ pub enum TextureMode {
     Load,
     /// Writes one texel of a storage image.
     Store,
-    /// Changes one 32-bit texel atomically, and gives its old value.
+    /// Changes one 32-bit texel atomically, and gives its old value. A float is given as its bits.
     Atomic(AtomicOp),
 }
 
@@ -87,6 +87,8 @@ bitflags::bitflags! {
         const VOLATILE = 1 << 9;
         /// The level is 0, and has no operand. Only [`Op::Image`](super::Op::Image) has this.
         const LEVEL_ZERO = 1 << 10;
+        /// A load or a store names a level.
+        const LEVEL = 1 << 11;
     }
 }
 
@@ -182,7 +184,7 @@ impl Texture {
             Bias | Lod => true,
             Fetch => self.dim != Dim::Buffer,
             Size => self.dim != Dim::Buffer && !multisampled,
-            Load | Store | Atomic(_) => multisampled,
+            Load | Store | Atomic(_) => multisampled || self.flags.contains(TextureFlags::LEVEL),
             _ => false,
         };
         [
@@ -214,6 +216,8 @@ impl Texture {
             && (self.dim != Dim::Buffer || matches!(self.mode, Fetch | Size | Load | Store | Atomic(_)))
             && allows(TextureFlags::ARRAYED, !matches!(self.dim, Dim::D3 | Dim::Buffer))
             && allows(TextureFlags::MULTISAMPLED, self.dim == Dim::D2 && !self.has_sampler())
+            && allows(TextureFlags::LEVEL, matches!(self.mode, Load | Store) && self.dim != Dim::Buffer)
+            && !self.flags.contains(TextureFlags::LEVEL | TextureFlags::MULTISAMPLED)
             && allows(TextureFlags::PROJECTOR, samples)
             && allows(TextureFlags::REFERENCE, samples || gathers)
             && allows(TextureFlags::OFFSET, (samples || gathers || self.mode == Fetch) && self.dim != Dim::Cube)

@@ -17,6 +17,8 @@ pub(super) fn spell(op: Op) -> String {
         Op::Demote => ("demote", vec![]),
         Op::State => ("state", vec![]),
         Op::IsHelper => ("is_helper", vec![]),
+        Op::Clock => ("clock", vec![]),
+        Op::QuadAny => ("quad_any", vec![]),
         Op::BufferSize => ("buffer_size", vec![]),
         Op::Ballot => ("ballot", vec![]),
         Op::InverseBallot => ("inverse_ballot", vec![]),
@@ -30,6 +32,9 @@ pub(super) fn spell(op: Op) -> String {
         Op::Builtin(builtin) => ("builtin", spell_builtin(builtin)),
         Op::SamplePosition(axis) => ("sample_position", one(axis.word())),
         Op::Input(channel) => ("input", spell_channel(channel)),
+        Op::InputAtVertex(channel, vertex) => {
+            ("input_at_vertex", [spell_channel(channel), vec![vertex.to_string()]].concat())
+        }
         Op::Interpolate(channel) => ("interpolate", spell_channel(channel)),
         Op::Output(channel) => ("output", spell_channel(channel)),
         Op::Load(access) => ("load", spell_access(access)),
@@ -63,6 +68,8 @@ pub(super) fn read(scanner: &mut Scanner<'_>) -> Parsed<Op> {
             "demote" => |_| Ok(Op::Demote),
             "state" => |_| Ok(Op::State),
             "is_helper" => |_| Ok(Op::IsHelper),
+            "clock" => |_| Ok(Op::Clock),
+            "quad_any" => |_| Ok(Op::QuadAny),
             "buffer_size" => |_| Ok(Op::BufferSize),
             "ballot" => |_| Ok(Op::Ballot),
             "inverse_ballot" => |_| Ok(Op::InverseBallot),
@@ -76,6 +83,7 @@ pub(super) fn read(scanner: &mut Scanner<'_>) -> Parsed<Op> {
             "builtin" => |list| read_builtin(list).map(Op::Builtin),
             "sample_position" => |list| Axis::read(list.next()?).map(Op::SamplePosition),
             "input" => |list| read_channel(list).map(Op::Input),
+            "input_at_vertex" => |list| Ok(Op::InputAtVertex(read_channel(list)?, list.next()?.number()?)),
             "interpolate" => |list| read_channel(list).map(Op::Interpolate),
             "output" => |list| read_channel(list).map(Op::Output),
             "load" => |list| read_access(list).map(Op::Load),
@@ -145,7 +153,11 @@ fn read_component(scanner: &mut Scanner<'_>) -> Parsed<u8> {
 fn spell_builtin(builtin: Builtin) -> Vec<String> {
     let mut words = vec![builtin.word()];
     match builtin {
-        Builtin::LocalId(axis) | Builtin::GroupId(axis) | Builtin::GroupCount(axis) | Builtin::FragCoord(axis) => {
+        Builtin::LocalId(axis)
+        | Builtin::GroupId(axis)
+        | Builtin::GroupCount(axis)
+        | Builtin::FragCoord(axis)
+        | Builtin::PullModel(axis) => {
             words.push(axis.word());
         }
         Builtin::BarycentricI(how) | Builtin::BarycentricJ(how) => {
@@ -160,7 +172,11 @@ fn spell_builtin(builtin: Builtin) -> Vec<String> {
 fn read_builtin(list: &mut Attributes<'_, '_>) -> Parsed<Builtin> {
     let mut builtin = Builtin::read(list.next()?)?;
     match &mut builtin {
-        Builtin::LocalId(axis) | Builtin::GroupId(axis) | Builtin::GroupCount(axis) | Builtin::FragCoord(axis) => {
+        Builtin::LocalId(axis)
+        | Builtin::GroupId(axis)
+        | Builtin::GroupCount(axis)
+        | Builtin::FragCoord(axis)
+        | Builtin::PullModel(axis) => {
             *axis = Axis::read(list.next()?)?;
         }
         Builtin::BarycentricI(how) | Builtin::BarycentricJ(how) => {

@@ -50,7 +50,8 @@ words! {
     }
     AtomicOp "an atomic operation" {
         Exchange = "exchange", CompareExchange = "compare_exchange", Add = "add", Sub = "sub",
-        SMin = "smin", SMax = "smax", UMin = "umin", UMax = "umax", And = "and", Or = "or", Xor = "xor"
+        SMin = "smin", SMax = "smax", UMin = "umin", UMax = "umax", And = "and", Or = "or", Xor = "xor",
+        FAdd = "fadd", FMin = "fmin", FMax = "fmax"
     }
     Dim "an image's shape" { D1 = "1d", D2 = "2d", D3 = "3d", Cube = "cube", Buffer = "buffer" }
     TextureMode "an image operation" {
@@ -71,7 +72,7 @@ words! {
         FragCoord(_ => Axis::X) = "frag_coord", FragW = "frag_w", FrontFacing = "front_facing",
         SampleId = "sample_id", SampleCoverage = "sample_coverage", SampleMask = "sample_mask", Layer = "layer",
         BarycentricI(_ => Interpolation::default()) = "barycentric_i",
-        BarycentricJ(_ => Interpolation::default()) = "barycentric_j"
+        BarycentricJ(_ => Interpolation::default()) = "barycentric_j", PullModel(_ => Axis::X) = "pull_model"
     }
 }
 

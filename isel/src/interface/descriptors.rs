@@ -68,7 +68,8 @@ impl Interface {
             for &index in aliases {
                 let count = module.resources[index].count;
                 binding.count = binding.count.max(if count == 0 { RUNTIME_ARRAY_ELEMENTS } else { count });
-                binding.written |= needs.resources[index] == Usage::Written;
+                binding.written |=
+                    needs.resources[index] == Usage::Written && module.resources[index].kind.is_storage();
                 self.bindings[index] = bindings.len() as u32;
             }
             bindings.push(binding);

@@ -2,7 +2,7 @@
 
 use super::{Interface, Pipeline};
 use crate::{Error, plan::Needs};
-use gcnc_ir::{Axis, Builtin, Interpolation, Modes, Module, Port, SamplePoint, Stage};
+use gcnc_ir::{Axis, Builtin, Interpolation, Modes, Module, Port, SamplePoint, Shading, Stage};
 use gcnc_machine::function::MachineFunction;
 use gcnc_machine::info::{
     Abi, InputRate, Interpolant, PixelInfo, PsInputs, UserData, Varying, VertexAttribute, VertexFormat, VertexInfo,
@@ -78,6 +78,7 @@ fn pixel_input(builtin: Builtin) -> Option<(PsInputs, u8)> {
     Some(match builtin {
         Builtin::BarycentricI(interpolation) => (weights(interpolation), 0),
         Builtin::BarycentricJ(interpolation) => (weights(interpolation), 1),
+        Builtin::PullModel(axis) => (PsInputs::PERSP_PULL_MODEL, axis as u8),
         Builtin::FragCoord(Axis::X) => (PsInputs::POS_X_FLOAT, 0),
         Builtin::FragCoord(Axis::Y) => (PsInputs::POS_Y_FLOAT, 0),
         Builtin::FragCoord(Axis::Z) => (PsInputs::POS_Z_FLOAT, 0),
@@ -158,9 +159,11 @@ impl Interface {
             self.builtins.push((builtin, shared.unwrap_or_else(|| output.argument(reg))));
         }
         let mut pixel = PixelInfo::default();
-        pixel
-            .interpolants
-            .extend(needs.inputs.iter().filter_map(|&((port, flat), _)| Some(Interpolant::new(varying(port)?, flat))));
+        pixel.interpolants.extend(needs.inputs.iter().filter_map(|&((port, shading), _)| {
+            let mut interpolant = Interpolant::new(varying(port)?, shading != Shading::Smooth);
+            interpolant.per_vertex = shading == Shading::PerVertex;
+            Some(interpolant)
+        }));
         pixel.per_sample = runs_per_sample(module, needs);
         let info = &mut output.info;
         (info.spi_ps_input_addr, info.spi_ps_input_ena, info.input_vgprs) = (layout, enabled, layout.vgprs());

@@ -56,7 +56,9 @@ pub fn run(facts: Facts, accesses: &Accesses, needed: &mut Vec<bool>, recipes: &
                 accesses.led_by(value).into_iter().for_each(|group| need(group.root));
                 operands = &operands[2..];
             }
-            Op::Shuffle if swizzle_xor(function, operands[1]).is_some() => operands = &operands[..1],
+            Op::Shuffle if !function.ty(value).is_handle() && swizzle_xor(function, operands[1]).is_some() => {
+                operands = &operands[..1]
+            }
             _ => {}
         }
         operands.iter().copied().for_each(need);

@@ -1,7 +1,7 @@
 //! One walk that puts the instructions in an array, weighs them, and notes what the shader needs from outside.
 
 use gcnc_ir::{
-    Alu, Barrier, Builtin, Function, Modes, Module, Op, Port, Region, ResourceId, SlotRole, Stage, Type, Value,
+    Alu, Barrier, Builtin, Function, Modes, Module, Op, Port, Region, ResourceId, Shading, SlotRole, Stage, Type, Value,
 };
 use gcnc_opt::{Spread, Uniformity, reset};
 
@@ -29,8 +29,8 @@ pub enum Usage {
 pub struct Needs {
     pub resources: Vec<Usage>,
     pub builtins: Vec<Builtin>,
-    /// Each input with whether it is flat, and its components; sorted.
-    pub inputs: Vec<((Port, bool), u8)>,
+    /// Each input with its shading, and its components; sorted.
+    pub inputs: Vec<((Port, Shading), u8)>,
     /// The inputs that are read as integers.
     pub integer_inputs: Vec<Port>,
     /// The dwords of the push constants that are read at constant offsets; sorted.
@@ -160,8 +160,9 @@ impl Outline {
         let operands = function.operands(value);
         match op {
             Op::Builtin(builtin) if !needs.builtins.contains(&builtin) => needs.builtins.push(builtin),
-            Op::Input(channel) | Op::Interpolate(channel) => {
-                let (key, bit) = ((channel.port, op == Op::Input(channel)), 1 << channel.component);
+            Op::Input(_) | Op::Interpolate(_) | Op::InputAtVertex(..) => {
+                let Some((channel, shading)) = op.input() else { return };
+                let (key, bit) = ((channel.port, shading), 1 << channel.component);
                 match needs.inputs.iter_mut().find(|input| input.0 == key) {
                     Some(input) => input.1 |= bit,
                     None => needs.inputs.push((key, bit)),
@@ -268,7 +269,7 @@ fn weight(function: &Function, uniformity: &Uniformity, value: Value) -> u32 {
         Op::LoadElement(_) | Op::StoreElement(_) | Op::SamplePosition(_) | Op::Image(_) => HEAVY,
         Op::Barrier(_) | Op::ReadFirst | Op::Shuffle | Op::Reduce(_) => HEAVY,
         Op::Input(_) | Op::Interpolate(_) | Op::Resource(_) | Op::Discard | Op::Demote => 2,
-        Op::If(_) | Op::Break(..) | Op::QuadShuffle(_) => 2,
+        Op::If(_) | Op::Break(..) | Op::QuadShuffle(_) | Op::QuadAny | Op::InputAtVertex(..) | Op::Clock => 2,
         _ => 0,
     }
 }

@@ -33,9 +33,12 @@ fn sample_opcodes(texture: Texture) -> [Opcode; 4] {
     }
 }
 
-fn image_opcode(texture: Texture) -> Opcode {
+/// The opcode of an operation on an image, if any chip has one.
+pub fn image_opcode(texture: Texture) -> Option<Opcode> {
     let has = |flag| texture.flags.contains(flag);
-    match texture.mode {
+    Some(match texture.mode {
+        TextureMode::Load if has(TextureFlags::LEVEL) => image_load_mip,
+        TextureMode::Store if has(TextureFlags::LEVEL) => image_store_mip,
         TextureMode::Fetch if !has(TextureFlags::LEVEL_ZERO) && !has(TextureFlags::MULTISAMPLED) => image_load_mip,
         TextureMode::Fetch | TextureMode::Load => image_load,
         TextureMode::Store => image_store,
@@ -50,19 +53,22 @@ fn image_opcode(texture: Texture) -> Opcode {
         TextureMode::Atomic(AtomicOp::And) => image_atomic_and,
         TextureMode::Atomic(AtomicOp::Or) => image_atomic_or,
         TextureMode::Atomic(AtomicOp::Xor) => image_atomic_xor,
+        TextureMode::Atomic(AtomicOp::FMin) => image_atomic_fmin,
+        TextureMode::Atomic(AtomicOp::FMax) => image_atomic_fmax,
+        TextureMode::Atomic(AtomicOp::FAdd) => return None,
         _ => sample_opcodes(texture)
             [usize::from(has(TextureFlags::REFERENCE)) + 2 * usize::from(has(TextureFlags::OFFSET))],
-    }
+    })
 }
 
-fn texel_buffer_opcode(mode: TextureMode, channels: usize) -> Opcode {
-    match mode {
+fn texel_buffer_opcode(mode: TextureMode, channels: usize) -> Option<Opcode> {
+    Some(match mode {
         TextureMode::Store => buffer_store_format_xyzw,
-        TextureMode::Atomic(op) => memory::atomics(op)[0][0],
+        TextureMode::Atomic(op) => memory::buffer_atomic(op, false)?,
         _ => {
             [buffer_load_format_x, buffer_load_format_xy, buffer_load_format_xyz, buffer_load_format_xyzw][channels - 1]
         }
-    }
+    })
 }
 
 impl Selector<'_> {
@@ -86,6 +92,7 @@ impl Selector<'_> {
             Dim::Buffer => (texel_buffer_opcode(texture.mode, results.len()), Modifiers::NONE.with(Flags::IDXEN)),
             _ => (image_opcode(texture), self.image_modifiers(texture, dmask)),
         };
+        let Some(opcode) = opcode else { return self.unselected = Some(value) };
         // Any format may have texels of less than a dword.
         modifiers
             .flags

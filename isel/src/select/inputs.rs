@@ -5,8 +5,8 @@ mod fetch;
 use super::Selector;
 use super::operands::Location;
 use crate::interface::center_for;
-use gcnc_ir::{Builtin, Channel, Stage, Value};
-use gcnc_machine::function::{Constraints, Part};
+use gcnc_ir::{Builtin, Channel, Shading, Stage, Value};
+use gcnc_machine::function::{Constraints, InstFlags, Part};
 use gcnc_machine::info::UserData;
 use gcnc_machine::isa::{Modifiers, Opcode::*};
 use gcnc_machine::target::Features;
@@ -79,12 +79,12 @@ impl Selector<'_> {
         self.vector(v_cndmask_b32, &[given, center.into(), is_covered])
     }
 
-    fn attribute_number(&self, channel: Channel, is_flat: bool) -> usize {
-        self.plan.outline.needs.inputs.partition_point(|input| input.0 < (channel.port, is_flat))
+    fn attribute_number(&self, channel: Channel, shading: Shading) -> usize {
+        self.plan.outline.needs.inputs.partition_point(|input| input.0 < (channel.port, shading))
     }
 
     pub(super) fn input(&mut self, channel: Channel) -> Part {
-        let attribute = self.attribute_number(channel, true);
+        let attribute = self.attribute_number(channel, Shading::Flat);
         if self.module.stage == Stage::Vertex {
             return self.attributes[attribute][usize::from(channel.component)];
         }
@@ -96,8 +96,23 @@ impl Selector<'_> {
         result
     }
 
+    /// The driver has the vertices' values passed through in the places of P0, P10 and P20.
+    pub(super) fn input_at_vertex(&mut self, channel: Channel, vertex: u8) -> Part {
+        let attribute =
+            Modifiers::attribute(self.attribute_number(channel, Shading::PerVertex) as u8, channel.component);
+        let (immediate, result) = ((Modifiers::P0 + i32::from(vertex)) % 3, self.vgpr());
+        self.out.inst(v_interp_mov_f32).result(result).modifiers(Modifiers { immediate, ..attribute });
+        result
+    }
+
+    pub(super) fn clock(&mut self, value: Value) -> Location {
+        let halves = self.define(value);
+        self.out.inst(s_memtime).results(halves.parts()).flags(InstFlags::VOLATILE);
+        halves
+    }
+
     pub(super) fn interpolate(&mut self, channel: Channel, i: Value, j: Value) -> Part {
-        let modifiers = Modifiers::attribute(self.attribute_number(channel, false) as u8, channel.component);
+        let modifiers = Modifiers::attribute(self.attribute_number(channel, Shading::Smooth) as u8, channel.component);
         let (i, j, partial, result) =
             (self.in_vgpr(self.part(i)), self.in_vgpr(self.part(j)), self.vgpr(), self.vgpr());
         let apart = if self.has(Features::LDS_16_BANKS) { Constraints::EARLY_CLOBBER } else { Constraints::empty() };

@@ -65,17 +65,41 @@ impl Selector<'_> {
         let source = self.in_vgpr(source);
         // Without the instruction, lowering has left only uniform lanes, even if the analysis gave up on them.
         if self.plan.uniformity.spread(lane) != Spread::Divergent || !self.has(Features::BPERMUTE) {
-            let lane = match self.in_sgpr(self.part(lane)) {
-                Part::Const(lane) => Part::Const(lane % self.target.wave_size),
-                lane => lane,
-            };
-            let result = self.sgpr();
-            self.out.inst(v_readlane_b32).result(result).operand(source).operand(lane);
-            return result;
+            return self.read_lane(source, lane);
         }
         let (address, result) = (self.vector(v_lshlrev_b32, &[Part::Const(2), self.part(lane)]), self.vgpr());
         self.out.inst(ds_bpermute_b32).result(result).operand(address).operand(source);
         result
+    }
+
+    /// A dword of the lane that the first active one names.
+    fn read_lane(&mut self, source: Part, lane: Value) -> Part {
+        let lane = match self.in_sgpr(self.part(lane)) {
+            Part::Const(lane) => Part::Const(lane % self.target.wave_size),
+            lane => lane,
+        };
+        let result = self.sgpr();
+        self.out.inst(v_readlane_b32).result(result).operand(source).operand(lane);
+        result
+    }
+
+    /// The address of another lane's descriptor.
+    pub(super) fn shuffle_handle(&mut self, handle: Value, lane: Value) -> Location {
+        let address = self.location(handle);
+        if self.plan.uniformity.spread(handle) != Spread::Divergent {
+            return address;
+        }
+        let differs = self.plan.uniformity.spread(lane) == Spread::Divergent;
+        Location::from_fn(2, |half| {
+            let dword = self.in_vgpr(address.parts()[half]);
+            let dword = self.read_lane(dword, lane);
+            if differs { self.in_vgpr(dword) } else { dword }
+        })
+    }
+
+    pub(super) fn quad_any(&mut self, condition: Value) -> Part {
+        let holds = self.scalar(s_and_b64, &[self.part(condition), Part::EXEC]);
+        self.scalar(s_wqm_b64, &[holds])
     }
 
     pub(super) fn quad_shuffle(&mut self, shuffled: Value, lanes: u8) -> Part {

@@ -40,8 +40,8 @@ fn transfer(path: Path, bytes: u32, is_load: bool) -> Opcode {
     opcodes[path as usize]
 }
 
-/// The opcodes of an atomic operation for each [`Path`], in 32 and in 64 bits.
-pub(super) fn atomics(op: AtomicOp) -> [[Opcode; 2]; 3] {
+/// The opcode of an atomic operation in 32 or in 64 bits, if any chip has one.
+fn atomic_opcode(op: AtomicOp, path: Path, is_wide: bool) -> Option<Opcode> {
     use AtomicOp::*;
     #[rustfmt::skip]
     let opcodes = match op {
@@ -56,8 +56,16 @@ pub(super) fn atomics(op: AtomicOp) -> [[Opcode; 2]; 3] {
         And => [[buffer_atomic_and, buffer_atomic_and_x2], [flat_atomic_and, flat_atomic_and_x2], [global_atomic_and, global_atomic_and_x2]],
         Or => [[buffer_atomic_or, buffer_atomic_or_x2], [flat_atomic_or, flat_atomic_or_x2], [global_atomic_or, global_atomic_or_x2]],
         Xor => [[buffer_atomic_xor, buffer_atomic_xor_x2], [flat_atomic_xor, flat_atomic_xor_x2], [global_atomic_xor, global_atomic_xor_x2]],
+        FMin if path == Path::Buffer => [[buffer_atomic_fmin, buffer_atomic_fmin_x2]; 3],
+        FMax if path == Path::Buffer => [[buffer_atomic_fmax, buffer_atomic_fmax_x2]; 3],
+        FAdd | FMin | FMax => return None,
     };
-    opcodes
+    Some(opcodes[path as usize][usize::from(is_wide)])
+}
+
+/// The opcode of an atomic operation on a buffer or a texel buffer, if any chip has one.
+pub fn buffer_atomic(op: AtomicOp, is_wide: bool) -> Option<Opcode> {
+    atomic_opcode(op, Path::Buffer, is_wide)
 }
 
 /// The dwords that a group loads or stores.
@@ -210,9 +218,20 @@ impl Selector<'_> {
         self.pipeline.robust_access || is_widened || may_be_speculated || is_discarded
     }
 
+    /// A buffer's descriptor, with its size rounded up to whole dwords.
+    fn padded_descriptor(&mut self, handle: Value) -> Part {
+        let (descriptor, words) = (self.descriptor(handle), [(); 4].map(|()| self.sgpr()));
+        self.out.copy(&words, &[descriptor]);
+        let size = self.scalar(s_min_u32, &[words[2], Part::Const(!3)]);
+        let size = self.scalar(s_add_i32, &[size, Part::Const(3)]);
+        let size = self.scalar(s_and_b32, &[size, Part::Const(!3)]);
+        self.join(4, &[words[0], words[1], size, words[3]]).into()
+    }
+
     fn buffer_address(&mut self, group: &Group) -> Address {
         let mut offset = group.offset as u32;
         let descriptor = match group.space {
+            Space::Buffer(handle) if group.flags.contains(AccessFlags::PADDED) => self.padded_descriptor(handle),
             Space::Buffer(handle) => self.descriptor(handle),
             Space::Tables => self.tables.map_or(Part::OFF, Part::Value),
             Space::Scratch => self.out.scratch.map_or(Part::OFF, Part::Value),
@@ -287,7 +306,10 @@ impl Selector<'_> {
         };
         let is_coherent = group.flags.intersects(AccessFlags::COHERENT | AccessFlags::VOLATILE);
         let (opcode, glc) = match op {
-            Op::Atomic(atomic, _) => (atomics(atomic)[path as usize][usize::from(bytes == 8)], !results.is_empty()),
+            Op::Atomic(atomic, _) => match atomic_opcode(atomic, path, bytes == 8) {
+                Some(opcode) => (opcode, !results.is_empty()),
+                None => return self.unselected = Some(self.plan.outline.order[self.position]),
+            },
             _ if data.is_empty() => (transfer(path, bytes, true), is_coherent),
             _ => (transfer(path, bytes, false), is_coherent || bytes < 4 && self.has(Features::BUG_SUBDWORD_STORE)),
         };

@@ -10,9 +10,9 @@ use gcnc_machine::isa::{Detail, Modifiers, Opcode, Opcode::*, WaitCounts};
 const MOST_OFFSET: i64 = 0xFFFF;
 const MOST_PAIR_OFFSET: i64 = 0xFF;
 
-/// The opcodes without and with a result, in 32 and in 64 bits.
-fn atomics(op: AtomicOp) -> [[Opcode; 2]; 2] {
-    match op {
+/// The opcode of an atomic operation on shared memory in 32 or in 64 bits, if any chip has one.
+pub fn shared_atomic(op: AtomicOp, is_wide: bool, has_result: bool) -> Option<Opcode> {
+    let opcodes = match op {
         AtomicOp::Exchange => [[ds_write_b32, ds_write_b64], [ds_wrxchg_rtn_b32, ds_wrxchg_rtn_b64]],
         AtomicOp::CompareExchange => [[ds_cmpst_b32, ds_cmpst_b64], [ds_cmpst_rtn_b32, ds_cmpst_rtn_b64]],
         AtomicOp::Add => [[ds_add_u32, ds_add_u64], [ds_add_rtn_u32, ds_add_rtn_u64]],
@@ -24,7 +24,11 @@ fn atomics(op: AtomicOp) -> [[Opcode; 2]; 2] {
         AtomicOp::And => [[ds_and_b32, ds_and_b64], [ds_and_rtn_b32, ds_and_rtn_b64]],
         AtomicOp::Or => [[ds_or_b32, ds_or_b64], [ds_or_rtn_b32, ds_or_rtn_b64]],
         AtomicOp::Xor => [[ds_xor_b32, ds_xor_b64], [ds_xor_rtn_b32, ds_xor_rtn_b64]],
-    }
+        AtomicOp::FMin => [[ds_min_f32, ds_min_f64], [ds_min_rtn_f32, ds_min_rtn_f64]],
+        AtomicOp::FMax => [[ds_max_f32, ds_max_f64], [ds_max_rtn_f32, ds_max_rtn_f64]],
+        AtomicOp::FAdd => return (!is_wide).then_some(if has_result { ds_add_rtn_f32 } else { ds_add_f32 }),
+    };
+    Some(opcodes[usize::from(has_result)][usize::from(is_wide)])
 }
 
 /// The opcodes that store and load a form. A pair's offsets count `unit` bytes.
@@ -68,7 +72,9 @@ impl Selector<'_> {
         let (first, second) = data.split_at(data.len() / 2);
         let (opcode, data) = match (op, group.form) {
             (Op::Atomic(atomic, _), form) => {
-                let opcode = atomics(atomic)[usize::from(!results.is_empty())][usize::from(form == Form::Run(8))];
+                let Some(opcode) = shared_atomic(atomic, form == Form::Run(8), !results.is_empty()) else {
+                    return self.unselected = Some(self.plan.outline.order[self.position]);
+                };
                 (opcode, if atomic == AtomicOp::CompareExchange { [second, first] } else { [data, &[]] })
             }
             (_, form @ Form::Run(_)) => (transfers(form, unit)[usize::from(data.is_empty())], [data, &[]]),

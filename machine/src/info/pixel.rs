@@ -119,6 +119,12 @@ pub struct PixelInfo {
     pub per_sample: bool,
 }
 
+// The fields of SPI_PS_INPUT_CNTL_N. Bit 5 of OFFSET has one meaning without FLAT_SHADE, and another with it.
+const DEFAULT_VALUE: u32 = 1 << 5;
+const PASS_THROUGH: u32 = 1 << 5;
+const FLAT_SHADE: u32 = 1 << 10;
+const PT_SPRITE_TEX: u32 = 1 << 17;
+
 /// One attribute of a fragment shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -127,13 +133,27 @@ pub struct Interpolant {
     pub varying: Varying,
     /// Whether FLAT_SHADE must be set.
     pub flat: bool,
+    /// Whether the shader reads each vertex's value. Bit 5 of OFFSET must then be set beside FLAT_SHADE.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub per_vertex: bool,
 }
 
 impl Interpolant {
     /// An attribute that reads `varying`.
     #[doc(hidden)]
     pub fn new(varying: Varying, flat: bool) -> Self {
-        Self { varying, flat }
+        Self { varying, flat, per_vertex: false }
+    }
+
+    /// Its SPI_PS_INPUT_CNTL_N, behind a vertex shader that exports these parameters.
+    #[doc(hidden)]
+    pub fn control(&self, parameters: &[Varying]) -> u32 {
+        let sprite = if self.varying == Varying::PointCoord { PT_SPRITE_TEX } else { 0 };
+        // FLAT_SHADE would turn the default value into the vertices' values of parameter 0.
+        let Some(number) = parameters.iter().position(|&varying| varying == self.varying) else {
+            return DEFAULT_VALUE | sprite;
+        };
+        number as u32 | if self.flat { FLAT_SHADE } else { 0 } | if self.per_vertex { PASS_THROUGH } else { 0 }
     }
 }
 

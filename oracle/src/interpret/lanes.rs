@@ -13,6 +13,10 @@ impl Group<'_> {
         let read = |other| if has(frame.active, other) { frame.operand(value, 0, other) } else { Datum::unknown(ty) };
         Ok(match (op, self.module.stage) {
             (Op::QuadShuffle(sources), _) => read(quad + usize::from(sources >> (2 * corner) & 3)),
+            (Op::QuadAny, _) => {
+                let votes = (quad..quad + 4).filter(|&other| has(frame.active, other)).map(read);
+                votes.fold(Datum::exact(ty, 0), |any, vote| self.loosely(Alu::Or, &[any, vote]))
+            }
             (Op::Derivative(derivative), Stage::Fragment) => {
                 let (from, to) = match derivative {
                     Derivative::CoarseX => (0, 1),

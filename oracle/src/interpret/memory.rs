@@ -143,7 +143,10 @@ impl Memory {
             _ => Change::None,
         };
         let texels = &mut self.writable[image.checked_sub(FIRST_WRITABLE).ok_or("it is no storage image")?];
-        change.apply(&mut texels[4 * index..][..4], Type::I32, data, touch)
+        let is_float = matches!(change, Change::Atomic(atomic) if atomic.float_arithmetic().is_some());
+        let ty = if is_float { Type::F32 } else { Type::I32 };
+        let data: Vec<Datum> = data.iter().map(|&datum| Datum { ty, ..datum }).collect();
+        change.apply(&mut texels[4 * index..][..4], ty, &data, touch)
     }
 }
 
@@ -165,6 +168,8 @@ impl Change {
         }
         let kind = match self {
             Self::None => Kind::Read,
+            // The order of float operations shows in their result.
+            Self::Unobserved(atomic) if atomic.float_arithmetic().is_some() => Kind::Write,
             Self::Unobserved(atomic) => combining(atomic).map_or(Kind::Write, |alu| Kind::Combine(alu, ty)),
             _ => Kind::Write,
         };
@@ -216,5 +221,6 @@ fn combining(atomic: AtomicOp) -> Option<Alu> {
         AtomicOp::And => Alu::And,
         AtomicOp::Or => Alu::Or,
         AtomicOp::Xor => Alu::Xor,
+        AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => return atomic.float_arithmetic(),
     })
 }

@@ -45,9 +45,14 @@ impl<'a> PixelStage<'a> {
     pub fn primitive(&self, vertices: [&Vertex; 3]) -> Rc<Primitive> {
         let attribute = |&control: &u32| {
             let default = [[0; 4], [0, 0, 0, ONE], [ONE, ONE, ONE, 0], [ONE; 4]][field(control, 8, 2) as usize];
-            let [p0, p1, p2] =
-                vertices.map(|vertex| *vertex.parameters.get(field(control, 0, 6) as usize).unwrap_or(&default));
             let is_flat = control & PixelState::FLAT_SHADE != 0;
+            // With FLAT_SHADE, the bit that asks for the default value passes each vertex's value through instead.
+            let passes_through = is_flat && control & PixelState::NO_PARAMETER != 0;
+            let parameter = field(control, 0, if passes_through { 5 } else { 6 }) as usize;
+            let [p0, p1, p2] = vertices.map(|vertex| *vertex.parameters.get(parameter).unwrap_or(&default));
+            if passes_through {
+                return [0, 1, 2, 3].map(|at| [p1[at], p2[at], p0[at]]);
+            }
             let slope = |to: u32, from: u32| if is_flat { 0.0 } else { f32::from_bits(to) - f32::from_bits(from) };
             [0, 1, 2, 3].map(|at| [slope(p1[at], p0[at]).to_bits(), slope(p2[at], p0[at]).to_bits(), p0[at]])
         };

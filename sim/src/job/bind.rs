@@ -233,9 +233,12 @@ impl<'a> Inputs<'a> {
     fn storage_view(&self, whole: ImageDescriptor) -> ImageDescriptor {
         let kind = match whole.kind {
             ImageType::Cube => ImageType::D2Array,
-            ImageType::D3 if self.target.has(Features::STORAGE_3D_AS_ARRAY) => ImageType::D2Array,
+            // The levels of an array would all have the depth of the first.
+            ImageType::D3 if self.target.has(Features::STORAGE_3D_AS_ARRAY) && whole.levels[1] == 0 => {
+                ImageType::D2Array
+            }
             kind => kind,
         };
-        ImageDescriptor::new(whole.address, whole.format, kind, whole.size, 1)
+        ImageDescriptor::new(whole.address, whole.format, kind, whole.size, whole.levels[1] + 1)
     }
 }

@@ -10,7 +10,7 @@ use crate::device::{Device, Grid, Launch};
 use crate::fault::stage_name;
 use crate::graphics::{DepthTarget, Draw, PixelState, VertexState};
 use crate::trace::Trace;
-use gcnc_machine::info::{InputRate, Interpolant, Stage, Varying, VertexAttribute, VertexFormat, VertexInfo};
+use gcnc_machine::info::{InputRate, Stage, Varying, VertexAttribute, VertexFormat};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::rc::Rc;
@@ -162,7 +162,7 @@ impl<'a> Runner<'a, '_> {
                 spi_ps_input_cntl: pixel_info
                     .interpolants
                     .iter()
-                    .map(|input| input_control(input, vertex_info))
+                    .map(|input| input.control(&vertex_info.parameters))
                     .collect(),
                 spi_shader_col_format: pixel_info.spi_shader_col_format,
                 cb_shader_mask: pixel_info.cb_shader_mask,
@@ -263,13 +263,6 @@ fn can_fetch(compiled: VertexFormat, stored: VertexFormat) -> bool {
     hardware_format(compiled).zip(hardware_format(stored)).is_some_and(|(compiled, stored)| {
         has_same_order && stored.number == compiled.number && stored.data.widths().starts_with(compiled.data.widths())
     })
-}
-
-/// The SPI_PS_INPUT_CNTL_N that ties an attribute to the parameter with the same varying.
-fn input_control(input: &Interpolant, vertex: &VertexInfo) -> u32 {
-    let parameter = vertex.parameters.iter().position(|&varying| varying == input.varying);
-    parameter.map_or(PixelState::NO_PARAMETER, |number| number as u32)
-        | if input.flat { PixelState::FLAT_SHADE } else { 0 }
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Variable and physical pointers: a pointer becomes scalars when it is stored, chosen or compared.
 
 use super::Translator;
+use super::messages::storage_class;
 use super::pointers::{Displacement, Place, Pointer};
 use crate::error::{Result, check_limit, invalid, require, unsupported};
 use crate::ids::{Id, Span};
@@ -57,16 +58,11 @@ impl Translator<'_> {
 
     /// The scalars that say where a pointer points. They do not say how matrices lie there.
     fn address_of(&mut self, mut pointer: Pointer, ty: Type) -> Result<Span> {
-        if let Place::Buffer(mut binding) = pointer.place {
+        if let Place::Buffer(binding) = pointer.place {
             // The key holds the resource above 20 bits of index.
             check_limit(binding.resource.index() + 1, 0xFFF, "resources beside variable pointers")?;
             let key = self.b.with_i32(Alu::IAdd, binding.index, (binding.resource.index() as u32 + 1) << 20);
-            // A descriptor's index must be uniform, so each buffer gets its handle in a round of its own.
-            let index = binding.diverges(self.b).then_some(std::slice::from_mut(&mut binding.index));
-            let waterfall = index.map(|index| self.b.begin_waterfall(index, false));
-            let mut handle = [self.handle(binding)];
-            waterfall.into_iter().for_each(|waterfall| self.b.end_waterfall(waterfall, &mut handle));
-            pointer.place = Place::ChosenBuffer(handle[0], key);
+            pointer.place = Place::ChosenBuffer(self.handle_in_each_lane(binding), key);
         }
         let offset = pointer.byte_offset(self.b);
         match (self.types.pointer(ty)?.0, pointer.place) {
@@ -80,7 +76,7 @@ impl Translator<'_> {
                 let address = self.b.iadd(base, offset);
                 self.keep(&[address])
             }
-            (space, _) => unsupported!("storing or choosing a pointer into {space:?} storage"),
+            (space, _) => unsupported!("storing or choosing a pointer into {} storage", storage_class(space)),
         }
     }
 

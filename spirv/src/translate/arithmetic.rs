@@ -168,7 +168,11 @@ impl Translator<'_> {
                 let bits = b.zext(Type::I16, word);
                 b.bitcast(ty, bits)
             }),
-            (from, ..) => unsupported!("converting {from} to {ty} with the rounding mode {rounding:?}"),
+            (from, ..) => unsupported!(
+                "converting a {} to a {} with the rounding mode {rounding:?}",
+                self.describe(from),
+                self.describe(ty)
+            ),
         }
     }
 

@@ -32,6 +32,9 @@ fn change(op: Op) -> Option<AtomicOp> {
         Op::AtomicAnd => AtomicOp::And,
         Op::AtomicOr => AtomicOp::Or,
         Op::AtomicXor => AtomicOp::Xor,
+        Op::AtomicFAddEXT => AtomicOp::FAdd,
+        Op::AtomicFMinEXT => AtomicOp::FMin,
+        Op::AtomicFMaxEXT => AtomicOp::FMax,
         _ => return None,
     })
 }
@@ -83,16 +86,20 @@ impl Translator<'_> {
         let first = if inst.op == Op::AtomicStore { 0 } else { 2 };
         let (pointer, scope) = (self.pointer(inst.id(first)?)?, inst.id(first + 1)?);
         let (ty, mut semantics) = (pointer.part.ty, self.semantics(inst.id(first + 2)?)?);
-        let Some(int @ (Type::I32 | Type::I64)) = Type::int(ty.bits()).filter(|_| ty.is_number()) else {
-            unsupported!("atomic operations on other than numbers of 32 or 64 bits")
+        let Some(int) = Type::int(ty.bits()).filter(|_| ty.is_float() || matches!(ty, Type::I32 | Type::I64)) else {
+            unsupported!("atomic operations on a {}", self.describe(ty))
         };
+        let takes_floats = change(inst.op).is_some_and(|change| change.float_arithmetic().is_some());
+        require!(!takes_floats || ty.is_float(), "Op{:?} takes floats, not {}s", inst.op, self.describe(ty));
+        // Texels are always moved as their bits.
+        let moved = if takes_floats && !matches!(pointer.place, Place::Texel(_)) { ty } else { int };
         let mut data: SmallVec<[Value; 2]> = match inst.op {
             Op::AtomicLoad => smallvec![],
             Op::AtomicIIncrement | Op::AtomicIDecrement => smallvec![self.b.constant(ty, 1)],
             Op::AtomicCompareExchange => smallvec![self.scalar(inst.id(6)?)?, self.scalar(inst.id(7)?)?],
             _ => smallvec![self.scalar(inst.id(first + 3)?)?],
         };
-        data.iter_mut().for_each(|operand| *operand = self.b.bitcast(int, *operand));
+        data.iter_mut().for_each(|operand| *operand = self.b.bitcast(moved, *operand));
 
         // An ordering covers the memory of the operation itself too.
         let is_shared = matches!(pointer.place, Place::Memory(base, _) if self.b.ty(base) == Type::SHARED);
@@ -103,7 +110,7 @@ impl Translator<'_> {
         }
         let old = match pointer.place {
             Place::Texel(texel) => self.texel_atomic(inst.op, texel, &data)?,
-            _ => self.memory_atomic(inst.op, pointer, int, &data)?,
+            _ => self.memory_atomic(inst.op, pointer, moved, &data)?,
         };
         if semantics.intersects(ACQUIRES) {
             self.build_barrier(barrier);

@@ -5,7 +5,7 @@ use super::interface::{Sampling, Slot, Source};
 use crate::error::{Result, check_limit, invalid, require, unsupported};
 use crate::limits::MAX_DISTANCES;
 use gcnc_ir::builder::SUBGROUP_SIZE;
-use gcnc_ir::{Alu, Axis, Builtin, Channel, Modes, Op, Port, Type, Value};
+use gcnc_ir::{Alu, Axis, Builtin, Channel, Interpolation, Modes, Op, Port, SamplePoint, Type, Value};
 use spirv::BuiltIn;
 
 impl Translator<'_> {
@@ -51,6 +51,13 @@ impl Translator<'_> {
             }
             SampleMask if position > 0 => self.b.i32(0),
             SampleMask => self.sample_mask()?,
+            BaryCoordSmoothAMD => self.barycentric(false, SamplePoint::Center, position)?,
+            BaryCoordSmoothCentroidAMD => self.barycentric(false, SamplePoint::Centroid, position)?,
+            BaryCoordSmoothSampleAMD => self.barycentric(false, SamplePoint::Sample, position)?,
+            BaryCoordNoPerspAMD => self.barycentric(true, SamplePoint::Center, position)?,
+            BaryCoordNoPerspCentroidAMD => self.barycentric(true, SamplePoint::Centroid, position)?,
+            BaryCoordNoPerspSampleAMD => self.barycentric(true, SamplePoint::Sample, position)?,
+            BaryCoordPullModelAMD => self.provided(Builtin::PullModel(axis))?,
             PointCoord => self.attribute(slot, Port::PointCoord.channel(position), at)?,
             PrimitiveId => self.attribute(slot, Port::PrimitiveId.channel(0), at)?,
             ViewportIndex => self.attribute(slot, Port::Viewport.channel(0), at)?,
@@ -85,6 +92,11 @@ impl Translator<'_> {
         let operands = [self.b.i32(1), self.b.builtin(Builtin::SampleId)];
         let own = self.b.alu(Alu::Shl, &operands);
         Ok(self.b.and(coverage, own))
+    }
+
+    fn barycentric(&mut self, linear: bool, at: SamplePoint, position: u8) -> Result<Value> {
+        let how = Interpolation { linear, at };
+        self.provided(if position == 0 { Builtin::BarycentricI(how) } else { Builtin::BarycentricJ(how) })
     }
 
     fn place_in_group(&mut self, builtin: BuiltIn, axis: Axis) -> Result<Value> {

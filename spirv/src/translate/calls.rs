@@ -48,6 +48,9 @@ impl Translator<'_> {
         require!(ty == expected, "{callee} returns another type");
         let mut arguments = SmallVec::<[_; 8]>::new();
         for argument in site.iter().flat_map(|site| site.ids(3)) {
+            if let (Meaning::Refused(_), _) = self.ids.get(argument)? {
+                return self.ids.mismatch(argument, "a value");
+            }
             arguments.push((self.meaning(argument)?, self.ids.record(argument)?.marks & Marks::NON_UNIFORM));
         }
 
@@ -118,6 +121,9 @@ impl Translator<'_> {
         let value = if inst.op == Op::ReturnValue { Some(inst.id(0)?) } else { None };
         let nothing = (Meaning::Scalars(Span::default()), Type::VOID);
         let (meaning, found) = value.map_or(Ok(nothing), |value| self.meaning(value))?;
+        if let (Meaning::Refused(_), Some(value)) = (meaning, value) {
+            return self.ids.mismatch(value, "a value");
+        }
         require!(found == ty, "the function returns another type");
         let is_only_return = outcome == Outcome::NotYet && self.tables.frames.len() == self.position.call + 1;
         let outcome = match exit {

@@ -31,7 +31,11 @@ impl Translator<'_> {
     }
 
     pub(super) fn composite_extract(&mut self, inst: Inst) -> Result<()> {
-        let whole = self.value(inst.id(2)?)?;
+        let whole = match self.ids.get(inst.id(2)?)? {
+            (Meaning::Scalars(span), ty) => (span, ty),
+            (Meaning::Descriptor(index), ty) => return self.extract_descriptor(inst, index, ty),
+            _ => self.value(inst.id(2)?)?,
+        };
         let (span, ty) = self.part_at(whole, inst.rest(3))?;
         self.define_typed(inst, span, ty)
     }
@@ -47,7 +51,9 @@ impl Translator<'_> {
         self.define_typed(inst, copy, ty)
     }
 
-    pub(super) fn composite_construct(&mut self, inst: Inst) -> Result<()> {
+    /// The scalars of an instruction that makes a composite from its operands, or from copies of its one operand.
+    pub(super) fn constituents(&mut self, inst: Inst) -> Result<Span> {
+        use Op::*;
         let count = self.types.scalar_count(self.result_type(inst)?)?;
         // Reading an operand may add scalars of its own, so room is made first.
         let mark = self.mark();
@@ -59,8 +65,20 @@ impl Translator<'_> {
             self.tables.scalars.copy_within(span.range(), (mark + filled) as usize);
             filled += span.len;
         }
+        if matches!(
+            inst.op,
+            CompositeConstructReplicateEXT | ConstantCompositeReplicateEXT | SpecConstantCompositeReplicateEXT
+        ) {
+            require!(
+                inst.operands.len() == 3 && count.is_multiple_of(filled),
+                "copies of the operand do not make the result"
+            );
+            let scalars = &mut self.tables.scalars[whole.range()];
+            (filled as usize..scalars.len()).for_each(|index| scalars[index] = scalars[index - filled as usize]);
+            filled = count;
+        }
         require!(filled == count, "there are too few constituents");
-        self.define(inst, whole)
+        Ok(whole)
     }
 
     pub(super) fn vector_shuffle(&mut self, inst: Inst) -> Result<()> {
@@ -85,7 +103,7 @@ impl Translator<'_> {
             return self.define(inst, span);
         }
         let (meaning, ty) = self.meaning(inst.id(2)?)?;
-        require!(self.result_type(inst)? == ty, "the copy has another type");
+        require!(matches!(meaning, Meaning::Refused(_)) || self.result_type(inst)? == ty, "the copy has another type");
         self.alias(inst.id(1)?, meaning, ty)
     }
 
@@ -96,6 +114,7 @@ impl Translator<'_> {
                 self.define_pointer(id, self.tables.pointers[index as usize], ty)
             }
             Meaning::Descriptor(index) => self.define_descriptor(id, self.tables.descriptors[index as usize], ty),
+
             Meaning::Scalars(_) | Meaning::Pointer(_) | Meaning::Refused(_) => self.ids.define(id, meaning, ty),
             _ => invalid!("{id} is given something that is not a value"),
         }

@@ -1,13 +1,15 @@
 //! Types and constants.
 
 use super::Translator;
+use super::pointers::{Place, Pointer};
 use crate::Cause;
 use crate::error::{Result, invalid, require, unsupported};
 use crate::ids::{Id, Marks, Meaning, Span};
+use crate::types::Part;
 use crate::words::{Inst, literal};
 use gcnc_ir::types::{AddressSpace, Decorations, ImageType, Member, TypeKind};
-use gcnc_ir::{Builder, Dim, Type, Value};
-use smallvec::SmallVec;
+use gcnc_ir::{Builder, Dim, Type, Value, Variable};
+use smallvec::{SmallVec, smallvec};
 use spirv::{Op, StorageClass};
 
 pub(super) fn address_space(inst: Inst, index: usize) -> Result<AddressSpace> {
@@ -26,25 +28,34 @@ pub(super) fn address_space(inst: Inst, index: usize) -> Result<AddressSpace> {
     })
 }
 
+fn is_composite(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        ConstantComposite | SpecConstantComposite | ConstantCompositeReplicateEXT | SpecConstantCompositeReplicateEXT
+    )
+}
+
 fn null(b: &mut Builder, ty: Type) -> Value {
     if ty.is_handle() { b.undef(ty) } else { b.constant(ty, 0) }
 }
 
 impl Translator<'_> {
-    /// Reads the types and the composite constants. One that is not supported is an error only where it is used.
+    /// Reads the types and the operations on constants. One that cannot be read is an error only where it is used.
     pub(super) fn definitions(&mut self) -> Result<()> {
+        for &(id, offset) in &self.outline.lacking {
+            let cause = Inst::at(self.words, offset)
+                .map_or_else(|cause| *cause, |inst| Cause::Unsupported(format!("Op{:?}", inst.op)));
+            self.ids.refuse(id, cause, offset)?;
+        }
         let mut forwards = Vec::new();
         for &offset in &self.outline.definitions {
             let inst = self.visit(offset)?;
             let (result, outcome) = match inst.op {
-                Op::ConstantComposite | Op::SpecConstantComposite => (inst.id(1)?, self.expression(inst)),
                 Op::SpecConstantOp => (inst.id(1)?, self.specialized_operation(inst)),
                 _ => (inst.id(0)?, self.define_type(inst, &mut forwards)),
             };
-            match outcome.map_err(|cause| *cause) {
-                Err(cause @ Cause::Unsupported(_)) => self.ids.refuse(result, cause)?,
-                other => other?,
-            }
+            outcome.or_else(|cause| self.ids.refuse(result, *cause, self.offset))?;
         }
         if !forwards.is_empty() {
             self.ids.renumber_types(&self.types.close_cycles(&forwards)?);
@@ -152,7 +163,7 @@ impl Translator<'_> {
     fn image_type(&self, inst: Inst) -> Result<ImageType> {
         let component = self.ids.ty(inst.id(1)?)?;
         if !matches!(component, Type::I32 | Type::F32) {
-            unsupported!("images of {component}");
+            unsupported!("images of {}s", self.describe(component));
         }
         let given = inst.choice(2, spirv::Dim::from_u32, "dimensionality")?;
         let dim = match given {
@@ -175,7 +186,7 @@ impl Translator<'_> {
         self.expression(Inst { op, operands: &operands, ..inst })
     }
 
-    /// Reads a scalar constant or a global variable, on its first use.
+    /// Reads a constant or a global variable, on its first use.
     #[inline(never)]
     pub(super) fn read_deferred(&mut self, id: Id, offset: u32) -> Result<(Meaning, Type)> {
         let inst = Inst::at(self.words, offset)?;
@@ -186,13 +197,65 @@ impl Translator<'_> {
         let ty = self.result_type(inst)?;
         let meaning = match inst.op {
             Op::Variable => self.global_variable(inst, ty)?,
-            Op::Undef => Meaning::Scalars(self.blank(ty, Builder::undef)?),
+            Op::Undef => self.undefined(ty, Builder::declare_global)?,
+            op if is_composite(op) => Meaning::Scalars(self.composite_constant(inst)?),
             Op::ConstantNull => Meaning::Scalars(self.blank(ty, null)?),
             _ => Meaning::Scalars(self.scalar_constant(inst, ty)?),
         };
         self.offset = user;
         self.ids.settle(id, meaning, ty)?;
         Ok((meaning, ty))
+    }
+
+    /// Reads the composites within a composite first, innermost first, so that nothing recurses.
+    fn composite_constant(&mut self, outermost: Inst) -> Result<Span> {
+        let mut open: SmallVec<[(Inst, usize); 4]> = smallvec![(outermost, 2)];
+        let mut span = Span::default();
+        while let Some((inst, position)) = open.pop() {
+            self.offset = inst.offset;
+            self.spend(1)?;
+            let Some(constituent) = inst.ids(position).next() else {
+                let ty = self.result_type(inst)?;
+                span = self.constituents(inst)?;
+                self.check_scalars(span, ty)?;
+                self.ids.settle(inst.id(1)?, Meaning::Scalars(span), ty)?;
+                continue;
+            };
+            open.push((inst, position + 1));
+            if let Meaning::Deferred(offset) = self.ids.record(constituent)?.meaning
+                && let inner = Inst::at(self.words, offset)?
+                && is_composite(inner.op)
+            {
+                require!(offset < inst.offset, "{constituent} is not defined before it is used");
+                open.push((inner, 2));
+            }
+        }
+        Ok(span)
+    }
+
+    /// Any value of a type. A pointer to a private variable gets a variable of its own.
+    pub(super) fn undefined(&mut self, ty: Type, declare: fn(&mut Builder, u32) -> Variable) -> Result<Meaning> {
+        let &TypeKind::Pointer(AddressSpace::Private, target) = self.types.kind(ty) else {
+            return self.blank(ty, Builder::undef).map(Meaning::Scalars);
+        };
+        let scalars = self.types.scalar_count(target)?;
+        self.spend(scalars as usize)?;
+        let place = Place::Variables(declare(self.b, scalars));
+        self.add_pointer(Pointer::new(place, Part::whole(target)))
+    }
+
+    /// Defines a variable or an undefined value in a function. If `make` fails, only a use of it is an error.
+    #[inline]
+    pub(super) fn define_if_possible(
+        &mut self,
+        inst: Inst,
+        make: impl FnOnce(&mut Self, Type) -> Result<Meaning>,
+    ) -> Result<()> {
+        let (meaning, ty) = match self.result_type(inst).and_then(|ty| Ok((make(self, ty)?, ty))) {
+            Ok(made) => made,
+            Err(cause) => (self.ids.refusal(*cause, self.offset), Type::VOID),
+        };
+        self.ids.define(inst.id(1)?, meaning, ty)
     }
 
     fn scalar_constant(&mut self, inst: Inst, ty: Type) -> Result<Span> {

@@ -56,6 +56,7 @@ impl<'a> Translator<'a> {
     pub(super) fn shader(&mut self) -> Result<()> {
         let entry = self.chosen_entry()?;
         self.offset = entry.offset;
+        self.facts.unsearched_entry = Some(entry.function);
         self.module.functions.truncate(1);
         let function = self.module.functions.pop().unwrap_or_default();
         reset(self.module, entry.stage()?);
@@ -77,7 +78,8 @@ impl<'a> Translator<'a> {
         self.visit(entry.offset)?;
         self.write_outputs()?;
         self.b.instruction(Op::Return, Type::VOID, &[]);
-        self.module.functions.push(self.b.finish().map_err(|error| Box::from(&error))?);
+        let function = self.b.finish().map_err(|error| self.explain(&error))?;
+        self.module.functions.push(function);
         Ok(())
     }
 
@@ -117,11 +119,12 @@ impl<'a> Translator<'a> {
             match inst.choice(1, ExecutionMode::from_u32, "execution mode")? {
                 LocalSize | LocalSizeId => size = Some(inst),
                 EarlyFragmentTests => self.module.modes |= Modes::EARLY_FRAGMENT_TESTS,
-                MaximallyReconvergesKHR => {
+                MaximallyReconvergesKHR | RequireFullQuadsKHR => {
                     self.module.modes.set(Modes::HELPERS_VOTE, self.module.stage == Stage::Fragment)
                 }
                 mode @ (DenormPreserve | DenormFlushToZero | RoundingModeRTE | RoundingModeRTZ) => {
                     floats.add(mode, inst.word(2)?);
+                    self.facts.rounds_halves_to_even |= (mode, inst.word(2)?) == (RoundingModeRTE, 16);
                 }
                 SignedZeroInfNanPreserve | FPFastMathDefault | ContractionOff => floats.on |= FloatControls::PRECISE,
                 // Promises by the shader, and what holds anyway.
@@ -132,6 +135,13 @@ impl<'a> Translator<'a> {
                 | DepthUnchanged
                 | StencilRefReplacingEXT
                 | SubgroupUniformControlFlowKHR
+                | QuadDerivativesKHR
+                | StencilRefUnchangedFrontAMD
+                | StencilRefGreaterFrontAMD
+                | StencilRefLessFrontAMD
+                | StencilRefUnchangedBackAMD
+                | StencilRefGreaterBackAMD
+                | StencilRefLessBackAMD
                 | EarlyAndLateFragmentTestsAMD => {}
                 other => unsupported!("the execution mode {other:?}"),
             }
@@ -165,15 +175,16 @@ impl<'a> Translator<'a> {
 
     /// Gives the global variables their first values.
     fn initializers(&mut self, interface: &[u32]) -> Result<()> {
-        // From SPIR-V 1.4 on, the interface lists every global variable that is used; before, inputs and outputs.
-        let lists_all = self.words[1] >= 0x0001_0400;
         for &offset in &self.outline.initialized {
             let inst = self.visit(offset)?;
             let is_shared = inst.word(2)? == StorageClass::Workgroup as u32;
-            self.spend(interface.len() / 8)?;
-            let must_be_listed = lists_all || inst.word(2)? == StorageClass::Output as u32;
-            if must_be_listed && !interface.contains(&inst.word(1)?) || is_shared && self.module.stage != Stage::Compute
-            {
+            let is_wanted = if inst.word(2)? == StorageClass::Output as u32 {
+                self.spend(interface.len() / 8)?;
+                interface.contains(&inst.word(1)?)
+            } else {
+                self.is_used(inst.id(1)?)?
+            };
+            if !is_wanted || is_shared && self.module.stage != Stage::Compute {
                 continue;
             }
             let (variable, value): (Id, Id) = (inst.id(1)?, inst.id(3)?);

@@ -13,7 +13,7 @@ use gcnc_ir::{Alu, Builder, Stage, Type, Value};
 use spirv::GlslStd450Op as Glsl;
 
 /// The index of an extended instruction's first operand.
-const FIRST: usize = 4;
+pub(super) const FIRST: usize = 4;
 
 fn plain(op: Glsl) -> Option<Alu> {
     use Glsl::*;
@@ -69,6 +69,10 @@ impl Translator<'_> {
     pub(super) fn extended(&mut self, inst: Inst) -> Result<()> {
         match self.ids.get(inst.id(2)?)?.0 {
             Meaning::Set(InstructionSet::Glsl) => self.glsl(inst),
+            Meaning::Set(InstructionSet::AmdTrinaryMinMax) => self.trinary_min_max(inst),
+            Meaning::Set(InstructionSet::AmdBallot) => self.amd_ballot(inst),
+            Meaning::Set(InstructionSet::AmdGcn) => self.gcn_shader(inst),
+            Meaning::Set(InstructionSet::AmdExplicitVertexParameter) => self.interpolate_at_vertex(inst),
             Meaning::Set(InstructionSet::DebugInfo) if self.options.locations => self.debug_info(inst),
             Meaning::Set(InstructionSet::DebugInfo | InstructionSet::NonSemantic) => Ok(()),
             Meaning::Set(InstructionSet::Other(offset)) => {
@@ -82,6 +86,14 @@ impl Translator<'_> {
         use Glsl::*;
         const FLOAT: [Alu; 2] = [Alu::FMax, Alu::FMin];
         let op = inst.choice(3, Glsl::from_u32, "GLSL.std.450 instruction")?;
+        if matches!(op, Exp2 | Log2 | Pow | Atan2) || transcendental(op).is_some() {
+            let scalar = self.types.shape(self.result_type(inst)?).scalar;
+            require!(
+                matches!(scalar, Type::F16 | Type::F32),
+                "{op:?} takes 16- or 32-bit floats, not {}s",
+                self.describe(scalar)
+            );
+        }
         if let Some(alu) = plain(op) {
             return self.apply(inst, FIRST, alu);
         }
@@ -154,6 +166,10 @@ impl Translator<'_> {
             PackSnorm2x16 | PackUnorm2x16 => {
                 one(self.vector(id).map(|numbers| self.b.pack_norm::<2>(norm, numbers))?)
             }
+            PackHalf2x16 if self.facts.rounds_halves_to_even => {
+                let halves = self.vector::<2>(id)?.map(|x| self.b.convert(Alu::FConvert, Type::F16, x));
+                self.b.reinterpret(Type::I32, &halves)
+            }
             PackHalf2x16 => one(self.b.alu(Alu::PackHalves, &x)),
             PackDouble2x32 => self.b.reinterpret(Type::F64, &x),
             UnpackSnorm4x8 | UnpackUnorm4x8 => Components::from_slice(&self.b.unpack_norm::<4>(norm, x[0])),
@@ -190,10 +206,6 @@ impl Translator<'_> {
     }
 
     fn interpolate_at(&mut self, inst: Inst, op: Glsl) -> Result<()> {
-        let pointer = self.pointer(inst.id(FIRST)?)?;
-        let (Place::Inputs(first), Stage::Fragment) = (pointer.place, self.module.stage) else {
-            invalid!("{} is not a fragment shader's input", inst.id(FIRST)?)
-        };
         let sampling = match op {
             Glsl::InterpolateAtCentroid => Sampling::Centroid,
             Glsl::InterpolateAtSample => {
@@ -203,6 +215,15 @@ impl Translator<'_> {
             _ => {
                 Sampling::Offset(self.vector(inst.id(FIRST + 1)?)?.map(|x| self.b.convert(Alu::FConvert, Type::F32, x)))
             }
+        };
+        self.read_input_at(inst, sampling)
+    }
+
+    /// Reads the input that an extended instruction's first operand points to.
+    pub(super) fn read_input_at(&mut self, inst: Inst, sampling: Sampling) -> Result<()> {
+        let pointer = self.pointer(inst.id(FIRST)?)?;
+        let (Place::Inputs(first), Stage::Fragment) = (pointer.place, self.module.stage) else {
+            invalid!("{} is not a fragment shader's input", inst.id(FIRST)?)
         };
         let ty = pointer.part.ty;
         let span = self.read_chosen(&pointer, |this, offset| this.read_inputs(first + offset, ty, Some(sampling)))?;

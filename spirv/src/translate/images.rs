@@ -1,9 +1,10 @@
 //! Images, samplers and texel buffers.
 
 use super::Translator;
-use super::pointers::{Binding, Place, Pointer};
+use super::descriptors::{Descriptor, Origin};
+use super::pointers::{Place, Pointer};
 use crate::error::{Result, invalid, require, unsupported};
-use crate::ids::{Id, Marks, Meaning};
+use crate::ids::{Id, Marks};
 use crate::types::Part;
 use crate::words::Inst;
 use gcnc_ir::builder::Components;
@@ -11,14 +12,6 @@ use gcnc_ir::types::{AddressSpace, ImageType, Qualifiers, TypeKind};
 use gcnc_ir::{Alu, Axis, Builtin, Dim, Stage, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
 use smallvec::SmallVec;
 use spirv::{ImageOperands, Op};
-
-/// An image, a sampler, or an image with a sampler. It is turned into handles where it is used.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Descriptor {
-    pub main: Binding,
-    pub sampler: Option<Binding>,
-    pub qualifiers: Qualifiers,
-}
 
 /// An image operation that is being put together.
 #[derive(Clone, Debug)]
@@ -87,42 +80,27 @@ impl Translator<'_> {
         Ok(image)
     }
 
-    pub(super) fn define_descriptor(&mut self, id: Id, mut descriptor: Descriptor, ty: Type) -> Result<()> {
-        for binding in descriptor.sampler.iter_mut().chain([&mut descriptor.main]) {
-            binding.is_non_uniform |= self.ids.is_marked(id, Marks::NON_UNIFORM);
-        }
-        self.spend(4)?;
-        self.tables.descriptors.push(descriptor);
-        self.ids.define(id, Meaning::Descriptor(self.tables.descriptors.len() as u32 - 1), ty)
-    }
-
-    fn descriptor(&self, id: Id) -> Result<(Descriptor, Type)> {
-        match self.ids.get(id)? {
-            (Meaning::Descriptor(index), ty) => Ok((self.tables.descriptors[index as usize], ty)),
-            _ => self.ids.mismatch(id, "an image or a sampler"),
-        }
-    }
-
     /// `OpSampledImage` and `OpImage`.
     pub(super) fn image_pair(&mut self, inst: Inst) -> Result<()> {
         let ((mut descriptor, from), ty) = (self.descriptor(inst.id(2)?)?, self.result_type(inst)?);
         require!(self.image_of(from)? == self.image_of(ty)?, "the result type is another kind of image");
-        descriptor.sampler = if inst.op == Op::Image { None } else { Some(self.descriptor(inst.id(3)?)?.0.main) };
+        descriptor.sampler = None;
+        if inst.op == Op::SampledImage {
+            let (sampler, found) = self.descriptor(inst.id(3)?)?;
+            require!(found == Type::SAMPLER, "{} is not a sampler", inst.id(3)?);
+            descriptor.sampler = Some(sampler.main);
+        }
         self.define_descriptor(inst.id(1)?, descriptor, ty)
     }
 
     pub(super) fn texel_pointer(&mut self, inst: Inst) -> Result<()> {
-        let (Pointer { place: Place::Descriptors(main, _), part, .. }, ty) =
-            (self.pointer(inst.id(2)?)?, self.result_type(inst)?)
-        else {
-            invalid!("{} does not point to an image", inst.id(2)?)
-        };
-        let image = self.image_of(part.ty)?;
+        let (pointer, ty) = (self.pointer(inst.id(2)?)?, self.result_type(inst)?);
+        let image = self.image_of(pointer.part.ty)?;
         let fits = image.storage && self.types.pointer(ty)? == (AddressSpace::Texel, image.component);
         require!(fits, "the result does not point to a texel of a storage image");
-        let is_non_uniform = main.is_non_uniform || self.ids.is_marked(inst.id(1)?, Marks::NON_UNIFORM);
-        let descriptor =
-            Descriptor { main: Binding { is_non_uniform, ..main }, sampler: None, qualifiers: Qualifiers::empty() };
+        let mut descriptor = Descriptor { qualifiers: Qualifiers::empty(), ..self.descriptor_at(&pointer)? };
+        let is_non_uniform = self.ids.is_marked(inst.id(1)?, Marks::NON_UNIFORM);
+        descriptor.bindings().for_each(|binding| binding.is_non_uniform |= is_non_uniform);
         let mut texel = Request::new(TextureMode::Load, descriptor, image);
         self.coordinates(&mut texel, inst.id(3)?, false)?;
         if image.multisampled {
@@ -250,6 +228,10 @@ impl Translator<'_> {
                     operands.level = Some(self.word(next()?)?);
                 }
                 ImageOperands::LOD if texture.mode == TextureMode::Fetch => operands.level = Some(self.word(next()?)?),
+                ImageOperands::LOD if matches!(texture.mode, TextureMode::Load | TextureMode::Store) => {
+                    operands.level = Some(self.word(next()?)?).filter(|&level| self.b.as_constant(level) != Some(0));
+                    texture.flags.set(TextureFlags::LEVEL, operands.level.is_some());
+                }
                 ImageOperands::SAMPLE => operands.level = Some(self.word(next()?)?),
                 ImageOperands::GRAD if is_sample => {
                     texture.mode = TextureMode::Gradients;
@@ -278,7 +260,10 @@ impl Translator<'_> {
                 | ImageOperands::SIGN_EXTEND
                 | ImageOperands::ZERO_EXTEND
                 | ImageOperands::NONTEMPORAL => {}
-                other => unsupported!("{other:?} on this instruction"),
+                other => match other.iter_names().next() {
+                    Some((name, _)) => unsupported!("the image operand {name} on this instruction"),
+                    None => unsupported!("the image operands {:#x}", other.bits()),
+                },
             }
         }
         Ok(four_offsets)
@@ -304,17 +289,12 @@ impl Translator<'_> {
             "only a fragment shader has an implicit level of detail"
         );
         require!(sampler.is_some() || !texture.has_sampler(), "the image has no sampler");
-        let mut bindings = [Some(main), sampler.filter(|_| texture.has_sampler())];
-        let diverging = bindings.iter().flatten().filter(|binding| binding.diverges(self.b));
-        let mut own: SmallVec<[Value; 2]> = diverging.map(|binding| binding.index).collect();
-        own.dedup();
-        let mut uniform = own.clone();
-        let waterfall =
-            (!own.is_empty()).then(|| self.b.begin_waterfall(&mut uniform, texture.has_implicit_derivatives()));
-        for binding in bindings.iter_mut().flatten() {
-            binding.index = own.iter().position(|&key| key == binding.index).map_or(binding.index, |key| uniform[key]);
+        let origins = [Some(main), sampler.filter(|_| texture.has_sampler())];
+        // Such an operation is never meant to run, and has no descriptor to run with.
+        if origins.iter().any(|origin| matches!(origin, Some(Origin::Undefined))) {
+            return Ok((0..count).map(|_| self.b.constant(word, 0)).collect());
         }
-        let [image, sampler] = bindings.map(|binding| binding.map(|binding| self.handle(binding)));
+        let ([image, sampler], waterfall) = self.open_descriptors(origins, texture.has_implicit_derivatives());
         (operands.image, operands.sampler) = (image.unwrap_or_default(), sampler);
         let ty = if texture.mode == TextureMode::Store { Type::VOID } else { Type::TUPLE };
         let tuple = self.b.instruction(gcnc_ir::Op::Texture(texture), ty, &operands.to_list());

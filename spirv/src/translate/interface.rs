@@ -45,6 +45,8 @@ pub(super) enum Sampling {
     Centroid,
     /// At this distance from the pixel's centre.
     Offset([Value; 2]),
+    /// Nowhere: it is the value that this vertex wrote.
+    Vertex(u8),
 }
 
 fn next_channel(channel: Channel) -> Channel {
@@ -59,7 +61,12 @@ impl Translator<'_> {
             let inst = Inst::at(self.words, offset)?;
             match (inst.op, StorageClass::from_u32(inst.word(2)?)) {
                 (spirv::Op::Variable, Some(StorageClass::Input | StorageClass::Output)) => {
-                    self.meaning(variable)?;
+                    // One that is only listed is no reason to refuse the shader.
+                    let distances = (self.module.clip_distances, self.module.cull_distances);
+                    if let Err(cause) = self.meaning(variable) {
+                        self.ids.refuse(variable, *cause, offset)?;
+                        (self.module.clip_distances, self.module.cull_distances) = distances;
+                    }
                 }
                 // A variable pointer needs the layout, and may be used before any variable is.
                 (spirv::Op::Variable, Some(StorageClass::Workgroup)) if self.points_to_block(inst) => {
@@ -77,14 +84,23 @@ impl Translator<'_> {
 
     fn points_to_block(&self, variable: Inst) -> bool {
         let pointer = self.result_type(variable).and_then(|ty| self.types.pointer(ty));
-        pointer.is_ok_and(|(_, target)| self.types.decorations(target).qualifiers.contains(Qualifiers::BLOCK))
+        pointer.is_ok_and(|(_, target)| self.is_shared_block(target))
     }
 
     pub(super) fn input_variable(&mut self, ty: Type, decorated: &Decorated) -> Result<Place> {
         let first = self.add_slots(ty, decorated.common)?;
         for index in first..self.tables.slots.len() {
             let slot = self.tables.slots[index];
-            let names_sample = matches!(slot.source, Source::Builtin(BuiltIn::SampleId | BuiltIn::SamplePosition, _));
+            let names_sample = matches!(
+                slot.source,
+                Source::Builtin(
+                    BuiltIn::SampleId
+                        | BuiltIn::SamplePosition
+                        | BuiltIn::BaryCoordSmoothSampleAMD
+                        | BuiltIn::BaryCoordNoPerspSampleAMD,
+                    _
+                )
+            );
             if self.module.stage == Stage::Fragment && (names_sample || slot.qualifiers.contains(Qualifiers::SAMPLE)) {
                 self.module.modes |= Modes::PER_SAMPLE;
             }
@@ -199,40 +215,45 @@ impl Translator<'_> {
 
     /// A number of less than 32 bits arrives as one of 32.
     pub(super) fn attribute(&mut self, slot: Slot, channel: Channel, sampling: Option<Sampling>) -> Result<Value> {
-        self.require_stage(Op::Input(channel))?;
+        let input = |channel| match sampling {
+            Some(Sampling::Vertex(vertex)) => Op::InputAtVertex(channel, vertex),
+            _ => Op::Input(channel),
+        };
+        self.require_stage(input(channel))?;
         let b = &mut *self.b;
         if slot.ty.bits() == 64 {
-            let halves = [channel, next_channel(channel)].map(|half| b.instruction(Op::Input(half), Type::I32, &[]));
+            let halves = [channel, next_channel(channel)].map(|half| b.instruction(input(half), Type::I32, &[]));
             let bits = b.alu(Alu::Pack, &halves);
             return Ok(b.bitcast(slot.ty, bits));
         }
         if !slot.ty.is_float() {
-            let word = b.instruction(Op::Input(channel), Type::I32, &[]);
+            let word = b.instruction(input(channel), Type::I32, &[]);
             return Ok(b.zext(slot.ty, word));
         }
         let has = |qualifier| slot.qualifiers.contains(qualifier);
-        let word = if self.module.stage != Stage::Fragment || has(Qualifiers::FLAT) {
-            b.instruction(Op::Input(channel), Type::F32, &[])
-        } else {
-            let linear = has(Qualifiers::NO_PERSPECTIVE);
-            let mut at = |at| match self.facts.barycentrics {
-                Some((how, known)) if how == (Interpolation { linear, at }) => known,
-                _ => {
-                    let how = Interpolation { linear, at };
-                    self.facts.barycentrics.insert((how, b.barycentrics(how))).1
-                }
+        let word =
+            if self.module.stage != Stage::Fragment || has(Qualifiers::FLAT) || input(channel) != Op::Input(channel) {
+                b.instruction(input(channel), Type::F32, &[])
+            } else {
+                let linear = has(Qualifiers::NO_PERSPECTIVE);
+                let mut at = |at| match self.facts.barycentrics {
+                    Some((how, known)) if how == (Interpolation { linear, at }) => known,
+                    _ => {
+                        let how = Interpolation { linear, at };
+                        self.facts.barycentrics.insert((how, b.barycentrics(how))).1
+                    }
+                };
+                let barycentrics = match (sampling, self.facts.planes) {
+                    (Some(Sampling::Offset(offset)), Some(planes)) => {
+                        b.barycentrics_at(planes[usize::from(linear)], offset)
+                    }
+                    (Some(_), _) => at(SamplePoint::Centroid),
+                    _ if has(Qualifiers::SAMPLE) => at(SamplePoint::Sample),
+                    _ if has(Qualifiers::CENTROID) => at(SamplePoint::Centroid),
+                    _ => at(SamplePoint::Center),
+                };
+                b.interpolate(channel, barycentrics)
             };
-            let barycentrics = match (sampling, self.facts.planes) {
-                (Some(Sampling::Offset(offset)), Some(planes)) => {
-                    b.barycentrics_at(planes[usize::from(linear)], offset)
-                }
-                (Some(_), _) => at(SamplePoint::Centroid),
-                _ if has(Qualifiers::SAMPLE) => at(SamplePoint::Sample),
-                _ if has(Qualifiers::CENTROID) => at(SamplePoint::Centroid),
-                _ => at(SamplePoint::Center),
-            };
-            b.interpolate(channel, barycentrics)
-        };
         Ok(if slot.ty == Type::F32 { word } else { b.convert(Alu::FConvert, slot.ty, word) })
     }
 

@@ -1,11 +1,11 @@
 //! Loads and stores, scalar by scalar, in each kind of place.
 
 use super::Translator;
-use super::images::Descriptor;
-use super::pointers::{Binding, Displacement, Place, Pointer};
+use super::descriptors::Descriptor;
+use super::pointers::{Displacement, Place, Pointer};
 use crate::error::{Result, invalid, require, unsupported};
 use crate::ids::{Id, Span};
-use crate::types::{Layout, Part};
+use crate::types::{Contents, Layout, Part};
 use crate::words::Inst;
 use gcnc_ir::builder::Waterfall;
 use gcnc_ir::types::{Qualifiers, TypeKind};
@@ -89,11 +89,11 @@ impl Translator<'_> {
         };
         let ty = self.result_type(inst)?;
         require!(ty == pointer.part.ty, "the result type is not the one pointed to");
-        if matches!(self.types.kind(ty), TypeKind::Array(..) | TypeKind::RuntimeArray(_)) {
-            unsupported!("loading a whole array of descriptors");
+        require!(!matches!(self.types.kind(ty), TypeKind::RuntimeArray(_)), "a runtime array cannot be loaded");
+        if !self.types.shape(ty).contents.contains(Contents::HANDLE) {
+            unsupported!("loading a whole array of buffers");
         }
-        let sampler = sampler.map(|resource| Binding { resource, ..main });
-        self.define_descriptor(inst.id(1)?, Descriptor { main, sampler, qualifiers: pointer.part.qualifiers }, ty)
+        self.define_descriptor(inst.id(1)?, Descriptor::bound(main, sampler, pointer.part.qualifiers), ty)
     }
 
     pub(super) fn store(&mut self, inst: Inst) -> Result<()> {
@@ -115,7 +115,14 @@ impl Translator<'_> {
         let (first, next) = memory_operands(inst, 2);
         target.part.qualifiers |= first;
         source.part.qualifiers |= if next < inst.operands.len() { memory_operands(inst, next).0 } else { first };
-        let span = self.read(&source)?;
+        let span = match source.place {
+            Place::Descriptors(main, sampler)
+                if self.types.shape(source.part.ty).contents.contains(Contents::HANDLE) =>
+            {
+                self.descriptor_to_scalars(Descriptor::bound(main, sampler, source.part.qualifiers), source.part.ty)?
+            }
+            _ => self.read(&source)?,
+        };
         self.write(&target, (span, source.part.ty))
     }
 

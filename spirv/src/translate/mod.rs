@@ -1,6 +1,7 @@
 //! The second walk: builds the IR of one entry point.
 
 mod addresses;
+mod amd;
 mod arithmetic;
 mod atomics;
 mod builtins;
@@ -9,14 +10,17 @@ mod composites;
 mod control;
 mod debug;
 mod definitions;
+mod descriptors;
 mod entry;
 mod glsl;
 mod images;
 mod interface;
 mod joins;
 mod memory;
+mod messages;
 mod phis;
 mod pointers;
+mod reach;
 mod subgroup;
 mod switch;
 mod values;
@@ -40,7 +44,7 @@ pub struct Buffers {
     scalars: Vec<Value>,
     pointers: Vec<pointers::Pointer>,
     choices: Vec<pointers::Choice>,
-    descriptors: Vec<images::Descriptor>,
+    descriptors: Vec<descriptors::Descriptor>,
     texels: Vec<images::Texel>,
     /// The constants that have become tables.
     constant_tables: Vec<(Id, pointers::Place)>,
@@ -76,6 +80,10 @@ impl Buffers {
 /// What is learned about the shader on the way.
 #[derive(Debug, Default)]
 struct Facts {
+    /// The entry point's function, until the variables that it uses have been marked.
+    unsearched_entry: Option<Id>,
+    /// Whether an execution mode says that 16-bit floats round to nearest.
+    rounds_halves_to_even: bool,
     /// Whether an output is invariant, which makes all arithmetic precise.
     is_invariant: bool,
     /// Whether shared memory has an explicit layout; `None` until it is used.
@@ -131,7 +139,9 @@ pub fn translate(
         steps: 0,
         activations: 0,
     };
-    translator.shader().map_err(|cause| Error::at(words, translator.offset as usize, *cause))
+    translator
+        .shader()
+        .map_err(|cause| Error::at(words, translator.ids.blamed(&cause, translator.offset) as usize, *cause))
 }
 
 impl<'a> Translator<'a> {
@@ -147,7 +157,7 @@ impl<'a> Translator<'a> {
 
     #[inline(always)]
     fn check_builder(&self) -> Result<()> {
-        self.b.error().map_or(Ok(()), |error| Err(error.into()))
+        self.b.error().map_or(Ok(()), |error| Err(self.explain(error)))
     }
 
     /// Counts work, so that no module takes unbounded time or memory.
@@ -221,6 +231,7 @@ impl<'a> Translator<'a> {
                 self.define_from(inst, &[is_helper])
             }
 
+            ReadClockKHR => self.read_clock(inst),
             ControlBarrier | MemoryBarrier => self.barrier(inst),
             AtomicLoad
             | AtomicStore
@@ -236,7 +247,10 @@ impl<'a> Translator<'a> {
             | AtomicUMax
             | AtomicAnd
             | AtomicOr
-            | AtomicXor => self.atomic(inst),
+            | AtomicXor
+            | AtomicFAddEXT
+            | AtomicFMinEXT
+            | AtomicFMaxEXT => self.atomic(inst),
             op if subgroup::is_subgroup_operation(op) => self.subgroup(inst),
 
             FunctionParameter => invalid!("a parameter stands within a block"),
@@ -251,13 +265,13 @@ impl<'a> Translator<'a> {
         match inst.op {
             CompositeExtract => self.composite_extract(inst),
             CompositeInsert => self.composite_insert(inst),
-            CompositeConstruct | ConstantComposite | SpecConstantComposite => self.composite_construct(inst),
-            VectorShuffle => self.vector_shuffle(inst),
-            CopyObject | CopyLogical | ExpectKHR => self.copy(inst),
-            Undef => {
-                let span = self.blank(self.ids.ty(inst.id(0)?)?, Builder::undef)?;
+            CompositeConstruct | CompositeConstructReplicateEXT => {
+                let span = self.constituents(inst)?;
                 self.define(inst, span)
             }
+            VectorShuffle => self.vector_shuffle(inst),
+            CopyObject | CopyLogical | ExpectKHR => self.copy(inst),
+            Undef => self.define_if_possible(inst, |this, ty| this.undefined(ty, Builder::declare)),
             _ => self.arithmetic(inst),
         }
     }

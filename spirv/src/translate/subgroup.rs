@@ -5,7 +5,7 @@ use crate::error::{Result, require, unsupported};
 use crate::ids::Id;
 use crate::words::Inst;
 use gcnc_ir::builder::SUBGROUP_SIZE;
-use gcnc_ir::{Alu, Builder, Builtin, ReducedLanes, Reduction, Type, Value};
+use gcnc_ir::{Alu, Builder, Builtin, ReducedLanes, Reduction, Stage, Type, Value};
 use spirv::{GroupOperation, Op, Scope};
 
 /// The quad shuffles that swap lanes across, up and down, and diagonally.
@@ -15,6 +15,13 @@ const QUAD_SWAPS: [u8; 3] = [0b10_11_00_01, 0b01_00_11_10, 0b00_01_10_11];
 fn is_scoped(op: Op) -> bool {
     (Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32).contains(&(op as u32))
         || op == Op::GroupNonUniformRotateKHR
+        || takes_any_scope(op)
+}
+
+/// The operations of the Groups capability, and AMD's forms of them.
+fn takes_any_scope(op: Op) -> bool {
+    (Op::GroupAll as u32..=Op::GroupSMax as u32).contains(&(op as u32))
+        || (Op::GroupIAddNonUniformAMD as u32..=Op::GroupSMaxNonUniformAMD as u32).contains(&(op as u32))
 }
 
 #[inline]
@@ -29,22 +36,24 @@ pub(super) fn is_subgroup_operation(op: Op) -> bool {
                 | SubgroupAllKHR
                 | SubgroupAnyKHR
                 | SubgroupAllEqualKHR
+                | GroupNonUniformQuadAllKHR
+                | GroupNonUniformQuadAnyKHR
         )
 }
 
-fn reduction(op: Op) -> Option<Alu> {
+pub(super) fn reduction(op: Op) -> Option<Alu> {
     use Op::*;
     Some(match op {
-        GroupNonUniformIAdd => Alu::IAdd,
-        GroupNonUniformFAdd => Alu::FAdd,
+        GroupNonUniformIAdd | GroupIAdd | GroupIAddNonUniformAMD => Alu::IAdd,
+        GroupNonUniformFAdd | GroupFAdd | GroupFAddNonUniformAMD => Alu::FAdd,
         GroupNonUniformIMul => Alu::IMul,
         GroupNonUniformFMul => Alu::FMul,
-        GroupNonUniformSMin => Alu::SMin,
-        GroupNonUniformUMin => Alu::UMin,
-        GroupNonUniformFMin => Alu::FMin,
-        GroupNonUniformSMax => Alu::SMax,
-        GroupNonUniformUMax => Alu::UMax,
-        GroupNonUniformFMax => Alu::FMax,
+        GroupNonUniformSMin | GroupSMin | GroupSMinNonUniformAMD => Alu::SMin,
+        GroupNonUniformUMin | GroupUMin | GroupUMinNonUniformAMD => Alu::UMin,
+        GroupNonUniformFMin | GroupFMin | GroupFMinNonUniformAMD => Alu::FMin,
+        GroupNonUniformSMax | GroupSMax | GroupSMaxNonUniformAMD => Alu::SMax,
+        GroupNonUniformUMax | GroupUMax | GroupUMaxNonUniformAMD => Alu::UMax,
+        GroupNonUniformFMax | GroupFMax | GroupFMaxNonUniformAMD => Alu::FMax,
         GroupNonUniformBitwiseAnd | GroupNonUniformLogicalAnd => Alu::And,
         GroupNonUniformBitwiseOr | GroupNonUniformLogicalOr => Alu::Or,
         GroupNonUniformBitwiseXor | GroupNonUniformLogicalXor => Alu::Xor,
@@ -52,7 +61,7 @@ fn reduction(op: Op) -> Option<Alu> {
     })
 }
 
-fn quad_shuffle(b: &mut Builder, sources: u8, value: Value) -> Value {
+pub(super) fn quad_shuffle(b: &mut Builder, sources: u8, value: Value) -> Value {
     b.instruction(gcnc_ir::Op::QuadShuffle(sources), b.ty(value), &[value])
 }
 
@@ -92,18 +101,44 @@ impl Translator<'_> {
         })
     }
 
+    fn check_scope(&mut self, inst: Inst) -> Result<()> {
+        let scope = Scope::from_u32(self.constant(inst.id(2)?)?);
+        if scope == Some(Scope::Workgroup) && takes_any_scope(inst.op) {
+            let invocations = self.module.workgroup_size.iter().product::<u32>();
+            if self.module.stage != Stage::Compute || invocations > SUBGROUP_SIZE {
+                unsupported!("a group operation over more than one subgroup");
+            }
+            if inst.op == Op::GroupBroadcast && self.value(inst.id(4)?)?.0.len != 1 {
+                unsupported!("a broadcast from an invocation that is named by a vector");
+            }
+            return Ok(());
+        }
+        require!(scope == Some(Scope::Subgroup), "the scope is not the subgroup");
+        Ok(())
+    }
+
     pub(super) fn subgroup(&mut self, inst: Inst) -> Result<()> {
         use Op::*;
         let first = 2 + usize::from(is_scoped(inst.op));
-        require!(first == 2 || self.constant(inst.id(2)?)? == Scope::Subgroup as u32, "the scope is not the subgroup");
+        if is_scoped(inst.op) {
+            self.check_scope(inst)?;
+        }
         if let Some(op) = reduction(inst.op) {
             let reduce = gcnc_ir::Op::Reduce(Reduction { op, lanes: self.lanes(inst)? });
             return self.map(inst, 4, &|b, ty, [value]| b.instruction(reduce, ty, &[value]));
         }
         match inst.op {
             GroupNonUniformElect => self.map(inst, first, &|b, _, []| b.elect()),
-            GroupNonUniformAll | SubgroupAllKHR => self.map(inst, first, &|b, _, [holds]| b.vote_all(holds)),
-            GroupNonUniformAny | SubgroupAnyKHR => self.map(inst, first, &|b, _, [holds]| b.vote_any(holds)),
+            GroupNonUniformQuadAnyKHR => {
+                self.map(inst, first, &|b, ty, [holds]| b.instruction(gcnc_ir::Op::QuadAny, ty, &[holds]))
+            }
+            GroupNonUniformQuadAllKHR => self.map(inst, first, &|b, ty, [holds]| {
+                let fails = b.not(holds);
+                let any_fails = b.instruction(gcnc_ir::Op::QuadAny, ty, &[fails]);
+                b.not(any_fails)
+            }),
+            GroupNonUniformAll | SubgroupAllKHR | GroupAll => self.map(inst, first, &|b, _, [holds]| b.vote_all(holds)),
+            GroupNonUniformAny | SubgroupAnyKHR | GroupAny => self.map(inst, first, &|b, _, [holds]| b.vote_any(holds)),
             GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
                 let vector = self.components(inst.id(first)?)?;
                 let agrees = self.b.vote_equal(&vector);
@@ -112,7 +147,7 @@ impl Translator<'_> {
             GroupNonUniformBroadcastFirst | SubgroupFirstInvocationKHR => {
                 self.map(inst, first, &|b, _, [value]| b.read_first(value))
             }
-            GroupNonUniformBroadcast | GroupNonUniformShuffle | SubgroupReadInvocationKHR => {
+            GroupNonUniformBroadcast | GroupNonUniformShuffle | SubgroupReadInvocationKHR | GroupBroadcast => {
                 self.map(inst, first, &|b, _, [value, lane]| {
                     let lane = if inst.op == GroupNonUniformShuffle { lane } else { b.read_first(lane) };
                     b.shuffle(value, lane)

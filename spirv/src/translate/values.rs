@@ -32,7 +32,9 @@ impl Translator<'_> {
         match self.meaning(id)? {
             (Meaning::Scalars(span), ty) => Ok((span, ty)),
             (Meaning::Pointer(pointer), ty) => Ok((self.pointer_to_scalars(pointer, ty)?, ty)),
-            (Meaning::Descriptor(_), ty) => self.types.scalar_count(ty).and_then(|_| self.ids.mismatch(id, "a value")),
+            (Meaning::Descriptor(index), ty) => {
+                Ok((self.descriptor_to_scalars(self.tables.descriptors[index as usize], ty)?, ty))
+            }
             _ => self.ids.mismatch(id, "a value"),
         }
     }
@@ -136,6 +138,12 @@ impl Translator<'_> {
     #[inline]
     pub(super) fn define(&mut self, inst: Inst, span: Span) -> Result<()> {
         let ty = self.result_type(inst)?;
+        self.check_scalars(span, ty)?;
+        self.bind(inst, span, ty)
+    }
+
+    #[inline]
+    pub(super) fn check_scalars(&mut self, span: Span, ty: Type) -> Result<()> {
         let shape = *self.types.shape(ty);
         let fits = if shape.scalar == Type::VOID {
             self.flatten(Layout::Scalars, Part::whole(ty))?;
@@ -147,7 +155,7 @@ impl Translator<'_> {
             self.check_builder()?;
             invalid!("the result type does not fit the operands");
         }
-        self.bind(inst, span, ty)
+        Ok(())
     }
 
     pub(super) fn define_from(&mut self, inst: Inst, scalars: &[Value]) -> Result<()> {

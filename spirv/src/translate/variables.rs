@@ -3,6 +3,7 @@
 use super::Translator;
 use super::definitions::address_space;
 use super::memory::to_words;
+use super::messages::storage_class;
 use super::pointers::{Binding, Place, Pointer};
 use crate::decorations::Decorated;
 use crate::error::{Result, check_limit, invalid, require, unsupported};
@@ -33,12 +34,17 @@ fn image_kind(image: ImageType) -> ResourceKind {
 
 impl Translator<'_> {
     pub(super) fn local_variable(&mut self, inst: Inst) -> Result<()> {
-        let (id, ty) = (inst.id(1)?, self.result_type(inst)?);
-        let (space, target) = self.types.pointer(ty)?;
-        require!(space == AddressSpace::Private, "a variable in a function has {space:?} storage");
-        let place = self.private_place(id, target, Builder::declare)?;
-        self.define_pointer(id, Pointer::new(place, Part::whole(target)), ty)?;
-        inst.ids(3).try_for_each(|initializer| self.store_id(id, initializer))
+        let id = inst.id(1)?;
+        self.define_if_possible(inst, |this, ty| {
+            let (space, target) = this.types.pointer(ty)?;
+            require!(space == AddressSpace::Private, "a variable in a function has {} storage", storage_class(space));
+            let pointer = Pointer::new(this.private_place(id, target, Builder::declare)?, Part::whole(target));
+            if let Some(initializer) = inst.ids(3).next() {
+                let value = this.value(initializer)?;
+                this.write(&pointer, value)?;
+            }
+            this.add_pointer(pointer)
+        })
     }
 
     pub(super) fn global_variable(&mut self, inst: Inst, ty: Type) -> Result<Meaning> {
@@ -60,7 +66,9 @@ impl Translator<'_> {
             AddressSpace::Descriptor | AddressSpace::Uniform | AddressSpace::Storage => {
                 self.resource_place(space, &mut part, &decorated)?
             }
-            AddressSpace::Physical | AddressSpace::Texel => invalid!("no variable can have {space:?} storage"),
+            AddressSpace::Physical | AddressSpace::Texel => {
+                invalid!("no variable can have {} storage", storage_class(space))
+            }
         };
         let mut pointer = Pointer::new(place, part);
         self.enter_buffer(&mut pointer);
@@ -119,9 +127,14 @@ impl Translator<'_> {
         Ok(self.b.instruction(Op::Shared, Type::SHARED, &[]))
     }
 
-    /// Blocks all start at zero and overlap. Other variables follow each other.
+    /// Whether a shared variable of this type has its stated layout, and starts at zero as all such do.
+    pub(super) fn is_shared_block(&self, ty: Type) -> bool {
+        self.outline.has_shared_blocks && self.types.decorations(ty).qualifiers.contains(Qualifiers::BLOCK)
+    }
+
+    /// Variables follow each other, unless they are blocks that overlap.
     fn shared_place(&mut self, part: &mut Part) -> Result<Place> {
-        let is_explicit = self.types.decorations(part.ty).qualifiers.contains(Qualifiers::BLOCK);
+        let is_explicit = self.is_shared_block(part.ty);
         let others = *self.facts.is_shared_explicit.get_or_insert(is_explicit);
         require!(others == is_explicit, "only some of the shared variables are blocks");
         let layout = if is_explicit { Layout::Explicit } else { Layout::Packed };
@@ -142,25 +155,41 @@ impl Translator<'_> {
     /// Padding allows wider accesses, but must not be what takes a shader past a chip's limit.
     fn may_pad_shared(&mut self) -> Result<bool> {
         if self.facts.may_pad_shared.is_none() {
-            let (mut tight, mut padded) = (0u64, 0);
-            for &offset in &self.outline.shared {
-                // A variable that cannot be read is refused only if it is used.
-                let pointer = self.result_type(Inst::at(self.words, offset)?).and_then(|ty| self.types.pointer(ty));
-                let size = u64::from(pointer.map_or(0, |(_, ty)| self.types.shape(ty).size(Layout::Packed)));
-                tight += size.next_multiple_of(4);
-                padded += size.next_multiple_of(WIDEST_SHARED_ACCESS.into());
-            }
+            // Which variables are used is only worth finding out if it may matter.
+            let [tight, padded] = match self.shared_sizes(|_, _| Ok(true))? {
+                sizes @ [_, ..=LEAST_SHARED_LIMIT] => sizes,
+                _ => self.shared_sizes(Self::is_used)?,
+            };
             self.facts.may_pad_shared = Some(padded <= tight.next_multiple_of(LEAST_SHARED_LIMIT));
         }
         Ok(self.facts.may_pad_shared == Some(true))
     }
 
+    /// The bytes that some of the shared variables take, without and with padding.
+    fn shared_sizes(&mut self, counts: fn(&mut Self, Id) -> Result<bool>) -> Result<[u64; 2]> {
+        let (mut tight, mut padded) = (0u64, 0);
+        for &offset in &self.outline.shared {
+            let inst = Inst::at(self.words, offset)?;
+            // A variable that cannot be read is refused only if it is used.
+            if let Ok((_, ty)) = self.result_type(inst).and_then(|ty| self.types.pointer(ty))
+                && counts(self, inst.id(1)?)?
+            {
+                let size = u64::from(self.types.shape(ty).size(Layout::Packed));
+                tight += size.next_multiple_of(4);
+                padded += size.next_multiple_of(WIDEST_SHARED_ACCESS.into());
+            }
+        }
+        Ok([tight, padded])
+    }
+
     /// Has the work group fill a shared variable with zeros, a word for each invocation at a time.
     pub(super) fn clear_shared(&mut self, variable: Id, initializer: Id) -> Result<()> {
         let is_null = match self.ids.get(initializer)?.0 {
-            Meaning::Deferred(offset) => Inst::at(self.words, offset)?.op == spirv::Op::ConstantNull,
-            Meaning::Scalars(span) => self.scalars(span).iter().all(|&scalar| self.b.as_constant(scalar) == Some(0)),
-            _ => false,
+            Meaning::Deferred(offset) if Inst::at(self.words, offset)?.op == spirv::Op::ConstantNull => true,
+            _ => {
+                let (span, _) = self.value(initializer)?;
+                self.scalars(span).iter().all(|&scalar| self.b.as_constant(scalar) == Some(0))
+            }
         };
         let Pointer { place: Place::Memory(base, layout), part, .. } = self.pointer(variable)? else {
             invalid!("{variable} is not in shared memory")

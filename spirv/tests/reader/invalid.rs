@@ -18,7 +18,26 @@ fn an_error_names_the_instruction_and_the_cause() {
         ("", "%x = IAdd %u %i %missing", "IAdd", "is not defined here"),
         ("", "%x = IAdd %u %i %u", "IAdd", "is not a value"),
         ("", "%x = IAdd %u %i", "IAdd", "too few operands"),
-        ("", "%x = IAdd %u %i #1.0", "IAdd", "wrong types"),
+        ("", "%x = IAdd %u %i #1.0", "IAdd", "OpIAdd cannot make its result (32-bit integer) from %"),
+        ("", "%x = ExtInst %f2 %glsl FMin %ids %ids", "ExtInst", "has 3 components, not 2"),
+        (
+            "",
+            "%x = ExtInst %u3 %glsl FMin %ids %ids",
+            "ExtInst",
+            "FMin cannot make its result (vector of 3 32-bit integers)",
+        ),
+        (
+            "%d = TypeFloat 64",
+            "%w = ConvertUToF %d %i; %x = ExtInst %d %glsl Atan %w",
+            "ExtInst",
+            "Atan takes 16- or 32-bit floats",
+        ),
+        (
+            "%d = TypeFloat 64",
+            "%w = ConvertUToF %d %i; %x = ExtInst %d %glsl Log2 %w",
+            "ExtInst",
+            "Log2 takes 16- or 32-bit floats",
+        ),
         ("", "%x = IAdd %f %i %i", "IAdd", "the result type does not fit"),
         ("", "%i = IAdd %u #1 #1", "IAdd", "is defined twice"),
         ("", "%x = CompositeExtract %u %ids 3", "CompositeExtract", "no element 3"),
@@ -37,11 +56,11 @@ fn an_error_names_the_instruction_and_the_cause() {
         ("", "%a = Label", "Label", "has no end"),
         (
             "%n = SpecConstant %u 0; %length = SpecConstantOp %u UDiv #8 %n; %row = TypeArray %u %length",
-            "",
+            "%x = Undef %row; %y = CompositeExtract %u %x 0",
             "TypeArray",
             "division by zero",
         ),
-        ("", "%x = AtomicFAddEXT %f %input #1 #0 #1.0", "AtomicFAddEXT", "not supported: OpAtomicFAddEXT"),
+        ("", "EmitVertex", "EmitVertex", "not supported: OpEmitVertex"),
         (
             "%set = ExtInstImport \"OpenCL.std\"",
             "%x = ExtInst %u %set 1",
@@ -51,7 +70,7 @@ fn an_error_names_the_instruction_and_the_cause() {
         ("ExecutionMode %main DerivativeGroupQuadsKHR", "", "ExecutionMode", "not supported: the execution mode"),
         (
             "%big = TypeArray %u #70000; %p = TypePointer Function %big",
-            "%x = Variable %p Function",
+            "%x = Variable %p Function; %y = Load %big %x",
             "Variable",
             "limit of 65536 scalars",
         ),
@@ -155,7 +174,11 @@ fn damage_gives_an_error_or_sound_ir_and_leaves_no_trace() {
         let bytes: Vec<u8> = damaged.into_iter().flat_map(u32::to_le_bytes).collect();
         match reader.read(&bytes, &options, &mut builder, &mut module) {
             Ok(()) => verify(&module).unwrap(),
-            Err(_) => refused += 1,
+            Err(error) => {
+                // The builder quotes the IR's operations.
+                assert!(!error.to_string().contains('`'), "{error}");
+                refused += 1;
+            }
         }
     }
     assert!((2500..5000).contains(&refused), "{refused} were refused");

@@ -6,6 +6,7 @@ mod interface;
 mod invalid;
 mod math;
 mod memory;
+mod unused;
 
 use assemble::assemble;
 use gcnc_ir::{Builder, Module, text, verify};

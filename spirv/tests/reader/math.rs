@@ -190,3 +190,10 @@ fn quantizing_overflows_to_infinity_when_rounding_toward_zero() {
     let body = "%n = IMul %u %i #4096; %x = ConvertUToF %f %n; %q = QuantizeToF16 %f %x; %result = Bitcast %u %q";
     check(modes, body, |i| if i < 16 { 4096.0 * i as f32 } else { f32::INFINITY }.to_bits());
 }
+
+#[test]
+fn halves_are_packed_to_nearest_if_the_shader_asks() {
+    let body = "%pair = CompositeConstruct %f2 #1.0009 #0.0; %result = ExtInst %u %glsl PackHalf2x16 %pair";
+    check("", body, |_| 0x3C00);
+    check("ExecutionMode %main RoundingModeRTE 16", body, |_| 0x3C01);
+}

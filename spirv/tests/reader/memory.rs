@@ -209,3 +209,30 @@ fn a_variable_pointer_has_the_layout_of_shared_blocks_before_any_is_used() {
 fn the_length_of_an_array_follows_from_its_buffer() {
     check("", "%result = ArrayLength %u %input 0", |_| BUFFERS[1].len() as u32 / 4);
 }
+
+#[test]
+fn shared_blocks_overlap_only_with_the_capability() {
+    let declarations = "%row = TypeArray %u #32; Decorate %row ArrayStride 4; %tile = TypeStruct %row; Decorate %tile Block
+        MemberDecorate %tile 0 Offset 0; %p = TypePointer Workgroup %tile; %one = TypePointer Workgroup %u
+        %a = Variable %p Workgroup; %b = Variable %p Workgroup; %q = TypePointer Workgroup %row; %c = Variable %q Workgroup";
+    let body = |other: &str| {
+        format!(
+            "%x = AccessChain %one %a #0 %i; %y = AccessChain %one {other} %i; Store %x %i; Store %y #99; %result = Load %u %x"
+        )
+    };
+    check(declarations, &body("%b #0"), |i| i);
+    check(declarations, &body("%c"), |i| i);
+    let capability = spirv::Capability::WorkgroupMemoryExplicitLayoutKHR as u32;
+    check(&format!("Capability {capability}; {declarations}"), &body("%b #0"), |_| 99);
+}
+
+#[test]
+fn a_replicated_composite_repeats_its_operand() {
+    let declarations = "%n = SpecConstant %u 5; %rows = TypeArray %u3 #4; %twins = TypeStruct %rows %rows
+        %row = SpecConstantCompositeReplicateEXT %u3 %n; %all = SpecConstantCompositeReplicateEXT %rows %row
+        %five = SpecConstantOp %u CompositeExtract %all 3 2; %sevens = ConstantCompositeReplicateEXT %u2 #7";
+    let body = "%some = CompositeConstructReplicateEXT %rows %ids; %both = CompositeConstructReplicateEXT %twins %some
+        %x = CompositeExtract %u %both 1 2 0; %seven = CompositeExtract %u %sevens 1
+        %product = IMul %u %x %five; %result = IAdd %u %product %seven";
+    check(declarations, body, |i| 5 * i + 7);
+}

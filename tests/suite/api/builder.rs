@@ -328,3 +328,24 @@ fn names_and_places_reach_the_listings() -> Result<()> {
     assert!(assembly.contains("wave.fx") && assembly.contains("12"), "{assembly}");
     Ok(())
 }
+
+#[test]
+fn floats_change_atomically() -> Result<()> {
+    let mut b = Builder::compute([64, 1, 1])?;
+    let (id, out) = (b.builtin(Builtin::LocalIndex)?, b.storage_buffer(Slot::new(0, 0))?);
+    let (x, two) = (b.convert(id, Scalar::F32)?, b.f32(2.0));
+    for (how, offset, value) in
+        [(Atomic::Add, 0, x), (Atomic::Min, 4, x), (Atomic::Max, 8, x), (Atomic::Exchange, 12, two)]
+    {
+        let offset = b.u32(offset);
+        b.atomic(how, out, offset, value)?;
+    }
+    let module = b.finish()?;
+    for target in generations() {
+        let step = json!({"dispatch": {"shader": "first", "groups": [1, 1, 1], "bindings": [{"binding": 0, "storage_buffer": "out"}]}});
+        let shader = compile(&module.to_string(), &verified(target))?;
+        let found = try_run(target, json!({"buffers": {"out": {"f32": [1, 1, 1, 1]}}}), step, &[&shader]).unwrap();
+        assert_eq!(found, bits([2017.0, 0.0, 63.0, 2.0]));
+    }
+    Ok(())
+}

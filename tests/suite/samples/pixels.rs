@@ -14,12 +14,12 @@ fn weights(x: u32, y: u32) -> [f32; 3] {
     [1.0 - second - third, second, third]
 }
 
-fn reciprocal_w(x: u32, y: u32) -> f32 {
+pub fn reciprocal_w(x: u32, y: u32) -> f32 {
     let [first, second, third] = weights(x, y);
     first + second / 2.0 + third / 4.0
 }
 
-fn perspective(x: u32, y: u32, location: f32) -> [f32; 2] {
+pub fn perspective(x: u32, y: u32, location: f32) -> [f32; 2] {
     let [_, second, third] = weights(x, y);
     [third / 4.0, second / 2.0].map(|weight| 2.0 * weight / reciprocal_w(x, y) + location)
 }
