@@ -146,7 +146,7 @@ alu_ops! {
     PackHalves "packhalf"  I32    (F32, F32)         0 1  "Two half floats in one word, rounded toward zero.";
     PackUnorm  "packunorm" I32    (F32, F32)         0 1  "Two numbers from 0 to 1 in one word, 16 bits each.";
     PackSnorm  "packsnorm" I32    (F32, F32)         0 1  "Two numbers from -1 to 1 in one word, 16 bits each.";
-    // Lowering makes the rest, which stand for one machine instruction each and are never folded.
+    // The rest stand for one machine instruction each and are never folded.
     CubeFace   "cubeface"  F32    (F32, F32, F32)    0 1  "The number of the cube face that a direction points at.";
     CubeS      "cubes"     F32    (F32, F32, F32)    0 1  "The direction's component along that face's s axis.";
     CubeT      "cubet"     F32    (F32, F32, F32)    0 1  "The direction's component along that face's t axis.";
