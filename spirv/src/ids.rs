@@ -185,6 +185,14 @@ impl Ids {
         self.records.get(id.0 as usize).is_some_and(|record| record.marks.contains(mark))
     }
 
+    /// Marks a word that may be no id at all.
+    #[inline]
+    pub fn mark_if_present(&mut self, id: Id, mark: Marks) {
+        if let Some(record) = self.records.get_mut(id.0 as usize) {
+            record.marks |= mark;
+        }
+    }
+
     /// The meaning and the type of an id that must be defined.
     #[inline(always)]
     pub fn get(&self, id: Id) -> Result<(Meaning, Type)> {

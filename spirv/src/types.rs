@@ -241,7 +241,7 @@ impl Types {
     pub fn scalar_count(&self, ty: Type) -> Result<u32> {
         let shape = self.shape(ty);
         if shape.contents.contains(Contents::OPAQUE) {
-            unsupported!("storing or choosing a runtime array or a logical pointer");
+            unsupported!("a value that holds a runtime array, a logical pointer or a member of an unsupported type");
         }
         check_limit(shape.scalars() as usize, MAX_SCALARS, "scalars in one value or variable")?;
         Ok(shape.scalars())

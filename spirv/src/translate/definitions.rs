@@ -7,10 +7,13 @@ use crate::error::{Result, invalid, require, unsupported};
 use crate::ids::{Id, Marks, Meaning, Span};
 use crate::types::Part;
 use crate::words::{Inst, literal};
-use gcnc_ir::types::{AddressSpace, Decorations, ImageType, Member, TypeKind};
+use gcnc_ir::types::{AddressSpace, Decorations, ImageType, Member, Qualifiers, TypeKind};
 use gcnc_ir::{Builder, Dim, Type, Value, Variable};
 use smallvec::{SmallVec, smallvec};
 use spirv::{Op, StorageClass};
+
+/// Stands for a type that was refused. No value can have it.
+const UNREADABLE_MEMBER: Type = Type::TUPLE;
 
 pub(super) fn address_space(inst: Inst, index: usize) -> Result<AddressSpace> {
     Ok(match inst.choice(index, StorageClass::from_u32, "storage class")? {
@@ -140,8 +143,13 @@ impl Translator<'_> {
             Op::TypeRuntimeArray => TypeKind::RuntimeArray(self.inner_type(inst, 1)?),
             Op::TypeStruct => {
                 let mut members = Vec::with_capacity(inst.operands.len());
+                let own = self.outline.annotations.of(self.words, self.ids, inst.id(0)?)?.common.qualifiers;
+                let is_block = own.intersects(Qualifiers::BLOCK | Qualifiers::BUFFER_BLOCK);
                 for member in inst.ids(1) {
-                    members.push(Member { ty: self.ids.ty(member)?, decorations: Decorations::default() });
+                    // The other members of a block can be reached without this one.
+                    let is_skipped = is_block && matches!(self.ids.get(member)?.0, Meaning::Refused(_));
+                    let ty = if is_skipped { UNREADABLE_MEMBER } else { self.ids.ty(member)? };
+                    members.push(Member { ty, decorations: Decorations::default() });
                 }
                 self.outline.annotations.of_members(self.words, self.ids, inst.id(0)?, &mut members)?;
                 TypeKind::Struct(members)

@@ -1,10 +1,15 @@
 //! Finds the global variables that the entry point's functions name. Others take no room and get no first value.
 
 use super::Translator;
+use super::subgroup::is_subgroup_operation;
 use crate::error::Result;
 use crate::ids::{Id, Marks, Meaning};
 use crate::words::Inst;
 use spirv::Op;
+
+fn is_image_operation(op: Op) -> bool {
+    (Op::SampledImage as u32..=Op::ImageQuerySamples as u32).contains(&(op as u32))
+}
 
 /// The operands that may be pointers. Literals are left out where they are common, lest one be taken for an id.
 fn possible_pointers(inst: Inst<'_>) -> &[u32] {
@@ -16,6 +21,8 @@ fn possible_pointers(inst: Inst<'_>) -> &[u32] {
         Op::CompositeInsert => 2..4,
         Op::CompositeExtract | Op::VectorShuffle | Op::Line | Op::Switch | Op::BranchConditional => 0..0,
         Op::SelectionMerge | Op::LoopMerge | Op::Function | Op::Nop => 0..0,
+        Op::FunctionCall => return inst.rest(3),
+        op if is_image_operation(op) || is_subgroup_operation(op) => 0..0,
         _ => return inst.operands,
     };
     inst.operands.get(range).unwrap_or_default()
@@ -31,19 +38,18 @@ impl Translator<'_> {
     }
 
     fn mark_used_variables(&mut self, entry: Id) -> Result<()> {
-        let mut pending = vec![entry];
-        while let Some(id) = pending.pop() {
-            let Ok(record) = self.ids.record_mut(id) else { continue };
-            if record.marks.contains(Marks::USED) {
+        let (mut pending, mut is_searched) = (vec![entry], vec![false; self.outline.functions.len()]);
+        while let Some(function) = pending.pop() {
+            let Ok((Meaning::Function(index), _)) = self.ids.get(function) else { continue };
+            if std::mem::replace(&mut is_searched[index as usize], true) {
                 continue;
             }
-            record.marks |= Marks::USED;
-            let Meaning::Function(index) = record.meaning else { continue };
             let mut offset = self.outline.functions[index as usize].offset;
             while let (inst, _) = Inst::skimmed(self.words, offset)?
                 && inst.op != Op::FunctionEnd
             {
-                pending.extend(possible_pointers(inst).iter().map(|&word| Id::from(word)));
+                pending.extend(inst.ids(2).next().filter(|_| inst.op == Op::FunctionCall));
+                possible_pointers(inst).iter().for_each(|&word| self.ids.mark_if_present(word.into(), Marks::USED));
                 offset = inst.end();
             }
         }
@@ -51,7 +57,7 @@ impl Translator<'_> {
         for &offset in self.outline.initialized.iter().rev() {
             let inst = Inst::at(self.words, offset)?;
             if self.ids.is_marked(inst.id(1)?, Marks::USED) {
-                self.ids.record_mut(inst.id(3)?)?.marks |= Marks::USED;
+                self.ids.mark_if_present(inst.id(3)?, Marks::USED);
             }
         }
         Ok(())

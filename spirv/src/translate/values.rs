@@ -167,6 +167,10 @@ impl Translator<'_> {
     pub(super) fn map<const N: usize>(&mut self, inst: Inst, first: usize, make: Componentwise<N>) -> Result<()> {
         let ty = self.result_type(inst)?;
         let (count, scalar) = (self.types.scalar_count(ty)?, self.types.shape(ty).scalar);
+        require!(
+            scalar != Type::VOID || inst.op == spirv::Op::Select,
+            "the result is not a scalar, a vector or a matrix"
+        );
         let mut spans = [Span::default(); N];
         for (index, span) in spans.iter_mut().enumerate() {
             let id = inst.id(first + index)?;

@@ -192,8 +192,8 @@ fn a_null_pointer_in_a_null_composite_is_not_the_start_of_shared_memory() {
 
 #[test]
 fn a_variable_pointer_has_the_layout_of_shared_blocks_before_any_is_used() {
-    let declarations =
-        "%s = TypeStruct %u %u; Decorate %s Block; MemberDecorate %s 0 Offset 0; MemberDecorate %s 1 Offset 16
+    let declarations = "Capability 4428
+        %s = TypeStruct %u %u; Decorate %s Block; MemberDecorate %s 0 Offset 0; MemberDecorate %s 1 Offset 16
         %p = TypePointer Workgroup %s; %to_u = TypePointer Workgroup %u; %shared = Variable %p Workgroup
         %null = ConstantNull %p";
     let module = read(&shader(

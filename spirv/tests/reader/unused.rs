@@ -122,3 +122,16 @@ fn an_unused_shared_variable_does_not_lead_to_padding_past_a_chip_s_limit() {
     let body = "%x = AccessChain %one %a #0; %y = AccessChain %one %b #0; Store %c %i; %result = IAdd %u %i #1";
     assert_eq!(read(&compute(declarations, body)).shared_bytes, 32768);
 }
+
+#[test]
+fn a_block_may_have_a_member_that_cannot_be_read() {
+    let declarations = "%brain = TypeFloat 16 0; %mixed = TypeStruct %brain %u; Decorate %mixed Block
+        MemberDecorate %mixed 0 Offset 0; MemberDecorate %mixed 1 Offset 4; %p = TypePointer StorageBuffer %mixed
+        %x = Variable %p StorageBuffer; Decorate %x Binding 1; %q = TypePointer StorageBuffer %brain";
+    let body = "%named = AccessChain %word %x #1; %plain = AccessChain %word %input #0 #1
+        %first = Load %u %named; %second = Load %u %plain; %result = ISub %u %first %second";
+    check(declarations, body, |_| 0);
+    let source = compute(declarations, &format!("%y = AccessChain %q %x #0; {body}"));
+    let error = read_with(&assemble(&source), &ReadOptions::default()).unwrap_err();
+    assert!(error.to_string().ends_with("floats that are not IEEE 754"), "{error}");
+}
