@@ -10,7 +10,8 @@ layout(location = 0) out vec4 color;
 
 void main() {
     ivec2 pixel = ivec2(gl_FragCoord.xy);
-    if (pixel.x == 1) demote;
+    if (pixel.x == 1 && pixel.y < 3) demote;
+    if (pixel.x == 1 && pixel.y >= 3) discard;
     float x = pixel.x - pixel.y, before = sums[1 + pixel.x + 8 * pixel.y];
     atomicAdd(sums[0], 1.0);
     float own = atomicAdd(sums[1 + pixel.x + 8 * pixel.y], 2.0);
