@@ -11,7 +11,7 @@
 //! The flag is kept in a private array, which the caller then promotes.
 
 use crate::{Spread, Uniformity};
-use gcnc_ir::{Alu, Builder, Builtin, Element, Function, Module, Op, Stage, Type, Value, fold};
+use gcnc_ir::{Alu, Builder, Builtin, Element, Function, Module, Op, Stage, TextureMode, Type, Value, fold};
 use smallvec::SmallVec;
 
 /// How many rounds of divergent loops a discarded pixel takes part in.
@@ -116,7 +116,17 @@ fn is_vote(op: Op) -> bool {
 
 fn may_hang_or_fault(module: &Module, value: Value) -> bool {
     let function = &module.functions[0];
-    matches!(function.op(value), Op::Loop(_)) || has_unchecked_address(module, function, value)
+    may_be_loop(function, value) || has_unchecked_address(module, function, value)
+}
+
+/// Lowering makes loops of some atomics.
+fn may_be_loop(function: &Function, value: Value) -> bool {
+    match function.op(value) {
+        Op::Loop(_) => true,
+        Op::Atomic(..) => !matches!(function.ty(value), Type::I32 | Type::I64),
+        Op::Texture(texture) => matches!(texture.mode, TextureMode::Atomic(op) if op.float_arithmetic().is_some()),
+        _ => false,
+    }
 }
 
 /// Whether a wrong operand would make the instruction read memory that need not exist.
