@@ -119,10 +119,11 @@ fn may_hang_or_fault(module: &Module, value: Value) -> bool {
     may_be_loop(function, value) || has_unchecked_address(module, function, value)
 }
 
-/// Lowering makes loops of some atomics.
+/// Lowering makes loops of some atomics and shuffles.
 fn may_be_loop(function: &Function, value: Value) -> bool {
     match function.op(value) {
         Op::Loop(_) => true,
+        Op::Shuffle => function.constant(function.operand(value, 1)).is_none(),
         Op::Atomic(..) => !matches!(function.ty(value), Type::I32 | Type::I64),
         Op::Texture(texture) => matches!(texture.mode, TextureMode::Atomic(op) if op.float_arithmetic().is_some()),
         _ => false,

@@ -140,6 +140,14 @@ fn float_atomics_end_for_helpers_and_out_of_range() {
 }
 
 #[test]
+fn a_discarded_pixel_is_a_helper_through_a_shuffle() {
+    Case::draw("screen.vert", "discard_then_shuffle.frag", |x, y| {
+        [if x == 1 { UNDRAWN } else { [(y & !1) as f32 + 0.5, 1.0, 0.0, 0.0] }]
+    })
+    .check();
+}
+
+#[test]
 fn each_lane_gets_the_image_and_the_sampler_that_it_chose() {
     // Image N has 1000 N plus the texel's number. Its second level, which a draw of the whole reads, starts at 256.
     let texel = |image: u32, number: u32| [(1000 * image + number) as f32, 0.0, 0.0, 1.0];
