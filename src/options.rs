@@ -1,6 +1,8 @@
 //! What a shader is compiled for.
 
-use crate::{Abi, DescriptorPlace, ExportFormat, FloatMode, PsInputs, Stage, Target, VertexAttribute};
+use crate::{
+    Abi, DescriptorPlace, Error, ErrorKind, ExportFormat, FloatMode, PsInputs, Stage, Target, VertexAttribute,
+};
 use gcnc_isel::Pipeline;
 
 /// The chip, the loader and the pipeline state that a shader is compiled for. Start with [`Options::new`].
@@ -75,6 +77,30 @@ impl Options {
         }
     }
 
+    /// Refuses what no shader could be compiled with.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let refuse = |message: String| Err(Error::new(ErrorKind::Options, message));
+        if let Some(id) = repeated(self.specialization.iter().map(|&(id, _)| id)) {
+            return refuse(format!("constant {id} is given twice"));
+        }
+        if let Some((set, binding)) = repeated(self.descriptor_layout.iter().map(|place| (place.set, place.binding))) {
+            return refuse(format!("set {set}, binding {binding} is placed twice"));
+        }
+        let locations = self.vertex_attributes.iter().flat_map(|attribute| {
+            (attribute.location..=attribute.location.saturating_add(1)).filter(|&location| attribute.covers(location))
+        });
+        if let Some(location) = repeated(locations) {
+            return refuse(format!("attribute {location} is given twice"));
+        }
+        let limit = VertexAttribute::MAX_STRIDE;
+        match self.vertex_attributes.iter().find(|attribute| attribute.stride > limit) {
+            Some(VertexAttribute { location, stride, .. }) => {
+                refuse(format!("attribute {location}: its stride of {stride} is past the limit of {limit}"))
+            }
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn pipeline(&self) -> Pipeline {
         Pipeline {
             abi: self.abi,
@@ -86,4 +112,11 @@ impl Options {
             descriptors: self.descriptor_layout.clone(),
         }
     }
+}
+
+/// The least key that comes more than once.
+fn repeated<K: Copy + Ord>(keys: impl Iterator<Item = K>) -> Option<K> {
+    let mut keys: Vec<K> = keys.collect();
+    keys.sort_unstable();
+    keys.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
 }

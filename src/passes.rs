@@ -48,6 +48,7 @@ pub(crate) struct Context {
 impl Context {
     /// Leaves the input in `module`, optimised and independent of the target.
     pub fn front_end(&mut self, source: Source<'_>, options: &Options, names: bool) -> Result<(), Error> {
+        options.check()?;
         match source.0 {
             Form::Bytes(input) if gcnc_spirv::is_spirv(input) => {
                 let wanted = ReadOptions {

@@ -126,6 +126,7 @@ fn with_state(options: &Options, state: &PipelineState) -> Options {
     let mut options = options.clone();
     options.stage = Some(state.stage);
     options.entry.clone_from(&state.entry);
+    options.specialization.retain(|&(id, _)| state.constants.iter().all(|&(given, _)| given != id));
     options.specialization.extend(state.constants.iter().map(|&(id, bits)| (id, bits.into())));
     options.vertex_attributes.clone_from(&state.attributes);
     options.export_primitive_id = state.exports_primitive_id;

@@ -232,7 +232,7 @@ fn describe(
     Error::check_limit("bytes of push constants", shader.push_constant_bytes, MOST_PUSH_CONSTANT_BYTES)?;
     Error::check_limit("bytes of private arrays", 4 * needs.array_elements, MOST_SCRATCH_BYTES)?;
     shader.scratch_bytes = 4 * needs.array_elements as u32;
-    shader.vertex = (module.stage == Stage::Vertex).then(|| inputs::vertex_info(needs, pipeline));
+    shader.vertex = (module.stage == Stage::Vertex).then(|| inputs::vertex_info(needs, pipeline)).transpose()?;
     info.abi = pipeline.abi;
     let field = |flag, shift: u8| if module.float_controls.contains(flag) { 3 << shift } else { 0 };
     info.float_mode = field(FloatControls::ROUND_TO_ZERO_32, 0)

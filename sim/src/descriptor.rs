@@ -2,7 +2,7 @@
 //!
 //! The driver packs them and the device unpacks them, so a shader may read, change or build the words in between.
 
-use crate::format::{Format, Texel};
+use crate::format::{DataFormat, Format, NumberFormat, Texel};
 use gcnc_machine::target::{Features, Generation, Target};
 use serde::Deserialize;
 
@@ -45,7 +45,7 @@ pub struct BufferDescriptor(pub [u32; 4]);
 
 impl BufferDescriptor {
     /// The largest stride.
-    pub const MAX_STRIDE: u32 = (1 << 14) - 1;
+    pub const MAX_STRIDE: u32 = gcnc_machine::info::VertexAttribute::MAX_STRIDE;
 
     const ATC: u32 = 1 << 24;
 
@@ -57,7 +57,24 @@ impl BufferDescriptor {
 
     /// As many elements of `format`, `stride` apart, as lie wholly within `bytes`.
     pub fn typed(target: Target, address: u64, bytes: u32, stride: u32, format: Format, selects: Selects) -> Self {
-        let element = format.bytes() as u32;
+        Self::structured(target, address, bytes, stride, format.bytes() as u32, format, selects)
+    }
+
+    /// The vertex attributes of `element` bytes each that fit in `bytes` bytes. Their format is in the code.
+    pub(crate) fn vertices(target: Target, address: u64, bytes: u32, stride: u32, element: u32) -> Self {
+        let any = Format { data: DataFormat::D32, number: NumberFormat::Uint };
+        Self::structured(target, address, bytes, stride, element, any, Selects::IDENTITY)
+    }
+
+    fn structured(
+        target: Target,
+        address: u64,
+        bytes: u32,
+        stride: u32,
+        element: u32,
+        format: Format,
+        selects: Selects,
+    ) -> Self {
         let records = match bytes.checked_sub(element) {
             None => 0,
             Some(_) if stride == 0 => element,

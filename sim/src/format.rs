@@ -1,5 +1,6 @@
 //! The hardware's element formats, and conversion between stored elements and register values.
 
+use gcnc_machine::info::VertexFormat;
 use half::f16;
 
 /// Four channels as registers hold them: the bits of floats, or integers.
@@ -91,6 +92,17 @@ impl Format {
         let number = numbers.into_iter().find(|&known| known as u32 == number)?;
         let data = DataFormat::from_code(data)?;
         (number != Float || data.widths().iter().all(|&width| width >= 10)).then_some(Self { data, number })
+    }
+
+    /// The format of an image or a texel buffer with the same name as this vertex format, if jobs have one.
+    pub(crate) fn of_texels(format: VertexFormat) -> Option<Self> {
+        let is_only_for_attributes = format.channels() == 3
+            || format.channel_bytes() == Some(8)
+            || format.is_scaled()
+            || format.has_signed_2_bit_alpha()
+            || !format.channel_order().is_sorted();
+        let (data, number) = format.hardware_formats(format.channels().into()).filter(|_| !is_only_for_attributes)?;
+        Self::from_codes(data.into(), number.into())
     }
 
     /// How many channels are stored.

@@ -152,6 +152,8 @@ impl Input {
             }
             Some(Language::Wgsl) => {
                 let bytes = wgsl::translate(path, files::text(&bytes)?, &flags.constants, &options)?;
+                // WGSL keeps every access within its buffer.
+                options.robust_buffer_access = true;
                 return Ok(Self { bytes, options, warnings, resources });
             }
             None if !files::text(&bytes).is_ok_and(|text| text.contains(gcnc_ir::text::MAGIC)) => {

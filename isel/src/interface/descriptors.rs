@@ -86,6 +86,7 @@ impl Interface {
             self.sets.push(set[0].set);
             if pipeline.descriptors.iter().any(|place| place.set == set[0].set) {
                 place_as_given(set, &pipeline.descriptors)?;
+                check_apart(set, module)?;
             } else {
                 pack(set)?;
             }
@@ -113,7 +114,7 @@ fn pack(bindings: &mut [Binding]) -> Result<u32, Error> {
 
 fn place_as_given(bindings: &mut [Binding], places: &[DescriptorPlace]) -> Result<(), Error> {
     for both in bindings.chunk_by_mut(|a, b| a.binding == b.binding) {
-        let place = places.iter().rfind(|place| (place.set, place.binding) == (both[0].set, both[0].binding));
+        let place = places.iter().find(|place| (place.set, place.binding) == (both[0].set, both[0].binding));
         let place = place.ok_or_else(|| about(&both[0], "the set's layout does not place it"))?;
         // The sampler of a combined image and sampler follows the image. Other kinds are views of one descriptor.
         let mut bytes = 0;
@@ -132,4 +133,34 @@ fn place_as_given(bindings: &mut [Binding], places: &[DescriptorPlace]) -> Resul
         }
     }
     Ok(())
+}
+
+/// Refuses two bindings of a set with a byte in common. Their elements may alternate.
+fn check_apart(set: &[Binding], module: &Module) -> Result<(), Error> {
+    let runtime_arrays = module.resources.iter().filter(|resource| resource.set == set[0].set && resource.count == 0);
+    let runtime_arrays: Vec<_> = runtime_arrays.map(|resource| resource.binding).collect();
+    let mut sorted: SmallVec<[Binding; 16]> = set.iter().cloned().collect();
+    // Only the driver knows the length of a runtime array.
+    sorted.iter_mut().filter(|binding| runtime_arrays.contains(&binding.binding)).for_each(|binding| binding.count = 1);
+    sorted.sort_by_key(|binding| binding.offset);
+    for (position, first) in sorted.iter().enumerate() {
+        let end = first.offset + (first.count - 1) * first.stride + first.kind.bytes();
+        let mut within = sorted[position + 1..].iter().take_while(|second| second.offset < end);
+        if let Some(second) = within.find(|second| second.binding != first.binding && overlap(first, second)) {
+            return Err(about(second, &format!("its descriptors overlap those of binding {}", first.binding)));
+        }
+    }
+    Ok(())
+}
+
+/// Whether an element of `second`, which starts no earlier than `first`, meets one of `first`.
+fn overlap(first: &Binding, second: &Binding) -> bool {
+    let stride = if first.count > 1 { first.stride } else { MOST_SET_BYTES };
+    // Both strides are multiples of 4, so the places of `second` between the elements of `first` repeat after so many.
+    let period = stride / 4;
+    let starts = (0..second.count.min(period)).map(|element| second.offset - first.offset + element * second.stride);
+    starts.take_while(|start| start / stride < first.count).any(|start| {
+        let reaches_next = start % stride + second.kind.bytes() > stride && start / stride + 1 < first.count;
+        start % stride < first.kind.bytes() || reaches_next
+    })
 }

@@ -15,16 +15,26 @@ const MOST_INTERPOLANTS: u32 = 32;
 /// Unlike v1, this is not divided by a step rate that the driver would have to set.
 const INSTANCE_ID_VGPR: u8 = 3;
 
-pub(super) fn vertex_info(needs: &Needs, pipeline: &Pipeline) -> VertexInfo {
+pub(super) fn vertex_info(needs: &Needs, pipeline: &Pipeline) -> Result<VertexInfo, Error> {
     let mut info = VertexInfo::default();
     for &((port, _), _) in &needs.inputs {
         let Port::Location(location) = port else { continue };
-        let given = pipeline.attributes.iter().rfind(|attribute| attribute.location == location.into());
-        let format =
-            if needs.integer_inputs.contains(&port) { VertexFormat::Rgba32Uint } else { VertexFormat::Rgba32Float };
-        info.attributes.push(given.copied().unwrap_or(VertexAttribute::new(location.into(), format)));
+        let is_integer = needs.integer_inputs.contains(&port);
+        let given = pipeline.attributes.iter().find(|attribute| attribute.covers(location.into()));
+        let format = if is_integer { VertexFormat::Rgba32Uint } else { VertexFormat::Rgba32Float };
+        let attribute = given.copied().unwrap_or(VertexAttribute::new(location.into(), format));
+        if attribute.format.is_fetched_as_integers() != is_integer {
+            let read = if is_integer { "integers or 64-bit numbers" } else { "floats of up to 32 bits" };
+            let name = attribute.format.name();
+            return Err(Error::Options(format!(
+                "attribute {location}: the shader reads {read}, which {name} does not give"
+            )));
+        }
+        if info.attributes.last() != Some(&attribute) {
+            info.attributes.push(attribute);
+        }
     }
-    info
+    Ok(info)
 }
 
 /// Whether the shader needs the vertex index, and whether the instance index.

@@ -70,16 +70,10 @@ impl TryFrom<String> for TexelFormat {
         let format = match name.as_str() {
             "d32_sfloat" => Some(Format { data: DataFormat::D32, number: NumberFormat::Float }),
             "r8g8b8a8_srgb" => Some(Format { data: DataFormat::D8_8_8_8, number: NumberFormat::Srgb }),
-            _ => VertexFormat::from_name(&name).filter(|it| it.channel_order().is_sorted()).and_then(hardware_format),
+            _ => VertexFormat::from_name(&name).and_then(Format::of_texels),
         };
-        let format = format.filter(|format| format.data != DataFormat::D32_32_32);
         Ok(Self { is_depth: name == "d32_sfloat", format: format.ok_or(format!("unknown texel format {name:?}"))? })
     }
-}
-
-pub(super) fn hardware_format(format: VertexFormat) -> Option<Format> {
-    let (data, number) = format.hardware_formats();
-    Format::from_codes(data.into(), number.into())
 }
 
 fn one() -> u32 {

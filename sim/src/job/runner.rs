@@ -1,16 +1,16 @@
 //! Runs a job's steps.
 
 use super::bind::Inputs;
-use super::description::{self, Step, hardware_format};
+use super::description::{self, Step};
 use super::load::Loaded;
 use super::resources::{Image, Resources};
 use super::{Compiler, Job, JobError, Outputs, PipelineState, RunOptions, ShaderRequest, invalid, kernel, outputs};
-use crate::descriptor::{BufferDescriptor, Compare, Selects};
+use crate::descriptor::{BufferDescriptor, Compare};
 use crate::device::{Device, Grid, Launch};
 use crate::fault::stage_name;
 use crate::graphics::{DepthTarget, Draw, PixelState, VertexState};
 use crate::trace::Trace;
-use gcnc_machine::info::{InputRate, Stage, Varying, VertexAttribute, VertexFormat};
+use gcnc_machine::info::{InputRate, Stage, Varying, VertexAttribute};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::rc::Rc;
@@ -217,16 +217,15 @@ impl<'a> Runner<'a, '_> {
         let given = given.iter().find(|given| given.location == wanted.location);
         let given = given.ok_or_else(|| invalid!("the shader reads it, and the job does not give it"))?;
         let VertexAttribute { format, stride, rate, .. } = vertex_attribute(given);
-        if rate != wanted.rate || !can_fetch(wanted.format, format) {
+        if rate != wanted.rate || !format.starts_with(wanted.format) {
             return Err(invalid!("the object was compiled for {} by {:?}", wanted.format.name(), wanted.rate));
         }
         if stride > BufferDescriptor::MAX_STRIDE {
             return Err(invalid!("its stride is past the limit of {}", BufferDescriptor::MAX_STRIDE));
         }
-        let format = hardware_format(format).ok_or_else(|| invalid!("the device lacks {}", format.name()))?;
         let buffer = self.resources.buffer(&given.buffer)?;
         let (address, bytes) = (buffer.address + u64::from(given.offset), buffer.bytes.saturating_sub(given.offset));
-        Ok(BufferDescriptor::typed(self.device.target, address, bytes, stride, format, Selects::IDENTITY))
+        Ok(BufferDescriptor::vertices(self.device.target, address, bytes, stride, format.bytes()))
     }
 
     fn save(&mut self, step: &description::Save) -> Result<(), JobError> {
@@ -255,29 +254,4 @@ fn vertex_attribute(given: &description::Attribute) -> VertexAttribute {
     attribute.stride = given.stride.unwrap_or(attribute.stride);
     attribute.rate = if given.per_instance { InputRate::Instance } else { InputRate::Vertex };
     attribute
-}
-
-/// Whether code that was compiled for one format reads the right values from another. Further channels do no harm.
-fn can_fetch(compiled: VertexFormat, stored: VertexFormat) -> bool {
-    let has_same_order = compiled.channel_order() == stored.channel_order();
-    hardware_format(compiled).zip(hardware_format(stored)).is_some_and(|(compiled, stored)| {
-        has_same_order && stored.number == compiled.number && stored.data.widths().starts_with(compiled.data.widths())
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_attribute_must_start_with_the_channels_that_the_code_fetches() {
-        use VertexFormat::*;
-        assert!(VertexFormat::ALL.iter().all(|&format| can_fetch(format, format)));
-        assert!(can_fetch(Rg32Float, Rgba32Float));
-        assert!(!can_fetch(Rgba32Float, Rg32Float));
-        assert!(!can_fetch(R32Float, R32Uint));
-        assert!(!can_fetch(Rgba8Unorm, A2Bgr10Unorm));
-        assert!(!can_fetch(Rgba8Unorm, Bgra8Unorm));
-        assert!(!can_fetch(A2Bgr10Uint, Rgba8Uint));
-    }
 }

@@ -3,6 +3,7 @@
 use crate::failure::Cause;
 use crate::pipeline::Constant;
 use half::f16;
+use std::collections::HashSet;
 
 /// A constant's type, with its width in bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,11 +25,15 @@ pub struct Declared {
 /// The bits for each constant that is set, in the order of the flags. As in Vulkan, an id that the shader lacks is
 /// ignored. A name that it lacks is more likely a slip.
 pub fn assign<'a>(given: &[Constant], declared: &'a [Declared]) -> Result<Vec<(&'a Declared, u64)>, Cause> {
-    let mut assigned = Vec::new();
+    let (mut assigned, mut seen) = (Vec::new(), HashSet::new());
     for Constant { key, value } in given {
         let id = key.parse().ok();
         let is_meant = |constant: &&Declared| id.is_some() && constant.id == id || constant.name.as_ref() == Some(key);
-        match declared.iter().find(is_meant) {
+        let meant = declared.iter().find(is_meant);
+        if !seen.insert(meant.map_or((id, None), |constant| (constant.id, constant.name.as_ref()))) {
+            return Err(format!("constant {key} is given twice").into());
+        }
+        match meant {
             Some(constant) => {
                 let scalar = constant.scalar;
                 let bits = scalar.parse(value).ok_or_else(|| format!("constant {key}: {value:?} is not {scalar}"))?;

@@ -53,15 +53,20 @@ fn float_modes() {
 }
 
 #[test]
-fn robust_access_clamps_an_index_in_wgsl() {
+fn robust_access_changes_the_code_of_a_command_and_of_a_job_alike() {
     let folder = Folder::new();
-    folder.write("far.wgsl", folder.text("scale.wgsl").replace("data[i] * factor", "array(1.0, 5.0, 3.0)[i]"));
-    folder.ok("compile far.wgsl -o plain.o");
-    folder.ok("compile far.wgsl -o robust.o --robust-access");
-    assert_eq!(folder.scaled("robust.o", ""), [1.0, 5.0, 3.0, 3.0]);
+    let buffer = "resource $data = storage_buffer(set 0, binding 0)";
+    let body = "%data = resource($data) 0\n%at: i32 = load %data, 0\n%before = iadd %at, -4\nstore %data, %at, 1\nstore %data, %before, 1";
+    folder.write(
+        "far.gcir",
+        format!("gcnc-ir 1\nstage compute\nworkgroup_size 1\n{buffer}\nfn @main() {{\n{body}\n}}\n"),
+    );
+    folder.write("scale.json", folder.text("scale.json").replace("[1, 2, 3, 4]", "[1.1e-44, 2, 3, 4]"));
+    folder.ok("compile far.gcir -o plain.o");
+    folder.ok("compile far.gcir -o robust.o --robust-access");
     assert!(folder.read("robust.o") != folder.read("plain.o"));
     for (flags, object) in [("", "robust.o"), ("--no-robust-access", "plain.o")] {
-        folder.scaled("far.wgsl", &format!("--keep-objects {flags}"));
+        folder.scaled("far.gcir", &format!("--keep-objects {flags}"));
         assert!(folder.read("out/far.o") == folder.read(object), "{object}");
     }
 }
@@ -69,7 +74,7 @@ fn robust_access_clamps_an_index_in_wgsl() {
 #[test]
 fn constants_take_the_shaders_types() {
     let folder = Folder::new();
-    for flags in ["3=4", "factor=4.0", "3=0x40800000", "3=1 --constant 3=4 --constant 99=1"] {
+    for flags in ["3=4", "factor=4.0", "3=0x40800000", "3=4 --constant 99=1"] {
         assert_eq!(folder.scaled("scale.comp.spv", &format!("--constant {flags}")), [4.0, 8.0, 12.0, 16.0]);
     }
     folder.refuses("compile scale.comp.spv --constant 3=true", "scale.comp.spv: constant 3: \"true\" is not a float");

@@ -3,18 +3,18 @@
 use crate::select::Selector;
 use crate::select::descriptors::ScalarBase;
 use crate::select::memory::Dwords;
+use gcnc_ir::Port;
 use gcnc_machine::function::{InstFlags, Part, RegClass};
-use gcnc_machine::info::{InputRate, UserData, VertexAttribute};
-use gcnc_machine::isa::{Flags, Modifiers, Opcode::*};
+use gcnc_machine::info::{InputRate, UserData, VertexAttribute, VertexFormat};
+use gcnc_machine::isa::{Flags, Modifiers, Opcode, Opcode::*};
 use gcnc_machine::target::Features;
 use smallvec::SmallVec;
 
-/// The hardware's data formats of one to four 32-bit channels.
-const DWORD_FORMATS: [u8; 4] = [4, 11, 13, 14];
-/// Those of one, two and four channels of 8 bits, and of 16.
-const NARROW_FORMATS: [[u8; 3]; 2] = [[1, 3, 10], [2, 5, 12]];
-/// The hardware's number formats of integers.
-const INTEGER_FORMATS: [u8; 2] = [4, 5];
+const LOADS: [Opcode; 4] =
+    [tbuffer_load_format_x, tbuffer_load_format_xy, tbuffer_load_format_xyz, tbuffer_load_format_xyzw];
+const LOCATION_BYTES: u32 = 16;
+const ALPHA: usize = 3;
+const F32_EXPONENT_SHIFT: u32 = 23;
 
 impl Selector<'_> {
     pub(super) fn fetch_attributes(&mut self) {
@@ -29,44 +29,73 @@ impl Selector<'_> {
                 16 * first,
                 &descriptors,
             );
-            group.iter().zip(descriptors).for_each(|(attribute, descriptor)| self.fetch(attribute, descriptor));
+            for (attribute, descriptor) in group.iter().zip(descriptors) {
+                while let Some(&((Port::Location(location), _), read)) =
+                    self.plan.outline.needs.inputs.get(self.attributes.len())
+                    && attribute.covers(location.into())
+                {
+                    let start = LOCATION_BYTES * (u32::from(location) - attribute.location);
+                    let components = self.fetch(attribute, descriptor, start, read);
+                    self.attributes.push(components);
+                }
+            }
         }
     }
 
-    /// Fetches the next attribute, up to the last channel that the shader reads.
-    fn fetch(&mut self, attribute: &VertexAttribute, descriptor: Part) {
+    /// Fetches the location that lies `start` bytes into an element, up to the last of the components in the mask `read`.
+    fn fetch(&mut self, attribute: &VertexAttribute, descriptor: Part, start: u32, read: u8) -> [Part; 4] {
         let (format, order) = (attribute.format, attribute.format.channel_order());
-        let (data, number) = format.hardware_formats();
-        let read = self.plan.outline.needs.inputs[self.attributes.len()].1;
-        let one = if INTEGER_FORMATS.contains(&number) { 1 } else { 1f32.to_bits() };
-        let (mut stored, mut count) = ([0, 0, 0, one].map(Part::Const), 0);
-        for (channel, &place) in order[..format.channels().into()].iter().enumerate() {
-            (stored[place], count) = match read >> channel & 1 {
-                0 => (Part::Hole(1), count),
-                _ => (self.vgpr(), count.max(place + 1)),
-            };
+        // The bytes that fill one register, unless they are packed.
+        let width = format.channel_bytes().map(|bytes| bytes.min(4));
+        let present =
+            width.map_or(format.channels().into(), |width| ((format.bytes() - start) / width).min(4) as usize);
+        let one = if format.is_fetched_as_integers() { 1 } else { 1f32.to_bits() };
+        let mut stored = [0, 0, 0, one].map(Part::Const);
+        for (component, &place) in order[..present].iter().enumerate() {
+            stored[place] = if read >> component & 1 == 0 { Part::Hole(1) } else { self.vgpr() };
         }
-        let index = self.indices[usize::from(attribute.rate == InputRate::Instance)];
+        let is_read = |place: &usize| !matches!(stored[*place], Part::Hole(_));
+        let is_narrow = width.is_some_and(|width| width < 4);
         // Vulkan aligns an attribute only to its channels.
-        let must_split = self.target.has(Features::BUG_FETCH_ALIGNMENT);
-        let mut load = |results: &[Part], data: u8, offset: u32| {
-            let opcode =
-                [tbuffer_load_format_x, tbuffer_load_format_xy, tbuffer_load_format_xyz, tbuffer_load_format_xyzw];
-            let mut inst = self.out.inst(opcode[results.len() - 1]);
-            inst.results(results).operand(descriptor).operand(index).operand(Part::Const(offset));
-            inst.modifiers(Modifiers::typed(data, number, 0).with(Flags::IDXEN)).flags(InstFlags::REORDERABLE);
-        };
-        match NARROW_FORMATS.iter().find(|formats| formats.contains(&data)) {
-            Some(&[single, ..]) if must_split => {
-                let channel_bytes = format.bytes() / u32::from(format.channels());
-                for (place, &part) in (0..).zip(&stored[..count]).filter(|(_, part)| !matches!(part, Part::Hole(_))) {
-                    load(&[part], single, place * channel_bytes);
-                }
+        let must_split = is_narrow && self.target.has(Features::BUG_FETCH_ALIGNMENT);
+        let index = self.indices[usize::from(attribute.rate == InputRate::Instance)];
+        let mut first = 0;
+        while let Some(last) = (first..present).rfind(is_read) {
+            // How many channels the hardware takes from memory: never more than the element has.
+            let taken = match last + 1 - first {
+                _ if must_split => 1,
+                3 if is_narrow && present == 3 => 2,
+                3 if is_narrow => 4,
+                wanted => wanted,
+            };
+            if let Some(last) = (first..first + taken).rfind(is_read) {
+                let (data, number) = format.hardware_formats(taken).expect("three narrow channels are never taken");
+                let offset = start + first as u32 * width.unwrap_or(0);
+                let mut inst = self.out.inst(LOADS[last - first]);
+                inst.results(&stored[first..=last]).operand(descriptor).operand(index);
+                inst.operand(Part::Const(0));
+                inst.modifiers(Modifiers::typed(data, number, offset as _).with(Flags::IDXEN));
+                inst.flags(InstFlags::REORDERABLE);
             }
-            _ if count == 0 => {}
-            _ if DWORD_FORMATS.contains(&data) => load(&stored[..count], DWORD_FORMATS[count - 1], 0),
-            _ => load(&stored[..count], data, 0),
+            first += taken;
         }
-        self.attributes.push(order.map(|place| stored[place]));
+        if format.has_signed_2_bit_alpha() && self.target.has(Features::BUG_SIGNED_ALPHA) && is_read(&ALPHA) {
+            stored[ALPHA] = self.sign_alpha(format, stored[ALPHA]);
+        }
+        order.map(|place| stored[place])
+    }
+
+    /// The signed value of a 2-bit alpha that the hardware has fetched as unsigned.
+    fn sign_alpha(&mut self, format: VertexFormat, alpha: Part) -> Part {
+        let is_normalized = !format.is_fetched_as_integers() && !format.is_scaled();
+        let bits = if format.is_scaled() { self.vector(v_cvt_u32_f32, &[alpha]) } else { alpha };
+        // The exponents of 0, 1/3, 2/3 and 1 end in the bits 0, 1, 2 and 3.
+        let shift = if is_normalized { F32_EXPONENT_SHIFT } else { 0 };
+        let signed = self.vector(v_bfe_i32, &[bits, Part::Const(shift), Part::Const(2)]);
+        if format.is_fetched_as_integers() {
+            return signed;
+        }
+        let float = self.vector(v_cvt_f32_i32, &[signed]);
+        if is_normalized { self.vector(v_max_f32, &[Part::Const((-1f32).to_bits()), float]) } else { float }
     }
 }
