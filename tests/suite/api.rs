@@ -4,6 +4,7 @@ mod builder;
 mod controls;
 mod glow;
 mod misuse;
+mod vertex_formats;
 
 use gcnc::simulator::{self, Job};
 use gcnc::{Options, Shader, Target};

@@ -21,3 +21,4 @@ mod objects;
 mod resource_kinds;
 mod samples;
 mod texel_buffers;
+mod wgsl;

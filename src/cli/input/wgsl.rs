@@ -20,8 +20,8 @@ use gcnc::{Options, Stage};
 use naga::back::{PipelineConstants, pipeline_constants, spv};
 use naga::compact::{KeepUnused, compact};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
-use naga::valid::{Capabilities, ModuleInfo, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
 use naga::{EntryPoint, ImageClass, Module, ScalarKind, ShaderStage, Span, TypeInner};
+use parse::Parser;
 use std::collections::HashSet;
 use std::error::Error;
 use std::path::Path;
@@ -64,9 +64,19 @@ fn silence_panics() {
 fn to_spirv(file_name: &str, text: &str, constants: &[Constant], options: &Options) -> Result<Vec<u8>, Cause> {
     let source = tokens::Source::new(text);
     limits::check(&source)?;
-    let (mut module, places) = parse::parse(&source)?;
-    statements::keep_code_after_discard(&mut module);
-    validate(&module, text, &places)?;
+    let mut parser = Parser::new(&source);
+    let attempt = |parser: &mut Parser| write(parser.module()?, file_name, text, constants, options);
+    attempt(&mut parser)
+        .or_else(|error| if parser.hide_let_values() { attempt(&mut parser).or(Err(error)) } else { Err(error) })
+}
+
+fn write(
+    (mut module, places): (Module, Places),
+    file_name: &str,
+    text: &str,
+    constants: &[Constant],
+    options: &Options,
+) -> Result<Vec<u8>, Cause> {
     let entry = chosen_entry(&module, options)?;
     let mut overrides = overrides(&module, constants, options)?;
 
@@ -77,7 +87,8 @@ fn to_spirv(file_name: &str, text: &str, constants: &[Constant], options: &Optio
         module.overrides.iter().map(|(_, it)| override_key(it.id.map(u32::from), &it.name)).collect();
     overrides.retain(|key, _| used.contains(key));
     refuse_external_textures(&module, text, &places)?;
-    let info = validate(&module, text, &places)?;
+    statements::pass_parts_by_copy(&mut module);
+    let info = parse::validate(&module, &places).map_err(|refusal| refusal.message(text))?;
     let (mut module, info) =
         pipeline_constants::process_overrides(&module, &info, None, &overrides).map_err(|error| with_causes(&error))?;
 
@@ -90,16 +101,6 @@ fn to_spirv(file_name: &str, text: &str, constants: &[Constant], options: &Optio
     resources::mend(&mut editor);
     operations::mend(&mut editor);
     Ok(editor.into_bytes())
-}
-
-fn validate(module: &Module, text: &str, places: &Places) -> Result<ModuleInfo, String> {
-    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
-    validator.subgroup_stages(ShaderStages::all()).subgroup_operations(SubgroupOperationSet::all());
-    validator.validate(module).map_err(|error| {
-        // The last span is the narrowest.
-        let span = error.spans().last().map(|&(span, _)| places.original(span));
-        placed(text, span.unwrap_or_default(), &with_causes(error.as_inner()))
-    })
 }
 
 fn refuse_external_textures(module: &Module, text: &str, places: &Places) -> Result<(), String> {

@@ -1,49 +1,104 @@
-//! Parses WGSL with naga, after respelling what naga would misread or wrongly refuse.
+//! Has naga parse and validate WGSL, after respelling what it would misread or wrongly refuse.
 
 use super::alignment::Alignments;
 use super::edits::{self, Edit, Places};
-use super::placed;
 use super::respell::{self, Site};
 use super::tokens::Source;
-use naga::Module;
+use super::{placed, statements, with_causes};
+use naga::valid::{Capabilities, ModuleInfo, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
+use naga::{Module, Span};
 
 /// Each attempt reads the whole text again.
 const MAX_RETRIES: usize = 64;
 
-/// The module, with spans into a changed text, and the way back from those.
-pub fn parse(source: &Source) -> Result<(Module, Places), String> {
-    let (mut edits, mut sites) = respell::find(source);
-    let alignments = Alignments::find(source);
-    edits.extend(alignments.probes(source));
-    let (module, places) = parse_with(source, &edits, &mut sites)?;
-    let attributes = alignments.missing_attributes(&module)?;
-    if attributes.is_empty() {
-        return Ok((module, places));
-    }
-    edits.extend(attributes);
-    parse_with(source, &edits, &mut sites)
+/// Why naga refuses a shader, with the place in the text as it was written.
+pub struct Refusal {
+    span: Span,
+    cause: String,
 }
 
-/// Where an error is one that another spelling avoids, tries that spelling.
-fn parse_with(source: &Source, edits: &[Edit], sites: &mut [Site]) -> Result<(Module, Places), String> {
-    // The site that was changed last, and the error that it gave as it was.
-    let (mut retried, mut retries): (Option<(usize, String)>, _) = (None, 0);
-    loop {
-        let (openings, closings) = (sites.iter().map(Site::opening), sites.iter().rev().map(Site::closing));
-        let (text, places) = edits::apply(source.text, openings.chain(closings).chain(edits.to_vec()).collect());
-        let error = match naga::front::wgsl::parse_str(&text) {
-            Ok(module) => return Ok((module, places)),
-            Err(error) => error,
-        };
-        let span = error.labels().next().map(|(span, _)| places.original(span)).unwrap_or_default();
-        let cause = Vec::from_iter([error.message()].into_iter().chain(error.notes())).join("; ");
-        let message = placed(source.text, span, &cause);
-        let fresh = sites.iter().rposition(|site| site.contains(span) && site.explains(&cause));
-        let again = retried.filter(|&(site, _)| sites[site].contains(span));
-        let Some((site, message)) = fresh.map(|site| (site, message.clone())).or(again) else { return Err(message) };
-        if retries == MAX_RETRIES || !sites[site].try_next_spelling() {
-            return Err(message);
-        }
-        (retried, retries) = (Some((site, message)), retries + 1);
+impl Refusal {
+    pub fn message(&self, text: &str) -> String {
+        placed(text, self.span, &self.cause)
     }
+}
+
+pub struct Parser<'a> {
+    source: &'a Source<'a>,
+    edits: Vec<Edit>,
+    sites: Vec<Site>,
+    /// Kept until the text has parsed once.
+    alignments: Option<Alignments<'a>>,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(source: &'a Source<'a>) -> Self {
+        let ((mut edits, sites), alignments) = (respell::find(source), Alignments::find(source));
+        edits.extend(alignments.probes(source));
+        Self { source, edits, sites, alignments: Some(alignments) }
+    }
+
+    /// A valid module, with spans into a changed text, and the way back from those. Where an error is one that another
+    /// spelling avoids, that spelling is tried.
+    pub fn module(&mut self) -> Result<(Module, Places), String> {
+        // The site that was changed last, and the error that it gave as it was.
+        let (mut retried, mut retries): (Option<(usize, String)>, _) = (None, 0);
+        loop {
+            let refusal = match self.attempt() {
+                Ok(parsed) => return Ok(parsed),
+                Err(refusal) => refusal,
+            };
+            let message = refusal.message(self.source.text);
+            let fresh =
+                self.sites.iter().rposition(|site| site.contains(refusal.span) && site.explains(&refusal.cause));
+            let again = retried.filter(|&(site, _)| self.sites[site].contains(refusal.span));
+            let Some((site, message)) = fresh.map(|site| (site, message.clone())).or(again) else {
+                return Err(message);
+            };
+            if retries == MAX_RETRIES || !self.sites[site].try_next_spelling() {
+                return Err(message);
+            }
+            (retried, retries) = (Some((site, message)), retries + 1);
+        }
+    }
+
+    /// Hides the values of `let` declarations from naga, and returns whether that may help. naga takes them for
+    /// constants, and so refuses `let zero = 0; a / zero`.
+    pub fn hide_let_values(&mut self) -> bool {
+        // Only text that has parsed is known to assign to no `let`.
+        let edits = if self.alignments.is_none() { respell::lets_as_variables(self.source) } else { Vec::new() };
+        self.edits.extend_from_slice(&edits);
+        !edits.is_empty()
+    }
+
+    fn attempt(&mut self) -> Result<(Module, Places), Refusal> {
+        let (openings, closings) = (self.sites.iter().map(Site::opening), self.sites.iter().rev().map(Site::closing));
+        let (text, places) =
+            edits::apply(self.source.text, openings.chain(closings).chain(self.edits.clone()).collect());
+        let mut module = naga::front::wgsl::parse_str(&text).map_err(|error| Refusal {
+            span: error.labels().next().map(|(span, _)| places.original(span)).unwrap_or_default(),
+            cause: Vec::from_iter([error.message()].into_iter().chain(error.notes())).join("; "),
+        })?;
+        if let Some(alignments) = self.alignments.take() {
+            let attributes =
+                alignments.missing_attributes(&module).map_err(|cause| Refusal { span: Span::UNDEFINED, cause })?;
+            if !attributes.is_empty() {
+                self.edits.extend(attributes);
+                return self.attempt();
+            }
+        }
+        statements::keep_code_after_discard(&mut module);
+        validate(&module, &places)?;
+        Ok((module, places))
+    }
+}
+
+pub fn validate(module: &Module, places: &Places) -> Result<ModuleInfo, Refusal> {
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+    validator.subgroup_stages(ShaderStages::all()).subgroup_operations(SubgroupOperationSet::all());
+    validator.validate(module).map_err(|error| Refusal {
+        // The last span is the narrowest.
+        span: error.spans().last().map(|&(span, _)| places.original(span)).unwrap_or_default(),
+        cause: with_causes(error.as_inner()),
+    })
 }

@@ -4,16 +4,19 @@
 //!   value, and in `select` and matrix products also if it is any vector. A conversion spells out a zero value, and a
 //!   swizzle flattens a vector.
 //! - It refuses a negative abstract integer in a `bitcast` to `u32`.
+//! - It cannot evaluate some functions of abstract floats, and then leaves those abstract.
 //! - It has the subgroup functions, but refuses the directive that enables them.
 
 use super::edits::Edit;
 use super::tokens::Source;
 use naga::Span;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 /// The longest template list that matters here is `<vec4<u32,>,>`.
 const MAX_TEMPLATE_TOKENS: usize = 8;
+const SCALARS: [&str; 5] = ["bool", "f16", "f32", "i32", "u32"];
+const UNEVALUATED_FUNCTIONS: [&str; 2] = ["mix", "smoothstep"];
 
 /// An expression with several spellings, each given by what goes before it and after it.
 #[derive(Debug)]
@@ -38,6 +41,11 @@ impl Site {
     fn bitcast_argument(range: Range<usize>, is_negative: bool) -> Self {
         let spellings = vec![("", String::new()), ("((", ") + 0i)".to_owned())];
         Self { range, spellings, chosen: is_negative.into(), symptom: "`u32` cannot represent the abstract value `-" }
+    }
+
+    fn first_float_argument(range: Range<usize>) -> Self {
+        let spellings = vec![("", String::new()), ("((", ") * 1f)".to_owned())];
+        Self { range, spellings, chosen: 0, symptom: "Abstract types may only appear in constant expressions" }
     }
 
     pub fn opening(&self) -> Edit {
@@ -70,38 +78,50 @@ pub fn find(source: &Source) -> (Vec<Edit>, Vec<Site>) {
     let (mut edits, mut sites) = (without_subgroups_directive(source), Vec::new());
     for (index, token) in source.tokens.iter().enumerate() {
         let name = meanings.get(token.text).copied().unwrap_or(token.text);
-        let (size, is_matrix) = (vector_size(name), is_matrix(name));
-        if size.is_none() && !is_matrix && name != "bitcast" {
-            continue;
-        }
-        let open = after_template(source, index + 1);
+        let (size, open) = (vector_size(name), after_template(source, index + 1));
         let Some(list) = lists.get(&open) else { continue };
         let close = source.tokens[list.close];
-        match size {
-            _ if name == "bitcast" => {
-                if list.count > 0 {
-                    let last = list.close - 1 - usize::from(source.at(list.close - 1) == ",");
-                    let is_literal = last == open + 2 && source.at(open + 1) == "-" && is_integer(source.at(last));
-                    let range = source.tokens[open + 1].start..source.tokens[last].end();
-                    sites.push(Site::bitcast_argument(range, is_literal && source.at(index + 2) == "u32"));
-                }
-            }
-            Some(_)
-                if list.close == open + 1
-                    && open == index + 1
-                    && token.text.len() == "vecN".len()
-                    && token.text == name =>
-            {
+        let first_argument = || source.tokens[open + 1].start..source.tokens[list.first_end - 1].end();
+        if list.close == open + 1 {
+            if size.is_some() && token.text == name && name.ends_with(char::is_numeric) && open == index + 1 {
                 edits.push(Edit::insert(close.start, "0"));
+            } else if size.is_some() || is_matrix(name) || SCALARS.contains(&name) {
+                edits.push(Edit::insert(close.start, source.joined(index..open) + "()"));
             }
-            _ if list.close == open + 1 => edits.push(Edit::insert(close.start, source.joined(index..open) + "()")),
-            Some(size @ 3..) if list.count > 1 && (list.count < size || list.has_angle) => {
-                sites.push(Site::nested_vector(token.start..close.end(), size));
-            }
-            _ => {}
+        } else if list.first_end == open + 1 {
+            continue;
+        } else if let Some(size @ 3..) = size
+            && list.count > 1
+            && (list.count < size || list.has_angle)
+        {
+            sites.push(Site::nested_vector(token.start..close.end(), size));
+        } else if name == "bitcast" {
+            let is_literal =
+                list.first_end == open + 3 && source.at(open + 1) == "-" && is_integer(source.at(open + 2));
+            sites.push(Site::bitcast_argument(first_argument(), is_literal && source.at(index + 2) == "u32"));
+        } else if UNEVALUATED_FUNCTIONS.contains(&name) {
+            sites.push(Site::first_float_argument(first_argument()));
         }
     }
     (edits, sites)
+}
+
+/// Makes a `var` of each `let` that cannot be a pointer.
+pub fn lets_as_variables(source: &Source) -> Vec<Edit> {
+    let constants = source.declarations.iter().filter(|it| matches!(it.keyword, "const" | "override"));
+    let constants: HashSet<_> = constants.map(|declaration| declaration.name).collect();
+    let lets = source.declarations.iter().filter(|declaration| declaration.keyword == "let").filter(|declaration| {
+        let value = declaration.body.clone().map(|index| source.at(index)).skip_while(|&text| text != "=").skip(1);
+        match value.filter(|&text| text != "(" && text != ")").take(2).collect::<Vec<_>>()[..] {
+            ["&", ..] => false,
+            [word] => {
+                constants.contains(word) || word.starts_with(char::is_numeric) || matches!(word, "true" | "false")
+            }
+            _ => true,
+        }
+    });
+    let keywords = lets.map(|declaration| source.tokens[declaration.body.start - 2]);
+    keywords.map(|keyword| Edit { range: keyword.start..keyword.end(), text: "var".to_owned() }).collect()
 }
 
 /// For each name that the module declares, the name at the end of its aliases, or nothing if that is not predeclared.
@@ -155,9 +175,20 @@ fn after_template(source: &Source, start: usize) -> usize {
 pub struct ArgumentList {
     /// The closing token.
     pub close: usize,
+    /// The token after the first argument.
+    first_end: usize,
     count: usize,
     /// Whether some of the commas may belong to a template list.
     has_angle: bool,
+}
+
+impl ArgumentList {
+    fn end_argument(&mut self, token: usize) {
+        if self.count == 0 {
+            self.first_end = token;
+        }
+        self.count += 1;
+    }
 }
 
 /// The lists, by their opening tokens.
@@ -166,11 +197,13 @@ pub fn argument_lists(source: &Source) -> HashMap<usize, ArgumentList> {
     for (index, token) in source.tokens.iter().enumerate() {
         match (token.text, open.last_mut()) {
             ("(", _) => open.push((index, ArgumentList::default())),
-            (",", Some((_, list))) => list.count += 1,
+            (",", Some((_, list))) => list.end_argument(index),
             ("<", Some((_, list))) => list.has_angle = true,
             (")", Some((_, list))) => {
                 list.close = index;
-                list.count += usize::from(!matches!(source.at(index - 1), "(" | ","));
+                if source.at(index - 1) != "," {
+                    list.end_argument(index);
+                }
                 lists.extend(open.pop());
             }
             _ => {}
