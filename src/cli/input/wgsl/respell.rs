@@ -22,6 +22,8 @@ const UNEVALUATED_FUNCTIONS: [&str; 2] = ["mix", "smoothstep"];
 #[derive(Debug)]
 pub struct Site {
     range: Range<usize>,
+    /// Where the text ends in which naga may place the error.
+    reach: usize,
     spellings: Vec<(&'static str, String)>,
     chosen: usize,
     /// Part of the message with which naga refuses the first spelling, where another would do.
@@ -35,17 +37,29 @@ impl Site {
         let swizzle = &".xyzw"[..=size];
         let spellings =
             [("", ""), ("(!!", ")"), ("(", " * 1)")].map(|(before, after)| (before, format!("{after}{swizzle}")));
-        Self { range, spellings: spellings.into(), chosen: 0, symptom: "swizzle component not present" }
+        Self {
+            reach: range.end,
+            range,
+            spellings: spellings.into(),
+            chosen: 0,
+            symptom: "swizzle component not present",
+        }
     }
 
     fn bitcast_argument(range: Range<usize>, is_negative: bool) -> Self {
         let spellings = vec![("", String::new()), ("((", ") + 0i)".to_owned())];
-        Self { range, spellings, chosen: is_negative.into(), symptom: "`u32` cannot represent the abstract value `-" }
+        Self {
+            reach: range.end,
+            range,
+            spellings,
+            chosen: is_negative.into(),
+            symptom: "`u32` cannot represent the abstract value `-",
+        }
     }
 
-    fn first_float_argument(range: Range<usize>) -> Self {
+    fn first_float_argument(range: Range<usize>, reach: usize) -> Self {
         let spellings = vec![("", String::new()), ("((", ") * 1f)".to_owned())];
-        Self { range, spellings, chosen: 0, symptom: "Abstract types may only appear in constant expressions" }
+        Self { reach, range, spellings, chosen: 0, symptom: "Abstract types may only appear in constant expressions" }
     }
 
     pub fn opening(&self) -> Edit {
@@ -57,7 +71,7 @@ impl Site {
     }
 
     pub fn contains(&self, span: Span) -> bool {
-        span.to_range().is_some_and(|span| self.range.start <= span.start && span.end <= self.range.end)
+        span.to_range().is_some_and(|span| self.range.start <= span.start && span.end <= self.reach)
     }
 
     pub fn explains(&self, error: &str) -> bool {
@@ -100,7 +114,7 @@ pub fn find(source: &Source) -> (Vec<Edit>, Vec<Site>) {
                 list.first_end == open + 3 && source.at(open + 1) == "-" && is_integer(source.at(open + 2));
             sites.push(Site::bitcast_argument(first_argument(), is_literal && source.at(index + 2) == "u32"));
         } else if UNEVALUATED_FUNCTIONS.contains(&name) {
-            sites.push(Site::first_float_argument(first_argument()));
+            sites.push(Site::first_float_argument(first_argument(), close.start));
         }
     }
     (edits, sites)
