@@ -129,6 +129,17 @@ fn a_function_may_be_given_a_pointer_to_a_part_of_a_variable() {
 }
 
 #[test]
+fn an_invocation_is_chosen_by_any_integer_or_elected() {
+    let shader = format!(
+        "{DATA} @compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) {{
+            data[i] = 100 * subgroupBroadcast(i, 2) + 10 * subgroupShuffleXor(i, 1,) + subgroupShuffle(i, 3 - i32(i));
+            if i > 0 && subgroupElect() {{ data[i] = 0; }}
+        }}"
+    );
+    assert_eq!(dispatch_with(&shader, &[9; 4], json!({}), &[]), [213, 0, 231, 220]);
+}
+
+#[test]
 fn subgroups_may_be_enabled() {
     for directive in ["enable subgroups;", "enable subgroups, f16;", "enable f16; enable f16, subgroups,;"] {
         check_values(directive, &[5], &[("subgroupAdd(data[0])", 5)]);

@@ -68,7 +68,12 @@ fn a_negative_abstract_integer_has_the_bits_of_an_i32() {
 
 #[test]
 fn functions_of_abstract_floats_compile() {
-    check_values("", &[], &[("u32(mix(2.0, 4.0, 0.5))", 3), ("u32(32 * smoothstep(1, 0, 0.25))", 27)]);
+    let cases = [("u32(mix(2.0, 4.0, 0.5))", 3), ("u32(32 * smoothstep(1, 0, 0.25))", 27)];
+    check_values("enable f16;", &[], &cases);
+    check_values("", &[], &cases);
+    let body =
+        "let blend = mix(vec2(0, low), vec2(high), 0.5); data[0] = u32(blend.y * determinant(mat2x2(3, 1, 1, 2)));";
+    assert_eq!(dispatch(&format!("{DATA} const low = 2.0; const high = 4.0;"), body, &[0]), [15]);
 }
 
 #[test]

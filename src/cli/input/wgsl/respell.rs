@@ -5,7 +5,8 @@
 //!   swizzle flattens a vector.
 //! - It refuses a negative abstract integer in a `bitcast` to `u32`.
 //! - It cannot evaluate some functions of abstract floats, and then leaves those abstract.
-//! - It has the subgroup functions, but refuses the directive that enables them.
+//! - It has the subgroup functions, but not `subgroupElect` or the directive that enables them, and takes only a `u32`
+//!   for an invocation.
 
 use super::edits::Edit;
 use super::tokens::Source;
@@ -16,14 +17,24 @@ use std::ops::Range;
 /// The longest template list that matters here is `<vec4<u32,>,>`.
 const MAX_TEMPLATE_TOKENS: usize = 8;
 const SCALARS: [&str; 5] = ["bool", "f16", "f32", "i32", "u32"];
-const UNEVALUATED_FUNCTIONS: [&str; 2] = ["mix", "smoothstep"];
+const UNEVALUATED_FUNCTIONS: [&str; 5] = ["determinant", "mix", "quantizeToF16", "smoothstep", "transpose"];
+/// The functions whose second argument chooses an invocation.
+const SHUFFLES: [&str; 6] = [
+    "quadBroadcast",
+    "subgroupBroadcast",
+    "subgroupShuffle",
+    "subgroupShuffleDown",
+    "subgroupShuffleUp",
+    "subgroupShuffleXor",
+];
+const ELECT: &str = "\nfn subgroupElect() -> bool { return subgroupExclusiveAdd(1u) == 0u; }";
 
 /// An expression with several spellings, each given by what goes before it and after it.
 #[derive(Debug)]
 pub struct Site {
     range: Range<usize>,
-    /// Where the text ends in which naga may place the error.
-    reach: usize,
+    /// The text in which naga may place the error.
+    reach: Range<usize>,
     spellings: Vec<(&'static str, String)>,
     chosen: usize,
     /// Part of the message with which naga refuses the first spelling, where another would do.
@@ -38,7 +49,7 @@ impl Site {
         let spellings =
             [("", ""), ("(!!", ")"), ("(", " * 1)")].map(|(before, after)| (before, format!("{after}{swizzle}")));
         Self {
-            reach: range.end,
+            reach: range.clone(),
             range,
             spellings: spellings.into(),
             chosen: 0,
@@ -49,7 +60,7 @@ impl Site {
     fn bitcast_argument(range: Range<usize>, is_negative: bool) -> Self {
         let spellings = vec![("", String::new()), ("((", ") + 0i)".to_owned())];
         Self {
-            reach: range.end,
+            reach: range.clone(),
             range,
             spellings,
             chosen: is_negative.into(),
@@ -57,9 +68,14 @@ impl Site {
         }
     }
 
-    fn first_float_argument(range: Range<usize>, reach: usize) -> Self {
+    /// An `f32` among the arguments converts the others.
+    fn first_float_argument(range: Range<usize>, call: Range<usize>, is_f32: bool) -> Self {
         let spellings = vec![("", String::new()), ("((", ") * 1f)".to_owned())];
-        Self { reach, range, spellings, chosen: 0, symptom: "Abstract types may only appear in constant expressions" }
+        Self { reach: call, range, spellings, chosen: is_f32.into(), symptom: "constant" }
+    }
+
+    fn invocation_argument(range: Range<usize>) -> Self {
+        Self { reach: range.clone(), range, spellings: vec![("u32(", ")".to_owned())], chosen: 0, symptom: "" }
     }
 
     pub fn opening(&self) -> Edit {
@@ -71,11 +87,11 @@ impl Site {
     }
 
     pub fn contains(&self, span: Span) -> bool {
-        span.to_range().is_some_and(|span| self.range.start <= span.start && span.end <= self.reach)
+        span.to_range().is_some_and(|span| self.reach.start <= span.start && span.end <= self.reach.end)
     }
 
     pub fn explains(&self, error: &str) -> bool {
-        self.chosen == 0 && error.contains(self.symptom)
+        self.chosen == 0 && self.spellings.len() > 1 && error.contains(self.symptom)
     }
 
     /// Returns whether there was one.
@@ -90,6 +106,13 @@ impl Site {
 pub fn find(source: &Source) -> (Vec<Edit>, Vec<Site>) {
     let (meanings, lists) = (meanings(source), argument_lists(source));
     let (mut edits, mut sites) = (without_subgroups_directive(source), Vec::new());
+    let has_other_floats = source
+        .tokens
+        .iter()
+        .any(|it| matches!(it.text, "f16" | "f64") || it.text.starts_with(char::is_numeric) && it.text.ends_with("lf"));
+    if source.tokens.iter().any(|token| token.text == "subgroupElect") && !meanings.contains_key("subgroupElect") {
+        edits.push(Edit::insert(source.text.len(), ELECT));
+    }
     for (index, token) in source.tokens.iter().enumerate() {
         let name = meanings.get(token.text).copied().unwrap_or(token.text);
         let (size, open) = (vector_size(name), after_template(source, index + 1));
@@ -114,7 +137,10 @@ pub fn find(source: &Source) -> (Vec<Edit>, Vec<Site>) {
                 list.first_end == open + 3 && source.at(open + 1) == "-" && is_integer(source.at(open + 2));
             sites.push(Site::bitcast_argument(first_argument(), is_literal && source.at(index + 2) == "u32"));
         } else if UNEVALUATED_FUNCTIONS.contains(&name) {
-            sites.push(Site::first_float_argument(first_argument(), close.start));
+            let is_f32 = !has_other_floats && !list.has_angle;
+            sites.push(Site::first_float_argument(first_argument(), token.start..close.end(), is_f32));
+        } else if SHUFFLES.contains(&name) && list.count == 2 && !meanings.contains_key("u32") {
+            sites.push(Site::invocation_argument(source.tokens[list.first_end + 1].start..close.start));
         }
     }
     (edits, sites)
