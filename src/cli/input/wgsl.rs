@@ -27,19 +27,20 @@ use std::error::Error;
 use std::path::Path;
 use std::sync::Once;
 use std::{panic, thread};
+use tokens::Source;
 
-/// naga recurses on the depth of the input, which the limits bound. Only the pages that it touches take memory.
-const STACK_BYTES: usize = 256 << 20;
 const THREAD_NAME: &str = "naga";
 
 /// SPIR-V with the overrides filled in, from `constants` and from the specialisation in `options`. It must be compiled
 /// with robust buffer access.
 pub fn translate(path: &Path, text: &str, constants: &[Constant], options: &Options) -> Result<Vec<u8>, Cause> {
     limits::check_size(text)?;
+    let source = Source::new(text);
+    let stack_bytes = limits::stack_bytes(&source)?;
     silence_panics();
     thread::scope(|scope| {
-        let thread = thread::Builder::new().name(THREAD_NAME.into()).stack_size(STACK_BYTES);
-        let thread = thread.spawn_scoped(scope, || to_spirv(&files::shown(path), text, constants, options))?;
+        let thread = thread::Builder::new().name(THREAD_NAME.into()).stack_size(stack_bytes);
+        let thread = thread.spawn_scoped(scope, || to_spirv(&files::shown(path), &source, constants, options))?;
         thread.join().unwrap_or_else(|panic| {
             let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(format!("naga failed on this shader: {}", cause.and_then(|it| it.lines().next()).unwrap_or("a panic"))
@@ -61,11 +62,10 @@ fn silence_panics() {
     });
 }
 
-fn to_spirv(file_name: &str, text: &str, constants: &[Constant], options: &Options) -> Result<Vec<u8>, Cause> {
-    let source = tokens::Source::new(text);
-    limits::check(&source)?;
-    let mut parser = Parser::new(&source);
-    let attempt = |parser: &mut Parser| write(parser.module()?, file_name, text, constants, options);
+fn to_spirv(file_name: &str, source: &Source, constants: &[Constant], options: &Options) -> Result<Vec<u8>, Cause> {
+    limits::check(source)?;
+    let mut parser = Parser::new(source);
+    let attempt = |parser: &mut Parser| write(parser.module()?, file_name, source.text, constants, options);
     attempt(&mut parser)
         .or_else(|error| if parser.hide_let_values() { attempt(&mut parser).or(Err(error)) } else { Err(error) })
 }

@@ -46,6 +46,14 @@ fn what_would_exhaust_the_stack_or_the_memory_is_refused() {
 }
 
 #[test]
+fn the_longest_chain_of_branches_fits_the_stack() {
+    let branches = |count| kernel("", &format!("let c = data[0] == 0; {}{{}}", "if c {} else ".repeat(count)));
+    // naga gets through it, and the reader then finds it too deep.
+    refuses(&branches(8192), "word ");
+    refuses(&branches(8193), "the input is past the limit of 8192 uses of `else`");
+}
+
+#[test]
 fn long_chains_within_the_limits_compile() {
     let folder = Folder::new();
     let branches = chain(300, "if data[0] == $0 { data[1] = $1; } else ") + "{}";

@@ -13,6 +13,12 @@ const MAX_TYPE_LEVELS: usize = 1024;
 /// naga may copy a whole constant wherever it is named.
 const MAX_CONSTANT_VALUES: usize = 1 << 22;
 
+// Each is at least twice what an unoptimised build of naga takes.
+/// For the longest expression, the deepest type and the deepest braces.
+const BASE_STACK_BYTES: usize = 128 << 20;
+const STACK_BYTES_PER_ELSE: usize = 96 << 10;
+const STACK_BYTES_PER_DECLARATION: usize = 4 << 10;
+
 pub fn check_size(text: &str) -> Result<(), String> {
     if text.len() > MAX_BYTES {
         return Err(format!("the input is past the limit of {} MiB for WGSL", MAX_BYTES >> 20));
@@ -20,10 +26,16 @@ pub fn check_size(text: &str) -> Result<(), String> {
     Ok(())
 }
 
-pub fn check(source: &Source) -> Result<(), String> {
-    if source.tokens.iter().filter(|token| token.text == "else").count() > MAX_ELSES {
+/// The stack for [`check`] and for naga. Only the pages that they touch take memory.
+pub fn stack_bytes(source: &Source) -> Result<usize, String> {
+    let elses = source.tokens.iter().filter(|token| token.text == "else").count();
+    if elses > MAX_ELSES {
         return Err(format!("the input is past the limit of {MAX_ELSES} uses of `else` for WGSL"));
     }
+    Ok(BASE_STACK_BYTES + elses * STACK_BYTES_PER_ELSE + source.declarations.len() * STACK_BYTES_PER_DECLARATION)
+}
+
+pub fn check(source: &Source) -> Result<(), String> {
     check_chains(source)?;
     check_declarations(source)
 }
@@ -170,7 +182,8 @@ mod tests {
     use super::Source;
 
     fn check(text: &str) -> Result<(), String> {
-        super::check(&Source::new(text))
+        let source = Source::new(text);
+        super::stack_bytes(&source).and_then(|_| super::check(&source))
     }
 
     #[test]
