@@ -104,7 +104,7 @@ impl Context {
 
     fn select(&mut self, options: &Options, may_spill: bool) -> Result<(), Error> {
         let selected =
-            self.selector.select(&self.module, &options.pipeline(), options.target, may_spill, &mut self.function);
+            self.selector.select(&mut self.module, &options.pipeline(), options.target, may_spill, &mut self.function);
         selected.map_err(Error::of_selection)?;
         self.ended(Pass::Select, options)
     }

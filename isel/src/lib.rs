@@ -68,14 +68,14 @@ impl Selector {
     /// With `may_spill`, scratch is set up even if no array needs it.
     pub fn select(
         &mut self,
-        module: &Module,
+        module: &mut Module,
         pipeline: &Pipeline,
         target: Target,
         may_spill: bool,
         output: &mut MachineFunction,
     ) -> Result<(), Error> {
         output.clear();
-        self.plan.outline.run(module);
+        self.plan.analyse(module, target);
         let interface =
             interface::Interface::new(module, &self.plan.outline.needs, pipeline, target, may_spill, output)?;
         self.plan.run(module, pipeline, target, &interface);

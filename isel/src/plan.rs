@@ -8,11 +8,13 @@ mod float;
 mod integer;
 mod outline;
 mod packed;
+mod quads;
 mod recipe;
 
 pub use accesses::{Accesses, Form, Group, MOST_GLOBAL_OFFSET, Space};
 pub use compare::Test;
 pub use outline::{Needs, Outline, Usage};
+pub use quads::QuadAddresses;
 pub use recipe::{Recipe, Single, Source, Term};
 
 use crate::{Pipeline, interface::Interface};
@@ -27,6 +29,7 @@ pub struct Plan {
     pub uniformity: Uniformity,
     pub ranges: Ranges,
     pub accesses: Accesses,
+    pub quad_addresses: QuadAddresses,
     /// Whether each value must be computed on its own.
     pub needed: Vec<bool>,
     /// The recipe of each needed piece of arithmetic, the last first.
@@ -45,16 +48,29 @@ pub struct Facts<'a> {
 }
 
 impl Plan {
-    /// Completes the plan, whose outline is made.
-    pub fn run(&mut self, module: &Module, pipeline: &Pipeline, target: Target, interface: &Interface) {
-        let Self { outline, uniformity, ranges, accesses, needed, recipes } = self;
-        let function = &module.functions[0];
+    /// Begins the plan, and moves what derivatives need out of divergent branches.
+    pub fn analyse(&mut self, module: &mut Module, target: Target) {
+        self.find_shape(module, target);
+        if self.quad_addresses.run(&mut module.functions[0], &self.outline, &self.uniformity) {
+            self.find_shape(module, target);
+        }
+    }
+
+    fn find_shape(&mut self, module: &Module, target: Target) {
+        let (Self { outline, uniformity, .. }, function) = (self, &module.functions[0]);
+        outline.run(module);
         let sees_changes = outline.needs.writes_device || outline.needs.acquires;
         uniformity.run(function, &outline.order, |value, operands| {
             belongs_in_sgprs(function, value, operands, target, sees_changes)
         });
-        ranges.run(function, &outline.order, module.workgroup_size);
         outline.survey_control(function, uniformity);
+    }
+
+    /// Completes the plan.
+    pub fn run(&mut self, module: &Module, pipeline: &Pipeline, target: Target, interface: &Interface) {
+        let Self { outline, uniformity, ranges, accesses, needed, recipes, .. } = self;
+        let function = &module.functions[0];
+        ranges.run(function, &outline.order, module.workgroup_size);
         let facts = Facts { function, target, controls: module.float_controls, outline, uniformity, ranges };
         accesses.run(facts, module, pipeline, interface);
         combine::run(facts, accesses, needed, recipes);

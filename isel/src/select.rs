@@ -10,6 +10,8 @@ mod inputs;
 mod lanes;
 mod memory;
 mod operands;
+mod phi_constants;
+mod quads;
 mod reduce;
 mod sequences;
 mod shared;
@@ -28,6 +30,7 @@ use gcnc_machine::{
 };
 use gcnc_opt::reset;
 use operands::{Copies, Location};
+use phi_constants::PhiConstants;
 use smallvec::SmallVec;
 
 /// What selection keeps between shaders.
@@ -59,6 +62,7 @@ struct Selector<'a> {
     /// Where a wave goes once all its pixels are discarded.
     early_exit: Option<Join>,
     copies: Copies,
+    phi_constants: PhiConstants,
     /// The condition that SCC holds, as long as the function has this many instructions.
     scc: (Value, usize),
     set_addresses: SmallVec<[VReg; 4]>,
@@ -101,6 +105,7 @@ pub fn run(
         masks: Masks::default(),
         early_exit: None,
         copies: Copies::default(),
+        phi_constants: PhiConstants::default(),
         scc: (Value::NONE, 0),
         set_addresses: SmallVec::new(),
         tables: None,
@@ -146,6 +151,7 @@ impl Selector<'_> {
         let operands = self.function.operands(value);
         if op.is_control() {
             self.scc.0 = Value::NONE;
+            self.keep_coordinates(value);
         }
         let location = match op {
             Op::If(region) => return self.begin_if(region, operands[0]),

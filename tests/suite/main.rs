@@ -12,6 +12,7 @@ mod writer;
 mod api;
 mod case;
 mod cli;
+mod code_size;
 mod determinism;
 mod files;
 mod invariance;

@@ -63,17 +63,44 @@ pub struct Outline {
     stops_helpers_until: usize,
     /// From this position on, some helpers may be discarded lanes.
     first_discard: usize,
+    /// The end of the last loop that helpers run.
+    helpers_loop_until: usize,
     places: Vec<Place>,
     /// The weight of all instructions before each position.
     weights: Vec<u64>,
     regions: Vec<RegionShape>,
     open: Vec<(Region, usize)>,
+    valid_descriptors: ValidDescriptors,
+}
+
+/// The handles that a load has gone through on every path to a point of the walk.
+#[derive(Debug, Default)]
+struct ValidDescriptors {
+    /// Each with the number of regions that were open at its first load.
+    stack: Vec<(Value, usize)>,
+    is_valid: Vec<bool>,
+}
+
+impl ValidDescriptors {
+    /// Notes a load, and returns whether it is the first.
+    fn insert(&mut self, handle: Value, depth: usize) -> bool {
+        let is_first = !std::mem::replace(&mut self.is_valid[handle.index()], true);
+        self.stack.extend(is_first.then_some((handle, depth)));
+        is_first
+    }
+
+    fn forget_from(&mut self, depth: usize) {
+        while let Some((handle, _)) = self.stack.pop_if(|&mut (_, found)| found >= depth) {
+            self.is_valid[handle.index()] = false;
+        }
+    }
 }
 
 /// What goes on within a region.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RegionShape {
-    depth: usize,
+    /// How many regions are open within it, itself included.
+    pub depth: usize,
     /// Some lanes that enter it never reach its end, while others do.
     pub has_escapes: bool,
     pub has_discards: bool,
@@ -105,6 +132,11 @@ impl Outline {
         position >= self.whole_quads_end || op == Op::Discard && position < self.stops_helpers_until
     }
 
+    /// Whether one that makes helpers takes the quads that have no pixel left out of EXEC. They might loop for ever.
+    pub fn stops_quads(&self, position: usize) -> bool {
+        position < self.helpers_loop_until
+    }
+
     /// Whether an instruction may run in lanes that were discarded, with operands that the shader never meant it to get.
     pub fn may_run_discarded(&self, position: usize) -> bool {
         (self.first_discard..self.whole_quads_end).contains(&position)
@@ -119,7 +151,8 @@ impl Outline {
 
         self.needs.clear(module.resources.len());
         (self.whole_quads_end, self.stops_helpers_until, self.first_discard) = (0, 0, usize::MAX);
-        let (mut segment, mut depth) = (1, 0);
+        self.helpers_loop_until = 0;
+        let (mut segment, mut depth, mut last_loop) = (1, 0, 0);
         let (mut needs_quads, mut last_hazard, mut first_vote) = (false, 0, usize::MAX);
         for (position, value) in function.instructions().enumerate() {
             let op = function.op(value);
@@ -138,8 +171,11 @@ impl Outline {
                 needs_quads |= module.stage == Stage::Fragment && op.reads_quad();
                 match op {
                     Op::If(_) | Op::Block(_) | Op::Loop(_) => depth += 1,
+                    Op::End(region) if function.op(function.region(region).begin) == Op::Loop(region) => {
+                        (depth, last_loop) = (depth - 1, position)
+                    }
                     Op::End(_) => depth -= 1,
-                    Op::Discard => self.first_discard = self.first_discard.min(position),
+                    Op::Discard | Op::Demote => self.first_discard = self.first_discard.min(position),
                     _ => {}
                 }
                 if is_hazard_for_discarded(module, op, value) {
@@ -148,6 +184,7 @@ impl Outline {
             }
             if needs_quads && depth == 0 {
                 (needs_quads, self.whole_quads_end, self.stops_helpers_until) = (false, position + 1, last_hazard);
+                self.helpers_loop_until = last_loop;
             }
             self.places[value.index()] = Place { position: position as u32, segment };
         }
@@ -208,9 +245,23 @@ impl Outline {
         if self.order.last().is_none_or(|&last| self.segment(last) == 1) {
             return;
         }
+        reset(&mut self.valid_descriptors.is_valid, function.value_count(), false);
+        self.valid_descriptors.stack.clear();
         // Each open region comes with the depth of the outermost one that its lanes leave for; 0 is the shader's end.
         for (position, &value) in self.order.iter().enumerate() {
-            self.weights.push(self.weights[position] + u64::from(weight(function, uniformity, value)));
+            let mut own_weight = weight(function, uniformity, value);
+            match function.op(value) {
+                // A scalar load ignores EXEC, and a descriptor that no lane uses may be stale.
+                Op::Load(_)
+                    if function.first_type(value) == Type::BUFFER
+                        && self.valid_descriptors.insert(function.operand(value, 0), self.open.len()) =>
+                {
+                    own_weight = HEAVY
+                }
+                Op::Else(_) | Op::End(_) => self.valid_descriptors.forget_from(self.open.len()),
+                _ => {}
+            }
+            self.weights.push(self.weights[position] + u64::from(own_weight));
             let reached = match function.op(value) {
                 Op::If(region) | Op::Block(region) | Op::Loop(region) => {
                     self.open.push((region, usize::MAX));
@@ -225,7 +276,7 @@ impl Outline {
                         .last()
                         .into_iter()
                         .for_each(|&(region, _)| self.regions[region.index()].has_discards = true);
-                    if self.stops_lanes(op, position) { 0 } else { usize::MAX }
+                    if self.stops_lanes(op, position) || self.stops_quads(position) { 0 } else { usize::MAX }
                 }
                 Op::End(region) => {
                     let reached = self.open.pop().map_or(usize::MAX, |(_, reached)| reached);

@@ -185,7 +185,9 @@ impl Selector<'_> {
         for phi in self.function.phis(marker) {
             let (results, mut given) =
                 (self.locations[phi.index()], self.location(self.function.operand(phi, operand)));
-            if self.function.ty(phi) == Type::BOOL && self.is_vgpr(results.low()) {
+            if let Some(register) = self.phi_constant(phi, self.function.operand(phi, operand)) {
+                given = register.into();
+            } else if self.function.ty(phi) == Type::BOOL && self.is_vgpr(results.low()) {
                 given = match given.low() {
                     mask @ Part::Value(_) => self.vector(v_cndmask_b32, &[Part::Const(0), Part::Const(1), mask]),
                     constant => Part::Const((constant != Part::NO_LANES).into()),
@@ -202,6 +204,7 @@ impl Selector<'_> {
     fn enter(&mut self, region: Region) -> usize {
         let (depth, is_divergent, end) = (self.open.len(), self.plan.uniformity.is_divergent(region), self.new_join());
         self.make_phis(self.function.region(region).end, end.block, is_divergent);
+        self.write_phi_constants(self.function.region(region).end);
         let divergent = if is_divergent { Some(depth) } else { self.open.last().and_then(|outer| outer.divergent) };
         let (second_side, header, outer_masks) = (end.block, (end.block, Masks::new()), self.masks.len());
         self.open.push(Open {

@@ -2,6 +2,7 @@
 //!
 //! A shader that reads across quads runs all four lanes of each until the last such instruction, and keeps the mask of
 //! live pixels for its stores. A discarded pixel goes on as a helper where that is harmless, as derivatives then hold.
+//! Where it would not be, `gcnc_opt` has turned the discard into a demotion, with guards.
 
 use super::Selector;
 use super::control::Goal;
@@ -55,6 +56,12 @@ impl Selector<'_> {
         if outline.stops_lanes(op, self.position) {
             self.scalar_into(staying, Part::EXEC, &[Part::EXEC, mask]);
             if is_nested || live.is_none() {
+                self.skip_if_empty(false);
+            }
+        } else if outline.stops_quads(self.position) {
+            let quads = self.scalar(s_wqm_b64, &[self.masks[0]]);
+            self.scalar_into(s_and_b64, Part::EXEC, &[Part::EXEC, quads]);
+            if is_nested {
                 self.skip_if_empty(false);
             }
         }

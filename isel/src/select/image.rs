@@ -77,6 +77,7 @@ impl Selector<'_> {
         let (handles, words) = operands.split_at(1 + usize::from(texture.has_sampler()));
         let words: Dwords = words.iter().map(|&word| self.part(word)).collect();
         let (address, data) = words.split_at(words.len() - texture.data_words());
+        let address = &self.quad_address(value, address)[..];
         let mut descriptor = self.descriptor(handles[0]);
         let mut sampler = handles.get(1).map_or(Part::OFF, |&sampler| self.descriptor(sampler));
         if matches!(texture.mode, TextureMode::Gather(_)) {

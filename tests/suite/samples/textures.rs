@@ -149,3 +149,24 @@ fn helper_lanes_sample_but_do_not_store() {
     .output([(1..=FRAME).sum()])
     .check();
 }
+
+#[test]
+fn varyings_are_sampled_and_differentiated_in_split_quads() {
+    Case::draw("screen.vert", "texture_in_split_quad.frag", |x, y| {
+        let (is_even, has_returned, step) = ((x + y) % 2 == 0, x % 2 == 1, 1.0 / FRAME as f32);
+        let (plain, rounds) = (nearest([at(x), at(y)], 1, [0, 0]), (x % 3) as f32);
+        let layers = rounds * (rounds - 1.0) / 2.0;
+        let doubled = nearest([x, y].map(|pixel| centre(pixel) + at(pixel)), 2, [0, 0]);
+        [
+            if is_even { plain } else { nearest([at(y), at(x)], 2, [1, 0]) },
+            if is_even { [0.0; 4] } else { [step, 3.0 * step, 1.0, 1.0] },
+            [plain[0] * rounds, plain[1] * rounds, layers, rounds],
+            if has_returned { [0.0; 4] } else { doubled },
+            if has_returned { [0.0; 4] } else { [step, step, 0.0, 0.0] },
+        ]
+    })
+    .repeating("ruler", usual_ruler())
+    .repeating("sheets", ruler("2d_array", &[WIDTH, WIDTH], 2, 5))
+    .within(1e-6)
+    .check();
+}
