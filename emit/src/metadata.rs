@@ -15,7 +15,9 @@ use std::hash::{BuildHasher, Hash};
 const HIDDEN_BYTES: u32 = 256;
 /// Where a kernel's arguments must end. Each is listed in the metadata, so this also bounds that.
 const MAX_KERNARG_BYTES: u32 = 1 << 20;
-/// A scalar load may read this far in one piece.
+/// A scalar load is widened to a power of two, which adds less than its own size and less than this.
+const MAX_OVERREAD_BYTES: u32 = 32;
+/// A buffer's address and size are read in one piece of this size.
 const KERNARG_ALIGNMENT: u32 = 16;
 
 /// The name of the function's symbol: PAL's for the stage, or the entry point's as a C identifier.
@@ -189,8 +191,10 @@ fn arguments_end(shader: &ShaderInfo) -> u64 {
     let buffers = shader.bindings.iter().map(|binding| {
         (binding.offset, u64::from(binding.count) * u64::from(binding.stride.max(binding.kind.bytes())))
     });
+    // A runtime maps no more than the declared size.
+    let readable = shader.push_constant_bytes + shader.push_constant_bytes.min(MAX_OVERREAD_BYTES);
     let spans = buffers
-        .chain(push_constants.map(|offset| (offset, shader.push_constant_bytes.into())))
+        .chain(push_constants.map(|offset| (offset, readable.into())))
         .chain(hidden.map(|offset| (offset, HIDDEN_BYTES.into())));
     spans.map(|(offset, size)| u64::from(offset) + size).max().unwrap_or(0)
 }

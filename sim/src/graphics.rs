@@ -42,6 +42,22 @@ pub struct VertexState {
     pub pa_cl_vs_out_cntl: PaClVsOutCntl,
 }
 
+/// How many samples the rasteriser makes. All lie at the pixel's centre, and attachments keep only the first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Multisampling {
+    /// MSAA_NUM_SAMPLES: the logarithm of the samples in a pixel, at most 4.
+    pub log2_samples: u32,
+    /// PS_ITER_SAMPLES: the logarithm of the invocations for a pixel, at most that of its samples.
+    pub log2_invocations: u32,
+}
+
+impl Multisampling {
+    /// The samples, of 16, that a pixel's first invocation shades. Invocation N has those N places higher.
+    pub fn samples_of_first_invocation(self) -> u16 {
+        (0..16).step_by(1 << self.log2_invocations).fold(0, |mask, sample| mask | 1 << sample)
+    }
+}
+
 /// The registers that say what a pixel shader takes and exports.
 #[derive(Clone, Debug, Default)]
 pub struct PixelState {
@@ -59,6 +75,8 @@ pub struct PixelState {
     pub spi_shader_z_format: ExportFormat,
     /// DB_SHADER_CONTROL.
     pub db_shader_control: DbShaderControl,
+    /// The samples of a pixel, and how many invocations share them.
+    pub multisampling: Multisampling,
 }
 
 impl PixelState {

@@ -6,6 +6,7 @@ mod json;
 mod kernel;
 mod load;
 mod outputs;
+mod pal;
 mod resources;
 mod runner;
 

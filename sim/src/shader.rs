@@ -165,6 +165,7 @@ impl Shader {
             is_foreign: object.info.is_none(),
             is_outdated: is_outdated(object),
             xnack: object.xnack || has(Features::XNACK_ON),
+            needs_atc: is_kernel && has(Features::HSA_NEEDS_ATC),
             high_bits: if is_high { HIGH_HALF } else { 0 },
             text_address: object.text_address,
             entry: (entry.wrapping_sub(object.text_address) / 4) as usize,

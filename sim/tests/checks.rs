@@ -143,6 +143,7 @@ impl Case<'_> {
             cb_shader_mask: 15,
             spi_shader_z_format: if self.has("depth") { ExportFormat::Gr32 } else { ExportFormat::Zero },
             db_shader_control: if self.has("kill") { DbShaderControl::KILL_ENABLE } else { DbShaderControl::empty() },
+            ..Default::default()
         };
         let vertex_state = VertexState {
             position_exports: self.value("positions", 1) as u8,

@@ -77,11 +77,17 @@ impl<'a> PixelStage<'a> {
         if self.quads.len() == QUADS { self.flush(device) } else { Ok(()) }
     }
 
-    /// Runs a wave on the quads that have gathered.
+    /// Runs the quads that have gathered: one wave for each invocation of a pixel.
     pub fn flush(&mut self, device: &mut Device<'_>) -> Result<(), DeviceError> {
-        if self.quads.is_empty() {
-            return Ok(());
+        if !self.quads.is_empty() {
+            (0..1 << self.draw.pixel_state.multisampling.log2_invocations)
+                .try_for_each(|sample| self.run(device, sample))?;
+            self.quads.clear();
         }
+        Ok(())
+    }
+
+    fn run(&mut self, device: &mut Device<'_>, sample: u32) -> Result<(), DeviceError> {
         let covered = self.quads.iter().rev().fold(0, |mask, (quad, _)| mask << 4 | u64::from(quad.covered));
         // PRIM_MASK marks each quad after the first that starts another primitive, above the attributes' LDS address.
         let starts = self.quads.windows(2).rev().map(|pair| u32::from(!Rc::ptr_eq(&pair[0].1, &pair[1].1)));
@@ -89,7 +95,7 @@ impl<'a> PixelStage<'a> {
         let id = WaveId { stage: Stage::Fragment, number: self.waves_run, group: None };
         self.waves_run += 1;
         self.wave.start(id, self.draw.pixel, &[prim_mask], covered)?;
-        self.fill_inputs()?;
+        self.fill_inputs(sample)?;
         if let Some((Trace::Pixel(pixel), _)) = device.trace {
             self.wave.traced_lane = lanes(covered).find(|lane| self.quads[lane / 4].0.pixel(lane % 4) == pixel);
         }
@@ -98,22 +104,26 @@ impl<'a> PixelStage<'a> {
             std::array::from_fn(|quad| self.quads.get(quad).map(|(_, primitive)| &primitive.attributes[..]));
         let interface = Interface::Pixel { state: &self.draw.pixel_state, prim_mask, attributes: &attributes };
         device.run_alone(self.draw.pixel.shader, &mut self.wave, &interface)?;
-        for lane in lanes(self.wave.exports.survivors & covered) {
+        for lane in lanes(self.wave.exports.survivors & covered).filter(|_| sample == 0) {
             self.output(&mut device.memory, lane)?;
         }
-        self.quads.clear();
         Ok(())
     }
 
-    fn fill_inputs(&mut self) -> Result<(), LaunchError> {
+    fn fill_inputs(&mut self, sample: u32) -> Result<(), LaunchError> {
         let PixelState { spi_ps_input_addr: addr, spi_ps_input_ena: ena, .. } = self.draw.pixel_state;
         self.wave.check_declares_vgprs(addr.vgprs().into())?;
+        let all_samples = (1 << (1 << self.draw.pixel_state.multisampling.log2_samples)) - 1;
         let filled = first_lanes(4 * self.quads.len());
         for input in ena.iter() {
             for part in 0..usize::from(input.vgprs()) {
                 self.wave.fill_vgpr(usize::from(addr.first_vgpr(input)) + part, filled, |lane| {
                     let (quad, primitive) = &self.quads[lane / 4];
-                    input_value(input, part, quad, lane % 4, primitive.layer)
+                    match input {
+                        PsInputs::ANCILLARY => primitive.layer << 16 | sample << 8,
+                        PsInputs::SAMPLE_COVERAGE => all_samples * u32::from(quad.covered >> (lane % 4) & 1),
+                        _ => input_value(input, part, quad, lane % 4),
+                    }
                 })?;
             }
         }
@@ -157,8 +167,8 @@ impl<'a> PixelStage<'a> {
     }
 }
 
-/// One VGPR of an input. With one sample a pixel, sample and centroid are the centre.
-fn input_value(input: PsInputs, part: usize, quad: &Quad, index: usize, layer: u32) -> u32 {
+/// One VGPR of an input. Every sample, and so the centroid, lies at the pixel's centre.
+fn input_value(input: PsInputs, part: usize, quad: &Quad, index: usize) -> u32 {
     let (Fragment { perspective, linear, depth, w }, [x, y]) = (quad.fragments[index], quad.pixel(index));
     let value = match input {
         PsInputs::PERSP_SAMPLE | PsInputs::PERSP_CENTER | PsInputs::PERSP_CENTROID => perspective[part],
@@ -170,8 +180,6 @@ fn input_value(input: PsInputs, part: usize, quad: &Quad, index: usize, layer: u
         PsInputs::POS_W_FLOAT => w,
         PsInputs::FRONT_FACE if quad.front_facing => 1.0,
         PsInputs::FRONT_FACE => -1.0,
-        PsInputs::ANCILLARY => return layer << 16,
-        PsInputs::SAMPLE_COVERAGE => return u32::from(quad.covered >> index & 1),
         PsInputs::POS_FIXED_PT => return x | y << 16,
         _ => 0.0,
     };

@@ -3,11 +3,13 @@
 use super::description::{self, TexelBuffer};
 use super::kernel::hidden_arguments;
 use super::load::Loaded;
+use super::pal::OwnValues;
 use super::resources::{Buffer, Resources};
 use super::{JobError, invalid};
 use crate::descriptor::{BufferDescriptor, ImageDescriptor, ImageType, Selects};
 use crate::device::Grid;
 use crate::format::{DataFormat, Format, NumberFormat};
+use crate::graphics::Multisampling;
 use crate::memory::{Memory, bytes_of};
 use crate::shader::OVERREAD_BYTES;
 use gcnc_machine::info::{Binding, DescriptorKind, ShaderInfo, UserData};
@@ -28,12 +30,20 @@ pub(super) struct Inputs<'a> {
     pub vertex_buffers: Vec<u32>,
     pub first_vertex: u32,
     pub first_instance: u32,
+    pub multisampling: Multisampling,
 }
 
 /// Maps a table, with room after it for loads that are wider than they need be.
 pub(super) fn map_table(memory: &mut Memory, mut bytes: Vec<u8>) -> Result<Vec<u32>, JobError> {
     bytes.resize(bytes.len() + OVERREAD_BYTES, 0);
     Ok(halves(memory.map(bytes)?))
+}
+
+/// Maps a table in the half of the address space that the shader's loader uses.
+fn map_for(loaded: &Loaded, memory: &mut Memory, bytes: Vec<u8>) -> Result<Vec<u32>, JobError> {
+    let mut address = map_table(memory, bytes)?;
+    address[1] |= (loaded.shader.high_bits >> 32) as u32;
+    Ok(address)
 }
 
 pub(super) fn halves(address: u64) -> Vec<u32> {
@@ -72,6 +82,7 @@ impl<'a> Inputs<'a> {
             vertex_buffers: Vec::new(),
             first_vertex: 0,
             first_instance: 0,
+            multisampling: Multisampling::default(),
         })
     }
 
@@ -81,16 +92,23 @@ impl<'a> Inputs<'a> {
             sgprs.resize(user.first.into(), None);
             sgprs.extend(self.user_data(user.content, loaded, memory)?.into_iter().map(Some));
         }
+        if let Some(pal) = &loaded.pal {
+            let Self { first_vertex, first_instance, .. } = *self;
+            pal.apply(
+                &OwnValues { global_table: loaded.shader.global_table(), first_vertex, first_instance },
+                &mut sgprs,
+            );
+        }
         Ok(sgprs)
     }
 
     fn user_data(&self, content: UserData, loaded: &Loaded, memory: &mut Memory) -> Result<Vec<u32>, JobError> {
         let info = &loaded.info;
-        let scratch = BufferDescriptor::scratch(self.target).0;
+        let scratch = loaded.shader.scratch_descriptor();
         let push_constant = |at: usize| self.push_constants.get(at).copied().unwrap_or(0);
         Ok(match content {
             UserData::ScratchWords => scratch[..2].to_vec(),
-            UserData::ScratchPointer => map_table(memory, bytes_of(&scratch[..2]))?,
+            UserData::ScratchPointer => map_for(loaded, memory, bytes_of(&scratch[..2]))?,
             UserData::ScratchDescriptor => scratch.to_vec(),
             UserData::GlobalTable => vec![loaded.shader.global_table()],
             UserData::KernelArguments { push_constants, hidden } => {
@@ -99,22 +117,29 @@ impl<'a> Inputs<'a> {
                 if let Some(hidden) = hidden {
                     place(&mut arguments, hidden.into(), &hidden_arguments(self.grid))?;
                 }
-                map_table(memory, arguments)?
+                match loaded.kernarg_bytes {
+                    Some(declared) => {
+                        place(&mut arguments, declared.into(), &[])?;
+                        arguments.truncate(declared as usize);
+                        halves(memory.map(arguments)?)
+                    }
+                    None => map_table(memory, arguments)?,
+                }
             }
-            UserData::DescriptorSet(set) => self.map_set(info, set, memory)?,
+            UserData::DescriptorSet(set) => self.map_set(loaded, set, memory)?,
             UserData::DescriptorSetTable => {
                 let last = info.bindings.iter().map(|binding| binding.set).max().unwrap_or(0);
                 if last >= MAX_SETS {
                     return Err(invalid!("set {last} is past the limit of {MAX_SETS} sets"));
                 }
-                let sets = (0..=last).map(|set| self.map_set(info, set, memory)).collect::<Result<Vec<_>, _>>()?;
-                map_table(memory, bytes_of(&sets.concat()))?
+                let sets = (0..=last).map(|set| self.map_set(loaded, set, memory)).collect::<Result<Vec<_>, _>>()?;
+                map_for(loaded, memory, bytes_of(&sets.concat()))?
             }
-            UserData::PushConstants => map_table(memory, self.all_push_constants(info)?)?,
+            UserData::PushConstants => map_for(loaded, memory, self.all_push_constants(info)?)?,
             UserData::PushConstant(offset) => {
                 vec![u32::from_le_bytes([0, 1, 2, 3].map(|at| push_constant(offset as usize + at)))]
             }
-            UserData::VertexBuffers => map_table(memory, bytes_of(&self.vertex_buffers))?,
+            UserData::VertexBuffers => map_for(loaded, memory, bytes_of(&self.vertex_buffers))?,
             UserData::BaseVertex => vec![self.first_vertex],
             UserData::BaseInstance => vec![self.first_instance],
             UserData::DrawIndex => vec![0],
@@ -122,7 +147,8 @@ impl<'a> Inputs<'a> {
                 let axis = usize::from(axis);
                 vec![(self.grid.lanes[axis] / u64::from(self.grid.group_size[axis].max(1))) as u32]
             }
-            UserData::SamplePositions => map_table(memory, bytes_of(&[0.5f32.to_bits(); 2 * 16]))?,
+            UserData::SamplePositions => map_for(loaded, memory, bytes_of(&[0.5f32.to_bits(); 2 * 16]))?,
+            UserData::SampleShading => vec![(!self.multisampling.samples_of_first_invocation()).into()],
             other => return Err(invalid!("the shader asks for {other:?} in its user SGPRs, which a job cannot give")),
         })
     }
@@ -135,9 +161,9 @@ impl<'a> Inputs<'a> {
         Ok(bytes)
     }
 
-    fn map_set(&self, info: &ShaderInfo, set: u32, memory: &mut Memory) -> Result<Vec<u32>, JobError> {
-        let table = self.table(info.bindings.iter().filter(|binding| binding.set == set), false, memory)?;
-        map_table(memory, table)
+    fn map_set(&self, loaded: &Loaded, set: u32, memory: &mut Memory) -> Result<Vec<u32>, JobError> {
+        let table = self.table(loaded.info.bindings.iter().filter(|binding| binding.set == set), false, memory)?;
+        map_for(loaded, memory, table)
     }
 
     /// Lays out the descriptors for `wanted`. What the job does not bind stays zero.

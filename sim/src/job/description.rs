@@ -122,6 +122,7 @@ pub(super) struct Sampler {
     pub mipmap: Filter,
     pub address: Wrap,
     pub compare: Option<Compare>,
+    pub unnormalized: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -173,6 +174,10 @@ pub(super) struct Draw {
     pub first_vertex: u32,
     #[serde(default)]
     pub first_instance: u32,
+    #[serde(default = "one")]
+    pub samples: u32,
+    #[serde(default)]
+    pub min_sample_shading: f32,
     #[serde(default)]
     pub attributes: Vec<Attribute>,
     #[serde(default)]

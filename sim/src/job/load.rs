@@ -1,9 +1,10 @@
 //! Loads one of our own objects for a dispatch or a draw.
 
+use super::pal::UserDataMap;
 use super::{JobError, invalid};
 use crate::device::Device;
 use crate::shader::{Registers, Shader};
-use gcnc_machine::info::{PsInputs, ShaderInfo};
+use gcnc_machine::info::{Abi, PsInputs, ShaderInfo};
 use gcnc_machine::object::CodeObject;
 use gcnc_machine::object::registers::{SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ENA};
 use std::collections::BTreeSet;
@@ -16,6 +17,10 @@ pub(super) struct Loaded {
     pub info: ShaderInfo,
     pub spi_ps_input_addr: PsInputs,
     pub spi_ps_input_ena: PsInputs,
+    /// How many bytes of arguments an HSA runtime maps, unless the object needs room after them.
+    pub kernarg_bytes: Option<u32>,
+    /// Present if PAL fills the user SGPRs.
+    pub pal: Option<UserDataMap>,
 }
 
 /// Reads an object, which must be for the device's chip.
@@ -56,7 +61,17 @@ impl Loaded {
         let shader = Shader::load(&object, entry, registers, &mut device.memory)?;
         let inputs = |address| PsInputs::from_bits_truncate(object.register(address).unwrap_or(0));
         let (addr, ena) = (inputs(SPI_PS_INPUT_ADDR), inputs(SPI_PS_INPUT_ENA));
-        Ok(Self { shader, info, spi_ps_input_addr: if addr.is_empty() { ena } else { addr }, spi_ps_input_ena: ena })
+        let kernarg_bytes =
+            object.kernels.first().filter(|_| !shader.is_outdated).map(|it| it.descriptor.kernarg_bytes);
+        let pal = (object.abi == Abi::AmdPal && !shader.is_outdated).then(|| UserDataMap::new(&object, info.stage));
+        Ok(Self {
+            shader,
+            info,
+            kernarg_bytes,
+            pal,
+            spi_ps_input_addr: if addr.is_empty() { ena } else { addr },
+            spi_ps_input_ena: ena,
+        })
     }
 }
 

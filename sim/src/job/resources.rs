@@ -2,7 +2,7 @@
 
 use super::description::{self, Data, ImageKind};
 use super::{Job, JobError, MAX_BYTES, invalid};
-use crate::descriptor::{ImageDescriptor, ImageType, SamplerDescriptor};
+use crate::descriptor::{Filter, ImageDescriptor, ImageType, SamplerDescriptor};
 use crate::format::NumberFormat;
 use crate::graphics::MAX_VIEWPORT;
 use crate::memory::Memory;
@@ -76,11 +76,16 @@ impl<'a> Resources<'a> {
     pub fn sampler(&self, name: &str) -> Result<SamplerDescriptor, JobError> {
         let sampler =
             self.job.description.samplers.get(name).ok_or_else(|| invalid!("there is no sampler {name:?}"))?;
+        let [mag_filter, min_filter] =
+            [sampler.mag_filter, sampler.min_filter].map(|filter| filter.unwrap_or(sampler.filter));
         Ok(SamplerDescriptor {
             wrap: [sampler.address; 3],
             compare: sampler.compare.unwrap_or_default(),
-            mag_filter: sampler.mag_filter.unwrap_or(sampler.filter),
-            min_filter: sampler.min_filter.unwrap_or(sampler.filter),
+            unnormalized: sampler.unnormalized,
+            // As RADV does.
+            truncates: [mag_filter, min_filter] == [Filter::Nearest; 2],
+            mag_filter,
+            min_filter,
             mip_filter: Some(sampler.mipmap),
             ..Default::default()
         })

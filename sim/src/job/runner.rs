@@ -8,7 +8,7 @@ use super::{Compiler, Job, JobError, Outputs, PipelineState, RunOptions, ShaderR
 use crate::descriptor::{BufferDescriptor, Compare};
 use crate::device::{Device, Grid, Launch};
 use crate::fault::stage_name;
-use crate::graphics::{DepthTarget, Draw, PixelState, VertexState};
+use crate::graphics::{DepthTarget, Draw, Multisampling, PixelState, VertexState};
 use crate::trace::Trace;
 use gcnc_machine::info::{InputRate, Stage, Varying, VertexAttribute};
 use std::collections::BTreeMap;
@@ -138,6 +138,7 @@ impl<'a> Runner<'a, '_> {
         let mut inputs =
             Inputs::new(self.device.target, &self.resources, &step.bindings, step.push_constants.as_ref())?;
         (inputs.first_vertex, inputs.first_instance) = (step.first_vertex, step.first_instance);
+        inputs.multisampling = multisampling(step, pixel_info.per_sample)?;
         for wanted in &vertex_info.attributes {
             let descriptor = self.vertex_buffer(wanted, &step.attributes);
             inputs
@@ -168,6 +169,7 @@ impl<'a> Runner<'a, '_> {
                 cb_shader_mask: pixel_info.cb_shader_mask,
                 spi_shader_z_format: pixel_info.spi_shader_z_format,
                 db_shader_control: pixel_info.db_shader_control,
+                multisampling: inputs.multisampling,
             },
             topology: step.topology,
             vertex_count: step.vertex_count,
@@ -244,6 +246,16 @@ impl<'a> Runner<'a, '_> {
         self.files.insert(step.file.clone(), bytes);
         Ok(())
     }
+}
+
+/// Rounds the invocations for a pixel up to a power of two. A shader may ask for one for each sample.
+fn multisampling(step: &description::Draw, per_sample: bool) -> Result<Multisampling, JobError> {
+    if ![1, 2, 4, 8, 16].contains(&step.samples) || !(0.0..=1.0).contains(&step.min_sample_shading) {
+        return Err(invalid!("`samples` must be 1, 2, 4, 8 or 16, and `min_sample_shading` within 0 to 1"));
+    }
+    let invocations =
+        if per_sample { step.samples } else { (step.min_sample_shading * step.samples as f32).ceil() as u32 };
+    Ok(Multisampling { log2_samples: step.samples.ilog2(), log2_invocations: invocations.next_power_of_two().ilog2() })
 }
 
 /// The colour attachments by location, the depth attachment, and the size that they share.

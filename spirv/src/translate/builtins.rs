@@ -5,7 +5,7 @@ use super::interface::{Sampling, Slot, Source};
 use crate::error::{Result, check_limit, invalid, require, unsupported};
 use crate::limits::MAX_DISTANCES;
 use gcnc_ir::builder::SUBGROUP_SIZE;
-use gcnc_ir::{Alu, Axis, Builtin, Channel, Interpolation, Modes, Op, Port, SamplePoint, Type, Value};
+use gcnc_ir::{Alu, Axis, Builtin, Channel, Interpolation, Op, Port, SamplePoint, Type, Value};
 use spirv::BuiltIn;
 
 impl Translator<'_> {
@@ -50,7 +50,7 @@ impl Translator<'_> {
                 self.b.instruction(Op::SamplePosition(axis), Type::F32, &[sample])
             }
             SampleMask if position > 0 => self.b.i32(0),
-            SampleMask => self.sample_mask()?,
+            SampleMask => self.provided(Builtin::SampleMask)?,
             BaryCoordSmoothAMD => self.barycentric(false, SamplePoint::Center, position)?,
             BaryCoordSmoothCentroidAMD => self.barycentric(false, SamplePoint::Centroid, position)?,
             BaryCoordSmoothSampleAMD => self.barycentric(false, SamplePoint::Sample, position)?,
@@ -81,17 +81,6 @@ impl Translator<'_> {
         self.check_builder()?;
         require!(self.b.ty(value) == slot.ty, "the built-in {builtin:?} has the wrong type");
         Ok(value)
-    }
-
-    /// The samples that this invocation shades.
-    fn sample_mask(&mut self) -> Result<Value> {
-        let coverage = self.provided(Builtin::SampleCoverage)?;
-        if !self.module.modes.contains(Modes::PER_SAMPLE) {
-            return Ok(coverage);
-        }
-        let operands = [self.b.i32(1), self.b.builtin(Builtin::SampleId)];
-        let own = self.b.alu(Alu::Shl, &operands);
-        Ok(self.b.and(coverage, own))
     }
 
     fn barycentric(&mut self, linear: bool, at: SamplePoint, position: u8) -> Result<Value> {
