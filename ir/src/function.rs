@@ -1,7 +1,8 @@
 //! A function: instructions in a flat array, linked into their order.
 
 use crate::uses::{NO_USE, UseLink};
-use crate::{Alu, Domain, LocationId, Op, Type, entity};
+use crate::{Alu, Domain, LocationId, Op, Type};
+use gcnc_entity::entity;
 use std::collections::BTreeMap;
 
 entity! {

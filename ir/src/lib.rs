@@ -4,7 +4,6 @@
 //! [`Builder`] is the way to make one: it folds, simplifies and numbers values, and puts variables into SSA form.
 
 pub mod builder;
-mod entity;
 pub mod fold;
 mod function;
 pub mod limits;

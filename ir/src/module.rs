@@ -1,6 +1,7 @@
 //! A shader: its functions, and what it declares apart from them.
 
-use crate::{Function, Type, entity};
+use crate::{Function, Type};
+use gcnc_entity::entity;
 
 entity! {
     /// An index into [`Module::functions`].

@@ -24,32 +24,23 @@ pub use dominators::Dominators;
 pub use inst::{Constraints, InstFlags, Lanes, MachineInst, Op, Part, Slot, SlotFlags, lists};
 pub use verify::{Rule, VerifyError, verify};
 
-use crate::{code::Condition, info::MachineFunctionInfo, isa::Reg};
+use crate::{code::Condition, info::MachineFunctionInfo, isa::Reg, target::WaveSize};
+use gcnc_entity::entity;
 use std::ops::Range;
 
-macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub u32);
-
-        impl $name {
-            /// Its place in a side table.
-            #[inline]
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    )*};
+entity! {
+    /// A virtual register. It is defined once.
+    pub struct VReg(pub u32)
 }
 
-ids! {
-    /// A virtual register. It is defined once.
-    VReg
+entity! {
     /// A block. [`MachineFunction::finish`] renumbers the blocks in layout order.
-    BlockId
+    pub struct BlockId(pub u32)
+}
+
+entity! {
     /// An instruction.
-    InstId
+    pub struct InstId(pub u32)
 }
 
 /// A register file.
@@ -82,6 +73,12 @@ impl RegClass {
     pub const SGPR: Self = Self::sgprs(1);
     /// A bit for each lane.
     pub const MASK: Self = Self::sgprs(2);
+
+    /// A bit for each lane of a wave.
+    #[inline]
+    pub const fn lane_mask(wave: WaveSize) -> Self {
+        Self::sgprs(wave.mask_dwords())
+    }
 
     /// This many SGPRs.
     pub const fn sgprs(dwords: u8) -> Self {

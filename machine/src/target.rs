@@ -2,20 +2,32 @@
 
 mod chip;
 mod features;
+mod wave;
 
 pub use chip::{Chip, Generation, Occupancy, OccupancyLimit};
 pub use features::Features;
+pub use wave::{MaskOp, WaveSize};
 
 use std::{fmt, ops::Deref, str::FromStr};
 
 /// A GPU to compile for. Parse one from its name (`gfx803`) or a code name (`polaris10`), in any letter case.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Target(u8);
+pub struct Target {
+    chip: u8,
+    wave: WaveSize,
+}
 
 impl Target {
     /// Every target, oldest first.
     pub fn all() -> impl Iterator<Item = Self> {
-        (0..chip::CHIPS.len() as u8).map(Self)
+        (0..chip::CHIPS.len() as u8).map(|chip| Self { chip, wave: WaveSize::Wave64 })
+    }
+
+    /// The size of the waves that code is made for. It belongs to a compilation: later chips run either.
+    #[doc(hidden)]
+    #[inline]
+    pub fn wave(self) -> WaveSize {
+        self.wave
     }
 
     /// The name that LLVM uses, such as `gfx803`.
@@ -40,7 +52,7 @@ impl Deref for Target {
 
     #[inline]
     fn deref(&self) -> &Chip {
-        &chip::CHIPS[usize::from(self.0)]
+        &chip::CHIPS[usize::from(self.chip)]
     }
 }
 

@@ -1,7 +1,8 @@
 //! What each id stands for.
 
 use crate::error::{Cause, Result, invalid};
-use gcnc_ir::{Type, entity};
+use gcnc_entity::entity;
+use gcnc_ir::Type;
 use std::cell::Cell;
 use std::fmt;
 use std::ops::Range;

@@ -4,7 +4,8 @@
 //! does wherever the definition dominates: it then becomes a result of each region in between.
 
 use super::{BuildError, Builder};
-use crate::{Op, Region, Value, entity};
+use crate::{Op, Region, Value};
+use gcnc_entity::entity;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;

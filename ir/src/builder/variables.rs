@@ -7,7 +7,8 @@
 use super::scopes::Scope;
 use super::{BuildError, Builder};
 use crate::limits::{MAX_MERGED_VALUES, MAX_VARIABLES};
-use crate::{Op, Type, Value, entity};
+use crate::{Op, Type, Value};
+use gcnc_entity::entity;
 use smallvec::SmallVec;
 
 entity! {

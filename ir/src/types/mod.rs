@@ -4,7 +4,9 @@ mod table;
 
 pub use table::{AddressSpace, Decorations, ImageType, MAX_CYCLE_DEPTH, Member, Qualifiers, TypeKind, TypeTable};
 
-crate::entity! {
+use gcnc_entity::entity;
+
+entity! {
     /// An interned type. Those that stored values can have are the same in every module.
     pub struct Type
 }

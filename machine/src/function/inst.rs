@@ -4,6 +4,7 @@ use super::{Bank, BlockId, VReg};
 use crate::{
     code::SourceLoc,
     isa::{Inline, Modifiers, Opcode, Operand},
+    target::WaveSize,
 };
 use std::ops::Range;
 
@@ -40,6 +41,22 @@ impl Part {
     pub const NO_LANES: Self = Self::Const64(Inline::int(0).unwrap());
     /// The mask of all lanes.
     pub const ALL_LANES: Self = Self::Const64(Inline::int(-1).unwrap());
+
+    /// EXEC, as a lane mask.
+    #[inline]
+    pub const fn exec(wave: WaveSize) -> Self {
+        Self::Fixed(Operand::Reg(wave.exec()))
+    }
+
+    /// The lane mask that has every lane, or none.
+    #[inline]
+    pub const fn uniform_mask(wave: WaveSize, is_set: bool) -> Self {
+        let bits = -(is_set as i64);
+        match wave {
+            WaveSize::Wave32 => Self::Const(bits as u32),
+            WaveSize::Wave64 => Self::Const64(Inline::int(bits).unwrap()),
+        }
+    }
 
     /// The virtual register, if it is one.
     #[inline]

@@ -87,6 +87,8 @@ macro_rules! scalar_rows {
             s_getpc_b64            0x1f 0x1f 0x1c 0x1c [B64] []        [];
             s_setpc_b64            0x20 0x20 0x1d 0x1d []    [B64]     [SIDE_EFFECTS];
             s_swappc_b64           0x21 0x21 0x1e 0x1e [B64] [B64]     [SIDE_EFFECTS];
+            s_and_saveexec_b32     _    _    _    _    [B32] [B32]     [READS_EXEC WRITES_EXEC WRITES_SCC];
+            s_or_saveexec_b32      _    _    _    _    [B32] [B32]     [READS_EXEC WRITES_EXEC WRITES_SCC];
             s_and_saveexec_b64     0x24 0x24 0x20 0x20 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
             s_or_saveexec_b64      0x25 0x25 0x21 0x21 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
             s_xor_saveexec_b64     0x26 0x26 0x22 0x22 [B64] [B64]     [READS_EXEC WRITES_EXEC WRITES_SCC];
