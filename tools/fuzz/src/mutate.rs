@@ -69,7 +69,7 @@ fn value_like(id: u32, earlier: &[Vec<u32>], random: &mut SmallRng) -> Option<u3
 
 /// The words of the manual and of the tests, among which is every operation, key and format.
 static VOCABULARY: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let manual = [include_str!("../../docs/ir.md"), include_str!("../../docs/jobs.md")].map(str::to_owned);
+    let manual = [include_str!("../../../docs/ir.md"), include_str!("../../../docs/jobs.md")].map(str::to_owned);
     let tests = files("tests/files", "gcir").into_iter().filter_map(|(_, text)| String::from_utf8(text).ok());
     let texts: Vec<String> = manual.into_iter().chain(tests).collect();
     let mut words: Vec<&str> = texts.iter().flat_map(|text| tokens(text)).filter(|word| kind(word) == 'a').collect();

@@ -40,7 +40,7 @@ pub fn unless_refused<T>(result: Result<T, Error>) -> Option<T> {
 
 /// The name and contents of each file with this extension in one of the project's folders.
 pub fn files(folder: &str, extension: &str) -> Vec<(String, Vec<u8>)> {
-    let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder).read_dir().expect(folder);
+    let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(folder).read_dir().expect(folder);
     let paths = entries.map(|entry| entry.expect(folder).path());
     let read = |path: &Path| Some((path.file_name()?.to_str()?.to_owned(), std::fs::read(path).ok()?));
     let mut files: Vec<_> =

@@ -12,10 +12,10 @@ fn write(target: &str, name: &str, bytes: impl AsRef<[u8]>) -> std::io::Result<(
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for folder in ["tests/files", "oracle/tests/cases", "ir/tests/ir/samples"] {
+    for folder in ["tests/files", "tests/oracle/cases", "ir/tests/ir/samples"] {
         files(folder, "gcir").iter().try_for_each(|(name, text)| write("text", name, text))?;
     }
-    files("oracle/tests/cases", "gcir").iter().try_for_each(|(name, text)| write("program", name, text))?;
+    files("tests/oracle/cases", "gcir").iter().try_for_each(|(name, text)| write("program", name, text))?;
     for seed in 0..300 {
         let text = gcnc_ir::text::print(&gcnc_oracle::generate(seed, 3).plain);
         ["text", "program"].iter().try_for_each(|target| write(target, &seed.to_string(), &text))?;

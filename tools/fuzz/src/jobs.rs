@@ -15,7 +15,7 @@ pub static SAMPLES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
     let mut samples = files("tests/shaders", "spv");
     let mut options = Options::new("gfx803".parse().unwrap());
     options.abi = Abi::AmdHsa;
-    let kernel = gcnc::compile(include_bytes!("../../tests/shaders/prefix_sum.comp.spv"), &options).unwrap();
+    let kernel = gcnc::compile(include_bytes!("../../../tests/shaders/prefix_sum.comp.spv"), &options).unwrap();
     samples.push(("kernel.gfx803.hsaco".to_owned(), kernel.into_object()));
     samples
 });

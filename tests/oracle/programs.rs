@@ -31,7 +31,7 @@ fn earlier_failures() {
     let compiler = Compiler::new();
     let mut targets: Vec<Target> = Target::all().collect();
     targets.dedup_by_key(|target| target.generation);
-    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap();
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/oracle/cases")).unwrap();
     let paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
     assert!(!paths.is_empty());
     for path in paths {
