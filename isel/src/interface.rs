@@ -3,7 +3,7 @@
 mod descriptors;
 mod inputs;
 
-pub use descriptors::{DescriptorPlace, MOST_SET_BYTES};
+pub use descriptors::{DescriptorPlace, MAX_SET_BYTES};
 pub use inputs::{center_for, varying};
 
 use crate::{Error, plan::Needs};
@@ -21,9 +21,9 @@ use gcnc_machine::{
 use smallvec::SmallVec;
 
 /// The most scratch for one lane: TMPRING_SIZE has 13 bits for a wave's KiB.
-const MOST_SCRATCH_BYTES: u32 = 8191 * 1024 / 64;
-const MOST_LANES_IN_GROUP: u32 = 1024;
-const MOST_PUSH_CONSTANT_BYTES: u32 = 65_536;
+const MAX_SCRATCH_BYTES: u32 = 8191 * 1024 / 64;
+const MAX_LANES_IN_GROUP: u32 = 1024;
+const MAX_PUSH_CONSTANT_BYTES: u32 = 65_536;
 
 /// The state of the pipeline that the code depends on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -227,10 +227,10 @@ fn describe(
         Stage::Compute => (info::Stage::Compute, module.workgroup_size),
     };
     let lanes = shader.workgroup_size.iter().fold(1u64, |lanes, &extent| lanes.saturating_mul(extent.into()));
-    Error::check_limit("invocations in a work group", lanes, MOST_LANES_IN_GROUP)?;
+    Error::check_limit("invocations in a work group", lanes, MAX_LANES_IN_GROUP)?;
     Error::check_limit("bytes of shared memory", shader.lds_bytes, target.lds_bytes)?;
-    Error::check_limit("bytes of push constants", shader.push_constant_bytes, MOST_PUSH_CONSTANT_BYTES)?;
-    Error::check_limit("bytes of private arrays", 4 * needs.array_elements, MOST_SCRATCH_BYTES)?;
+    Error::check_limit("bytes of push constants", shader.push_constant_bytes, MAX_PUSH_CONSTANT_BYTES)?;
+    Error::check_limit("bytes of private arrays", 4 * needs.array_elements, MAX_SCRATCH_BYTES)?;
     shader.scratch_bytes = 4 * needs.array_elements as u32;
     shader.vertex = (module.stage == Stage::Vertex).then(|| inputs::vertex_info(needs, pipeline)).transpose()?;
     info.abi = pipeline.abi;

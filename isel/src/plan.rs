@@ -11,7 +11,7 @@ mod packed;
 mod quads;
 mod recipe;
 
-pub use accesses::{Accesses, Form, Group, MOST_GLOBAL_OFFSET, Space};
+pub use accesses::{Accesses, Form, Group, MAX_GLOBAL_OFFSET, Space};
 pub use compare::Test;
 pub use outline::{Needs, Outline, Usage};
 pub use quads::QuadAddresses;
@@ -20,7 +20,7 @@ pub use recipe::{Recipe, Single, Source, Term};
 use crate::{Pipeline, interface::Interface};
 use gcnc_ir::{AccessFlags, Alu, Builtin, FloatControls, Function, Module, Op, Type, Value};
 use gcnc_machine::{isa::Opcode, target::Target};
-use gcnc_opt::{Range, Ranges, Spread, Uniformity};
+use gcnc_opt::{Divergence, Range, Ranges, Uniformity};
 
 /// The plan for one function.
 #[derive(Debug, Default)]
@@ -85,7 +85,7 @@ impl Plan {
 impl Facts<'_> {
     #[inline]
     pub fn is_scalar(&self, value: Value) -> bool {
-        self.uniformity.spread(value) == Spread::Scalar
+        self.uniformity.divergence(value) == Divergence::Scalar
     }
 
     #[inline]
@@ -108,7 +108,13 @@ impl Facts<'_> {
 }
 
 /// Whether a uniform value is computed on the scalar unit, or moved there, given the worst spread of its operands.
-fn belongs_in_sgprs(function: &Function, value: Value, operands: Spread, target: Target, sees_changes: bool) -> bool {
+fn belongs_in_sgprs(
+    function: &Function,
+    value: Value,
+    operands: Divergence,
+    target: Target,
+    sees_changes: bool,
+) -> bool {
     use Alu::*;
     let is_constant = |index| function.constant(function.operand(value, index)).is_some();
     match function.op(value) {
@@ -116,7 +122,7 @@ fn belongs_in_sgprs(function: &Function, value: Value, operands: Spread, target:
         Op::Alu(FToU | FToS | UMulHi | SMulHi) => function.uses(value).take(4).any(|found| {
             matches!(function.op(found.user), Op::Alu(alu) if alu != Bitcast) && !function.ty(found.user).is_float()
         }),
-        Op::Alu(_) if operands != Spread::Scalar => false,
+        Op::Alu(_) if operands != Divergence::Scalar => false,
         Op::Alu(IEq) => function.first_type(value) != Type::I64 || Opcode::s_cmp_eq_u64.is_on(target),
         Op::Alu(ULt | SLt) => function.first_type(value) != Type::I64,
 

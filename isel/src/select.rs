@@ -23,7 +23,7 @@ use crate::plan::{Facts, Plan};
 use crate::{Error, plan::Recipe};
 use control::{Join, Masks, Open};
 use gcnc_ir::{Function, Module, Op, Type, Value};
-use gcnc_machine::function::{MachineFunction, Part, RegClass, VReg};
+use gcnc_machine::function::{Element, MachineFunction, RegClass, VReg};
 use gcnc_machine::{
     code::SourceLoc,
     target::{Features, Target},
@@ -68,8 +68,8 @@ struct Selector<'a> {
     set_addresses: SmallVec<[VReg; 4]>,
     tables: Option<VReg>,
     /// The vertex index and the instance index.
-    indices: [Part; 2],
-    attributes: SmallVec<[[Part; 4]; 8]>,
+    indices: [Element; 2],
+    attributes: SmallVec<[[Element; 4]; 8]>,
     outputs: SmallVec<[(gcnc_ir::Channel, Value); 32]>,
     unselected: Option<Value>,
 }
@@ -109,7 +109,7 @@ pub fn run(
         scc: (Value::NONE, 0),
         set_addresses: SmallVec::new(),
         tables: None,
-        indices: [Part::OFF; 2],
+        indices: [Element::OFF; 2],
         attributes: SmallVec::new(),
         outputs: SmallVec::new(),
         unselected: None,
@@ -201,17 +201,17 @@ impl Selector<'_> {
     }
 
     #[inline]
-    fn vgpr(&mut self) -> Part {
+    fn vgpr(&mut self) -> Element {
         self.out.new_value(RegClass::VGPR).into()
     }
 
     #[inline]
-    fn sgpr(&mut self) -> Part {
+    fn sgpr(&mut self) -> Element {
         self.out.new_value(RegClass::SGPR).into()
     }
 
     #[inline]
-    fn mask(&mut self) -> Part {
+    fn mask(&mut self) -> Element {
         self.out.new_value(RegClass::MASK).into()
     }
 

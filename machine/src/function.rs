@@ -3,7 +3,7 @@
 //! There are no tuple values. An operand or a result is a *list of parts* that must lie in consecutive registers.
 //!
 //! The blocks carry two graphs. SGPR values live on the *wave graph*, which the [`Exit`]s make. VGPR values live on the
-//! *lane graph*, whose edges are the [`Op::LaneExit`]s and the wave edges that [carry lanes](Edge::with_lanes). Loops
+//! *lane graph*, whose edges are the [`Op::LaneExit`]s and the wave edges that [carry lanes](Edge::is_logical). Loops
 //! are contiguous in the layout, and only their back edges lead to an earlier block.
 //!
 //! EXEC may be wrong for a block's lanes before its first instruction on VGPR values, and after its lane exits. So the
@@ -21,7 +21,7 @@ mod verify;
 
 pub use build::InstBuilder;
 pub use dominators::Dominators;
-pub use inst::{Constraints, InstFlags, Lanes, MachineInst, Op, Part, Slot, SlotFlags, lists};
+pub use inst::{Constraints, Element, InstFlags, Lanes, MachineInst, Op, Slot, SlotFlags, lists};
 pub use verify::{Rule, VerifyError, verify};
 
 use crate::{code::Condition, info::MachineFunctionInfo, isa::Reg, target::WaveSize};
@@ -98,18 +98,18 @@ pub struct Edge {
     /// Where it leads.
     pub target: BlockId,
     /// Whether it is also an edge of the lane graph, with EXEC right for the lanes that take it.
-    pub with_lanes: bool,
+    pub is_logical: bool,
 }
 
 impl Edge {
     /// An edge of the wave graph alone.
-    pub fn wave(target: BlockId) -> Self {
-        Self { target, with_lanes: false }
+    pub fn linear(target: BlockId) -> Self {
+        Self { target, is_logical: false }
     }
 
     /// An edge of both graphs.
-    pub fn with_lanes(target: BlockId) -> Self {
-        Self { target, with_lanes: true }
+    pub fn logical(target: BlockId) -> Self {
+        Self { target, is_logical: true }
     }
 }
 
@@ -176,7 +176,7 @@ impl Block {
     #[inline]
     pub fn successors(&self, bank: Bank) -> impl Iterator<Item = BlockId> + use<> {
         let lane_exits = if bank == Bank::Vgpr { self.lane_exits } else { [None; 2] };
-        let edges = self.exit.edges().filter(move |edge| bank == Bank::Sgpr || edge.with_lanes);
+        let edges = self.exit.edges().filter(move |edge| bank == Bank::Sgpr || edge.is_logical);
         lane_exits.into_iter().flatten().chain(edges.map(|edge| edge.target))
     }
 }
@@ -200,7 +200,7 @@ pub struct PhiInput {
     /// The phi's block.
     pub to: BlockId,
     /// A virtual register or a constant of the phi's size. A VGPR phi may take an SGPR.
-    pub value: Part,
+    pub value: Element,
 }
 
 /// A value that the hardware puts in a register before the first instruction.
@@ -224,8 +224,8 @@ pub struct MachineFunction {
     pub constant_data: Vec<u8>,
     /// The scratch descriptor, with the wave's offset added to its base. It is defined early in the first block.
     pub scratch: Option<VReg>,
-    /// How many whole-wave VGPRs [`Part::Wave`] names.
-    pub wave_vgprs: u8,
+    /// How many whole-wave VGPRs [`Element::Linear`] names.
+    pub linear_vgprs: u8,
     /// The class of each virtual register.
     pub classes: Vec<RegClass>,
     /// The values that are defined on entry.

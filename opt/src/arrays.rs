@@ -1,21 +1,21 @@
 //! Chooses what becomes of each private array, and builds the accesses to those that become variables.
 
 use crate::views::View;
-use gcnc_ir::{Alu, Builder, Element, Function, Module, Op, SlotRole, Type, Value, Variable};
+use gcnc_ir::{Alu, ArrayAccess, Builder, Function, Module, Op, SlotRole, Type, Value, Variable};
 
 use smallvec::SmallVec;
 
 /// The most elements that one dynamic access may choose among with selects. Larger arrays live in scratch.
-const MOST_CHOICES: u32 = 64;
+const MAX_CHOICES: u32 = 64;
 
 /// A constant array with so few choices is cheaper as selects than as a load.
-const MOST_CONSTANT_CHOICES: u32 = 4;
+const MAX_CONSTANT_CHOICES: u32 = 4;
 
 /// So is a copy of a buffer, whose elements are in SGPRs.
 const MAX_SELECTS_OF_A_COPY: u32 = 8;
 
 /// The most words in all constant tables.
-const MOST_TABLE_WORDS: usize = 1 << 20;
+const MAX_TABLE_WORDS: usize = 1 << 20;
 
 /// What an array becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,12 +67,12 @@ impl ArrayPlan {
                 Fate::Variables
             } else if !is_read {
                 Fate::Table(0)
-            } else if choices > MOST_CONSTANT_CHOICES && append_table(function, array, len, &mut module.table_words) {
+            } else if choices > MAX_CONSTANT_CHOICES && append_table(function, array, len, &mut module.table_words) {
                 Fate::Table(start as u32)
             } else if let Some(view) = View::find(function, array, len).filter(|_| choices > MAX_SELECTS_OF_A_COPY) {
                 self.views.push(view);
                 Fate::View(self.views.len() - 1)
-            } else if settled && choices <= MOST_CHOICES && len <= 4 * MOST_CHOICES {
+            } else if settled && choices <= MAX_CHOICES && len <= 4 * MAX_CHOICES {
                 Fate::Variables
             } else {
                 continue;
@@ -91,7 +91,7 @@ fn unclamped(function: &Function, index: Value) -> (Value, u32) {
 }
 
 /// How many elements an access can mean.
-pub fn choice_count(function: &Function, element: Element, index: Value, len: u32) -> u32 {
+pub fn choice_count(function: &Function, element: ArrayAccess, index: Value, len: u32) -> u32 {
     let last = len.saturating_sub(element.first.saturating_add(1)).checked_div(element.stride).unwrap_or(0);
     last.min(unclamped(function, index).1) + 1
 }
@@ -111,7 +111,7 @@ fn append_table(function: &Function, array: Value, len: u32, words: &mut Vec<u32
         }
     }
     table.resize(len as usize, None);
-    let fits = words.len() + table.len() <= MOST_TABLE_WORDS;
+    let fits = words.len() + table.len() <= MAX_TABLE_WORDS;
     if fits {
         words.extend(table.iter().map(|word| word.unwrap_or(0) as u32));
     }
@@ -133,16 +133,16 @@ impl Promoted {
     }
 
     /// Each index that an access may have, with its element.
-    fn choices(self, builder: &Builder, element: Element, index: Value) -> SmallVec<[(u32, u32); 8]> {
+    fn choices(self, builder: &Builder, element: ArrayAccess, index: Value) -> SmallVec<[(u32, u32); 8]> {
         let count = choice_count(builder.function(), element, index, self.len);
         let only = builder.as_constant(index).map(|bits| (bits as u32).min(count - 1));
         let choices = only.map_or(0..count, |choice| choice..choice + 1);
         choices.map(|choice| (choice, (element.first + choice * element.stride).min(self.len - 1))).collect()
     }
 
-    pub fn load(&mut self, builder: &mut Builder, tables: &mut Vec<u32>, element: Element, index: Value) -> Value {
+    pub fn load(&mut self, builder: &mut Builder, tables: &mut Vec<u32>, element: ArrayAccess, index: Value) -> Value {
         let choices = self.choices(builder, element, index);
-        if choices.len() > MOST_CONSTANT_CHOICES as usize
+        if choices.len() > MAX_CONSTANT_CHOICES as usize
             && let Some(start) = self.table_with(builder, tables, &choices)
         {
             let table = builder.instruction(Op::Table { start: start as u32, len: self.len }, Type::ARRAY, &[]);
@@ -169,14 +169,14 @@ impl Promoted {
             choices.iter().map(|&(_, word)| Some((word, constant(word)?))).collect::<Option<_>>()?;
         self.table =
             self.table.filter(|start| wanted.iter().all(|&(word, bits)| tables[start + word as usize] == bits));
-        if self.table.is_none() && tables.len() + self.len as usize <= MOST_TABLE_WORDS {
+        if self.table.is_none() && tables.len() + self.len as usize <= MAX_TABLE_WORDS {
             self.table = Some(tables.len());
             tables.extend((0..self.len).map(|word| constant(word).unwrap_or(0)));
         }
         self.table
     }
 
-    pub fn store(self, builder: &mut Builder, element: Element, index: Value, value: Value) {
+    pub fn store(self, builder: &mut Builder, element: ArrayAccess, index: Value, value: Value) {
         let choices = self.choices(builder, element, index);
         for &(choice, word) in &choices {
             let mut new = value;

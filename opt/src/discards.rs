@@ -10,16 +10,16 @@
 //!
 //! The flag is kept in a private array, which the caller then promotes.
 
-use crate::{Spread, Uniformity};
-use gcnc_ir::{Alu, Builder, Builtin, Element, Function, Module, Op, Stage, TextureMode, Type, Value, fold};
+use crate::{Divergence, Uniformity};
+use gcnc_ir::{Alu, ArrayAccess, Builder, Builtin, Function, Module, Op, Stage, TextureMode, Type, Value, fold};
 use smallvec::SmallVec;
 
 /// How many rounds of divergent loops a discarded pixel takes part in.
 const MAX_ROUNDS: u32 = 1024;
 
 /// The elements of the array: 1 if the pixel was discarded, and its rounds since.
-const FLAG: Element = Element { first: 0, stride: 0 };
-const ROUNDS: Element = Element { first: 1, stride: 0 };
+const FLAG: ArrayAccess = ArrayAccess { first: 0, stride: 0 };
+const ROUNDS: ArrayAccess = ArrayAccess { first: 1, stride: 0 };
 
 const QUAD_LANES: u8 = 4;
 
@@ -155,12 +155,12 @@ impl Guards<'_> {
         self.builder.position_before(position);
     }
 
-    fn load(&mut self, element: Element) -> Value {
+    fn load(&mut self, element: ArrayAccess) -> Value {
         let operands = [self.state, self.builder.i32(0)];
         self.builder.instruction(Op::LoadElement(element), Type::I32, &operands)
     }
 
-    fn store(&mut self, element: Element, value: Value) {
+    fn store(&mut self, element: ArrayAccess, value: Value) {
         let operands = [self.state, self.builder.i32(0), value];
         self.builder.instruction(Op::StoreElement(element), Type::VOID, &operands);
     }
@@ -251,7 +251,7 @@ impl Guards<'_> {
             let known = self.borrowed.iter().find(|&&(original, _)| original == own).map(|&(_, safe)| safe);
             let safe = known.unwrap_or_else(|| {
                 let mut safe = own;
-                if self.uniformity.spread(own) == Spread::Divergent {
+                if self.uniformity.divergence(own) == Divergence::Divergent {
                     safe = self.borrow_from_quad(own);
                 } else if may_be_alone && self.borrowed.is_empty() {
                     self.end_if_alone();

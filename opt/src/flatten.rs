@@ -7,11 +7,11 @@ use gcnc_ir::{Alu, Builder, Function, Op, Region, Value};
 use smallvec::SmallVec;
 
 /// The most that a region may weigh. In an `if`, the code may be in a loop that would have run it only once.
-const MOST_IF_WEIGHT: u32 = 10;
-const MOST_BLOCK_WEIGHT: u32 = 24;
+const MAX_IF_WEIGHT: u32 = 10;
+const MAX_BLOCK_WEIGHT: u32 = 24;
 
 /// How many instructions are looked at, weightless ones included.
-const MOST_INSTRUCTIONS: usize = 96;
+const MAX_INSTRUCTIONS: usize = 96;
 
 /// Whether any break could be in a small region.
 pub fn is_worthwhile(function: &Function) -> bool {
@@ -53,7 +53,7 @@ fn is_small(function: &Function, region: Region) -> bool {
     };
     for (count, value) in contents(function, region).enumerate() {
         weight += match function.op(value) {
-            _ if count > MOST_INSTRUCTIONS => return false,
+            _ if count > MAX_INSTRUCTIONS => return false,
             Op::Alu(alu) => alu.cost() * u32::from(function.is_used(value)),
             Op::Else(_) | Op::State | Op::Extract(_) | Op::Builtin(_) => 0,
             Op::Break(target, _) if is_if || target == region => {
@@ -63,8 +63,8 @@ fn is_small(function: &Function, region: Region) -> bool {
             _ => return false,
         };
     }
-    let selects = function.phis(data.end).take(MOST_INSTRUCTIONS).filter(|&phi| function.is_used(phi)).count() as u32;
-    breaks > 0 && if is_if { weight <= MOST_IF_WEIGHT } else { weight + selects * (breaks - 1) <= MOST_BLOCK_WEIGHT }
+    let selects = function.phis(data.end).take(MAX_INSTRUCTIONS).filter(|&phi| function.is_used(phi)).count() as u32;
+    breaks > 0 && if is_if { weight <= MAX_IF_WEIGHT } else { weight + selects * (breaks - 1) <= MAX_BLOCK_WEIGHT }
 }
 
 fn flatten(builder: &mut Builder, region: Region) {

@@ -18,7 +18,7 @@ mod views;
 
 pub use dead_code::DeadCode;
 pub use ranges::{Range, Ranges};
-pub use uniformity::{Spread, Uniformity};
+pub use uniformity::{Divergence, Uniformity};
 pub use varyings::link_varyings;
 
 use gcnc_ir::{BuildError, Builder, Function, Module};
@@ -26,7 +26,7 @@ use replay::Replay;
 use survey::Survey;
 
 /// How often a function is replayed at most. Each round can make more trip counts and indices constant.
-const MOST_ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 4;
 
 /// The passes, with the buffers that they keep between shaders.
 #[derive(Debug, Default)]
@@ -49,12 +49,12 @@ impl Optimizer {
 
     /// Unrolls short counted loops, and turns arrays into variables or constant tables where that pays.
     pub fn unroll_and_promote(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
-        for round in 1..=MOST_ROUNDS {
+        for round in 1..=MAX_ROUNDS {
             if !Survey::is_worthwhile(&module.functions[0]) {
                 break;
             }
             self.dead_code.run(&mut module.functions[0]);
-            if !self.survey.run(module, round < MOST_ROUNDS) {
+            if !self.survey.run(module, round < MAX_ROUNDS) {
                 break;
             }
             self.replay(module, builder)?;

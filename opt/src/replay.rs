@@ -10,10 +10,10 @@ use gcnc_ir::{Alu, BuildError, Builder, Function, Label, Module, Op, Region, Typ
 use smallvec::SmallVec;
 
 /// Past this many values, no further loop is unrolled.
-const MOST_UNROLLED_VALUES: usize = 400_000;
+const MAX_UNROLLED_VALUES: usize = 400_000;
 
 /// The most instructions that one replay visits, folded ones included.
-const MOST_STEPS: usize = 4 * MAX_VALUES;
+const MAX_STEPS: usize = 4 * MAX_VALUES;
 
 /// A region of the source that is open.
 #[derive(Clone, Copy, Debug)]
@@ -90,8 +90,8 @@ impl Replay {
                 value = replayer.state.open[replayer.current.open..].last().map_or(Value::NONE, |open| open.resume);
             }
             steps += 1;
-            if steps > MOST_STEPS {
-                replayer.builder.fail(BuildError::Limit("instructions after inlining", MOST_STEPS));
+            if steps > MAX_STEPS {
+                replayer.builder.fail(BuildError::Limit("instructions after inlining", MAX_STEPS));
             }
         }
     }
@@ -293,7 +293,7 @@ impl Replayer<'_> {
     }
 
     fn rounds(&self, region: Region) -> Option<u32> {
-        if self.builder.function().value_count() > MOST_UNROLLED_VALUES {
+        if self.builder.function().value_count() > MAX_UNROLLED_VALUES {
             return None;
         }
         let outer = |value: Value| self.builder.as_constant(self.state.values[self.current.values + value.index()]);

@@ -3,7 +3,7 @@
 //! The reader splits a composite into its scalars, so one assignment may be thousands of stores. A run becomes a loop
 //! if it repeats with a short period, each store taking the same value as a period before, or a load from further on.
 
-use gcnc_ir::{Access, AccessFlags, Alu, Builder, Domain, Element, Function, Op, Type, Unrolling, Value};
+use gcnc_ir::{Access, AccessFlags, Alu, ArrayAccess, Builder, Domain, Function, Op, Type, Unrolling, Value};
 use smallvec::SmallVec;
 
 /// The fewest stores that become a loop. Scratch takes one word at a time, and other memory four.
@@ -68,8 +68,8 @@ fn split_offset(op: Op) -> (u32, Op) {
     match op {
         Op::Load(access) => (access.offset, Op::Load(Access { offset: 0, ..access })),
         Op::Store(access) => (access.offset, Op::Store(Access { offset: 0, ..access })),
-        Op::LoadElement(element) => (element.first, Op::LoadElement(Element { first: 0, ..element })),
-        Op::StoreElement(element) => (element.first, Op::StoreElement(Element { first: 0, ..element })),
+        Op::LoadElement(element) => (element.first, Op::LoadElement(ArrayAccess { first: 0, ..element })),
+        Op::StoreElement(element) => (element.first, Op::StoreElement(ArrayAccess { first: 0, ..element })),
         _ => (0, op),
     }
 }

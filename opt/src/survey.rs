@@ -19,7 +19,7 @@ const WITH_ARRAYS: Budget = Budget { rounds: 32, size: 16_384 };
 const WANTED: Budget = Budget { rounds: 1024, size: 65_536 };
 
 /// How many of a loop's breaks are tried as the one that counts its rounds.
-const MOST_EXITS: usize = 4;
+const MAX_EXITS: usize = 4;
 
 /// What is known about a loop.
 #[derive(Clone, Debug, Default)]
@@ -27,7 +27,7 @@ struct Loop {
     /// The instructions of one round, with inner loops unrolled.
     size: u32,
     /// The conditions that are tested in every round, and end the loop.
-    exits: SmallVec<[Value; MOST_EXITS]>,
+    exits: SmallVec<[Value; MAX_EXITS]>,
     breaks: u32,
     has_regions: bool,
     /// Whether a loop within it stays. Its own rounds then cost little.
@@ -124,7 +124,7 @@ impl Survey {
                     }
                     _ => Value::NONE,
                 };
-                if condition != Value::NONE && start(target) <= start(region) && facts.exits.len() < MOST_EXITS {
+                if condition != Value::NONE && start(target) <= start(region) && facts.exits.len() < MAX_EXITS {
                     facts.exits.push(condition);
                 }
             }

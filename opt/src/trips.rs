@@ -4,7 +4,7 @@ use gcnc_ir::{FloatControls, Function, Op, Value, fold};
 use smallvec::SmallVec;
 
 /// The most values that a break's condition may depend on.
-const MOST_STEPS: usize = 24;
+const MAX_STEPS: usize = 24;
 
 /// A value that the condition depends on, and its bits in the current round.
 struct Step {
@@ -27,7 +27,7 @@ struct Slice<'a, F> {
     function: &'a Function,
     header: Value,
     known: F,
-    steps: SmallVec<[Step; MOST_STEPS]>,
+    steps: SmallVec<[Step; MAX_STEPS]>,
 }
 
 /// How many full rounds the loop at `header` makes before `condition` holds, if that is at most `limit`.
@@ -63,7 +63,7 @@ pub fn count(
         if steps[goal].bits != 0 {
             return Some(round);
         }
-        let before: SmallVec<[u64; MOST_STEPS]> = steps.iter().map(|step| step.bits).collect();
+        let before: SmallVec<[u64; MAX_STEPS]> = steps.iter().map(|step| step.bits).collect();
         for phi in steps.iter_mut().filter(|step| step.kind == Kind::Phi) {
             phi.bits = before[usize::from(phi.operands[0])];
         }
@@ -78,7 +78,7 @@ impl<F: Fn(Value) -> Option<u64>> Slice<'_, F> {
         }
         let mut step = Step { value, bits: 0, operands: [0; 3], kind: Kind::Fixed };
         match ((self.known)(value), self.function.op(value)) {
-            _ if depth + self.steps.len() >= MOST_STEPS => return None,
+            _ if depth + self.steps.len() >= MAX_STEPS => return None,
             (Some(bits), _) => step.bits = bits,
             (None, Op::Phi) if self.function.phis(self.header).any(|phi| phi == value) => {
                 (step.kind, step.bits) = (Kind::Phi, (self.known)(self.function.operand(value, 0))?);

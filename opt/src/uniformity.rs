@@ -7,11 +7,11 @@ use crate::reset;
 use gcnc_ir::{Builtin, Function, Op, ReducedLanes, Reduction, Region, Value};
 
 /// How often a loop is walked before all its phis and loops are taken to diverge, which keeps the time linear.
-const MOST_WALKS: u32 = 8;
+const MAX_WALKS: u32 = 8;
 
 /// How a value is spread over the lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Spread {
+pub enum Divergence {
     /// It is uniform, and computed once for the wave.
     #[default]
     Scalar,
@@ -31,7 +31,7 @@ struct RegionFacts {
 /// The result of the analysis.
 #[derive(Debug, Default)]
 pub struct Uniformity {
-    spreads: Vec<Spread>,
+    spreads: Vec<Divergence>,
     regions: Vec<RegionFacts>,
     /// For each open region, one more than the depth of the innermost divergent one up to it.
     waiting_depths: Vec<u32>,
@@ -40,7 +40,7 @@ pub struct Uniformity {
 impl Uniformity {
     /// How a value is spread. A break is divergent if its lanes must wait for others.
     #[inline]
-    pub fn spread(&self, value: Value) -> Spread {
+    pub fn divergence(&self, value: Value) -> Divergence {
         self.spreads[value.index()]
     }
 
@@ -52,8 +52,8 @@ impl Uniformity {
 
     /// Analyses the instructions in `order`. `is_scalar` says whether a value, whose operands are uniform
     /// and at worst so spread, belongs on the scalar unit.
-    pub fn run(&mut self, function: &Function, order: &[Value], is_scalar: impl Fn(Value, Spread) -> bool) {
-        reset(&mut self.spreads, function.value_count(), Spread::Scalar);
+    pub fn run(&mut self, function: &Function, order: &[Value], is_scalar: impl Fn(Value, Divergence) -> bool) {
+        reset(&mut self.spreads, function.value_count(), Divergence::Scalar);
         reset(&mut self.regions, function.region_count(), RegionFacts::default());
         self.waiting_depths.clear();
         let (mut position, mut outermost, mut walks, mut is_stale) = (0, None, 0, false);
@@ -63,32 +63,36 @@ impl Uniformity {
             position += 1;
             let op = function.op(value);
             let worst = match *function.operands(value) {
-                [a, b] => self.spread(a).max(self.spread(b)),
-                ref others => others.iter().fold(Spread::Scalar, |worst, &operand| worst.max(self.spread(operand))),
+                [a, b] => self.divergence(a).max(self.divergence(b)),
+                ref others => {
+                    others.iter().fold(Divergence::Scalar, |worst, &operand| worst.max(self.divergence(operand)))
+                }
             };
             let spread = match op {
-                Op::Alu(_) if worst == Spread::Divergent => worst,
-                Op::Phi if ended.map_or(walks >= MOST_WALKS, |region| self.is_divergent(region)) => Spread::Divergent,
+                Op::Alu(_) if worst == Divergence::Divergent => worst,
+                Op::Phi if ended.map_or(walks >= MAX_WALKS, |region| self.is_divergent(region)) => {
+                    Divergence::Divergent
+                }
                 Op::If(region) | Op::Block(region) | Op::Loop(region) => {
                     if op == Op::Loop(region) {
                         outermost = outermost.or(Some((region, position - 1)));
-                        self.regions[region.index()].is_divergent |= walks >= MOST_WALKS;
+                        self.regions[region.index()].is_divergent |= walks >= MAX_WALKS;
                     }
                     ended = None;
-                    self.enter(region, worst == Spread::Divergent);
+                    self.enter(region, worst == Divergence::Divergent);
                     worst
                 }
                 Op::Break(target, _) => {
                     let facts = &mut self.regions[target.index()];
                     let passes_waiting = self.waiting_depths.last().is_some_and(|&depth| depth > facts.depth + 1);
-                    if worst == Spread::Divergent || passes_waiting {
+                    if worst == Divergence::Divergent || passes_waiting {
                         let is_loop = function.op(function.region(target).begin) == Op::Loop(target);
                         is_stale |= is_loop && !facts.is_divergent;
                         facts.is_divergent = true;
                         let depth = facts.depth;
                         let shallower = self.waiting_depths[depth as usize..].iter_mut();
                         shallower.take_while(|waiting| **waiting <= depth).for_each(|waiting| *waiting = depth + 1);
-                        Spread::Divergent
+                        Divergence::Divergent
                     } else {
                         worst
                     }
@@ -119,7 +123,7 @@ impl Uniformity {
 
     fn has_stale_phi(&self, function: &Function, region: Region) -> bool {
         let header = function.region(region).begin;
-        function.phis(header).any(|phi| self.spread(function.operand(phi, 1)) > self.spread(phi))
+        function.phis(header).any(|phi| self.divergence(function.operand(phi, 1)) > self.divergence(phi))
     }
 
     #[inline]
@@ -127,9 +131,9 @@ impl Uniformity {
         &self,
         function: &Function,
         value: Value,
-        worst: Spread,
-        is_scalar: impl Fn(Value, Spread) -> bool,
-    ) -> Spread {
+        worst: Divergence,
+        is_scalar: impl Fn(Value, Divergence) -> bool,
+    ) -> Divergence {
         use Builtin::*;
         match function.op(value) {
             Op::Builtin(BaseVertex | BaseInstance | DrawIndex | GroupId(_) | GroupCount(_) | SubgroupId)
@@ -139,23 +143,25 @@ impl Uniformity {
             | Op::Clock
             | Op::Ballot
             | Op::ReadFirst
-            | Op::Reduce(Reduction { lanes: ReducedLanes::Cluster(64), .. }) => Spread::Scalar,
+            | Op::Reduce(Reduction { lanes: ReducedLanes::Cluster(64), .. }) => Divergence::Scalar,
             Op::Shuffle | Op::QuadShuffle(_) => {
                 let operands = function.operands(value);
-                match (self.spread(operands[0]), operands.get(1).map(|&lane| self.spread(lane))) {
-                    (Spread::Divergent, Some(Spread::Scalar | Spread::Uniform)) => Spread::Scalar,
+                match (self.divergence(operands[0]), operands.get(1).map(|&lane| self.divergence(lane))) {
+                    (Divergence::Divergent, Some(Divergence::Scalar | Divergence::Uniform)) => Divergence::Scalar,
                     (shuffled, _) => shuffled,
                 }
             }
-            Op::LoadElement(_) if matches!(function.op(function.operand(value, 0)), Op::Array(_)) => Spread::Divergent,
-            Op::Image(texture) | Op::Texture(texture) if texture.writes() => Spread::Divergent,
-            Op::Builtin(_) | Op::IsHelper | Op::Input(_) | Op::Interpolate(_) | Op::Atomic(..) => Spread::Divergent,
+            Op::LoadElement(_) if matches!(function.op(function.operand(value, 0)), Op::Array(_)) => {
+                Divergence::Divergent
+            }
+            Op::Image(texture) | Op::Texture(texture) if texture.writes() => Divergence::Divergent,
+            Op::Builtin(_) | Op::IsHelper | Op::Input(_) | Op::Interpolate(_) | Op::Atomic(..) => Divergence::Divergent,
             Op::InputAtVertex(..) | Op::QuadAny | Op::InverseBallot | Op::CountBelow | Op::Reduce(_) => {
-                Spread::Divergent
+                Divergence::Divergent
             }
             Op::Phi | Op::Extract(_) => worst,
-            _ if worst < Spread::Divergent && is_scalar(value, worst) => Spread::Scalar,
-            _ => worst.max(Spread::Uniform),
+            _ if worst < Divergence::Divergent && is_scalar(value, worst) => Divergence::Scalar,
+            _ => worst.max(Divergence::Uniform),
         }
     }
 }

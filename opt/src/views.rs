@@ -1,7 +1,7 @@
 //! Private arrays that are only a copy of memory that never changes. Their elements are read where they came from.
 
 use crate::arrays::choice_count;
-use gcnc_ir::{Access, AccessFlags, Alu, Builder, Element, Function, Op, Type, Value};
+use gcnc_ir::{Access, AccessFlags, Alu, ArrayAccess, Builder, Function, Op, Type, Value};
 
 /// The most elements that are looked at for all the loads from one array, for each of its words.
 const MAX_CHECKS_PER_WORD: usize = 64;
@@ -41,11 +41,11 @@ impl View {
         Some(view)
     }
 
-    fn offset(&self, element: Element, choice: u32) -> Option<u32> {
+    fn offset(&self, element: ArrayAccess, choice: u32) -> Option<u32> {
         *self.offsets.get((element.first + choice * element.stride) as usize)?
     }
 
-    fn start_and_step(&self, element: Element, choices: u32) -> Option<(u32, u32)> {
+    fn start_and_step(&self, element: ArrayAccess, choices: u32) -> Option<(u32, u32)> {
         let start = self.offset(element, 0)?;
         Some((start, if choices > 1 { self.offset(element, 1)?.checked_sub(start)? } else { 0 }))
     }

@@ -26,7 +26,7 @@ use crate::{
 use file::RegisterFile;
 use gcnc_machine::{
     code::{Code, SourceLoc},
-    function::{Bank, BlockId, InstFlags, InstId, MachineFunction, MachineInst, Op, Part, VReg},
+    function::{Bank, BlockId, Element, InstFlags, InstId, MachineFunction, MachineInst, Op, VReg},
     isa::{Class, Inst, Operand, Reg},
     target::Target,
 };
@@ -137,7 +137,7 @@ impl<'a> Assigner<'a> {
             assigner.assign_block(block)?;
         }
         assigner.resolve_labels();
-        assigner.number_wave_vgprs();
+        assigner.number_linear_vgprs();
         Ok(())
     }
 
@@ -271,21 +271,21 @@ impl<'a> Assigner<'a> {
     }
 
     /// What dword `offset` of `part` is, if it is defined.
-    fn source(&self, part: Part, offset: u8) -> Option<Source> {
+    fn source(&self, part: Element, offset: u8) -> Option<Source> {
         let of = |reg: Reg| Source::Reg(reg.index() + u16::from(offset));
         Some(match part {
-            Part::Value(value) => of(self.registers(value)),
-            Part::Const(bits) => Source::Const(bits),
-            Part::Const64(inline) => Source::Const((inline.bits(Class::B64) >> (32 * offset)) as u32),
-            Part::Hole(_) | Part::Fixed(Operand::Off) => return None,
-            Part::Fixed(Operand::Reg(reg)) => of(reg),
-            Part::Fixed(operand) => Source::Other(operand),
-            Part::Wave(number) => of(self.wave_vgprs(number, 1)),
+            Element::Value(value) => of(self.registers(value)),
+            Element::Const(bits) => Source::Const(bits),
+            Element::Const64(inline) => Source::Const((inline.bits(Class::B64) >> (32 * offset)) as u32),
+            Element::Hole(_) | Element::Fixed(Operand::Off) => return None,
+            Element::Fixed(Operand::Reg(reg)) => of(reg),
+            Element::Fixed(operand) => Source::Other(operand),
+            Element::Linear(number) => of(self.linear_vgprs(number, 1)),
         })
     }
 
     /// Adds the moves that put `part` in `to`.
-    fn copy_part(&mut self, to: Reg, part: Part) {
+    fn copy_part(&mut self, to: Reg, part: Element) {
         for offset in 0..to.dwords() {
             if let Some(from) = self.source(part, offset) {
                 self.copy.push(to.index() + u16::from(offset), from);

@@ -15,7 +15,7 @@ mod solve;
 use crate::trace::Trace;
 use gcnc_machine::{
     code::Code,
-    function::{Bank, BlockId, InstId, MachineFunction, Op, Part, VReg},
+    function::{Bank, BlockId, Element, InstId, MachineFunction, Op, VReg},
     isa::{Class, InstError, Modifiers, Opcode, Operand, Reg},
     target::Target,
 };
@@ -187,7 +187,7 @@ fn error_in(block: BlockId, fault: Fault) -> CheckError {
 
 /// Names the dwords of parts. A value that is only a constant goes by the constant, since it may be made again.
 struct Symbols {
-    constants: Vec<Option<Part>>,
+    constants: Vec<Option<Element>>,
 }
 
 impl Symbols {
@@ -196,7 +196,7 @@ impl Symbols {
         for inst in function.insts.iter().filter(|inst| inst.modifiers == Modifiers::NONE) {
             if let Op::Copy | Op::Machine(Opcode::s_mov_b32 | Opcode::s_mov_b64 | Opcode::v_mov_b32) = inst.op
                 && let ([result], [source]) = (function.results(inst), function.operands(inst))
-                && let (Part::Value(value), Part::Const(_) | Part::Const64(_)) = (result.part, source.part)
+                && let (Element::Value(value), Element::Const(_) | Element::Const64(_)) = (result.part, source.part)
                 && result.dwords == source.dwords
             {
                 constants[value.index()] = Some(source.part);
@@ -205,18 +205,18 @@ impl Symbols {
         Self { constants }
     }
 
-    fn is_constant(&self, part: Part) -> bool {
+    fn is_constant(&self, part: Element) -> bool {
         part.value().is_some_and(|value| self.constants[value.index()].is_some())
     }
 
     /// `None` if the part is undefined, or is a register.
-    fn of(&self, part: Part, dword: u8) -> Option<Symbol> {
+    fn of(&self, part: Element, dword: u8) -> Option<Symbol> {
         match part.value().and_then(|value| self.constants[value.index()]).unwrap_or(part) {
-            Part::Value(value) => Some(Symbol::Value(value, dword)),
-            Part::Const(bits) => Some(Symbol::Const(bits)),
-            Part::Const64(inline) => constant_dword(Operand::Inline(inline), 2, dword),
-            Part::Fixed(operand) => constant_dword(operand, 1, dword),
-            Part::Hole(_) | Part::Wave(_) => None,
+            Element::Value(value) => Some(Symbol::Value(value, dword)),
+            Element::Const(bits) => Some(Symbol::Const(bits)),
+            Element::Const64(inline) => constant_dword(Operand::Inline(inline), 2, dword),
+            Element::Fixed(operand) => constant_dword(operand, 1, dword),
+            Element::Hole(_) | Element::Linear(_) => None,
         }
     }
 }

@@ -122,7 +122,7 @@ pub struct Limits {
     inputs: Pressure,
     /// The most waves that LDS leaves room for.
     waves: u32,
-    wave_vgprs: i32,
+    linear_vgprs: i32,
 }
 
 impl Limits {
@@ -130,10 +130,10 @@ impl Limits {
         let shader = &function.info.shader;
         let lanes = shader.workgroup_size.iter().fold(1u32, |lanes, &size| lanes.saturating_mul(size.max(1)));
         let fewest_waves = target.min_waves(lanes);
-        let wave_vgprs = i32::from(function.wave_vgprs);
+        let linear_vgprs = i32::from(function.linear_vgprs);
         let mut hard = Pressure::new(
             target.max_sgprs(fewest_waves) as i32 - SPARE_SGPRS,
-            target.max_vgprs(fewest_waves) as i32 - wave_vgprs,
+            target.max_vgprs(fewest_waves) as i32 - linear_vgprs,
         );
         let mut inputs = Pressure::new(function.info.input_sgprs.into(), function.info.input_vgprs.into());
         for argument in &function.arguments {
@@ -144,19 +144,19 @@ impl Limits {
             hard = hard.min(tiny_limit(function, inputs));
         }
         let waves = target.occupancy(1, 1, shader.lds_bytes, lanes).waves;
-        Self { target, hard, inputs, waves, wave_vgprs }
+        Self { target, hard, inputs, waves, linear_vgprs }
     }
 
     /// Sets `count` more VGPRs aside for the whole wave.
-    pub fn reserve_wave_vgprs(&mut self, count: i32) {
-        self.wave_vgprs += count;
+    pub fn reserve_linear_vgprs(&mut self, count: i32) {
+        self.linear_vgprs += count;
         self.hard[Bank::Vgpr] -= count;
     }
 
     /// The most registers that leave room for `waves`.
     pub fn allowance(&self, waves: u32) -> Pressure {
         let (sgprs, vgprs) = (self.target.max_sgprs(waves) as i32, self.target.max_vgprs(waves) as i32);
-        Pressure::new(sgprs, vgprs - self.wave_vgprs).min(self.hard)
+        Pressure::new(sgprs, vgprs - self.linear_vgprs).min(self.hard)
     }
 
     /// The most waves that `pressure` leaves room for.

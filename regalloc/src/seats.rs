@@ -11,7 +11,7 @@ use crate::{
     reset,
 };
 use gcnc_machine::{
-    function::{Bank, BlockId, Constraints, InstFlags, MachineFunction, MachineInst, Op, Part, Slot, VReg, lists},
+    function::{Bank, BlockId, Constraints, Element, InstFlags, MachineFunction, MachineInst, Op, Slot, VReg, lists},
     isa::{Class, Format, Modifiers, Opcode, Unit},
     target::Target,
 };
@@ -161,7 +161,7 @@ impl Seats {
         }
         let row = SeatId(NonZeroU32::new(seat.0.get() - u32::from(anchor.offset))?);
         let is_free_for = |slot: &Slot| match self.seats[row.plus(slot.offset).index()].value {
-            Some(later) if slot.part == Part::Value(later) => true,
+            Some(later) if slot.part == Element::Value(later) => true,
             _ if slot.bank() == Bank::Vgpr && !slot.dies() => false,
             later => later.is_none_or(|later| self.wishes[later.index()].is_passed),
         };
@@ -315,7 +315,7 @@ impl Seats {
 /// The dying operand whose register the result must take for `inst` to have a shorter encoding, if there is one.
 #[inline]
 pub fn reusable_operand<'a>(inst: &MachineInst, operands: &'a [Slot], target: Target) -> Option<&'a Slot> {
-    let is_literal = |slot: &Slot| matches!(slot.part, Part::Const(bits) if !(-16..=64).contains(&(bits as i32)));
+    let is_literal = |slot: &Slot| matches!(slot.part, Element::Const(bits) if !(-16..=64).contains(&(bits as i32)));
     let reused = match (inst.opcode()?, operands) {
         (Opcode::v_fma_f32, _) if !Opcode::v_fmac_f32.is_on(target) => return None,
         (Opcode::v_mad_f32 | Opcode::v_fma_f32, [a, b, addend]) => {

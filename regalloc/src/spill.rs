@@ -13,7 +13,7 @@ mod rewrite;
 
 use crate::{loops::Loops, pressure::Limits};
 use gcnc_machine::function::{
-    Bank, BlockId, Constraints, InstFlags, InstId, MachineFunction, Op, Part, PhiInput, VReg,
+    Bank, BlockId, Constraints, Element, InstFlags, InstId, MachineFunction, Op, PhiInput, VReg,
 };
 
 /// How many SGPRs one VGPR holds.
@@ -49,7 +49,7 @@ impl SpillArea {
     }
 
     /// The VGPRs whose lanes hold SGPRs, and a last one through which the others pass to scratch.
-    pub fn wave_vgprs(&self) -> u32 {
+    pub fn linear_vgprs(&self) -> u32 {
         self.slots[Bank::Sgpr as usize].min(self.lane_slots + 1).div_ceil(LANES)
     }
 
@@ -104,7 +104,7 @@ impl Spiller<'_> {
         limit[Bank::Vgpr] -= lane_vgprs + 1;
         self.demote_phis(limit)?;
         self.spill(Bank::Sgpr, limit[Bank::Sgpr])?;
-        limits.reserve_wave_vgprs(self.area.wave_vgprs() as i32);
+        limits.reserve_linear_vgprs(self.area.linear_vgprs() as i32);
         Ok(())
     }
 
@@ -126,15 +126,15 @@ impl Spiller<'_> {
     }
 
     /// The descriptor, if `dwords` slots of `bank` from `slot` on reach into scratch.
-    fn descriptor(&self, bank: Bank, slot: u32, dwords: u8) -> Result<Part, NeedsScratch> {
+    fn descriptor(&self, bank: Bank, slot: u32, dwords: u8) -> Result<Element, NeedsScratch> {
         if bank == Bank::Sgpr && slot + u32::from(dwords) <= self.area.lane_slots {
-            return Ok(Part::OFF);
+            return Ok(Element::OFF);
         }
-        self.function.scratch.map(Part::Value).ok_or(NeedsScratch)
+        self.function.scratch.map(Element::Value).ok_or(NeedsScratch)
     }
 
     /// Makes an instruction that stores `part`, which stands for `value`, at `slot`.
-    fn store(&mut self, value: VReg, part: Part, slot: u32) -> Result<InstId, NeedsScratch> {
+    fn store(&mut self, value: VReg, part: Element, slot: u32) -> Result<InstId, NeedsScratch> {
         let class = self.function.class(value);
         let descriptor = self.descriptor(class.bank, slot, class.dwords())?;
         let place = if class.bank == Bank::Vgpr { Constraints::IN_VGPRS } else { Constraints::IN_SGPRS };
@@ -147,7 +147,7 @@ impl Spiller<'_> {
         let class = self.function.class(value);
         let descriptor = self.descriptor(class.bank, slot, class.dwords())?;
         // SGPRs come back one by one, and each needs the descriptor.
-        let is_early = class.bank == Bank::Sgpr && descriptor != Part::OFF;
+        let is_early = class.bank == Bank::Sgpr && descriptor != Element::OFF;
         let constraints = if is_early { Constraints::EARLY_CLOBBER } else { Constraints::empty() };
         let mut reload = self.function.pseudo(Op::Reload(slot), InstFlags::empty());
         Ok(reload.results_with(&[value.into()], constraints).operand(descriptor).id())

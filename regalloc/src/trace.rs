@@ -22,7 +22,7 @@ pub struct Trace {
     /// The label of each block.
     pub labels: Vec<Label>,
     /// The index of the first whole-wave VGPR, if there is any.
-    pub first_wave_vgpr: Option<u16>,
+    pub first_linear_vgpr: Option<u16>,
 }
 
 impl Trace {
@@ -30,7 +30,7 @@ impl Trace {
         self.insts.clear();
         self.block_ends.clear();
         self.labels.clear();
-        self.first_wave_vgpr = None;
+        self.first_linear_vgpr = None;
     }
 
     pub fn note(&mut self, id: InstId, index: usize, long_form: Inst) {

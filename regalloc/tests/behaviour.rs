@@ -2,7 +2,7 @@
 
 use gcnc_machine::{
     code::{Code, Condition},
-    function::{BlockId, Edge, Exit, InstFlags, MachineFunction, Part, RegClass, VReg},
+    function::{BlockId, Edge, Element, Exit, InstFlags, MachineFunction, RegClass, VReg},
     isa::{Flags, Modifiers, Opcode, Opcode::*, Reg},
     target::Target,
 };
@@ -31,7 +31,7 @@ impl Shader {
         Self { function, buffer, x, y }
     }
 
-    fn op(&mut self, opcode: Opcode, class: RegClass, operands: &[Part]) -> VReg {
+    fn op(&mut self, opcode: Opcode, class: RegClass, operands: &[Element]) -> VReg {
         let result = self.function.new_value(class);
         let mut inst = self.function.inst(opcode);
         inst.result(result);
@@ -46,7 +46,7 @@ impl Shader {
     fn load(&mut self, offset: i32, flags: InstFlags) -> VReg {
         let result = self.function.new_value(RegClass::VGPR);
         let mut inst = self.function.inst(buffer_load_dword);
-        inst.result(result).operand(self.buffer).operand(Part::OFF).operand(Part::Const(0));
+        inst.result(result).operand(self.buffer).operand(Element::OFF).operand(Element::Const(0));
         inst.modifiers(Modifiers::immediate(offset % 4096)).flags(flags);
         result
     }
@@ -54,9 +54,9 @@ impl Shader {
     fn store(&mut self, data: &[VReg]) {
         let opcode =
             [buffer_store_dword, buffer_store_dwordx2, buffer_store_dwordx3, buffer_store_dwordx4][data.len() - 1];
-        let data: Vec<Part> = data.iter().map(|&value| value.into()).collect();
+        let data: Vec<Element> = data.iter().map(|&value| value.into()).collect();
         let mut inst = self.function.inst(opcode);
-        inst.operand(self.buffer).operand(Part::OFF).operand(Part::Const(0)).vector_operands(&data);
+        inst.operand(self.buffer).operand(Element::OFF).operand(Element::Const(0)).vector_operands(&data);
     }
 
     fn allocate(mut self) -> (Result<Outcome, Error>, Code, MachineFunction) {
@@ -84,8 +84,8 @@ impl Shader {
     /// Makes `count` SGPRs with `opcode`, and only then uses them.
     fn hold_sgprs(&mut self, count: u32, opcode: Opcode) {
         let values: Vec<VReg> =
-            (0..count).map(|index| self.op(opcode, RegClass::SGPR, &[Part::Const(index)])).collect();
-        values.into_iter().for_each(|value| self.function.copy(&[Part::M0], &[value.into()]));
+            (0..count).map(|index| self.op(opcode, RegClass::SGPR, &[Element::Const(index)])).collect();
+        values.into_iter().for_each(|value| self.function.copy(&[Element::M0], &[value.into()]));
     }
 }
 
@@ -131,12 +131,12 @@ fn a_loop_counter_needs_no_copy() {
     let [header, exit] = [(); 2].map(|()| shader.function.new_block());
     let sum = shader.function.phi(header, RegClass::VGPR);
     shader.function.phi_input(sum, BlockId(0), header, shader.x);
-    shader.function.set_exit(Exit::Jump(Edge::with_lanes(header)));
+    shader.function.set_exit(Exit::Jump(Edge::logical(header)));
     shader.function.begin_block(header);
     let next = shader.valu(v_add_f32, &[sum, shader.y]);
     let mask = shader.op(v_cmp_lt_f32, RegClass::MASK, &[next.into(), shader.y.into()]);
     shader.function.phi_input(sum, header, header, next);
-    shader.function.branch_on_mask(mask, Edge::with_lanes(header), Edge::with_lanes(exit));
+    shader.function.branch_on_mask(mask, Edge::logical(header), Edge::logical(exit));
     shader.function.begin_block(exit);
     shader.store(&[next]);
     assert_eq!(shader.opcodes(), [v_add_f32, v_cmp_lt_f32, buffer_store_dword]);
@@ -152,15 +152,15 @@ fn the_arms_of_a_divergent_branch_share_the_phis_register() {
     shader.function.lane_exit_where(mask, true, then);
     shader.function.lane_exit_where(mask, false, merge);
     let saved = shader.op(s_and_saveexec_b64, RegClass::MASK, &[mask.into()]);
-    let (taken, otherwise) = (Edge::wave(merge), Edge::wave(then));
+    let (taken, otherwise) = (Edge::linear(merge), Edge::linear(then));
     shader.function.set_exit(Exit::Branch { condition: Condition::ExecZero, taken, otherwise });
     shader.function.begin_block(then);
     let root = shader.valu(v_sqrt_f32, &[shader.x]);
     shader.function.phi_input(phi, then, merge, root);
     shader.function.lane_exit(merge);
-    shader.function.set_exit(Exit::Jump(Edge::wave(merge)));
+    shader.function.set_exit(Exit::Jump(Edge::linear(merge)));
     shader.function.begin_block(merge);
-    shader.function.inst(s_mov_b64).result(Part::EXEC).operand(saved);
+    shader.function.inst(s_mov_b64).result(Element::EXEC).operand(saved);
     shader.store(&[phi]);
     assert_eq!(shader.opcodes(), [v_cmp_lt_f32, s_and_saveexec_b64, v_sqrt_f32, s_mov_b64, buffer_store_dword]);
 }
@@ -236,14 +236,14 @@ fn phis_that_one_load_fills_lie_side_by_side() {
     let mut shader = Shader::new();
     let [then, merge] = [(); 2].map(|()| shader.function.new_block());
     let phis = [(); 3].map(|()| shader.function.phi(merge, RegClass::VGPR));
-    phis.iter().for_each(|&phi| shader.function.phi_input(phi, BlockId(0), merge, Part::Const(0)));
+    phis.iter().for_each(|&phi| shader.function.phi_input(phi, BlockId(0), merge, Element::Const(0)));
     let mask = shader.op(v_cmp_lt_f32, RegClass::MASK, &[shader.x.into(), shader.y.into()]);
-    shader.function.branch_on_mask(mask, Edge::with_lanes(then), Edge::with_lanes(merge));
+    shader.function.branch_on_mask(mask, Edge::logical(then), Edge::logical(merge));
     shader.function.begin_block(then);
-    let loaded = [(); 3].map(|()| Part::Value(shader.function.new_value(RegClass::VGPR)));
+    let loaded = [(); 3].map(|()| Element::Value(shader.function.new_value(RegClass::VGPR)));
     shader.function.inst(ds_read_b96).results(&loaded).operand(shader.y);
     phis.iter().rev().zip(loaded).for_each(|(&phi, value)| shader.function.phi_input(phi, then, merge, value));
-    shader.function.set_exit(Exit::Jump(Edge::with_lanes(merge)));
+    shader.function.set_exit(Exit::Jump(Edge::logical(merge)));
     shader.function.begin_block(merge);
     phis.into_iter().chain([shader.y]).for_each(|value| shader.store(&[value]));
     assert!(shader.code().insts.iter().all(|inst| inst.opcode != v_mov_b32 || !inst.operands[0].is_vgpr()));

@@ -4,7 +4,7 @@ use super::{Builder, Home, Result, Scalar, Type, Value, require};
 use gcnc_ir::{self as ir, Access, AccessFlags, AtomicOp, Barrier, ResourceKind, builder::Components};
 
 /// The most bytes of push constants, and of shared memory, on any chip.
-const MOST_BYTES: usize = 65_536;
+const MAX_BYTES: usize = 65_536;
 
 /// Where a descriptor is bound.
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +80,7 @@ impl Builder {
 
     /// The first `bytes` of the push constants.
     pub fn push_constants(&mut self, bytes: u32) -> Result<Memory> {
-        self.check_limit(bytes.into(), MOST_BYTES, "bytes of push constants")?;
+        self.check_limit(bytes.into(), MAX_BYTES, "bytes of push constants")?;
         self.module.push_constant_bytes = self.module.push_constant_bytes.max(bytes.next_multiple_of(4));
         let base = self.inner.instruction(ir::Op::PushConstants, ir::Type::PUSH_CONSTANTS, &[]);
         Ok(Memory { home: self.here(), base, start: 0, bytes: Some(bytes), is_writable: false })
@@ -90,7 +90,7 @@ impl Builder {
     pub fn shared_memory(&mut self, bytes: u32) -> Result<Memory> {
         self.require_stage(ir::Stage::Compute, "shared memory")?;
         let start = self.module.shared_bytes.next_multiple_of(16);
-        self.check_limit(u64::from(start) + u64::from(bytes), MOST_BYTES, "bytes of shared memory")?;
+        self.check_limit(u64::from(start) + u64::from(bytes), MAX_BYTES, "bytes of shared memory")?;
         self.module.shared_bytes = start + bytes;
         let base = self.inner.instruction(ir::Op::Shared, ir::Type::SHARED, &[]);
         Ok(Memory { home: self.here(), base, start, bytes: Some(bytes), is_writable: true })

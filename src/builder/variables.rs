@@ -90,10 +90,10 @@ impl Builder {
         &mut self,
         array: Array,
         index: Value,
-    ) -> Result<(ir::Value, impl Iterator<Item = ir::Element> + use<>)> {
+    ) -> Result<(ir::Value, impl Iterator<Item = ir::ArrayAccess> + use<>)> {
         self.check_home(array.home, "an array")?;
         let index = self.integers(index, 1, "an index")?[0];
         let stride = array.element.components() as u32;
-        Ok((index, (0..stride).map(move |first| ir::Element { first, stride })))
+        Ok((index, (0..stride).map(move |first| ir::ArrayAccess { first, stride })))
     }
 }

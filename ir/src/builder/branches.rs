@@ -12,16 +12,16 @@ use crate::{Alu, Domain, Domains, Op, Region, Type, Value};
 use smallvec::SmallVec;
 
 /// The most that both sides may weigh together to become selects. A divergent `if` costs three to five instructions.
-const MOST_SPECULATED_WEIGHT: u32 = 24;
+const MAX_SPECULATED_WEIGHT: u32 = 24;
 
 /// The most selects that are worth saving those instructions.
-const MOST_EXTRA_SELECTS: usize = 4;
+const MAX_EXTRA_SELECTS: usize = 4;
 
 /// How many early exits from one block become nested `if`s. Each holds a lane mask until the block ends.
-const MOST_EARLY_EXITS: u8 = 6;
+const MAX_EARLY_EXITS: u8 = 6;
 
 /// How many of the open regions are searched for an earlier test of a condition.
-const MOST_TESTS_RECALLED: usize = 6;
+const MAX_TESTS_RECALLED: usize = 6;
 
 /// A side of an `if` that has been built and undone.
 #[derive(Debug)]
@@ -59,7 +59,7 @@ impl Builder {
             return Some(op == Op::Const(1));
         }
         let (wanted, is_opposite) = split(condition);
-        self.frames.iter().rev().take(MOST_TESTS_RECALLED).find_map(|frame| {
+        self.frames.iter().rev().take(MAX_TESTS_RECALLED).find_map(|frame| {
             let (tested, was_opposite) = split(*self.func.operands(self.func.region(frame.region).begin).first()?);
             (tested == wanted).then_some(matches!(frame.kind, FrameKind::Then) ^ was_opposite ^ is_opposite)
         })
@@ -137,7 +137,7 @@ impl Builder {
         let depth = if let FrameKind::Rest(_, depth) = self.frames.last()?.kind { depth } else { 0 };
         let block = self.frames.len() - 1 - usize::from(depth);
         let is_exit = flow == Flow::Breaks(block) && matches!(self.frames[block].kind, FrameKind::Block);
-        (is_exit && depth < MOST_EARLY_EXITS).then_some(depth)
+        (is_exit && depth < MAX_EARLY_EXITS).then_some(depth)
     }
 
     /// The `If` and the `Else` of a region that is being built.
@@ -201,7 +201,7 @@ impl Builder {
         let mut inner = first.summary;
         inner.add(second.summary);
         let is_cheap =
-            inner.weight <= MOST_SPECULATED_WEIGHT && self.extra_selects(begin, &first, &second) <= MOST_EXTRA_SELECTS;
+            inner.weight <= MAX_SPECULATED_WEIGHT && self.extra_selects(begin, &first, &second) <= MAX_EXTRA_SELECTS;
         if !is_cheap && self.func.next(begin) == otherwise {
             self.swap_sides(frame.region, &mut first, &mut second);
         }

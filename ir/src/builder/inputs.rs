@@ -4,7 +4,7 @@ use super::Builder;
 use crate::{Alu, Axis, Builtin, Channel, Derivative, Interpolation, Op, SamplePoint, Type, Value};
 
 /// How many samples a driver's table of positions has room for.
-const MOST_SAMPLES: u32 = 16;
+const MAX_SAMPLES: u32 = 16;
 
 /// The barycentric coordinates at the pixel's centre, each with its rates of change along x and y.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +34,7 @@ impl Builder {
 
     /// A sample's offset from the pixel's centre. One that does not exist gives some offset.
     pub fn sample_offset(&mut self, sample: Value) -> [Value; 2] {
-        let sample = self.with_i32(Alu::And, sample, MOST_SAMPLES - 1);
+        let sample = self.with_i32(Alu::And, sample, MAX_SAMPLES - 1);
         [Axis::X, Axis::Y].map(|axis| {
             let position = self.instruction(Op::SamplePosition(axis), Type::F32, &[sample]);
             self.with_number(Alu::FAdd, position, -0.5)

@@ -1,7 +1,7 @@
 //! Loads and stores: constant offsets, and finding the store or the load that a load repeats.
 
 use super::Builder;
-use crate::{Access, Alu, Domain, Element, Op, Type, Value};
+use crate::{Access, Alu, ArrayAccess, Domain, Op, Type, Value};
 
 /// How many stores to other places a load looks past.
 const STORES_SEARCHED: usize = 24;
@@ -108,7 +108,8 @@ impl Builder {
         if let (Op::LoadElement(element) | Op::StoreElement(element), Some(index)) =
             (&mut op, self.index_of(operands[1]))
         {
-            *element = Element { first: element.first.saturating_add(index.saturating_mul(element.stride)), stride: 0 };
+            *element =
+                ArrayAccess { first: element.first.saturating_add(index.saturating_mul(element.stride)), stride: 0 };
             operands[1] = self.i32(0);
         }
         match (op, self.func.op(operands[0])) {

@@ -4,9 +4,9 @@ use crate::{Function, Op, Type, Value};
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
 
-const LEAST_CAPACITY: usize = 256;
+const MIN_CAPACITY: usize = 256;
 /// A guess is trusted up to here.
-const MOST_GUESSED_CAPACITY: usize = 1 << 16;
+const MAX_GUESSED_CAPACITY: usize = 1 << 16;
 
 /// An open-addressed table. It never deletes: a value that went out of scope is overwritten by its next equal.
 #[derive(Debug, Default)]
@@ -48,7 +48,7 @@ impl Numbering {
     /// Gives an empty table room for about `count` instructions, which spares it growing.
     pub fn expect(&mut self, count: usize) {
         if self.used == 0 {
-            let capacity = (2 * count).clamp(LEAST_CAPACITY, MOST_GUESSED_CAPACITY).next_power_of_two();
+            let capacity = (2 * count).clamp(MIN_CAPACITY, MAX_GUESSED_CAPACITY).next_power_of_two();
             self.buckets.resize(capacity, (0, Value::NONE));
         }
     }
@@ -88,7 +88,7 @@ impl Numbering {
 
     #[cold]
     fn grow(&mut self) {
-        let capacity = (self.buckets.len() * 4).max(LEAST_CAPACITY);
+        let capacity = (self.buckets.len() * 4).max(MIN_CAPACITY);
         self.spare.clear();
         self.spare.extend(self.buckets.drain(..).filter(|&(_, value)| value != Value::NONE));
         self.buckets.resize(capacity, (0, Value::NONE));

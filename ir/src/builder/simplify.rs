@@ -4,7 +4,7 @@ use super::Builder;
 use crate::{Alu, Op, ReducedLanes, Type, Value, fold};
 
 /// How deep rules may call on further rules.
-const MOST_RULE_DEPTH: u8 = 12;
+const MAX_RULE_DEPTH: u8 = 12;
 
 impl Builder {
     /// Also puts the operands into their canonical order: a constant last, else the older one first.
@@ -34,7 +34,7 @@ impl Builder {
         if commutes && (constants & 3 == 1 || constants & 3 == 0 && operands[0] > operands[1]) {
             operands.swap(0, 1);
         }
-        if self.rule_depth >= MOST_RULE_DEPTH {
+        if self.rule_depth >= MAX_RULE_DEPTH {
             return None;
         }
         self.rule_depth += 1;

@@ -100,9 +100,9 @@ pub enum Op {
         len: u32,
     },
     /// \[array, index\] Reads an element.
-    LoadElement(Element),
+    LoadElement(ArrayAccess),
     /// \[array, index, value\] Writes an element.
-    StoreElement(Element),
+    StoreElement(ArrayAccess),
 
     /// \[see [`TextureOperands`]\] An image operation. It gives a tuple, unless it is a store.
     Texture(Texture),
@@ -155,7 +155,7 @@ bitflags::bitflags! {
 
 /// Which element of an array is meant: `first + index * stride`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Element {
+pub struct ArrayAccess {
     /// The element for index 0.
     pub first: u32,
     /// The distance between indices; 0 if the index is constant.

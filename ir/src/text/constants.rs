@@ -5,7 +5,7 @@ use super::words::Word;
 use crate::{Type, fold};
 
 /// Integers from this magnitude on are more often masks than counts.
-const LEAST_HEXADECIMAL: u64 = 1 << 16;
+const MIN_HEXADECIMAL: u64 = 1 << 16;
 
 pub(super) fn spell(ty: Type, bits: u64) -> String {
     let number = fold::float(ty, bits);
@@ -14,7 +14,7 @@ pub(super) fn spell(ty: Type, bits: u64) -> String {
         _ if ty.is_float() && number.is_nan() => return format!("{bits:#x}:{ty}"),
         Type::F64 => format!("{number:?}"),
         Type::F16 | Type::F32 => format!("{:?}", number as f32),
-        _ if fold::signed(ty, bits).unsigned_abs() < LEAST_HEXADECIMAL => fold::signed(ty, bits).to_string(),
+        _ if fold::signed(ty, bits).unsigned_abs() < MIN_HEXADECIMAL => fold::signed(ty, bits).to_string(),
         _ => format!("{bits:#x}"),
     };
     if matches!(ty, Type::I32 | Type::F32) { digits } else { format!("{digits}:{ty}") }

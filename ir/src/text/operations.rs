@@ -4,7 +4,9 @@
 
 use super::scanner::{Parsed, Scanner};
 use super::words::{COMPONENTS, Word, flag_words, read_flag};
-use crate::{Access, Alu, AtomicOp, Axis, Barrier, Builtin, Channel, Derivative, Dim, Element, Op, Port, ReducedLanes};
+use crate::{
+    Access, Alu, ArrayAccess, AtomicOp, Axis, Barrier, Builtin, Channel, Derivative, Dim, Op, Port, ReducedLanes,
+};
 use crate::{Reduction, SamplePoint, Texture, TextureFlags, TextureMode};
 
 pub(super) fn spell(op: Op) -> String {
@@ -222,13 +224,13 @@ fn read_access(list: &mut Attributes<'_, '_>) -> Parsed<Access> {
     Ok(access)
 }
 
-fn spell_element(Element { first, stride }: Element) -> Vec<String> {
+fn spell_element(ArrayAccess { first, stride }: ArrayAccess) -> Vec<String> {
     let first = (first != 0).then(|| format!("first {first}"));
     first.into_iter().chain((stride != 1).then(|| format!("stride {stride}"))).collect()
 }
 
-fn read_element(list: &mut Attributes<'_, '_>) -> Parsed<Element> {
-    let mut element = Element { first: 0, stride: 1 };
+fn read_element(list: &mut Attributes<'_, '_>) -> Parsed<ArrayAccess> {
+    let mut element = ArrayAccess { first: 0, stride: 1 };
     while let Some(scanner) = list.try_next() {
         match scanner.keyed("first")? {
             Some(first) => element.first = first,

@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 pub(super) type Parsed<T> = Result<T, ParseError>;
 
 /// How much of the input an error repeats.
-const MOST_QUOTED_CHARS: usize = 40;
+const MAX_QUOTED_CHARS: usize = 40;
 
 /// What follows a sigil: `name`, `7`, `name.7` or `"any name".7`. The number only tells equal names apart.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -94,7 +94,7 @@ impl<'a> Scanner<'a> {
             (None, _) => "the end of the text".to_owned(),
             (Some('\n'), _) => "the end of the line".to_owned(),
             (Some(character), "") => format!("`{}`", character.escape_debug()),
-            (_, word) => format!("`{}`", &word[..word.len().min(MOST_QUOTED_CHARS)]),
+            (_, word) => format!("`{}`", &word[..word.len().min(MAX_QUOTED_CHARS)]),
         };
         self.error_at(self.position(), format!("expected {what}, found {found}"))
     }

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 /// The room that an array of descriptors gets if the shader does not say how long it is.
 const RUNTIME_ARRAY_ELEMENTS: u32 = 4096;
-const MOST_SETS: u32 = 256;
-pub const MOST_SET_BYTES: u32 = 1 << 30;
+const MAX_SETS: u32 = 256;
+pub const MAX_SET_BYTES: u32 = 1 << 30;
 
 /// Where a driver keeps the descriptors of one binding. In a combined image and sampler, the sampler follows the image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl Interface {
             };
         }
         for set in bindings.chunk_by_mut(|a, b| a.set == b.set) {
-            Error::check_limit("descriptor sets", u64::from(set[0].set) + 1, MOST_SETS)?;
+            Error::check_limit("descriptor sets", u64::from(set[0].set) + 1, MAX_SETS)?;
             self.sets.push(set[0].set);
             if pipeline.descriptors.iter().any(|place| place.set == set[0].set) {
                 place_as_given(set, &pipeline.descriptors)?;
@@ -106,7 +106,7 @@ fn pack(bindings: &mut [Binding]) -> Result<u32, Error> {
         for binding in bindings.iter_mut().filter(|binding| (binding.count > 16) == long) {
             binding.offset = end as u32;
             end += u64::from(binding.count) * u64::from(binding.stride);
-            Error::check_limit("bytes of descriptors in a set", end, MOST_SET_BYTES)?;
+            Error::check_limit("bytes of descriptors in a set", end, MAX_SET_BYTES)?;
         }
     }
     Ok(end as u32)
@@ -123,7 +123,7 @@ fn place_as_given(bindings: &mut [Binding], places: &[DescriptorPlace]) -> Resul
             (binding.offset, binding.stride) = (place.offset.saturating_add(start), place.stride);
             bytes = bytes.max(start + binding.kind.bytes());
             let end = u64::from(binding.offset) + u64::from(binding.count) * u64::from(binding.stride);
-            Error::check_limit("bytes of descriptors in a set", end, MOST_SET_BYTES)?;
+            Error::check_limit("bytes of descriptors in a set", end, MAX_SET_BYTES)?;
         }
         if (place.offset | place.stride) % 4 != 0 || both[0].count > 1 && place.stride < bytes {
             return Err(about(
@@ -155,7 +155,7 @@ fn check_apart(set: &[Binding], module: &Module) -> Result<(), Error> {
 
 /// Whether an element of `second`, which starts no earlier than `first`, meets one of `first`.
 fn overlap(first: &Binding, second: &Binding) -> bool {
-    let stride = if first.count > 1 { first.stride } else { MOST_SET_BYTES };
+    let stride = if first.count > 1 { first.stride } else { MAX_SET_BYTES };
     // Both strides are multiples of 4, so the places of `second` between the elements of `first` repeat after so many.
     let period = stride / 4;
     let starts = (0..second.count.min(period)).map(|element| second.offset - first.offset + element * second.stride);

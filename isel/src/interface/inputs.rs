@@ -10,7 +10,7 @@ use gcnc_machine::info::{
 use gcnc_machine::isa::Reg;
 
 const PRIMITIVE_ID_VGPR: u8 = 2;
-const MOST_INTERPOLANTS: u32 = 32;
+const MAX_INTERPOLANTS: u32 = 32;
 
 /// Unlike v1, this is not divided by a step rate that the driver would have to set.
 const INSTANCE_ID_VGPR: u8 = 3;
@@ -148,7 +148,7 @@ impl Interface {
         }
         output.info.input_vgprs = output.info.last_id_vgpr + 1;
         if module.stage == Stage::Fragment {
-            Error::check_limit("interpolants", needs.inputs.len() as u64, MOST_INTERPOLANTS)?;
+            Error::check_limit("interpolants", needs.inputs.len() as u64, MAX_INTERPOLANTS)?;
             self.lay_out_pixel_inputs(module, needs, pipeline.forced_ps_inputs, output);
         }
         Ok(())

@@ -5,7 +5,7 @@ use gcnc_ir::{Access, AccessFlags, Alu, Function, Op, Type, Value};
 use smallvec::SmallVec;
 
 /// How many instructions apart the accesses may stand.
-const MOST_DISTANCE: usize = 48;
+const MAX_DISTANCE: usize = 48;
 
 /// How deep in an offset's expression its alignment is looked for.
 const ALIGNMENT_DEPTH: u8 = 6;
@@ -62,7 +62,7 @@ fn straight_from(
 ) -> impl Iterator<Item = Value> {
     let is_straight = |op: Op| !op.is_control() && !matches!(op, Op::Nop | Op::Discard | Op::Demote);
     let others = std::iter::successors(Some(value), move |&value| Some(step(function, value))).skip(1);
-    others.take(MOST_DISTANCE).take_while(move |&other| is_straight(function.op(other)))
+    others.take(MAX_DISTANCE).take_while(move |&other| is_straight(function.op(other)))
 }
 
 impl Lower<'_> {

@@ -1,8 +1,8 @@
 //! Brings addresses into the forms that selection takes.
 
 use super::Lower;
-use crate::plan::MOST_GLOBAL_OFFSET;
-use gcnc_ir::{Access, Element, Op, Type, Value};
+use crate::plan::MAX_GLOBAL_OFFSET;
+use gcnc_ir::{Access, ArrayAccess, Op, Type, Value};
 
 impl Lower<'_> {
     pub(super) fn access(&mut self, value: Value, mut op: Op) -> Option<Value> {
@@ -16,7 +16,7 @@ impl Lower<'_> {
             _ => return self.load_whole_dword(value, *access),
         }
         // An address takes in its offset, all but a small constant.
-        let far = access.offset & !MOST_GLOBAL_OFFSET;
+        let far = access.offset & !MAX_GLOBAL_OFFSET;
         access.offset -= far;
         let (address, zero) = (ir!(self (IAdd base (Pack (IAdd offset far) 0))), ir!(self 0));
         let function = self.builder.function_mut();
@@ -48,7 +48,7 @@ impl Lower<'_> {
     }
 
     /// Keeps the index within its array, and makes the stride 1.
-    pub(super) fn element_access(&mut self, value: Value, element: Element) -> Option<Value> {
+    pub(super) fn element_access(&mut self, value: Value, element: ArrayAccess) -> Option<Value> {
         let [array, index] = [0, 1].map(|index| self.function().operand(value, index));
         let (Op::Array(len) | Op::Table { len, .. }) = self.function().op(array) else { return None };
         let first = element.first.min(len - 1);
@@ -58,7 +58,7 @@ impl Lower<'_> {
             Op::Table { .. } => ir!(self (IMul index {element.stride})),
             _ => ir!(self (IMul (UMin index last_index) {element.stride})),
         };
-        let element = Element { first, stride: 1 };
+        let element = ArrayAccess { first, stride: 1 };
         let function = self.builder.function_mut();
         let is_load = matches!(function.op(value), Op::LoadElement(_));
         function.set_op(value, if is_load { Op::LoadElement(element) } else { Op::StoreElement(element) });

@@ -13,14 +13,14 @@ use gcnc_opt::reset;
 use std::ops::Range;
 
 /// The largest constant that an access by address keeps beside the address. It is a mask.
-pub const MOST_GLOBAL_OFFSET: u32 = 0xFF;
+pub const MAX_GLOBAL_OFFSET: u32 = 0xFF;
 
 /// How many instructions early a scalar load, and a vector load, may be issued to join another.
 const SCALAR_WINDOW: usize = 192;
 const VECTOR_WINDOW: usize = 96;
 
 /// How many stores in a row are considered together.
-const MOST_STORES: usize = 64;
+const MAX_STORES: usize = 64;
 
 /// The memory that an access reaches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -147,7 +147,7 @@ impl Accesses {
         let run = self
             .members
             .get(start..)
-            .filter(|run| run.len() < MOST_STORES)?
+            .filter(|run| run.len() < MAX_STORES)?
             .iter()
             .filter(|member| member.key == first.key);
         let is_apart = |other: &Member| {

@@ -12,12 +12,12 @@ use gcnc_machine::target::Features;
 use smallvec::SmallVec;
 
 /// The most products in one sum, and the most recipes that wait for their values.
-const MOST_PRODUCTS: usize = 8;
-const MOST_PENDING: usize = 16;
+const MAX_PRODUCTS: usize = 8;
+const MAX_PENDING: usize = 16;
 
 /// The recipes that were settled by a later sum.
 #[derive(Default)]
-pub struct Chains(SmallVec<[(Value, Recipe); MOST_PENDING]>);
+pub struct Chains(SmallVec<[(Value, Recipe); MAX_PENDING]>);
 
 impl Chains {
     #[inline]
@@ -25,7 +25,7 @@ impl Chains {
         if let Some(index) = self.0.iter().position(|&(pending, _)| pending == value) {
             return Some(self.0.swap_remove(index).1);
         }
-        if alu == Alu::Or && facts.target.has(Features::PACKED) && self.0.len() < MOST_PENDING {
+        if alu == Alu::Or && facts.target.has(Features::PACKED) && self.0.len() < MAX_PENDING {
             let mut pairs = Pairs::new();
             let both = facts.packed(value, &mut pairs)?;
             self.0.extend(pairs.into_iter().map(|(value, single)| (value, Recipe::Single(single))));
@@ -34,7 +34,7 @@ impl Chains {
         let [a, b] = facts.function.matches(value, Alu::FAdd)?;
         let may_reorder = facts.flushes(facts.function.ty(value))
             && !facts.function.is_precise(value)
-            && self.0.len() + 2 <= MOST_PENDING;
+            && self.0.len() + 2 <= MAX_PENDING;
         [(a, b), (b, a)]
             .into_iter()
             .filter(|_| may_reorder)
@@ -48,7 +48,7 @@ impl Chains {
         let (mut innermost, mut terms) = (sum, own(sum, Alu::FAdd)?);
         let term = facts.signed_source(term);
         let term_value = term.value().filter(|&value| facts.absorbs::<2>(total, value, Alu::FMul).is_none())?;
-        for _ in 0..MOST_PRODUCTS {
+        for _ in 0..MAX_PRODUCTS {
             match terms.map(|value| own(value, Alu::FMul)) {
                 [Some(first), Some(second)] => {
                     let is_scalar = |source: Source| facts.is_in_sgpr(source) || facts.is_literal(source);

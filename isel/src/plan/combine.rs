@@ -5,7 +5,7 @@
 use super::chains::Chains;
 use super::{Accesses, Facts, Recipe, Test, swizzle_xor};
 use gcnc_ir::{Alu, Op, Type, Value};
-use gcnc_opt::{Spread, reset};
+use gcnc_opt::{Divergence, reset};
 
 pub fn run(facts: Facts, accesses: &Accesses, needed: &mut Vec<bool>, recipes: &mut Vec<Recipe>) {
     let function = facts.function;
@@ -39,7 +39,7 @@ pub fn run(facts: Facts, accesses: &Accesses, needed: &mut Vec<bool>, recipes: &
                 }
                 continue;
             }
-            Op::If(_) | Op::Break(..) if facts.uniformity.spread(value) != Spread::Divergent => {
+            Op::If(_) | Op::Break(..) if facts.uniformity.divergence(value) != Divergence::Divergent => {
                 facts.test(operands[0]).0.inputs().for_each(need);
                 continue;
             }

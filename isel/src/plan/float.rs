@@ -7,7 +7,7 @@ use gcnc_machine::isa::{Omod, Opcode, Opcode::*};
 use gcnc_machine::target::Features;
 
 /// A product with more users than this is not repeated in each of them.
-const MOST_PRODUCT_USERS: usize = 4;
+const MAX_PRODUCT_USERS: usize = 4;
 
 const SIGN: u32 = 1 << 31;
 
@@ -236,7 +236,7 @@ impl Facts<'_> {
                 Op::Alu(Alu::FNeg) if through_negation => self.count_summing_users(found.user, false)?,
                 _ => return None,
             };
-            if count > MOST_PRODUCT_USERS {
+            if count > MAX_PRODUCT_USERS {
                 return None;
             }
         }

@@ -3,7 +3,7 @@
 use gcnc_ir::{
     Alu, Barrier, Builtin, Function, Modes, Module, Op, Port, Region, ResourceId, Shading, SlotRole, Stage, Type, Value,
 };
-use gcnc_opt::{Spread, Uniformity, reset};
+use gcnc_opt::{Divergence, Uniformity, reset};
 
 /// Code of this weight is worth a branch when no lane runs it. Whatever *must* not run so weighs this much alone.
 const HEAVY: u32 = 16;
@@ -268,7 +268,7 @@ impl Outline {
                     self.regions[region.index()].depth = self.open.len();
                     continue;
                 }
-                Op::Break(target, _) if uniformity.spread(value) == Spread::Divergent => {
+                Op::Break(target, _) if uniformity.divergence(value) == Divergence::Divergent => {
                     self.regions[target.index()].depth
                 }
                 op @ (Op::Discard | Op::Demote) => {
@@ -303,10 +303,12 @@ fn weight(function: &Function, uniformity: &Uniformity, value: Value) -> u32 {
     let is_resource = || matches!(function.op(operands[0]), Op::Resource(_));
     match function.op(value) {
         // These read a lane, or an address that only an active lane makes valid.
-        Op::Alu(Alu::FToU | Alu::FToS | Alu::UMulHi | Alu::SMulHi) if uniformity.spread(value) == Spread::Scalar => {
+        Op::Alu(Alu::FToU | Alu::FToS | Alu::UMulHi | Alu::SMulHi)
+            if uniformity.divergence(value) == Divergence::Scalar =>
+        {
             HEAVY
         }
-        Op::InverseBallot if uniformity.spread(operands[0]) == Spread::Uniform => HEAVY,
+        Op::InverseBallot if uniformity.divergence(operands[0]) == Divergence::Uniform => HEAVY,
         Op::Resource(_) if function.constant(operands[0]) != Some(0) => HEAVY,
         Op::DescriptorWord(_) if !is_resource() => HEAVY,
         Op::Alu(alu) => alu.cost(),

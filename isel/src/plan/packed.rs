@@ -9,7 +9,7 @@ use gcnc_machine::isa::Opcode::*;
 use smallvec::SmallVec;
 
 /// How many operations deep a pair is followed.
-const MOST_DEPTH: u8 = 4;
+const MAX_DEPTH: u8 = 4;
 
 /// The instructions for a pair and for the pairs that it is made from, each with the value that stands for it.
 pub type Pairs = SmallVec<[(Value, Single); 4]>;
@@ -35,7 +35,7 @@ impl Facts<'_> {
         self.pair(
             dword,
             [half(low)?, half(high).filter(|_| self.function.constant(count) == Some(16))?],
-            MOST_DEPTH,
+            MAX_DEPTH,
             pairs,
         )
     }
@@ -53,7 +53,7 @@ impl Facts<'_> {
         let is_own = |half: Value| {
             self.function.op(half) == op && self.function.only_user(half).is_some() && self.are_together(dword, half)
         };
-        let is_alike = self.uniformity.spread(halves[0]) == self.uniformity.spread(halves[1]);
+        let is_alike = self.uniformity.divergence(halves[0]) == self.uniformity.divergence(halves[1]);
         let depth = depth.checked_sub(1).filter(|_| is_alike && halves.into_iter().all(is_own))?;
         let (mut sources, mut selectors) = (SmallVec::<[Source; 3]>::new(), [0; 2]);
         for index in 0..self.function.operands(halves[0]).len() {

@@ -7,7 +7,7 @@
 
 use super::Outline;
 use gcnc_ir::{Alu, Dim, Function, Op, Texture, TextureFlags, TextureMode, Type, Value};
-use gcnc_opt::{Spread, Uniformity};
+use gcnc_opt::{Divergence, Uniformity};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -76,7 +76,7 @@ impl QuadAddresses {
                     }
                     open.push(value);
                 }
-                (Op::Break(target, _), _) if uniformity.spread(value) == Spread::Divergent => {
+                (Op::Break(target, _), _) if uniformity.divergence(value) == Divergence::Divergent => {
                     let depth = outline.shape(target).depth - 1;
                     let within_target = open.get(depth + 1).copied().unwrap_or(value);
                     anchor = anchor.filter(|&(_, until)| until <= depth).or(Some((within_target, depth)));

@@ -6,14 +6,14 @@ use super::Selector;
 use super::operands::{CopyKey, Location};
 use crate::plan::{Recipe, Single, Source, Term};
 use gcnc_ir::{Alu, Value};
-use gcnc_machine::function::{Bank, Constraints, Part};
+use gcnc_machine::function::{Bank, Constraints, Element};
 use gcnc_machine::isa::{
     Class, Detail, DppControl, Flags, Format, Inline, Modifiers, Opcode, Operand, Sdwa, Select, Unit,
 };
 use gcnc_machine::target::Features;
 
 /// How many uses of a scalar are counted to see whether its copy would be shared.
-const MOST_USES_COUNTED: usize = 4;
+const MAX_USES_COUNTED: usize = 4;
 
 /// How a vector instruction gets an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ impl Selector<'_> {
                 let result = self.define(value);
                 if single.opcode.results().is_empty() {
                     self.single(single, Location::NOWHERE);
-                    self.scalar_into(Opcode::s_cselect_b64, result.low(), &[Part::ALL_LANES, Part::NO_LANES]);
+                    self.scalar_into(Opcode::s_cselect_b64, result.low(), &[Element::ALL_LANES, Element::NO_LANES]);
                 } else {
                     self.single(single, result);
                 }
@@ -70,7 +70,7 @@ impl Selector<'_> {
     fn source(&self, source: Source) -> Location {
         match source.term {
             Term::Value(value) => self.peek(value),
-            Term::Bits(bits) => Part::Const(bits).into(),
+            Term::Bits(bits) => Element::Const(bits).into(),
         }
     }
 
@@ -119,11 +119,11 @@ impl Selector<'_> {
     fn with_inline_pair(&self, operand: Location, class: Class) -> Location {
         let inline =
             operand.constant().filter(|_| class.dwords() == 2).and_then(|bits| Inline::new(bits, class, self.target));
-        inline.map_or(operand, |inline| Part::Const64(inline).into())
+        inline.map_or(operand, |inline| Element::Const64(inline).into())
     }
 
     /// Emits a vector instruction on dwords and masks, and returns its first result.
-    pub(super) fn vector(&mut self, opcode: Opcode, operands: &[Part]) -> Part {
+    pub(super) fn vector(&mut self, opcode: Opcode, operands: &[Element]) -> Element {
         let result = if opcode.has_vector_result(0) { self.vgpr() } else { self.mask() };
         let locations = [0, 1, 2].map(|index| operands.get(index).map_or(Location::NOWHERE, |&part| part.into()));
         self.vector_into(opcode, [result.into(), Location::NOWHERE], &locations[..operands.len()], Modifiers::NONE);
@@ -131,7 +131,7 @@ impl Selector<'_> {
     }
 
     /// The 32-bit sum in each lane.
-    pub(super) fn vector_sum(&mut self, a: Part, b: Part) -> Part {
+    pub(super) fn vector_sum(&mut self, a: Element, b: Element) -> Element {
         self.vector(if self.has(Features::ADD_NO_CARRY) { Opcode::v_add_u32 } else { Opcode::v_add_co_u32 }, &[a, b])
     }
 
@@ -177,7 +177,7 @@ impl Selector<'_> {
         let mask_constraints = if has_literal || has_detail { Constraints::IN_VCC } else { Constraints::empty() };
         let mut inst = self.out.inst(draft.opcode);
         for (result, &class) in results.iter().zip(draft.opcode.results()) {
-            let result = if result.is_nowhere() { Part::Hole(2).into() } else { *result };
+            let result = if result.is_nowhere() { Element::Hole(2).into() } else { *result };
             inst.results_with(
                 result.parts(),
                 if class == Class::Mask { mask_constraints } else { Constraints::empty() },
@@ -198,8 +198,8 @@ impl Selector<'_> {
     fn classify(&self, operand: Location, class: Class) -> (Location, Kind) {
         let kind = match *operand.parts() {
             _ if class == Class::Mask => Kind::Mask,
-            [Part::Const(bits)] if Inline::new(bits.into(), class, self.target).is_none() => Kind::Literal,
-            [part @ Part::Value(_)] if !self.is_vgpr(part) => Kind::Sgpr,
+            [Element::Const(bits)] if Inline::new(bits.into(), class, self.target).is_none() => Kind::Literal,
+            [part @ Element::Value(_)] if !self.is_vgpr(part) => Kind::Sgpr,
             [low, high] if !self.is_vgpr(low) && !self.is_vgpr(high) => {
                 let inline = self.with_inline_pair(operand, class);
                 return (inline, if inline == operand { Kind::Sgpr } else { Kind::Free });
@@ -234,7 +234,7 @@ impl Selector<'_> {
         // goes: an addend then becomes the result.
         let uses = |index: usize| {
             let value = sources.get(index).and_then(|source| source.value());
-            value.map_or(1, |value| self.function.uses(value).take(MOST_USES_COUNTED).count())
+            value.map_or(1, |value| self.function.uses(value).take(MAX_USES_COUNTED).count())
         };
         let has_copy = |index: usize| {
             self.known_copy(CopyKey { original: draft.operands[index].low(), bank: Bank::Vgpr, shift: 0, addend: 0 })
@@ -300,7 +300,7 @@ impl Selector<'_> {
             draft.operands.swap(0, 1);
         }
         if place > 0 {
-            draft.operands[place] = Part::Fixed(Operand::literal(bits)).into();
+            draft.operands[place] = Element::Fixed(Operand::literal(bits)).into();
         }
         draft.opcode = opcode;
         true

@@ -9,14 +9,14 @@ use super::operands::Location;
 use crate::plan::Test;
 use gcnc_ir::{Op, Region, Type, Value};
 use gcnc_machine::code::Condition;
-use gcnc_machine::function::{BlockId, Edge, Exit, Part, RegClass};
+use gcnc_machine::function::{BlockId, Edge, Element, Exit, RegClass};
 use gcnc_machine::isa::{Opcode::*, Unit};
-use gcnc_opt::Spread;
+use gcnc_opt::Divergence;
 use smallvec::SmallVec;
 
 /// The masks that change as the wave goes: the live pixels, if there are helpers, then the lanes that have left each
 /// open region that gathers them.
-pub type Masks = SmallVec<[Part; 4]>;
+pub type Masks = SmallVec<[Element; 4]>;
 
 /// A block that is yet to begin, and the edges to it so far.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ pub struct Open {
     /// Where the lanes of the second side of a divergent `if` start.
     second_side: BlockId,
     /// EXEC on entry; with escapes, the lanes of an `if` that are waiting.
-    saved: Part,
+    saved: Element,
     /// How many masks there are outside it. The next is its own, if it gathers lanes.
     outer_masks: usize,
     /// A loop's first block, and the masks there.
@@ -58,7 +58,7 @@ impl Selector<'_> {
     }
 
     /// Notes that the current block may go to `goal`.
-    fn edge_to(&mut self, goal: Goal, with_lanes: bool) -> Edge {
+    fn edge_to(&mut self, goal: Goal, is_logical: bool) -> Edge {
         let out = &mut *self.out;
         let edge = (out.current_block(), self.masks.clone());
         let join = match goal {
@@ -71,30 +71,30 @@ impl Selector<'_> {
             }
         };
         join.edges.push(edge);
-        Edge { target: join.block, with_lanes }
+        Edge { target: join.block, is_logical }
     }
 
-    fn jump(&mut self, goal: Goal, with_lanes: bool) {
-        let edge = self.edge_to(goal, with_lanes);
+    fn jump(&mut self, goal: Goal, is_logical: bool) {
+        let edge = self.edge_to(goal, is_logical);
         self.out.set_exit(Exit::Jump(edge));
         self.is_reachable = false;
     }
 
     /// Goes to `goal` if `condition` holds, and otherwise on in a new block.
-    pub(super) fn branch(&mut self, condition: Condition, goal: Goal, with_lanes: bool) {
-        let (taken, next) = (self.edge_to(goal, with_lanes), self.out.new_block());
-        self.out.set_exit(Exit::Branch { condition, taken, otherwise: Edge::with_lanes(next) });
+    pub(super) fn branch(&mut self, condition: Condition, goal: Goal, is_logical: bool) {
+        let (taken, next) = (self.edge_to(goal, is_logical), self.out.new_block());
+        self.out.set_exit(Exit::Branch { condition, taken, otherwise: Edge::logical(next) });
         self.out.begin_block(next);
     }
 
     fn fall_into(&mut self, next: BlockId) {
-        self.out.set_exit(Exit::Jump(Edge::with_lanes(next)));
+        self.out.set_exit(Exit::Jump(Edge::logical(next)));
         self.out.begin_block(next);
     }
 
     /// Begins a join's block, with phis for those of the first `masks` masks that differ.
     pub(super) fn arrive(&mut self, join: &Join, masks: usize) {
-        self.masks.resize(masks, Part::NO_LANES);
+        self.masks.resize(masks, Element::NO_LANES);
         self.is_reachable = !join.edges.is_empty();
         if self.is_reachable {
             self.out.begin_block(join.block);
@@ -139,13 +139,13 @@ impl Selector<'_> {
     pub(super) fn set_scc(&mut self, test: Test) {
         match test {
             Test::Always(holds) => {
-                self.scalar_into(s_cmp_lg_u32, Part::OFF, &[Part::Const(holds.into()), Part::Const(0)])
+                self.scalar_into(s_cmp_lg_u32, Element::OFF, &[Element::Const(holds.into()), Element::Const(0)])
             }
             Test::Compare(single) if single.opcode.results().is_empty() => self.single(&single, Location::NOWHERE),
-            Test::Compare(single) => self.single(&single, Part::Hole(2).into()),
+            Test::Compare(single) => self.single(&single, Element::Hole(2).into()),
             Test::Mask(mask) => {
-                let lanes = if self.facts.is_scalar(mask) { Part::ALL_LANES } else { Part::EXEC };
-                self.scalar_into(s_and_b64, Part::Hole(2), &[self.part(mask), lanes]);
+                let lanes = if self.facts.is_scalar(mask) { Element::ALL_LANES } else { Element::EXEC };
+                self.scalar_into(s_and_b64, Element::Hole(2), &[self.part(mask), lanes]);
             }
         }
     }
@@ -157,10 +157,10 @@ impl Selector<'_> {
         match test {
             Test::Compare(single) if single.opcode.unit() == Unit::Valu => {
                 let mask = self.out.new_value(RegClass::MASK);
-                self.single(&single, Part::from(mask).into());
+                self.single(&single, Element::from(mask).into());
                 let (away, next) = (self.edge_to(goal, true), self.out.new_block());
                 let [if_true, if_false] =
-                    if on_true { [away, Edge::with_lanes(next)] } else { [Edge::with_lanes(next), away] };
+                    if on_true { [away, Edge::logical(next)] } else { [Edge::logical(next), away] };
                 self.out.branch_on_mask(mask, if_true, if_false);
                 self.out.begin_block(next);
             }
@@ -189,8 +189,10 @@ impl Selector<'_> {
                 given = register.into();
             } else if self.function.ty(phi) == Type::BOOL && self.is_vgpr(results.low()) {
                 given = match given.low() {
-                    mask @ Part::Value(_) => self.vector(v_cndmask_b32, &[Part::Const(0), Part::Const(1), mask]),
-                    constant => Part::Const((constant != Part::NO_LANES).into()),
+                    mask @ Element::Value(_) => {
+                        self.vector(v_cndmask_b32, &[Element::Const(0), Element::Const(1), mask])
+                    }
+                    constant => Element::Const((constant != Element::NO_LANES).into()),
                 }
                 .into();
             }
@@ -212,7 +214,7 @@ impl Selector<'_> {
             end,
             otherwise: None,
             second_side,
-            saved: Part::OFF,
+            saved: Element::OFF,
             outer_masks,
             header,
             divergent,
@@ -240,8 +242,8 @@ impl Selector<'_> {
         let mask = self.part(condition);
         self.out.lane_exit_where(mask, false, self.open[depth].second_side);
         self.open[depth].saved = if self.has_escapes(region) {
-            let waiting = self.scalar(s_andn2_b64, &[Part::EXEC, mask]);
-            self.scalar_into(s_and_b64, Part::EXEC, &[Part::EXEC, mask]);
+            let waiting = self.scalar(s_andn2_b64, &[Element::EXEC, mask]);
+            self.scalar_into(s_and_b64, Element::EXEC, &[Element::EXEC, mask]);
             waiting
         } else {
             self.scalar(s_and_saveexec_b64, &[mask])
@@ -275,18 +277,18 @@ impl Selector<'_> {
         }
         let Open { saved, second_side, .. } = self.open[depth];
         if self.has_escapes(region) {
-            self.open[depth].saved = self.scalar(s_mov_b64, &[Part::EXEC]);
-            self.scalar_into(s_mov_b64, Part::EXEC, &[saved]);
+            self.open[depth].saved = self.scalar(s_mov_b64, &[Element::EXEC]);
+            self.scalar_into(s_mov_b64, Element::EXEC, &[saved]);
         } else {
-            self.scalar_into(s_andn2_b64, Part::EXEC, &[saved, Part::EXEC]);
+            self.scalar_into(s_andn2_b64, Element::EXEC, &[saved, Element::EXEC]);
         }
         let exit = match self.plan.outline.is_heavy(self.position, Some(self.function.region(region).end)) {
             true => Exit::Branch {
                 condition: Condition::ExecZero,
                 taken: self.edge_to(Goal::End(depth), false),
-                otherwise: Edge::wave(second_side),
+                otherwise: Edge::linear(second_side),
             },
-            false => Exit::Jump(Edge::wave(second_side)),
+            false => Exit::Jump(Edge::linear(second_side)),
         };
         self.out.set_exit(exit);
         self.out.begin_block(second_side);
@@ -295,9 +297,9 @@ impl Selector<'_> {
     pub(super) fn begin_block(&mut self, region: Region) {
         let depth = self.enter(region);
         if self.plan.uniformity.is_divergent(region) && self.has_escapes(region) {
-            self.masks.push(Part::NO_LANES);
+            self.masks.push(Element::NO_LANES);
         } else if self.plan.uniformity.is_divergent(region) {
-            self.open[depth].saved = self.scalar(s_mov_b64, &[Part::EXEC]);
+            self.open[depth].saved = self.scalar(s_mov_b64, &[Element::EXEC]);
         }
     }
 
@@ -324,7 +326,7 @@ impl Selector<'_> {
         for (phi, &mask) in masks.iter().filter_map(|phi| phi.value()).zip(&self.masks) {
             self.out.phi_input(phi, self.out.current_block(), header, mask);
         }
-        self.out.set_exit(Exit::Jump(Edge::with_lanes(header)));
+        self.out.set_exit(Exit::Jump(Edge::logical(header)));
     }
 
     /// Selects a break.
@@ -335,7 +337,7 @@ impl Selector<'_> {
         let is_always = matches!(self.function.op(self.function.next(value)), Op::End(around) if ends_body(around));
         let end = self.open[depth].end.block;
         self.pass_to_phis(self.function.region(region).end, exit, end);
-        if self.plan.uniformity.spread(value) != Spread::Divergent {
+        if self.plan.uniformity.divergence(value) != Divergence::Divergent {
             return if is_always {
                 self.jump(Goal::End(depth), true)
             } else {
@@ -352,17 +354,17 @@ impl Selector<'_> {
         }
         if self.has_escapes(region) {
             let own = self.open[depth].outer_masks;
-            let lanes = if is_always { Part::EXEC } else { self.scalar(leaving, &[Part::EXEC, mask]) };
-            let is_first = self.masks[own] == Part::NO_LANES && !is_always;
+            let lanes = if is_always { Element::EXEC } else { self.scalar(leaving, &[Element::EXEC, mask]) };
+            let is_first = self.masks[own] == Element::NO_LANES && !is_always;
             self.masks[own] = if is_first { lanes } else { self.scalar(s_or_b64, &[self.masks[own], lanes]) };
         }
         if !is_always {
-            self.scalar_into(staying, Part::EXEC, &[Part::EXEC, mask]);
+            self.scalar_into(staying, Element::EXEC, &[Element::EXEC, mask]);
             return self.skip_if_empty(true);
         }
         let (goal, _) = self.resume_point();
         if !matches!(goal, Goal::End(depth) if self.is_if_that_all_leave(self.open[depth].region)) {
-            self.scalar_into(s_mov_b64, Part::EXEC, &[Part::NO_LANES]);
+            self.scalar_into(s_mov_b64, Element::EXEC, &[Element::NO_LANES]);
         }
         self.jump(goal, false);
     }
@@ -384,17 +386,17 @@ impl Selector<'_> {
         let (is_divergent, has_escapes) = (self.plan.uniformity.is_divergent(region), self.has_escapes(region));
         let gathers = is_divergent && has_escapes && !is_if;
         self.arrive(&open.end, open.outer_masks + usize::from(gathers));
-        let waiting = if gathers { self.masks.pop().unwrap_or(Part::NO_LANES) } else { open.saved };
+        let waiting = if gathers { self.masks.pop().unwrap_or(Element::NO_LANES) } else { open.saved };
         if !is_divergent || !self.is_reachable {
             return;
         }
         if has_escapes && !self.is_if_that_all_leave(region) {
-            self.scalar_into(s_or_b64, Part::EXEC, &[Part::EXEC, waiting]);
+            self.scalar_into(s_or_b64, Element::EXEC, &[Element::EXEC, waiting]);
         } else {
-            self.scalar_into(s_mov_b64, Part::EXEC, &[waiting]);
+            self.scalar_into(s_mov_b64, Element::EXEC, &[waiting]);
         }
         for phi in self.function.phis(data.end).filter(|&phi| self.function.ty(phi) == Type::BOOL) {
-            self.locations[phi.index()] = self.vector(v_cmp_ne_u32, &[Part::Const(0), self.part(phi)]).into();
+            self.locations[phi.index()] = self.vector(v_cmp_ne_u32, &[Element::Const(0), self.part(phi)]).into();
         }
         if has_escapes {
             self.skip_if_empty(false);

@@ -2,9 +2,9 @@
 
 use super::Selector;
 use super::operands::Location;
-use crate::interface::MOST_SET_BYTES;
+use crate::interface::MAX_SET_BYTES;
 use gcnc_ir::{Op, Type, Value};
-use gcnc_machine::function::{InstFlags, Part, RegClass, VReg};
+use gcnc_machine::function::{Element, InstFlags, RegClass, VReg};
 use gcnc_machine::info::{Abi, Binding, Stage, UserData};
 use gcnc_machine::isa::{Modifiers, Opcode, Opcode::*, Operand};
 use gcnc_machine::target::Features;
@@ -29,12 +29,12 @@ const PAL_COMPUTE_SCRATCH_OFFSET: u32 = 16;
 #[derive(Clone, Copy)]
 pub(super) enum ScalarBase {
     Address(Location),
-    Buffer(Part),
+    Buffer(Element),
 }
 
 impl From<VReg> for ScalarBase {
     fn from(address: VReg) -> Self {
-        Self::Address(Part::from(address).into())
+        Self::Address(Element::from(address).into())
     }
 }
 
@@ -64,24 +64,25 @@ impl Selector<'_> {
             self.out.constant_data.extend(self.module.table_words.iter().flat_map(|word| word.to_le_bytes()));
             let here = Location::from_fn(2, |_| self.sgpr());
             self.out.inst(s_getpc_b64).results(here.parts());
-            let start = self.scalar_sum(here, Location::pair(Part::Fixed(Operand::constant_data(0)), Part::Const(0)));
-            self.tables = Some(self.raw_descriptor(start, Part::Const(self.out.constant_data.len() as u32)));
+            let start =
+                self.scalar_sum(here, Location::pair(Element::Fixed(Operand::constant_data(0)), Element::Const(0)));
+            self.tables = Some(self.raw_descriptor(start, Element::Const(self.out.constant_data.len() as u32)));
         }
         if needs.has_shared && self.has(Features::LDS_NEEDS_M0) {
-            self.scalar_into(s_mov_b32, Part::M0, &[Part::Const(u32::MAX)]);
+            self.scalar_into(s_mov_b32, Element::M0, &[Element::Const(u32::MAX)]);
         }
     }
 
     /// What the driver put in user SGPRs. The interface has laid out all that the shader needs.
-    pub(super) fn user_data(&self, content: UserData) -> Part {
-        self.interface.user_data(content).map_or(Part::OFF, Part::Value)
+    pub(super) fn user_data(&self, content: UserData) -> Element {
+        self.interface.user_data(content).map_or(Element::OFF, Element::Value)
     }
 
     fn scratch_descriptor(&mut self, wave_offset: VReg) -> VReg {
         let base = Location::from_fn(2, |_| self.sgpr());
         let content = self.out.info.shader.user_sgprs[0].content;
         let given = self.user_data(content);
-        let mut rest = Location::pair(Part::Const(u32::MAX), Part::Const(self.target.scratch_word3));
+        let mut rest = Location::pair(Element::Const(u32::MAX), Element::Const(self.target.scratch_word3));
         match content {
             UserData::ScratchWords => self.out.copy(base.parts(), &[given]),
             // Only the runtime knows the ring's size, and whether it needs ATC.
@@ -92,12 +93,12 @@ impl Selector<'_> {
             UserData::ScratchPointer => self.scalar_load(ScalarBase::Address(given.into()), None, 0, base.parts()),
             _ => {
                 let high = self.sgpr();
-                self.out.inst(s_getpc_b64).results(&[Part::Hole(1), high]);
+                self.out.inst(s_getpc_b64).results(&[Element::Hole(1), high]);
                 let offset = if self.out.info.shader.stage == Stage::Compute { PAL_COMPUTE_SCRATCH_OFFSET } else { 0 };
                 self.scalar_load(ScalarBase::Address(Location::pair(given, high)), None, offset, base.parts());
             }
         }
-        let own = self.scalar_sum(base, Location::pair(wave_offset.into(), Part::Const(0)));
+        let own = self.scalar_sum(base, Location::pair(wave_offset.into(), Element::Const(0)));
         self.join(4, &[own.low(), own.high(), rest.low(), rest.high()])
     }
 
@@ -107,20 +108,22 @@ impl Selector<'_> {
         RAW_BUFFER_WORD | if needs_atc { ATC } else { 0 }
     }
 
-    pub(super) fn raw_descriptor(&mut self, mut address: Location, bytes: Part) -> VReg {
+    pub(super) fn raw_descriptor(&mut self, mut address: Location, bytes: Element) -> VReg {
         // An HSA runtime's addresses are those of a process, in the lower half.
         if self.has(Features::HIGH_ADDRESSES) && self.pipeline.abi != Abi::AmdHsa {
             let halves = if address.parts().len() == 1 { self.split(address.low()) } else { address };
-            address =
-                Location::pair(halves.low(), self.scalar(s_and_b32, &[halves.high(), Part::Const(ADDRESS_HIGH_BITS)]));
+            address = Location::pair(
+                halves.low(),
+                self.scalar(s_and_b32, &[halves.high(), Element::Const(ADDRESS_HIGH_BITS)]),
+            );
         }
-        let parts: SmallVec<[Part; 4]> =
-            address.parts().iter().copied().chain([bytes, Part::Const(self.raw_buffer_word())]).collect();
+        let parts: SmallVec<[Element; 4]> =
+            address.parts().iter().copied().chain([bytes, Element::Const(self.raw_buffer_word())]).collect();
         self.join(4, &parts)
     }
 
     /// Fills `results` from memory that does not change, at a scalar `root` plus `offset`.
-    pub(super) fn scalar_load(&mut self, base: ScalarBase, root: Option<Part>, offset: u32, results: &[Part]) {
+    pub(super) fn scalar_load(&mut self, base: ScalarBase, root: Option<Element>, offset: u32, results: &[Element]) {
         const OPCODES: [[Opcode; 2]; 5] = [
             [s_load_dword, s_buffer_load_dword],
             [s_load_dwordx2, s_buffer_load_dwordx2],
@@ -132,15 +135,15 @@ impl Selector<'_> {
             && (offset <= self.target.max_smem_offset
                 || self.has(Features::SMEM_LITERAL_OFFSET) && offset <= i32::MAX as u32);
         let (register, immediate) = match root {
-            None if fits => (Part::OFF, offset),
+            None if fits => (Element::OFF, offset),
             None => (self.constant_in_sgpr(offset), 0),
-            Some(Part::Const(bits)) => return self.scalar_load(base, None, bits.wrapping_add(offset), results),
+            Some(Element::Const(bits)) => return self.scalar_load(base, None, bits.wrapping_add(offset), results),
             Some(root) if offset == 0 || fits && self.has(Features::SMEM_SGPR_PLUS_OFFSET) => (root, offset),
-            Some(root) => (self.scalar(s_add_i32, &[root, Part::Const(offset)]), 0),
+            Some(root) => (self.scalar(s_add_i32, &[root, Element::Const(offset)]), 0),
         };
-        let size = |part: &Part| match *part {
-            Part::Value(value) => self.out.class(value).dwords(),
-            Part::Hole(dwords) => dwords,
+        let size = |part: &Element| match *part {
+            Element::Value(value) => self.out.class(value).dwords(),
+            Element::Hole(dwords) => dwords,
             _ => 1,
         };
         let opcodes = OPCODES[results.iter().map(size).sum::<u8>().ilog2() as usize];
@@ -154,7 +157,7 @@ impl Selector<'_> {
     }
 
     /// A resource's binding, the address of its set, and the index of the element.
-    fn place_of(&self, handle: Value) -> Option<(Binding, VReg, Part)> {
+    fn place_of(&self, handle: Value) -> Option<(Binding, VReg, Element)> {
         let Op::Resource(resource) = self.function.op(handle) else { return None };
         let binding = self.out.info.shader.bindings[self.interface.bindings[resource.index()] as usize].clone();
         let set = match self.interface.kernel_arguments() {
@@ -165,33 +168,34 @@ impl Selector<'_> {
     }
 
     /// The address of a resource's set, and its descriptor's offset as a scalar and a constant.
-    fn descriptor_offset(&mut self, handle: Value) -> Option<(VReg, Option<Part>, u32)> {
+    fn descriptor_offset(&mut self, handle: Value) -> Option<(VReg, Option<Element>, u32)> {
         let (binding, set, index) = self.place_of(handle)?;
         // A runtime array may be longer than its binding says, and only the set's limit bounds it.
         let is_unsized =
             matches!(self.function.op(handle), Op::Resource(id) if self.module.resources[id.index()].count == 0);
-        let last = if is_unsized { MOST_SET_BYTES / binding.stride.max(1) } else { binding.count - 1 };
+        let last = if is_unsized { MAX_SET_BYTES / binding.stride.max(1) } else { binding.count - 1 };
         Some(match self.in_sgpr(index) {
-            Part::Const(index) => (set, None, binding.offset + index.min(last) * binding.stride),
-            index => (set, Some(self.scalar(s_mul_i32, &[index, Part::Const(binding.stride)])), binding.offset),
+            Element::Const(index) => (set, None, binding.offset + index.min(last) * binding.stride),
+            index => (set, Some(self.scalar(s_mul_i32, &[index, Element::Const(binding.stride)])), binding.offset),
         })
     }
 
     pub(super) fn descriptor_address(&mut self, handle: Value) -> Location {
         let Some((set, root, offset)) = self.descriptor_offset(handle) else { return Location::NOWHERE };
-        let offset = root.map_or(Part::Const(offset), |root| self.scalar(s_add_i32, &[root, Part::Const(offset)]));
+        let offset =
+            root.map_or(Element::Const(offset), |root| self.scalar(s_add_i32, &[root, Element::Const(offset)]));
         let set = self.split(set);
-        self.scalar_sum(set, Location::pair(offset, Part::Const(0)))
+        self.scalar_sum(set, Location::pair(offset, Element::Const(0)))
     }
 
     fn descriptor_dwords(&self, handle: Value) -> u8 {
         if self.function.ty(handle) == Type::IMAGE { 8 } else { 4 }
     }
 
-    fn load_descriptor(&mut self, handle: Value, base: ScalarBase, root: Option<Part>, offset: u32) -> Part {
+    fn load_descriptor(&mut self, handle: Value, base: ScalarBase, root: Option<Element>, offset: u32) -> Element {
         if self.interface.kernel_arguments().is_some() {
             let (address, bytes) = (self.mask(), self.sgpr());
-            self.scalar_load(base, root, offset, &[address, bytes, Part::Hole(1)]);
+            self.scalar_load(base, root, offset, &[address, bytes, Element::Hole(1)]);
             return self.raw_descriptor(address.into(), bytes).into();
         }
         let descriptor = self.out.new_value(RegClass::sgprs(self.descriptor_dwords(handle))).into();
@@ -210,14 +214,14 @@ impl Selector<'_> {
             return;
         }
         let run = self.neighbours(Wanted { handle, offset, bytes: 4 * u32::from(self.descriptor_dwords(handle)) }, set);
-        let mut results: SmallVec<[Part; 4]> = SmallVec::new();
+        let mut results: SmallVec<[Element; 4]> = SmallVec::new();
         for wanted in &run {
-            let descriptor = Part::from(self.out.new_value(RegClass::sgprs(wanted.bytes as u8 / 4)));
+            let descriptor = Element::from(self.out.new_value(RegClass::sgprs(wanted.bytes as u8 / 4)));
             self.locations[wanted.handle.index()] = descriptor.into();
             results.push(descriptor);
         }
         let bytes: u32 = run.iter().map(|wanted| wanted.bytes).sum();
-        results.extend((!bytes.is_power_of_two()).then_some(Part::Hole(4)));
+        results.extend((!bytes.is_power_of_two()).then_some(Element::Hole(4)));
         self.scalar_load(set.into(), None, run[0].offset, &results);
     }
 
@@ -235,7 +239,7 @@ impl Selector<'_> {
             .take_while(is_near)
             .filter(|other| self.locations[other.index()] == Location::NOWHERE)
             .filter_map(|&handle| match self.place_of(handle)? {
-                (binding, its_set, Part::Const(index)) if its_set == set && index < binding.count => Some(Wanted {
+                (binding, its_set, Element::Const(index)) if its_set == set && index < binding.count => Some(Wanted {
                     handle,
                     offset: binding.offset + index * binding.stride,
                     bytes: binding.kind.bytes(),
@@ -257,7 +261,7 @@ impl Selector<'_> {
     }
 
     /// The descriptor that a handle stands for.
-    pub(super) fn descriptor(&mut self, handle: Value) -> Part {
+    pub(super) fn descriptor(&mut self, handle: Value) -> Element {
         if matches!(self.function.op(handle), Op::Resource(_)) {
             return self.locations[handle.index()].low();
         }
@@ -268,21 +272,21 @@ impl Selector<'_> {
     /// A copy of a descriptor of `dwords`, with one word changed.
     pub(super) fn patch_descriptor(
         &mut self,
-        descriptor: Part,
+        descriptor: Element,
         dwords: u8,
         word: usize,
-        change: impl FnOnce(&mut Self, Part) -> Part,
-    ) -> Part {
-        let mut words: SmallVec<[Part; 8]> = (0..dwords).map(|_| self.sgpr()).collect();
+        change: impl FnOnce(&mut Self, Element) -> Element,
+    ) -> Element {
+        let mut words: SmallVec<[Element; 8]> = (0..dwords).map(|_| self.sgpr()).collect();
         self.out.copy(&words, &[descriptor]);
         words[word] = change(self, words[word]);
         self.join(dwords, &words).into()
     }
 
-    pub(super) fn descriptor_word(&mut self, handle: Value, word: u8) -> Part {
+    pub(super) fn descriptor_word(&mut self, handle: Value, word: u8) -> Element {
         let (descriptor, result) = (self.descriptor(handle), self.sgpr());
-        let parts = [Part::Hole(word), result, Part::Hole(self.descriptor_dwords(handle) - word - 1)];
-        let parts: SmallVec<[Part; 3]> = parts.into_iter().filter(|&part| part != Part::Hole(0)).collect();
+        let parts = [Element::Hole(word), result, Element::Hole(self.descriptor_dwords(handle) - word - 1)];
+        let parts: SmallVec<[Element; 3]> = parts.into_iter().filter(|&part| part != Element::Hole(0)).collect();
         self.out.copy(&parts, &[descriptor]);
         result
     }

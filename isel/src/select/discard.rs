@@ -8,21 +8,21 @@ use super::Selector;
 use super::control::Goal;
 use gcnc_ir::{Op, Value};
 use gcnc_machine::code::Condition;
-use gcnc_machine::function::{Part, VReg};
+use gcnc_machine::function::{Element, VReg};
 use gcnc_machine::isa::Opcode::*;
 
 impl Selector<'_> {
     pub(super) fn start_whole_quads(&mut self) {
         if self.plan.outline.whole_quads_end > 0 {
-            let live = self.scalar(s_mov_b64, &[Part::EXEC]);
+            let live = self.scalar(s_mov_b64, &[Element::EXEC]);
             self.masks.push(live);
-            self.scalar_into(s_wqm_b64, Part::EXEC, &[Part::EXEC]);
+            self.scalar_into(s_wqm_b64, Element::EXEC, &[Element::EXEC]);
         }
     }
 
     pub(super) fn end_whole_quads(&mut self) {
         if let Some(live) = self.masks.pop().filter(|_| self.is_reachable) {
-            self.scalar_into(s_mov_b64, Part::EXEC, &[live]);
+            self.scalar_into(s_mov_b64, Element::EXEC, &[live]);
         }
     }
 
@@ -31,8 +31,8 @@ impl Selector<'_> {
         self.masks.first().filter(|_| self.position < self.plan.outline.whole_quads_end)?.value()
     }
 
-    pub(super) fn is_helper(&mut self) -> Part {
-        self.live_mask().map_or(Part::NO_LANES, |live| self.scalar(s_not_b64, &[live.into()]))
+    pub(super) fn is_helper(&mut self) -> Element {
+        self.live_mask().map_or(Element::NO_LANES, |live| self.scalar(s_not_b64, &[live.into()]))
     }
 
     pub(super) fn discard(&mut self, op: Op, condition: Value) {
@@ -43,8 +43,11 @@ impl Selector<'_> {
         let live = self.live_mask();
         if let Some(live) = live {
             self.masks[0] = if is_nested {
-                let lanes =
-                    if mask == Part::ALL_LANES { Part::EXEC } else { self.scalar(leaving, &[Part::EXEC, mask]) };
+                let lanes = if mask == Element::ALL_LANES {
+                    Element::EXEC
+                } else {
+                    self.scalar(leaving, &[Element::EXEC, mask])
+                };
                 self.scalar(s_andn2_b64, &[live.into(), lanes])
             } else {
                 self.scalar(staying, &[live.into(), mask])
@@ -54,13 +57,13 @@ impl Selector<'_> {
             }
         }
         if outline.stops_lanes(op, self.position) {
-            self.scalar_into(staying, Part::EXEC, &[Part::EXEC, mask]);
+            self.scalar_into(staying, Element::EXEC, &[Element::EXEC, mask]);
             if is_nested || live.is_none() {
                 self.skip_if_empty(false);
             }
         } else if outline.stops_quads(self.position) {
             let quads = self.scalar(s_wqm_b64, &[self.masks[0]]);
-            self.scalar_into(s_and_b64, Part::EXEC, &[Part::EXEC, quads]);
+            self.scalar_into(s_and_b64, Element::EXEC, &[Element::EXEC, quads]);
             if is_nested {
                 self.skip_if_empty(false);
             }
@@ -75,7 +78,7 @@ impl Selector<'_> {
         if let Some(early_exit) = self.early_exit.take() {
             self.arrive(&early_exit, 0);
             if self.plan.outline.whole_quads_end > 0 {
-                self.scalar_into(s_mov_b64, Part::EXEC, &[Part::NO_LANES]);
+                self.scalar_into(s_mov_b64, Element::EXEC, &[Element::NO_LANES]);
             }
             self.export_nothing();
         }

@@ -3,17 +3,17 @@
 use super::Selector;
 use crate::interface::varying;
 use gcnc_ir::{Modes, Op, Port, Stage};
-use gcnc_machine::function::Part;
+use gcnc_machine::function::Element;
 use gcnc_machine::info::{ColorExport, DbShaderControl, ExportFormat, PaClVsOutCntl};
 use gcnc_machine::isa::{ExportTarget, Flags, Modifiers, Opcode::*};
 use gcnc_machine::target::Features;
 use smallvec::SmallVec;
 
 /// Four channels, of which those that are not written are off.
-type Channels = [Part; 4];
+type Channels = [Element; 4];
 
-const UNWRITTEN: Channels = [Part::OFF; 4];
-const ONE: Part = Part::Const(1f32.to_bits());
+const UNWRITTEN: Channels = [Element::OFF; 4];
+const ONE: Element = Element::Const(1f32.to_bits());
 
 #[derive(Clone, Copy)]
 struct Export {
@@ -23,11 +23,11 @@ struct Export {
 }
 
 fn written(channels: &Channels) -> u8 {
-    (0..4).filter(|&index| channels[index] != Part::OFF).map(|index| 1 << index).sum()
+    (0..4).filter(|&index| channels[index] != Element::OFF).map(|index| 1 << index).sum()
 }
 
-fn or_zero(channel: Part) -> Part {
-    if channel == Part::OFF { Part::Const(0) } else { channel }
+fn or_zero(channel: Element) -> Element {
+    if channel == Element::OFF { Element::Const(0) } else { channel }
 }
 
 impl Selector<'_> {
@@ -38,12 +38,14 @@ impl Selector<'_> {
             let mut channels = UNWRITTEN;
             for &(channel, value) in outputs {
                 channels[usize::from(channel.component)] =
-                    if self.function.op(value) == Op::Undef { Part::OFF } else { self.part(value) };
+                    if self.function.op(value) == Op::Undef { Element::OFF } else { self.part(value) };
             }
             ports.extend((channels != UNWRITTEN).then_some((outputs[0].0.port, channels)));
         }
         ports.extend(
-            self.interface.primitive_id.map(|id| (Port::PrimitiveId, [id.into(), Part::OFF, Part::OFF, Part::OFF])),
+            self.interface
+                .primitive_id
+                .map(|id| (Port::PrimitiveId, [id.into(), Element::OFF, Element::OFF, Element::OFF])),
         );
         let exports = match self.module.stage {
             Stage::Vertex => self.vertex_exports(&ports),
@@ -54,7 +56,7 @@ impl Selector<'_> {
     }
 
     fn export(&mut self, Export { target, channels, flags }: Export) {
-        let channels = channels.map(|channel| if channel == Part::OFF { channel } else { self.in_vgpr(channel) });
+        let channels = channels.map(|channel| if channel == Element::OFF { channel } else { self.in_vgpr(channel) });
         let enable = written(&channels);
         let enable = if flags.contains(Flags::COMPR) { 3 * (enable & 1) + 6 * (enable & 2) } else { enable };
         let mut inst = self.out.inst(exp);
@@ -72,19 +74,20 @@ impl Selector<'_> {
         let find =
             |wanted: Port| ports.iter().find(|(port, _)| *port == wanted).map_or(UNWRITTEN, |&(_, channels)| channels);
         let mut position = find(Port::Position);
-        position[3] = if position[3] == Part::OFF { ONE } else { position[3] };
+        position[3] = if position[3] == Element::OFF { ONE } else { position[3] };
         let mut positions: SmallVec<[Channels; 4]> = smallvec::smallvec![position.map(or_zero)];
         let mut control = PaClVsOutCntl::empty();
         let [size, mut layer, mut viewport] = [Port::PointSize, Port::Layer, Port::Viewport].map(|port| find(port)[0]);
-        control.set(PaClVsOutCntl::USE_VTX_POINT_SIZE, size != Part::OFF);
-        control.set(PaClVsOutCntl::USE_VTX_RENDER_TARGET_INDX, layer != Part::OFF);
-        control.set(PaClVsOutCntl::USE_VTX_VIEWPORT_INDX, viewport != Part::OFF);
-        if viewport != Part::OFF && self.has(Features::VIEWPORT_WITH_LAYER) {
-            (layer, viewport) = (self.vector(v_lshl_or_b32, &[viewport, Part::Const(16), or_zero(layer)]), Part::OFF);
+        control.set(PaClVsOutCntl::USE_VTX_POINT_SIZE, size != Element::OFF);
+        control.set(PaClVsOutCntl::USE_VTX_RENDER_TARGET_INDX, layer != Element::OFF);
+        control.set(PaClVsOutCntl::USE_VTX_VIEWPORT_INDX, viewport != Element::OFF);
+        if viewport != Element::OFF && self.has(Features::VIEWPORT_WITH_LAYER) {
+            (layer, viewport) =
+                (self.vector(v_lshl_or_b32, &[viewport, Element::Const(16), or_zero(layer)]), Element::OFF);
         }
         if !control.is_empty() {
             control |= PaClVsOutCntl::VS_OUT_MISC_VEC_ENA | PaClVsOutCntl::VS_OUT_MISC_SIDE_BUS_ENA;
-            positions.push([size, Part::OFF, layer, viewport]);
+            positions.push([size, Element::OFF, layer, viewport]);
         }
         let clipping = (1u32 << self.module.clip_distances.min(8)) - 1;
         for (half, enable) in [(0, PaClVsOutCntl::VS_OUT_CCDIST0_VEC_ENA), (1, PaClVsOutCntl::VS_OUT_CCDIST1_VEC_ENA)] {
@@ -123,7 +126,7 @@ impl Selector<'_> {
         let mut info = self.out.info.shader.pixel.take().unwrap_or_default();
         let mut depth =
             ports.iter().find(|(port, _)| *port == Port::DepthStencilMask).map_or(UNWRITTEN, |&(_, channels)| channels);
-        depth[3] = Part::OFF;
+        depth[3] = Element::OFF;
         info.db_shader_control = self.depth_control(written(&depth));
         if depth != UNWRITTEN {
             info.spi_shader_z_format =
@@ -144,8 +147,8 @@ impl Selector<'_> {
                 _ => continue,
             };
             let (format, number) = (self.pipeline.color_formats[usize::from(location)], info.colors.len() as u8);
-            let carried =
-                [0, 1, 2, 3].map(|index| if format.channels() >> index & 1 != 0 { channels[index] } else { Part::OFF });
+            let carried = [0, 1, 2, 3]
+                .map(|index| if format.channels() >> index & 1 != 0 { channels[index] } else { Element::OFF });
             if carried != UNWRITTEN && number < 8 {
                 exports.push(self.color_export(ExportTarget::mrt(number), format, carried));
                 info.colors.push(ColorExport::new(location.into(), index, format));
@@ -197,7 +200,7 @@ impl Selector<'_> {
             _ => return Export { target, channels, flags: Flags::empty() },
         };
         let [first, second] = [[channels[0], channels[1]], [channels[2], channels[3]]]
-            .map(|pair| if pair == [Part::OFF; 2] { Part::OFF } else { self.vector(opcode, &pair.map(or_zero)) });
-        Export { target, channels: [first, second, Part::OFF, Part::OFF], flags: Flags::COMPR }
+            .map(|pair| if pair == [Element::OFF; 2] { Element::OFF } else { self.vector(opcode, &pair.map(or_zero)) });
+        Export { target, channels: [first, second, Element::OFF, Element::OFF], flags: Flags::COMPR }
     }
 }

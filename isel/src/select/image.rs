@@ -5,7 +5,7 @@ use super::memory::{self, Dwords, finish_access};
 use super::operands::CopyKey;
 use crate::lower::{DATA_FORMAT, FORMAT_8_8_8_8, has_integer_gather_bug};
 use gcnc_ir::{AtomicOp, Dim, Op, Texture, TextureFlags, TextureMode, Value};
-use gcnc_machine::function::{Bank, InstFlags, Part};
+use gcnc_machine::function::{Bank, Element, InstFlags};
 use gcnc_machine::isa::{Flags, Modifiers, Opcode, Opcode::*};
 use gcnc_machine::target::Features;
 
@@ -79,7 +79,7 @@ impl Selector<'_> {
         let (address, data) = words.split_at(words.len() - texture.data_words());
         let address = &self.quad_address(value, address)[..];
         let mut descriptor = self.descriptor(handles[0]);
-        let mut sampler = handles.get(1).map_or(Part::OFF, |&sampler| self.descriptor(sampler));
+        let mut sampler = handles.get(1).map_or(Element::OFF, |&sampler| self.descriptor(sampler));
         if matches!(texture.mode, TextureMode::Gather(_)) {
             sampler = self.without_truncation(sampler);
         }
@@ -107,7 +107,7 @@ impl Selector<'_> {
         let mut inst = self.out.inst(opcode);
         inst.returned(&results).operand(descriptor).vector_operands(address);
         if texture.dim == Dim::Buffer {
-            inst.operand(Part::Const(0));
+            inst.operand(Element::Const(0));
         } else if texture.has_sampler() || texture.writes() {
             inst.operand(sampler);
         }
@@ -118,20 +118,21 @@ impl Selector<'_> {
     }
 
     /// Drivers set TRUNC_COORD for nearest filters, but a gather must round its coordinates as a linear filter does.
-    fn without_truncation(&mut self, sampler: Part) -> Part {
+    fn without_truncation(&mut self, sampler: Element) -> Element {
         self.shared_copy(CopyKey { original: sampler, bank: Bank::Sgpr, shift: 0, addend: 0 }, |selector| {
             selector.patch_descriptor(sampler, 4, 0, |selector, word| {
-                selector.scalar(s_and_b32, &[word, Part::Const(!TRUNC_COORD)])
+                selector.scalar(s_and_b32, &[word, Element::Const(!TRUNC_COORD)])
             })
         })
     }
 
     /// Makes an image of four 8-bit integers one of scaled numbers. Lowering converts those back.
-    fn scaled_if_bytes(&mut self, image: Part) -> Part {
+    fn scaled_if_bytes(&mut self, image: Element) -> Element {
         self.patch_descriptor(image, 8, DATA_FORMAT.word.into(), |selector, word| {
-            let scaled = selector.scalar(s_sub_i32, &[word, Part::Const(INTEGER_LESS_SCALED)]);
-            let format = selector.scalar(s_bfe_u32, &[word, Part::Const(DATA_FORMAT.width << 16 | DATA_FORMAT.first)]);
-            selector.scalar_into(s_cmp_eq_u32, Part::OFF, &[format, Part::Const(FORMAT_8_8_8_8)]);
+            let scaled = selector.scalar(s_sub_i32, &[word, Element::Const(INTEGER_LESS_SCALED)]);
+            let format =
+                selector.scalar(s_bfe_u32, &[word, Element::Const(DATA_FORMAT.width << 16 | DATA_FORMAT.first)]);
+            selector.scalar_into(s_cmp_eq_u32, Element::OFF, &[format, Element::Const(FORMAT_8_8_8_8)]);
             selector.scalar(s_cselect_b32, &[scaled, word])
         })
     }
@@ -170,9 +171,10 @@ impl Selector<'_> {
             }
         };
         let used = extracts().fold(0u8, |used, (_, index)| used | 1 << index) & given;
-        let words = [0, 1, 2, 3].map(|index| if used >> index & 1 != 0 { self.vgpr() } else { Part::Hole(1) });
+        let words = [0, 1, 2, 3].map(|index| if used >> index & 1 != 0 { self.vgpr() } else { Element::Hole(1) });
         for (user, index) in extracts() {
-            self.locations[user.index()] = words[usize::from(index)].value().map_or(Part::Const(0), Part::Value).into();
+            self.locations[user.index()] =
+                words[usize::from(index)].value().map_or(Element::Const(0), Element::Value).into();
         }
         let some = used.max(1);
         let (returned, dmask) = match texture.mode {

@@ -4,10 +4,10 @@ use super::Selector;
 use super::operands::Location;
 use crate::plan::swizzle_xor;
 use gcnc_ir::{Op, Value};
-use gcnc_machine::function::Part;
+use gcnc_machine::function::Element;
 use gcnc_machine::isa::{DppControl, Modifiers, Opcode::*};
 use gcnc_machine::target::Features;
-use gcnc_opt::Spread;
+use gcnc_opt::Divergence;
 
 /// The pattern of `ds_swizzle_b32` that reads lane `(own & and | or) ^ xor` within each 32.
 pub(super) fn swizzle_pattern(and: u8, or: u8, xor: u8) -> Modifiers {
@@ -29,30 +29,30 @@ impl Selector<'_> {
             return self.split(mask);
         }
         let halves = self.define(ballot);
-        self.out.inst(s_and_b64).results(halves.parts()).operand(mask).operand(Part::EXEC);
+        self.out.inst(s_and_b64).results(halves.parts()).operand(mask).operand(Element::EXEC);
         halves
     }
 
-    pub(super) fn inverse_ballot(&mut self, bits: Value) -> Part {
-        if self.plan.uniformity.spread(bits) != Spread::Divergent {
+    pub(super) fn inverse_ballot(&mut self, bits: Value) -> Element {
+        if self.plan.uniformity.divergence(bits) != Divergence::Divergent {
             let halves = self.in_sgprs(bits);
             return self.join(2, halves.parts()).into();
         }
         let (bits, lane) = (self.peek(bits), self.builtin(gcnc_ir::Builtin::LaneId));
-        let is_low = self.vector(v_cmp_gt_u32, &[Part::Const(32), lane]);
+        let is_low = self.vector(v_cmp_gt_u32, &[Element::Const(32), lane]);
         let half = self.vector(v_cndmask_b32, &[bits.high(), bits.low(), is_low]);
-        let bit = self.vector(v_bfe_u32, &[half, lane, Part::Const(1)]);
-        self.vector(v_cmp_ne_u32, &[Part::Const(0), bit])
+        let bit = self.vector(v_bfe_u32, &[half, lane, Element::Const(1)]);
+        self.vector(v_cmp_ne_u32, &[Element::Const(0), bit])
     }
 
-    pub(super) fn count_below(&mut self, bits: Location) -> Part {
-        let low = self.vector(v_mbcnt_lo_u32_b32, &[bits.low(), Part::Const(0)]);
+    pub(super) fn count_below(&mut self, bits: Location) -> Element {
+        let low = self.vector(v_mbcnt_lo_u32_b32, &[bits.low(), Element::Const(0)]);
         self.vector(v_mbcnt_hi_u32_b32, &[bits.high(), low])
     }
 
-    pub(super) fn shuffle(&mut self, shuffled: Value, lane: Value) -> Part {
+    pub(super) fn shuffle(&mut self, shuffled: Value, lane: Value) -> Element {
         let source = self.part(shuffled);
-        if self.plan.uniformity.spread(shuffled) != Spread::Divergent {
+        if self.plan.uniformity.divergence(shuffled) != Divergence::Divergent {
             return source;
         }
         if let Some(xor) = swizzle_xor(self.function, lane) {
@@ -64,18 +64,18 @@ impl Selector<'_> {
         }
         let source = self.in_vgpr(source);
         // Without the instruction, lowering has left only uniform lanes, even if the analysis gave up on them.
-        if self.plan.uniformity.spread(lane) != Spread::Divergent || !self.has(Features::BPERMUTE) {
+        if self.plan.uniformity.divergence(lane) != Divergence::Divergent || !self.has(Features::BPERMUTE) {
             return self.read_lane(source, lane);
         }
-        let (address, result) = (self.vector(v_lshlrev_b32, &[Part::Const(2), self.part(lane)]), self.vgpr());
+        let (address, result) = (self.vector(v_lshlrev_b32, &[Element::Const(2), self.part(lane)]), self.vgpr());
         self.out.inst(ds_bpermute_b32).result(result).operand(address).operand(source);
         result
     }
 
     /// A dword of the lane that the first active one names.
-    fn read_lane(&mut self, source: Part, lane: Value) -> Part {
+    fn read_lane(&mut self, source: Element, lane: Value) -> Element {
         let lane = match self.in_sgpr(self.part(lane)) {
-            Part::Const(lane) => Part::Const(lane % self.target.wave_size),
+            Element::Const(lane) => Element::Const(lane % self.target.wave_size),
             lane => lane,
         };
         let result = self.sgpr();
@@ -86,10 +86,10 @@ impl Selector<'_> {
     /// The address of another lane's descriptor.
     pub(super) fn shuffle_handle(&mut self, handle: Value, lane: Value) -> Location {
         let address = self.location(handle);
-        if self.plan.uniformity.spread(handle) != Spread::Divergent {
+        if self.plan.uniformity.divergence(handle) != Divergence::Divergent {
             return address;
         }
-        let differs = self.plan.uniformity.spread(lane) == Spread::Divergent;
+        let differs = self.plan.uniformity.divergence(lane) == Divergence::Divergent;
         Location::from_fn(2, |half| {
             let dword = self.in_vgpr(address.parts()[half]);
             let dword = self.read_lane(dword, lane);
@@ -97,14 +97,14 @@ impl Selector<'_> {
         })
     }
 
-    pub(super) fn quad_any(&mut self, condition: Value) -> Part {
-        let holds = self.scalar(s_and_b64, &[self.part(condition), Part::EXEC]);
+    pub(super) fn quad_any(&mut self, condition: Value) -> Element {
+        let holds = self.scalar(s_and_b64, &[self.part(condition), Element::EXEC]);
         self.scalar(s_wqm_b64, &[holds])
     }
 
-    pub(super) fn quad_shuffle(&mut self, shuffled: Value, lanes: u8) -> Part {
+    pub(super) fn quad_shuffle(&mut self, shuffled: Value, lanes: u8) -> Element {
         let source = self.part(shuffled);
-        if self.plan.uniformity.spread(shuffled) != Spread::Divergent {
+        if self.plan.uniformity.divergence(shuffled) != Divergence::Divergent {
             return source;
         }
         if !self.has(Features::DPP) {
@@ -120,7 +120,7 @@ impl Selector<'_> {
         result
     }
 
-    fn swizzle(&mut self, source: Part, pattern: Modifiers) -> Part {
+    fn swizzle(&mut self, source: Element, pattern: Modifiers) -> Element {
         let (source, result) = (self.in_vgpr(source), self.vgpr());
         self.out.inst(ds_swizzle_b32).result(result).operand(source).modifiers(pattern);
         result

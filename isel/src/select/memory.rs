@@ -5,14 +5,14 @@ use super::descriptors::ScalarBase;
 use super::operands::{CopyKey, Location};
 use crate::plan::{Form, Group, Space};
 use gcnc_ir::{AccessFlags, Alu, AtomicOp, Op, Value};
-use gcnc_machine::function::{Bank, InstBuilder, InstFlags, Part, RegClass, VReg};
+use gcnc_machine::function::{Bank, Element, InstBuilder, InstFlags, RegClass, VReg};
 use gcnc_machine::info::UserData;
 use gcnc_machine::isa::{Flags, Modifiers, Opcode, Opcode::*};
 use gcnc_machine::target::Features;
 use smallvec::SmallVec;
 
 /// The largest offset within a buffer instruction. It is a mask.
-const MOST_BUFFER_OFFSET: u32 = 4095;
+const MAX_BUFFER_OFFSET: u32 = 4095;
 
 /// The ways to reach memory, which are the columns of the tables below.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,7 +69,7 @@ pub fn buffer_atomic(op: AtomicOp, is_wide: bool) -> Option<Opcode> {
 }
 
 /// The dwords that a group loads or stores.
-pub(super) type Dwords = SmallVec<[Part; 16]>;
+pub(super) type Dwords = SmallVec<[Element; 16]>;
 
 /// The operands that say where a vector access goes.
 struct Address {
@@ -77,7 +77,7 @@ struct Address {
     /// A descriptor, or a scalar address.
     base: Location,
     vgprs: Location,
-    soffset: Part,
+    soffset: Element,
     modifiers: Modifiers,
 }
 
@@ -137,12 +137,12 @@ impl Selector<'_> {
 
     fn loaded_dwords(&mut self, group: &Group) -> Dwords {
         let (count, place) = Self::dword_layout(group);
-        let mut dwords: Dwords = smallvec::smallvec![Part::Hole(1); count];
+        let mut dwords: Dwords = smallvec::smallvec![Element::Hole(1); count];
         let class = if group.is_scalar { RegClass::SGPR } else { RegClass::VGPR };
         for member in self.plan.accesses.members(group) {
             self.locations[member.value.index()] = Location::from_fn(member.bytes.div_ceil(4) as usize, |half| {
                 let dword = &mut dwords[place(member.offset) + half];
-                if *dword == Part::Hole(1) {
+                if *dword == Element::Hole(1) {
                     *dword = self.out.new_value(class).into();
                 }
                 *dword
@@ -159,24 +159,27 @@ impl Selector<'_> {
     }
 
     /// The group's root in bytes, plus `addend`, in `bank`. Neighbouring groups share it.
-    pub(super) fn offset_register(&mut self, group: &Group, addend: u32, bank: Bank) -> Part {
-        let root = group.root.some().map_or(Part::Const(0), |root| self.part(root));
+    pub(super) fn offset_register(&mut self, group: &Group, addend: u32, bank: Bank) -> Element {
+        let root = group.root.some().map_or(Element::Const(0), |root| self.part(root));
         let (shift, is_vgpr) = (group.shift, self.is_vgpr(root));
         match (root, bank) {
-            (Part::Const(bits), Bank::Sgpr) => return Part::Const((bits << shift).wrapping_add(addend)),
-            (Part::Const(bits), Bank::Vgpr) => return self.in_vgpr(Part::Const((bits << shift).wrapping_add(addend))),
+            (Element::Const(bits), Bank::Sgpr) => return Element::Const((bits << shift).wrapping_add(addend)),
+            (Element::Const(bits), Bank::Vgpr) => {
+                return self.in_vgpr(Element::Const((bits << shift).wrapping_add(addend)));
+            }
             _ if (shift, addend) == (0, 0) && is_vgpr == (bank == Bank::Vgpr) => return root,
             _ => {}
         }
         self.shared_copy(CopyKey { original: root, bank, shift, addend }, |selector| {
             if bank == Bank::Vgpr && is_vgpr {
-                let bytes = if shift == 0 { root } else { selector.vector(v_lshlrev_b32, &[Part::Const(shift), root]) };
-                return if addend == 0 { bytes } else { selector.vector_sum(Part::Const(addend), bytes) };
+                let bytes =
+                    if shift == 0 { root } else { selector.vector(v_lshlrev_b32, &[Element::Const(shift), root]) };
+                return if addend == 0 { bytes } else { selector.vector_sum(Element::Const(addend), bytes) };
             }
             let mut offset = selector.in_sgpr(root);
             for (opcode, constant) in [(s_lshl_b32, shift), (s_add_i32, addend)] {
                 if constant != 0 {
-                    offset = selector.scalar(opcode, &[offset, Part::Const(constant)]);
+                    offset = selector.scalar(opcode, &[offset, Element::Const(constant)]);
                 }
             }
             if bank == Bank::Sgpr { offset } else { selector.vector(v_mov_b32, &[offset]) }
@@ -187,15 +190,15 @@ impl Selector<'_> {
     fn table_address(&self, space: Space) -> (Location, u32) {
         match (space, self.interface.kernel_arguments()) {
             (Space::SamplePositions, _) => (self.user_data(UserData::SamplePositions).into(), 0),
-            (_, Some((address, push_constants, _))) => (Part::from(address).into(), push_constants),
+            (_, Some((address, push_constants, _))) => (Element::from(address).into(), push_constants),
             _ => (self.user_data(UserData::PushConstants).into(), 0),
         }
     }
 
-    fn scalar_access(&mut self, group: &Group, results: &[Part]) {
+    fn scalar_access(&mut self, group: &Group, results: &[Element]) {
         let (base, start) = match group.space {
             Space::Buffer(handle) => (ScalarBase::Buffer(self.descriptor(handle)), 0),
-            Space::Tables => (ScalarBase::Buffer(self.tables.map_or(Part::OFF, Part::Value)), 0),
+            Space::Tables => (ScalarBase::Buffer(self.tables.map_or(Element::OFF, Element::Value)), 0),
             Space::Global(address) => (ScalarBase::Address(self.in_sgprs(address)), 0),
             space => (ScalarBase::Address(self.table_address(space).0), self.table_address(space).1),
         };
@@ -219,12 +222,12 @@ impl Selector<'_> {
     }
 
     /// A buffer's descriptor, with its size rounded up to whole dwords.
-    fn padded_descriptor(&mut self, handle: Value) -> Part {
+    fn padded_descriptor(&mut self, handle: Value) -> Element {
         let (descriptor, words) = (self.descriptor(handle), [(); 4].map(|()| self.sgpr()));
         self.out.copy(&words, &[descriptor]);
-        let size = self.scalar(s_min_u32, &[words[2], Part::Const(!3)]);
-        let size = self.scalar(s_add_i32, &[size, Part::Const(3)]);
-        let size = self.scalar(s_and_b32, &[size, Part::Const(!3)]);
+        let size = self.scalar(s_min_u32, &[words[2], Element::Const(!3)]);
+        let size = self.scalar(s_add_i32, &[size, Element::Const(3)]);
+        let size = self.scalar(s_and_b32, &[size, Element::Const(!3)]);
         self.join(4, &[words[0], words[1], size, words[3]]).into()
     }
 
@@ -233,46 +236,50 @@ impl Selector<'_> {
         let descriptor = match group.space {
             Space::Buffer(handle) if group.flags.contains(AccessFlags::PADDED) => self.padded_descriptor(handle),
             Space::Buffer(handle) => self.descriptor(handle),
-            Space::Tables => self.tables.map_or(Part::OFF, Part::Value),
-            Space::Scratch => self.out.scratch.map_or(Part::OFF, Part::Value),
+            Space::Tables => self.tables.map_or(Element::OFF, Element::Value),
+            Space::Scratch => self.out.scratch.map_or(Element::OFF, Element::Value),
             space => {
                 let (address, start) = self.table_address(space);
                 offset = offset.wrapping_add(start);
-                self.raw_descriptor(address, Part::Const(u32::MAX)).into()
+                self.raw_descriptor(address, Element::Const(u32::MAX)).into()
             }
         };
         let mut addend = if group.root == Value::NONE { 0 } else { group.anchor as u32 };
         let (immediate, mut far) =
-            (offset.wrapping_sub(addend) & MOST_BUFFER_OFFSET, offset.wrapping_sub(addend) & !MOST_BUFFER_OFFSET);
+            (offset.wrapping_sub(addend) & MAX_BUFFER_OFFSET, offset.wrapping_sub(addend) & !MAX_BUFFER_OFFSET);
         // The scalar offset is neither range-checked nor swizzled.
         let may_use_soffset = matches!(group.space, Space::Buffer(_)) && !self.needs_range_check(group);
         let is_scalar = self.facts.is_scalar(group.root);
         if !may_use_soffset || is_scalar {
             addend = addend.wrapping_add(std::mem::take(&mut far));
         }
-        let (mut vgpr, mut soffset) = (Part::OFF, Part::Const(far));
+        let (mut vgpr, mut soffset) = (Element::OFF, Element::Const(far));
         if may_use_soffset && is_scalar {
             soffset = self.offset_register(group, addend, Bank::Sgpr);
         } else if group.root != Value::NONE || addend != 0 {
             vgpr = self.offset_register(group, addend, Bank::Vgpr);
         }
-        if let Part::Const(bits) = soffset
+        if let Element::Const(bits) = soffset
             && !self.is_inline(bits)
         {
             soffset = self.constant_in_sgpr(bits);
         }
-        let modifiers =
-            Modifiers::immediate(immediate as i32).with(if vgpr == Part::OFF { Flags::empty() } else { Flags::OFFEN });
+        let modifiers = Modifiers::immediate(immediate as i32).with(if vgpr == Element::OFF {
+            Flags::empty()
+        } else {
+            Flags::OFFEN
+        });
         Address { path: Path::Buffer, base: descriptor.into(), vgprs: vgpr.into(), soffset, modifiers }
     }
 
     fn global_address(&mut self, address: Value, offset: u32) -> Address {
-        let (location, modifiers, soffset) = (self.peek(address), Modifiers::immediate(offset as i32), Part::Const(0));
+        let (location, modifiers, soffset) =
+            (self.peek(address), Modifiers::immediate(offset as i32), Element::Const(0));
         if self.has(Features::ADDR64) {
-            let base = self.join(4, &[0, 0, 0, self.raw_buffer_word()].map(Part::Const));
+            let base = self.join(4, &[0, 0, 0, self.raw_buffer_word()].map(Element::Const));
             Address {
                 path: Path::Buffer,
-                base: Part::from(base).into(),
+                base: Element::from(base).into(),
                 vgprs: location,
                 soffset,
                 modifiers: modifiers.with(Flags::ADDR64),
@@ -281,14 +288,14 @@ impl Selector<'_> {
             Address {
                 path: Path::Global,
                 base: location,
-                vgprs: self.in_vgpr(Part::Const(0)).into(),
+                vgprs: self.in_vgpr(Element::Const(0)).into(),
                 soffset,
                 modifiers,
             }
         } else if self.has(Features::GLOBAL) {
             Address { path: Path::Global, base: Location::NOWHERE, vgprs: location, soffset, modifiers }
         } else {
-            let offset = Location::pair(Part::Const(offset), Part::Const(0));
+            let offset = Location::pair(Element::Const(offset), Element::Const(0));
             let vgprs = if offset.constant() == Some(0) {
                 location
             } else {
@@ -298,7 +305,7 @@ impl Selector<'_> {
         }
     }
 
-    fn vector_access(&mut self, group: &Group, op: Op, results: &[Part], data: &[Part]) {
+    fn vector_access(&mut self, group: &Group, op: Op, results: &[Element], data: &[Element]) {
         let (Form::Run(bytes) | Form::Pair { bytes, .. }) = group.form;
         let Address { path, base, vgprs, soffset, mut modifiers } = match group.space {
             Space::Global(address) => self.global_address(address, group.offset as u32),

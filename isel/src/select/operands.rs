@@ -2,46 +2,46 @@
 
 use super::Selector;
 use gcnc_ir::{Op, Type, Value};
-use gcnc_machine::function::{Bank, Constraints, Part, RegClass, VReg};
+use gcnc_machine::function::{Bank, Constraints, Element, RegClass, VReg};
 use gcnc_machine::isa::{Class, Inline, Opcode};
 use smallvec::SmallVec;
 
 /// How many recent copies are remembered, and for how many instructions after their last use.
-const MOST_COPIES: usize = 16;
+const MAX_COPIES: usize = 16;
 const COPY_LIFETIME: usize = 160;
 
 /// The parts of a value: a dword, a mask, a descriptor, or the two dwords of a 64-bit number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Location([Part; 2]);
+pub struct Location([Element; 2]);
 
 impl Location {
-    pub const NOWHERE: Self = Self([Part::OFF; 2]);
+    pub const NOWHERE: Self = Self([Element::OFF; 2]);
 
-    pub fn pair(low: Part, high: Part) -> Self {
+    pub fn pair(low: Element, high: Element) -> Self {
         Self([low, high])
     }
 
     #[inline]
-    pub fn from_fn(parts: usize, mut part: impl FnMut(usize) -> Part) -> Self {
-        Self([part(0), if parts == 2 { part(1) } else { Part::OFF }])
+    pub fn from_fn(parts: usize, mut part: impl FnMut(usize) -> Element) -> Self {
+        Self([part(0), if parts == 2 { part(1) } else { Element::OFF }])
     }
 
     #[inline]
-    pub fn parts(&self) -> &[Part] {
-        &self.0[..2 - usize::from(matches!(self.0[1], Part::OFF))]
+    pub fn parts(&self) -> &[Element] {
+        &self.0[..2 - usize::from(matches!(self.0[1], Element::OFF))]
     }
 
     #[inline]
     pub fn is_nowhere(self) -> bool {
-        matches!(self.0[0], Part::OFF)
+        matches!(self.0[0], Element::OFF)
     }
 
     #[inline]
-    pub fn low(self) -> Part {
+    pub fn low(self) -> Element {
         self.0[0]
     }
 
-    pub fn high(self) -> Part {
+    pub fn high(self) -> Element {
         self.0[1]
     }
 
@@ -49,17 +49,17 @@ impl Location {
     #[inline]
     pub fn constant(self) -> Option<u64> {
         match self.0 {
-            [Part::Const(low), Part::OFF] => Some(low.into()),
-            [Part::Const(low), Part::Const(high)] => Some(u64::from(high) << 32 | u64::from(low)),
+            [Element::Const(low), Element::OFF] => Some(low.into()),
+            [Element::Const(low), Element::Const(high)] => Some(u64::from(high) << 32 | u64::from(low)),
             _ => None,
         }
     }
 }
 
-impl From<Part> for Location {
+impl From<Element> for Location {
     #[inline]
-    fn from(part: Part) -> Self {
-        Self([part, Part::OFF])
+    fn from(part: Element) -> Self {
+        Self([part, Element::OFF])
     }
 }
 
@@ -67,7 +67,7 @@ impl From<Part> for Location {
 #[derive(Clone, Copy, Debug)]
 struct Copy {
     key: CopyKey,
-    copy: Part,
+    copy: Element,
     /// How many regions were open when it was made.
     depth: usize,
     last_used: usize,
@@ -75,7 +75,7 @@ struct Copy {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CopyKey {
-    pub original: Part,
+    pub original: Element,
     pub bank: Bank,
     pub shift: u32,
     pub addend: u32,
@@ -83,7 +83,7 @@ pub struct CopyKey {
 
 /// The copies that later instructions may share.
 #[derive(Debug, Default)]
-pub struct Copies(SmallVec<[Copy; MOST_COPIES]>);
+pub struct Copies(SmallVec<[Copy; MAX_COPIES]>);
 
 impl Copies {
     /// Forgets those that were made with at least `depth` regions open.
@@ -102,8 +102,10 @@ impl Selector<'_> {
             _ => return self.locations[value.index()],
         };
         match self.function.ty(value) {
-            Type::BOOL => if bits == 0 { Part::NO_LANES } else { Part::ALL_LANES }.into(),
-            ty => Location::from_fn(1 + usize::from(ty.bits() == 64), |half| Part::Const((bits >> (32 * half)) as u32)),
+            Type::BOOL => if bits == 0 { Element::NO_LANES } else { Element::ALL_LANES }.into(),
+            ty => {
+                Location::from_fn(1 + usize::from(ty.bits() == 64), |half| Element::Const((bits >> (32 * half)) as u32))
+            }
         }
     }
 
@@ -117,12 +119,12 @@ impl Selector<'_> {
     }
 
     #[inline]
-    pub(super) fn part(&self, value: Value) -> Part {
+    pub(super) fn part(&self, value: Value) -> Element {
         self.peek(value).low()
     }
 
     #[inline]
-    pub(super) fn is_vgpr(&self, part: Part) -> bool {
+    pub(super) fn is_vgpr(&self, part: Element) -> bool {
         part.value().is_some_and(|value| self.out.class(value).bank == Bank::Vgpr)
     }
 
@@ -135,14 +137,14 @@ impl Selector<'_> {
     }
 
     /// The register for `key`, which `make` fills unless a recent one holds it.
-    pub(super) fn shared_copy(&mut self, key: CopyKey, make: impl FnOnce(&mut Self) -> Part) -> Part {
+    pub(super) fn shared_copy(&mut self, key: CopyKey, make: impl FnOnce(&mut Self) -> Element) -> Element {
         if let Some(index) = self.known_copy(key) {
             self.copies.0[index].last_used = self.position;
             return self.copies.0[index].copy;
         }
         let new = Copy { key, copy: make(self), depth: self.open.len(), last_used: self.position };
         let copies = &mut self.copies.0;
-        if copies.len() < MOST_COPIES {
+        if copies.len() < MAX_COPIES {
             copies.push(new);
         } else if let Some(oldest) = copies.iter_mut().min_by_key(|copy| copy.last_used) {
             *oldest = new;
@@ -151,7 +153,7 @@ impl Selector<'_> {
     }
 
     /// A VGPR that holds a dword.
-    pub(super) fn in_vgpr(&mut self, original: Part) -> Part {
+    pub(super) fn in_vgpr(&mut self, original: Element) -> Element {
         if self.is_vgpr(original) {
             return original;
         }
@@ -163,8 +165,8 @@ impl Selector<'_> {
     }
 
     /// An SGPR that holds a constant.
-    pub(super) fn constant_in_sgpr(&mut self, bits: u32) -> Part {
-        let original = Part::Const(bits);
+    pub(super) fn constant_in_sgpr(&mut self, bits: u32) -> Element {
+        let original = Element::Const(bits);
         self.shared_copy(CopyKey { original, bank: Bank::Sgpr, shift: 0, addend: 0 }, |selector| {
             let copy = selector.sgpr();
             selector.out.copy(&[copy], &[original]);
@@ -173,7 +175,7 @@ impl Selector<'_> {
     }
 
     /// A dword as the first active lane has it, in an SGPR or as a constant.
-    pub(super) fn in_sgpr(&mut self, part: Part) -> Part {
+    pub(super) fn in_sgpr(&mut self, part: Element) -> Element {
         if !self.is_vgpr(part) {
             return part;
         }
@@ -188,25 +190,25 @@ impl Selector<'_> {
     }
 
     /// The dwords of a pair of SGPRs.
-    pub(super) fn split(&mut self, pair: impl Into<Part>) -> Location {
+    pub(super) fn split(&mut self, pair: impl Into<Element>) -> Location {
         let halves = Location::from_fn(2, |_| self.sgpr());
         self.out.copy(halves.parts(), &[pair.into()]);
         halves
     }
 
     /// One SGPR value that holds all of `parts`.
-    pub(super) fn join(&mut self, dwords: u8, parts: &[Part]) -> VReg {
+    pub(super) fn join(&mut self, dwords: u8, parts: &[Element]) -> VReg {
         let whole = self.out.new_value(RegClass::sgprs(dwords));
         self.out.copy(&[whole.into()], parts);
         whole
     }
 
     /// Emits a scalar instruction whose operands are one part each.
-    pub(super) fn scalar_into(&mut self, opcode: Opcode, result: Part, operands: &[Part]) {
-        let is_literal = |part: Part| matches!(part, Part::Const(bits) if !self.is_inline(bits));
+    pub(super) fn scalar_into(&mut self, opcode: Opcode, result: Element, operands: &[Element]) {
+        let is_literal = |part: Element| matches!(part, Element::Const(bits) if !self.is_inline(bits));
         let has_two_literals = matches!(*operands, [a, b] if a != b && is_literal(a) && is_literal(b));
         let mut inst = self.out.inst(opcode);
-        if result != Part::OFF {
+        if result != Element::OFF {
             inst.result(result);
         }
         for (index, &operand) in operands.iter().enumerate() {
@@ -218,7 +220,7 @@ impl Selector<'_> {
     }
 
     /// Emits a scalar instruction, and returns its result.
-    pub(super) fn scalar(&mut self, opcode: Opcode, operands: &[Part]) -> Part {
+    pub(super) fn scalar(&mut self, opcode: Opcode, operands: &[Element]) -> Element {
         let result = self.out.new_value(RegClass::sgprs(opcode.results()[0].dwords())).into();
         self.scalar_into(opcode, result, operands);
         result

@@ -5,7 +5,7 @@
 
 use super::Selector;
 use gcnc_ir::{Function, Op, Value};
-use gcnc_machine::function::Part;
+use gcnc_machine::function::Element;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 const MIN_EDGES: usize = 6;
 
 /// For each phi of a large tree of phis: its commonest constant, and the register that holds that.
-pub type PhiConstants = FxHashMap<Value, Option<(Value, Part)>>;
+pub type PhiConstants = FxHashMap<Value, Option<(Value, Element)>>;
 
 /// A phi, the phis within its region that only it takes, and so on; and the constants that they all take.
 fn tree(
@@ -64,7 +64,7 @@ impl Selector<'_> {
     }
 
     /// The register that holds `operand` for `phi`, if there is one.
-    pub(super) fn phi_constant(&self, phi: Value, operand: Value) -> Option<Part> {
+    pub(super) fn phi_constant(&self, phi: Value, operand: Value) -> Option<Element> {
         let (constant, register) = (*self.phi_constants.get(&phi)?)?;
         (constant == operand).then_some(register)
     }

@@ -3,23 +3,23 @@
 use super::Selector;
 use super::memory::Dwords;
 use gcnc_ir::Value;
-use gcnc_machine::function::Part;
+use gcnc_machine::function::Element;
 
 impl Selector<'_> {
     /// Writes the coordinates of the samples that follow `anchor`, while their quads are whole.
     pub(super) fn keep_coordinates(&mut self, anchor: Value) {
         for address in self.plan.quad_addresses.at_anchor(anchor) {
             for (word, &coordinate) in address.words.clone().zip(&address.coordinates) {
-                self.out.copy(&[Part::Wave(address.first_vgpr + word)], &[self.part(coordinate)]);
+                self.out.copy(&[Element::Linear(address.first_vgpr + word)], &[self.part(coordinate)]);
             }
         }
     }
 
     /// What stands for the address `words` of an image instruction.
-    pub(super) fn quad_address(&mut self, sample: Value, words: &[Part]) -> Dwords {
+    pub(super) fn quad_address(&mut self, sample: Value, words: &[Element]) -> Dwords {
         let Some(address) = self.plan.quad_addresses.of_sample(sample) else { return words.into() };
         let place = |(word, &part)| {
-            let vgpr = Part::Wave(address.first_vgpr + word);
+            let vgpr = Element::Linear(address.first_vgpr + word);
             if !address.words.contains(&word) {
                 self.out.copy(&[vgpr], &[part]);
             }

@@ -5,30 +5,30 @@
 use super::Selector;
 use super::lanes::{quad_xor, swizzle_pattern};
 use gcnc_ir::{Alu, ReducedLanes, Reduction, Value, fold::identity};
-use gcnc_machine::function::{Constraints, Part};
+use gcnc_machine::function::{Constraints, Element};
 use gcnc_machine::isa::{Detail, Dpp, DppControl, Format, Modifiers, Opcode, Opcode::*};
 use gcnc_machine::target::Features;
 
 /// What each lane has gathered, what it takes from another lane, and what it has gathered from those below.
-const TOTAL: Part = Part::Wave(0);
-const OTHER: Part = Part::Wave(1);
-const BELOW: Part = Part::Wave(2);
+const TOTAL: Element = Element::Linear(0);
+const OTHER: Element = Element::Linear(1);
+const BELOW: Element = Element::Linear(2);
 
 /// The operation, and its identity.
 #[derive(Clone, Copy)]
 struct Combiner {
     opcode: Opcode,
-    identity: Part,
+    identity: Element,
 }
 
 impl Selector<'_> {
-    pub(super) fn reduce(&mut self, Reduction { op, lanes }: Reduction, operand: Value) -> Part {
-        let identity = Part::Const(identity(op, self.function.ty(operand)) as u32);
+    pub(super) fn reduce(&mut self, Reduction { op, lanes }: Reduction, operand: Value) -> Element {
+        let identity = Element::Const(identity(op, self.function.ty(operand)) as u32);
         let combiner = Combiner { opcode: self.combining_opcode(op), identity };
         let source = self.part(operand);
         self.out.copy(&[TOTAL], &[source]);
-        let active = self.scalar(s_or_saveexec_b64, &[Part::ALL_LANES]);
-        let is_inline = matches!(identity, Part::Const(bits) if self.is_inline(bits));
+        let active = self.scalar(s_or_saveexec_b64, &[Element::ALL_LANES]);
+        let is_inline = matches!(identity, Element::Const(bits) if self.is_inline(bits));
         if !is_inline {
             self.out.inst(v_mov_b32).result(OTHER).operand(identity);
         }
@@ -43,8 +43,8 @@ impl Selector<'_> {
             (_, true) => self.scan_with_dpp(combiner, lanes == ReducedLanes::Exclusive),
             (_, false) => self.scan_with_swizzles(combiner, lanes == ReducedLanes::Exclusive),
         };
-        self.scalar_into(s_mov_b64, Part::EXEC, &[active]);
-        if !matches!(gathered, Part::Wave(_)) {
+        self.scalar_into(s_mov_b64, Element::EXEC, &[active]);
+        if !matches!(gathered, Element::Linear(_)) {
             return gathered;
         }
         let result = self.vgpr();
@@ -71,17 +71,17 @@ impl Selector<'_> {
         }
     }
 
-    fn combine(&mut self, combiner: Combiner, total: Part, other: Part, modifiers: Modifiers) {
+    fn combine(&mut self, combiner: Combiner, total: Element, other: Element, modifiers: Modifiers) {
         let mut inst = self.out.inst(combiner.opcode);
         inst.result(total);
         if combiner.opcode.results().len() > 1 {
-            inst.results_with(&[Part::Hole(2)], Constraints::IN_VCC);
+            inst.results_with(&[Element::Hole(2)], Constraints::IN_VCC);
         }
         inst.operand(other).operand(total).modifiers(modifiers);
     }
 
     /// Combines each lane with the one that `control` names. Lanes that have none, or are not in `rows`, stay.
-    fn combine_by_dpp(&mut self, combiner: Combiner, total: Part, control: DppControl, rows: u8) {
+    fn combine_by_dpp(&mut self, combiner: Combiner, total: Element, control: DppControl, rows: u8) {
         let modifiers = Modifiers::detail(Detail::Dpp(Dpp { control, row_mask: rows, bank_mask: 15 }));
         if combiner.opcode.format(self.target) == Format::Vop2 {
             return self.combine(combiner, total, total, modifiers);
@@ -91,13 +91,13 @@ impl Selector<'_> {
         self.combine(combiner, total, OTHER, Modifiers::NONE);
     }
 
-    fn read_total(&mut self, lane: u32) -> Part {
+    fn read_total(&mut self, lane: u32) -> Element {
         let result = self.sgpr();
-        self.out.inst(v_readlane_b32).result(result).operand(TOTAL).operand(Part::Const(lane));
+        self.out.inst(v_readlane_b32).result(result).operand(TOTAL).operand(Element::Const(lane));
         result
     }
 
-    fn reduce_clusters(&mut self, combiner: Combiner, size: u8) -> Part {
+    fn reduce_clusters(&mut self, combiner: Combiner, size: u8) -> Element {
         use DppControl::*;
         let has_dpp = self.has(Features::DPP);
         let within_rows = [QuadPerm(quad_xor(1)), QuadPerm(quad_xor(2)), RowHalfMirror, RowMirror];
@@ -126,7 +126,7 @@ impl Selector<'_> {
         self.read_total(63)
     }
 
-    fn scan_with_dpp(&mut self, combiner: Combiner, is_exclusive: bool) -> Part {
+    fn scan_with_dpp(&mut self, combiner: Combiner, is_exclusive: bool) -> Element {
         use DppControl::*;
         let total = if is_exclusive { BELOW } else { TOTAL };
         if is_exclusive {
@@ -148,7 +148,7 @@ impl Selector<'_> {
     }
 
     /// In groups of 2, 4 and so on, the upper half takes in the total of the lower.
-    fn scan_with_swizzles(&mut self, combiner: Combiner, is_exclusive: bool) -> Part {
+    fn scan_with_swizzles(&mut self, combiner: Combiner, is_exclusive: bool) -> Element {
         const UPPER_HALVES: [u32; 5] = [0xAAAA_AAAA, 0xCCCC_CCCC, 0xF0F0_F0F0, 0xFF00_FF00, 0xFFFF_0000];
         if is_exclusive {
             self.out.inst(v_mov_b32).result(BELOW).operand(combiner.identity);
@@ -163,14 +163,14 @@ impl Selector<'_> {
                 }
                 None => (self.read_total(31), [0, u32::MAX]),
             };
-            self.scalar_into(s_mov_b32, Part::EXEC_LO, &[Part::Const(lanes[0])]);
-            self.scalar_into(s_mov_b32, Part::EXEC_HI, &[Part::Const(lanes[1])]);
+            self.scalar_into(s_mov_b32, Element::EXEC_LO, &[Element::Const(lanes[0])]);
+            self.scalar_into(s_mov_b32, Element::EXEC_HI, &[Element::Const(lanes[1])]);
             self.combine(combiner, TOTAL, other, Modifiers::NONE);
             if is_exclusive {
                 self.combine(combiner, BELOW, other, Modifiers::NONE);
             }
             if step < 4 {
-                self.scalar_into(s_mov_b64, Part::EXEC, &[Part::ALL_LANES]);
+                self.scalar_into(s_mov_b64, Element::EXEC, &[Element::ALL_LANES]);
             }
         }
         if is_exclusive { BELOW } else { TOTAL }

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::operands::Location;
 use gcnc_ir::{Alu, Type, Value};
-use gcnc_machine::function::Part;
+use gcnc_machine::function::Element;
 use gcnc_machine::isa::{Modifiers, Opcode::*};
 use gcnc_machine::target::Features;
 
@@ -13,7 +13,7 @@ impl Selector<'_> {
     pub(super) fn sequence(&mut self, alu: Alu, value: Value) -> Option<Location> {
         let (operands, is_scalar) = (self.function.operands(value), self.facts.is_scalar(value));
         let a = self.peek(operands[0]);
-        let either = |selector: &mut Self, [scalar, vector]: [_; 2], parts: &[Part]| {
+        let either = |selector: &mut Self, [scalar, vector]: [_; 2], parts: &[Element]| {
             if is_scalar { selector.scalar(scalar, parts) } else { selector.vector(vector, parts) }
         };
         Some(match (alu, self.function.ty(value)) {
@@ -22,16 +22,16 @@ impl Selector<'_> {
             (Alu::Select, _) => self.select(value, operands),
             (Alu::IAdd | Alu::ISub, Type::I64) => self.wide_sum(alu, a, self.peek(operands[1]), is_scalar),
             (Alu::FNeg, Type::F64) => {
-                Location::pair(a.low(), either(self, [s_xor_b32, v_xor_b32], &[Part::Const(SIGN), a.high()]))
+                Location::pair(a.low(), either(self, [s_xor_b32, v_xor_b32], &[Element::Const(SIGN), a.high()]))
             }
             (Alu::FAbs, Type::F64) => {
-                Location::pair(a.low(), either(self, [s_and_b32, v_and_b32], &[Part::Const(!SIGN), a.high()]))
+                Location::pair(a.low(), either(self, [s_and_b32, v_and_b32], &[Element::Const(!SIGN), a.high()]))
             }
             (Alu::IMul, Type::I32) => {
                 self.product_by_shifts(a.low(), self.function.constant(operands[1])? as u32).into()
             }
             (Alu::IAbs, Type::I32) => {
-                let negative = self.vector_difference(Part::Const(0), a.low());
+                let negative = self.vector_difference(Element::Const(0), a.low());
                 self.vector(v_max_i32, &[a.low(), negative]).into()
             }
             (Alu::FindUMsb | Alu::FindSMsb, _) if a.parts().len() == 1 => {
@@ -39,21 +39,21 @@ impl Selector<'_> {
                 let opcodes =
                     if alu == Alu::FindUMsb { [s_flbit_i32_b32, v_ffbh_u32] } else { [s_flbit_i32, v_ffbh_i32] };
                 let from_top = either(self, opcodes, &[a.low()]);
-                let position = either(self, [s_xor_b32, v_xor_b32], &[Part::Const(31), from_top]);
-                either(self, [s_max_i32, v_max_i32], &[Part::Const(u32::MAX), position]).into()
+                let position = either(self, [s_xor_b32, v_xor_b32], &[Element::Const(31), from_top]);
+                either(self, [s_max_i32, v_max_i32], &[Element::Const(u32::MAX), position]).into()
             }
             _ => return None,
         })
     }
 
-    fn vector_difference(&mut self, a: Part, b: Part) -> Part {
+    fn vector_difference(&mut self, a: Element, b: Element) -> Element {
         self.vector(if self.has(Features::ADD_NO_CARRY) { v_sub_u32 } else { v_sub_co_u32 }, &[a, b])
     }
 
     /// The factor has two bits, or is one less than a power of two.
-    fn product_by_shifts(&mut self, x: Part, factor: u32) -> Part {
+    fn product_by_shifts(&mut self, x: Element, factor: u32) -> Element {
         let shifted = |selector: &mut Self, count: u32| {
-            if count == 0 { x } else { selector.vector(v_lshlrev_b32, &[Part::Const(count), x]) }
+            if count == 0 { x } else { selector.vector(v_lshlrev_b32, &[Element::Const(count), x]) }
         };
         if factor.count_ones() != 2 {
             let more = shifted(self, factor.count_ones());
@@ -61,7 +61,7 @@ impl Selector<'_> {
         }
         let low = shifted(self, factor.trailing_zeros());
         if self.has(Features::THREE_OPERAND_INTEGER) {
-            return self.vector(v_lshl_add_u32, &[x, Part::Const(factor.ilog2()), low]);
+            return self.vector(v_lshl_add_u32, &[x, Element::Const(factor.ilog2()), low]);
         }
         let high = shifted(self, factor.ilog2());
         self.vector_sum(high, low)

@@ -3,12 +3,12 @@
 use super::Selector;
 use crate::plan::{Form, Group};
 use gcnc_ir::{AccessFlags, AtomicOp, Barrier, Op};
-use gcnc_machine::function::{Bank, InstFlags, Part};
+use gcnc_machine::function::{Bank, Element, InstFlags};
 use gcnc_machine::isa::{Detail, Modifiers, Opcode, Opcode::*, WaitCounts};
 
 /// The largest offset of one element, and of each of a pair, which counts elements.
-const MOST_OFFSET: i64 = 0xFFFF;
-const MOST_PAIR_OFFSET: i64 = 0xFF;
+const MAX_OFFSET: i64 = 0xFFFF;
+const MAX_PAIR_OFFSET: i64 = 0xFF;
 
 /// The opcode of an atomic operation on shared memory in 32 or in 64 bits, if any chip has one.
 pub fn shared_atomic(op: AtomicOp, is_wide: bool, has_result: bool) -> Option<Opcode> {
@@ -50,17 +50,17 @@ fn transfers(form: Form, unit: i64) -> [Opcode; 2] {
 /// The modifiers for a form at `distance` from the address register, with the unit of a pair's offsets.
 fn offsets(form: Form, distance: i64) -> Option<(Modifiers, i64)> {
     let Form::Pair { bytes, gap } = form else {
-        return (0..=MOST_OFFSET).contains(&distance).then_some((Modifiers::immediate(distance as i32), 1));
+        return (0..=MAX_OFFSET).contains(&distance).then_some((Modifiers::immediate(distance as i32), 1));
     };
     let second = distance + i64::from(gap);
     let fits =
-        |&unit: &i64| distance >= 0 && distance % unit == 0 && second % unit == 0 && second / unit <= MOST_PAIR_OFFSET;
+        |&unit: &i64| distance >= 0 && distance % unit == 0 && second % unit == 0 && second / unit <= MAX_PAIR_OFFSET;
     let unit = [i64::from(bytes), i64::from(64 * bytes)].into_iter().find(fits)?;
     Some((Modifiers::detail(Detail::OffsetPair((distance / unit) as u8, (second / unit) as u8)), unit))
 }
 
 impl Selector<'_> {
-    pub(super) fn shared_access(&mut self, group: &Group, op: Op, results: &[Part], data: &[Part]) {
+    pub(super) fn shared_access(&mut self, group: &Group, op: Op, results: &[Element], data: &[Element]) {
         // A far pair needs a register of its own, which its neighbours can share if it is round.
         let rounded = group.anchor + (group.offset - group.anchor) / 512 * 512;
         let anchors = [group.anchor, rounded, group.offset].into_iter();

@@ -1,8 +1,8 @@
 //! Building a machine function.
 
 use super::{
-    Argument, Bank, Block, BlockId, Constraints, Edge, Exit, InstFlags, InstId, Lanes, MachineFunction, MachineInst,
-    Op, Part, Phi, PhiInput, RegClass, Slot, SlotFlags, VReg,
+    Argument, Bank, Block, BlockId, Constraints, Edge, Element, Exit, InstFlags, InstId, Lanes, MachineFunction,
+    MachineInst, Op, Phi, PhiInput, RegClass, Slot, SlotFlags, VReg,
 };
 use crate::{
     code::{Condition, SourceLoc},
@@ -32,7 +32,7 @@ impl MachineFunction {
         self.info = Default::default();
         self.constant_data.clear();
         self.scratch = None;
-        self.wave_vgprs = 0;
+        self.linear_vgprs = 0;
         self.classes.clear();
         self.arguments.clear();
         self.blocks.clear();
@@ -113,7 +113,7 @@ impl MachineFunction {
     }
 
     /// Appends an [`Op::Copy`].
-    pub fn copy(&mut self, results: &[Part], sources: &[Part]) {
+    pub fn copy(&mut self, results: &[Element], sources: &[Element]) {
         self.pseudo(Op::Copy, InstFlags::empty()).results(results).operands(sources);
     }
 
@@ -123,7 +123,7 @@ impl MachineFunction {
     }
 
     /// Sends the active lanes whose bit in `mask` equals `bit` to `target`.
-    pub fn lane_exit_where(&mut self, mask: impl Into<Part>, bit: bool, target: BlockId) {
+    pub fn lane_exit_where(&mut self, mask: impl Into<Element>, bit: bool, target: BlockId) {
         self.begin_lane_exit(if bit { Lanes::Set } else { Lanes::Clear }, target).operand(mask);
     }
 
@@ -154,10 +154,10 @@ impl MachineFunction {
         result
     }
 
-    /// Says what `phi`, of the block `to`, is on the edge from `from`. A [`Part::Hole`] leaves it undefined.
-    pub fn phi_input(&mut self, phi: VReg, from: BlockId, to: BlockId, value: impl Into<Part>) {
+    /// Says what `phi`, of the block `to`, is on the edge from `from`. A [`Element::Hole`] leaves it undefined.
+    pub fn phi_input(&mut self, phi: VReg, from: BlockId, to: BlockId, value: impl Into<Element>) {
         let value = value.into();
-        if !matches!(value, Part::Hole(_)) {
+        if !matches!(value, Element::Hole(_)) {
             self.phi_inputs.push(PhiInput { phi, from, to, value });
         }
     }
@@ -249,27 +249,27 @@ impl InstBuilder<'_> {
 
     /// Adds a result of one part.
     #[inline]
-    pub fn result(&mut self, part: impl Into<Part>) -> &mut Self {
+    pub fn result(&mut self, part: impl Into<Element>) -> &mut Self {
         self.results(&[part.into()])
     }
 
     /// Adds one result of several parts.
     #[inline]
-    pub fn results(&mut self, parts: &[Part]) -> &mut Self {
+    pub fn results(&mut self, parts: &[Element]) -> &mut Self {
         self.results_with(parts, Constraints::empty())
     }
 
     /// Adds one result with constraints.
     #[inline]
-    pub fn results_with(&mut self, parts: &[Part], mut constraints: Constraints) -> &mut Self {
+    pub fn results_with(&mut self, parts: &[Element], mut constraints: Constraints) -> &mut Self {
         debug_assert_eq!(self.operands, 0, "results come before operands");
         match parts {
-            [Part::Hole(_), ..] if self.result_is_vector() => constraints |= Constraints::IN_VGPRS,
-            [Part::Fixed(Operand::Reg(reg)), ..] => {
+            [Element::Hole(_), ..] if self.result_is_vector() => constraints |= Constraints::IN_VGPRS,
+            [Element::Fixed(Operand::Reg(reg)), ..] => {
                 self.inst.flags |= InstFlags::SIDE_EFFECTS;
                 self.inst.flags |= if *reg == Reg::M0 { InstFlags::WRITES_M0 } else { InstFlags::WRITES_EXEC };
             }
-            [Part::Wave(_), ..] => self.inst.flags |= InstFlags::SIDE_EFFECTS,
+            [Element::Linear(_), ..] => self.inst.flags |= InstFlags::SIDE_EFFECTS,
             _ => {}
         }
         if self.inst.opcode().is_some_and(|opcode| matches!(opcode.unit(), Unit::Smem | Unit::Lds | Unit::Vmem)) {
@@ -283,11 +283,11 @@ impl InstBuilder<'_> {
 
     /// Adds what a memory access returns, a dword a part, if it returns anything. A compare-and-swap in a buffer or an
     /// image also claims the registers of its comparator.
-    pub fn returned(&mut self, parts: &[Part]) -> &mut Self {
+    pub fn returned(&mut self, parts: &[Element]) -> &mut Self {
         match parts.len() {
             0 => self,
             dwords if self.inst.opcode().is_some_and(Opcode::is_tied_compare_and_swap) => {
-                self.results(&[parts, &[Part::Hole(dwords as u8)]].concat())
+                self.results(&[parts, &[Element::Hole(dwords as u8)]].concat())
             }
             _ => self.results(parts),
         }
@@ -295,26 +295,26 @@ impl InstBuilder<'_> {
 
     /// Adds an operand of one part.
     #[inline]
-    pub fn operand(&mut self, part: impl Into<Part>) -> &mut Self {
+    pub fn operand(&mut self, part: impl Into<Element>) -> &mut Self {
         self.operands(&[part.into()])
     }
 
     /// Adds one operand of several parts.
     #[inline]
-    pub fn operands(&mut self, parts: &[Part]) -> &mut Self {
+    pub fn operands(&mut self, parts: &[Element]) -> &mut Self {
         self.operands_with(parts, Constraints::empty())
     }
 
     /// Adds one operand that must lie in VGPRs.
     #[inline]
-    pub fn vector_operands(&mut self, parts: &[Part]) -> &mut Self {
+    pub fn vector_operands(&mut self, parts: &[Element]) -> &mut Self {
         self.operands_with(parts, Constraints::IN_VGPRS)
     }
 
     /// Adds one operand with constraints. Without parts, it is `Off`.
     #[inline]
-    pub fn operands_with(&mut self, parts: &[Part], mut constraints: Constraints) -> &mut Self {
-        let parts = if parts.is_empty() { &[Part::OFF] } else { parts };
+    pub fn operands_with(&mut self, parts: &[Element], mut constraints: Constraints) -> &mut Self {
+        let parts = if parts.is_empty() { &[Element::OFF] } else { parts };
         if self.results > 0 && self.inst.opcode().and_then(Opcode::tied_operand) == Some(self.operands.into()) {
             constraints |= Constraints::TIED;
         }
@@ -358,11 +358,11 @@ impl InstBuilder<'_> {
     }
 
     #[inline]
-    fn push_list(&mut self, parts: &[Part], constraints: Constraints, is_operand: bool) {
+    fn push_list(&mut self, parts: &[Element], constraints: Constraints, is_operand: bool) {
         // Nearly every list is one value or constant that may lie anywhere.
         let (part, class) = match *parts {
-            [part @ Part::Value(value)] if constraints.is_empty() => (part, self.function.class(value)),
-            [part @ Part::Const(_)] if constraints.is_empty() => (part, RegClass::SGPR),
+            [part @ Element::Value(value)] if constraints.is_empty() => (part, self.function.class(value)),
+            [part @ Element::Const(_)] if constraints.is_empty() => (part, RegClass::SGPR),
             _ => return self.push_any_list(parts, constraints, is_operand),
         };
         let (constraints, flags, own) = match class.bank {
@@ -373,17 +373,17 @@ impl InstBuilder<'_> {
         self.function.slots.push(Slot { part, dwords: class.dwords(), offset: 0, constraints, flags });
     }
 
-    fn push_any_list(&mut self, parts: &[Part], mut constraints: Constraints, is_operand: bool) {
-        let MachineFunction { classes, slots, wave_vgprs, .. } = &mut *self.function;
-        let is_vgpr = |part: &Part| part.value().is_some_and(|value| classes[value.index()].bank == Bank::Vgpr);
+    fn push_any_list(&mut self, parts: &[Element], mut constraints: Constraints, is_operand: bool) {
+        let MachineFunction { classes, slots, linear_vgprs, .. } = &mut *self.function;
+        let is_vgpr = |part: &Element| part.value().is_some_and(|value| classes[value.index()].bank == Bank::Vgpr);
         let has_vgpr = parts.iter().any(is_vgpr);
         let is_placed = match parts {
             _ if self.inst.op == Op::Copy => false,
-            [] | [Part::Fixed(_) | Part::Wave(_), ..] => false,
-            [Part::Value(_)] if has_vgpr => constraints.intersects(Constraints::TIED | Constraints::EARLY_CLOBBER),
-            [Part::Value(_)] => !(constraints - Constraints::IN_SGPRS).is_empty(),
-            [Part::Const(_) | Part::Const64(_)] => !constraints.is_empty(),
-            [Part::Hole(_)] => !is_operand || !constraints.is_empty(),
+            [] | [Element::Fixed(_) | Element::Linear(_), ..] => false,
+            [Element::Value(_)] if has_vgpr => constraints.intersects(Constraints::TIED | Constraints::EARLY_CLOBBER),
+            [Element::Value(_)] => !(constraints - Constraints::IN_SGPRS).is_empty(),
+            [Element::Const(_) | Element::Const64(_)] => !constraints.is_empty(),
+            [Element::Hole(_)] => !is_operand || !constraints.is_empty(),
             _ => true,
         };
         let mut list_flags = SlotFlags::FIRST;
@@ -400,22 +400,22 @@ impl InstBuilder<'_> {
         let mut offset = 0;
         for part in parts {
             let dwords = match *part {
-                Part::Value(value) => classes[value.index()].dwords(),
-                Part::Const(_) => 1,
-                Part::Const64(_) => 2,
-                Part::Hole(dwords) => dwords,
-                Part::Fixed(Operand::Reg(reg)) => {
+                Element::Value(value) => classes[value.index()].dwords(),
+                Element::Const(_) => 1,
+                Element::Const64(_) => 2,
+                Element::Hole(dwords) => dwords,
+                Element::Fixed(Operand::Reg(reg)) => {
                     self.inst.flags |= InstFlags::PINNED;
                     reg.dwords()
                 }
-                Part::Fixed(Operand::ConstantData(_) | Operand::Special(_)) => {
+                Element::Fixed(Operand::ConstantData(_) | Operand::Special(_)) => {
                     self.inst.flags |= InstFlags::PINNED;
                     1
                 }
-                Part::Fixed(_) => 1,
-                Part::Wave(number) => {
+                Element::Fixed(_) => 1,
+                Element::Linear(number) => {
                     self.inst.flags |= InstFlags::PINNED;
-                    *wave_vgprs = (*wave_vgprs).max(number + 1);
+                    *linear_vgprs = (*linear_vgprs).max(number + 1);
                     1
                 }
             };

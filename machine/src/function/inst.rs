@@ -10,7 +10,7 @@ use std::ops::Range;
 
 /// One piece of a result or an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
+pub enum Element {
     /// A virtual register.
     Value(VReg),
     /// One dword. As a whole operand it becomes the inline constant or the literal for that operand's class, and
@@ -23,10 +23,10 @@ pub enum Part {
     /// A whole result or operand that is passed on as it is: EXEC, M0, `Off`, a literal, constant data.
     Fixed(Operand),
     /// One of the VGPRs that belong to the whole wave. Those of a list ascend by one, and it holds nothing else.
-    Wave(u8),
+    Linear(u8),
 }
 
-impl Part {
+impl Element {
     /// No operand.
     pub const OFF: Self = Self::Fixed(Operand::Off);
     /// Both halves of EXEC.
@@ -65,7 +65,7 @@ impl Part {
     }
 }
 
-impl From<VReg> for Part {
+impl From<VReg> for Element {
     fn from(value: VReg) -> Self {
         Self::Value(value)
     }
@@ -138,7 +138,7 @@ bitflags::bitflags! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
     /// The part.
-    pub part: Part,
+    pub part: Element,
     /// Its size.
     pub dwords: u8,
     /// How many dwords of its list come before it.

@@ -1,6 +1,8 @@
 //! Prints a machine function, for people and for file tests.
 
-use super::{BlockId, Constraints, Edge, Exit, InstFlags, Lanes, MachineFunction, MachineInst, Op, Part, Slot, lists};
+use super::{
+    BlockId, Constraints, Edge, Element, Exit, InstFlags, Lanes, MachineFunction, MachineInst, Op, Slot, lists,
+};
 use crate::{
     function::{Bank, VReg},
     isa::{Class, Detail, Inline, Omod, Operand},
@@ -22,7 +24,7 @@ impl Display for BlockId {
 
 impl Display for Edge {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.target, if self.with_lanes { " with lanes" } else { "" })
+        write!(f, "{}{}", self.target, if self.is_logical { " with lanes" } else { "" })
     }
 }
 
@@ -145,30 +147,30 @@ impl Printer<'_, '_> {
         for (index, slot) in list.iter().enumerate() {
             self.f.write_str(if index == 0 { "" } else { " " })?;
             match (slot.part, class) {
-                (Part::Value(value), None) => self.definition(value),
+                (Element::Value(value), None) => self.definition(value),
                 (part, class) => self.part(part, class.unwrap_or(Class::B32)),
             }?;
         }
         self.f.write_str(close)
     }
 
-    fn part(&mut self, part: Part, class: Class) -> fmt::Result {
+    fn part(&mut self, part: Element, class: Class) -> fmt::Result {
         match part {
-            Part::Value(value) => value.fmt(self.f),
-            Part::Const(bits) if Inline::int((bits as i32).into()).is_some() => write!(self.f, "{}", bits as i32),
-            Part::Const(bits) if class == Class::F32 => write!(self.f, "{:?}", f32::from_bits(bits)),
-            Part::Const(bits) => write!(self.f, "{bits:#x}"),
-            Part::Const64(inline) | Part::Fixed(Operand::Inline(inline)) => match inline.as_int() {
+            Element::Value(value) => value.fmt(self.f),
+            Element::Const(bits) if Inline::int((bits as i32).into()).is_some() => write!(self.f, "{}", bits as i32),
+            Element::Const(bits) if class == Class::F32 => write!(self.f, "{:?}", f32::from_bits(bits)),
+            Element::Const(bits) => write!(self.f, "{bits:#x}"),
+            Element::Const64(inline) | Element::Fixed(Operand::Inline(inline)) => match inline.as_int() {
                 Some(value) => write!(self.f, "{value}"),
                 None => write!(self.f, "{:?}", f64::from_bits(inline.bits(Class::F64))),
             },
-            Part::Hole(_) => self.f.write_str("_"),
-            Part::Wave(number) => write!(self.f, "wave{number}"),
-            Part::Fixed(Operand::Off) => self.f.write_str("off"),
-            Part::Fixed(Operand::Reg(reg)) => write!(self.f, "{reg:?}"),
-            Part::Fixed(Operand::Literal(word)) => write!(self.f, "{:#x}", word.get()),
-            Part::Fixed(Operand::ConstantData(offset)) => write!(self.f, "constant_data+{}", offset.get()),
-            Part::Fixed(Operand::Special(special)) => write!(self.f, "{special:?}"),
+            Element::Hole(_) => self.f.write_str("_"),
+            Element::Linear(number) => write!(self.f, "wave{number}"),
+            Element::Fixed(Operand::Off) => self.f.write_str("off"),
+            Element::Fixed(Operand::Reg(reg)) => write!(self.f, "{reg:?}"),
+            Element::Fixed(Operand::Literal(word)) => write!(self.f, "{:#x}", word.get()),
+            Element::Fixed(Operand::ConstantData(offset)) => write!(self.f, "constant_data+{}", offset.get()),
+            Element::Fixed(Operand::Special(special)) => write!(self.f, "{special:?}"),
         }
     }
 }

@@ -34,15 +34,15 @@ fn begin(function: &mut MachineFunction) -> BlockId {
 fn divergent_if(function: &mut MachineFunction, [scalar, mask, vector]: [VReg; 3]) -> (VReg, VReg) {
     let (then, merge) = (function.new_block(), function.new_block());
     let (phi, sum) = (function.phi(merge, RegClass::VGPR), function.new_value(RegClass::VGPR));
-    function.phi_input(phi, BlockId(0), merge, Part::Const(0));
+    function.phi_input(phi, BlockId(0), merge, Element::Const(0));
     function.lane_exit_where(mask, true, then);
     function.lane_exit_where(mask, false, merge);
-    function.set_exit(Exit::Jump(Edge::wave(then)));
+    function.set_exit(Exit::Jump(Edge::linear(then)));
     function.begin_block(then);
     let negated = Modifiers { neg: 2, ..Modifiers::NONE };
     function.inst(v_add_f32).result(sum).operand(scalar).operand(vector).modifiers(negated);
     function.phi_input(phi, then, merge, sum);
-    function.set_exit(Exit::Jump(Edge::with_lanes(merge)));
+    function.set_exit(Exit::Jump(Edge::logical(merge)));
     function.begin_block(merge);
     (phi, sum)
 }
@@ -50,7 +50,7 @@ fn divergent_if(function: &mut MachineFunction, [scalar, mask, vector]: [VReg; 3
 #[test]
 fn a_valid_function_prints() {
     let function = function(|function, arguments| {
-        let data = [divergent_if(function, arguments).0.into(), Part::Const(1000)];
+        let data = [divergent_if(function, arguments).0.into(), Element::Const(1000)];
         function.inst(ds_write_b64).vector_operands(&[arguments[0].into()]).operands(&data);
     });
     assert_eq!(verify(&function, target()), Ok(()));
@@ -86,7 +86,7 @@ fn a_vgpr_must_dominate_in_the_lane_graph() {
 
 #[test]
 fn values_are_defined_once() {
-    let rule = broken_rule(|function, [scalar, ..]| function.copy(&[scalar.into()], &[Part::Const(0)]));
+    let rule = broken_rule(|function, [scalar, ..]| function.copy(&[scalar.into()], &[Element::Const(0)]));
     assert_eq!(rule, Some(Rule::Redefined(VReg(0))));
     let rule = broken_rule(|function, _| _ = function.argument(Reg::sgprs(3, 1)));
     assert_eq!(rule, Some(Rule::BadArgument(VReg(3))));
@@ -104,7 +104,7 @@ fn a_phi_input_needs_an_edge_of_the_phis_graph() {
 
 #[test]
 fn control_flow_is_checked() {
-    let rule = broken_rule(|function, _| function.set_exit(Exit::Jump(Edge::wave(BlockId(0)))));
+    let rule = broken_rule(|function, _| function.set_exit(Exit::Jump(Edge::linear(BlockId(0)))));
     assert_eq!(rule, Some(Rule::BadTarget));
     let rule = broken_rule(|function, [.., vector]| {
         function.lane_exit(BlockId(1));
@@ -114,7 +114,7 @@ fn control_flow_is_checked() {
     assert_eq!(rule, Some(Rule::VectorAfterLaneExit));
     for (condition, expected) in [(Condition::Scc1, Rule::NoScc), (Condition::VccZero, Rule::MisplacedTest)] {
         let rule = broken_rule(|function, _| {
-            let [taken, otherwise] = [1, 2].map(|block| Edge::wave(BlockId(block)));
+            let [taken, otherwise] = [1, 2].map(|block| Edge::linear(BlockId(block)));
             function.set_exit(Exit::Branch { condition, taken, otherwise });
             begin(function);
             begin(function);
@@ -125,7 +125,7 @@ fn control_flow_is_checked() {
 
 #[test]
 fn instructions_must_be_encodable_in_any_registers() {
-    let select = |pick: fn([VReg; 3]) -> Part, constraints| {
+    let select = |pick: fn([VReg; 3]) -> Element, constraints| {
         broken_rule(|function, arguments @ [_, mask, vector]| {
             let result = function.new_value(RegClass::VGPR);
             let mut inst = function.inst(v_cndmask_b32);
@@ -134,11 +134,11 @@ fn instructions_must_be_encodable_in_any_registers() {
     };
     assert_eq!(select(|[.., vector]| vector.into(), Constraints::empty()), None);
     assert_eq!(select(|[scalar, ..]| scalar.into(), Constraints::IN_VCC), Some(Rule::Encoding(InstError::ConstantBus)));
-    assert_eq!(select(|_| Part::Const(1000), Constraints::empty()), Some(Rule::Encoding(InstError::Literal)));
+    assert_eq!(select(|_| Element::Const(1000), Constraints::empty()), Some(Rule::Encoding(InstError::Literal)));
 }
 
 #[test]
 fn a_copy_cannot_set_an_sgpr_from_a_vgpr() {
-    let rule = broken_rule(|function, [.., vector]| function.copy(&[Part::M0], &[vector.into()]));
+    let rule = broken_rule(|function, [.., vector]| function.copy(&[Element::M0], &[vector.into()]));
     assert_eq!(rule, Some(Rule::BadList));
 }

@@ -12,7 +12,7 @@
 mod inst;
 
 use super::{
-    Bank, BlockId, Dominators, Exit, InstFlags, Lanes, MachineFunction, MachineInst, Op, Part, PhiInput, VReg,
+    Bank, BlockId, Dominators, Element, Exit, InstFlags, Lanes, MachineFunction, MachineInst, Op, PhiInput, VReg,
 };
 use crate::{
     code::Condition,
@@ -217,7 +217,7 @@ impl Verifier<'_> {
     fn check_phi_input(&mut self, input: &PhiInput) -> Result<(), Rule> {
         let (class, from) = (self.function.class(input.phi), &self.function.blocks[input.from.index()]);
         let fits = match input.value {
-            Part::Value(value) => {
+            Element::Value(value) => {
                 self.check_use(value, input.from)?;
                 let is_late = |made: Definition| made.block == input.from && made.is_after_lane_exit;
                 let is_late = class.bank == Bank::Vgpr && self.definitions[value.index()].is_some_and(is_late);
@@ -225,8 +225,8 @@ impl Verifier<'_> {
                 let own = self.function.class(value);
                 own.dwords() == class.dwords() && (own.bank == Bank::Sgpr || class.bank == Bank::Vgpr)
             }
-            Part::Const(_) => class.dwords() == 1,
-            Part::Const64(_) => class.dwords() == 2,
+            Element::Const(_) => class.dwords() == 1,
+            Element::Const64(_) => class.dwords() == 2,
             _ => false,
         };
         let is_on_edge = self.phi_blocks[input.phi.index()] == Some(input.to)

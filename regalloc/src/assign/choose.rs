@@ -10,7 +10,7 @@ use gcnc_machine::function::{Bank, Slot, VReg};
 use std::ops::Range;
 
 /// How many places are looked into when none is empty.
-const MOST_PLACES_TRIED: usize = 24;
+const MAX_PLACES_TRIED: usize = 24;
 
 /// Registers that are about to be defined together, and the seat that one of them wants.
 #[derive(Clone, Copy)]
@@ -80,7 +80,7 @@ impl Assigner<'_> {
     fn choose_troubled(&self, request: Request, free: RegSet) -> Option<u8> {
         let (bank, file) = (request.bank, self.file(request.bank));
         let mut in_time = free - file.promised;
-        let promised = (free & file.promised).iter().take(MOST_PLACES_TRIED);
+        let promised = (free & file.promised).iter().take(MAX_PLACES_TRIED);
         for reg in promised.filter(|&reg| !self.is_promised_before(bank, reg, request.last_use)) {
             in_time.insert(reg, 1);
         }
@@ -125,7 +125,7 @@ impl Assigner<'_> {
         let suggested = anchors.chain(reuse).filter(is_possible).chain(empty).map(|base| (trouble(base), base));
         let mut best = suggested.min_by_key(|&(trouble, _)| trouble);
         if empty.is_none() && best.is_none_or(|(trouble, _)| trouble > 0) {
-            let others = file.allowed.starts(bank, dwords).iter().filter(is_possible).take(MOST_PLACES_TRIED);
+            let others = file.allowed.starts(bank, dwords).iter().filter(is_possible).take(MAX_PLACES_TRIED);
             let others = others.map(|base| (trouble(base), base));
             best = best.into_iter().chain(others).min_by_key(|&(trouble, _)| trouble);
         }

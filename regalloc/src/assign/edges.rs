@@ -53,7 +53,7 @@ impl Buffers {
 type Sets = [RegSet; 2];
 
 fn banks(edge: Edge) -> impl Iterator<Item = Bank> {
-    Bank::ALL.into_iter().filter(move |&bank| bank == Bank::Sgpr || edge.with_lanes)
+    Bank::ALL.into_iter().filter(move |&bank| bank == Bank::Sgpr || edge.is_logical)
 }
 
 impl<'a> Assigner<'a> {

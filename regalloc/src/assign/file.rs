@@ -1,7 +1,7 @@
 //! What is in each register of one bank.
 
 use crate::registers::{RegSet, VCC};
-use gcnc_machine::function::{Bank, Part, VReg};
+use gcnc_machine::function::{Bank, Element, VReg};
 
 /// The positions between which a register is promised to a seat.
 #[derive(Clone, Copy, Default)]
@@ -25,7 +25,7 @@ pub struct RegisterFile {
     pub busy: RegSet,
     /// Those without a value that still hold a copy that a list needed.
     pub intact: RegSet,
-    contents: [Part; 256],
+    contents: [Element; 256],
     /// Those of the current instruction's operand lists that are in place. They must not change before it.
     pub locked: RegSet,
     /// Those that its results take.
@@ -42,7 +42,7 @@ impl Default for RegisterFile {
             promises: [Promise::default(); 256],
             busy: RegSet::EMPTY,
             intact: RegSet::EMPTY,
-            contents: [Part::OFF; 256],
+            contents: [Element::OFF; 256],
             locked: RegSet::EMPTY,
             claimed: RegSet::EMPTY,
         }
@@ -98,12 +98,12 @@ impl RegisterFile {
     }
 
     /// Notes that `reg`, which holds no value, was set to the one dword of `part`.
-    pub fn remember(&mut self, reg: u8, part: Part) {
+    pub fn remember(&mut self, reg: u8, part: Element) {
         self.intact.insert(reg, 1);
         self.contents[usize::from(reg)] = part;
     }
 
-    pub fn still_holds(&self, reg: u8, part: Part) -> bool {
+    pub fn still_holds(&self, reg: u8, part: Element) -> bool {
         self.intact.contains(reg) && self.contents[usize::from(reg)] == part
     }
 

@@ -8,7 +8,7 @@ use crate::{
     pressure::alignment,
     registers::{RegSet, VCC, physical},
 };
-use gcnc_machine::function::{Bank, Constraints, InstFlags, InstId, MachineInst, Op, Part, Slot, VReg, lists};
+use gcnc_machine::function::{Bank, Constraints, Element, InstFlags, InstId, MachineInst, Op, Slot, VReg, lists};
 use smallvec::SmallVec;
 
 /// The first register of each list that has been placed, at the index of the list's first part.
@@ -48,7 +48,7 @@ impl<'a> List<'a> {
 
     /// Whether any register will do for `slot`, whatever it holds.
     fn ignores(&self, slot: &Slot) -> bool {
-        matches!(slot.part, Part::Hole(_)) && slot.offset >= self.tied_dwords
+        matches!(slot.part, Element::Hole(_)) && slot.offset >= self.tied_dwords
     }
 }
 
@@ -188,7 +188,7 @@ impl Assigner<'_> {
         for slot in list.slots.iter().filter(|slot| !list.ignores(slot) && !self.is_in_place(list, slot, base)) {
             for reg in base + slot.offset..=base + (slot.end() - 1) {
                 let moves_anyway =
-                    |holder| list.slots.iter().any(|slot| slot.dies() && slot.part == Part::Value(holder));
+                    |holder| list.slots.iter().any(|slot| slot.dies() && slot.part == Element::Value(holder));
                 cost += match file.holder(reg) {
                     _ if file.locked.contains(reg) => return None,
                     Some(holder) if moves_anyway(holder) => 5,
@@ -276,7 +276,7 @@ impl Assigner<'_> {
             let reg = base + slot.offset;
             self.copy_part(physical(bank, reg, slot.dwords), slot.part);
             self.file_mut(bank).overwrite(reg, slot.dwords);
-            if bank == Bank::Vgpr && slot.dwords == 1 && !matches!(slot.part, Part::Fixed(_) | Part::Hole(_)) {
+            if bank == Bank::Vgpr && slot.dwords == 1 && !matches!(slot.part, Element::Fixed(_) | Element::Hole(_)) {
                 self.file_mut(bank).remember(reg, slot.part);
             }
         }
@@ -349,7 +349,7 @@ impl Assigner<'_> {
         // What it cannot have, and what it can have only by moving a value.
         let barred = if is_early { file.claimed | file.locked } else { file.claimed };
         let occupied = if is_early { file.used } else { file.used - dying };
-        let is_carry = request.dwords == 2 && bank == Bank::Sgpr && matches!(slot.part, Part::Hole(2));
+        let is_carry = request.dwords == 2 && bank == Bank::Sgpr && matches!(slot.part, Element::Hole(2));
         let likes_vcc = is_carry && inst.has(InstFlags::VECTOR)
             || slot.offset == 0
                 && request.dwords == slot.dwords

@@ -6,7 +6,7 @@ use crate::{
     spill::LANES,
 };
 use gcnc_machine::{
-    function::{Bank, InstFlags, InstId, MachineInst, Op, Part, Slot},
+    function::{Bank, Element, InstFlags, InstId, MachineInst, Op, Slot},
     isa::{Class, Inst, Modifiers, Opcode, Operand, Reg, Traits, Unit},
     target::Features,
 };
@@ -24,28 +24,28 @@ pub(super) struct ExactRun {
 }
 
 impl Assigner<'_> {
-    fn wave_vgpr_count(&self) -> u32 {
-        u32::from(self.function.wave_vgprs) + self.spill_area.wave_vgprs()
+    fn linear_vgpr_count(&self) -> u32 {
+        u32::from(self.function.linear_vgprs) + self.spill_area.linear_vgprs()
     }
 
     /// Whole-wave VGPRs are the highest of all until the ordinary ones have been counted.
-    pub(super) fn wave_vgprs(&self, number: u8, dwords: u8) -> Reg {
-        Reg::vgprs((256 - self.wave_vgpr_count() + u32::from(number)) as u8, dwords)
+    pub(super) fn linear_vgprs(&self, number: u8, dwords: u8) -> Reg {
+        Reg::vgprs((256 - self.linear_vgpr_count() + u32::from(number)) as u8, dwords)
     }
 
     /// Moves the whole-wave VGPRs down to just above the others.
-    pub(super) fn number_wave_vgprs(&mut self) {
-        if self.wave_vgpr_count() == 0 {
+    pub(super) fn number_linear_vgprs(&mut self) {
+        if self.linear_vgpr_count() == 0 {
             return;
         }
-        let first = self.wave_vgprs(0, 1).index();
+        let first = self.linear_vgprs(0, 1).index();
         let named = self.code.insts.iter().flat_map(|inst| inst.written().chain(inst.read()));
         let arguments = self.function.arguments.iter().map(|argument| argument.reg);
         let ends = named.chain(arguments).filter(|reg| reg.index() < first).map(|reg| reg.indices().end as u16);
         let drop = first - ends.fold(Reg::FIRST_VGPR, u16::max);
         let mut long_forms = None;
         if let Some(trace) = &mut self.trace {
-            trace.first_wave_vgpr = Some(first - drop);
+            trace.first_linear_vgpr = Some(first - drop);
             long_forms = Some(trace.insts.iter_mut().filter_map(|traced| traced.long_form.as_mut()));
         }
         let insts = self.code.insts.iter_mut().chain(long_forms.into_iter().flatten());
@@ -60,12 +60,14 @@ impl Assigner<'_> {
     #[inline]
     pub(super) fn operand(&self, slot: &Slot, dwords: u8, class: impl FnOnce() -> Class) -> Operand {
         match slot.part {
-            Part::Value(value) => physical(slot.bank(), self.homes[value.index()].reg, dwords).into(),
-            Part::Const(bits) => Operand::constant(bits.into(), class(), self.target).unwrap_or(Operand::literal(bits)),
-            Part::Const64(inline) => Operand::Inline(inline),
-            Part::Hole(_) => Operand::ZERO,
-            Part::Fixed(operand) => operand,
-            Part::Wave(number) => self.wave_vgprs(number, dwords).into(),
+            Element::Value(value) => physical(slot.bank(), self.homes[value.index()].reg, dwords).into(),
+            Element::Const(bits) => {
+                Operand::constant(bits.into(), class(), self.target).unwrap_or(Operand::literal(bits))
+            }
+            Element::Const64(inline) => Operand::Inline(inline),
+            Element::Hole(_) => Operand::ZERO,
+            Element::Fixed(operand) => operand,
+            Element::Linear(number) => self.linear_vgprs(number, dwords).into(),
         }
     }
 
@@ -169,8 +171,8 @@ impl Assigner<'_> {
         for (result, &base) in self.function.results(inst).iter().zip(bases) {
             let to = match (result.part, base) {
                 (_, Some(base)) => physical(result.bank(), base, result.dwords),
-                (Part::Fixed(Operand::Reg(reg)), _) => reg,
-                (Part::Wave(number), _) => self.wave_vgprs(number, 1),
+                (Element::Fixed(Operand::Reg(reg)), _) => reg,
+                (Element::Linear(number), _) => self.linear_vgprs(number, 1),
                 _ => continue,
             };
             for dword in result.offset..result.end() {
@@ -197,11 +199,14 @@ impl Assigner<'_> {
             return self.access_scratch(self.spill_area.vgpr_offset(slot), value, scratch, is_store, RegSet::EMPTY);
         }
         for (slot, sgpr) in (slot..).zip((0..value.dwords()).map(|offset| Operand::from(value.part(offset, 1)))) {
-            let first = u32::from(self.function.wave_vgprs);
+            let first = u32::from(self.function.linear_vgprs);
             let overflow = self.spill_area.sgpr_offset(slot);
-            let (number, lane) =
-                if overflow.is_some() { (self.wave_vgpr_count() - 1, 0) } else { (first + slot / LANES, slot % LANES) };
-            let (vgpr, lane) = (self.wave_vgprs(number as u8, 1), Operand::int(lane as i32));
+            let (number, lane) = if overflow.is_some() {
+                (self.linear_vgpr_count() - 1, 0)
+            } else {
+                (first + slot / LANES, slot % LANES)
+            };
+            let (vgpr, lane) = (self.linear_vgprs(number as u8, 1), Operand::int(lane as i32));
             if is_store {
                 self.emit(Inst::new(Opcode::v_writelane_b32, &[vgpr.into()], &[sgpr, lane, vgpr.into()]));
             }

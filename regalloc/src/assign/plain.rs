@@ -6,7 +6,7 @@ use crate::{
     seats::reusable_operand,
 };
 use gcnc_machine::{
-    function::{Bank, Constraints, InstFlags, InstId, MachineInst, Op, Part, Slot, SlotFlags, VReg},
+    function::{Bank, Constraints, Element, InstFlags, InstId, MachineInst, Op, Slot, SlotFlags, VReg},
     isa::{Class, Inst, Opcode, Operand, Traits},
 };
 
@@ -15,7 +15,7 @@ impl Assigner<'_> {
     #[inline]
     pub(super) fn assign_plain(&mut self, id: InstId, inst: &MachineInst) -> Option<()> {
         let (results, operands) = (self.function.results(inst), self.function.operands(inst));
-        let [result @ Slot { part: Part::Value(value), .. }] = results else { return None };
+        let [result @ Slot { part: Element::Value(value), .. }] = results else { return None };
         let opcode = match inst.op {
             Op::Machine(opcode) => opcode,
             Op::Copy if result.dwords == 1 => return self.assign_move(id, result, *value, &operands[0]),
@@ -66,8 +66,8 @@ impl Assigner<'_> {
     /// Assigns a copy of one dword.
     fn assign_move(&mut self, id: InstId, result: &Slot, value: VReg, source: &Slot) -> Option<()> {
         let from = match source.part {
-            Part::Value(value) => self.registers(value).into(),
-            Part::Const(bits) => Operand::constant32(bits, self.target),
+            Element::Value(value) => self.registers(value).into(),
+            Element::Const(bits) => Operand::constant32(bits, self.target),
             _ => return None,
         };
         let sources = std::slice::from_ref(source);
@@ -104,7 +104,7 @@ impl Assigner<'_> {
     #[inline]
     pub(super) fn release_dying(&mut self, operands: &[Slot]) {
         for slot in operands {
-            if let (true, Part::Value(value)) = (slot.dies(), slot.part) {
+            if let (true, Element::Value(value)) = (slot.dies(), slot.part) {
                 self.files[slot.bank() as usize].used.remove(self.homes[value.index()].reg, slot.dwords);
             }
         }

@@ -6,7 +6,7 @@ use super::{
     require,
 };
 use gcnc_machine::{
-    function::{Lanes, Part},
+    function::{Element, Lanes},
     isa::{Class, Flags, Inst, Modifiers, Opcode, Operand, Reg},
 };
 
@@ -150,7 +150,7 @@ impl Reader<'_> {
 
     /// A lane of one of the whole-wave VGPRs that the function does not name itself.
     fn lane(&self, vgpr: Operand, lane: Operand) -> Result<Place, Fault> {
-        let first = self.named_by(Part::Wave(self.subject.function.wave_vgprs), 1).ok_or(Fault::Constraint)?;
+        let first = self.named_by(Element::Linear(self.subject.function.linear_vgprs), 1).ok_or(Fault::Constraint)?;
         let (vgpr, lane) = (register(vgpr)?, lane.constant_bits(Class::B32).ok_or(Fault::Foreign)?);
         require(vgpr.index() >= first.index() && lane < self.subject.target.wave_size.into(), Fault::Constraint)?;
         Ok(Place::Lane(vgpr.index(), lane as u8))
@@ -170,7 +170,7 @@ impl Reader<'_> {
             let bytes =
                 setter.and_then(constant_moved).filter(|bytes| bytes.is_multiple_of(4 * subject.target.wave_size));
             let bytes = bytes.ok_or(Fault::Scratch)?;
-            self.need(register(soffset)?, Part::Const(bytes));
+            self.need(register(soffset)?, Element::Const(bytes));
             offset += bytes / subject.target.wave_size;
         }
         let place = if self.exec == Exec::LaneZero { Place::WaveScratch(offset) } else { Place::Scratch(offset) };

@@ -87,7 +87,7 @@ pub(super) fn check(subject: &Subject) -> Result<Contexts, CheckError> {
                 has_lanes.push(std::mem::take(&mut stretch));
             }
         }
-        has_lanes.push(stretch || function.blocks[block.index()].exit.edges().any(|edge| edge.with_lanes));
+        has_lanes.push(stretch || function.blocks[block.index()].exit.edges().any(|edge| edge.is_logical));
         contexts.has_lanes.push(has_lanes);
         contexts.scc_at_exit.push(scc);
 

@@ -6,7 +6,7 @@ use super::{
 use crate::trace::Traced;
 use gcnc_machine::{
     code::{self, Condition, Label},
-    function::{Bank, BlockId, Constraints, Exit, InstFlags, InstId, Lanes, MachineInst, Op, Part, Slot, lists},
+    function::{Bank, BlockId, Constraints, Element, Exit, InstFlags, InstId, Lanes, MachineInst, Op, Slot, lists},
     isa::{Class, Inst, Opcode, Operand, Reg, Traits},
 };
 use std::{collections::BTreeMap, ops::Range};
@@ -75,25 +75,27 @@ impl Reader<'_> {
         self.steps.push((step, self.now));
     }
 
-    pub fn is_wave_vgpr(&self, reg: Reg) -> bool {
-        self.subject.trace.first_wave_vgpr.is_some_and(|first| reg.indices().end > first.into())
+    pub fn is_linear_vgpr(&self, reg: Reg) -> bool {
+        self.subject.trace.first_linear_vgpr.is_some_and(|first| reg.indices().end > first.into())
     }
 
     /// Whether values may live in `reg`.
     pub fn is_ordinary(&self, reg: Reg) -> bool {
-        !self.is_wave_vgpr(reg) && (reg.is_vector() || reg.indices().end <= Reg::VCC.indices().end)
+        !self.is_linear_vgpr(reg) && (reg.is_vector() || reg.indices().end <= Reg::VCC.indices().end)
     }
 
     /// The registers that a fixed or whole-wave part names.
-    pub fn named_by(&self, part: Part, dwords: u8) -> Option<Reg> {
+    pub fn named_by(&self, part: Element, dwords: u8) -> Option<Reg> {
         match part {
-            Part::Fixed(operand) => operand.reg(),
-            Part::Wave(number) => Some(Reg::new(self.subject.trace.first_wave_vgpr? + u16::from(number), dwords)),
+            Element::Fixed(operand) => operand.reg(),
+            Element::Linear(number) => {
+                Some(Reg::new(self.subject.trace.first_linear_vgpr? + u16::from(number), dwords))
+            }
             _ => None,
         }
     }
 
-    pub fn need(&mut self, reg: Reg, part: Part) {
+    pub fn need(&mut self, reg: Reg, part: Element) {
         for dword in 0..reg.dwords() {
             if let Some(symbol) = self.symbols.of(part, dword) {
                 self.push(Step::Need(Place::of(reg, dword), symbol));
@@ -133,7 +135,7 @@ impl Reader<'_> {
         // Lanes that have left may still be on, unless the wave is sure to take an edge with lanes.
         self.has_lanes = match earlier_exit {
             None => stretch_has_lanes,
-            Some(_) => source.exit != Exit::End && source.exit.edges().all(|edge| edge.with_lanes),
+            Some(_) => source.exit != Exit::End && source.exit.edges().all(|edge| edge.is_logical),
         };
         self.added_run(next..physical.range().end)?;
         require(self.exec == Exec::Untouched, Fault::Exec)?;
@@ -143,7 +145,7 @@ impl Reader<'_> {
             let wanted = trace.labels[edge.target.index()];
             if label != wanted {
                 let between = code.blocks.get(label.index()).filter(|between| between.exit == code::Exit::Jump(wanted));
-                self.has_lanes = edge.with_lanes;
+                self.has_lanes = edge.is_logical;
                 self.added_run(between.ok_or(Fault::Exit)?.range())?;
                 require(self.exec == Exec::Untouched, Fault::Exec)?;
                 *steps = std::mem::take(&mut self.steps);
@@ -177,7 +179,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn need_narrowing(&mut self, mask: Part) {
+    fn need_narrowing(&mut self, mask: Element) {
         for half in 0..2 {
             if let Some(symbol) = self.symbols.of(mask, half) {
                 self.push(Step::Need(Place::Narrowing(half), symbol));
@@ -297,8 +299,8 @@ impl Reader<'_> {
         };
         let dwords = list[list.len() - 1].end();
         let is_right = match (first.part, operand) {
-            (Part::Fixed(fixed), _) if list.len() == 1 => fixed == operand,
-            (Part::Wave(_), _) => self.named_by(first.part, dwords).is_some_and(|reg| operand == reg.into()),
+            (Element::Fixed(fixed), _) if list.len() == 1 => fixed == operand,
+            (Element::Linear(_), _) => self.named_by(first.part, dwords).is_some_and(|reg| operand == reg.into()),
             (_, Operand::Reg(reg)) => {
                 let is_in_bank = reg.is_vector() == (first.list_bank() == Bank::Vgpr) && self.is_ordinary(reg);
                 let is_in_vcc = reg == Reg::VCC || !first.constraints.contains(Constraints::IN_VCC);
@@ -306,12 +308,12 @@ impl Reader<'_> {
                 return Ok(Some(reg));
             }
             _ if list.len() > 1 => false,
-            (Part::Const(bits), _) => {
+            (Element::Const(bits), _) => {
                 let significant = if matches!(class, Class::B16 | Class::F16) { 0xFFFF } else { u64::MAX };
                 operand == Operand::literal(bits) || operand.constant_bits(class) == Some(u64::from(bits) & significant)
             }
-            (Part::Const64(inline), _) => operand == Operand::Inline(inline),
-            (part, _) => matches!(part, Part::Hole(_)),
+            (Element::Const64(inline), _) => operand == Operand::Inline(inline),
+            (part, _) => matches!(part, Element::Hole(_)),
         };
         require(is_right, Fault::Changed).map(|()| None)
     }

@@ -116,7 +116,7 @@ impl Solver<'_> {
         let mut state = State::default();
         for (edge, steps) in self.subject.function.blocks[block.index()].exit.edges().zip(&steps.edges) {
             let mut on_edge = State { wave: self.edge_needs(block, edge.target, Bank::Sgpr), ..State::default() };
-            if edge.with_lanes && self.has_lanes(block) {
+            if edge.is_logical && self.has_lanes(block) {
                 on_edge.staying = self.edge_needs(block, edge.target, Bank::Vgpr);
             }
             self.walk(block, steps, &mut on_edge)?;

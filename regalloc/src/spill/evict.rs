@@ -6,7 +6,7 @@ use crate::{
     pressure::headroom,
 };
 use gcnc_machine::{
-    function::{Bank, BlockId, InstFlags, InstId, MachineFunction, Op, Part, VReg},
+    function::{Bank, BlockId, Element, InstFlags, InstId, MachineFunction, Op, VReg},
     isa::{Modifiers, Opcode},
 };
 use std::ops::Range;
@@ -103,7 +103,8 @@ impl Plan {
                 let (uses, defs, time) = (self.uses.len(), self.defs.len(), self.points.len() as Time);
                 let can_store =
                     !lacks_descriptor && step != Step::Top && (bank == Bank::Sgpr || has_lanes(function, block, step));
-                let mut read = |part: Part| self.uses.extend(part.value().filter(is_wanted).map(|value| (value, time)));
+                let mut read =
+                    |part: Element| self.uses.extend(part.value().filter(is_wanted).map(|value| (value, time)));
                 match step {
                     Step::Top if block == BlockId(0) => {
                         self.defs.extend(function.arguments.iter().map(|argument| argument.value).filter(is_wanted));
@@ -236,7 +237,9 @@ fn constant_defined_by(function: &MachineFunction, id: InstId) -> Option<VReg> {
     let is_move = matches!(inst.op, Op::Copy | Op::Machine(Opcode::s_mov_b32 | Opcode::s_mov_b64 | Opcode::v_mov_b32));
     let is_plain = inst.modifiers == Modifiers::NONE && !inst.has(InstFlags::SIDE_EFFECTS | InstFlags::PLACED);
     match (function.results(inst), function.operands(inst)) {
-        ([result], [source]) if is_move && is_plain && matches!(source.part, Part::Const(_) | Part::Const64(_)) => {
+        ([result], [source])
+            if is_move && is_plain && matches!(source.part, Element::Const(_) | Element::Const64(_)) =>
+        {
             result.part.value()
         }
         _ => None,

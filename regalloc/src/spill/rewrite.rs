@@ -5,7 +5,7 @@ use super::{
     evict::{NEVER, OpenLoops, Plan, Time},
     inputs, replace_order,
 };
-use gcnc_machine::function::{BlockId, Dominators, InstFlags, InstId, Part, VReg};
+use gcnc_machine::function::{BlockId, Dominators, Element, InstFlags, InstId, VReg};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 /// A value that is evicted at some time.
@@ -116,7 +116,7 @@ impl Spiller<'_> {
     }
 
     /// What to read at `time` in place of `part`. Reloads it if need be.
-    fn rename(&mut self, walk: &mut Walk, part: Part, time: Time) -> Result<Part, NeedsScratch> {
+    fn rename(&mut self, walk: &mut Walk, part: Element, time: Time) -> Result<Element, NeedsScratch> {
         let Some((value, mut spilled)) =
             part.value().and_then(|value| Some((value, (*walk.spilled.get(value.index())?)?)))
         else {

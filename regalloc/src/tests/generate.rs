@@ -2,7 +2,7 @@
 
 use gcnc_machine::{
     code::Condition,
-    function::{Bank, BlockId, Edge, Exit, MachineFunction, Part, RegClass, VReg},
+    function::{Bank, BlockId, Edge, Element, Exit, MachineFunction, RegClass, VReg},
     isa::{Opcode, Reg},
 };
 use rand::{Rng, SeedableRng, rngs::SmallRng};
@@ -52,7 +52,7 @@ pub fn generate(seed: u64, shape: Shape) -> MachineFunction {
     maker.function.info.shader.scratch_bytes = [0, 0, 24, 4080][maker.below(4)];
     maker.function.info.shader.workgroup_size = [[1, 64, 1024][maker.below(3)], 1, 1];
     let scratch = maker.function.new_value(RegClass::sgprs(4));
-    maker.function.copy(&[scratch.into()], &[maker.values[0].into(), Part::Const(!0), Part::Const(0xE8_F000)]);
+    maker.function.copy(&[scratch.into()], &[maker.values[0].into(), Element::Const(!0), Element::Const(0xE8_F000)]);
     maker.function.scratch = Some(scratch);
     while maker.remaining > 0 {
         maker.statement(shape.depth);
@@ -122,9 +122,9 @@ impl Generator {
         for &phi in phis {
             let class = self.function.class(phi);
             let value = match (self.below(10), class.dwords()) {
-                (0, dwords) => Part::Hole(dwords),
+                (0, dwords) => Element::Hole(dwords),
                 (1, 1) => self.constant(),
-                (1, 2) => Part::ALL_LANES,
+                (1, 2) => Element::ALL_LANES,
                 (2, 1) => self.pick(RegClass::SGPR).into(),
                 _ => self.pick(class).into(),
             };
@@ -151,13 +151,13 @@ impl Generator {
         if !has_else {
             self.feed(&phis, merge);
         }
-        self.uniform_branch(Edge::with_lanes(then), Edge::with_lanes(if has_else { otherwise } else { merge }));
+        self.uniform_branch(Edge::logical(then), Edge::logical(if has_else { otherwise } else { merge }));
         let scope = self.values.len();
         for arm in [then, otherwise].into_iter().take(1 + usize::from(has_else)) {
             self.function.begin_block(arm);
             self.body(depth);
             self.feed(&phis, merge);
-            self.function.set_exit(Exit::Jump(Edge::with_lanes(merge)));
+            self.function.set_exit(Exit::Jump(Edge::logical(merge)));
             self.values.truncate(scope);
         }
         self.function.begin_block(merge);
@@ -171,7 +171,7 @@ impl Generator {
     }
 
     fn skip_if_no_lanes(&mut self, taken: BlockId, otherwise: BlockId) {
-        let (taken, otherwise) = (Edge::wave(taken), Edge::wave(otherwise));
+        let (taken, otherwise) = (Edge::linear(taken), Edge::linear(otherwise));
         self.function.set_exit(Exit::Branch { condition: Condition::ExecZero, taken, otherwise });
     }
 
@@ -195,18 +195,18 @@ impl Generator {
             self.feed(&phis, merge);
             self.function.lane_exit(merge);
             self.feed(&wave_phis, join);
-            self.function.set_exit(Exit::Jump(Edge::wave(join)));
+            self.function.set_exit(Exit::Jump(Edge::linear(join)));
             self.values.truncate(scope);
             self.values.extend(wave_phis);
             self.function.begin_block(join);
             if join == flip {
-                self.function.inst(Opcode::s_andn2_b64).result(Part::EXEC).operand(saved).operand(Part::EXEC);
+                self.function.inst(Opcode::s_andn2_b64).result(Element::EXEC).operand(saved).operand(Element::EXEC);
             }
         }
         if let (Some(inner), Some(was)) = (&mut self.innermost, was) {
             inner.is_in_divergent_branch = was;
         }
-        self.function.inst(Opcode::s_mov_b64).result(Part::EXEC).operand(saved);
+        self.function.inst(Opcode::s_mov_b64).result(Element::EXEC).operand(saved);
         self.values.extend(phis);
     }
 
@@ -214,9 +214,9 @@ impl Generator {
         let [header, exit] = [(); 2].map(|()| self.function.new_block());
         let (is_divergent, saved) = (self.one_in(2), self.function.new_value(RegClass::MASK));
         let (phis, results) = (self.phis(header, None), self.phis(exit, is_divergent.then_some(Bank::Vgpr)));
-        self.function.inst(Opcode::s_mov_b64).result(saved).operand(Part::EXEC);
+        self.function.inst(Opcode::s_mov_b64).result(saved).operand(Element::EXEC);
         self.feed(&phis, header);
-        self.function.set_exit(Exit::Jump(Edge::with_lanes(header)));
+        self.function.set_exit(Exit::Jump(Edge::logical(header)));
         self.function.begin_block(header);
         self.values.extend(&phis);
         let outer = self.innermost.take();
@@ -235,15 +235,15 @@ impl Generator {
             } else {
                 self.split_lanes(mask, exit, header);
             }
-            self.function.inst(Opcode::s_andn2_b64).result(Part::EXEC).operand(Part::EXEC).operand(mask);
-            let taken = Edge { target: header, with_lanes: is_with_lanes };
-            self.function.set_exit(Exit::Branch { condition: Condition::Scc1, taken, otherwise: Edge::wave(exit) });
+            self.function.inst(Opcode::s_andn2_b64).result(Element::EXEC).operand(Element::EXEC).operand(mask);
+            let taken = Edge { target: header, is_logical: is_with_lanes };
+            self.function.set_exit(Exit::Branch { condition: Condition::Scc1, taken, otherwise: Edge::linear(exit) });
         } else {
-            self.uniform_branch(Edge::with_lanes(header), Edge::with_lanes(exit));
+            self.uniform_branch(Edge::logical(header), Edge::logical(exit));
         }
         self.values.truncate(scope);
         self.function.begin_block(exit);
-        self.function.inst(Opcode::s_mov_b64).result(Part::EXEC).operand(saved);
+        self.function.inst(Opcode::s_mov_b64).result(Element::EXEC).operand(saved);
         self.values.extend(results);
     }
 
@@ -258,10 +258,10 @@ impl Generator {
         if is_divergent {
             let mask = self.pick(RegClass::MASK);
             self.function.lane_exit_where(mask, true, exit);
-            self.function.inst(Opcode::s_andn2_b64).result(Part::EXEC).operand(Part::EXEC).operand(mask);
-            self.function.set_exit(Exit::Jump(Edge::with_lanes(next)));
+            self.function.inst(Opcode::s_andn2_b64).result(Element::EXEC).operand(Element::EXEC).operand(mask);
+            self.function.set_exit(Exit::Jump(Edge::logical(next)));
         } else {
-            self.uniform_branch(Edge::with_lanes(exit), Edge::with_lanes(next));
+            self.uniform_branch(Edge::logical(exit), Edge::logical(next));
         }
         self.function.begin_block(next);
     }

@@ -2,23 +2,23 @@
 
 use super::generate::Generator;
 use gcnc_machine::{
-    function::{Bank, Constraints, InstFlags, Part, RegClass, VReg},
+    function::{Bank, Constraints, Element, InstFlags, RegClass, VReg},
     isa::{ExportTarget, Flags, Modifiers, Opcode},
 };
 
 const VGPR: RegClass = RegClass::VGPR;
 const SGPR: RegClass = RegClass::SGPR;
 const MASK: RegClass = RegClass::MASK;
-const ZERO: Part = Part::Const(0);
+const ZERO: Element = Element::Const(0);
 
 impl Generator {
-    pub fn constant(&mut self) -> Part {
-        Part::Const([0, 1, !0, 1000, 0x8000_0000, 0x3F80_0000, 0x1234_5678][self.below(7)])
+    pub fn constant(&mut self) -> Element {
+        Element::Const([0, 1, !0, 1000, 0x8000_0000, 0x3F80_0000, 0x1234_5678][self.below(7)])
     }
 
     /// Defines a value of `class` from nothing but constants.
     pub fn make(&mut self, class: RegClass) -> VReg {
-        let parts: Vec<Part> = (0..class.dwords()).map(|_| self.constant()).collect();
+        let parts: Vec<Element> = (0..class.dwords()).map(|_| self.constant()).collect();
         let value = self.define(class);
         match class {
             _ if self.one_in(2) => self.function.copy(&[value.into()], &parts),
@@ -34,18 +34,18 @@ impl Generator {
         let (vgpr, zero) = (self.function.class(value).bank == Bank::Vgpr, [ZERO]);
         match self.function.class(value).dwords() {
             1 if vgpr => _ = self.function.inst(Opcode::ds_write_b32).operand(value).operand(value),
-            1 => self.function.copy(&[Part::M0], &[value.into()]),
+            1 => self.function.copy(&[Element::M0], &[value.into()]),
             2 => _ = self.function.inst(Opcode::ds_write_b64).vector_operands(&zero).vector_operands(&[value.into()]),
             4 => {
                 let mut store = self.function.inst(Opcode::buffer_store_dword);
-                store.operand(value).operand(Part::OFF).operand(ZERO).vector_operands(&zero);
+                store.operand(value).operand(Element::OFF).operand(ZERO).vector_operands(&zero);
             }
             _ => {
                 let mut store = self.function.inst(Opcode::image_store);
                 store
                     .operand(value)
                     .vector_operands(&zero)
-                    .operand(Part::OFF)
+                    .operand(Element::OFF)
                     .vector_operands(&zero)
                     .modifiers(Modifiers::image(1));
             }
@@ -57,7 +57,7 @@ impl Generator {
         self.function.inst(Opcode::s_cmp_lt_u32).operand(value).operand(constant);
     }
 
-    fn vector_list(&mut self, dwords: usize) -> Vec<Part> {
+    fn vector_list(&mut self, dwords: usize) -> Vec<Element> {
         let mut parts = Vec::new();
         if dwords >= 2 && self.one_in(12) {
             parts.push(self.pick(MASK).into());
@@ -66,16 +66,16 @@ impl Generator {
             parts.push(match self.below(12) {
                 0 => self.constant(),
                 1 => self.pick(SGPR).into(),
-                2 => Part::Hole(1),
+                2 => Element::Hole(1),
                 _ => self.pick(VGPR).into(),
             });
         }
         parts
     }
 
-    fn vector_results(&mut self, dwords: usize) -> Vec<Part> {
+    fn vector_results(&mut self, dwords: usize) -> Vec<Element> {
         (0..dwords)
-            .map(|index| if index > 0 && self.one_in(6) { Part::Hole(1) } else { self.define(VGPR).into() })
+            .map(|index| if index > 0 && self.one_in(6) { Element::Hole(1) } else { self.define(VGPR).into() })
             .collect()
     }
 
@@ -87,7 +87,7 @@ impl Generator {
         [self.pieces(dwords / 2), self.pieces(dwords / 2)].concat()
     }
 
-    fn scalar_list(&mut self, dwords: u8) -> Vec<Part> {
+    fn scalar_list(&mut self, dwords: u8) -> Vec<Element> {
         let pieces = self.pieces(dwords).into_iter();
         pieces
             .map(
@@ -102,12 +102,12 @@ impl Generator {
             .collect()
     }
 
-    fn scalar_results(&mut self, dwords: u8) -> Vec<Part> {
+    fn scalar_results(&mut self, dwords: u8) -> Vec<Element> {
         let pieces = self.pieces(dwords).into_iter();
         pieces
             .map(|piece| {
                 if piece < dwords && self.one_in(5) {
-                    Part::Hole(piece)
+                    Element::Hole(piece)
                 } else {
                     self.define(RegClass::sgprs(piece)).into()
                 }
@@ -149,8 +149,8 @@ impl Generator {
                     .modifiers(Modifiers::attribute(0, 0))
             }
             5 => {
-                self.function.copy(&[Part::Wave(1)], &[b.into()]);
-                self.function.inst(Opcode::v_xor_b32).result(result).operand(a).operand(Part::Wave(1));
+                self.function.copy(&[Element::Linear(1)], &[b.into()]);
+                self.function.inst(Opcode::v_xor_b32).result(result).operand(a).operand(Element::Linear(1));
             }
             _ => _ = self.function.inst(Opcode::v_sub_f32).result(result).operand(b).operand(a),
         }
@@ -164,7 +164,7 @@ impl Generator {
             0 => _ = self.function.inst(Opcode::v_cmp_lt_f32).result(result).operand(a).operand(b),
             1 => {
                 let mut inst = self.function.inst(Opcode::v_cmp_lt_u32);
-                inst.results_with(&[result.into()], in_vcc).operand(Part::Const(999)).operand(b);
+                inst.results_with(&[result.into()], in_vcc).operand(Element::Const(999)).operand(b);
             }
             2 => _ = self.function.inst(Opcode::v_cndmask_b32).result(result).operand(a).operand(b).operand(mask),
             3 => {
@@ -172,7 +172,7 @@ impl Generator {
                 inst.result(result).operand(a).operand(b).operand(a).operands_with(&[mask.into()], in_vcc);
             }
             _ => {
-                let carry = if self.one_in(2) { Part::Hole(2) } else { self.define(MASK).into() };
+                let carry = if self.one_in(2) { Element::Hole(2) } else { self.define(MASK).into() };
                 let constraints = if self.one_in(2) { in_vcc } else { Constraints::empty() };
                 self.function
                     .inst(Opcode::v_add_co_u32)
@@ -222,7 +222,7 @@ impl Generator {
                 ];
                 let (size, base) = (self.below(5), self.scalar_list(2));
                 let results = self.scalar_results(1 << size);
-                self.function.inst(opcodes[size]).results(&results).operands(&base).operand(Part::OFF).flags(flags);
+                self.function.inst(opcodes[size]).results(&results).operands(&base).operand(Element::OFF).flags(flags);
             }
             2 => {
                 let (address, results) = (self.vector_list(1), self.vector_results(2));
@@ -273,7 +273,7 @@ impl Generator {
             }
             1 => {
                 let results = self.scalar_results(2);
-                self.function.copy(&results, &[Part::EXEC]);
+                self.function.copy(&results, &[Element::EXEC]);
             }
             2 => {
                 let class = self.class();

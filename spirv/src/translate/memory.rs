@@ -9,7 +9,7 @@ use crate::types::{Contents, Layout, Part};
 use crate::words::Inst;
 use gcnc_ir::builder::Waterfall;
 use gcnc_ir::types::{Qualifiers, TypeKind};
-use gcnc_ir::{Access, AccessFlags, Alu, Builder, Element, Op, Type, Value};
+use gcnc_ir::{Access, AccessFlags, Alu, ArrayAccess, Builder, Op, Type, Value};
 use smallvec::{SmallVec, smallvec};
 use spirv::MemoryAccess;
 
@@ -235,7 +235,7 @@ impl Translator<'_> {
                     b.i32(self.module.table_words[(start + leaf.offset + word) as usize])
                 }
                 _ => b.instruction(
-                    Op::LoadElement(Element { first: leaf.offset + word, stride }),
+                    Op::LoadElement(ArrayAccess { first: leaf.offset + word, stride }),
                     Type::I32,
                     &[array, index],
                 ),
@@ -283,7 +283,7 @@ impl Translator<'_> {
         let (index, stride) = pointer.index(self.b);
         for (leaf, &scalar) in self.tables.leaves.iter().zip(&self.tables.scalars[span.range()]) {
             for (word, first) in to_words(self.b, scalar).into_iter().zip(leaf.offset..) {
-                self.b.instruction(Op::StoreElement(Element { first, stride }), Type::VOID, &[array, index, word]);
+                self.b.instruction(Op::StoreElement(ArrayAccess { first, stride }), Type::VOID, &[array, index, word]);
             }
         }
         Ok(())

@@ -10,7 +10,7 @@ use gcnc_ir::{Alu, Builder, ResourceId, Type, Value, Variable, fold};
 use spirv::Op;
 
 /// Constant byte offsets up to this stay apart from the computed part of an address.
-const MOST_CONSTANT_OFFSET: i64 = 1 << 30;
+const MAX_CONSTANT_OFFSET: i64 = 1 << 30;
 
 /// An element of a resource.
 #[derive(Clone, Copy, Debug)]
@@ -229,7 +229,7 @@ impl Translator<'_> {
                 pointer.displacement = Displacement::Chosen(self.tables.choices.len() as u32 - 1);
                 self.spend(4)?;
             }
-            (_, Some(index)) if (0..MOST_CONSTANT_OFFSET).contains(&index.saturating_mul(stride.into())) => {
+            (_, Some(index)) if (0..MAX_CONSTANT_OFFSET).contains(&index.saturating_mul(stride.into())) => {
                 pointer.part = first.moved(index as u32 * stride);
             }
             // The bound tells later passes which elements of a larger variable can be meant.

@@ -18,7 +18,7 @@ use gcnc_ir::{Access, Alu, Barrier, Builder, Dim, Op, ResourceId, ResourceKind, 
 /// The widest access to shared memory, in bytes.
 const WIDEST_SHARED_ACCESS: u32 = 16;
 /// Each chip has this much shared memory, or twice as much.
-const LEAST_SHARED_LIMIT: u64 = 32 << 10;
+const MIN_SHARED_LIMIT: u64 = 32 << 10;
 
 /// How many of the latest resources or tables are searched for an equal one.
 const SEARCHED: usize = 64;
@@ -157,10 +157,10 @@ impl Translator<'_> {
         if self.facts.may_pad_shared.is_none() {
             // Which variables are used is only worth finding out if it may matter.
             let [tight, padded] = match self.shared_sizes(|_, _| Ok(true))? {
-                sizes @ [_, ..=LEAST_SHARED_LIMIT] => sizes,
+                sizes @ [_, ..=MIN_SHARED_LIMIT] => sizes,
                 _ => self.shared_sizes(Self::is_used)?,
             };
-            self.facts.may_pad_shared = Some(padded <= tight.next_multiple_of(LEAST_SHARED_LIMIT));
+            self.facts.may_pad_shared = Some(padded <= tight.next_multiple_of(MIN_SHARED_LIMIT));
         }
         Ok(self.facts.may_pad_shared == Some(true))
     }

@@ -9,12 +9,12 @@ mod memory;
 
 use crate::arithmetic::{self, Certainty, Datum};
 use crate::world::{self, Outcome};
-use gcnc_ir::{Alu, Axis, Barrier, Builtin, Element, Function, FunctionId, Module, Op, Port, Stage, Type, Value};
+use gcnc_ir::{Alu, ArrayAccess, Axis, Barrier, Builtin, Function, FunctionId, Module, Op, Port, Stage, Type, Value};
 use memory::{Memory, Touch};
 use std::collections::HashMap;
 
 /// How many instructions a work group may run.
-const MOST_STEPS: u32 = 100_000;
+const MAX_STEPS: u32 = 100_000;
 
 const SUBGROUP_SIZE: usize = 64;
 
@@ -256,7 +256,7 @@ impl Group<'_> {
         Datum::exact(Type::I32, number as u64)
     }
 
-    fn element(&self, frame: &mut Frame<'_>, value: Value, element: Element, lane: usize) -> Defined<Datum> {
+    fn element(&self, frame: &mut Frame<'_>, value: Value, element: ArrayAccess, lane: usize) -> Defined<Datum> {
         let array = frame.function.operand(value, 0);
         let position = u64::from(element.first) + frame.known_operand(value, 1, lane)? * u64::from(element.stride);
         match (frame.function.op(value), frame.function.op(array)) {

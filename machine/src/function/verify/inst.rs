@@ -2,7 +2,7 @@
 
 use super::{Rule, require};
 use crate::{
-    function::{Bank, Constraints, InstFlags, Lanes, MachineFunction, MachineInst, Op, Part, Slot, lists},
+    function::{Bank, Constraints, Element, InstFlags, Lanes, MachineFunction, MachineInst, Op, Slot, lists},
     isa::{Class, Inst, Opcode, Operand, Reg, Traits},
     target::Target,
 };
@@ -20,7 +20,7 @@ fn is_mask(list: &[Slot]) -> bool {
 
 pub(super) fn check(function: &MachineFunction, inst: &MachineInst, target: Target) -> Result<(), Rule> {
     let (results, operands) = (function.results(inst), function.operands(inst));
-    require(results.iter().all(|slot| !matches!(slot.part, Part::Const(_) | Part::Const64(_))), Rule::BadShape)?;
+    require(results.iter().all(|slot| !matches!(slot.part, Element::Const(_) | Element::Const64(_))), Rule::BadShape)?;
     match inst.op {
         Op::Machine(opcode) => check_machine(opcode, inst, results, operands, target),
         Op::Copy => check_copy(results, operands),
@@ -33,8 +33,8 @@ pub(super) fn check(function: &MachineFunction, inst: &MachineInst, target: Targ
 fn check_copy(results: &[Slot], sources: &[Slot]) -> Result<(), Rule> {
     require(lists(results).count() == 1 && lists(sources).count() == 1, Rule::BadShape)?;
     require(size(results) == size(sources), Rule::BadShape)?;
-    let is_vector = |slot: &Slot| slot.bank() == Bank::Vgpr || matches!(slot.part, Part::Wave(_));
-    for result in results.iter().filter(|result| !is_vector(result) && !matches!(result.part, Part::Hole(_))) {
+    let is_vector = |slot: &Slot| slot.bank() == Bank::Vgpr || matches!(slot.part, Element::Linear(_));
+    for result in results.iter().filter(|result| !is_vector(result) && !matches!(result.part, Element::Hole(_))) {
         let mut overlapping =
             sources.iter().filter(|source| source.offset < result.end() && result.offset < source.end());
         require(!overlapping.any(is_vector), Rule::BadList)?;
@@ -47,11 +47,11 @@ fn check_list(list: &[Slot], is_result: bool) -> Result<(), Rule> {
     require(size(list) <= LONGEST_LIST, Rule::BadList)?;
     require(!first.constraints.contains(Constraints::IN_VCC) || size(list) == 2 && bank == Bank::Sgpr, Rule::BadList)?;
     let fits = |slot: &Slot| match (first.part, slot.part) {
-        (Part::Wave(first), part) => part == Part::Wave(first.wrapping_add(slot.offset)),
-        (Part::Fixed(_), _) => list.len() == 1,
-        (_, Part::Wave(_)) => false,
-        (_, Part::Value(_)) if slot.bank() == bank => slot.offset.is_multiple_of(slot.dwords.min(4)),
-        (_, Part::Value(_) | Part::Fixed(_)) => !is_result,
+        (Element::Linear(first), part) => part == Element::Linear(first.wrapping_add(slot.offset)),
+        (Element::Fixed(_), _) => list.len() == 1,
+        (_, Element::Linear(_)) => false,
+        (_, Element::Value(_)) if slot.bank() == bank => slot.offset.is_multiple_of(slot.dwords.min(4)),
+        (_, Element::Value(_) | Element::Fixed(_)) => !is_result,
         _ => true,
     };
     require(list.iter().all(fits), Rule::BadList)
@@ -61,14 +61,14 @@ fn check_list(list: &[Slot], is_result: bool) -> Result<(), Rule> {
 fn stand_in(list: &[Slot], place: usize, class: Class, target: Target) -> Operand {
     let (first, own) = (list[0], place as u8 * LONGEST_LIST);
     match first.part {
-        Part::Fixed(operand) => operand,
-        Part::Wave(number) => Operand::vgprs(128 | number, size(list)),
+        Element::Fixed(operand) => operand,
+        Element::Linear(number) => Operand::vgprs(128 | number, size(list)),
         _ if first.constraints.contains(Constraints::IN_VCC) => Operand::VCC,
-        Part::Const(bits) if !first.is_placed() => {
+        Element::Const(bits) if !first.is_placed() => {
             Operand::constant(bits.into(), class, target).unwrap_or(Operand::literal(bits))
         }
-        Part::Const64(inline) if !first.is_placed() => Operand::Inline(inline),
-        Part::Hole(_) if !first.is_placed() => Operand::ZERO,
+        Element::Const64(inline) if !first.is_placed() => Operand::Inline(inline),
+        Element::Hole(_) if !first.is_placed() => Operand::ZERO,
         _ if first.list_bank() == Bank::Vgpr => Operand::vgprs(own, size(list)),
         _ => Operand::sgprs(own, size(list)),
     }

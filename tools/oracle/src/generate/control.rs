@@ -8,7 +8,7 @@ use gcnc_ir::{Alu, FloatControls, Op, Stage, Type};
 const DEEPEST: usize = 9;
 
 /// The most rounds that nested loops make together.
-const MOST_ROUNDS: u32 = 40;
+const MAX_ROUNDS: u32 = 40;
 
 /// An open region.
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ impl Generator<'_> {
     pub(super) fn statement(&mut self) {
         self.statements_left = self.statements_left.saturating_sub(1);
         let nests = u32::from(self.scope.regions.len() < DEEPEST);
-        let loops = u32::from(self.scope.rounds * 2 <= MOST_ROUNDS) * self.mix.loops;
+        let loops = u32::from(self.scope.rounds * 2 <= MAX_ROUNDS) * self.mix.loops;
         let choices: [(u32, Statement<Self>); _] = [
             (12, Self::assign),
             (5, Self::define_any),
@@ -292,7 +292,7 @@ impl Generator<'_> {
 
     /// Serves the lanes that share a key together, one key a round.
     fn waterfall(&mut self) {
-        if self.scope.rounds * 4 > MOST_ROUNDS {
+        if self.scope.rounds * 4 > MAX_ROUNDS {
             return;
         }
         let key = self.expression(Type::I32, Spread::Varying, 1);
@@ -334,7 +334,7 @@ impl Generator<'_> {
     }
 
     fn counted_loop(&mut self) {
-        let most = self.random.pick(&[2, 3, 4, 4, 8, MOST_ROUNDS]).min(MOST_ROUNDS / self.scope.rounds);
+        let most = self.random.pick(&[2, 3, 4, 4, 8, MAX_ROUNDS]).min(MAX_ROUNDS / self.scope.rounds);
         let bound = if self.random.percent(35) {
             self.word(most)
         } else {
@@ -388,7 +388,7 @@ impl Generator<'_> {
     /// A loop that counts in any direction, and perhaps wraps round.
     fn stepped_loop(&mut self) {
         let (outer_rounds, own) = (self.scope.rounds, self.scope.regions.len());
-        let most = (MOST_ROUNDS / outer_rounds).min(12);
+        let most = (MAX_ROUNDS / outer_rounds).min(12);
         let ending =
             |_| Some(self.any_stepping()).and_then(|it| Some((it.rounds(most).filter(|&rounds| rounds > 1)?, it)));
         let Some((rounds, stepping)) = (0..20).find_map(ending) else { return };

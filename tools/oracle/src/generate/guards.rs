@@ -4,7 +4,7 @@ use super::writer::Opener;
 use super::{Generator, Spread, Term};
 use crate::world::{BINDINGS, BUFFERS, INPUT_ARRAY, INPUT_BYTES, PUSH_CONSTANT_BYTES};
 use gcnc_ir::Alu::*;
-use gcnc_ir::{Access, AccessFlags, Element, Op, ResourceId, Type};
+use gcnc_ir::{Access, AccessFlags, ArrayAccess, Op, ResourceId, Type};
 
 /// What an index chooses from.
 #[derive(Clone, Copy)]
@@ -93,7 +93,7 @@ impl Generator<'_> {
                 self.emit(load(bytes), ty, &operands)
             }
             Indexed::Array(array) => {
-                let word = self.emit(Op::LoadElement(Element { first: 0, stride: 1 }), Type::I32, &[array, index]);
+                let word = self.emit(Op::LoadElement(ArrayAccess { first: 0, stride: 1 }), Type::I32, &[array, index]);
                 if ty == Type::I32 { word } else { self.convert(ZExt, ty, word) }
             }
         }

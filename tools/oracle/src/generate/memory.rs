@@ -6,7 +6,7 @@ use crate::world::{
     ADDRESSED, BINDINGS, INPUT_ARRAY, INPUT_BYTES, MAX_INVOCATIONS, OWN_BYTES, PUSH_CONSTANT_BYTES, SCREEN,
 };
 use gcnc_ir::Alu::*;
-use gcnc_ir::{Access, AccessFlags, AtomicOp, Axis, Barrier, Builtin, Element, Interpolation, Module, Op, Port};
+use gcnc_ir::{Access, AccessFlags, ArrayAccess, AtomicOp, Axis, Barrier, Builtin, Interpolation, Module, Op, Port};
 use gcnc_ir::{SamplePoint, Stage, Type};
 
 const OWN: usize = 3;
@@ -260,7 +260,7 @@ impl Generator<'_> {
             let (array, seed) = (self.emit(Op::Array(len), Type::ARRAY, &[]), self.any_expression(Type::I32));
             let store = |this: &mut Self, index: Term| {
                 let word = this.alu(Xor, &[seed, index]);
-                this.emit(Op::StoreElement(Element { first: 0, stride: 1 }), Type::VOID, &[array, index, word]);
+                this.emit(Op::StoreElement(ArrayAccess { first: 0, stride: 1 }), Type::VOID, &[array, index, word]);
             };
             if len > 8 || self.random.percent(30) {
                 let bound = self.word(len);
@@ -402,11 +402,11 @@ impl Generator<'_> {
         self.barrier();
     }
 
-    fn element_of(&mut self, len: u32, spread: Spread) -> (Element, Term) {
+    fn element_of(&mut self, len: u32, spread: Spread) -> (ArrayAccess, Term) {
         let stride = self.random.pick(&[1, 1, 2, 3]).min(len);
         let (first, constant) = (self.random.below(stride), self.random.below(len / stride));
         let index = if self.random.percent(30) { self.word(constant) } else { self.index_below(len / stride, spread) };
-        (Element { first, stride }, index)
+        (ArrayAccess { first, stride }, index)
     }
 
     fn load_element(&mut self) -> Term {

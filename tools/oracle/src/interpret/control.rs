@@ -1,6 +1,6 @@
 //! Walks a function's regions. Lanes that part at a region meet again at its end.
 
-use super::{Defined, Frame, Group, Lanes, MOST_STEPS, each};
+use super::{Defined, Frame, Group, Lanes, MAX_STEPS, each};
 use crate::arithmetic::Datum;
 use gcnc_ir::{FunctionId, Op, Value};
 
@@ -28,7 +28,7 @@ impl Group<'_> {
             self.at = (id, value);
             self.steps += 1;
             match function.op(value) {
-                _ if self.steps > MOST_STEPS => return Err("it runs too long"),
+                _ if self.steps > MAX_STEPS => return Err("it runs too long"),
                 op if op.is_control() => value = frame.steer(value, &mut waiting)?,
                 Op::Return if !function.operands(value).is_empty() => {
                     return Ok(each(frame.active).map(|lane| (lane, frame.operand(value, 0, lane))).collect());
