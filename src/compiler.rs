@@ -59,7 +59,7 @@ impl Compiler {
         fragment: (impl Into<Source<'a>>, &Options),
     ) -> Result<[Shader; 2], Error> {
         let of_stage = |options: &Options, stage| Options { stage: Some(stage), ..options.clone() };
-        let (mut vertex_options, fragment_options) =
+        let (mut vertex_options, mut fragment_options) =
             (of_stage(vertex.1, Stage::Vertex), of_stage(fragment.1, Stage::Fragment));
         let in_vertex = |error: Error| error.within("the vertex shader");
         let in_fragment = |error: Error| error.within("the fragment shader");
@@ -68,6 +68,9 @@ impl Compiler {
                 first.front_end(vertex.0.into(), &vertex_options, false).map_err(in_vertex)?;
                 second.front_end(fragment.0.into(), &fragment_options, false).map_err(in_fragment)?;
                 second.remove_dead_code();
+                crate::names::match_varyings(&mut first.module, &mut second.module).map_err(in_fragment)?;
+                vertex_options.vertex_clip_distances = Some(first.module.clip_distances);
+                fragment_options.vertex_clip_distances = vertex_options.vertex_clip_distances;
                 gcnc_opt::link_varyings(&mut first.module.functions[0], &mut second.module.functions[0]);
                 second.refold().map_err(in_fragment)?;
                 let fragment = finish(second, &fragment_options).map_err(in_fragment)?;

@@ -20,6 +20,7 @@ pub mod builder;
 mod compiler;
 mod error;
 mod floats;
+mod names;
 mod options;
 mod passes;
 mod shader;

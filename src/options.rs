@@ -1,7 +1,8 @@
 //! What a shader is compiled for.
 
 use crate::{
-    Abi, DescriptorPlace, Error, ErrorKind, ExportFormat, FloatMode, PsInputs, Stage, Target, VertexAttribute,
+    Abi, BindingName, DescriptorPlace, Error, ErrorKind, ExportFormat, FloatMode, PsInputs, Stage, Target, VaryingName,
+    VertexAttribute,
 };
 use gcnc_isel::Pipeline;
 
@@ -34,6 +35,10 @@ pub struct Options {
     pub export_primitive_id: bool,
     /// Where the descriptors lie in their sets. The bindings of a set that is not mentioned are packed.
     pub descriptor_layout: Vec<DescriptorPlace>,
+    /// What the source calls its bindings. It goes into the shader's info, and does not change the code.
+    pub binding_names: Vec<BindingName>,
+    /// What the source calls its varyings, in place of any names in IR text. Two stages are matched by these.
+    pub varying_names: Vec<VaryingName>,
     /// Whether the object gets a DWARF line table. It does not change the code.
     pub debug_info: bool,
     /// Whether the optional passes run: unrolling, array promotion and scheduling. On by default.
@@ -43,6 +48,8 @@ pub struct Options {
     /// Leaves the allocator so few registers that it spills. It is for tests, and may go in any release.
     #[doc(hidden)]
     pub tiny_register_budget: bool,
+    /// The vertex shader's number of clip distances, if the cull distances are to be passed on behind them.
+    pub(crate) vertex_clip_distances: Option<u8>,
 }
 
 impl Options {
@@ -70,10 +77,13 @@ impl Options {
             forced_ps_inputs,
             export_primitive_id: exports_primitive_id,
             descriptor_layout: descriptors,
+            binding_names: Vec::new(),
+            varying_names: Vec::new(),
             debug_info: false,
             optimize: true,
             verify: false,
             tiny_register_budget: false,
+            vertex_clip_distances: None,
         }
     }
 

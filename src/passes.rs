@@ -70,6 +70,7 @@ impl Context {
                 self.module.clone_from(module);
             }
         }
+        crate::names::name_varyings(&mut self.module, &options.varying_names);
         self.ended(Pass::Read, options)?;
         self.optimize(options)
     }
@@ -96,6 +97,7 @@ impl Context {
     pub fn lower_and_select(&mut self, options: &Options) -> Result<(), Error> {
         gcnc_isel::check_resource_uses(&self.module).map_err(Error::of_selection)?;
         self.optimizer.keep_discarded_pixels(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
+        gcnc_opt::place_cull_distances(&mut self.module, options.vertex_clip_distances);
         gcnc_isel::lower(&mut self.module, &mut self.builder, options.target).map_err(Error::of_rebuilding)?;
         self.remove_dead_code();
         self.ended(Pass::Lower, options)?;
@@ -106,6 +108,7 @@ impl Context {
         let selected =
             self.selector.select(&mut self.module, &options.pipeline(), options.target, may_spill, &mut self.function);
         selected.map_err(Error::of_selection)?;
+        crate::names::describe(&mut self.function.info.shader, &self.module, &options.binding_names);
         self.ended(Pass::Select, options)
     }
 

@@ -1,6 +1,6 @@
 //! A compiled shader.
 
-use crate::{Registers, ShaderInfo, Statistics};
+use crate::{Interpolant, Registers, ShaderInfo, Statistics};
 
 /// A compiled shader: its code object, and in typed form all that the object says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,12 +38,20 @@ impl Shader {
         &self.info
     }
 
-    /// The values of SPI_PS_INPUT_CNTL_0 and those after it, for this fragment shader behind `vertex`. A varying that
-    /// `vertex` does not export reads as zero. Empty if this is no fragment shader.
+    /// The values of SPI_PS_INPUT_CNTL_0 and those after it, for this fragment shader behind `vertex`. Varyings with
+    /// names are matched by those. One that `vertex` does not export reads as zero. Empty if this is no
+    /// fragment shader.
     pub fn interpolant_controls(&self, vertex: &Shader) -> Vec<u32> {
         let parameters = vertex.info.vertex.as_ref().map_or(&[][..], |vertex| &vertex.parameters);
         let interpolants = self.info.pixel.iter().flat_map(|pixel| &pixel.interpolants);
-        interpolants.map(|input| input.control(parameters)).collect()
+        let control = |&(mut input): &Interpolant| match self.info.source_of(input.varying, &vertex.info) {
+            Ok(source) => {
+                input.varying = source;
+                input.control(parameters)
+            }
+            Err(_) => input.control(&[]),
+        };
+        interpolants.map(control).collect()
     }
 
     /// The size of the code, and what it needs of the chip.

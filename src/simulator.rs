@@ -111,8 +111,9 @@ pub fn run_with(
         Some((trace, sink)) => job.0.run_traced(how, &mut compile, trace.0, sink),
         None => job.0.run(how, &mut compile),
     };
-    let gcnc_sim::Outputs { files, warnings, instructions, .. } = outputs.map_err(JobError::new)?;
-    Ok(Outputs { files, warnings: warnings.iter().map(ToString::to_string).collect(), instructions })
+    let gcnc_sim::Outputs { files, warnings, mut remarks, instructions, .. } = outputs.map_err(JobError::new)?;
+    remarks.extend(warnings.iter().map(ToString::to_string));
+    Ok(Outputs { files, warnings: remarks, instructions })
 }
 
 fn plain_compiler() -> impl FnMut(&Path, &[u8], &Options) -> Result<Vec<u8>, String> {
@@ -130,6 +131,7 @@ fn with_state(options: &Options, state: &PipelineState) -> Options {
     options.specialization.extend(state.constants.iter().map(|&(id, bits)| (id, bits.into())));
     options.vertex_attributes.clone_from(&state.attributes);
     options.export_primitive_id = state.exports_primitive_id;
+    options.vertex_clip_distances = state.vertex_clip_distances;
     options.robust_buffer_access = state.robust_access;
     for (location, format) in options.color_formats.iter_mut().enumerate() {
         if state.color_formats.get(location).is_none_or(Option::is_none) {

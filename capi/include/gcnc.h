@@ -34,6 +34,26 @@ typedef struct GcncShader GcncShader;
 // What kind of thing went wrong: a `GCNC_ERROR_` value. Later releases may add some.
 typedef uint32_t GcncErrorKind;
 
+// What the source calls a binding.
+typedef struct {
+  // Its register of HLSL, such as "t0", or NULL.
+  const char *hlsl_register;
+  // Its name if the source leaves its number to the compiler, or NULL.
+  const char *name;
+} GcncBindingName;
+
+// What the source calls the varying at a location.
+typedef struct {
+  // The location that it has in this shader.
+  uint32_t location;
+  // It differs for each location, as in `colors[1]` or `TEXCOORD3`.
+  const char *name;
+  // Whether the name is a semantic of HLSL.
+  bool is_semantic;
+  // Whether the source gives the location.
+  bool has_location;
+} GcncVaryingName;
+
 // The loader that an object is made for: a `GCNC_ABI_` value.
 typedef uint32_t GcncAbi;
 
@@ -324,6 +344,9 @@ typedef uint32_t GcncProperty;
 // The position within a point.
 #define GCNC_VARYING_POINT_COORD 5
 
+// Cull distances alone: the first four for `index` 0, the rest for 1.
+#define GCNC_VARYING_CULL_DISTANCES 6
+
 // Its `GcncStage`.
 #define GCNC_SHADER_STAGE 0
 
@@ -457,6 +480,25 @@ const char *gcnc_error_message(const GcncError *error);
 
 // Frees an error.
 void gcnc_error_free(GcncError *error);
+
+// Says that a binding is this register of HLSL, such as "t0". It changes the reflection, not the code.
+void gcnc_options_name_register(GcncOptions *options, uint32_t set, uint32_t binding, const char *hlsl_register);
+
+// Names a binding whose source gives it no number. It changes the reflection, not the code.
+void gcnc_options_name_binding(GcncOptions *options, uint32_t set, uint32_t binding, const char *name);
+
+// Names the varying at a location, so that stages are matched by name unless both sources give the location.
+void gcnc_options_name_varying(GcncOptions *options,
+                               uint32_t location,
+                               const char *name,
+                               bool is_semantic,
+                               bool has_location);
+
+// What the source calls each of the `*count` entries of `gcnc_shader_bindings`.
+const GcncBindingName *gcnc_shader_binding_names(const GcncShader *shader, size_t *count);
+
+// The `*count` varyings that have names. `gcnc_shader_interpolant_control` matches by them.
+const GcncVaryingName *gcnc_shader_varying_names(const GcncShader *shader, size_t *count);
 
 // The defaults for a target, such as "gfx803" or "polaris10". The result is never NULL.
 GcncOptions *gcnc_options_new(const char *target);

@@ -8,6 +8,7 @@
 
 mod compiler;
 mod error;
+mod names;
 mod options;
 mod reflection;
 mod shader;

@@ -119,7 +119,7 @@ const ROUNDINGS: &[(u32, Option<Rounding>)] = &[
 /// No function that sets an option fails. The options keep the first mistake, and each compilation with them gives it.
 pub struct GcncOptions(pub(crate) Result<Options, GcncError>);
 
-fn change(options: Option<&mut GcncOptions>, change: impl FnOnce(&mut Options) -> Result<(), GcncError>) {
+pub(crate) fn change(options: Option<&mut GcncOptions>, change: impl FnOnce(&mut Options) -> Result<(), GcncError>) {
     let Some(GcncOptions(state)) = options else { return };
     let Ok(options) = state else { return };
     if let Some(error) = guarded(|| change(options)) {
@@ -136,7 +136,7 @@ fn unknown(number: u32, what: &str) -> GcncError {
     GcncError::of_options(format_args!("there is no {what} {number}"))
 }
 
-unsafe fn text<'a>(string: *const c_char, argument: &str) -> Result<&'a str, GcncError> {
+pub(crate) unsafe fn text<'a>(string: *const c_char, argument: &str) -> Result<&'a str, GcncError> {
     if string.is_null() {
         return Err(GcncError::null(argument));
     }

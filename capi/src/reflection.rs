@@ -124,6 +124,8 @@ pub const GCNC_VARYING_VIEWPORT: GcncVaryingKind = 3;
 pub const GCNC_VARYING_PRIMITIVE_ID: GcncVaryingKind = 4;
 /// The position within a point.
 pub const GCNC_VARYING_POINT_COORD: GcncVaryingKind = 5;
+/// Cull distances alone: the first four for `index` 0, the rest for 1.
+pub const GCNC_VARYING_CULL_DISTANCES: GcncVaryingKind = 6;
 
 /// A vertex shader's parameter export, or a fragment shader's interpolant.
 #[repr(C)]
@@ -239,6 +241,7 @@ fn varying(varying: Varying) -> GcncVarying {
     let (kind, index) = match varying {
         Varying::Location(location) => (GCNC_VARYING_LOCATION, location),
         Varying::Distances(half) => (GCNC_VARYING_DISTANCES, half.into()),
+        Varying::CullDistances(half) => (GCNC_VARYING_CULL_DISTANCES, half.into()),
         Varying::Layer => (GCNC_VARYING_LAYER, 0),
         Varying::Viewport => (GCNC_VARYING_VIEWPORT, 0),
         Varying::PrimitiveId => (GCNC_VARYING_PRIMITIVE_ID, 0),

@@ -1,5 +1,6 @@
 //! A compiled shader: its object, its code and its figures.
 
+use crate::names::Names;
 use crate::options::{GCNC_STAGE_COMPUTE, GCNC_STAGE_FRAGMENT, GCNC_STAGE_VERTEX};
 use crate::reflection::Reflection;
 use crate::{c_string, list};
@@ -10,13 +11,14 @@ use std::ffi::{CString, c_char};
 pub struct GcncShader {
     pub(crate) shader: Shader,
     pub(crate) reflection: Reflection,
+    pub(crate) names: Names,
     entry: CString,
 }
 
 impl GcncShader {
     pub(crate) fn give(shader: Shader) -> *mut Self {
         let (reflection, entry) = (Reflection::new(shader.info()), c_string(&shader.info().entry));
-        Box::into_raw(Box::new(Self { shader, reflection, entry }))
+        Box::into_raw(Box::new(Self { names: Names::new(shader.info()), shader, reflection, entry }))
     }
 }
 

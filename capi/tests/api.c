@@ -34,6 +34,38 @@ static void refused(GcncOptions *options, const char *source, GcncErrorKind kind
 
 static GcncOptions *defaults(void) { return gcnc_options_new("Polaris10"); }
 
+static void names(void) {
+    size_t count;
+    GcncOptions *options = defaults();
+    gcnc_options_name_register(options, 1, 2, "u2");
+    GcncShader *shader = compiled(options, COMPUTE);
+    const GcncBindingName *bindings = gcnc_shader_binding_names(shader, &count);
+    assert(count == 1 && !strcmp(bindings[0].hlsl_register, "u2") && !bindings[0].name);
+    gcnc_shader_free(shader);
+
+    options = defaults();
+    gcnc_options_name_binding(options, 1, 2, "Out");
+    shader = compiled(options, COMPUTE);
+    assert(!strcmp(gcnc_shader_binding_names(shader, NULL)->name, "Out"));
+    gcnc_shader_free(shader);
+
+    options = defaults();
+    gcnc_options_name_register(options, 1, 2, "x2");
+    refused(options, COMPUTE, GCNC_ERROR_OPTIONS, "is not a register");
+
+    options = defaults();
+    gcnc_options_name_varying(options, 3, "shade", false, false);
+    GcncShader *vertex = compiled(options, VERTEX);
+    options = defaults();
+    gcnc_options_name_varying(options, 5, "shade", false, false);
+    shader = compiled(options, FRAGMENT);
+    const GcncVaryingName *varyings = gcnc_shader_varying_names(shader, &count);
+    assert(count == 1 && varyings[0].location == 5 && !strcmp(varyings[0].name, "shade"));
+    assert((gcnc_shader_interpolant_control(shader, vertex, 0) & 0x3F) == 0);
+    gcnc_shader_free(vertex);
+    gcnc_shader_free(shader);
+}
+
 static void compute_state(void) {
     GcncOptions *options = defaults();
     gcnc_options_set_entry(options, "fill", GCNC_STAGE_COMPUTE);
@@ -163,6 +195,7 @@ int main(void) {
     assert(strchr(gcnc_version(), '.'));
     compiler = gcnc_compiler_new();
     mistakes();
+    names();
     graphics_state();
     linking_and_assembly();
     pthread_t threads[4];

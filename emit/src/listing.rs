@@ -94,7 +94,10 @@ pub(crate) fn shader_info(f: &mut Formatter<'_>, info: &ShaderInfo) -> Result {
         }
     }
     for binding in &info.bindings {
-        write!(f, "; set {}, binding {}: {} {:?}", binding.set, binding.binding, binding.count, binding.kind)?;
+        write!(f, "; set {}, binding {}", binding.set, binding.binding)?;
+        binding.register.iter().try_for_each(|register| write!(f, " ({register})"))?;
+        binding.name.iter().try_for_each(|name| write!(f, " ({name:?})"))?;
+        write!(f, ": {} {:?}", binding.count, binding.kind)?;
         writeln!(
             f,
             " at offset {}, stride {}{}",
@@ -102,6 +105,9 @@ pub(crate) fn shader_info(f: &mut Formatter<'_>, info: &ShaderInfo) -> Result {
             binding.stride,
             if binding.written { ", written" } else { "" }
         )?;
+    }
+    for varying in info.varying_names.iter().filter(|varying| !varying.has_location) {
+        writeln!(f, "; location {} is matched as {:?}", varying.location, varying.name)?;
     }
     if let Some(vertex) = &info.vertex {
         for (index, attribute) in vertex.attributes.iter().enumerate() {

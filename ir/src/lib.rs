@@ -20,6 +20,7 @@ pub use builder::{BuildError, Builder, Label, Variable};
 pub use function::{Function, Region, RegionData, Unrolling, Value};
 pub use module::{
     FloatControls, FunctionId, Location, LocationId, Modes, Module, Resource, ResourceId, ResourceKind, Stage,
+    VaryingName,
 };
 pub use op::*;
 pub use rewrite::{Order, Slot, SlotRole};

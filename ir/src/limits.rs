@@ -12,5 +12,8 @@ pub const MAX_VARIABLES: usize = 4_000_000;
 /// The most variables times the ways out of the regions that assign them, summed over a function.
 pub const MAX_MERGED_VALUES: usize = 32_000_000;
 
+/// How many locations of inputs and outputs there are.
+pub const MAX_LOCATIONS: u8 = 32;
+
 /// The most 32-bit elements in one private array.
 pub const MAX_ARRAY_ELEMENTS: u32 = 65_536;

@@ -36,6 +36,8 @@ pub struct Module {
     pub clip_distances: u8,
     /// How many of the distances cull.
     pub cull_distances: u8,
+    /// What the source calls the varyings, by ascending location.
+    pub varying_names: Vec<VaryingName>,
     /// How it is run.
     pub modes: Modes,
     /// How it treats floats.
@@ -73,6 +75,19 @@ pub enum Stage {
     /// Runs in work groups.
     #[default]
     Compute,
+}
+
+/// The name by which the varying at a location is matched with the other stage's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VaryingName {
+    /// The location that it has in this shader.
+    pub location: u8,
+    /// It differs for each location.
+    pub name: String,
+    /// Whether the name is a semantic of HLSL.
+    pub is_semantic: bool,
+    /// Whether the source gives the location.
+    pub has_location: bool,
 }
 
 /// A place in a source file.

@@ -9,6 +9,7 @@ mod vertex;
 pub use pixel::{ColorExport, DbShaderControl, ExportFormat, Interpolant, PixelInfo, PsInputs};
 pub use vertex::{InputRate, PaClVsOutCntl, VertexAttribute, VertexFormat, VertexInfo};
 
+use crate::names::{HlslRegister, Pairing, UnmatchedVarying, VaryingName};
 use serde::{Deserialize, Serialize};
 
 /// The version of the `.gcnc.info` format that this release writes.
@@ -113,6 +114,9 @@ pub struct ShaderInfo {
     pub vertex: Option<VertexInfo>,
     /// Present for a fragment shader.
     pub pixel: Option<PixelInfo>,
+    /// What the source calls the varyings, if they are to be matched by that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub varying_names: Vec<VaryingName>,
     /// 1 if the code is right under the loader that its ABI names. Objects of the first release have 0: they need a
     /// driver that does just what this information says.
     #[serde(default)]
@@ -123,6 +127,28 @@ impl ShaderInfo {
     /// Whether it is a fragment shader whose vertex shader must export the primitive's id.
     pub fn reads_primitive_id(&self) -> bool {
         self.pixel.iter().flat_map(|pixel| &pixel.interpolants).any(|input| input.varying == Varying::PrimitiveId)
+    }
+
+    /// What `vertex` calls the varying that this fragment shader calls `input`.
+    #[doc(hidden)]
+    pub fn source_of(&self, input: Varying, vertex: &Self) -> Result<Varying, UnmatchedVarying> {
+        let pairing = Pairing { outputs: &vertex.varying_names, inputs: &self.varying_names };
+        match (input, vertex.clip_distances_before_culls()) {
+            (Varying::Location(location), _) => pairing.source(location).map(Varying::Location),
+            (Varying::CullDistances(half), Some(clip @ (0 | 4))) => {
+                Ok(Varying::Distances(half.saturating_add(clip / 4)))
+            }
+            _ => Ok(input),
+        }
+    }
+
+    /// For a vertex shader that passes on cull distances only behind its clip distances, the number of those.
+    #[doc(hidden)]
+    pub fn clip_distances_before_culls(&self) -> Option<u8> {
+        let vertex = self.vertex.as_ref()?;
+        let [clipping, culling, ..] = vertex.pa_cl_vs_out_cntl.bits().to_le_bytes();
+        let are_apart = vertex.parameters.iter().any(|varying| matches!(varying, Varying::CullDistances(_)));
+        (culling & !clipping != 0 && !are_apart).then_some((u8::BITS - clipping.leading_zeros()) as u8)
     }
 
     /// The USER_SGPR field of PGM_RSRC2.
@@ -229,13 +255,19 @@ pub struct Binding {
     pub stride: u32,
     /// Whether the shader may write to the resource.
     pub written: bool,
+    /// Its register, if it comes from HLSL.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub register: Option<HlslRegister>,
+    /// Its name, if the source leaves its number to the compiler.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
 }
 
 impl Binding {
     /// `count` descriptors that are only read, packed at the start of their set.
     #[doc(hidden)]
     pub fn new(set: u32, binding: u32, kind: DescriptorKind, count: u32) -> Self {
-        Self { set, binding, kind, count, offset: 0, stride: kind.bytes(), written: false }
+        Self { set, binding, kind, count, offset: 0, stride: kind.bytes(), written: false, register: None, name: None }
     }
 }
 
@@ -287,4 +319,6 @@ pub enum Varying {
     PrimitiveId,
     /// The position within a point, in x and y. The rasteriser makes it; no export does.
     PointCoord,
+    /// Four cull distances alone: 0 for the first four, 1 for the rest.
+    CullDistances(u8),
 }

@@ -6,6 +6,7 @@
 mod arrays;
 mod dead_code;
 mod discards;
+mod distances;
 mod flatten;
 mod ranges;
 mod replay;
@@ -17,6 +18,7 @@ mod varyings;
 mod views;
 
 pub use dead_code::DeadCode;
+pub use distances::place_cull_distances;
 pub use ranges::{Range, Ranges};
 pub use uniformity::{Spread, Uniformity};
 pub use varyings::link_varyings;

@@ -1,9 +1,11 @@
 //! The job runner: a driver that takes a job's description, and from the compiler nothing but ELF bytes.
 
 mod bind;
+mod bindings;
 mod description;
 mod json;
 mod kernel;
+mod link;
 mod load;
 mod outputs;
 mod pal;
@@ -71,6 +73,8 @@ pub struct PipelineState {
     pub attributes: Vec<VertexAttribute>,
     /// Whether a vertex shader must pass on the primitive's id.
     pub exports_primitive_id: bool,
+    /// For a fragment shader, how many clip distances come before the cull distances, if these do not come alone.
+    pub vertex_clip_distances: Option<u8>,
     /// For a fragment shader, the format of the attachment at each output location.
     pub color_formats: Vec<Option<Format>>,
     /// Whether buffer accesses out of range must be harmless.

@@ -121,3 +121,15 @@ fn a_refusal_names_the_place_and_the_cause() {
     });
     assert!(Job::parse(br#"{"version": 2, "steps": []}"#).unwrap_err().to_string().contains("version 2"));
 }
+
+#[test]
+fn a_repeated_key_is_refused() {
+    for (members, key) in [
+        (r#""buffers": {"r": {"u32": [1]}, "r": {"u32": [2]}}, "steps": []"#, "r"),
+        (r#""samplers": {"s": {}, "\u0073": {}}, "steps": []"#, "s"),
+        (r#""steps": [{"dispatch": {"shader": {"file": "a", "constants": {"1": 2, "1": 3}}}}]"#, "1"),
+    ] {
+        let message = run_members(members).unwrap_err().to_string();
+        assert!(message.contains(&format!("{key:?} is given twice at line 1")), "{message}");
+    }
+}

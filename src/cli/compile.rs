@@ -7,6 +7,7 @@ use crate::files;
 use crate::input::Input;
 use crate::outputs::{self, Destination};
 use gcnc::{Compiler, Listing, Pass, Shader, Stage};
+use gcnc_machine::names::Pairing;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
@@ -65,7 +66,13 @@ fn destinations(arguments: &Compile, sources: &[Source], is_single: bool) -> Res
 }
 
 fn compile_one(compiler: &Compiler, path: &Path, arguments: &Compile) -> Result<(Vec<u8>, Times, Vec<String>), Cause> {
-    let Input { bytes, options, warnings, .. } = Input::read(path, &arguments.shader, arguments.shader.options())?;
+    let Input { bytes, options, mut warnings, .. } = Input::read(path, &arguments.shader, arguments.shader.options())?;
+    // Direct3D asks for one order in both stages, so semantics need no such warning.
+    let unlocated = options.varying_names.iter().find(|varying| !varying.has_location && !varying.is_semantic);
+    if let (Some(varying), Emit::Obj) = (unlocated, arguments.emit) {
+        let advice = "a driver must match it by its name, unless the stages are compiled with --link";
+        warnings.push(format!("the varying {:?} has no location, so {advice}", varying.name));
+    }
     let list = |form| compiler.list(&bytes, &options, form).map(String::into_bytes);
     let output = match arguments.emit {
         Emit::Obj => compiler.compile(&bytes, &options).map(Shader::into_object),
@@ -149,6 +156,10 @@ fn compile_pair([vertex, fragment]: &[Source; 2], arguments: &Compile) -> Result
     let mut second = translate(fragment, fragment_bytes, Stage::Fragment)?;
     Input::number_bindings(&mut [&mut first, &mut second], &flags.common).map_err(Failure::about(&fragment.path))?;
     second.warnings.retain(|warning| !first.warnings.contains(warning));
+    let pairing = Pairing { outputs: &first.options.varying_names, inputs: &second.options.varying_names };
+    // A vertex shader without names may have any number of outputs.
+    let outputs = if pairing.outputs.is_empty() { usize::MAX } else { pairing.outputs.len() };
+    second.warnings.extend(pairing.warning(outputs).map(str::to_owned));
     failure::warn(&vertex.path, &first.warnings);
     failure::warn(&fragment.path, &second.warnings);
     let compiler = Compiler::new();

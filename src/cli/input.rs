@@ -126,6 +126,7 @@ impl Input {
                 module.decorate(resource.id, Decoration::Binding, resource.binding);
             }
             stage.bytes = module.into_bytes();
+            stage.options.binding_names = stage.resources.iter().filter_map(bindings::Resource::binding_name).collect();
         }
         Ok(())
     }
@@ -147,7 +148,7 @@ impl Input {
             Some(language @ (Language::Glsl | Language::Hlsl | Language::Slang)) => {
                 let request = tools::Request { path, text: &bytes, flags, options: &options };
                 let shader = shading::translate(request, language)?;
-                (warnings, resources) = (shader.warnings, shader.resources);
+                (warnings, resources, options.varying_names) = (shader.warnings, shader.resources, shader.varyings);
                 shader.spirv
             }
             Some(Language::Wgsl) => {

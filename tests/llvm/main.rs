@@ -5,5 +5,7 @@ mod command;
 #[path = "../support/shaders.rs"]
 mod shaders;
 
+mod hlsl;
 mod languages;
 mod samples;
+mod stages;

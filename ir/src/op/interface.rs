@@ -129,6 +129,8 @@ pub enum Port {
     PointCoord,
     /// A fragment's depth in x, stencil reference in y, and sample mask in z.
     DepthStencilMask,
+    /// Cull distances alone, as the fragment shader gets them. The back end makes these of [`Self::Distances`].
+    CullDistances(u8),
 }
 
 /// One component of a [`Port`].

@@ -28,7 +28,8 @@ impl Builtin {
 
 impl Channel {
     fn is_in_range(self) -> bool {
-        self.component < 4 && !matches!(self.port, Port::Location(32..) | Port::Distances(2..))
+        self.component < 4
+            && !matches!(self.port, Port::Location(32..) | Port::Distances(2..) | Port::CullDistances(2..))
     }
 }
 
@@ -134,10 +135,16 @@ impl Op {
             (Self::InputAtVertex(channel, _), _) => stage == Stage::Fragment && matches!(channel.port, Location(_)),
             (Self::Input(channel), Stage::Vertex) => matches!(channel.port, Location(_)),
             (Self::Input(channel) | Self::Interpolate(channel), Stage::Fragment) => {
-                matches!(channel.port, Location(_) | Distances(_) | Viewport | PrimitiveId | PointCoord)
+                matches!(
+                    channel.port,
+                    Location(_) | Distances(_) | CullDistances(_) | Viewport | PrimitiveId | PointCoord
+                )
             }
             (Self::Output(channel), Stage::Vertex) => {
-                matches!(channel.port, Location(_) | Position | PointSize | Layer | Viewport | Distances(_))
+                matches!(
+                    channel.port,
+                    Location(_) | Position | PointSize | Layer | Viewport | Distances(_) | CullDistances(_)
+                )
             }
             (Self::Output(channel), Stage::Fragment) => {
                 matches!(channel.port, Location(0..8) | SecondColor | DepthStencilMask)

@@ -192,7 +192,9 @@ fn read_builtin(list: &mut Attributes<'_, '_>) -> Parsed<Builtin> {
 
 fn spell_channel(Channel { port, component }: Channel) -> Vec<String> {
     let port = match port {
-        Port::Location(number) | Port::Distances(number) => format!("{} {number}", port.word()),
+        Port::Location(number) | Port::Distances(number) | Port::CullDistances(number) => {
+            format!("{} {number}", port.word())
+        }
         _ => port.word().to_owned(),
     };
     vec![port, spell_component(component).to_owned()]
@@ -201,7 +203,7 @@ fn spell_channel(Channel { port, component }: Channel) -> Vec<String> {
 fn read_channel(list: &mut Attributes<'_, '_>) -> Parsed<Channel> {
     let scanner = list.next()?;
     let mut port = Port::read(scanner)?;
-    if let Port::Location(number) | Port::Distances(number) = &mut port {
+    if let Port::Location(number) | Port::Distances(number) | Port::CullDistances(number) = &mut port {
         *number = scanner.number()?;
     }
     Ok(port.channel(read_component(list.next()?)?))

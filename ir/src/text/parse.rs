@@ -5,8 +5,8 @@ use super::operations::Attributes;
 use super::scanner::{Parsed, Scanner, Symbol};
 use super::words::{Word, read_flag};
 use super::{MAGIC, ParseError, VERSION, constants};
-use crate::limits::MAX_ARRAY_ELEMENTS;
-use crate::{FunctionId, Module, Op, Resource, ResourceId, ResourceKind, Stage, verify};
+use crate::limits::{MAX_ARRAY_ELEMENTS, MAX_LOCATIONS};
+use crate::{FunctionId, Module, Op, Resource, ResourceId, ResourceKind, Stage, VaryingName, verify};
 use std::collections::{HashMap, HashSet};
 
 /// What a name with `$` stands for.
@@ -58,6 +58,7 @@ impl Parser<'_> {
                 "resource" => self.named(word, Self::resource)?,
                 "table" => self.named(word, Self::table)?,
                 "file" => self.named(word, Self::file)?,
+                "varying" => self.varying()?,
                 _ if !seen.insert(word) => {
                     return Err(self.scanner.error_at(start, format!("`{word}` is given twice")));
                 }
@@ -99,6 +100,24 @@ impl Parser<'_> {
         } else {
             return Err(scanner.expected("a declaration or `fn`"));
         }
+        Ok(())
+    }
+
+    fn varying(&mut self) -> Parsed<()> {
+        let Self { scanner, module, .. } = self;
+        scanner.expect("varying")?;
+        let (start, location) = (scanner.position(), scanner.number()?);
+        if location >= MAX_LOCATIONS || module.varying_names.last().is_some_and(|last| last.location >= location) {
+            return Err(scanner.error_at(start, format!("the locations must ascend, and be below {MAX_LOCATIONS}")));
+        }
+        scanner.expect("=")?;
+        let (is_semantic, name) = (scanner.eat_word("semantic"), scanner.string()?);
+        module.varying_names.push(VaryingName {
+            location,
+            name,
+            is_semantic,
+            has_location: scanner.eat_word("located"),
+        });
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use super::scanner::{Quoted, Symbol};
 use super::words::{Word, flag_words};
 use super::{MAGIC, VERSION, constants, operations};
-use crate::{Function, FunctionId, Module, Op, Region, Resource, Stage, Type, Unrolling, Value};
+use crate::{Function, FunctionId, Module, Op, Region, Resource, Stage, Type, Unrolling, Value, VaryingName};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -45,6 +45,11 @@ fn declare_properties(module: &Module, lines: &mut Vec<String>) {
         ("cull_distances", module.cull_distances.into()),
     ];
     lines.extend(sizes.iter().filter(|(_, size)| *size != 0).map(|(word, size)| format!("{word} {size}")));
+    for VaryingName { location, name, is_semantic, has_location } in &module.varying_names {
+        let (kind, located) =
+            (if *is_semantic { "semantic " } else { "" }, if *has_location { " located" } else { "" });
+        lines.push(format!("varying {location} = {kind}{}{located}", Quoted(name)));
+    }
     let flags = [("modes", list(flag_words(&module.modes))), ("floats", list(flag_words(&module.float_controls)))];
     lines.extend(flags.iter().filter(|(_, flags)| !flags.is_empty()).map(|(word, flags)| format!("{word} {flags}")));
 }

@@ -62,7 +62,7 @@ words! {
     Port "an input or an output" {
         Location(_ => 0) = "location", SecondColor = "second_color", Position = "position", PointSize = "point_size",
         Layer = "layer", Viewport = "viewport", Distances(_ => 0) = "distances", PrimitiveId = "primitive_id",
-        PointCoord = "point_coord", DepthStencilMask = "depth_stencil_mask"
+        PointCoord = "point_coord", DepthStencilMask = "depth_stencil_mask", CullDistances(_ => 0) = "cull_distances"
     }
     Builtin "a built-in input" {
         VertexIndex = "vertex_index", InstanceIndex = "instance_index", BaseVertex = "base_vertex",

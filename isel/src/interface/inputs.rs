@@ -119,6 +119,7 @@ pub fn varying(port: Port) -> Option<Varying> {
     Some(match port {
         Port::Location(location) => Varying::Location(location.into()),
         Port::Distances(half) => Varying::Distances(half),
+        Port::CullDistances(half) => Varying::CullDistances(half),
         Port::Layer => Varying::Layer,
         Port::Viewport => Varying::Viewport,
         Port::PrimitiveId => Varying::PrimitiveId,

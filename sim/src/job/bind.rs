@@ -1,5 +1,6 @@
 //! Builds what a shader's user SGPRs hold or point to: descriptor tables, push constants and the like.
 
+use super::bindings::{Bindings, describe};
 use super::description::{self, TexelBuffer};
 use super::kernel::hidden_arguments;
 use super::load::Loaded;
@@ -14,7 +15,6 @@ use crate::memory::{Memory, bytes_of};
 use crate::shader::OVERREAD_BYTES;
 use gcnc_machine::info::{Binding, DescriptorKind, ShaderInfo, UserData};
 use gcnc_machine::target::{Features, Target};
-use std::collections::BTreeMap;
 
 /// The most bytes of a descriptor set, of push constants, and of kernel arguments.
 pub(super) const MAX_TABLE_BYTES: u64 = 1 << 22;
@@ -24,7 +24,7 @@ const MAX_SETS: u32 = 256;
 pub(super) struct Inputs<'a> {
     pub target: Target,
     pub resources: &'a Resources<'a>,
-    bindings: BTreeMap<(u32, u32), Vec<&'a description::Binding>>,
+    bindings: Bindings<'a>,
     pub push_constants: Vec<u8>,
     pub grid: Grid,
     pub vertex_buffers: Vec<u32>,
@@ -65,18 +65,13 @@ impl<'a> Inputs<'a> {
     pub fn new(
         target: Target,
         resources: &'a Resources<'a>,
-        bindings: &'a [description::Binding],
+        bindings: Bindings<'a>,
         push_constants: Option<&description::Data>,
     ) -> Result<Self, JobError> {
-        if let Some(binding) = bindings.iter().find(|binding| binding.resource_count() != 1) {
-            return Err(invalid!("set {}, binding {} must name exactly one resource", binding.set, binding.binding));
-        }
-        let mut by_place = BTreeMap::<_, Vec<_>>::new();
-        bindings.iter().for_each(|given| by_place.entry((given.set, given.binding)).or_default().push(given));
         Ok(Self {
             target,
             resources,
-            bindings: by_place,
+            bindings,
             push_constants: push_constants.map_or(Ok(Vec::new()), |data| resources.bytes(data))?,
             grid: Grid::of_groups([1; 3], [1; 3]),
             vertex_buffers: Vec::new(),
@@ -175,10 +170,10 @@ impl<'a> Inputs<'a> {
     ) -> Result<Vec<u8>, JobError> {
         let mut table = Vec::new();
         for wanted in wanted {
-            let within = |error: JobError| error.within(format!("set {}, binding {}", wanted.set, wanted.binding));
+            let within = |error: JobError| error.within(format!("set {}, {}", wanted.set, describe(wanted)));
             let offset = |element: u32| u64::from(wanted.offset) + u64::from(element) * u64::from(wanted.stride);
             place(&mut table, offset(wanted.count), &[])?;
-            let given = self.bindings.get(&(wanted.set, wanted.binding)).into_iter().flatten();
+            let given = self.bindings.elements(wanted);
             let mut is_bound = false;
             for given in given.filter(|given| given.element < wanted.count) {
                 if let Some(words) = self.descriptor(wanted.kind, given, as_arguments, memory).map_err(within)? {

@@ -36,7 +36,11 @@ pub(super) fn parse<'a>(bytes: &'a [u8], device: &Device<'_>) -> Result<CodeObje
 fn check_lists(info: &ShaderInfo) -> Result<(), JobError> {
     let vertex = info.vertex.iter().flat_map(|vertex| [vertex.attributes.len(), vertex.parameters.len()]);
     let pixel = info.pixel.iter().flat_map(|pixel| [pixel.interpolants.len(), pixel.colors.len()]);
-    if vertex.chain(pixel).chain([info.user_sgprs.len()]).any(|entries| entries > MAX_LIST_ENTRIES) {
+    if vertex
+        .chain(pixel)
+        .chain([info.user_sgprs.len(), info.varying_names.len()])
+        .any(|entries| entries > MAX_LIST_ENTRIES)
+    {
         return Err(invalid!(".gcnc.info lists over {MAX_LIST_ENTRIES} user SGPRs, inputs or outputs"));
     }
     let mut seen = BTreeSet::new();

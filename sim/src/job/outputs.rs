@@ -16,6 +16,8 @@ pub struct Outputs {
     pub files: BTreeMap<String, Vec<u8>>,
     /// See [`Device::warnings`](crate::Device::warnings).
     pub warnings: Vec<Fault>,
+    /// What is suspect about the job itself.
+    pub remarks: Vec<String>,
     /// How many instructions all waves ran.
     pub instructions: u64,
 }

@@ -1,7 +1,9 @@
 //! Runs a job's steps.
 
 use super::bind::Inputs;
+use super::bindings::Bindings;
 use super::description::{self, Step};
+use super::link;
 use super::load::Loaded;
 use super::resources::{Image, Resources};
 use super::{Compiler, Job, JobError, Outputs, PipelineState, RunOptions, ShaderRequest, invalid, kernel, outputs};
@@ -11,7 +13,7 @@ use crate::fault::stage_name;
 use crate::graphics::{DepthTarget, Draw, Multisampling, PixelState, VertexState};
 use crate::trace::Trace;
 use gcnc_machine::info::{InputRate, Stage, Varying, VertexAttribute};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::rc::Rc;
 
@@ -24,6 +26,7 @@ struct Runner<'a, 't> {
     shaders: BTreeMap<&'a str, Vec<(PipelineState, Rc<Loaded>)>>,
     files: BTreeMap<String, Vec<u8>>,
     saved_bytes: usize,
+    remarks: BTreeSet<&'static str>,
 }
 
 pub(super) fn run(
@@ -44,6 +47,7 @@ pub(super) fn run(
         shaders: BTreeMap::new(),
         files: BTreeMap::new(),
         saved_bytes: 0,
+        remarks: BTreeSet::new(),
     };
     for (number, step) in (1..).zip(&job.description.steps) {
         let (kind, result) = match step {
@@ -54,7 +58,13 @@ pub(super) fn run(
         };
         result.map_err(|error| error.within(format!("step {number} ({kind})")))?;
     }
-    Ok(Outputs { files: runner.files, warnings: runner.device.warnings, instructions: runner.device.instructions })
+    let remarks = runner.remarks.into_iter().map(str::to_owned).collect();
+    Ok(Outputs {
+        files: runner.files,
+        remarks,
+        warnings: runner.device.warnings,
+        instructions: runner.device.instructions,
+    })
 }
 
 impl<'a> Runner<'a, '_> {
@@ -70,9 +80,11 @@ impl<'a> Runner<'a, '_> {
             description::Shader::Detailed { file, entry, constants } => {
                 state.entry.clone_from(entry);
                 for (id, &bits) in constants {
-                    state
-                        .constants
-                        .push((id.parse().map_err(|_| invalid!("{id:?} is not the id of a constant"))?, bits));
+                    let id = id.parse().map_err(|_| invalid!("{id:?} is not the id of a constant"))?;
+                    state.constants.push((id, bits));
+                }
+                if let Some(id) = repeated(state.constants.iter().map(|&(id, _)| id)) {
+                    return Err(invalid!("constant {id} is given twice"));
                 }
                 file
             }
@@ -101,8 +113,8 @@ impl<'a> Runner<'a, '_> {
     fn dispatch(&mut self, step: &'a description::Dispatch, compiler: &mut Compiler<'_>) -> Result<(), JobError> {
         let loaded =
             self.load(&step.shader, PipelineState { stage: Stage::Compute, ..Default::default() }, compiler)?;
-        let mut inputs =
-            Inputs::new(self.device.target, &self.resources, &step.bindings, step.push_constants.as_ref())?;
+        let bindings = Bindings::new(&step.bindings, &[&loaded.info])?;
+        let mut inputs = Inputs::new(self.device.target, &self.resources, bindings, step.push_constants.as_ref())?;
         inputs.grid = Grid::of_groups(step.groups, loaded.info.workgroup_size);
         let mark = self.device.memory.mark();
         let user_sgprs = inputs.user_sgprs(&loaded, &mut self.device.memory)?;
@@ -112,13 +124,13 @@ impl<'a> Runner<'a, '_> {
     }
 
     fn draw(&mut self, step: &'a description::Draw, compiler: &mut Compiler<'_>) -> Result<(), JobError> {
+        if let Some(location) = repeated(step.attributes.iter().map(|attribute| attribute.location)) {
+            return Err(invalid!("attribute {location} is given twice"));
+        }
         let (colors, depth, viewport) = self.attachments(step)?;
         let color_formats = colors.iter().map(|color| color.map(|image| image.view.format)).collect();
-        let pixel = self.load(
-            &step.fragment,
-            PipelineState { stage: Stage::Fragment, color_formats, ..Default::default() },
-            compiler,
-        )?;
+        let pixel_state = PipelineState { stage: Stage::Fragment, color_formats, ..Default::default() };
+        let mut pixel = self.load(&step.fragment, pixel_state.clone(), compiler)?;
         let attributes = step.attributes.iter().map(vertex_attribute).collect();
         let exports_primitive_id = pixel.info.reads_primitive_id();
         let vertex = self.load(
@@ -126,6 +138,12 @@ impl<'a> Runner<'a, '_> {
             PipelineState { stage: Stage::Vertex, attributes, exports_primitive_id, ..Default::default() },
             compiler,
         )?;
+        if link::misses_cull_distances(&vertex.info, &pixel.info) {
+            let vertex_clip_distances = vertex.info.clip_distances_before_culls();
+            pixel = self.load(&step.fragment, PipelineState { vertex_clip_distances, ..pixel_state }, compiler)?;
+        }
+        let spi_ps_input_cntl = link::input_controls(&vertex.info, &pixel.info)?;
+        self.remarks.extend(link::warning(&vertex.info, &pixel.info));
         let (Some(vertex_info), Some(pixel_info)) = (&vertex.info.vertex, &pixel.info.pixel) else {
             return Err(invalid!("a shader's .gcnc.info lacks the state of its stage"));
         };
@@ -135,8 +153,8 @@ impl<'a> Runner<'a, '_> {
             ));
         }
 
-        let mut inputs =
-            Inputs::new(self.device.target, &self.resources, &step.bindings, step.push_constants.as_ref())?;
+        let bindings = Bindings::new(&step.bindings, &[&vertex.info, &pixel.info])?;
+        let mut inputs = Inputs::new(self.device.target, &self.resources, bindings, step.push_constants.as_ref())?;
         (inputs.first_vertex, inputs.first_instance) = (step.first_vertex, step.first_instance);
         inputs.multisampling = multisampling(step, pixel_info.per_sample)?;
         for wanted in &vertex_info.attributes {
@@ -160,11 +178,7 @@ impl<'a> Runner<'a, '_> {
             pixel_state: PixelState {
                 spi_ps_input_addr: pixel.spi_ps_input_addr,
                 spi_ps_input_ena: pixel.spi_ps_input_ena,
-                spi_ps_input_cntl: pixel_info
-                    .interpolants
-                    .iter()
-                    .map(|input| input.control(&vertex_info.parameters))
-                    .collect(),
+                spi_ps_input_cntl,
                 spi_shader_col_format: pixel_info.spi_shader_col_format,
                 cb_shader_mask: pixel_info.cb_shader_mask,
                 spi_shader_z_format: pixel_info.spi_shader_z_format,
@@ -260,6 +274,11 @@ fn multisampling(step: &description::Draw, per_sample: bool) -> Result<Multisamp
 
 /// The colour attachments by location, the depth attachment, and the size that they share.
 type Attachments = (Vec<Option<Image>>, Option<DepthTarget>, [u32; 2]);
+
+fn repeated(mut numbers: impl Iterator<Item = u32>) -> Option<u32> {
+    let mut seen = BTreeSet::new();
+    numbers.find(|&number| !seen.insert(number))
+}
 
 fn vertex_attribute(given: &description::Attribute) -> VertexAttribute {
     let mut attribute = VertexAttribute::new(given.location, given.format);

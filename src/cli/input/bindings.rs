@@ -40,19 +40,18 @@ pub fn of_glsl(variables: &Variables, declarations: &Declarations) -> Vec<Resour
 
 /// Every compiler makes a register's number the binding, and forgets its class. The type tells that.
 pub fn of_hlsl(variables: &Variables, declarations: &Declarations) -> Vec<Resource> {
-    let owners: BTreeMap<Id, Id> = variables
-        .resources()
-        .filter_map(|(owner, _)| Some((variables.decoration(owner.id, Decoration::CounterBuffer)?, owner.id)))
-        .collect();
+    let owners = variables.counter_owners();
     let resources = variables.resources().map(|(variable, class)| {
         let name = if variable.name.is_empty() { glsl_name(variables, variable) } else { &variable.name };
         // slangc's name for a buffer that has a counter.
         let name = name.strip_suffix(".elements").unwrap_or(name);
         let (owner, binding) = (owners.get(&variable.id), variables.decoration(variable.id, Decoration::Binding));
         let is_counter = owner.is_some() || name.ends_with("@count") || name.starts_with("counter.var.");
-        let numbering = match declarations.numbering(name) {
+        // slangc splits a struct of resources into variables such as `material.albedo`.
+        let whole = name.split('.').next().unwrap_or(name);
+        let numbering = match declarations.numbering(whole) {
             _ if is_counter && declarations.binds_counters && binding.is_some() => Numbering::Binding,
-            _ if is_counter || binding.is_none() || IMPLICIT_BUFFERS.contains(&name) => Numbering::Automatic,
+            _ if is_counter || binding.is_none() || IMPLICIT_BUFFERS.contains(&whole) => Numbering::Automatic,
             // A macro may hide the declaration.
             found => found.unwrap_or(Numbering::Register),
         };

@@ -38,6 +38,8 @@ pub struct Declarations {
     /// The semantics with a `[[vk::location]]`, and its number if that is a literal.
     located: HashSet<(Semantic, Option<u32>)>,
     pub matrix_packing: MatrixPacking,
+    /// Whether any matrix is declared `row_major`.
+    pub has_row_major: bool,
     /// Whether a function has a `[shader]` attribute.
     pub marks_entry_points: bool,
     /// Whether a buffer has a `[[vk::counter_binding]]`.
@@ -87,6 +89,7 @@ impl Declarations {
         let mut found = Self { matrix_packing: matrix_packing(tokens), ..Self::default() };
         let words: Vec<_> = tokens.iter().filter_map(|token| token.word()).collect();
         found.marks_entry_points = words.windows(3).any(|three| three == ["[", "shader", "("]);
+        found.has_row_major = words.contains(&"row_major");
         found.binds_counters = words.contains(&"counter_binding");
         let [bindings, locations] = ["binding", "location"].map(|attribute| Attribute::new(attribute, tokens));
         for statement in statements(&words) {

@@ -150,6 +150,17 @@ impl Variables {
         used.filter_map(|variable| Some((variable, self.register_class(variable)?)))
     }
 
+    /// For each counter of a structured buffer, that buffer.
+    pub fn counter_owners(&self) -> HashMap<Id, Id> {
+        let ids: HashMap<&str, Id> = self.variables.iter().map(|variable| (&*variable.name, variable.id)).collect();
+        let with_counter = |owner: &Variable| {
+            // slangc tells them only by their names.
+            let by_name = || ids.get(&*format!("{}.counter", owner.name.strip_suffix(".elements")?)).copied();
+            Some((self.decoration(owner.id, Decoration::CounterBuffer).or_else(by_name)?, owner.id))
+        };
+        self.variables.iter().filter_map(with_counter).collect()
+    }
+
     fn register_class(&self, variable: &Variable) -> Option<RegisterClass> {
         let ty = self.element(variable);
         let is_read_only = self.decoration(variable.id, Decoration::NonWritable).is_some()

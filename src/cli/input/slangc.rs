@@ -7,6 +7,7 @@ use super::{Language, stage_in_name};
 use crate::failure::Cause;
 use crate::files;
 use serde::Deserialize;
+use serde_json::Value;
 use std::ffi::OsString;
 
 const SLANGC: Tool = Tool {
@@ -26,9 +27,10 @@ const FLAGS: [&str; 9] = [
     // Without this, `discard` ends the invocation.
     "-capability",
     "spvDemoteToHelperInvocation",
-    // These warn that registers of different classes share a binding. gcnc parts them afterwards.
+    // Two warn that registers of different classes share a binding, which gcnc mends. The last says that a shader
+    // needs more than the one capability above.
     "-warnings-disable",
-    "39001,39029",
+    "39001,39029,41012",
 ];
 const AS_DIRECT3D: [&str; 3] = ["-fvk-use-dx-layout", "-fvk-use-dx-position-w", "-zero-initialize"];
 
@@ -77,6 +79,12 @@ pub fn translate(
     let unreadable = |cause: Cause| format!("cannot read slangc's reflection: {cause}");
     let json = files::read(&reflection).map_err(unreadable)?;
     let reflection: Reflection = serde_json::from_slice(&json).map_err(|error| unreadable(error.into()))?;
+    let is_by_columns = declarations.matrix_packing == MatrixPacking::ColumnMajor && !declarations.has_row_major;
+    if language == Language::Hlsl && is_by_columns && has_integer_matrix(&reflection.parameters) {
+        return Err("slangc stores a matrix of integers in a buffer by rows, and HLSL by columns; \
+            write `row_major` on it, or use `--hlsl dxc`"
+            .into());
+    }
     Ok((
         translation,
         reflection.entry_points.into_iter().map(|entry| (entry.name.clone(), entry.signature())).collect(),
@@ -122,6 +130,21 @@ fn diagnostics(log: &str) -> Vec<Diagnostic> {
 struct Reflection {
     #[serde(default)]
     entry_points: Vec<EntryPoint>,
+    /// The resources, with their types.
+    #[serde(default)]
+    parameters: Value,
+}
+
+/// serde_json bounds the depth of what it reads.
+fn has_integer_matrix(value: &Value) -> bool {
+    match value {
+        Value::Object(_) if value["kind"] == "matrix" => {
+            value["elementType"]["scalarType"].as_str().is_some_and(|scalar| !scalar.starts_with("float"))
+        }
+        Value::Object(members) => members.values().any(has_integer_matrix),
+        Value::Array(elements) => elements.iter().any(has_integer_matrix),
+        _ => false,
+    }
 }
 
 #[derive(Deserialize)]
@@ -161,7 +184,7 @@ struct Slots {
     index: u32,
     /// A number, or "unbounded".
     #[serde(default)]
-    count: serde_json::Value,
+    count: Value,
 }
 
 impl EntryPoint {

@@ -64,7 +64,7 @@ fn bad_input_gets_one_message_with_file_place_and_cause() {
         ("cut.spv", &folder.read("scale.comp.spv")[..100], "word "),
         ("syntax.wgsl", b"\nfn f( {}", "line 2, column 7: expected identifier"),
         ("invalid.wgsl", b"\nfn f() -> f32 { return; }", "line 2, column 17: "),
-        ("wide.wgsl", b"\xFF\xFEf\0n\0", "line 1: the text is not UTF-8"),
+        ("wide.wgsl", b"\xFF\xFEf\0n\0", "the text is UTF-16"),
         ("chain.wgsl", chain.as_bytes(), "line 2: the expression is past the limit of 4096 operators"),
         ("notes.txt", b"hello", "neither SPIR-V nor IR text"),
         ("object.bin", &folder.read("scale.o"), "this is a code object"),
@@ -119,5 +119,15 @@ fn utf16_is_named() {
             folder.write(name, Vec::from_iter(units.flat_map(|unit| unit.rotate_left(order).to_le_bytes())));
             folder.refuses(&line, &format!("{name}: the text is UTF-16"));
         }
+    }
+}
+
+#[test]
+fn a_binding_that_a_job_gives_twice_is_refused() {
+    let folder = Folder::new();
+    let job = folder.text("scale.json");
+    for again in [r#"{"binding": 0, "storage_buffer": "data"}"#, r#"{"binding": 0, "uniform_buffer": "data"}"#] {
+        folder.write("job.json", job.replace(r#""bindings": ["#, &format!(r#""bindings": [{again}, "#)));
+        folder.refuses("run job.json --out out", "job.json: step 1 (dispatch): set 0, binding 0 is given twice");
     }
 }
