@@ -29,7 +29,7 @@ pub(crate) fn write(program: &Program<'_>, sources: Option<&Sources>) -> Result<
         e_type: if hsa.is_some() { elf::ET_DYN } else { elf::ET_REL },
         e_machine: elf::EM_AMDGPU,
         e_entry: 0,
-        e_flags: elf::FileFlags(program.target.e_flags(abi)),
+        e_flags: elf::FileFlags(abi.e_flags(program.target)),
     })?;
 
     let (function, descriptor, segments) = match &hsa {

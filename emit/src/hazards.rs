@@ -8,7 +8,7 @@ use crate::edit::{Edit, Editor};
 use crate::layout::branches_on_edge;
 use gcnc_machine::code::{Code, Label};
 use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Modifiers, Opcode, Operand, Reg, Special, Traits, Unit};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Errata, Target};
 
 /// The pass, and its buffers.
 #[derive(Debug, Default)]
@@ -91,10 +91,10 @@ fn reach(inst: &Inst, may_follow_store: bool, target: Target) -> u8 {
     match opcode.unit() {
         Unit::Valu if is_dpp(inst) || inst.operands.iter().any(|operand| matches!(operand, Operand::Special(_))) => 5,
         Unit::Valu if opcode.has(Traits::READS_VCC | Traits::LANE_SELECT) => 4,
-        Unit::Valu if opcode.has(Traits::READS_M0) && target.has(Features::HAZARD_M0_READ) => 1,
+        Unit::Valu if opcode.has(Traits::READS_M0) && target.has(Errata::HAZARD_M0_READ) => 1,
         Unit::Valu => u8::from(may_follow_store || opcode.has(Traits::SCALAR_RESULT)),
         Unit::Vmem => 5,
-        Unit::Smem if target.has(Features::HAZARD_SMEM_SGPR) => 4,
+        Unit::Smem if target.has(Errata::HAZARD_SMEM_SGPR) => 4,
         Unit::Salu if opcode.has(Traits::SIDE_EFFECTS | Traits::READS_M0) => 2,
         Unit::Lds => u8::from(inst.modifiers.has(Flags::GDS)),
         _ => 0,
@@ -137,7 +137,7 @@ fn after_vector_alu(earlier: &Inst, later: &Inst, target: Target) -> u8 {
     let (opcode, is_interpolation) = (later.opcode, || earlier.opcode.format(target) == Format::Vintrp);
     match opcode.unit() {
         Unit::Vmem if feeds(false) || writes(earlier, Reg::EXEC) => 5,
-        Unit::Smem if target.has(Features::HAZARD_SMEM_SGPR) && feeds(false) => 4,
+        Unit::Smem if target.has(Errata::HAZARD_SMEM_SGPR) && feeds(false) => 4,
         Unit::Valu if feeds_flag(Special::Vccz, Reg::VCC) || feeds_flag(Special::Execz, Reg::EXEC) => 5,
         Unit::Valu if is_dpp(later) && writes(earlier, Reg::EXEC) => 5,
         Unit::Valu if is_dpp(later) && feeds(true) => 2,
@@ -148,7 +148,7 @@ fn after_vector_alu(earlier: &Inst, later: &Inst, target: Target) -> u8 {
             4
         }
         Unit::Valu if opcode.has(Traits::SCALAR_RESULT) => {
-            u8::from(target.has(Features::HAZARD_INTERP_READLANE) && is_interpolation() && feeds(true))
+            u8::from(target.has(Errata::HAZARD_INTERP_READLANE) && is_interpolation() && feeds(true))
         }
         _ => 0,
     }
@@ -160,21 +160,21 @@ fn after_scalar_alu(earlier: &Inst, later: &Inst, target: Target) -> u8 {
     if is_setreg(earlier) && (earlier.modifiers.immediate ^ later.modifiers.immediate) & 63 == 0 {
         return match opcode {
             Opcode::s_getreg_b32 => 2,
-            _ if is_setreg(later) => 1 + u8::from(target.has(Features::HAZARD_SLOW_SETREG)),
+            _ if is_setreg(later) => 1 + u8::from(target.has(Errata::HAZARD_SLOW_SETREG)),
             _ => 0,
         };
     }
     if opcode.unit() == Unit::Smem {
         let is_buffer_load = opcode.operands().first() == Some(&Class::B128);
         return 4 * u8::from(
-            target.has(Features::HAZARD_SMEM_SGPR) && is_buffer_load && later.read().any(|reg| writes(earlier, reg)),
+            target.has(Errata::HAZARD_SMEM_SGPR) && is_buffer_load && later.read().any(|reg| writes(earlier, reg)),
         );
     }
     let reads_m0_early = || match opcode.format(target) {
         Format::Sopp => opcode.has(Traits::READS_M0),
         Format::Ds => later.modifiers.has(Flags::GDS),
-        Format::Vintrp | Format::Sop1 => opcode.has(Traits::READS_M0) && target.has(Features::HAZARD_M0_READ),
-        _ => later.modifiers.has(Flags::LDS) && target.has(Features::HAZARD_M0_READ),
+        Format::Vintrp | Format::Sop1 => opcode.has(Traits::READS_M0) && target.has(Errata::HAZARD_M0_READ),
+        _ => later.modifiers.has(Flags::LDS) && target.has(Errata::HAZARD_M0_READ),
     };
     u8::from(writes(earlier, Reg::M0) && reads_m0_early())
 }

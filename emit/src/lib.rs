@@ -27,7 +27,7 @@ pub use sources::{SourcePosition, Sources};
 pub use state::{Registers, Statistics};
 pub use validate::validate;
 
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 use gcnc_machine::{code::Code, info::MachineFunctionInfo};
 use {
     branches::BranchSimplifier, clauses::ClauseBreaker, hazards::HazardResolver, layout::Layout, waits::WaitInserter,
@@ -54,7 +54,7 @@ impl Emitter {
         self.branches.run(code);
         float_mode::set_denormal_modes(code, info);
         self.waits.run(code, target);
-        if target.has(Features::XNACK_ON) {
+        if target.has(Capabilities::XNACK_ON) {
             self.clauses.run(code);
         }
         self.hazards.run(code, target);

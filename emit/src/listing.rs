@@ -3,12 +3,12 @@
 use crate::{Program, Sources, metadata};
 use gcnc_machine::info::{Abi, ShaderInfo};
 use gcnc_machine::object::{CONFIG_SECTION, registers};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 use std::fmt::{Formatter, Result};
 
 pub(crate) fn write(f: &mut Formatter<'_>, program: &Program<'_>, sources: Option<&Sources>) -> Result {
     let (name, layout) = (metadata::symbol(program), program.layout);
-    heading(f, program.target, program.info.abi, program.target.has(Features::XNACK_ON))?;
+    heading(f, program.target, program.info.abi, program.target.has(Capabilities::XNACK_ON))?;
     shader_info(f, &program.info.shader)?;
     match program.info.abi {
         Abi::AmdPal => register_comments(f, metadata::pal_registers(program))?,

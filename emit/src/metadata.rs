@@ -7,7 +7,7 @@ use gcnc_machine::info::{Abi, DescriptorKind, ShaderInfo, Stage, UserData, UserS
 use gcnc_machine::object::hsa::{self, Argument, KernelDescriptor, KernelMetadata, KernelProperties};
 use gcnc_machine::object::pal;
 use gcnc_machine::object::registers::{self as reg, StageRegisters};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
 
@@ -146,9 +146,9 @@ pub(crate) fn hsa(program: &Program<'_>) -> (hsa::Metadata, KernelDescriptor) {
         uses_dynamic_stack: false,
         vgpr_count: statistics.vgprs,
         vgpr_spill_count: statistics.spilled_vgprs,
-        wavefront_size: target.wave_size,
+        wavefront_size: target.wave().lanes(),
     };
-    let needs_xnack_off = target.has(Features::XNACK) && !target.has(Features::XNACK_ON);
+    let needs_xnack_off = target.has(Capabilities::XNACK) && !target.has(Capabilities::XNACK_ON);
     let target = format!("{}--{target}{}", Abi::AmdHsa.triple(), if needs_xnack_off { ":xnack-" } else { "" });
     (hsa::Metadata { kernels: vec![kernel], target, version: [1, 2] }, descriptor)
 }

@@ -120,13 +120,13 @@ impl Registers {
                 | reg::LDS_SIZE.put(if info.abi == Abi::AmdHsa {
                     0
                 } else {
-                    statistics.lds_bytes.div_ceil(target.lds_granule)
+                    statistics.lds_bytes.div_ceil(target.limits.lds_granule)
                 });
         }
         Ok(Self {
             rsrc1,
             rsrc2,
-            tmpring_size: reg::WAVESIZE.put((statistics.scratch_bytes * target.wave_size).div_ceil(1024)),
+            tmpring_size: reg::WAVESIZE.put((statistics.scratch_bytes * target.wave().lanes()).div_ceil(1024)),
             spi_ps_input_addr: info.spi_ps_input_addr,
             spi_ps_input_ena: info.spi_ps_input_ena,
         })
@@ -140,14 +140,14 @@ fn check_needs(statistics: &Statistics, info: &MachineFunctionInfo, target: Targ
     }
     let waves = target.min_waves(group_lanes(info));
     check_limit("VGPRs for its work group's size", statistics.vgprs, target.max_vgprs(waves))?;
-    let sgprs = target.declared_sgprs(statistics.sgprs).next_multiple_of(target.sgpr_granule);
-    check_limit("SGPRs for its work group's size", sgprs, target.sgpr_pool / waves)?;
+    let sgprs = target.declared_sgprs(statistics.sgprs).next_multiple_of(target.limits.sgpr_granule);
+    check_limit("SGPRs for its work group's size", sgprs, target.limits.sgpr_pool / waves)?;
     check_limit("user SGPRs", info.shader.user_sgpr_count(), MAX_USER_SGPRS)?;
-    check_limit("bytes of shared memory", statistics.lds_bytes, target.lds_bytes)?;
+    check_limit("bytes of shared memory", statistics.lds_bytes, target.limits.lds_bytes)?;
     check_limit(
         "bytes of scratch for each lane",
         statistics.scratch_bytes,
-        reg::WAVESIZE.max() * 1024 / target.wave_size,
+        reg::WAVESIZE.max() * 1024 / target.wave().lanes(),
     )?;
     let has_wave_offset = info.system_sgprs.contains(SystemSgprs::SCRATCH_WAVE_OFFSET);
     require(statistics.scratch_bytes == 0 || has_wave_offset, "scratch is used without the wave's offset")?;

@@ -12,7 +12,7 @@ mod scoreboard;
 use crate::edit::{Edit, Editor};
 use gcnc_machine::code::{Block, Code, Condition, Exit};
 use gcnc_machine::isa::{Inst, Opcode, Operand, Reg, Unit, WaitCounts};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Errata, Target};
 use scoreboard::{Outstanding, Scoreboard, stricter};
 use std::ops::Range;
 
@@ -115,7 +115,7 @@ impl WaitInserter {
             return;
         }
         let counts = WaitCounts {
-            vm: if counts.vm == u8::MAX { counts.vm } else { counts.vm.min(target.max_vmcnt - 1) },
+            vm: if counts.vm == u8::MAX { counts.vm } else { counts.vm.min(target.limits.max_vmcnt - 1) },
             ..counts
         };
         self.board.wait(counts);
@@ -137,17 +137,17 @@ impl WaitInserter {
     fn track_vccz(&mut self, inst: &Inst, target: Target) {
         let is_scalar_load = inst.opcode.unit() == Unit::Smem;
         if let Some(written) = inst.written().find(|reg| reg.overlaps(Reg::VCC)) {
-            let is_corrupted = target.has(Features::BUG_SMEM_VCCZ) && self.board.has_scalar_loads();
+            let is_corrupted = target.has(Errata::SMEM_VCCZ) && self.board.has_scalar_loads();
             self.is_vccz_stale = written != Reg::VCC || is_scalar_load || is_corrupted;
         }
-        self.is_vccz_stale |= is_scalar_load && target.has(Features::BUG_SMEM_VCCZ);
+        self.is_vccz_stale |= is_scalar_load && target.has(Errata::SMEM_VCCZ);
     }
 
     fn refresh_vccz(&mut self, at: usize, target: Target) {
         if std::mem::take(&mut self.is_vccz_stale) {
             let rewrite = Inst::new(Opcode::s_mov_b64, &[Operand::VCC], &[Operand::VCC]);
             let mut needed = self.board.needed_by(&rewrite, target);
-            if target.has(Features::BUG_SMEM_VCCZ) && self.board.has_scalar_loads() {
+            if target.has(Errata::SMEM_VCCZ) && self.board.has_scalar_loads() {
                 needed.lgkm = 0;
             }
             self.wait(at, needed, target);

@@ -16,7 +16,7 @@ use gcnc_machine::info::{
 use gcnc_machine::{
     isa::Reg,
     object::pal,
-    target::{Features, Target},
+    target::{Capabilities, Target},
 };
 use smallvec::SmallVec;
 
@@ -213,7 +213,7 @@ fn describe(
     if pipeline.abi == Abi::AmdHsa && module.stage != Stage::Compute {
         return Err(Error::Options("the amdhsa ABI is only for compute shaders".into()));
     }
-    if pipeline.abi == Abi::AmdHsa && !target.has(Features::FLAT) {
+    if pipeline.abi == Abi::AmdHsa && !target.has(Capabilities::FLAT) {
         return Err(Error::Options(format!("the amdhsa ABI needs gfx700 or later, not {target}")));
     }
     let shader = &mut info.shader;
@@ -228,7 +228,7 @@ fn describe(
     };
     let lanes = shader.workgroup_size.iter().fold(1u64, |lanes, &extent| lanes.saturating_mul(extent.into()));
     Error::check_limit("invocations in a work group", lanes, MAX_LANES_IN_GROUP)?;
-    Error::check_limit("bytes of shared memory", shader.lds_bytes, target.lds_bytes)?;
+    Error::check_limit("bytes of shared memory", shader.lds_bytes, target.limits.lds_bytes)?;
     Error::check_limit("bytes of push constants", shader.push_constant_bytes, MAX_PUSH_CONSTANT_BYTES)?;
     Error::check_limit("bytes of private arrays", 4 * needs.array_elements, MAX_SCRATCH_BYTES)?;
     shader.scratch_bytes = 4 * needs.array_elements as u32;

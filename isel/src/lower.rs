@@ -38,7 +38,7 @@ mod texture;
 pub(crate) use gather::{DATA_FORMAT, FORMAT_8_8_8_8, has_integer_gather_bug};
 
 use gcnc_ir::{Alu, BuildError, Builder, FloatControls, Function, Module, Op, Stage, Type, Value};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Feature, Target};
 
 /// A value, or a number that stands for a constant.
 trait Leaf {
@@ -103,7 +103,7 @@ impl Lower<'_> {
         self.builder.function()
     }
 
-    fn has(&self, feature: Features) -> bool {
+    fn has(&self, feature: impl Feature) -> bool {
         self.target.has(feature)
     }
 

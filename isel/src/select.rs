@@ -26,7 +26,7 @@ use gcnc_ir::{Function, Module, Op, Type, Value};
 use gcnc_machine::function::{Element, MachineFunction, RegClass, VReg};
 use gcnc_machine::{
     code::SourceLoc,
-    target::{Features, Target},
+    target::{Feature, Target},
 };
 use gcnc_opt::reset;
 use operands::{Copies, Location};
@@ -196,7 +196,7 @@ impl Selector<'_> {
         self.locations[value.index()] = location;
     }
 
-    fn has(&self, feature: Features) -> bool {
+    fn has(&self, feature: impl Feature) -> bool {
         self.target.has(feature)
     }
 

@@ -1,5 +1,6 @@
 //! GCN targets, instructions and machine functions.
 
+mod chip;
 pub mod code;
 pub mod function;
 pub mod info;

@@ -14,6 +14,9 @@ pub use {
     load::{CodeObject, Function, Kernel, LoadError, Relocation, Segment},
 };
 
+use crate::info::Abi;
+use crate::target::{Capabilities, Target};
+
 /// The section that holds [`ShaderInfo`](crate::info::ShaderInfo).
 pub const INFO_SECTION: &str = ".gcnc.info";
 /// The section that holds the registers for Mesa.
@@ -28,7 +31,17 @@ pub const R_AMDGPU_ABS64: u32 = 3;
 pub const R_AMDGPU_ABS32: u32 = 6;
 
 #[doc(hidden)]
-impl crate::info::Abi {
+impl Abi {
+    /// The `e_flags` of our objects: xnack either way where the chip has it on, else off; and ECC either way.
+    pub fn e_flags(self, target: Target) -> u32 {
+        const XNACK_ANY: u32 = 0x100;
+        // HSA objects have two bits for each setting, and the others one.
+        let (xnack_off, ecc_any) = if self == Self::AmdHsa { (0x200, 0x400) } else { (0, 0x200) };
+        let xnack = if target.has(Capabilities::XNACK_ON) { XNACK_ANY } else { xnack_off };
+        let flag = |capability, bits| if target.has(capability) { bits } else { 0 };
+        u32::from(target.elf_machine) | flag(Capabilities::XNACK, xnack) | flag(Capabilities::SRAMECC, ecc_any)
+    }
+
     /// Its `EI_OSABI`.
     pub fn os_abi(self) -> u8 {
         match self {

@@ -9,7 +9,7 @@ use crate::{estimate::latency, liveness::Liveness, pressure::Pressure, reset};
 use gcnc_machine::{
     function::{Bank, BlockId, InstFlags, InstId, MachineFunction, MachineInst, Op, SlotFlags},
     isa::{Format, Opcode, Traits, Unit},
-    target::{Features, Target},
+    target::{Errata, Target},
 };
 use std::ops::Range;
 
@@ -257,7 +257,7 @@ impl Scheduler {
             if inst.has(InstFlags::SIDE_EFFECTS) {
                 scope.fences.raise(inst, Place::of(position), scope.target);
                 // Loads that stay below it provide the wait state that an interpolation needs.
-                if position == 0 && inst.has(InstFlags::WRITES_M0) && scope.target.has(Features::HAZARD_M0_READ) {
+                if position == 0 && inst.has(InstFlags::WRITES_M0) && scope.target.has(Errata::HAZARD_M0_READ) {
                     scope.fences.all = Place::of(position);
                 }
             }

@@ -16,7 +16,7 @@ use crate::wave::Row;
 use exact::{Float, Rounding};
 use gcnc_machine::isa::{Class, Opcode};
 use gcnc_machine::object::registers as reg;
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::Target;
 use half::f16;
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ use std::ops::Range;
 pub(crate) struct Mode {
     /// The value of `hwreg(HW_REG_MODE)`.
     pub bits: u32,
-    pub features: Features,
+    pub target: Target,
 }
 
 impl Mode {
@@ -34,7 +34,7 @@ impl Mode {
 
     pub fn new(rsrc1: u32, target: Target) -> Self {
         let flags = reg::DX10_CLAMP.get(rsrc1) << Self::DX10_CLAMP | reg::IEEE_MODE.get(rsrc1) << Self::IEEE;
-        Self { bits: reg::FLOAT_MODE.get(rsrc1) | flags, features: target.features }
+        Self { bits: reg::FLOAT_MODE.get(rsrc1) | flags, target }
     }
 
     /// f32 has fields of its own; f16 and f64 share theirs.

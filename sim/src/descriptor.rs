@@ -3,7 +3,7 @@
 //! The driver packs them and the device unpacks them, so a shader may read, change or build the words in between.
 
 use crate::format::{DataFormat, Format, NumberFormat, Texel};
-use gcnc_machine::target::{Features, Generation, Target};
+use gcnc_machine::target::{Capabilities, Errata, Generation, Target};
 use serde::Deserialize;
 
 /// The `width` bits of `word` from bit `low` up.
@@ -78,7 +78,7 @@ impl BufferDescriptor {
         let records = match bytes.checked_sub(element) {
             None => 0,
             Some(_) if stride == 0 => element,
-            Some(last) if target.has(Features::BUFFER_SIZE_IN_BYTES) => last / stride * stride + element,
+            Some(last) if target.has(Capabilities::BUFFER_SIZE_IN_BYTES) => last / stride * stride + element,
             Some(last) => last / stride + 1,
         };
         let formats = (format.number as u32) << 12 | (format.data as u32) << 15;
@@ -88,7 +88,7 @@ impl BufferDescriptor {
     /// The swizzled descriptor through which a wave reaches its scratch.
     pub fn scratch(target: Target) -> Self {
         let address = crate::memory::SCRATCH_BASE;
-        Self([address as u32, (address >> 32) as u32 | 1 << 31, u32::MAX, target.scratch_word3])
+        Self([address as u32, (address >> 32) as u32 | 1 << 31, u32::MAX, target.scratch_word()])
     }
 
     /// The same with ATC set, so that its address is one of the host process.
@@ -211,10 +211,10 @@ impl ImageDescriptor {
     /// The words that `target` reads.
     pub fn pack(&self, target: Target) -> [u32; 8] {
         let [width, height, depth] = self.size;
-        let depth_is_last_layer = target.has(Features::DEPTH_IS_LAST_LAYER);
+        let depth_is_last_layer = target.has(Capabilities::DEPTH_IS_LAST_LAYER);
         let kind = match self.kind {
-            ImageType::D1 if target.has(Features::IMAGE_1D_AS_2D) => ImageType::D2,
-            ImageType::D1Array if target.has(Features::IMAGE_1D_AS_2D) => ImageType::D2Array,
+            ImageType::D1 if target.has(Capabilities::IMAGE_1D_AS_2D) => ImageType::D2,
+            ImageType::D1Array if target.has(Capabilities::IMAGE_1D_AS_2D) => ImageType::D2Array,
             kind => kind,
         };
         let depth_field = match kind {
@@ -233,7 +233,7 @@ impl ImageDescriptor {
             depth_field | (width - 1) << 13,
             self.layers[0] | if depth_is_last_layer { self.levels[1] << 28 } else { self.layers[1] << 13 },
             0,
-            if target.has(Features::BUG_ANISOTROPY) { anisotropy_mask } else { 0 },
+            if target.has(Errata::ANISOTROPY) { anisotropy_mask } else { 0 },
         ]
     }
 
@@ -241,7 +241,7 @@ impl ImageDescriptor {
     pub fn unpack(words: [u32; 8], target: Target) -> Option<Self> {
         use ImageType::*;
         let kind = [D1, D2, D3, Cube, D1Array, D2Array].into_iter().find(|&kind| kind as u32 == words[3] >> 28)?;
-        let depth_is_last_layer = target.has(Features::DEPTH_IS_LAST_LAYER);
+        let depth_is_last_layer = target.has(Capabilities::DEPTH_IS_LAST_LAYER);
         let depth_field = field(words[4], 0, 13);
         let depth = (depth_field + 1) * if kind == Cube && !depth_is_last_layer { 6 } else { 1 };
         let last_layer = if depth_is_last_layer { depth_field } else { field(words[5], 13, 13) };

@@ -148,14 +148,14 @@ impl Device<'_> {
     }
 
     fn check_group_fits(&self, shader: &Shader, waves: u32) -> Result<(), LaunchError> {
-        let (asked, available) = (shader.lds_bytes(), self.target.lds_bytes);
+        let (asked, available) = (shader.lds_bytes(), self.target.limits.lds_bytes);
         if asked > available {
             return Err(LaunchError::TooMuchLds { asked, available });
         }
         let (vgprs, sgprs) = (shader.registers.vgprs() as u32, shader.registers.sgprs() as u32);
         let on_one_simd = waves.div_ceil(4);
-        if on_one_simd * vgprs > self.target.addressable_vgprs
-            || on_one_simd * sgprs.next_multiple_of(self.target.sgpr_granule) > self.target.sgpr_pool
+        if on_one_simd * vgprs > self.target.vgpr_pool()
+            || on_one_simd * sgprs.next_multiple_of(self.target.limits.sgpr_granule) > self.target.limits.sgpr_pool
         {
             return Err(LaunchError::GroupDoesNotFit { waves, vgprs, sgprs });
         }

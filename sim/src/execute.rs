@@ -20,7 +20,7 @@ use crate::group::Group;
 use crate::shader::Shader;
 use crate::wave::{Breach, Interface, Queue, Status, Wave};
 use gcnc_machine::isa::{Inst, Opcode, Reg, Traits, Unit};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 use step::Action;
 
 /// The most warnings that a device keeps.
@@ -204,7 +204,7 @@ impl Execution<'_, '_> {
         if matches!(queue, Queue::Lds | Queue::FlatLds) && inst.opcode.has(Traits::STORE | Traits::ATOMIC) {
             waits.mark_lds_write(ticket);
         }
-        let reads_late = queue == Queue::Memory && self.shader.target.has(Features::STORES_USE_EXPCNT);
+        let reads_late = queue == Queue::Memory && self.shader.target.has(Capabilities::STORES_USE_EXPCNT);
         if let Some(data) = inst.stored_data().filter(|_| reads_late) {
             let ticket = waits.issue(Queue::StoreData, address);
             waits.mark_read_late(data, ticket);
@@ -234,7 +234,9 @@ impl Execution<'_, '_> {
                 let needed = index - file + usize::from(reg.dwords());
                 let (name, declared) = match reg.is_vector() {
                     true => ("VGPRs", self.shader.registers.vgprs()),
-                    false => ("SGPRs", self.shader.registers.sgprs().min(self.target().addressable_sgprs as usize)),
+                    false => {
+                        ("SGPRs", self.shader.registers.sgprs().min(self.target().limits.addressable_sgprs as usize))
+                    }
                 };
                 if needed > declared {
                     return Err(Cause::UndeclaredRegister { file: name, needed, declared }.into());

@@ -8,7 +8,7 @@ use gcnc_machine::info::{Abi, Stage};
 use gcnc_machine::isa::decode;
 use gcnc_machine::object::registers::{self as reg, StageRegisters};
 use gcnc_machine::object::{CodeObject, Kernel, LineTable, R_AMDGPU_ABS64, Relocation};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 use std::cell::OnceCell;
 
 /// How far a scalar load may read past the end of a table, or of constant data.
@@ -44,13 +44,13 @@ impl Registers {
     /// The values that an HSA runtime programs for `kernel`.
     pub fn of_kernel(kernel: &Kernel, target: Target) -> Result<Self, LaunchError> {
         let lds_bytes = kernel.descriptor.lds_bytes;
-        if lds_bytes > target.lds_bytes {
-            return Err(LaunchError::TooMuchLds { asked: lds_bytes, available: target.lds_bytes });
+        if lds_bytes > target.limits.lds_bytes {
+            return Err(LaunchError::TooMuchLds { asked: lds_bytes, available: target.limits.lds_bytes });
         }
-        let scratch_kib = kernel.descriptor.scratch_bytes.div_ceil(1024 / target.wave_size);
+        let scratch_kib = kernel.descriptor.scratch_bytes.div_ceil(1024 / target.wave().lanes());
         Ok(Self {
             rsrc1: kernel.descriptor.rsrc1,
-            rsrc2: kernel.descriptor.rsrc2 | reg::LDS_SIZE.put(lds_bytes.div_ceil(target.lds_granule)),
+            rsrc2: kernel.descriptor.rsrc2 | reg::LDS_SIZE.put(lds_bytes.div_ceil(target.limits.lds_granule)),
             tmpring_size: reg::WAVESIZE.put(scratch_kib.min(reg::WAVESIZE.max())),
         })
     }
@@ -118,7 +118,7 @@ impl Shader {
             registers,
             is_foreign: false,
             is_outdated: false,
-            xnack: target.has(Features::XNACK_ON),
+            xnack: target.has(Capabilities::XNACK_ON),
             needs_atc: false,
             high_bits: 0,
             base,
@@ -160,12 +160,12 @@ impl Shader {
         let text = memory.bytes(base + object.text_address, object.text.len()).unwrap_or_default();
         let words = text.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
         let (has, is_kernel) = (|feature| object.target.has(feature), object.abi == Abi::AmdHsa);
-        let is_high = has(Features::HIGH_ADDRESSES) && !is_kernel && !is_outdated(object);
+        let is_high = has(Capabilities::HIGH_ADDRESSES) && !is_kernel && !is_outdated(object);
         Ok(Self {
             is_foreign: object.info.is_none(),
             is_outdated: is_outdated(object),
-            xnack: object.xnack || has(Features::XNACK_ON),
-            needs_atc: is_kernel && has(Features::HSA_NEEDS_ATC),
+            xnack: object.xnack || has(Capabilities::XNACK_ON),
+            needs_atc: is_kernel && has(Capabilities::HSA_NEEDS_ATC),
             high_bits: if is_high { HIGH_HALF } else { 0 },
             text_address: object.text_address,
             entry: (entry.wrapping_sub(object.text_address) / 4) as usize,
@@ -187,7 +187,7 @@ impl Shader {
 
     /// The LDS of a work group.
     pub(crate) fn lds_bytes(&self) -> u32 {
-        reg::LDS_SIZE.get(self.registers.rsrc2) * self.target.lds_granule
+        reg::LDS_SIZE.get(self.registers.rsrc2) * self.target.limits.lds_granule
     }
 
     /// The instruction that starts at word `index`.

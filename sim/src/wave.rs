@@ -19,7 +19,7 @@ use crate::shader::Shader;
 use gcnc_machine::info::MAX_USER_SGPRS;
 use gcnc_machine::isa::Reg;
 use gcnc_machine::object::registers as reg;
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Errata;
 use scratch::Scratch;
 
 /// The lanes of a wave.
@@ -124,7 +124,7 @@ impl Wave {
             return Err(LaunchError::TooManyUserSgprs(loaded));
         } else if loaded != user_sgprs.len() {
             return Err(LaunchError::UserSgprCount { given: user_sgprs.len(), loaded });
-        } else if shader.target.has(Features::BUG_SGPR_INIT) && declared != 96 {
+        } else if shader.target.has(Errata::SGPR_INIT) && declared != 96 {
             return Err(LaunchError::SgprInitBug(declared as u32));
         }
         self.scratch.start(id.number);

@@ -60,7 +60,7 @@ impl Case<'_> {
                 | reg::FLOAT_MODE.put(self.value("mode", 0xC0)),
             rsrc2: reg::USER_SGPR.put(self.value("user", 16))
                 | reg::SCRATCH_EN.put(self.has("scratch").into())
-                | reg::LDS_SIZE.put(self.value("lds", 512) / target.lds_granule),
+                | reg::LDS_SIZE.put(self.value("lds", 512) / target.limits.lds_granule),
             tmpring_size: reg::WAVESIZE.put(1),
         }
     }

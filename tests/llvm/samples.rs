@@ -3,7 +3,7 @@
 use crate::shaders;
 use gcnc::{Abi, Compiler, ErrorKind, Listing, Options, Target};
 use gcnc_machine::object::CodeObject;
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 use std::process::Command;
 
 /// The output of a tool on a file with these contents. It must succeed without a warning.
@@ -22,7 +22,8 @@ fn assemble(listing: &str, options: &Options) -> Vec<u8> {
     tool.args(["--amdhsa-code-object-version=5", "-filetype=obj", "-o", "-"]);
     run(
         tool.args(
-            (options.target.has(Features::XNACK) && !options.target.has(Features::XNACK_ON)).then_some("-mattr=-xnack"),
+            (options.target.has(Capabilities::XNACK) && !options.target.has(Capabilities::XNACK_ON))
+                .then_some("-mattr=-xnack"),
         ),
         listing.as_bytes(),
     )

@@ -4,7 +4,7 @@
 //! is down to the number that joined after it. That holds whatever else the counter counts.
 
 use gcnc_machine::isa::{Class, Detail, Format, Inst, Opcode, Operand, Reg, Traits, Unit, WaitCounts};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 
 /// Why a register must wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -328,7 +328,7 @@ impl Scoreboard {
             Unit::Vmem if !opcode.has(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => {}
             _ => self.enqueue(event, &[result]),
         }
-        if target.has(Features::STORES_USE_EXPCNT)
+        if target.has(Capabilities::STORES_USE_EXPCNT)
             && opcode.unit() == Unit::Vmem
             && let Some(data) = inst.stored_data()
         {

@@ -9,7 +9,7 @@ use gcnc_machine::code::{Code, Condition, Exit};
 use gcnc_machine::info::{Abi, MachineFunctionInfo, Stage};
 use gcnc_machine::isa::Opcode;
 use gcnc_machine::object::CodeObject;
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 use std::process::Command;
 
 /// The output of a tool on a file with these contents. It must succeed without a warning.
@@ -30,7 +30,7 @@ fn report(tool: &str, options: &[&str], object: &[u8]) -> String {
 fn assemble(listing: &str, target: Target, abi: Abi) -> Vec<u8> {
     let (triple, chip) = (format!("-triple={}", abi.triple()), format!("-mcpu={target}"));
     let mut options = vec![&*triple, &chip, "--amdhsa-code-object-version=5", "-filetype=obj", "-o", "-"];
-    options.extend((target.has(Features::XNACK) && !target.has(Features::XNACK_ON)).then_some("-mattr=-xnack"));
+    options.extend((target.has(Capabilities::XNACK) && !target.has(Capabilities::XNACK_ON)).then_some("-mattr=-xnack"));
     run("llvm-mc-22", &options, listing.as_bytes())
 }
 

@@ -5,7 +5,7 @@ use gcnc_emit::Emitter;
 use gcnc_machine::code::{Code, Condition, Exit, SourceLoc};
 use gcnc_machine::info::MachineFunctionInfo;
 use gcnc_machine::isa::{self, ExportTarget, Inst, Opcode::*, Reg, Traits, Unit, WaitCounts};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
 fn random_code(rng: &mut SmallRng) -> Code {
@@ -81,7 +81,7 @@ impl Wave {
             Unit::Export => self.exports.push(inst),
             _ => {}
         }
-        if inst.opcode.has(Traits::STORE) && target.has(Features::STORES_USE_EXPCNT) {
+        if inst.opcode.has(Traits::STORE) && target.has(Capabilities::STORES_USE_EXPCNT) {
             self.stores.push(inst);
         }
         let counts = match inst.opcode {

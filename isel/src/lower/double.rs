@@ -2,7 +2,7 @@
 
 use super::Lower;
 use gcnc_ir::{Alu, Type, Value};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::{Capabilities, Errata};
 
 const SIGN: u32 = 1 << 31;
 const FRACTION_BITS: i32 = 52;
@@ -11,7 +11,7 @@ const EXPONENT_BIAS: i32 = 1023;
 impl Lower<'_> {
     pub(super) fn double(&mut self, alu: Alu, [x, y, _]: [Value; 3]) -> Option<Value> {
         use Alu::*;
-        let lacks_rounding = !self.has(Features::F64_ROUNDING);
+        let lacks_rounding = !self.has(Capabilities::F64_ROUNDING);
         self.precisely(|lower| {
             Some(match alu {
                 FDiv => lower.quotient(x, y),
@@ -25,7 +25,7 @@ impl Lower<'_> {
                 FFloor if lacks_rounding => ir!(lower (FAdd (FTrunc x) (Select (FLt x (FTrunc x)) {-1.0} {-0.0}))),
                 FCeil if lacks_rounding => ir!(lower (FAdd (FTrunc x) (Select (FLt (FTrunc x) x) 1.0 {-0.0}))),
                 FRound if lacks_rounding => lower.rounded(x),
-                FFract if lower.has(Features::BUG_FRACT) => {
+                FFract if lower.has(Errata::FRACT) => {
                     let fraction = ir!(lower (FAdd x (FNeg (FFloor x))));
                     lower.below_one(fraction, Type::F64)
                 }

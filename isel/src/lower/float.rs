@@ -2,7 +2,7 @@
 
 use super::Lower;
 use gcnc_ir::{Alu, FloatControls, Type, Value, fold};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::{Capabilities, Errata};
 use smallvec::SmallVec;
 
 /// Makes any f32 denormal normal.
@@ -12,7 +12,7 @@ impl Lower<'_> {
     /// Computes in f32 and rounds, unless the target has the operation.
     pub(super) fn half(&mut self, alu: Alu, ty: Type, operands: &[Value]) -> Option<Value> {
         use Alu::*;
-        if self.has(Features::ARITHMETIC_16)
+        if self.has(Capabilities::ARITHMETIC_16)
             && !matches!(alu, FDiv | FSign | FSin | FCos | FLdexp | FMantissa | FExponent)
         {
             return self.flushed(alu, operands);
@@ -45,12 +45,12 @@ impl Lower<'_> {
                 let bits = self.precisely(|lower| ir!(lower (Bitcast:I32 (FAdd x 0.0f32))));
                 ir!(self (SToF:F32 (SMin (SMax bits {-1}) 1)))
             }
-            FSin | FCos if self.has(Features::LIMITED_SIN_RANGE) => {
+            FSin | FCos if self.has(Capabilities::LIMITED_SIN_RANGE) => {
                 let turns = self.builder.alu(FFract, &[x]);
                 self.builder.alu(alu, &[turns])
             }
             // Only a precise one gets here: GLSL allows the 1 that a tiny negative number gives.
-            FFract if self.has(Features::BUG_FRACT) => {
+            FFract if self.has(Errata::FRACT) => {
                 let fraction = self.builder.alu(alu, &[x]);
                 self.below_one(fraction, Type::F32)
             }
@@ -85,7 +85,7 @@ impl Lower<'_> {
     /// A minimum, a maximum or a clamp lets denormals through on some chips; a product never does.
     pub(super) fn flushed(&mut self, alu: Alu, operands: &[Value]) -> Option<Value> {
         let ty = self.ty(operands[0]);
-        let leaks = matches!(alu, Alu::FMin | Alu::FMax | Alu::FSat) && !self.has(Features::MIN_MAX_FLUSH);
+        let leaks = matches!(alu, Alu::FMin | Alu::FMax | Alu::FSat) && !self.has(Capabilities::MIN_MAX_FLUSH);
         (leaks && self.controls.must_flush(ty)).then(|| {
             let (result, one) = (self.builder.alu(alu, operands), self.builder.number(ty, 1.0));
             self.builder.alu(Alu::FMul, &[result, one])
@@ -93,7 +93,7 @@ impl Lower<'_> {
     }
 
     pub(super) fn guarded_frexp(&mut self, alu: Alu, x: Value) -> Option<Value> {
-        self.has(Features::BUG_FRACT).then(|| {
+        self.has(Errata::FRACT).then(|| {
             let (result, infinity) = (self.builder.alu(alu, &[x]), self.builder.number(self.ty(x), f64::INFINITY));
             let special = if alu == Alu::FMantissa { x } else { self.builder.i32(0) };
             ir!(self (Select (FLt (FAbs x) infinity) result special))

@@ -6,7 +6,7 @@
 use super::Lower;
 use super::image_size::Field;
 use gcnc_ir::{Dim, Op, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Errata, Target};
 
 pub(crate) const DATA_FORMAT: Field = Field::new(1, 20, 6);
 pub(crate) const FORMAT_8_8_8_8: u32 = 10;
@@ -17,7 +17,7 @@ const UNNORMALIZED: Field = Field::new(0, 15, 1);
 pub(crate) fn has_integer_gather_bug(texture: Texture, target: Target) -> bool {
     matches!(texture.mode, TextureMode::Gather(_))
         && texture.flags.contains(TextureFlags::INTEGER)
-        && target.has(Features::BUG_INTEGER_GATHER)
+        && target.has(Errata::INTEGER_GATHER)
 }
 
 impl Lower<'_> {

@@ -2,7 +2,7 @@
 
 use super::Lower;
 use gcnc_ir::{Dim, Texture, TextureFlags, TextureMode, TextureOperands, Value};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 
 /// Some bits of a descriptor.
 #[derive(Clone, Copy)]
@@ -43,13 +43,13 @@ impl Lower<'_> {
             }
             (TextureMode::Size, 0) if texture.dim == Dim::Buffer => {
                 let records = self.descriptor_word(image, 2);
-                let counts_bytes = self.has(Features::BUFFER_SIZE_IN_BYTES);
+                let counts_bytes = self.has(Capabilities::BUFFER_SIZE_IN_BYTES);
                 if counts_bytes { ir!(self (UDiv records {self.field(image, BUFFER_STRIDE)})) } else { records }
             }
             (TextureMode::Size, _) if index < axes => self.extent(image, index, operands.level),
             (TextureMode::Size, _) if index == axes && texture.flags.contains(TextureFlags::ARRAYED) => {
-                let last =
-                    self.field(image, if self.has(Features::DEPTH_IS_LAST_LAYER) { EXTENTS[2] } else { LAST_LAYER });
+                let last = self
+                    .field(image, if self.has(Capabilities::DEPTH_IS_LAST_LAYER) { EXTENTS[2] } else { LAST_LAYER });
                 let layers = ir!(self (IAdd (ISub last {self.field(image, BASE_LAYER)}) 1));
                 if texture.dim == Dim::Cube { ir!(self (UDiv layers 6)) } else { layers }
             }

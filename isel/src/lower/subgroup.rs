@@ -3,7 +3,7 @@
 use super::Lower;
 use crate::plan::swizzle_xor;
 use gcnc_ir::{Alu, Derivative, Op, ReducedLanes, Reduction, Type, Value, fold};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 
 impl Lower<'_> {
     pub(super) fn across_lanes(&mut self, op: Op, operands: &[Value]) -> Option<Value> {
@@ -57,7 +57,7 @@ impl Lower<'_> {
 
     fn lacks_shuffle(&self, lane: Value) -> bool {
         let is_plainly_uniform = matches!(self.function().op(lane), Op::Const(_) | Op::Undef | Op::ReadFirst);
-        !self.has(Features::BPERMUTE) && !is_plainly_uniform && swizzle_xor(self.function(), lane).is_none()
+        !self.has(Capabilities::BPERMUTE) && !is_plainly_uniform && swizzle_xor(self.function(), lane).is_none()
     }
 
     /// Serves one source lane a round. All lanes stay active, since a lane that left could lose its value.

@@ -2,7 +2,7 @@
 
 use super::{Lower, has_integer_gather_bug};
 use gcnc_ir::{Alu, Dim, Op, Stage, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::{Capabilities, Errata};
 use smallvec::SmallVec;
 
 impl Lower<'_> {
@@ -21,7 +21,7 @@ impl Lower<'_> {
             }
             texture.flags -= TextureFlags::OFFSET;
         }
-        if texture.dim == Dim::D1 && self.has(Features::IMAGE_1D_AS_2D) {
+        if texture.dim == Dim::D1 && self.has(Capabilities::IMAGE_1D_AS_2D) {
             operands.coordinates.insert(1, if texture.has_sampler() { ir!(self 0.5f32) } else { ir!(self 0) });
             if let [along_x, along_y] = operands.gradients[..] {
                 operands.gradients = [along_x, ir!(self 0.0f32), along_y, ir!(self 0.0f32)][..].into();
@@ -137,7 +137,7 @@ impl Lower<'_> {
         }
         operands.gradients = gradients;
         let slice = operands.coordinates.get(3).map_or(face, |&(mut layer)| {
-            if self.has(Features::BUG_CUBE_LAYER_CLAMP) {
+            if self.has(Errata::CUBE_LAYER_CLAMP) {
                 layer = ir!(self (FMax layer 0.0f32));
             }
             ir!(self (FAdd (FMul layer 8.0f32) face))

@@ -8,7 +8,7 @@
 use super::Facts;
 use crate::{Pipeline, interface::Interface};
 use gcnc_ir::{AccessFlags, Alu, Module, Op, ResourceKind, Type, Value};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::{Capabilities, Errata};
 use gcnc_opt::reset;
 use std::ops::Range;
 
@@ -231,7 +231,7 @@ fn describe(facts: Facts, value: Value, is_robust: bool) -> Member {
     } else if let Some([rest, constant]) = function.matches(root, Alu::IAdd).filter(|_| counts_bytes)
         && let Some(constant) = function.constant(constant).map(|bits| bits as i32)
     {
-        let wraps = space == Space::Shared && !facts.target.has(Features::BUG_DS_NEGATIVE_BASE);
+        let wraps = space == Space::Shared && !facts.target.has(Errata::DS_NEGATIVE_BASE);
         let cannot_wrap = wraps || constant >= 0 && facts.range(rest).is_not_negative();
         // An anchor that is out of range would take the accesses within the range along.
         if cannot_wrap || !is_robust || space == Space::Shared {
@@ -310,7 +310,7 @@ fn scalar_group(members: &[Member], may_read_more: bool) -> (Form, usize) {
 }
 
 fn vector_group(facts: Facts, members: &[Member], may_read_more: bool) -> (Form, usize) {
-    let has_three = facts.target.has(Features::DWORDX3);
+    let has_three = facts.target.has(Capabilities::DWORDX3);
     widest(members, &[4, 3, 2, 1], |dwords, covered| {
         let needs_all = covered >> (dwords - 1) != 0 || dwords == 4 && !has_three && covered >> 2 != 0;
         (dwords != 3 || has_three) && (covered.count_ones() == dwords || may_read_more && needs_all)
@@ -321,7 +321,7 @@ fn shared_group(facts: Facts, members: &[Member]) -> (Form, usize) {
     let first = members[0];
     let root_zeros = first.key.root.some().map_or(32, |root| facts.range(root).zeros);
     let alignment = 1u32 << root_zeros.min(first.offset.trailing_zeros()).min(4);
-    let has_wide = facts.target.has(Features::DS_B96_B128) && alignment == 16;
+    let has_wide = facts.target.has(Capabilities::DS_B96_B128) && alignment == 16;
     // An aligned run is not broken up for the sake of the dwords before it.
     let starts_run = |&index: &usize| members[index].offset % 16 == 0 && within(&members[index..], 16).1 == 0b1111;
     let before_run = (1..members.len().min(4)).filter(|_| root_zeros >= 3).find(starts_run);

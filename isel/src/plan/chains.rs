@@ -8,7 +8,7 @@ use super::recipe::single;
 use super::{Facts, Recipe, Source};
 use gcnc_ir::{Alu, Value};
 use gcnc_machine::isa::Opcode::v_mad_f32;
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 use smallvec::SmallVec;
 
 /// The most products in one sum, and the most recipes that wait for their values.
@@ -25,7 +25,7 @@ impl Chains {
         if let Some(index) = self.0.iter().position(|&(pending, _)| pending == value) {
             return Some(self.0.swap_remove(index).1);
         }
-        if alu == Alu::Or && facts.target.has(Features::PACKED) && self.0.len() < MAX_PENDING {
+        if alu == Alu::Or && facts.target.has(Capabilities::PACKED) && self.0.len() < MAX_PENDING {
             let mut pairs = Pairs::new();
             let both = facts.packed(value, &mut pairs)?;
             self.0.extend(pairs.into_iter().map(|(value, single)| (value, Recipe::Single(single))));

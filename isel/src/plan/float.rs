@@ -4,7 +4,7 @@ use super::recipe::{Single, single};
 use super::{Facts, Source, Term};
 use gcnc_ir::{Alu, FloatControls, Op, Type, Value};
 use gcnc_machine::isa::{Omod, Opcode, Opcode::*};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 
 /// A product with more users than this is not repeated in each of them.
 const MAX_PRODUCT_USERS: usize = 4;
@@ -212,7 +212,7 @@ impl Facts<'_> {
 
     fn has_dpp_form(&self, sum: Value, shuffle: Value) -> bool {
         let is_direct = self.function.operands(sum).contains(&shuffle) && self.function.ty(sum) == Type::F32;
-        is_direct && self.target.has(Features::DPP) && self.are_together(sum, shuffle) && !self.is_scalar(shuffle)
+        is_direct && self.target.has(Capabilities::DPP) && self.are_together(sum, shuffle) && !self.is_scalar(shuffle)
     }
 
     /// `v_mad_f32` rounds twice, so it may stand for a precise product and sum too. Also returns what speaks against it.

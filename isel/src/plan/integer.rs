@@ -4,7 +4,7 @@ use super::recipe::{Single, single};
 use super::{Facts, Recipe, Source};
 use gcnc_ir::{Alu, Op, Type, Value};
 use gcnc_machine::isa::{Class, Format, Opcode, Opcode::*, Select};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 
 const FITS_24_BITS: u32 = (1 << 24) - 1;
 
@@ -159,7 +159,7 @@ impl Facts<'_> {
     /// Reads bytes and halves straight from their words with SDWA, where that saves an instruction.
     #[inline]
     pub(super) fn with_parts(&self, single: Single) -> Single {
-        let may_have_parts = self.target.has(Features::SDWA)
+        let may_have_parts = self.target.has(Capabilities::SDWA)
             && single.opcode.operands().iter().any(|class| matches!(class, Class::B32 | Class::F16))
             && matches!(single.opcode.format(self.target), Format::Vop1 | Format::Vop2);
         if may_have_parts { self.find_parts(single) } else { single }
@@ -172,7 +172,7 @@ impl Facts<'_> {
                 *source = Source { term: super::Term::Value(word), part, ..*source };
             }
         }
-        let takes_scalars = self.target.has(Features::SDWA_SCALAR);
+        let takes_scalars = self.target.has(Capabilities::SDWA_SCALAR);
         let fits = || {
             let is_simple =
                 single.quad_lanes.is_none() && single.omod == Default::default() && single.sources().len() < 3;
@@ -234,7 +234,7 @@ impl Facts<'_> {
     }
 
     fn vector(&self, alu: Alu, operands: &[Value]) -> Option<Single> {
-        let opcode = match (plain(alu)?[1], self.target.has(Features::ADD_NO_CARRY)) {
+        let opcode = match (plain(alu)?[1], self.target.has(Capabilities::ADD_NO_CARRY)) {
             (v_add_u32, false) => v_add_co_u32,
             (v_sub_u32, false) => v_sub_co_u32,
             (v_mul_lo_u32, _) if operands.iter().all(|&factor| self.fits_24_bits(factor)) => v_mul_u32_u24,

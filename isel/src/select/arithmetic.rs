@@ -10,7 +10,7 @@ use gcnc_machine::function::{Bank, Constraints, Element};
 use gcnc_machine::isa::{
     Class, Detail, DppControl, Flags, Format, Inline, Modifiers, Opcode, Operand, Sdwa, Select, Unit,
 };
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 
 /// How many uses of a scalar are counted to see whether its copy would be shared.
 const MAX_USES_COUNTED: usize = 4;
@@ -132,7 +132,10 @@ impl Selector<'_> {
 
     /// The 32-bit sum in each lane.
     pub(super) fn vector_sum(&mut self, a: Element, b: Element) -> Element {
-        self.vector(if self.has(Features::ADD_NO_CARRY) { Opcode::v_add_u32 } else { Opcode::v_add_co_u32 }, &[a, b])
+        self.vector(
+            if self.has(Capabilities::ADD_NO_CARRY) { Opcode::v_add_u32 } else { Opcode::v_add_co_u32 },
+            &[a, b],
+        )
     }
 
     /// Emits any vector instruction. Its second result, the carry, may be nowhere.
@@ -212,7 +215,7 @@ impl Selector<'_> {
     /// DPP and early SDWA read only VGPRs, and early chips convert no constant f16.
     fn meet_special_needs(&mut self, draft: &mut Draft) {
         let needs_vgprs = match draft.modifiers.detail {
-            Detail::Sdwa(_) => !self.has(Features::SDWA_SCALAR),
+            Detail::Sdwa(_) => !self.has(Capabilities::SDWA_SCALAR),
             Detail::None => draft.operands[0].constant().is_some(),
             detail => matches!(detail, Detail::Dpp(_)),
         };

@@ -7,7 +7,7 @@ use gcnc_ir::{Op, Type, Value};
 use gcnc_machine::function::{Element, InstFlags, RegClass, VReg};
 use gcnc_machine::info::{Abi, Binding, Stage, UserData};
 use gcnc_machine::isa::{Modifiers, Opcode, Opcode::*, Operand};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 use smallvec::SmallVec;
 
 /// The last word of a descriptor for plain bytes: channels in order, and a 32-bit format so that it counts as bound.
@@ -68,7 +68,7 @@ impl Selector<'_> {
                 self.scalar_sum(here, Location::pair(Element::Fixed(Operand::constant_data(0)), Element::Const(0)));
             self.tables = Some(self.raw_descriptor(start, Element::Const(self.out.constant_data.len() as u32)));
         }
-        if needs.has_shared && self.has(Features::LDS_NEEDS_M0) {
+        if needs.has_shared && self.has(Capabilities::LDS_NEEDS_M0) {
             self.scalar_into(s_mov_b32, Element::M0, &[Element::Const(u32::MAX)]);
         }
     }
@@ -82,7 +82,7 @@ impl Selector<'_> {
         let base = Location::from_fn(2, |_| self.sgpr());
         let content = self.out.info.shader.user_sgprs[0].content;
         let given = self.user_data(content);
-        let mut rest = Location::pair(Element::Const(u32::MAX), Element::Const(self.target.scratch_word3));
+        let mut rest = Location::pair(Element::Const(u32::MAX), Element::Const(self.target.scratch_word()));
         match content {
             UserData::ScratchWords => self.out.copy(base.parts(), &[given]),
             // Only the runtime knows the ring's size, and whether it needs ATC.
@@ -104,13 +104,13 @@ impl Selector<'_> {
 
     /// Word 3 of a descriptor that the shader builds.
     pub(super) fn raw_buffer_word(&self) -> u32 {
-        let needs_atc = self.pipeline.abi == Abi::AmdHsa && self.has(Features::HSA_NEEDS_ATC);
+        let needs_atc = self.pipeline.abi == Abi::AmdHsa && self.has(Capabilities::HSA_NEEDS_ATC);
         RAW_BUFFER_WORD | if needs_atc { ATC } else { 0 }
     }
 
     pub(super) fn raw_descriptor(&mut self, mut address: Location, bytes: Element) -> VReg {
         // An HSA runtime's addresses are those of a process, in the lower half.
-        if self.has(Features::HIGH_ADDRESSES) && self.pipeline.abi != Abi::AmdHsa {
+        if self.has(Capabilities::HIGH_ADDRESSES) && self.pipeline.abi != Abi::AmdHsa {
             let halves = if address.parts().len() == 1 { self.split(address.low()) } else { address };
             address = Location::pair(
                 halves.low(),
@@ -132,13 +132,13 @@ impl Selector<'_> {
             [s_load_dwordx16, s_buffer_load_dwordx16],
         ];
         let fits = offset.is_multiple_of(4)
-            && (offset <= self.target.max_smem_offset
-                || self.has(Features::SMEM_LITERAL_OFFSET) && offset <= i32::MAX as u32);
+            && (offset <= self.target.limits.max_smem_offset
+                || self.has(Capabilities::SMEM_LITERAL_OFFSET) && offset <= i32::MAX as u32);
         let (register, immediate) = match root {
             None if fits => (Element::OFF, offset),
             None => (self.constant_in_sgpr(offset), 0),
             Some(Element::Const(bits)) => return self.scalar_load(base, None, bits.wrapping_add(offset), results),
-            Some(root) if offset == 0 || fits && self.has(Features::SMEM_SGPR_PLUS_OFFSET) => (root, offset),
+            Some(root) if offset == 0 || fits && self.has(Capabilities::SMEM_SGPR_PLUS_OFFSET) => (root, offset),
             Some(root) => (self.scalar(s_add_i32, &[root, Element::Const(offset)]), 0),
         };
         let size = |part: &Element| match *part {

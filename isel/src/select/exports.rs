@@ -6,7 +6,7 @@ use gcnc_ir::{Modes, Op, Port, Stage};
 use gcnc_machine::function::Element;
 use gcnc_machine::info::{ColorExport, DbShaderControl, ExportFormat, PaClVsOutCntl};
 use gcnc_machine::isa::{ExportTarget, Flags, Modifiers, Opcode::*};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::{Capabilities, Errata};
 use smallvec::SmallVec;
 
 /// Four channels, of which those that are not written are off.
@@ -81,7 +81,7 @@ impl Selector<'_> {
         control.set(PaClVsOutCntl::USE_VTX_POINT_SIZE, size != Element::OFF);
         control.set(PaClVsOutCntl::USE_VTX_RENDER_TARGET_INDX, layer != Element::OFF);
         control.set(PaClVsOutCntl::USE_VTX_VIEWPORT_INDX, viewport != Element::OFF);
-        if viewport != Element::OFF && self.has(Features::VIEWPORT_WITH_LAYER) {
+        if viewport != Element::OFF && self.has(Capabilities::VIEWPORT_WITH_LAYER) {
             (layer, viewport) =
                 (self.vector(v_lshl_or_b32, &[viewport, Element::Const(16), or_zero(layer)]), Element::OFF);
         }
@@ -131,7 +131,7 @@ impl Selector<'_> {
         if depth != UNWRITTEN {
             info.spi_shader_z_format =
                 [ExportFormat::R32, ExportFormat::Gr32, ExportFormat::Abgr32][written(&depth).ilog2() as usize];
-            if self.has(Features::BUG_MRTZ_ENABLE) {
+            if self.has(Errata::MRTZ_ENABLE) {
                 depth[0] = or_zero(depth[0]);
             }
             exports.push(Export { target: ExportTarget::MRTZ, channels: depth, flags: Flags::empty() });

@@ -7,7 +7,7 @@ use crate::lower::{DATA_FORMAT, FORMAT_8_8_8_8, has_integer_gather_bug};
 use gcnc_ir::{AtomicOp, Dim, Op, Texture, TextureFlags, TextureMode, Value};
 use gcnc_machine::function::{Bank, Element, InstFlags};
 use gcnc_machine::isa::{Flags, Modifiers, Opcode, Opcode::*};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::{Capabilities, Errata};
 
 /// In word 0 of a sampler.
 const TRUNC_COORD: u32 = 1 << 27;
@@ -95,9 +95,7 @@ impl Selector<'_> {
         };
         let Some(opcode) = opcode else { return self.unselected = Some(value) };
         // Any format may have texels of less than a dword.
-        modifiers
-            .flags
-            .set(Flags::GLC, glc || texture.mode == TextureMode::Store && self.has(Features::BUG_SUBDWORD_STORE));
+        modifiers.flags.set(Flags::GLC, glc || texture.mode == TextureMode::Store && self.has(Errata::SUBDWORD_STORE));
         let flags = match texture.mode {
             _ if texture.flags.contains(TextureFlags::VOLATILE) => InstFlags::VOLATILE,
             TextureMode::Load | TextureMode::Store | TextureMode::Atomic(_) => InstFlags::empty(),
@@ -140,7 +138,7 @@ impl Selector<'_> {
     fn image_modifiers(&self, texture: Texture, dmask: u8) -> Modifiers {
         let is_stack = texture.dim == Dim::D3
             && texture.flags.contains(TextureFlags::STORAGE)
-            && self.has(Features::STORAGE_3D_AS_ARRAY);
+            && self.has(Capabilities::STORAGE_3D_AS_ARRAY);
         let mut modifiers = Modifiers::image(dmask);
         modifiers
             .flags

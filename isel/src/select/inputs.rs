@@ -9,7 +9,7 @@ use gcnc_ir::{Builtin, Channel, Shading, Stage, Value};
 use gcnc_machine::function::{Constraints, Element, InstFlags};
 use gcnc_machine::info::UserData;
 use gcnc_machine::isa::{Modifiers, Opcode::*};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 
 impl Selector<'_> {
     /// Comes first, since some chips need an instruction between this and an interpolation.
@@ -115,7 +115,8 @@ impl Selector<'_> {
         let modifiers = Modifiers::attribute(self.attribute_number(channel, Shading::Smooth) as u8, channel.component);
         let (i, j, partial, result) =
             (self.in_vgpr(self.part(i)), self.in_vgpr(self.part(j)), self.vgpr(), self.vgpr());
-        let apart = if self.has(Features::LDS_16_BANKS) { Constraints::EARLY_CLOBBER } else { Constraints::empty() };
+        let apart =
+            if self.has(Capabilities::LDS_16_BANKS) { Constraints::EARLY_CLOBBER } else { Constraints::empty() };
         self.out.inst(v_interp_p1_f32).results_with(&[partial], apart).operand(i).modifiers(modifiers);
         self.out.inst(v_interp_p2_f32).result(result).operand(j).operand(partial).modifiers(modifiers);
         result

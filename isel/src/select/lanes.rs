@@ -6,7 +6,7 @@ use crate::plan::swizzle_xor;
 use gcnc_ir::{Op, Value};
 use gcnc_machine::function::Element;
 use gcnc_machine::isa::{DppControl, Modifiers, Opcode::*};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 use gcnc_opt::Divergence;
 
 /// The pattern of `ds_swizzle_b32` that reads lane `(own & and | or) ^ xor` within each 32.
@@ -64,7 +64,7 @@ impl Selector<'_> {
         }
         let source = self.in_vgpr(source);
         // Without the instruction, lowering has left only uniform lanes, even if the analysis gave up on them.
-        if self.plan.uniformity.divergence(lane) != Divergence::Divergent || !self.has(Features::BPERMUTE) {
+        if self.plan.uniformity.divergence(lane) != Divergence::Divergent || !self.has(Capabilities::BPERMUTE) {
             return self.read_lane(source, lane);
         }
         let (address, result) = (self.vector(v_lshlrev_b32, &[Element::Const(2), self.part(lane)]), self.vgpr());
@@ -75,7 +75,7 @@ impl Selector<'_> {
     /// A dword of the lane that the first active one names.
     fn read_lane(&mut self, source: Element, lane: Value) -> Element {
         let lane = match self.in_sgpr(self.part(lane)) {
-            Element::Const(lane) => Element::Const(lane % self.target.wave_size),
+            Element::Const(lane) => Element::Const(lane % self.target.wave().lanes()),
             lane => lane,
         };
         let result = self.sgpr();
@@ -107,7 +107,7 @@ impl Selector<'_> {
         if self.plan.uniformity.divergence(shuffled) != Divergence::Divergent {
             return source;
         }
-        if !self.has(Features::DPP) {
+        if !self.has(Capabilities::DPP) {
             return self.swizzle(source, Modifiers::immediate(0x8000 | i32::from(lanes)));
         }
         let result = self.vgpr();

@@ -8,7 +8,7 @@ use gcnc_ir::{AccessFlags, Alu, AtomicOp, Op, Value};
 use gcnc_machine::function::{Bank, Element, InstBuilder, InstFlags, RegClass, VReg};
 use gcnc_machine::info::UserData;
 use gcnc_machine::isa::{Flags, Modifiers, Opcode, Opcode::*};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::{Capabilities, Errata};
 use smallvec::SmallVec;
 
 /// The largest offset within a buffer instruction. It is a mask.
@@ -206,7 +206,7 @@ impl Selector<'_> {
         if group.root == Value::NONE {
             return self.scalar_load(base, None, offset, results);
         }
-        let anchor = if self.has(Features::SMEM_SGPR_PLUS_OFFSET) { group.anchor as u32 } else { 0 };
+        let anchor = if self.has(Capabilities::SMEM_SGPR_PLUS_OFFSET) { group.anchor as u32 } else { 0 };
         let root = self.offset_register(group, anchor, Bank::Sgpr);
         self.scalar_load(base, Some(root), offset.wrapping_sub(anchor), results);
     }
@@ -275,7 +275,7 @@ impl Selector<'_> {
     fn global_address(&mut self, address: Value, offset: u32) -> Address {
         let (location, modifiers, soffset) =
             (self.peek(address), Modifiers::immediate(offset as i32), Element::Const(0));
-        if self.has(Features::ADDR64) {
+        if self.has(Capabilities::ADDR64) {
             let base = self.join(4, &[0, 0, 0, self.raw_buffer_word()].map(Element::Const));
             Address {
                 path: Path::Buffer,
@@ -284,7 +284,7 @@ impl Selector<'_> {
                 soffset,
                 modifiers: modifiers.with(Flags::ADDR64),
             }
-        } else if self.has(Features::GLOBAL) && self.facts.is_scalar(address) {
+        } else if self.has(Capabilities::GLOBAL) && self.facts.is_scalar(address) {
             Address {
                 path: Path::Global,
                 base: location,
@@ -292,7 +292,7 @@ impl Selector<'_> {
                 soffset,
                 modifiers,
             }
-        } else if self.has(Features::GLOBAL) {
+        } else if self.has(Capabilities::GLOBAL) {
             Address { path: Path::Global, base: Location::NOWHERE, vgprs: location, soffset, modifiers }
         } else {
             let offset = Location::pair(Element::Const(offset), Element::Const(0));
@@ -318,7 +318,7 @@ impl Selector<'_> {
                 None => return self.unselected = Some(self.plan.outline.order[self.position]),
             },
             _ if data.is_empty() => (transfer(path, bytes, true), is_coherent),
-            _ => (transfer(path, bytes, false), is_coherent || bytes < 4 && self.has(Features::BUG_SUBDWORD_STORE)),
+            _ => (transfer(path, bytes, false), is_coherent || bytes < 4 && self.has(Errata::SUBDWORD_STORE)),
         };
         modifiers.flags.set(Flags::GLC, glc);
         let flags = match group.flags {

@@ -7,7 +7,7 @@ use super::lanes::{quad_xor, swizzle_pattern};
 use gcnc_ir::{Alu, ReducedLanes, Reduction, Value, fold::identity};
 use gcnc_machine::function::{Constraints, Element};
 use gcnc_machine::isa::{Detail, Dpp, DppControl, Format, Modifiers, Opcode, Opcode::*};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 
 /// What each lane has gathered, what it takes from another lane, and what it has gathered from those below.
 const TOTAL: Element = Element::Linear(0);
@@ -38,7 +38,7 @@ impl Selector<'_> {
             .operand(if is_inline { identity } else { OTHER })
             .operand(TOTAL)
             .operand(active);
-        let gathered = match (lanes, self.has(Features::DPP)) {
+        let gathered = match (lanes, self.has(Capabilities::DPP)) {
             (ReducedLanes::Cluster(size), _) => self.reduce_clusters(combiner, size),
             (_, true) => self.scan_with_dpp(combiner, lanes == ReducedLanes::Exclusive),
             (_, false) => self.scan_with_swizzles(combiner, lanes == ReducedLanes::Exclusive),
@@ -54,7 +54,7 @@ impl Selector<'_> {
 
     fn combining_opcode(&self, op: Alu) -> Opcode {
         match op {
-            Alu::IAdd if self.has(Features::ADD_NO_CARRY) => v_add_u32,
+            Alu::IAdd if self.has(Capabilities::ADD_NO_CARRY) => v_add_u32,
             Alu::IAdd => v_add_co_u32,
             Alu::IMul => v_mul_lo_u32,
             Alu::UMin => v_min_u32,
@@ -99,7 +99,7 @@ impl Selector<'_> {
 
     fn reduce_clusters(&mut self, combiner: Combiner, size: u8) -> Element {
         use DppControl::*;
-        let has_dpp = self.has(Features::DPP);
+        let has_dpp = self.has(Capabilities::DPP);
         let within_rows = [QuadPerm(quad_xor(1)), QuadPerm(quad_xor(2)), RowHalfMirror, RowMirror];
         for step in 0..size.ilog2().min(5) {
             match within_rows.get(step as usize) {

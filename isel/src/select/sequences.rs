@@ -5,7 +5,7 @@ use super::operands::Location;
 use gcnc_ir::{Alu, Type, Value};
 use gcnc_machine::function::Element;
 use gcnc_machine::isa::{Modifiers, Opcode::*};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 
 const SIGN: u32 = 1 << 31;
 
@@ -47,7 +47,7 @@ impl Selector<'_> {
     }
 
     fn vector_difference(&mut self, a: Element, b: Element) -> Element {
-        self.vector(if self.has(Features::ADD_NO_CARRY) { v_sub_u32 } else { v_sub_co_u32 }, &[a, b])
+        self.vector(if self.has(Capabilities::ADD_NO_CARRY) { v_sub_u32 } else { v_sub_co_u32 }, &[a, b])
     }
 
     /// The factor has two bits, or is one less than a power of two.
@@ -60,7 +60,7 @@ impl Selector<'_> {
             return self.vector_difference(more, x);
         }
         let low = shifted(self, factor.trailing_zeros());
-        if self.has(Features::THREE_OPERAND_INTEGER) {
+        if self.has(Capabilities::THREE_OPERAND_INTEGER) {
             return self.vector(v_lshl_add_u32, &[x, Element::Const(factor.ilog2()), low]);
         }
         let high = shifted(self, factor.ilog2());

@@ -98,7 +98,7 @@ impl Selector<'_> {
 
     /// A wave's own accesses stay in order, so a group of one wave waits only for the sake of other groups.
     pub(super) fn barrier(&mut self, barrier: Barrier) {
-        let has_other_waves = self.out.info.shader.workgroup_size.iter().product::<u32>() > self.target.wave_size;
+        let has_other_waves = self.out.info.shader.workgroup_size.iter().product::<u32>() > self.target.wave().lanes();
         let wait = |waits: bool| if waits { 0 } else { u8::MAX };
         let counts =
             WaitCounts { vm: wait(barrier.contains(Barrier::DEVICE)), lgkm: wait(has_other_waves), ..WaitCounts::NONE };

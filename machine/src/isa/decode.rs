@@ -9,7 +9,7 @@ use super::{
     Class, Detail, Dpp, DppControl, ExportTarget, Flags, Format, Inline, Inst, Modifiers, Omod, Opcode, Operand, Reg,
     Sdwa, Select, Special, Traits, Unused,
 };
-use crate::target::{Features, Generation, Target};
+use crate::chip::{Capabilities, Generation, Target};
 use std::sync::OnceLock;
 
 /// Why some words are not an instruction.
@@ -230,7 +230,7 @@ impl Fields {
             (self.results[0], self.operands[0]) = (Some(bits(word, 15, 7)), Some(bits(word, 9, 6) << 1));
             match bits(word, 0, 9) {
                 offset @ 0x100.. => self.modifiers.immediate = (offset as i32 & 0xFF) << 2,
-                LITERAL if self.target.has(Features::SMEM_LITERAL_OFFSET) => {
+                LITERAL if self.target.has(Capabilities::SMEM_LITERAL_OFFSET) => {
                     self.modifiers.immediate = self.second().checked_mul(4)? as i32
                 }
                 soffset @ ..128 => self.operands[1] = Some(soffset),
@@ -238,7 +238,7 @@ impl Fields {
             }
             return Some(());
         }
-        let (second, has_sum) = (self.second(), self.target.has(Features::SMEM_SGPR_PLUS_OFFSET));
+        let (second, has_sum) = (self.second(), self.target.has(Capabilities::SMEM_SGPR_PLUS_OFFSET));
         (self.results[0], self.operands[0]) = (Some(bits(word, 6, 7)), Some(bits(word, 0, 6) << 1));
         self.flags(word, &[(Flags::GLC, 16)]);
         if bits(word, 17, 1) == 0 {
@@ -270,8 +270,8 @@ impl Fields {
         match bits(word, 0, 9) {
             _ if self.opcode == Opcode::v_swap_b32 => self.results[1] = self.operands[0],
             _ if self.opcode.has(Traits::ONE_FORM) => {}
-            DPP if self.target.has(Features::DPP) => self.dpp()?,
-            SDWA if self.target.has(Features::SDWA) => self.sdwa(format)?,
+            DPP if self.target.has(Capabilities::DPP) => self.dpp()?,
+            SDWA if self.target.has(Capabilities::SDWA) => self.sdwa(format)?,
             _ => {}
         }
         Some(())
@@ -295,7 +295,7 @@ impl Fields {
     }
 
     fn sdwa(&mut self, format: Format) -> Option<()> {
-        let (word, has_scalars) = (self.second(), self.target.has(Features::SDWA_SCALAR));
+        let (word, has_scalars) = (self.second(), self.target.has(Capabilities::SDWA_SCALAR));
         let source = |word_with_field, low, place| match has_scalars && bits(word, place, 1) != 0 {
             true => Some(bits(word_with_field, low, 8)),
             false => vgpr(word_with_field, low),
@@ -369,7 +369,7 @@ impl Fields {
         self.modifiers.immediate = bits(word, 0, 12) as i32;
         self.flags(word, &[(Flags::OFFEN, 12), (Flags::IDXEN, 13), (Flags::GLC, 14)]);
         self.flags(second, &[(Flags::SLC, 22), (Flags::TFE, 23)]);
-        if self.target.has(Features::ADDR64) {
+        if self.target.has(Capabilities::ADDR64) {
             self.flags(word, &[(Flags::ADDR64, 15)]);
         }
         if format == Format::Mtbuf {
@@ -388,7 +388,7 @@ impl Fields {
         self.results[0] = vgpr(second, 24);
         self.operands = [address, saddr, vgpr(second, 8), None];
         self.flags(word, &[(Flags::GLC, 16), (Flags::SLC, 17)]);
-        if self.target.has(Features::GLOBAL) {
+        if self.target.has(Capabilities::GLOBAL) {
             self.modifiers.immediate =
                 if format == Format::Flat { bits(word, 0, 12) as i32 } else { signed_bits(word, 13) };
         }
@@ -420,7 +420,7 @@ impl Fields {
                 Some(Reg::new(field as u16, dwords)).filter(|reg| reg.exists(self.target)).map(Operand::Reg)
             }
             128..=208 | 240..=247 => Some(Operand::Inline(Inline(field as u8))),
-            248 => self.target.has(Features::INV_2PI).then_some(Operand::Inline(Inline::INV_2PI)),
+            248 => self.target.has(Capabilities::INV_2PI).then_some(Operand::Inline(Inline::INV_2PI)),
             LITERAL => (!self.has_second || self.is_literal_shared()).then(|| Operand::literal(self.second())),
             _ => [SharedBase, SharedLimit, PrivateBase, PrivateLimit, Vccz, Execz, Scc]
                 .into_iter()

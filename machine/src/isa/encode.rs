@@ -2,7 +2,7 @@
 
 use super::opcode::VOP2_IN_VOP3;
 use super::{Class, Detail, Dpp, DppControl, Flags, Format, Inst, Opcode, Operand, Reg, Sdwa, Traits};
-use crate::target::{Features, Target};
+use crate::chip::{Capabilities, Target};
 
 /// Source fields that stand for a further word.
 pub(super) const SDWA: u32 = 249;
@@ -65,7 +65,7 @@ impl Inst {
                 self.literal().is_some() || matches!(self.modifiers.detail, Detail::Dpp(_) | Detail::Sdwa(_))
             }
             Format::Smem => {
-                target.generation.has_gfx8_encoding() || self.modifiers.immediate as u32 > target.max_smem_offset
+                target.generation.has_gfx8_encoding() || self.modifiers.immediate as u32 > target.limits.max_smem_offset
             }
             _ => true,
         })
@@ -146,7 +146,7 @@ impl Inst {
         if !target.generation.has_gfx8_encoding() {
             let first = 0xC000_0000 | op << 22 | result << 15 | base << 9;
             return match soffset {
-                Operand::Off if offset > target.max_smem_offset => (first | LITERAL, Some(offset >> 2)),
+                Operand::Off if offset > target.limits.max_smem_offset => (first | LITERAL, Some(offset >> 2)),
                 Operand::Off => (first | is_immediate << 8 | offset >> 2, None),
                 _ => (first | byte(soffset), None),
             };
@@ -194,7 +194,7 @@ impl Inst {
         let second = if format == Format::Vop1 { 0 } else { part(1, Flags::SEXT1) };
         let clamp = self.bit(Flags::CLAMP, 5);
         let result = match format {
-            Format::Vopc if target.has(Features::SDWA_SCALAR) && self.results[0] != Reg::VCC.into() => {
+            Format::Vopc if target.has(Capabilities::SDWA_SCALAR) && self.results[0] != Reg::VCC.into() => {
                 0x80 | byte(self.results[0])
             }
             Format::Vopc => clamp,

@@ -1,7 +1,7 @@
 //! A physical instruction.
 
 use super::{Detail, Flags, Format, Modifiers, Opcode, Operand, Reg, Traits};
-use crate::target::Target;
+use crate::chip::Target;
 
 /// An instruction on physical registers. Places that it does not use hold [`Operand::Off`].
 ///

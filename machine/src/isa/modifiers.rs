@@ -1,6 +1,6 @@
 //! Everything in an instruction that is neither its opcode nor an operand.
 
-use crate::target::Target;
+use crate::chip::Target;
 
 bitflags::bitflags! {
     /// The single bits of [`Modifiers`].
@@ -326,7 +326,7 @@ impl WaitCounts {
     pub fn from_immediate(immediate: i32, target: Target) -> Self {
         let field = |value: i32, max: u8| if value as u8 & max == max { u8::MAX } else { value as u8 & max };
         Self {
-            vm: field(immediate & 15 | immediate >> 10 & 0x30, target.max_vmcnt),
+            vm: field(immediate & 15 | immediate >> 10 & 0x30, target.limits.max_vmcnt),
             exp: field(immediate >> 4, Self::MAX_EXP),
             lgkm: field(immediate >> 8, Self::MAX_LGKM),
         }
@@ -335,7 +335,7 @@ impl WaitCounts {
     /// The modifiers of the `s_waitcnt`.
     #[inline]
     pub fn modifiers(self, target: Target) -> Modifiers {
-        let vm = u16::from(self.vm.min(target.max_vmcnt));
+        let vm = u16::from(self.vm.min(target.limits.max_vmcnt));
         let (exp, lgkm) = (u16::from(self.exp.min(Self::MAX_EXP)), u16::from(self.lgkm.min(Self::MAX_LGKM)));
         Modifiers::immediate((vm & 15 | exp << 4 | lgkm << 8 | vm >> 4 << 14) as i16 as i32)
     }

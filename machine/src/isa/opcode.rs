@@ -1,7 +1,7 @@
 //! What the opcode table says about an opcode.
 
 use super::table::{OLD_NAMES, Opcode, ROWS};
-use crate::target::{Features, Generation, Target};
+use crate::chip::{Capabilities, Generation, Target};
 
 /// An instruction encoding. [`Inst`](super::Inst) gives the order of the operands in each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +66,16 @@ pub enum Unit {
 }
 
 impl Format {
+    /// Whether source `index` may be a literal.
+    #[inline]
+    pub(crate) const fn takes_literal(self, index: usize) -> bool {
+        match self {
+            Self::Sop1 | Self::Sop2 | Self::Sopc => true,
+            Self::Vop1 | Self::Vop2 | Self::Vopc => index == 0,
+            _ => false,
+        }
+    }
+
     /// The unit that runs it.
     pub const fn unit(self) -> Unit {
         match self {
@@ -215,9 +225,9 @@ pub(super) struct Row {
     pub operands: &'static [Class],
     pub traits: Traits,
     /// The opcode that does the same with the first two operands exchanged.
-    pub twin: Option<Opcode>,
+    pub commuted: Option<Opcode>,
     /// What a chip needs beyond its generation.
-    pub needs: Features,
+    pub needs: Capabilities,
 }
 
 pub(super) const ABSENT: u16 = u16::MAX;
@@ -308,19 +318,19 @@ impl Opcode {
     /// Whether it reads M0 on `target`.
     #[inline]
     pub fn reads_m0(self, target: Target) -> bool {
-        self.has(Traits::READS_M0) || self.has(Traits::LDS_LIMIT) && target.has(Features::LDS_NEEDS_M0)
+        self.has(Traits::READS_M0) || self.has(Traits::LDS_LIMIT) && target.has(Capabilities::LDS_NEEDS_M0)
     }
 
     /// Whether its results must lie apart from its operands on `target`.
     #[inline]
     pub fn is_early_clobber(self, target: Target) -> bool {
-        self == Self::v_interp_p1_f32 && target.has(Features::LDS_16_BANKS)
+        self == Self::v_interp_p1_f32 && target.has(Capabilities::LDS_16_BANKS)
     }
 
     /// Whether it is a load that `target` may run again after a page fault, so that it must not overwrite its address.
     #[inline]
     pub fn is_replayed_load(self, target: Target) -> bool {
-        target.has(Features::XNACK_ON)
+        target.has(Capabilities::XNACK_ON)
             && matches!(self.unit(), Unit::Smem | Unit::Vmem)
             && !self.has(Traits::STORE | Traits::ATOMIC | Traits::TIED)
     }
@@ -354,7 +364,11 @@ impl Opcode {
     /// The opcode, perhaps itself, that does the same on `target` with the first two operands exchanged.
     #[inline]
     pub fn swapped(self, target: Target) -> Option<Self> {
-        if self.has(Traits::COMMUTES) { Some(self) } else { self.row().twin.filter(|twin| twin.is_on(target)) }
+        if self.has(Traits::COMMUTES) {
+            Some(self)
+        } else {
+            self.row().commuted.filter(|commuted| commuted.is_on(target))
+        }
     }
 
     /// Whether operand `index` takes neg and abs.
@@ -378,7 +392,7 @@ impl Opcode {
         // Before gfx8 the carry's field lies where clamp would.
         let has_field = self.results().len() == 1 || target.generation.has_gfx8_encoding();
         self.is_modifiable() && has_field && self.results().first().is_some_and(clamps)
-            || self.has(Traits::SATURATES) && target.has(Features::INTEGER_CLAMP)
+            || self.has(Traits::SATURATES) && target.has(Capabilities::INTEGER_CLAMP)
     }
 
     fn is_modifiable(self) -> bool {

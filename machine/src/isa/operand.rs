@@ -1,7 +1,7 @@
 //! Registers and constants as instructions name them.
 
 use super::Class;
-use crate::target::{Features, Target};
+use crate::chip::{Capabilities, Target};
 use std::{fmt, ops::Range};
 
 /// Consecutive physical registers, numbered as a VALU source field numbers them: SGPRs from 0, then VCC, M0, EXEC
@@ -143,7 +143,7 @@ impl Inline {
     /// The constant that gives `bits` in an operand of `class`. Bits beyond the class's width are ignored.
     #[inline]
     pub fn new(bits: u64, class: Class, target: Target) -> Option<Self> {
-        let floats = &FLOATS[..FLOATS.len() - usize::from(!target.has(Features::INV_2PI))];
+        let floats = &FLOATS[..FLOATS.len() - usize::from(!target.has(Capabilities::INV_2PI))];
         let float = |index: Option<usize>| index.map(|index| Self(Self::FIRST_FLOAT + index as u8));
         match class {
             Class::B16 => Self::int((bits as i16).into()),
@@ -209,7 +209,7 @@ pub enum Special {
 impl Special {
     /// Whether `target` has it.
     pub fn is_on(self, target: Target) -> bool {
-        matches!(self, Self::Vccz | Self::Execz | Self::Scc) || target.has(Features::APERTURE_REGISTERS)
+        matches!(self, Self::Vccz | Self::Execz | Self::Scc) || target.has(Capabilities::APERTURE_REGISTERS)
     }
 }
 

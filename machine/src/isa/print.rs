@@ -3,7 +3,7 @@
 mod immediates;
 
 use super::{Class, Detail, Flags, Format, Inline, Inst, Omod, Opcode, Operand, Reg, Special, Traits};
-use crate::target::{Features, Target};
+use crate::chip::{Capabilities, Target};
 use std::fmt::{self, Formatter, Write};
 
 impl Inst {
@@ -88,7 +88,7 @@ impl<'f> Printer<'_, 'f> {
         let opcode = self.inst.opcode;
         match (format, self.inst.modifiers.detail) {
             (_, Detail::Dpp(_)) => "_dpp",
-            (Format::Vopc, Detail::Sdwa(_)) if !self.target.has(Features::SDWA_SCALAR) => "",
+            (Format::Vopc, Detail::Sdwa(_)) if !self.target.has(Capabilities::SDWA_SCALAR) => "",
             (_, Detail::Sdwa(_)) => "_sdwa",
             _ if opcode.has(Traits::ONE_FORM) && !opcode.has(Traits::RELATIVE) => "",
             (Format::Vop1 | Format::Vop2 | Format::Vopc, _) => "_e32",
@@ -318,7 +318,7 @@ impl<'f> Printer<'_, 'f> {
         if self.inst.modifiers.dmask() != 0 {
             write!(self.f, " dmask:{:#x}", self.inst.modifiers.dmask())?;
         }
-        let r128 = if self.target.has(Features::PACKED) { "a16" } else { "r128" };
+        let r128 = if self.target.has(Capabilities::PACKED) { "a16" } else { "r128" };
         self.flags(&[(Flags::UNORM, "unorm"), (Flags::GLC, "glc"), (Flags::SLC, "slc"), (Flags::R128, r128)])?;
         self.flags(&[(Flags::TFE, "tfe"), (Flags::LWE, "lwe"), (Flags::DA, "da"), (Flags::D16, "d16")])
     }

@@ -1,7 +1,7 @@
 //! What may stand in each place of an instruction, and how many registers it takes there.
 
 use super::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Traits, Unit};
-use crate::target::{Features, Target};
+use crate::chip::{Capabilities, Target};
 
 bitflags::bitflags! {
     /// The kinds of operand that a place takes.
@@ -76,7 +76,7 @@ impl Opcode {
             (Format::Mubuf | Format::Mtbuf, 2) => SCALAR,
             (format, _) if is_tied || format == Format::Vintrp || self.unit() != Unit::Valu => Accepts::VGPR,
             _ if class == Class::Mask => Accepts::SGPR,
-            _ if class == Class::F16 && !target.has(Features::ARITHMETIC_16) => Accepts::VGPR | Accepts::SGPR,
+            _ if class == Class::F16 && !target.has(Capabilities::ARITHMETIC_16) => Accepts::VGPR | Accepts::SGPR,
             _ if self.constant_operand() == Some(index) => Accepts::LITERAL,
             _ if self == Self::v_writelane_b32 || self.has(Traits::LANE_SELECT) && index == 1 => SCALAR,
             (_, 0) if self.constant_operand().is_some() => Accepts::VGPR | Accepts::INLINE,
@@ -142,7 +142,7 @@ impl Inst {
             false if is_format_d16 => (self.opcode.encoding(target.generation).1 & 3) as u8 + 1,
             false => self.modifiers.dmask().count_ones().max(1) as u8,
         };
-        let is_packed = (is_format_d16 || self.modifiers.has(Flags::D16)) && !target.has(Features::UNPACKED_D16);
+        let is_packed = (is_format_d16 || self.modifiers.has(Flags::D16)) && !target.has(Capabilities::UNPACKED_D16);
         if is_packed { channels.div_ceil(2) } else { channels }
     }
 }

@@ -1,7 +1,7 @@
 //! Picks the shortest encoding for an instruction whose registers are known.
 
 use super::{Class, Detail, Flags, Format, Inline, Inst, Modifiers, Opcode, Operand};
-use crate::target::Target;
+use crate::chip::Target;
 
 /// The scalar compares, each with its form that holds a 16-bit constant, and whether that has a sign.
 const COMPARES: [(Opcode, Opcode, bool); 12] = [

@@ -3,10 +3,10 @@
 //! A group names a format and the traits that its rows share. A row is:
 //!
 //! ```text
-//! name  gfx6 gfx7 gfx8 gfx9  [results] [operands] [traits] <=> twin if FEATURE;
+//! name  gfx6 gfx7 gfx8 gfx9  [results] [operands] [traits] <=> commuted if FEATURE;
 //! ```
 //!
-//! The four numbers are the opcode in each generation, `_` where it is absent. The twin does the same with the first
+//! The four numbers are the opcode in each generation, `_` where it is absent. The commuted opcode does the same with the first
 //! two operands exchanged. Each file's macro adds its groups and calls the next, so that one enum comes of them all.
 
 mod buffer;
@@ -18,7 +18,7 @@ mod scalar;
 mod vector;
 
 use super::opcode::{ABSENT, Class, Format, Row, Traits};
-use crate::target::{Features, Generation};
+use crate::chip::{Capabilities, Generation};
 use {
     buffer::buffer_rows, compare::compare_rows, flat::flat_rows, image::image_rows, lds::lds_rows, scalar::scalar_rows,
     vector::vector_rows,
@@ -39,19 +39,19 @@ macro_rules! traits {
     };
 }
 
-macro_rules! twin {
+macro_rules! commuted {
     () => {
         None
     };
-    ($twin:ident) => {
-        Some(Opcode::$twin)
+    ($commuted:ident) => {
+        Some(Opcode::$commuted)
     };
 }
 
 macro_rules! table {
     ([] $($format:ident $shared:tt { $(
         $name:ident $gfx6:tt $gfx7:tt $gfx8:tt $gfx9:tt [$($result:ident)*] [$($operand:ident)*] $own:tt
-        $(<=> $twin:ident)? $(if $feature:ident)?;
+        $(<=> $commuted:ident)? $(if $feature:ident)?;
     )* })*) => {
         /// An operation, spelled as gfx9 spells it. It is the same operation in every generation that has it.
         #[allow(non_camel_case_types, missing_docs)]
@@ -74,8 +74,8 @@ macro_rules! table {
             results: &[$(Class::$result),*],
             operands: &[$(Class::$operand),*],
             traits: traits!($shared $own),
-            twin: twin!($($twin)?),
-            needs: Features::empty()$(.union(Features::$feature))?,
+            commuted: commuted!($($commuted)?),
+            needs: Capabilities::empty()$(.union(Capabilities::$feature))?,
         },)*)*];
     };
 }

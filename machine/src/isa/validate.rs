@@ -4,7 +4,7 @@ use super::{
     Accepts, Class, Detail, DppControl, Flags, Format, Inline, Inst, Modifiers, Omod, Opcode, Operand, Reg, Traits,
     Unit,
 };
-use crate::target::{Features, Target};
+use crate::chip::{Capabilities, Target};
 use std::{fmt, ops::RangeInclusive};
 
 /// A result or an operand of an instruction, by its index.
@@ -64,7 +64,7 @@ impl Reg {
     pub fn exists(self, target: Target) -> bool {
         let flat_scratch = Reg::flat_scratch(target).indices();
         let sgprs = 0..flat_scratch.start;
-        let flat_scratch = if target.has(Features::FLAT) { flat_scratch } else { 0..0 };
+        let flat_scratch = if target.has(Capabilities::FLAT) { flat_scratch } else { 0..0 };
         let files = [
             usize::from(Reg::FIRST_VGPR)..Reg::COUNT,
             sgprs,
@@ -85,17 +85,17 @@ impl Opcode {
             Format::Sopp if !self.has(Traits::IMMEDIATE | Traits::BRANCH) => 0..=0,
             Format::Sopk | Format::Sopp => i16::MIN.into()..=u16::MAX.into(),
             Format::Sopc if self == Self::s_set_gpr_idx_on => 0..=15,
-            Format::Smem if target.has(Features::SMEM_LITERAL_OFFSET) => 0..=i32::MAX,
+            Format::Smem if target.has(Capabilities::SMEM_LITERAL_OFFSET) => 0..=i32::MAX,
             Format::Smem
-                if target.has(Features::SMEM_SGPR_PLUS_OFFSET) && self.operands().first() == Some(&Class::B64) =>
+                if target.has(Capabilities::SMEM_SGPR_PLUS_OFFSET) && self.operands().first() == Some(&Class::B64) =>
             {
                 -0x10_0000..=0xF_FFFF
             }
-            Format::Smem => 0..=target.max_smem_offset as i32,
+            Format::Smem => 0..=target.limits.max_smem_offset as i32,
             Format::Vintrp if self == Self::v_interp_mov_f32 => 0..=Modifiers::P0,
             Format::Ds if !self.has(Traits::PAIR) => 0..=0xFFFF,
             Format::Mubuf | Format::Mtbuf => 0..=0xFFF,
-            Format::Flat if target.has(Features::GLOBAL) => 0..=0xFFF,
+            Format::Flat if target.has(Capabilities::GLOBAL) => 0..=0xFFF,
             Format::Global | Format::Scratch => -0x1000..=0xFFF,
             _ => 0..=0,
         }
@@ -149,7 +149,7 @@ impl Inst {
         let is_unscaled = omod == Omod::None && !self.modifiers.has(Flags::CLAMP);
         reads_vcc
             && match detail {
-                Detail::Sdwa(_) if target.has(Features::SDWA_SCALAR) => writes_vcc || is_compare,
+                Detail::Sdwa(_) if target.has(Capabilities::SDWA_SCALAR) => writes_vcc || is_compare,
                 Detail::Sdwa(_) => writes_vcc && first.is_vgpr() && is_second_vgpr && omod == Omod::None,
                 Detail::Dpp(_) => writes_vcc && first.is_vgpr() && is_second_vgpr && is_unscaled,
                 _ => {
@@ -198,7 +198,7 @@ impl Inst {
                 _ => self.opcode.accepts(index, target) - Accepts::OFF,
             };
             let is_available = match operand {
-                Operand::Inline(Inline::INV_2PI) => target.has(Features::INV_2PI),
+                Operand::Inline(Inline::INV_2PI) => target.has(Capabilities::INV_2PI),
                 Operand::Special(special) => special.is_on(target),
                 // The field's last value stands for no SGPR address.
                 Operand::Reg(reg) => !matches!(format, Format::Global | Format::Scratch) || !reg.overlaps(Reg::EXEC),
@@ -221,7 +221,7 @@ impl Inst {
     fn check_offset(&self, target: Target) -> Result<(), InstError> {
         let offset = self.modifiers.immediate;
         require(self.opcode.immediate_range(target).contains(&offset), InstError::Immediate)?;
-        let may_add = self.operands[1] == Operand::Off || target.has(Features::SMEM_SGPR_PLUS_OFFSET);
+        let may_add = self.operands[1] == Operand::Off || target.has(Capabilities::SMEM_SGPR_PLUS_OFFSET);
         require(self.opcode.unit() != Unit::Smem || offset == 0 || offset % 4 == 0 && may_add, InstError::Immediate)
     }
 
@@ -254,11 +254,11 @@ impl Inst {
                     1
                 };
                 let is_in_range = (1..16).contains(&count) && dpp.row_mask | dpp.bank_mask < 16;
-                target.has(Features::DPP) && is_extensible && format != Format::Vopc && is_in_range
+                target.has(Capabilities::DPP) && is_extensible && format != Format::Vopc && is_in_range
             }
             Detail::Sdwa(sdwa) => {
-                let can_accumulate = !target.has(Features::SDWA_SCALAR) && sdwa.result == super::Select::Dword;
-                target.has(Features::SDWA) && is_extensible && (!opcode.has(Traits::TIED) || can_accumulate)
+                let can_accumulate = !target.has(Capabilities::SDWA_SCALAR) && sdwa.result == super::Select::Dword;
+                target.has(Capabilities::SDWA) && is_extensible && (!opcode.has(Traits::TIED) || can_accumulate)
             }
             Detail::OpSel { low, high } if format == Format::Vop3p => {
                 low | high < 8 && opcode.operands()[0] != Class::B32
@@ -284,13 +284,13 @@ impl Inst {
     fn allowed_flags(&self, target: Target) -> Flags {
         let when = |condition: bool, flags: Flags| if condition { flags } else { Flags::empty() };
         let (opcode, caching) = (self.opcode, Flags::GLC | Flags::SLC);
-        let buffer = caching | Flags::OFFEN | Flags::IDXEN | when(target.has(Features::ADDR64), Flags::ADDR64);
+        let buffer = caching | Flags::OFFEN | Flags::IDXEN | when(target.has(Capabilities::ADDR64), Flags::ADDR64);
         match (opcode.format(target), self.modifiers.detail) {
             (Format::Smem | Format::Mubuf, _) if opcode.operands().is_empty() => Flags::empty(),
             (Format::Smem, _) => {
                 let adds_zero = self.operands[1] != Operand::Off && self.modifiers.immediate == 0;
                 when(target.generation.has_gfx8_encoding(), Flags::GLC)
-                    | when(adds_zero && target.has(Features::SMEM_SGPR_PLUS_OFFSET), Flags::ZERO_OFFSET)
+                    | when(adds_zero && target.has(Capabilities::SMEM_SGPR_PLUS_OFFSET), Flags::ZERO_OFFSET)
             }
             (_, Detail::Dpp(_)) => Flags::BOUND_CTRL,
             (format, Detail::Sdwa(_)) => {
@@ -316,7 +316,7 @@ impl Inst {
             (Format::Mtbuf, _) => buffer,
             (Format::Mimg, _) => {
                 let d16 = when(
-                    target.has(Features::ARITHMETIC_16) && !opcode.has(Traits::UNFORMATTED | Traits::ATOMIC),
+                    target.has(Capabilities::ARITHMETIC_16) && !opcode.has(Traits::UNFORMATTED | Traits::ATOMIC),
                     Flags::D16,
                 );
                 let status = when(opcode.has(Traits::LOAD), Flags::TFE | Flags::LWE);

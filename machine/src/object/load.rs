@@ -3,7 +3,7 @@
 use super::hsa::{self, KernelDescriptor, KernelMetadata};
 use super::{CONFIG_SECTION, INFO_SECTION, LineTable, NOTE_OWNER, NT_AMDGPU_METADATA, pal};
 use crate::info::{Abi, INFO_VERSION, ShaderInfo};
-use crate::target::{Features, Target};
+use crate::target::{Capabilities, Target};
 use object::read::elf::{ElfFile64, ElfSymbolTable64, FileHeader, ProgramHeader, SectionHeader};
 use object::{
     LittleEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget,
@@ -147,7 +147,7 @@ impl<'a> CodeObject<'a> {
             target,
             abi,
             // In both layouts of the flags, this bit is set for "on" and "any".
-            xnack: target.has(Features::XNACK) && flags & 0x100 != 0,
+            xnack: target.has(Capabilities::XNACK) && flags & 0x100 != 0,
             text: text.data()?,
             text_address: text.address(),
             functions,

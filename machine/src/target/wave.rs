@@ -1,15 +1,7 @@
-//! The size of a wave, and all that follows from it. No other place knows how wide a lane mask is.
+//! The registers and opcodes of lane masks. No other place chooses between their 32-bit and 64-bit forms.
 
+use crate::chip::WaveSize;
 use crate::isa::{Opcode, Reg};
-
-/// How many lanes a wave has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum WaveSize {
-    /// 32 lanes. No GCN chip has this.
-    Wave32,
-    /// 64 lanes.
-    Wave64,
-}
 
 /// An operation on lane masks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,21 +37,6 @@ pub enum MaskOp {
 }
 
 impl WaveSize {
-    /// The number of lanes.
-    #[inline]
-    pub const fn lanes(self) -> u32 {
-        32 * self.mask_dwords() as u32
-    }
-
-    /// How many SGPRs a lane mask takes.
-    #[inline]
-    pub const fn mask_dwords(self) -> u8 {
-        match self {
-            Self::Wave32 => 1,
-            Self::Wave64 => 2,
-        }
-    }
-
     /// The part of EXEC that the wave uses.
     #[inline]
     pub const fn exec(self) -> Reg {

@@ -4,7 +4,7 @@ use gcnc_machine::isa::{
     Accepts, Class, Detail, Dpp, DppControl, ExportTarget, Flags, Format, Inline, Inst, Modifiers, Omod, Opcode,
     Operand, Reg, Sdwa, Select, Special, Traits, Unused,
 };
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 use rand::{Rng, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 /// `count` instructions for each opcode that `target` has.
@@ -156,8 +156,8 @@ impl Sampler {
                 let is_default = (low, high) == Inst::new(opcode, &[], &[]).op_sel();
                 (Flags::empty(), if is_default { Detail::None } else { Detail::OpSel { low, high } })
             }
-            1 if self.target.has(Features::DPP) => (self.flags(Flags::BOUND_CTRL), Detail::Dpp(self.dpp())),
-            2 if self.target.has(Features::SDWA) && !is_long => {
+            1 if self.target.has(Capabilities::DPP) => (self.flags(Flags::BOUND_CTRL), Detail::Dpp(self.dpp())),
+            2 if self.target.has(Capabilities::SDWA) && !is_long => {
                 (self.flags(Flags::SEXT0 | Flags::SEXT1), Detail::Sdwa(self.sdwa(opcode)))
             }
             _ => (if is_long { Flags::empty() } else { Flags::VOP3 }, Detail::None),

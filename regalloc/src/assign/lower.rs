@@ -8,7 +8,7 @@ use crate::{
 use gcnc_machine::{
     function::{Bank, Element, InstFlags, InstId, MachineInst, Op, Slot},
     isa::{Class, Inst, Modifiers, Opcode, Operand, Reg, Traits, Unit},
-    target::Features,
+    target::Capabilities,
 };
 
 /// The largest offset within a buffer instruction.
@@ -113,7 +113,7 @@ impl Assigner<'_> {
             file.intact = RegSet::EMPTY;
         } else if lowered.opcode.unit() == Unit::Export {
             lowered.read().for_each(|reg| file.busy.insert(reg.number(), 1));
-        } else if lowered.opcode.unit() == Unit::Vmem && self.target.has(Features::STORES_USE_EXPCNT) {
+        } else if lowered.opcode.unit() == Unit::Vmem && self.target.has(Capabilities::STORES_USE_EXPCNT) {
             lowered.stored_data().into_iter().for_each(|reg| file.busy.insert(reg.number(), reg.dwords()));
         }
     }
@@ -229,7 +229,7 @@ impl Assigner<'_> {
         if offset > MAX_BUFFER_OFFSET {
             // soffset is not swizzled, so it counts the bytes of all lanes.
             soffset = Operand::sgpr(self.spare_sgprs(1, taken));
-            let bytes = (offset & !MAX_BUFFER_OFFSET) * self.target.wave_size;
+            let bytes = (offset & !MAX_BUFFER_OFFSET) * self.target.wave().lanes();
             self.emit(Inst::new(Opcode::s_mov_b32, &[soffset], &[Operand::constant32(bytes, self.target)]));
         }
         let access = if is_store {

@@ -152,7 +152,7 @@ impl Reader<'_> {
     fn lane(&self, vgpr: Operand, lane: Operand) -> Result<Place, Fault> {
         let first = self.named_by(Element::Linear(self.subject.function.linear_vgprs), 1).ok_or(Fault::Constraint)?;
         let (vgpr, lane) = (register(vgpr)?, lane.constant_bits(Class::B32).ok_or(Fault::Foreign)?);
-        require(vgpr.index() >= first.index() && lane < self.subject.target.wave_size.into(), Fault::Constraint)?;
+        require(vgpr.index() >= first.index() && lane < self.subject.target.wave().lanes().into(), Fault::Constraint)?;
         Ok(Place::Lane(vgpr.index(), lane as u8))
     }
 
@@ -168,10 +168,10 @@ impl Reader<'_> {
         if soffset != Operand::ZERO {
             let setter = self.now.checked_sub(1).map(|before| &subject.code.insts[before]);
             let bytes =
-                setter.and_then(constant_moved).filter(|bytes| bytes.is_multiple_of(4 * subject.target.wave_size));
+                setter.and_then(constant_moved).filter(|bytes| bytes.is_multiple_of(4 * subject.target.wave().lanes()));
             let bytes = bytes.ok_or(Fault::Scratch)?;
             self.need(register(soffset)?, Element::Const(bytes));
-            offset += bytes / subject.target.wave_size;
+            offset += bytes / subject.target.wave().lanes();
         }
         let place = if self.exec == Exec::LaneZero { Place::WaveScratch(offset) } else { Place::Scratch(offset) };
         let is_inside = offset >= subject.function.info.shader.scratch_bytes && offset + 4 <= subject.scratch_bytes;

@@ -7,7 +7,7 @@ use super::exact::{Float, Rounding, fused, scaled};
 use super::{Kernel, Mode, division, kernel};
 use crate::texture::cube;
 use gcnc_machine::isa::{Class, Opcode};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::{Capabilities, Errata, Target};
 use half::f16;
 
 /// What an opcode does with denormals.
@@ -22,12 +22,12 @@ pub(crate) enum Denormals {
 }
 
 impl Denormals {
-    pub fn of(opcode: Opcode, features: Features) -> Self {
+    pub fn of(opcode: Opcode, target: Target) -> Self {
         let is_single = opcode.results() == [Class::F32];
         match opcode.name().split('_').nth(1).unwrap_or_default() {
             "mad" | "mac" | "madak" | "madmk" => Self::Flushed,
             "rcp" | "rsq" | "sqrt" | "log" | "exp" if is_single => Self::Flushed,
-            "min" | "max" | "min3" | "max3" | "med3" if !features.contains(Features::MIN_MAX_FLUSH) => Self::Kept,
+            "min" | "max" | "min3" | "max3" | "med3" if !target.has(Capabilities::MIN_MAX_FLUSH) => Self::Kept,
             "cndmask" => Self::Kept,
             _ if opcode.name().contains("class") => Self::Kept,
             _ if opcode.name().contains("fmas") => Self::Accepted,
@@ -111,12 +111,12 @@ fn zero_if_infinite(value: f32) -> f32 {
 
 fn fract<F: Float>(value: F, mode: Mode) -> F {
     let fraction = add(value, -F::nearest(value.wide().floor()), mode);
-    let is_one = fraction.wide() == 1.0 && !mode.features.contains(Features::BUG_FRACT);
+    let is_one = fraction.wide() == 1.0 && !mode.target.has(Errata::FRACT);
     F::from_raw(fraction.raw() - u64::from(is_one))
 }
 
 fn frexp<F: Float>(value: F, mode: Mode) -> (F, i32) {
-    let is_special = value.magnitude() >= F::INFINITY_BITS && !mode.features.contains(Features::BUG_FRACT);
+    let is_special = value.magnitude() >= F::INFINITY_BITS && !mode.target.has(Errata::FRACT);
     if value.magnitude() == 0 || is_special {
         return (value, 0);
     }
@@ -129,7 +129,7 @@ fn frexp<F: Float>(value: F, mode: Mode) -> (F, i32) {
 
 /// The sine of `turns`, and of `quarters` quarter turns more. The zeros and ones are exact.
 fn sine<F: Float>(turns: F, quarters: i64, mode: Mode) -> F {
-    let is_beyond = turns.wide().abs() > 256.0 && mode.features.contains(Features::LIMITED_SIN_RANGE);
+    let is_beyond = turns.wide().abs() > 256.0 && mode.target.has(Capabilities::LIMITED_SIN_RANGE);
     let turns = if is_beyond && turns.wide().is_finite() { 0.0 } else { turns.wide() % 1.0 };
     let nearest = (turns * 4.0).round();
     let angle = (turns - nearest / 4.0) * std::f64::consts::TAU;

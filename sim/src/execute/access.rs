@@ -8,7 +8,7 @@ use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
 use crate::wave::{LANES, RUBBISH, lanes};
 use gcnc_machine::isa::{Flags, Inst, Opcode, Reg, Traits, Unit};
-use gcnc_machine::target::{Features, Generation};
+use gcnc_machine::target::{Capabilities, Errata, Generation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -227,7 +227,7 @@ impl Execution<'_, '_> {
                     [bits, undefined].map(|row| row.map(|word| ((word << unused) as i32 >> unused) as u32));
             }
             if let Some(low) = access.half {
-                let is_lost = self.target().has(Features::SRAMECC);
+                let is_lost = self.target().has(Capabilities::SRAMECC);
                 let old = self.wave.registers.vgpr(result, dword);
                 let merge = |old: u32, new: u32| old & !(0xFFFF << low) | (new & 0xFFFF) << low;
                 for lane in lanes(exec) {
@@ -245,7 +245,7 @@ impl Execution<'_, '_> {
         let (exec, low) = (self.wave.registers.exec(), access.half.unwrap_or(0));
         let is_cached = inst.opcode.unit() == Unit::Vmem && !inst.modifiers.has(Flags::GLC);
         let is_global = |lane: usize| Space::of(addresses.at[lane]) == Space::Global;
-        if LEN < 4 && is_cached && self.target().has(Features::BUG_SUBDWORD_STORE) && lanes(exec).any(is_global) {
+        if LEN < 4 && is_cached && self.target().has(Errata::SUBDWORD_STORE) && lanes(exec).any(is_global) {
             self.fault_or_warn(
                 Cause::HardwareBug("an 8-bit or 16-bit store without glc can corrupt the L1 cache").into(),
             )?;

@@ -8,7 +8,7 @@ use crate::format::{DataFormat, Format, NumberFormat, Texel};
 use crate::memory::{PRIVATE_BASE, SCRATCH_BASE};
 use crate::wave::{LANES, Queue, lanes};
 use gcnc_machine::isa::{Class, Detail, Flags, Inst, Reg, Traits};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::{Capabilities, Errata};
 use half::f16;
 
 const ADDRESS_MASK: u64 = (1 << 48) - 1;
@@ -34,7 +34,7 @@ impl Channels {
 
 impl Execution<'_, '_> {
     pub(super) fn channels(&self, mask: u8, is_narrow: bool, is_integer: bool) -> Channels {
-        Channels { mask, is_narrow, is_packed: is_narrow && !self.target().has(Features::UNPACKED_D16), is_integer }
+        Channels { mask, is_narrow, is_packed: is_narrow && !self.target().has(Capabilities::UNPACKED_D16), is_integer }
     }
 
     /// Writes each active lane's texel. A further register, for `tfe`, reports no fault.
@@ -122,14 +122,14 @@ impl Execution<'_, '_> {
         let (stride, records) = (u64::from(buffer.stride()), u64::from(buffer.records()));
         let (element, index_stride) = (u64::from(buffer.element_size(target)), u64::from(buffer.index_stride()));
         let is_scratch = buffer.is_swizzled() && buffer.address().wrapping_sub(SCRATCH_BASE) >> 32 == 0;
-        if buffer.is_swizzled() && bytes as u64 > element && !(is_scratch && target.has(Features::WIDE_SCRATCH)) {
+        if buffer.is_swizzled() && bytes as u64 > element && !(is_scratch && target.has(Capabilities::WIDE_SCRATCH)) {
             return Err(Cause::HardwareBug("a swizzled access must not be wider than an element").into());
         }
         let has_index = modifiers.has(Flags::IDXEN);
         let counts_bytes = stride == 0
-            || target.has(Features::BUFFER_SIZE_IN_BYTES) && !buffer.is_swizzled()
-            || target.has(Features::GLOBAL) && !has_index;
-        let checked_soffset = if target.has(Features::BUG_SOFFSET_RANGE) { 0 } else { soffset };
+            || target.has(Capabilities::BUFFER_SIZE_IN_BYTES) && !buffer.is_swizzled()
+            || target.has(Capabilities::GLOBAL) && !has_index;
+        let checked_soffset = if target.has(Errata::SOFFSET_RANGE) { 0 } else { soffset };
         if !has_index && !buffer.is_swizzled() && !buffer.adds_lane() && counts_bytes {
             let end = records.saturating_sub(immediate + checked_soffset);
             for (at, room) in addresses.at.iter_mut().zip(&mut addresses.room) {
@@ -142,7 +142,7 @@ impl Execution<'_, '_> {
             let words = addresses.at[lane];
             let (index, offset) = if has_index { (u64::from(words as u32), words >> 32) } else { (0, words) };
             let (index, mut offset) = (index + if buffer.adds_lane() { lane as u64 } else { 0 }, offset + immediate);
-            if is_scratch && offset >> 32 != 0 && target.has(Features::BUG_SCRATCH_NEGATIVE_OFFSET) {
+            if is_scratch && offset >> 32 != 0 && target.has(Errata::SCRATCH_NEGATIVE_OFFSET) {
                 return Err(
                     Cause::HardwareBug("scratch is range-checked before a negative offset is added").in_lane(lane)
                 );
@@ -183,7 +183,7 @@ impl Execution<'_, '_> {
         let format = Format::from_codes(data, number).ok_or(Cause::BadDescriptor("buffer"))?;
         let (addresses, exec) = (self.buffer_addresses(inst, buffer, format.bytes())?, self.wave.registers.exec());
         let is_in_range = |&lane: &usize| format.bytes() <= addresses.room[lane].into();
-        let alignment = match self.target().has(Features::BUG_FETCH_ALIGNMENT) {
+        let alignment = match self.target().has(Errata::FETCH_ALIGNMENT) {
             true => format.bytes().min(4) as u64,
             false => format.alignment(),
         };
@@ -198,8 +198,7 @@ impl Execution<'_, '_> {
         }
 
         let is_signed = matches!(format.number, NumberFormat::Snorm | NumberFormat::Sscaled | NumberFormat::Sint);
-        let loses_sign =
-            is_signed && format.data == DataFormat::D2_10_10_10 && self.target().has(Features::BUG_SIGNED_ALPHA);
+        let loses_sign = is_signed && format.data == DataFormat::D2_10_10_10 && self.target().has(Errata::SIGNED_ALPHA);
         let mut texels = [selects.apply([0; 4], format.one()); LANES];
         for lane in lanes(exec).filter(is_in_range) {
             let element = self.read(lane, addresses.at[lane], format.bytes())?.0;

@@ -7,7 +7,7 @@ use crate::graphics::{PixelState, VertexState};
 use crate::wave::{Interface, Queue, lanes};
 use gcnc_machine::info::{DbShaderControl, ExportFormat};
 use gcnc_machine::isa::{Class, Detail, ExportTarget, Flags, Inst, Opcode, Operand, Reg};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Errata;
 
 const FIRST_POSITION: u8 = ExportTarget::position(0).0;
 const FIRST_PARAMETER: u8 = ExportTarget::parameter(0).0;
@@ -134,7 +134,7 @@ impl Execution<'_, '_> {
         }
         let (format, channels) = match target {
             ExportTarget::NULL => return Ok(0),
-            ExportTarget::MRTZ if enable & 1 == 0 && self.target().has(Features::BUG_MRTZ_ENABLE) => {
+            ExportTarget::MRTZ if enable & 1 == 0 && self.target().has(Errata::MRTZ_ENABLE) => {
                 return Err(Cause::HardwareBug("the depth export heeds only enable bit 0"));
             }
             ExportTarget::MRTZ => {

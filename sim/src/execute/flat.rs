@@ -6,7 +6,7 @@ use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SCRATCH_BASE, SHARED_BASE, in_lower_half};
 use crate::wave::{Queue, lanes};
 use gcnc_machine::isa::{Class, Detail, Format, Inst, Operand, Reg};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::{Capabilities, Errata};
 
 impl Execution<'_, '_> {
     /// Each lane's value of an address of up to two VGPRs, or zeros.
@@ -54,12 +54,12 @@ impl Execution<'_, '_> {
     fn lds_addresses(&self, base: &Addresses, offset: u32, access: Access) -> Flow<Addresses> {
         let (target, exec) = (self.target(), self.wave.registers.exec());
         let at = base.at.map(|base| SHARED_BASE | u64::from((base as u32).wrapping_add(offset)));
-        if target.has(Features::BUG_DS_NEGATIVE_BASE)
+        if target.has(Errata::DS_NEGATIVE_BASE)
             && let Some(lane) = lanes(exec).find(|&lane| offset != 0 && (base.at[lane] as i32) < 0)
         {
             return Err(Cause::HardwareBug("a DS offset on a negative base goes wrong").in_lane(lane));
         }
-        if target.has(Features::LDS_NEEDS_M0) && exec != 0 {
+        if target.has(Capabilities::LDS_NEEDS_M0) && exec != 0 {
             let limit = self.defined_operand(Operand::M0, Class::B32, "the limit of LDS addresses")? as u32;
             let is_beyond = |&lane: &usize| (at[lane] as u32).saturating_add(access.bytes as u32) > limit;
             if let Some(lane) = lanes(if limit == u32::MAX { 0 } else { exec }).find(is_beyond) {
@@ -95,7 +95,7 @@ impl Execution<'_, '_> {
 
     fn check_flat_scratch(&self) -> Flow {
         let value = self.defined_operand(Reg::flat_scratch(self.target()).into(), Class::B64, "an address")?;
-        let address = if self.target().has(Features::GLOBAL) { value } else { SCRATCH_BASE + (value >> 32 << 8) };
+        let address = if self.target().has(Capabilities::GLOBAL) { value } else { SCRATCH_BASE + (value >> 32 << 8) };
         if address == self.wave.scratch.address() { Ok(()) } else { Err(Cause::ForeignScratch { address }.into()) }
     }
 }

@@ -10,7 +10,7 @@ use crate::format::{DataFormat, Texel};
 use crate::texture::{Lookup, Sampling, Texture, cube};
 use crate::wave::{Interface, LANES, Queue, RUBBISH, lanes};
 use gcnc_machine::isa::{Flags, Inst, Reg, Traits};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Errata;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Task {
@@ -176,7 +176,7 @@ impl Execution<'_, '_> {
     }
 
     fn gathers_half_a_texel_off(&self, image: &ImageDescriptor) -> bool {
-        image.format.is_integer() && self.target().has(Features::BUG_INTEGER_GATHER)
+        image.format.is_integer() && self.target().has(Errata::INTEGER_GATHER)
     }
 
     /// The active lanes in whose quads no part of the address changes, either to the right or downwards.
@@ -233,7 +233,7 @@ impl Execution<'_, '_> {
     fn sampler(&self, inst: &Inst, image: &ImageDescriptor) -> Flow<SamplerDescriptor> {
         let reg = inst.operands[2].reg().ok_or(Cause::BadDescriptor("sampler"))?;
         let words = self.wave.registers.defined_words(reg, "a descriptor")?;
-        if field(words[0], 9, 3) != 0 && image.level_count() == 1 && self.target().has(Features::BUG_ANISOTROPY) {
+        if field(words[0], 9, 3) != 0 && image.level_count() == 1 && self.target().has(Errata::ANISOTROPY) {
             return Err(Cause::HardwareBug("anisotropy stays on for an image with one level").into());
         }
         let mut sampler = SamplerDescriptor::unpack(words).ok_or(Cause::BadDescriptor("sampler"))?;
@@ -251,7 +251,7 @@ impl Execution<'_, '_> {
         if image.kind != ImageType::Cube {
             return (place, layer.clamp(0, layers - 1) as u32);
         }
-        let layer = if self.target().has(Features::BUG_CUBE_LAYER_CLAMP) { layer.max(0) } else { layer };
+        let layer = if self.target().has(Errata::CUBE_LAYER_CLAMP) { layer.max(0) } else { layer };
         ([place[0] - 1.0, place[1] - 1.0, 0.0], ((layer >> 3).clamp(0, layers / 6 - 1) * 6 + (layer & 7).min(5)) as u32)
     }
 

@@ -3,7 +3,7 @@
 use crate::alu::float::Denormals;
 use crate::alu::{Kernel, Spread, vector_kernel};
 use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Select, Traits, Unused};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 
 /// An operand on its way to a kernel.
 #[derive(Clone, Copy)]
@@ -105,7 +105,7 @@ impl Plan {
         {
             // The dot products take their operands whole.
             return None;
-        } else if matches!(class, Class::B16 | Class::F16) && target.has(Features::PACKED) {
+        } else if matches!(class, Class::B16 | Class::F16) && target.has(Capabilities::PACKED) {
             let keeps_other_half = matches!(opcode, Opcode::v_mac_f16 | Opcode::v_madak_f16 | Opcode::v_madmk_f16);
             select = if keeps_other_half || opcode.has(Traits::OP_SEL) { word(bit(low_selects, 3)) } else { select };
         }
@@ -116,7 +116,7 @@ impl Plan {
                 source.abs || source.neg || source.select != Select::Dword || source.stored != source.class;
             source.is_plain = source.operand.is_vgpr() && !is_routed && !is_changed;
         }
-        let (spread, denormals) = (Spread::of(element), Denormals::of(element, target.features));
+        let (spread, denormals) = (Spread::of(element), Denormals::of(element, target));
         Some(Self { kernel, condition, spread, denormals, passes, class, narrows, unused })
     }
 }

@@ -8,7 +8,7 @@ use crate::fault::{Cause, Flow};
 use crate::memory::in_lower_half;
 use crate::wave::{Queue, Tracked, width_mask};
 use gcnc_machine::isa::{Class, Format, Inst, Opcode, Operand, Reg, Traits};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 
 impl Execution<'_, '_> {
     /// The value of any operand but a VGPR. Undefined bits are a fault because they reach `sink`.
@@ -103,6 +103,6 @@ impl Execution<'_, '_> {
 
 /// How many bytes of a buffer scalar loads reach.
 fn scalar_size(buffer: BufferDescriptor, target: Target) -> u64 {
-    let counts_bytes = target.has(Features::BUFFER_SIZE_IN_BYTES);
+    let counts_bytes = target.has(Capabilities::BUFFER_SIZE_IN_BYTES);
     u64::from(buffer.records()) * u64::from(if counts_bytes { 1 } else { buffer.stride().max(1) })
 }

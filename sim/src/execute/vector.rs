@@ -8,7 +8,7 @@ use crate::alu::float::Denormals;
 use crate::alu::{BATCH, Context, Mode, Sources, Spread, Wide};
 use crate::wave::{Frame, LANES, RegisterFile, Row, Tracked, expand, lanes, pack};
 use gcnc_machine::isa::{Class, Detail, Dpp, Flags, Inst, Omod, Opcode, Operand, Reg, Select, Traits, Unused};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Errata;
 use half::f16;
 
 /// For each lane, the one that DPP makes it read.
@@ -143,7 +143,7 @@ impl Execution<'_, '_> {
             [whole] if whole.select == Select::Dword => run.pass(whole, frame),
             _ => (run.in_parts(frame), false),
         };
-        if inst.opcode == Opcode::v_div_scale_f64 && mode.features.contains(Features::BUG_DIV_SCALE) {
+        if inst.opcode == Opcode::v_div_scale_f64 && mode.target.has(Errata::DIV_SCALE) {
             undefined.get_or_insert_with(no_undefined_bits)[1][0] = [u32::MAX; LANES];
         }
 

@@ -14,7 +14,7 @@ use crate::graphics::Multisampling;
 use crate::memory::{Memory, bytes_of};
 use crate::shader::OVERREAD_BYTES;
 use gcnc_machine::info::{Binding, DescriptorKind, ShaderInfo, UserData};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 
 /// The most bytes of a descriptor set, of push constants, and of kernel arguments.
 pub(super) const MAX_TABLE_BYTES: u64 = 1 << 22;
@@ -255,7 +255,7 @@ impl<'a> Inputs<'a> {
         let kind = match whole.kind {
             ImageType::Cube => ImageType::D2Array,
             // The levels of an array would all have the depth of the first.
-            ImageType::D3 if self.target.has(Features::STORAGE_3D_AS_ARRAY) && whole.levels[1] == 0 => {
+            ImageType::D3 if self.target.has(Capabilities::STORAGE_3D_AS_ARRAY) && whole.levels[1] == 0 => {
                 ImageType::D2Array
             }
             kind => kind,

@@ -9,7 +9,7 @@ use crate::memory::{Memory, PRIVATE_BASE, SCRATCH_BASE, SHARED_BASE, bytes_of};
 use crate::shader::{Registers, Shader};
 use gcnc_machine::object::Kernel;
 use gcnc_machine::object::hsa::KernelProperties;
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Capabilities;
 
 /// The stack that a kernel gets if its metadata cannot tell how much it needs.
 const DYNAMIC_STACK_BYTES: u32 = 1 << 14;
@@ -64,7 +64,7 @@ pub(super) fn run(
     let mark = device.memory.mark();
     let registers = Registers::of_kernel(&kernel, device.target)?;
     let shader = Shader::load(&object, kernel.entry, registers, &mut device.memory)?;
-    let has_global = device.target.has(Features::GLOBAL);
+    let has_global = device.target.has(Capabilities::GLOBAL);
     let mut user_sgprs = Vec::new();
     for property in kernel.descriptor.properties.iter() {
         user_sgprs.extend(match property {

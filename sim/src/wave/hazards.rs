@@ -2,7 +2,7 @@
 
 use crate::fault::Cause;
 use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Reg, Special, Traits, Unit};
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Errata, Target};
 
 /// No rule needs more wait states than this.
 const MOST_NEEDED: u32 = 5;
@@ -67,9 +67,9 @@ fn after_vector_alu(earlier: &Inst, later: &Inst, target: Target) -> Option<Rule
     let feeds_flag = |flag, reg| later.operands.contains(&Operand::Special(flag)) && writes(earlier, reg);
     let (opcode, is_dpp) = (later.opcode, matches!(later.modifiers.detail, Detail::Dpp(_)));
     let hangs_on_reading =
-        earlier.opcode.format(target) == Format::Vintrp && target.has(Features::HAZARD_INTERP_READLANE);
+        earlier.opcode.format(target) == Format::Vintrp && target.has(Errata::HAZARD_INTERP_READLANE);
     Some(match opcode.unit() {
-        Unit::Smem if target.has(Features::HAZARD_SMEM_SGPR) && feeds_sgpr() => {
+        Unit::Smem if target.has(Errata::HAZARD_SMEM_SGPR) && feeds_sgpr() => {
             (4, "a scalar load that reads an SGPR from the vector ALU", true)
         }
         Unit::Vmem if feeds_sgpr() => {
@@ -95,18 +95,16 @@ fn after_scalar_alu(earlier: &Inst, later: &Inst, target: Target) -> Option<Rule
     let set_register = hardware_register(earlier).filter(|_| earlier.opcode != Opcode::s_getreg_b32);
     Some(match opcode.format(target) {
         Format::Smem
-            if target.has(Features::HAZARD_SMEM_SGPR)
+            if target.has(Errata::HAZARD_SMEM_SGPR)
                 && opcode.operands().first() == Some(&Class::B128)
                 && later.read().any(|reg| writes(earlier, reg)) =>
         {
             (4, "a scalar buffer load that reads a new SGPR", true)
         }
         Format::Sopp if reads_new_m0 => (1, "a message that reads M0", target.generation.has_gfx8_encoding()),
-        Format::Sop1 | Format::Vintrp if reads_new_m0 && target.has(Features::HAZARD_M0_READ) => {
-            (1, "reading M0", true)
-        }
+        Format::Sop1 | Format::Vintrp if reads_new_m0 && target.has(Errata::HAZARD_M0_READ) => (1, "reading M0", true),
         Format::Sopk if set_register.is_some() && set_register == hardware_register(later) => {
-            let is_slow = opcode == Opcode::s_getreg_b32 || target.has(Features::HAZARD_SLOW_SETREG);
+            let is_slow = opcode == Opcode::s_getreg_b32 || target.has(Errata::HAZARD_SLOW_SETREG);
             (1 + u32::from(is_slow), "using a hardware register that was just set", true)
         }
         _ => return None,
@@ -120,7 +118,7 @@ fn after_vector_memory(earlier: &Inst, later: &Inst, target: Target) -> Option<R
         Format::Mimg => earlier.modifiers.has(Flags::R128),
         _ => true,
     };
-    let rule = (1, "overwriting the data of a wide store", !target.has(Features::STORES_USE_EXPCNT));
+    let rule = (1, "overwriting the data of a wide store", !target.has(Capabilities::STORES_USE_EXPCNT));
     (is_read_late && later.opcode.unit() == Unit::Valu && writes(later, data)).then_some(rule)
 }
 
@@ -219,7 +217,7 @@ impl Hazards {
 
     /// For an instruction that [`affects_vccz`]. `has_scalar_loads` tells whether any is outstanding after it.
     pub fn track_vccz(&mut self, inst: &Inst, has_scalar_loads: bool) {
-        if has_scalar_loads && self.target.has(Features::BUG_SMEM_VCCZ) {
+        if has_scalar_loads && self.target.has(Errata::SMEM_VCCZ) {
             self.stale_vccz = Some("a scalar load corrupts VCCZ until VCC is written after a wait for it");
         } else if let Some(reg) = inst.written().find(|reg| reg.overlaps(Reg::VCC)) {
             self.stale_vccz = (reg != Reg::VCC).then_some("writing half of VCC does not refresh VCCZ");

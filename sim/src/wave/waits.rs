@@ -67,7 +67,7 @@ pub(crate) struct Waits {
 impl Waits {
     pub fn new(target: Target) -> Self {
         Self {
-            max_vmcnt: target.max_vmcnt,
+            max_vmcnt: target.limits.max_vmcnt,
             issued: [0; QUEUES],
             finished: [0; QUEUES],
             flat_covered: [0; 2],

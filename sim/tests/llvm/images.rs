@@ -2,7 +2,7 @@
 
 use crate::rig::Rig;
 use crate::targets;
-use gcnc_machine::target::{Features, Target};
+use gcnc_machine::target::{Capabilities, Target};
 use gcnc_sim::descriptor::{BufferDescriptor, Compare, ImageDescriptor, ImageType, SamplerDescriptor, Wrap};
 use gcnc_sim::format::{DataFormat, Format, NumberFormat};
 use gcnc_sim::memory::bytes_of;
@@ -47,7 +47,7 @@ struct Program {
 
 impl Program {
     fn new(target: Target, kind: ImageType) -> Self {
-        let is_flat_1d = target.has(Features::IMAGE_1D_AS_2D);
+        let is_flat_1d = target.has(Capabilities::IMAGE_1D_AS_2D);
         let (size, shape) = match kind {
             ImageType::D1 => ([16, 1, 1], if is_flat_1d { ("2d", 2) } else { ("1d", 1) }),
             ImageType::D1Array => ([16, 1, 12], if is_flat_1d { ("2darray", 2) } else { ("1darray", 1) }),

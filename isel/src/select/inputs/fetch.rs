@@ -7,7 +7,7 @@ use gcnc_ir::Port;
 use gcnc_machine::function::{Element, InstFlags, RegClass};
 use gcnc_machine::info::{InputRate, UserData, VertexAttribute, VertexFormat};
 use gcnc_machine::isa::{Flags, Modifiers, Opcode, Opcode::*};
-use gcnc_machine::target::Features;
+use gcnc_machine::target::Errata;
 use smallvec::SmallVec;
 
 const LOADS: [Opcode; 4] =
@@ -57,7 +57,7 @@ impl Selector<'_> {
         let is_read = |place: &usize| !matches!(stored[*place], Element::Hole(_));
         let is_narrow = width.is_some_and(|width| width < 4);
         // Vulkan aligns an attribute only to its channels.
-        let must_split = is_narrow && self.target.has(Features::BUG_FETCH_ALIGNMENT);
+        let must_split = is_narrow && self.target.has(Errata::FETCH_ALIGNMENT);
         let index = self.indices[usize::from(attribute.rate == InputRate::Instance)];
         let mut first = 0;
         while let Some(last) = (first..present).rfind(is_read) {
@@ -79,7 +79,7 @@ impl Selector<'_> {
             }
             first += taken;
         }
-        if format.has_signed_2_bit_alpha() && self.target.has(Features::BUG_SIGNED_ALPHA) && is_read(&ALPHA) {
+        if format.has_signed_2_bit_alpha() && self.target.has(Errata::SIGNED_ALPHA) && is_read(&ALPHA) {
             stored[ALPHA] = self.sign_alpha(format, stored[ALPHA]);
         }
         order.map(|place| stored[place])

@@ -1,7 +1,7 @@
 //! The names that LLVM gives to the values of immediate fields.
 
+use crate::chip::{Generation, Target};
 use crate::isa::{Dpp, DppControl, ExportTarget, Format, Opcode, Sdwa, Traits, WaitCounts};
-use crate::target::{Generation, Target};
 use std::fmt::{Formatter, Result};
 
 /// The immediate of a SOPP instruction.
@@ -18,7 +18,7 @@ pub(super) fn control(f: &mut Formatter<'_>, opcode: Opcode, value: u16, target:
 fn wait_counts(f: &mut Formatter<'_>, value: u16, target: Target) -> Result {
     let counts = WaitCounts::from_immediate(value.into(), target);
     let fields = [
-        ("vmcnt", counts.vm, target.max_vmcnt),
+        ("vmcnt", counts.vm, target.limits.max_vmcnt),
         ("expcnt", counts.exp, WaitCounts::MAX_EXP),
         ("lgkmcnt", counts.lgkm, WaitCounts::MAX_LGKM),
     ];

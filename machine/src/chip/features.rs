@@ -1,9 +1,9 @@
-//! The named differences between chips.
+//! The named differences between chips: what each can do, and what it gets wrong.
 
 bitflags::bitflags! {
-    /// What a chip can do, and what it gets wrong. For a single opcode, ask [`Opcode::is_on`](crate::isa::Opcode::is_on).
+    /// What a chip can do, and how. For a single opcode, ask [`Opcode::is_on`](crate::isa::Opcode::is_on).
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Features: u64 {
+    pub struct Capabilities: u64 {
         /// Buffer instructions take a 64-bit VGPR address.
         const ADDR64 = 1 << 0;
         /// The `flat_` instructions.
@@ -78,77 +78,74 @@ bitflags::bitflags! {
         const STORES_USE_EXPCNT = 1 << 35;
         /// A source may name the bounds of the flat windows onto LDS and scratch.
         const APERTURE_REGISTERS = 1 << 36;
-
-        /// An outstanding scalar load corrupts VCCZ.
-        const BUG_SMEM_VCCZ = 1 << 37;
-        /// An SGPR soffset defeats a buffer's range check.
-        const BUG_SOFFSET_RANGE = 1 << 38;
-        /// A DS offset on a negative base goes wrong.
-        const BUG_DS_NEGATIVE_BASE = 1 << 39;
-        /// The flag of `v_div_scale` is unusable.
-        const BUG_DIV_SCALE = 1 << 40;
-        /// `v_fract` is off at the edges, and `v_frexp_*` mishandle infinity and NaN.
-        const BUG_FRACT = 1 << 41;
-        /// 8-bit and 16-bit stores need `glc`.
-        const BUG_SUBDWORD_STORE = 1 << 42;
-        /// The depth export heeds only enable bit 0.
-        const BUG_MRTZ_ENABLE = 1 << 43;
-        /// Anisotropy stays on for an image with one level.
-        const BUG_ANISOTROPY = 1 << 44;
-        /// Clamping a cube array's layer picks the wrong face.
-        const BUG_CUBE_LAYER_CLAMP = 1 << 45;
-        /// A signed 2-bit alpha is fetched unsigned.
-        const BUG_SIGNED_ALPHA = 1 << 46;
-        /// A gather on an integer format is half a texel off.
-        const BUG_INTEGER_GATHER = 1 << 47;
-        /// Scratch is range-checked before its offsets are summed.
-        const BUG_SCRATCH_NEGATIVE_OFFSET = 1 << 48;
-        /// SGPRs are initialised wrongly unless 96 are declared.
-        const BUG_SGPR_INIT = 1 << 49;
-        /// A formatted element must be aligned as a whole, up to a dword.
-        const BUG_FETCH_ALIGNMENT = 1 << 50;
-
-        /// A scalar load needs 4 wait states after a VALU write of its SGPRs, or a SALU write for `s_buffer_load`.
-        const HAZARD_SMEM_SGPR = 1 << 51;
-        /// Reading a lane needs a wait state after an interpolation into its source.
-        const HAZARD_INTERP_READLANE = 1 << 52;
-        /// Interpolation, `s_movrel` and loads into LDS need a wait state after a SALU write of M0.
-        const HAZARD_M0_READ = 1 << 53;
-        /// `s_setreg` needs two wait states after another, not one.
-        const HAZARD_SLOW_SETREG = 1 << 54;
-
         /// It runs with xnack on, whatever an object says.
-        const XNACK_ON = 1 << 55;
+        const XNACK_ON = 1 << 37;
         /// An HSA runtime gives it the process's own addresses, which a buffer descriptor reaches only with ATC set.
-        const HSA_NEEDS_ATC = 1 << 56;
+        const HSA_NEEDS_ATC = 1 << 38;
         /// Graphics drivers use the upper half of the address space, where the top 17 bits of an address are set.
-        const HIGH_ADDRESSES = 1 << 57;
+        const HIGH_ADDRESSES = 1 << 39;
     }
 }
 
-macro_rules! features {
-    ($($name:ident)*) => { Features::from_bits_retain(0 $(| Features::$name.bits())*) };
+bitflags::bitflags! {
+    /// What a chip gets wrong, and the hazards that only some chips have.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Errata: u64 {
+        /// An outstanding scalar load corrupts VCCZ.
+        const SMEM_VCCZ = 1 << 0;
+        /// An SGPR soffset defeats a buffer's range check.
+        const SOFFSET_RANGE = 1 << 1;
+        /// A DS offset on a negative base goes wrong.
+        const DS_NEGATIVE_BASE = 1 << 2;
+        /// The flag of `v_div_scale` is unusable.
+        const DIV_SCALE = 1 << 3;
+        /// `v_fract` is off at the edges, and `v_frexp_*` mishandle infinity and NaN.
+        const FRACT = 1 << 4;
+        /// 8-bit and 16-bit stores need `glc`.
+        const SUBDWORD_STORE = 1 << 5;
+        /// The depth export heeds only enable bit 0.
+        const MRTZ_ENABLE = 1 << 6;
+        /// Anisotropy stays on for an image with one level.
+        const ANISOTROPY = 1 << 7;
+        /// Clamping a cube array's layer picks the wrong face.
+        const CUBE_LAYER_CLAMP = 1 << 8;
+        /// A signed 2-bit alpha is fetched unsigned.
+        const SIGNED_ALPHA = 1 << 9;
+        /// A gather on an integer format is half a texel off.
+        const INTEGER_GATHER = 1 << 10;
+        /// Scratch is range-checked before its offsets are summed.
+        const SCRATCH_NEGATIVE_OFFSET = 1 << 11;
+        /// SGPRs are initialised wrongly unless 96 are declared.
+        const SGPR_INIT = 1 << 12;
+        /// A formatted element must be aligned as a whole, up to a dword.
+        const FETCH_ALIGNMENT = 1 << 13;
+        /// A scalar load needs 4 wait states after a VALU write of its SGPRs, or a SALU write for `s_buffer_load`.
+        const HAZARD_SMEM_SGPR = 1 << 14;
+        /// Reading a lane needs a wait state after an interpolation into its source.
+        const HAZARD_INTERP_READLANE = 1 << 15;
+        /// Interpolation, `s_movrel` and loads into LDS need a wait state after a SALU write of M0.
+        const HAZARD_M0_READ = 1 << 16;
+        /// `s_setreg` needs two wait states after another, not one.
+        const HAZARD_SLOW_SETREG = 1 << 17;
+    }
 }
-pub(crate) use features;
 
-const UP_TO_GFX8: Features = features! {
-    LDS_NEEDS_M0 LIMITED_SIN_RANGE STORAGE_3D_AS_ARRAY
-    BUG_CUBE_LAYER_CLAMP BUG_SIGNED_ALPHA BUG_INTEGER_GATHER BUG_SCRATCH_NEGATIVE_OFFSET
-};
-const UP_TO_GFX7: Features = UP_TO_GFX8.union(features! { ADDR64 BUG_SMEM_VCCZ BUG_SOFFSET_RANGE BUG_ANISOTROPY });
-const FROM_GFX7: Features = features! { FLAT F64_ROUNDING DWORDX3 DS_B96_B128 };
-const FROM_GFX8: Features = FROM_GFX7.union(features! {
-    DPP SDWA ARITHMETIC_16 BPERMUTE INV_2PI INTEGER_CLAMP HAZARD_SLOW_SETREG
-});
+/// Capabilities or errata: what [`Chip::has`](super::Chip::has) can be asked about.
+pub trait Feature: Copy {
+    /// Whether a chip with these capabilities and errata has all of it.
+    fn is_among(self, capabilities: Capabilities, errata: Errata) -> bool;
+}
 
-pub(super) const GFX6: Features = UP_TO_GFX7.union(features! {
-    STORES_USE_EXPCNT BUG_DS_NEGATIVE_BASE BUG_DIV_SCALE BUG_FRACT BUG_SUBDWORD_STORE BUG_FETCH_ALIGNMENT
-    HAZARD_SMEM_SGPR HAZARD_INTERP_READLANE
-});
-pub(super) const GFX7: Features = UP_TO_GFX7.union(FROM_GFX7).union(Features::SMEM_LITERAL_OFFSET);
-pub(super) const GFX8: Features = UP_TO_GFX8.union(FROM_GFX8).union(Features::BUFFER_SIZE_IN_BYTES);
-pub(super) const GFX9: Features = FROM_GFX8.union(features! {
-    GLOBAL SDWA_SCALAR PACKED ADD_NO_CARRY THREE_OPERAND_INTEGER FAST_FMA IMAGE_1D_AS_2D XNACK SMEM_SGPR_PLUS_OFFSET
-    WIDE_SCRATCH MIN_MAX_FLUSH DEPTH_IS_LAST_LAYER VIEWPORT_WITH_LAYER APERTURE_REGISTERS HAZARD_M0_READ
-    HIGH_ADDRESSES
-});
+impl Feature for Capabilities {
+    #[inline(always)]
+    fn is_among(self, capabilities: Capabilities, _: Errata) -> bool {
+        capabilities.contains(self)
+    }
+}
+
+impl Feature for Errata {
+    #[inline(always)]
+    fn is_among(self, _: Capabilities, errata: Errata) -> bool {
+        errata.contains(self)
+    }
+}
