@@ -176,8 +176,12 @@ impl Facts<'_> {
         let fits = || {
             let is_simple =
                 single.quad_lanes.is_none() && single.omod == Default::default() && single.sources().len() < 3;
-            let is_32_bits =
-                single.opcode.results().iter().chain(single.opcode.operands()).all(|class| class.dwords() == 1);
+            let is_32_bits = single
+                .opcode
+                .results()
+                .iter()
+                .chain(single.opcode.operands())
+                .all(|class| class.dwords(self.target.wave()) == 1);
             let sources_fit = changed.sources().iter().all(|&source| takes_scalars || self.is_in_vgpr(source));
             is_simple && is_32_bits && sources_fit && self.if_it_fits(changed).is_some()
         };

@@ -117,8 +117,10 @@ impl Selector<'_> {
     }
 
     fn with_inline_pair(&self, operand: Location, class: Class) -> Location {
-        let inline =
-            operand.constant().filter(|_| class.dwords() == 2).and_then(|bits| Inline::new(bits, class, self.target));
+        let inline = operand
+            .constant()
+            .filter(|_| class.dwords(self.target.wave()) == 2)
+            .and_then(|bits| Inline::new(bits, class, self.target));
         inline.map_or(operand, |inline| Element::Const64(inline).into())
     }
 
@@ -278,9 +280,9 @@ impl Selector<'_> {
     fn could_take_literal(&self, draft: &Draft, index: usize) -> bool {
         let is_short = matches!(draft.opcode.format(self.target), Format::Vop1 | Format::Vop2 | Format::Vopc);
         draft.modifiers == Modifiers::NONE
-            && draft.opcode.operands()[index].dwords() == 1
+            && draft.opcode.operands()[index].dwords(self.target.wave()) == 1
             && (draft.opcode == Opcode::v_mad_f32
-                || is_short && (index == 0 || draft.opcode.swapped(self.target).is_some()))
+                || is_short && (index == 0 || draft.opcode.commuted(self.target).is_some()))
     }
 
     /// Rearranges the instruction so that it takes the literal, if it can.
@@ -296,7 +298,7 @@ impl Selector<'_> {
             (Opcode::v_mad_f32, 0 | 1) if is_vgpr(2) => (Opcode::v_madmk_f32, index == 0, 1),
             (Opcode::v_mad_f32, _) => return false,
             (opcode, 0) if draft.count == 1 || is_vgpr(1) => (opcode, false, 0),
-            (opcode, 1) if is_vgpr(0) => (opcode.swapped(self.target).unwrap_or(opcode), true, 0),
+            (opcode, 1) if is_vgpr(0) => (opcode.commuted(self.target).unwrap_or(opcode), true, 0),
             _ => return false,
         };
         if swaps {

@@ -221,7 +221,7 @@ impl Selector<'_> {
 
     /// Emits a scalar instruction, and returns its result.
     pub(super) fn scalar(&mut self, opcode: Opcode, operands: &[Element]) -> Element {
-        let result = self.out.new_value(RegClass::sgprs(opcode.results()[0].dwords())).into();
+        let result = self.out.new_value(RegClass::sgprs(opcode.results()[0].dwords(self.target.wave()))).into();
         self.scalar_into(opcode, result, operands);
         result
     }

@@ -4,7 +4,8 @@ use super::Selector;
 use crate::plan::{Form, Group};
 use gcnc_ir::{AccessFlags, AtomicOp, Barrier, Op};
 use gcnc_machine::function::{Bank, Element, InstFlags};
-use gcnc_machine::isa::{Detail, Modifiers, Opcode, Opcode::*, WaitCounts};
+use gcnc_machine::isa::{Detail, Modifiers, Opcode, Opcode::*};
+use gcnc_machine::target::BarrierWait;
 
 /// The largest offset of one element, and of each of a pair, which counts elements.
 const MAX_OFFSET: i64 = 0xFFFF;
@@ -99,10 +100,10 @@ impl Selector<'_> {
     /// A wave's own accesses stay in order, so a group of one wave waits only for the sake of other groups.
     pub(super) fn barrier(&mut self, barrier: Barrier) {
         let has_other_waves = self.out.info.shader.workgroup_size.iter().product::<u32>() > self.target.wave().lanes();
-        let wait = |waits: bool| if waits { 0 } else { u8::MAX };
-        let counts =
-            WaitCounts { vm: wait(barrier.contains(Barrier::DEVICE)), lgkm: wait(has_other_waves), ..WaitCounts::NONE };
-        self.out.inst(s_waitcnt).modifiers(counts.modifiers(self.target)).flags(InstFlags::VOLATILE);
+        let wait = BarrierWait { device: barrier.contains(Barrier::DEVICE), shared: has_other_waves };
+        for (opcode, modifiers) in self.target.barrier_waits(wait) {
+            self.out.inst(opcode).modifiers(modifiers).flags(InstFlags::VOLATILE);
+        }
         if has_other_waves && barrier.contains(Barrier::EXECUTION) {
             self.out.inst(s_barrier).flags(InstFlags::VOLATILE);
         }

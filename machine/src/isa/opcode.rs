@@ -1,7 +1,7 @@
 //! What the opcode table says about an opcode.
 
 use super::table::{OLD_NAMES, Opcode, ROWS};
-use crate::chip::{Capabilities, Generation, Target};
+use crate::chip::{Capabilities, Generation, Target, WaveSize};
 
 /// An instruction encoding. [`Inst`](super::Inst) gives the order of the operands in each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,17 +127,25 @@ pub enum Class {
 }
 
 impl Class {
-    /// How many registers it takes; 0 if that varies.
-    pub const fn dwords(self) -> u8 {
+    /// How many registers it takes in a wave of that size; 0 if that depends on the modifiers.
+    #[inline]
+    pub const fn dwords(self, wave: WaveSize) -> u8 {
         match self {
+            Self::Mask => wave.mask_dwords(),
             Self::None | Self::Varies => 0,
             Self::B16 | Self::F16 | Self::PackedB16 | Self::PackedF16 | Self::B32 | Self::F32 => 1,
-            Self::B64 | Self::I64 | Self::F64 | Self::Mask => 2,
+            Self::B64 | Self::I64 | Self::F64 => 2,
             Self::B96 => 3,
             Self::B128 => 4,
             Self::B256 => 8,
             Self::B512 => 16,
         }
+    }
+
+    /// Whether its value is computed in 64 bits. A narrower mask is the low half of that.
+    #[inline]
+    pub const fn is_64_bit(self) -> bool {
+        matches!(self, Self::B64 | Self::I64 | Self::F64 | Self::Mask)
     }
 
     /// Whether it holds floats.
@@ -363,7 +371,7 @@ impl Opcode {
 
     /// The opcode, perhaps itself, that does the same on `target` with the first two operands exchanged.
     #[inline]
-    pub fn swapped(self, target: Target) -> Option<Self> {
+    pub fn commuted(self, target: Target) -> Option<Self> {
         if self.has(Traits::COMMUTES) {
             Some(self)
         } else {

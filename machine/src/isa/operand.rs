@@ -153,7 +153,7 @@ impl Inline {
             Class::PackedB16 => Self::int((bits as i32).into()),
             Class::PackedF16 => Self::int((bits as i32).into())
                 .or_else(|| float(floats.iter().position(|f| u32::from(f.0) == bits as u32))),
-            _ if class.dwords() == 2 => {
+            _ if class.dwords(target.wave()) == 2 => {
                 Self::int(bits as i64).or_else(|| float(floats.iter().position(|f| f.2 == bits)))
             }
             _ => Self::int((bits as i32).into()).or_else(|| float(floats.iter().position(|f| f.1 == bits as u32))),
@@ -172,14 +172,14 @@ impl Inline {
     /// The bits that an operand of `class` receives. A packed operand gets an f16 in its low half only.
     pub fn bits(self, class: Class) -> u64 {
         match (self.as_int(), class) {
-            (Some(value), _) if class.dwords() == 2 => i64::from(value) as u64,
+            (Some(value), _) if class.is_64_bit() => i64::from(value) as u64,
             (Some(value), Class::B16 | Class::F16) => u64::from(value as u16),
             (Some(value), _) => u64::from(value as u32),
             (None, _) => {
                 let (half, single, double) = FLOATS[usize::from(self.0 - Self::FIRST_FLOAT)];
                 match class {
                     Class::F16 | Class::PackedF16 => half.into(),
-                    _ if class.dwords() == 2 => double,
+                    _ if class.is_64_bit() => double,
                     _ => single.into(),
                 }
             }
@@ -294,7 +294,7 @@ impl Operand {
             Class::F64 => (bits as u32 == 0 && Inline::int((bits >> 32) as i64).is_none())
                 .then_some(Self::literal((bits >> 32) as u32)),
             // Whether the hardware extends the sign depends on the opcode; with bit 31 clear it does not matter.
-            _ if class.dwords() == 2 => (bits < 1 << 31).then_some(Self::literal(bits as u32)),
+            _ if class.dwords(target.wave()) == 2 => (bits < 1 << 31).then_some(Self::literal(bits as u32)),
             _ => Some(Self::literal(bits as u32)),
         }
     }

@@ -34,7 +34,7 @@ fn inline_constant(f: &mut Formatter<'_>, inline: Inline, class: Class) -> fmt::
     const FLOATS: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
     match inline.as_int() {
         Some(value) => write!(f, "{value}"),
-        None if inline == Inline::INV_2PI && class.dwords() == 2 => f.write_str("0.15915494309189532"),
+        None if inline == Inline::INV_2PI && class.is_64_bit() => f.write_str("0.15915494309189532"),
         None => f.write_str(FLOATS[usize::from(inline.0 - Inline::FIRST_FLOAT)]),
     }
 }

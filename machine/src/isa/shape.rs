@@ -103,12 +103,12 @@ impl Inst {
     pub fn result_dwords(&self, index: usize, target: Target) -> u8 {
         let Some(&class) = self.opcode.results().get(index) else { return 0 };
         if self.opcode.unit() != Unit::Vmem {
-            return class.dwords();
+            return class.dwords(target.wave());
         }
         if self.modifiers.has(Flags::LDS) || self.opcode.has(Traits::ATOMIC) && !self.modifiers.has(Flags::GLC) {
             return 0;
         }
-        let dwords = if class == Class::Varies { self.data_dwords(target) } else { class.dwords() };
+        let dwords = if class == Class::Varies { self.data_dwords(target) } else { class.dwords(target.wave()) };
         if self.opcode.is_image_compare_and_swap() {
             return dwords.div_ceil(2);
         }
@@ -129,7 +129,7 @@ impl Inst {
             (_, Class::Varies, _) if index == 3 => self.data_dwords(target),
             (Format::Mimg, Class::Varies, _) => self.opcode.min_image_address(target),
             (_, Class::Varies, _) => count(Flags::OFFEN) + count(Flags::IDXEN) + 2 * count(Flags::ADDR64),
-            _ => class.dwords(),
+            _ => class.dwords(target.wave()),
         }
     }
 

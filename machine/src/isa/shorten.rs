@@ -37,7 +37,7 @@ impl Inst {
     }
 
     /// The same operation with the first two operands exchanged, if `target` has one. DPP and SDWA have none.
-    pub fn swapped(&self, target: Target) -> Option<Self> {
+    pub fn commuted(&self, target: Target) -> Option<Self> {
         let exchange = |bits: u8| bits & !3 | bits >> 1 & 1 | (bits & 1) << 1;
         let detail = match self.modifiers.detail {
             Detail::None => Detail::None,
@@ -51,7 +51,7 @@ impl Inst {
             detail,
             ..self.modifiers
         };
-        Some(Self { opcode: self.opcode.swapped(target)?, results: self.results, operands: [b, a, c, d], modifiers })
+        Some(Self { opcode: self.opcode.commuted(target)?, results: self.results, operands: [b, a, c, d], modifiers })
     }
 
     fn shorten_vector(&mut self, target: Target) {
@@ -59,8 +59,8 @@ impl Inst {
         // `v_madak` fits whatever its operands are, but wants the VGPR second too.
         let is_misplaced = self.opcode.constant_operand() == Some(2) && !self.operands[1].is_vgpr();
         if is_misplaced || !self.fits_short(target) {
-            match self.swapped(target).filter(|swapped| swapped.fits_short(target)) {
-                Some(swapped) => *self = swapped,
+            match self.commuted(target).filter(|commuted| commuted.fits_short(target)) {
+                Some(commuted) => *self = commuted,
                 None => self.modifiers.flags.set(Flags::VOP3, self.modifiers.detail == Detail::None),
             }
         } else if self.opcode == Opcode::v_mov_b32 {
@@ -90,7 +90,7 @@ impl Inst {
     }
 
     fn without_literal(&self, target: Target) -> Option<Self> {
-        let inst = if self.operands[1].reg().is_some() { self.swapped(target)? } else { *self };
+        let inst = if self.operands[1].reg().is_some() { self.commuted(target)? } else { *self };
         let (register, value) = match inst.operands {
             [register @ Operand::Reg(_), Operand::Literal(word), ..] => (register, word.get() as i32),
             [Operand::Literal(word), Operand::Off, ..] => (Operand::Off, word.get() as i32),

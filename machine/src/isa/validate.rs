@@ -238,7 +238,8 @@ impl Inst {
         require((neg | abs) & !signed == 0, InstError::Modifier("neg or abs"))?;
         require(abs == 0 || opcode.results().len() < 2, InstError::Modifier("neg or abs"))?;
         require(omod == Omod::None || opcode.takes_omod(), InstError::Modifier("omod"))?;
-        let is_narrow = |classes: &[Class]| classes.iter().all(|&class| class.dwords() == 1 || class == Class::Mask);
+        let is_narrow =
+            |classes: &[Class]| classes.iter().all(|&class| class.dwords(target.wave()) == 1 || class == Class::Mask);
         let is_extensible = matches!(format, Format::Vop1 | Format::Vop2 | Format::Vopc)
             && !opcode.has(Traits::ONE_FORM)
             && is_narrow(opcode.results())

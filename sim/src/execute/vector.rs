@@ -93,7 +93,7 @@ fn broadcast(value: u64, class: Class, rows: &mut Wide) {
         rows[0] = expand(value);
     } else {
         rows[0].fill(value as u32);
-        if class.dwords() == 2 {
+        if class.is_64_bit() {
             rows[1].fill((value >> 32) as u32);
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::fault::Cause;
 use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Reg, Special, Traits, Unit};
-use gcnc_machine::target::{Capabilities, Errata, Target};
+use gcnc_machine::target::{Capabilities, Errata, Generation, Target};
 
 /// No rule needs more wait states than this.
 const MOST_NEEDED: u32 = 5;
@@ -73,7 +73,7 @@ fn after_vector_alu(earlier: &Inst, later: &Inst, target: Target) -> Option<Rule
             (4, "a scalar load that reads an SGPR from the vector ALU", true)
         }
         Unit::Vmem if feeds_sgpr() => {
-            (5, "a memory access that reads an SGPR from the vector ALU", target.generation.has_gfx8_encoding())
+            (5, "a memory access that reads an SGPR from the vector ALU", target.generation >= Generation::Gfx8)
         }
         Unit::Valu if feeds_flag(Special::Vccz, Reg::VCC) || feeds_flag(Special::Execz, Reg::EXEC) => {
             (5, "reading VCCZ or EXECZ as data", true)
@@ -101,7 +101,7 @@ fn after_scalar_alu(earlier: &Inst, later: &Inst, target: Target) -> Option<Rule
         {
             (4, "a scalar buffer load that reads a new SGPR", true)
         }
-        Format::Sopp if reads_new_m0 => (1, "a message that reads M0", target.generation.has_gfx8_encoding()),
+        Format::Sopp if reads_new_m0 => (1, "a message that reads M0", target.generation >= Generation::Gfx8),
         Format::Sop1 | Format::Vintrp if reads_new_m0 && target.has(Errata::HAZARD_M0_READ) => (1, "reading M0", true),
         Format::Sopk if set_register.is_some() && set_register == hardware_register(later) => {
             let is_slow = opcode == Opcode::s_getreg_b32 || target.has(Errata::HAZARD_SLOW_SETREG);

@@ -41,7 +41,7 @@ pub(crate) fn pack(row: &Row) -> u64 {
 /// The bits of a scalar of this class.
 #[inline]
 pub(crate) fn width_mask(class: Class) -> u64 {
-    if class.dwords() == 2 { u64::MAX } else { u32::MAX.into() }
+    if class.is_64_bit() { u64::MAX } else { u32::MAX.into() }
 }
 
 /// Up to 64 bits, and which of them are undefined.
