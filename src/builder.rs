@@ -43,7 +43,7 @@ pub use types::{Scalar, Type};
 pub use variables::{Array, Variable};
 
 use crate::{Error, ErrorKind, FloatMode};
-use gcnc_ir::{self as ir, BuildError, builder::Components};
+use gcnc_ir::{self as ir, BuildError, expand::Components};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};

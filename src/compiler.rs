@@ -71,7 +71,7 @@ impl Compiler {
                 crate::names::match_varyings(&mut first.module, &mut second.module).map_err(in_fragment)?;
                 vertex_options.vertex_clip_distances = Some(first.module.clip_distances);
                 fragment_options.vertex_clip_distances = vertex_options.vertex_clip_distances;
-                gcnc_opt::link_varyings(&mut first.module.functions[0], &mut second.module.functions[0]);
+                gcnc_opt::link_varyings(first.module.entry_mut(), second.module.entry_mut());
                 second.refold().map_err(in_fragment)?;
                 let fragment = finish(second, &fragment_options).map_err(in_fragment)?;
                 vertex_options.export_primitive_id |= fragment.info.reads_primitive_id();

@@ -50,6 +50,7 @@ impl Error {
             Cause::Unsupported { .. } => ErrorKind::Unsupported,
             Cause::Limit { .. } => ErrorKind::Limit,
             Cause::EntryPoint { .. } => ErrorKind::Options,
+            Cause::Internal { .. } => ErrorKind::Internal,
             _ => ErrorKind::Invalid,
         };
         Self::new(kind, error)

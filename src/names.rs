@@ -2,7 +2,7 @@
 
 use crate::{BindingName, DescriptorKind, Error, ErrorKind, RegisterClass, ShaderInfo, VaryingName};
 use gcnc_ir::limits::MAX_LOCATIONS;
-use gcnc_ir::{Module, Op, Port};
+use gcnc_ir::{IoSlot, Module, Op};
 use gcnc_machine::names::Pairing;
 use std::collections::BTreeMap;
 
@@ -31,11 +31,11 @@ fn varying_names(module: &Module) -> Vec<VaryingName> {
 /// Makes each input of `fragment` read the location that `vertex` has for it. The names have then done their work.
 pub(crate) fn match_varyings(vertex: &mut Module, fragment: &mut Module) -> Result<(), Error> {
     let pairing = Pairing { outputs: &varying_names(vertex), inputs: &varying_names(fragment) };
-    let function = &mut fragment.functions[0];
+    let function = fragment.entry_mut();
     for value in function.instructions().collect::<Vec<_>>() {
         let mut op = function.op(value);
         if let Op::Input(channel) | Op::Interpolate(channel) | Op::InputAtVertex(channel, _) = &mut op
-            && let Port::Location(location) = &mut channel.port
+            && let IoSlot::Location(location) = &mut channel.slot
             && function.is_used(value)
         {
             let source = pairing.source((*location).into()).map_err(|error| Error::new(ErrorKind::Invalid, error))?;

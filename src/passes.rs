@@ -46,9 +46,10 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    /// Leaves the input in `module`, optimised and independent of the target.
+    /// Leaves the input in `module`, optimised. Of the target, only its subgroup size counts.
     pub fn front_end(&mut self, source: Source<'_>, options: &Options, names: bool) -> Result<(), Error> {
         options.check()?;
+        let lanes = options.target.wave().lanes();
         match source.0 {
             Form::Bytes(input) if gcnc_spirv::is_spirv(input) => {
                 let wanted = ReadOptions {
@@ -56,6 +57,7 @@ impl Context {
                     stage: options.stage.map(ir_stage),
                     specialization: &options.specialization,
                     float_changes: options.float_mode.changes(),
+                    subgroup_size: Some(lanes),
                     names,
                     locations: options.debug_info,
                 };
@@ -63,11 +65,16 @@ impl Context {
             }
             Form::Bytes(text) => {
                 self.module = parse(text, options)?;
+                self.module.subgroup_size = Some(lanes);
                 self.refold()?;
             }
             Form::Built(module) => {
                 check_fit(module, options)?;
                 self.module.clone_from(module);
+                let was_open = self.module.subgroup_size.replace(lanes).is_none();
+                if was_open && module.entry().all_ops().any(gcnc_ir::Op::folds_with_subgroup_size) {
+                    self.refold()?;
+                }
             }
         }
         crate::names::name_varyings(&mut self.module, &options.varying_names);
@@ -83,14 +90,14 @@ impl Context {
     pub fn optimize(&mut self, options: &Options) -> Result<(), Error> {
         if options.optimize {
             self.optimizer.unroll_and_promote(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
-            self.optimizer.flatten(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
+            self.optimizer.convert_ifs(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
             self.optimizer.reroll(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
         }
         self.ended(Pass::Optimize, options)
     }
 
     pub fn remove_dead_code(&mut self) {
-        self.optimizer.dead_code.run(&mut self.module.functions[0]);
+        self.optimizer.dead_code.run(self.module.entry_mut());
     }
 
     /// Makes `function` from `module`.
@@ -181,7 +188,12 @@ fn parse(input: &[u8], options: &Options) -> Result<Module, Error> {
 
 /// Refuses options that ask for another shader than this one.
 fn check_fit(module: &Module, options: &Options) -> Result<(), Error> {
-    let name = &module.functions[0].name;
+    let name = &module.entry().name;
+    let lanes = options.target.wave().lanes();
+    if let Some(assumed) = module.subgroup_size.filter(|&assumed| assumed != lanes) {
+        let problem = format_args!("the shader assumes subgroups of {assumed} lanes, but they have {lanes} here");
+        return Err(Error::new(ErrorKind::Options, problem));
+    }
     match (&options.entry, options.stage.map(ir_stage)) {
         (Some(entry), _) if entry != name => {
             Err(Error::new(ErrorKind::Options, format_args!("the entry point is {name:?}, not {entry:?}")))

@@ -1,30 +1,8 @@
 //! A function: instructions in a flat array, linked into their order.
 
-use crate::uses::{NO_USE, UseLink};
-use crate::{Alu, Domain, LocationId, Op, Type};
-use gcnc_entity::entity;
+use crate::{Alu, Domain, LocationId, Op, Region, Type, Value};
+use gcnc_entity::EntityMap;
 use std::collections::BTreeMap;
-
-entity! {
-    /// An instruction, and the value that it gives.
-    pub struct Value
-}
-
-entity! {
-    /// An `if`, a block or a loop.
-    pub struct Region
-}
-
-impl Value {
-    /// The head of the instruction list, which is also its end. It stands for "no value" in side tables.
-    pub const NONE: Self = Self(0);
-
-    /// `None` for [`Self::NONE`].
-    #[inline]
-    pub fn some(self) -> Option<Self> {
-        (self != Self::NONE).then_some(self)
-    }
-}
 
 /// The markers of a region, and its ways out.
 ///
@@ -60,7 +38,7 @@ pub enum Unrolling {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Inst {
+pub(crate) struct InstData {
     pub op: Op,
     pub ty: Type,
     pub first_operand: u32,
@@ -73,6 +51,17 @@ pub(crate) struct Inst {
     pub precise: bool,
 }
 
+/// Ends a use list. It is past the end of every table.
+pub(crate) const NO_USE: u32 = u32::MAX;
+
+/// One link of a use list.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct UseLink {
+    pub user: Value,
+    pub previous: u32,
+    pub next: u32,
+}
+
 /// A function.
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -82,12 +71,12 @@ pub struct Function {
     pub parameters: Vec<Type>,
     /// The type of its result.
     pub result: Type,
-    pub(crate) insts: Vec<Inst>,
+    pub(crate) insts: EntityMap<Value, InstData>,
     /// Each instruction's operands, then its hidden one.
     pub(crate) operands: Vec<Value>,
     /// The use lists; parallel to `operands`.
     pub(crate) links: Vec<UseLink>,
-    regions: Vec<RegionData>,
+    regions: EntityMap<Region, RegionData>,
     /// Few values have names.
     names: BTreeMap<Value, String>,
 }
@@ -98,10 +87,10 @@ impl Default for Function {
             name: String::new(),
             parameters: Vec::new(),
             result: Type::VOID,
-            insts: Vec::new(),
+            insts: EntityMap::default(),
             operands: Vec::new(),
             links: Vec::new(),
-            regions: Vec::new(),
+            regions: EntityMap::default(),
             names: BTreeMap::new(),
         };
         function.clear();
@@ -138,36 +127,36 @@ impl Function {
     /// What a value does.
     #[inline(always)]
     pub fn op(&self, value: Value) -> Op {
-        self.insts[value.index()].op
+        self.insts[value].op
     }
 
     /// What every value does, whether it stands in the list or not.
     pub fn all_ops(&self) -> impl Iterator<Item = Op> {
-        self.insts.iter().map(|inst| inst.op)
+        self.insts.values().iter().map(|inst| inst.op)
     }
 
     /// Changes what a value does, and keeps its operands.
     pub fn set_op(&mut self, value: Value, op: Op) {
-        self.insts[value.index()].op = op;
+        self.insts[value].op = op;
     }
 
     /// A value's type.
     #[inline(always)]
     pub fn ty(&self, value: Value) -> Type {
-        self.insts[value.index()].ty
+        self.insts[value].ty
     }
 
     /// A value's ordinary operands.
     #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
-        let inst = &self.insts[value.index()];
+        let inst = &self.insts[value];
         &self.operands[inst.first_operand as usize..][..inst.operand_count as usize]
     }
 
     /// A value's operands, then its hidden one.
     #[inline]
     pub fn all_operands(&self, value: Value) -> &[Value] {
-        let inst = &self.insts[value.index()];
+        let inst = &self.insts[value];
         &self.operands[inst.first_operand as usize..][..inst.operand_count as usize + usize::from(inst.has_hidden)]
     }
 
@@ -175,13 +164,13 @@ impl Function {
     #[inline(always)]
     pub fn operand(&self, value: Value, index: usize) -> Value {
         debug_assert!(index < self.operands(value).len());
-        self.operands[self.insts[value.index()].first_operand as usize + index]
+        self.operands[self.insts[value].first_operand as usize + index]
     }
 
     /// The last change of the memory, or of the active lanes, that a value depends on.
     #[inline]
     pub fn hidden_operand(&self, value: Value) -> Option<Value> {
-        let inst = &self.insts[value.index()];
+        let inst = &self.insts[value];
         inst.has_hidden.then(|| self.operands[(inst.first_operand + inst.operand_count) as usize])
     }
 
@@ -206,7 +195,7 @@ impl Function {
     /// A value's operands, if it is `alu`, which takes `N`.
     #[inline]
     pub fn matches<const N: usize>(&self, value: Value, alu: Alu) -> Option<[Value; N]> {
-        let inst = &self.insts[value.index()];
+        let inst = &self.insts[value];
         if !matches!(inst.op, Op::Alu(found) if found == alu) {
             return None;
         }
@@ -216,25 +205,25 @@ impl Function {
     /// Whether a value must be computed exactly as written.
     #[inline]
     pub fn is_precise(&self, value: Value) -> bool {
-        self.insts[value.index()].precise
+        self.insts[value].precise
     }
 
     /// Demands that a value be computed exactly as written.
     #[inline]
     pub fn make_precise(&mut self, value: Value) {
-        self.insts[value.index()].precise = true;
+        self.insts[value].precise = true;
     }
 
     /// Where in the source a value comes from.
     #[inline]
     pub fn location(&self, value: Value) -> LocationId {
-        self.insts[value.index()].location
+        self.insts[value].location
     }
 
     /// Says where in the source a value comes from.
     #[inline]
     pub fn set_location(&mut self, value: Value, location: LocationId) {
-        self.insts[value.index()].location = location;
+        self.insts[value].location = location;
     }
 
     /// A value's name.
@@ -251,31 +240,30 @@ impl Function {
     /// A region's markers.
     #[inline]
     pub fn region(&self, region: Region) -> &RegionData {
-        &self.regions[region.index()]
+        &self.regions[region]
     }
 
     /// A region's markers, to change.
     #[inline]
     pub fn region_mut(&mut self, region: Region) -> &mut RegionData {
-        &mut self.regions[region.index()]
+        &mut self.regions[region]
     }
 
     /// Adds a region that has no markers yet.
     pub fn add_region(&mut self) -> Region {
-        self.regions.push(RegionData::default());
-        Region::new(self.regions.len() - 1)
+        self.regions.push(RegionData::default())
     }
 
     /// The instruction after `value`. The first follows [`Value::NONE`], which follows the last.
     #[inline]
     pub fn next(&self, value: Value) -> Value {
-        self.insts[value.index()].next
+        self.insts[value].next
     }
 
     /// The instruction before `value`.
     #[inline]
     pub fn previous(&self, value: Value) -> Value {
-        self.insts[value.index()].previous
+        self.insts[value].previous
     }
 
     /// The instructions, in order.
@@ -302,8 +290,7 @@ impl Function {
     /// Makes an instruction that stands in no list yet. Nothing is checked or folded.
     #[inline(always)]
     pub fn create(&mut self, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> Value {
-        let value = Value::new(self.insts.len());
-        self.insts.push(Inst {
+        let value = self.insts.push(InstData {
             op,
             ty,
             first_operand: self.operands.len() as u32,
@@ -343,12 +330,12 @@ impl Function {
     pub fn remove(&mut self, value: Value) {
         self.join(self.previous(value), self.next(value));
         self.drop_operands(value);
-        self.insts[value.index()].op = Op::Nop;
+        self.insts[value].op = Op::Nop;
     }
 
     #[inline(always)]
     fn join(&mut self, first: Value, second: Value) {
-        self.insts[first.index()].next = second;
-        self.insts[second.index()].previous = first;
+        self.insts[first].next = second;
+        self.insts[second].previous = first;
     }
 }

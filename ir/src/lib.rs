@@ -4,25 +4,28 @@
 //! [`Builder`] is the way to make one: it folds, simplifies and numbers values, and puts variables into SSA form.
 
 pub mod builder;
+mod diagnose;
+pub mod expand;
 pub mod fold;
 mod function;
+mod ids;
 pub mod limits;
 mod module;
 mod op;
 mod rewrite;
+mod stage;
 pub mod text;
 pub mod types;
 mod uses;
 mod verify;
 
 pub use builder::{BuildError, Builder, Label, Variable};
-pub use function::{Function, Region, RegionData, Unrolling, Value};
-pub use module::{
-    FloatControls, FunctionId, Location, LocationId, Modes, Module, Resource, ResourceId, ResourceKind, Stage,
-    VaryingName,
-};
+pub use diagnose::{VerifyError, verify};
+pub use function::{Function, RegionData, Unrolling};
+pub use ids::{FunctionId, LocationId, Region, ResourceId, Value};
+pub use module::{FloatControls, Location, Modes, Module, Resource, ResourceKind, VaryingName};
 pub use op::*;
 pub use rewrite::{Order, Slot, SlotRole};
-pub use types::Type;
+pub use stage::Stage;
+pub use types::{Dim, Type};
 pub use uses::Use;
-pub use verify::{VerifyError, verify};

@@ -17,3 +17,17 @@ pub const MAX_LOCATIONS: u8 = 32;
 
 /// The most 32-bit elements in one private array.
 pub const MAX_ARRAY_ELEMENTS: u32 = 65_536;
+
+/// The fewest lanes that a subgroup may have.
+pub const MIN_SUBGROUP_SIZE: u32 = 32;
+
+/// The most lanes that a subgroup may have: a mask of lanes is an `i64`.
+pub const MAX_SUBGROUP_SIZE: u32 = 64;
+
+/// Whether a subgroup may have this many lanes.
+pub fn is_subgroup_size(lanes: u32) -> bool {
+    lanes.is_power_of_two() && (MIN_SUBGROUP_SIZE..=MAX_SUBGROUP_SIZE).contains(&lanes)
+}
+
+/// The most samples in a pixel. A driver's table of positions has room for as many.
+pub const MAX_SAMPLES: u32 = 16;

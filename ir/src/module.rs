@@ -1,22 +1,7 @@
 //! A shader: its functions, and what it declares apart from them.
 
-use crate::{Function, Type};
-use gcnc_entity::entity;
-
-entity! {
-    /// An index into [`Module::functions`].
-    pub struct FunctionId
-}
-
-entity! {
-    /// An index into [`Module::resources`].
-    pub struct ResourceId
-}
-
-entity! {
-    /// One more than an index into [`Module::locations`]. The default is no location.
-    pub struct LocationId
-}
+use crate::{Function, FunctionId, LocationId, ResourceId, Stage, Type};
+use gcnc_entity::EntityMap;
 
 /// A shader.
 #[derive(Clone, Debug, Default)]
@@ -24,11 +9,13 @@ pub struct Module {
     /// The stage that it runs in.
     pub stage: Stage,
     /// The entry point, then the functions that it calls. A function calls only later ones.
-    pub functions: Vec<Function>,
+    pub functions: EntityMap<FunctionId, Function>,
     /// The descriptors that it may use.
-    pub resources: Vec<Resource>,
+    pub resources: EntityMap<ResourceId, Resource>,
     /// The size of a compute shader's work group.
     pub workgroup_size: [u32; 3],
+    /// How many lanes it assumes a subgroup to have; `None` if it is right for any number.
+    pub subgroup_size: Option<u32>,
     /// The size of a compute shader's shared memory.
     pub shared_bytes: u32,
     /// The size of the push constants.
@@ -52,6 +39,18 @@ pub struct Module {
 }
 
 impl Module {
+    /// The entry point's function.
+    #[inline]
+    pub fn entry(&self) -> &Function {
+        &self.functions[FunctionId::ENTRY]
+    }
+
+    /// The same, to change.
+    #[inline]
+    pub fn entry_mut(&mut self) -> &mut Function {
+        &mut self.functions[FunctionId::ENTRY]
+    }
+
     /// Adds a location.
     pub fn add_location(&mut self, location: Location) -> LocationId {
         if self.locations.last() != Some(&location) {
@@ -64,18 +63,6 @@ impl Module {
     pub fn location(&self, id: LocationId) -> Option<Location> {
         self.locations.get(id.index().checked_sub(1)?).copied()
     }
-}
-
-/// A pipeline stage.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Stage {
-    /// Runs for each vertex.
-    Vertex,
-    /// Runs for each pixel or sample.
-    Fragment,
-    /// Runs in work groups.
-    #[default]
-    Compute,
 }
 
 /// The name by which the varying at a location is matched with the other stage's.

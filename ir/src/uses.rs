@@ -1,15 +1,7 @@
 //! Use lists: doubly linked through the flat operand array, so that a change costs only the uses that it touches.
 
+use crate::function::{NO_USE, UseLink};
 use crate::{Function, Value};
-
-pub(crate) const NO_USE: u32 = u32::MAX;
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct UseLink {
-    pub user: Value,
-    pub previous: u32,
-    pub next: u32,
-}
 
 /// One use of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,10 +16,10 @@ impl Function {
     /// Every use of a value, hidden ones included; the newest first.
     #[inline]
     pub fn uses(&self, value: Value) -> impl Iterator<Item = Use> + '_ {
-        let mut slot = self.insts[value.index()].first_use;
+        let mut slot = self.insts[value].first_use;
         std::iter::from_fn(move || {
             let link = self.links.get(slot as usize)?;
-            let index = (slot - self.insts[link.user.index()].first_operand) as usize;
+            let index = (slot - self.insts[link.user].first_operand) as usize;
             slot = link.next;
             Some(Use { user: link.user, index })
         })
@@ -44,26 +36,26 @@ impl Function {
     /// Whether anything uses a value.
     #[inline]
     pub fn is_used(&self, value: Value) -> bool {
-        self.insts[value.index()].first_use != NO_USE
+        self.insts[value].first_use != NO_USE
     }
 
     /// The user of a value that is used exactly once.
     #[inline]
     pub fn only_user(&self, value: Value) -> Option<Value> {
-        let link = self.links.get(self.insts[value.index()].first_use as usize)?;
+        let link = self.links.get(self.insts[value].first_use as usize)?;
         (link.next == NO_USE).then_some(link.user)
     }
 
     /// Replaces one of [`Self::all_operands`].
     pub fn set_operand(&mut self, user: Value, index: usize, operand: Value) {
         debug_assert!(index < self.all_operands(user).len());
-        self.retarget(self.insts[user.index()].first_operand + index as u32, operand);
+        self.retarget(self.insts[user].first_operand + index as u32, operand);
     }
 
     /// Makes every user of `old` use `new` instead.
     pub fn replace_all_uses_with(&mut self, old: Value, new: Value) {
         while old != new && self.is_used(old) {
-            self.retarget(self.insts[old.index()].first_use, new);
+            self.retarget(self.insts[old].first_use, new);
         }
     }
 
@@ -86,7 +78,7 @@ impl Function {
 
     #[inline]
     pub(crate) fn drop_operands(&mut self, user: Value) {
-        let inst = &mut self.insts[user.index()];
+        let inst = &mut self.insts[user];
         let slots = inst.first_operand..inst.first_operand + inst.operand_count + u32::from(inst.has_hidden);
         (inst.operand_count, inst.has_hidden) = (0, false);
         for slot in slots {
@@ -105,7 +97,7 @@ impl Function {
     /// Returns the use that was first.
     #[inline]
     fn make_first_use(&mut self, value: Value, slot: u32) -> u32 {
-        let next = std::mem::replace(&mut self.insts[value.index()].first_use, slot);
+        let next = std::mem::replace(&mut self.insts[value].first_use, slot);
         if let Some(link) = self.links.get_mut(next as usize) {
             link.previous = slot;
         }
@@ -117,7 +109,7 @@ impl Function {
         let UseLink { previous, next, .. } = self.links[slot as usize];
         match self.links.get_mut(previous as usize) {
             Some(link) => link.next = next,
-            None => self.insts[self.operands[slot as usize].index()].first_use = next,
+            None => self.insts[self.operands[slot as usize]].first_use = next,
         }
         if let Some(link) = self.links.get_mut(next as usize) {
             link.previous = previous;

@@ -218,7 +218,7 @@ fn describe(
     }
     let shader = &mut info.shader;
     (shader.version, shader.revision) = (INFO_VERSION, INFO_REVISION);
-    shader.entry.clone_from(&module.functions[0].name);
+    shader.entry.clone_from(&module.entry().name);
     shader.push_constant_bytes = module.push_constant_bytes;
     shader.lds_bytes = if needs.has_shared { module.shared_bytes } else { 0 };
     (shader.stage, shader.workgroup_size) = match module.stage {

@@ -76,7 +76,7 @@ struct Lower<'a> {
 
 /// Lowers the entry point, which calls nothing.
 pub fn lower(module: &mut Module, builder: &mut Builder, target: Target) -> Result<(), BuildError> {
-    builder.edit(module.functions.swap_remove(0), module.float_controls);
+    builder.edit_entry(module);
     let Module { stage, float_controls: controls, push_constant_bytes, .. } = *module;
     let mut lower = Lower { builder, target, stage, controls, push_constant_bytes };
     let mut value = lower.function().next(Value::NONE);
@@ -93,7 +93,7 @@ pub fn lower(module: &mut Module, builder: &mut Builder, target: Target) -> Resu
         lower.builder.step_over(op);
         value = next;
     }
-    module.functions.push(builder.finish()?);
+    builder.finish_entry(module)?;
     Ok(())
 }
 

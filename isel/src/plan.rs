@@ -51,13 +51,13 @@ impl Plan {
     /// Begins the plan, and moves what derivatives need out of divergent branches.
     pub fn analyse(&mut self, module: &mut Module, target: Target) {
         self.find_shape(module, target);
-        if self.quad_addresses.run(&mut module.functions[0], &self.outline, &self.uniformity) {
+        if self.quad_addresses.run(module.entry_mut(), &self.outline, &self.uniformity) {
             self.find_shape(module, target);
         }
     }
 
     fn find_shape(&mut self, module: &Module, target: Target) {
-        let (Self { outline, uniformity, .. }, function) = (self, &module.functions[0]);
+        let (Self { outline, uniformity, .. }, function) = (self, module.entry());
         outline.run(module);
         let sees_changes = outline.needs.writes_device || outline.needs.acquires;
         uniformity.run(function, &outline.order, |value, operands| {
@@ -69,8 +69,8 @@ impl Plan {
     /// Completes the plan.
     pub fn run(&mut self, module: &Module, pipeline: &Pipeline, target: Target, interface: &Interface) {
         let Self { outline, uniformity, ranges, accesses, needed, recipes, .. } = self;
-        let function = &module.functions[0];
-        ranges.run(function, &outline.order, module.workgroup_size);
+        let function = module.entry();
+        ranges.run(module, &outline.order);
         let facts = Facts { function, target, controls: module.float_controls, outline, uniformity, ranges };
         accesses.run(facts, module, pipeline, interface);
         combine::run(facts, accesses, needed, recipes);
@@ -78,7 +78,7 @@ impl Plan {
 
     pub fn facts<'a>(&'a self, module: &'a Module, target: Target) -> Facts<'a> {
         let Self { outline, uniformity, ranges, .. } = self;
-        Facts { function: &module.functions[0], target, controls: module.float_controls, outline, uniformity, ranges }
+        Facts { function: module.entry(), target, controls: module.float_controls, outline, uniformity, ranges }
     }
 }
 

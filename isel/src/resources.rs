@@ -8,11 +8,11 @@ use smallvec::SmallVec;
 
 /// Checks all that the entry point, which calls nothing, may do with each resource.
 pub fn check_resource_uses(module: &Module) -> Result<(), Error> {
-    let (function, mut seen) = (&module.functions[0], FxHashSet::default());
+    let (function, mut seen) = (module.entry(), FxHashSet::default());
     let mut handles = SmallVec::<[_; 4]>::new();
     for value in function.instructions() {
         let Op::Resource(id) = function.op(value) else { continue };
-        let Resource { set, binding, kind, .. } = module.resources[id.index()];
+        let Resource { set, binding, kind, .. } = module.resources[id];
         handles.push(value);
         while let Some(handle) = handles.pop() {
             for user in function.users(handle) {

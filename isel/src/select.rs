@@ -83,7 +83,7 @@ pub fn run(
     buffers: &mut Buffers,
     out: &mut MachineFunction,
 ) -> Result<(), Error> {
-    let function = &module.functions[0];
+    let function = module.entry();
     let Buffers { locations, open, depths } = buffers;
     reset(locations, function.value_count(), Location::NOWHERE);
     reset(depths, function.region_count(), 0);

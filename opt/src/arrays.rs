@@ -1,12 +1,19 @@
-//! Chooses what becomes of each private array, and builds the accesses to those that become variables.
+//! Array promotion: chooses what becomes of each private array, and builds the accesses to those that become
+//! variables.
 
-use crate::views::View;
-use gcnc_ir::{Alu, ArrayAccess, Builder, Function, Module, Op, SlotRole, Type, Value, Variable};
-
+use crate::indices::{choice_count, unclamped};
+use crate::views::MemoryView;
+use gcnc_entity::{EntityMap, entity};
+use gcnc_ir::{
+    Alu, ArrayAccess, BuildError, Builder, Function, FunctionId, Module, Op, SlotRole, Type, Value, Variable,
+};
 use smallvec::SmallVec;
 
 /// The most elements that one dynamic access may choose among with selects. Larger arrays live in scratch.
 const MAX_CHOICES: u32 = 64;
+
+/// The longest array that becomes selects: each choice may be a vector of four.
+const MAX_SELECTED_WORDS: u32 = 4 * MAX_CHOICES;
 
 /// A constant array with so few choices is cheaper as selects than as a load.
 const MAX_CONSTANT_CHOICES: u32 = 4;
@@ -17,42 +24,47 @@ const MAX_SELECTS_OF_A_COPY: u32 = 8;
 /// The most words in all constant tables.
 const MAX_TABLE_WORDS: usize = 1 << 20;
 
+entity! {
+    /// An index into [`ArrayPromotions::views`].
+    pub struct ViewId
+}
+
 /// What an array becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum Promotion {
     /// One variable for each element.
     Variables,
     /// The table that starts at this word. Its stores are dropped.
     Table(u32),
-    /// The memory that it is a copy of, by its number in the plan. Its stores are dropped.
-    View(usize),
+    /// The memory that it is a copy of. Its stores are dropped.
+    View(ViewId),
 }
 
 /// The arrays that change, in the order of their values.
 #[derive(Debug, Default)]
-pub struct ArrayPlan {
-    fates: Vec<(Value, Fate)>,
-    pub views: Vec<View>,
+pub struct ArrayPromotions {
+    promotions: Vec<(Value, Promotion)>,
+    pub views: EntityMap<ViewId, MemoryView>,
 }
 
-impl ArrayPlan {
+impl ArrayPromotions {
     pub fn clear(&mut self) {
-        self.fates.clear();
+        self.promotions.clear();
         self.views.clear();
     }
 
-    /// Makes variables of an array that is newer than any in the plan, and whose indices are constant.
+    /// Makes variables of an array that is newer than any so far, and whose indices are constant.
     pub fn promote(&mut self, array: Value) {
-        self.fates.push((array, Fate::Variables));
+        self.promotions.push((array, Promotion::Variables));
     }
 
-    pub fn fate(&self, array: Value) -> Option<Fate> {
-        self.fates.binary_search_by_key(&array, |entry| entry.0).ok().map(|index| self.fates[index].1)
+    pub fn of(&self, array: Value) -> Option<Promotion> {
+        self.promotions.binary_search_by_key(&array, |entry| entry.0).ok().map(|index| self.promotions[index].1)
     }
 
     /// Returns whether any array changes. Selects are chosen only if the indices are `settled`.
     pub fn choose(&mut self, module: &mut Module, settled: bool) -> bool {
-        let function = &module.functions[0];
+        let function = &module.functions[FunctionId::ENTRY];
         for array in (0..function.value_count()).map(Value::new) {
             let (Op::Array(len), true) = (function.op(array), function.is_used(array)) else { continue };
             let (mut choices, mut is_read) = (1, false);
@@ -63,37 +75,26 @@ impl ArrayPlan {
                 is_read |= function.role(found.user, found.index) == SlotRole::Read;
             }
             let start = module.table_words.len();
-            let fate = if choices == 1 {
-                Fate::Variables
+            let promotion = if choices == 1 {
+                Promotion::Variables
             } else if !is_read {
-                Fate::Table(0)
+                // Nothing reads it, so any table will do: that drops the stores.
+                Promotion::Table(0)
             } else if choices > MAX_CONSTANT_CHOICES && append_table(function, array, len, &mut module.table_words) {
-                Fate::Table(start as u32)
-            } else if let Some(view) = View::find(function, array, len).filter(|_| choices > MAX_SELECTS_OF_A_COPY) {
-                self.views.push(view);
-                Fate::View(self.views.len() - 1)
-            } else if settled && choices <= MAX_CHOICES && len <= 4 * MAX_CHOICES {
-                Fate::Variables
+                Promotion::Table(start as u32)
+            } else if let Some(view) =
+                MemoryView::find(function, array, len).filter(|_| choices > MAX_SELECTS_OF_A_COPY)
+            {
+                Promotion::View(self.views.push(view))
+            } else if settled && choices <= MAX_CHOICES && len <= MAX_SELECTED_WORDS {
+                Promotion::Variables
             } else {
                 continue;
             };
-            self.fates.push((array, fate));
+            self.promotions.push((array, promotion));
         }
-        !self.fates.is_empty()
+        !self.promotions.is_empty()
     }
-}
-
-/// An index without its clamp, and the largest that it can be.
-fn unclamped(function: &Function, index: Value) -> (Value, u32) {
-    let clamp =
-        function.matches(index, Alu::UMin).and_then(|[inner, limit]| Some((inner, function.constant(limit)? as u32)));
-    clamp.unwrap_or((index, u32::MAX))
-}
-
-/// How many elements an access can mean.
-pub fn choice_count(function: &Function, element: ArrayAccess, index: Value, len: u32) -> u32 {
-    let last = len.saturating_sub(element.first.saturating_add(1)).checked_div(element.stride).unwrap_or(0);
-    last.min(unclamped(function, index).1) + 1
 }
 
 /// If each element only ever holds one constant, appends those to `words`. Reading before a store is undefined anyway.
@@ -113,6 +114,7 @@ fn append_table(function: &Function, array: Value, len: u32, words: &mut Vec<u32
     table.resize(len as usize, None);
     let fits = words.len() + table.len() <= MAX_TABLE_WORDS;
     if fits {
+        // An element that is never stored is undefined.
         words.extend(table.iter().map(|word| word.unwrap_or(0) as u32));
     }
     fits
@@ -120,14 +122,14 @@ fn append_table(function: &Function, array: Value, len: u32, words: &mut Vec<u32
 
 /// An array that has become variables.
 #[derive(Clone, Copy, Debug)]
-pub struct Promoted {
+pub struct PromotedArray {
     first: Variable,
     len: u32,
     /// Where the latest table of its constants starts.
     table: Option<usize>,
 }
 
-impl Promoted {
+impl PromotedArray {
     pub fn new(builder: &mut Builder, len: u32) -> Self {
         Self { first: builder.declare_global(len), len, table: None }
     }
@@ -155,7 +157,10 @@ impl Promoted {
             let value = builder.read(self.first.offset(word), Type::I32);
             result = Some(result.map_or(value, |other| select_if_equal(builder, index, choice, value, other)));
         }
-        result.unwrap_or_else(|| builder.undef(Type::I32))
+        result.unwrap_or_else(|| {
+            builder.fail(BuildError::Internal("an access to an array can mean no element"));
+            Value::NONE
+        })
     }
 
     /// A table in which the chosen elements are as they are now, if all of them are constant.
@@ -171,6 +176,7 @@ impl Promoted {
             self.table.filter(|start| wanted.iter().all(|&(word, bits)| tables[start + word as usize] == bits));
         if self.table.is_none() && tables.len() + self.len as usize <= MAX_TABLE_WORDS {
             self.table = Some(tables.len());
+            // No choice reads the elements that are not constant.
             tables.extend((0..self.len).map(|word| constant(word).unwrap_or(0)));
         }
         self.table

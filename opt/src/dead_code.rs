@@ -1,13 +1,15 @@
 //! Removes what cannot reach a side effect: unused values, cycles of phis, and regions that hold nothing else.
 //!
 //! A region is live if it holds a live instruction or has a live result, and then so is each break that leaves it. A
-//! loop is taken to end, unless no break leaves it.
+//! loop is taken to end, unless no break leaves it. This is the mark and sweep of Cytron et al., "Efficiently
+//! Computing Static Single Assignment Form and the Control Dependence Graph" (1991), with regions for control
+//! dependence.
 
-use crate::reset;
+use gcnc_entity::EntityMap;
 use gcnc_ir::{Function, Op, Type, Value};
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Mark {
+struct Liveness {
     /// The marker that opens the region around the value; for a result, the region that gives it.
     owner: Value,
     /// For a region's marker, the last break that leaves it; for a break, the one before.
@@ -18,7 +20,7 @@ struct Mark {
 /// The pass's buffers.
 #[derive(Debug, Default)]
 pub struct DeadCode {
-    marks: Vec<Mark>,
+    marks: EntityMap<Value, Liveness>,
     pending: Vec<Value>,
     order: Vec<Value>,
     /// The stores to shared memory, until something is found to read it.
@@ -30,11 +32,12 @@ impl DeadCode {
     pub fn run(&mut self, function: &mut Function) {
         self.find_roots(function);
         while let Some(value) = self.pending.pop() {
-            let Mark { owner, mut earlier_break, .. } = self.marks[value.index()];
+            let Liveness { owner, mut earlier_break, .. } = self.marks[value];
             self.keep(owner);
             for &operand in function.all_operands(value) {
                 self.keep(operand);
             }
+            // Only the shader itself can see shared memory, so one live read is what makes the stores to it live.
             if matches!(function.op(value), Op::Load(_) | Op::Atomic(..)) && function.first_type(value) == Type::SHARED
             {
                 while let Some(store) = self.shared_stores.pop() {
@@ -43,11 +46,13 @@ impl DeadCode {
             }
             if let Op::If(region) | Op::Block(region) | Op::Loop(region) = function.op(value) {
                 let data = function.region(region);
-                self.marks[data.end.index()].is_live = true;
-                self.marks[data.otherwise.unwrap_or_default().index()].is_live = true;
+                self.marks[data.end].is_live = true;
+                if let Some(otherwise) = data.otherwise {
+                    self.marks[otherwise].is_live = true;
+                }
                 while earlier_break != Value::NONE {
                     self.keep(earlier_break);
-                    earlier_break = self.marks[earlier_break.index()].earlier_break;
+                    earlier_break = self.marks[earlier_break].earlier_break;
                 }
             }
         }
@@ -55,27 +60,28 @@ impl DeadCode {
     }
 
     fn find_roots(&mut self, function: &Function) {
-        reset(&mut self.marks, function.value_count(), Mark::default());
-        self.marks[Value::NONE.index()].is_live = true;
+        self.marks.reset(function.value_count(), Liveness::default());
+        self.marks[Value::NONE].is_live = true;
         self.order.clear();
         self.shared_stores.clear();
         let (mut open, mut phi_owner) = (Value::NONE, Value::NONE);
         for value in function.instructions() {
             self.order.push(value);
-            self.marks[value.index()].owner = open;
+            self.marks[value].owner = open;
             match function.op(value) {
+                // The commonest case comes first.
                 Op::Alu(_) => {}
-                Op::Phi => self.marks[value.index()].owner = phi_owner,
+                Op::Phi => self.marks[value].owner = phi_owner,
                 op @ (Op::If(region) | Op::Block(region) | Op::Loop(region)) => {
                     (open, phi_owner) = (value, value);
                     if op == Op::Loop(region) && function.region(region).breaks == 0 {
                         self.keep(value);
                     }
                 }
-                Op::End(_) => (open, phi_owner) = (self.marks[open.index()].owner, open),
+                Op::End(_) => (open, phi_owner) = (self.marks[open].owner, open),
                 Op::Break(region, _) => {
-                    let last = &mut self.marks[function.region(region).begin.index()].earlier_break;
-                    self.marks[value.index()].earlier_break = std::mem::replace(last, value);
+                    let last = &mut self.marks[function.region(region).begin].earlier_break;
+                    self.marks[value].earlier_break = std::mem::replace(last, value);
                 }
                 Op::Store(_) if function.first_type(value) == Type::SHARED => self.shared_stores.push(value),
                 op if op.has_side_effects() => self.keep(value),
@@ -86,14 +92,14 @@ impl DeadCode {
 
     #[inline]
     fn keep(&mut self, value: Value) {
-        if !std::mem::replace(&mut self.marks[value.index()].is_live, true) {
+        if !std::mem::replace(&mut self.marks[value].is_live, true) {
             self.pending.push(value);
         }
     }
 
     fn sweep(&mut self, function: &mut Function) {
         for &value in &self.order {
-            if !self.marks[value.index()].is_live {
+            if !self.marks[value].is_live {
                 function.remove(value);
             } else if let Op::End(region) = function.op(value)
                 && let Some(otherwise) = function.region(region).otherwise

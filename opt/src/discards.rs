@@ -6,26 +6,27 @@
 //!
 //! - discarded pixels take no part in votes;
 //! - they use the address or the descriptor index of a pixel of their quad that was not discarded;
-//! - they are ended after [`MAX_ROUNDS`] rounds of loops, since only the discard may have ended a loop.
+//! - they are ended after [`MAX_ITERATIONS`] iterations of loops, since only the discard may have ended a loop.
 //!
 //! The flag is kept in a private array, which the caller then promotes.
 
-use crate::{Divergence, Uniformity};
+use crate::uniformity::{Divergence, Uniformity};
 use gcnc_ir::{Alu, ArrayAccess, Builder, Builtin, Function, Module, Op, Stage, TextureMode, Type, Value, fold};
 use smallvec::SmallVec;
 
-/// How many rounds of divergent loops a discarded pixel takes part in.
-const MAX_ROUNDS: u32 = 1024;
+/// How many iterations of divergent loops a discarded pixel takes part in.
+const MAX_ITERATIONS: u32 = 1024;
 
-/// The elements of the array: 1 if the pixel was discarded, and its rounds since.
+/// The elements of the array: 1 if the pixel was discarded, and its iterations since.
 const FLAG: ArrayAccess = ArrayAccess { first: 0, stride: 0 };
-const ROUNDS: ArrayAccess = ArrayAccess { first: 1, stride: 0 };
+const ITERATIONS: ArrayAccess = ArrayAccess { first: 1, stride: 0 };
+const STATE_WORDS: u32 = 2;
 
 const QUAD_LANES: u8 = 4;
 
 /// The instructions that discarded pixels must go on through.
 #[derive(Debug)]
-pub struct Span {
+pub struct HelperRange {
     order: Vec<Value>,
     /// The first discard, or the outermost loop around it.
     start: usize,
@@ -35,10 +36,10 @@ pub struct Span {
     end: usize,
 }
 
-impl Span {
+impl HelperRange {
     /// `None` unless discarded pixels are needed as helpers and would meet something that needs a guard.
     pub fn find(module: &Module) -> Option<Self> {
-        let function = &module.functions[0];
+        let function = module.entry();
         if module.stage != Stage::Fragment || !function.all_ops().any(|op| matches!(op, Op::Discard)) {
             return None;
         }
@@ -75,12 +76,12 @@ impl Span {
     pub fn guard(&self, module: &Module, builder: &mut Builder) -> Value {
         let mut uniformity = Uniformity::default();
         uniformity.run(builder.function(), &self.order, |_, _| false);
-        let state = builder.instruction(Op::Array(2), Type::ARRAY, &[]);
+        let state = builder.instruction(Op::Array(STATE_WORDS), Type::ARRAY, &[]);
         let mut guards = Guards { builder, uniformity: &uniformity, state, borrowed: SmallVec::new() };
         guards.move_before(self.order[0]);
         let zero = guards.builder.i32(0);
         guards.store(FLAG, zero);
-        guards.store(ROUNDS, zero);
+        guards.store(ITERATIONS, zero);
 
         let mut divergent_depth = 0;
         for (position, &value) in self.order[..self.end].iter().enumerate() {
@@ -103,6 +104,7 @@ impl Span {
         }
         let function = guards.builder.function();
         let mut after = self.order[self.end..].iter().copied();
+        // With nothing after the range, this is the end of the function.
         guards.move_before(after.find(|&value| function.op(value) != Op::Phi).unwrap_or(Value::NONE));
         let is_discarded = guards.is_discarded();
         guards.end_where(is_discarded);
@@ -115,7 +117,7 @@ fn is_vote(op: Op) -> bool {
 }
 
 fn may_hang_or_fault(module: &Module, value: Value) -> bool {
-    let function = &module.functions[0];
+    let function = module.entry();
     may_be_loop(function, value) || has_unchecked_address(module, function, value)
 }
 
@@ -136,7 +138,7 @@ fn has_unchecked_address(module: &Module, function: &Function, value: Value) -> 
     match (function.op(value), function.first_type(value)) {
         (Op::Load(_), Type::I64) => true,
         (Op::Load(_), Type::PUSH_CONSTANTS) => !is_constant(1),
-        (Op::Resource(resource), _) => !is_constant(0) || module.resources[resource.index()].count == 0,
+        (Op::Resource(resource), _) => !is_constant(0) || module.resources[resource].count == 0,
         _ => false,
     }
 }
@@ -194,7 +196,7 @@ impl Guards<'_> {
     fn guard(&mut self, module: &Module, value: Value, may_be_alone: bool) {
         let function = self.builder.function();
         match function.op(value) {
-            Op::Loop(_) if may_be_alone => self.limit_rounds(value),
+            Op::Loop(_) if may_be_alone => self.limit_iterations(value),
             Op::Ballot => self.replace_discarded(value, 0),
             Op::Reduce(reduction) => self.replace_discarded(value, fold::identity(reduction.op, function.ty(value))),
             Op::ReadFirst => self.read_first_kept(value, may_be_alone),
@@ -203,14 +205,14 @@ impl Guards<'_> {
         }
     }
 
-    fn limit_rounds(&mut self, header: Value) {
+    fn limit_iterations(&mut self, header: Value) {
         let function = self.builder.function();
         self.move_before(function.next(function.phis(header).last().unwrap_or(header)));
-        let (flag, rounds) = (self.load(FLAG), self.load(ROUNDS));
-        let rounds = self.builder.iadd(rounds, flag);
-        self.store(ROUNDS, rounds);
-        let limit = self.builder.i32(MAX_ROUNDS);
-        let is_past = self.builder.alu(Alu::ULt, &[limit, rounds]);
+        let (flag, iterations) = (self.load(FLAG), self.load(ITERATIONS));
+        let iterations = self.builder.iadd(iterations, flag);
+        self.store(ITERATIONS, iterations);
+        let limit = self.builder.i32(MAX_ITERATIONS);
+        let is_past = self.builder.alu(Alu::ULt, &[limit, iterations]);
         self.end_where(is_past);
     }
 

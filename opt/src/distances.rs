@@ -2,13 +2,13 @@
 //!
 //! In the IR they follow the shader's own clip distances, and the two stages may have different numbers of those.
 
-use gcnc_ir::{Channel, Module, Op, Port, Stage, Value};
+use gcnc_ir::{Channel, IoSlot, Module, Op, Stage, Value};
 
 const MAX_DISTANCES: u8 = 8;
 
 /// Moves the cull distances to where both stages look for them.
 ///
-/// If the vertex shader's number of clip distances is known, that is behind those. Otherwise they travel in ports of
+/// If the vertex shader's number of clip distances is known, that is behind those. Otherwise they travel in slots of
 /// their own, which a vertex shader fills as well as those that the clipper reads.
 pub fn place_cull_distances(module: &mut Module, vertex_clip_distances: Option<u8>) {
     let (first, stage) = (module.clip_distances, module.stage);
@@ -17,14 +17,14 @@ pub fn place_cull_distances(module: &mut Module, vertex_clip_distances: Option<u
         return;
     }
     let moved = |channel: Channel| {
-        let Port::Distances(half) = channel.port else { return None };
+        let IoSlot::Distances(half) = channel.slot else { return None };
         let cull = (4 * half + channel.component).checked_sub(first)?;
         Some(match vertex_clip_distances.map(|clip| clip + cull) {
-            Some(index @ ..MAX_DISTANCES) => Port::Distances(index / 4).channel(index % 4),
-            _ => Port::CullDistances(cull / 4).channel(cull % 4),
+            Some(index @ ..MAX_DISTANCES) => IoSlot::Distances(index / 4).channel(index % 4),
+            _ => IoSlot::CullDistances(cull / 4).channel(cull % 4),
         })
     };
-    let function = &mut module.functions[0];
+    let function = module.entry_mut();
     for value in function.instructions().collect::<Vec<Value>>() {
         let mut op = function.op(value);
         if let Op::Output(channel) = op

@@ -7,12 +7,13 @@ mod arrays;
 mod dead_code;
 mod discards;
 mod distances;
-mod flatten;
+mod if_conversion;
+mod indices;
+mod loop_analysis;
 mod ranges;
 mod replay;
 mod reroll;
-mod survey;
-mod trips;
+mod trip_count;
 mod uniformity;
 mod varyings;
 mod views;
@@ -23,19 +24,21 @@ pub use ranges::{Range, Ranges};
 pub use uniformity::{Divergence, Uniformity};
 pub use varyings::link_varyings;
 
-use gcnc_ir::{BuildError, Builder, Function, Module};
+use arrays::ArrayPromotions;
+use gcnc_ir::{BuildError, Builder, Function, Module, Op};
+use loop_analysis::LoopAnalysis;
 use replay::Replay;
-use survey::Survey;
 
-/// How often a function is replayed at most. Each round can make more trip counts and indices constant.
-const MAX_ROUNDS: usize = 4;
+/// How often a function is replayed at most. Each replay can make more trip counts and indices constant.
+const MAX_REPLAYS: usize = 4;
 
 /// The passes, with the buffers that they keep between shaders.
 #[derive(Debug, Default)]
 pub struct Optimizer {
     /// The pass that removes unused code.
     pub dead_code: DeadCode,
-    survey: Survey,
+    loops: LoopAnalysis,
+    arrays: ArrayPromotions,
     replay: Replay,
     spare: Function,
 }
@@ -43,20 +46,24 @@ pub struct Optimizer {
 impl Optimizer {
     /// Leaves one function, with no calls, as the builder would have made it.
     pub fn inline(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
-        self.survey.clear();
+        self.forget_decisions();
         self.replay(module, builder)?;
-        module.functions.truncate(1);
+        module.functions.resize(1, Function::default());
         Ok(())
     }
 
     /// Unrolls short counted loops, and turns arrays into variables or constant tables where that pays.
     pub fn unroll_and_promote(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
-        for round in 1..=MAX_ROUNDS {
-            if !Survey::is_worthwhile(&module.functions[0]) {
+        for replay in 1..=MAX_REPLAYS {
+            if !module.entry().all_ops().any(|op| matches!(op, Op::Loop(_) | Op::Array(_))) {
                 break;
             }
-            self.dead_code.run(&mut module.functions[0]);
-            if !self.survey.run(module, round < MAX_ROUNDS) {
+            self.dead_code.run(module.entry_mut());
+            self.forget_decisions();
+            let unrolls = replay < MAX_REPLAYS && self.loops.run(module.entry(), module.float_controls);
+            // Unrolling may yet make an index constant.
+            let promotes = self.arrays.choose(module, !unrolls);
+            if !unrolls && !promotes {
                 break;
             }
             self.replay(module, builder)?;
@@ -64,50 +71,56 @@ impl Optimizer {
         Ok(())
     }
 
-    /// Turns small regions with breaks into selects.
-    pub fn flatten(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
-        if flatten::is_worthwhile(&module.functions[0]) {
-            builder.edit(module.functions.swap_remove(0), module.float_controls);
-            flatten::run(builder);
-            module.functions.push(builder.finish()?);
+    /// If-conversion: turns small regions with breaks into selects.
+    pub fn convert_ifs(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
+        if if_conversion::is_worthwhile(module.entry()) {
+            builder.edit_entry(module);
+            if_conversion::run(builder);
+            builder.finish_entry(module)?;
         }
         Ok(())
     }
 
     /// Turns the filling and the copying of large arrays into loops.
     pub fn reroll(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
-        if reroll::is_worthwhile(&module.functions[0]) {
-            builder.edit(module.functions.swap_remove(0), module.float_controls);
+        if reroll::is_worthwhile(module.entry()) {
+            builder.edit_entry(module);
             reroll::run(builder);
-            module.functions.push(builder.finish()?);
+            builder.finish_entry(module)?;
         }
         Ok(())
     }
 
     /// Lets discarded pixels go on as helpers through loops, votes and unchecked loads, if derivatives follow.
     pub fn keep_discarded_pixels(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
-        if discards::Span::find(module).is_none() {
+        if discards::HelperRange::find(module).is_none() {
             return Ok(());
         }
-        self.dead_code.run(&mut module.functions[0]);
-        let Some(span) = discards::Span::find(module) else { return Ok(()) };
-        builder.edit(module.functions.swap_remove(0), module.float_controls);
-        let state = span.guard(module, builder);
-        module.functions.push(builder.finish()?);
-        self.survey.clear();
-        self.survey.arrays.promote(state);
+        self.dead_code.run(module.entry_mut());
+        let Some(range) = discards::HelperRange::find(module) else { return Ok(()) };
+        builder.edit_entry(module);
+        let state = range.guard(module, builder);
+        builder.finish_entry(module)?;
+        self.forget_decisions();
+        self.arrays.promote(state);
         self.replay(module, builder)
+    }
+
+    fn forget_decisions(&mut self) {
+        self.loops.clear();
+        self.arrays.clear();
     }
 
     fn replay(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
         builder.start(std::mem::take(&mut self.spare), module.float_controls);
-        builder.expect_values(2 * module.functions[0].value_count());
+        builder.assume_subgroup_size(module.subgroup_size);
+        builder.expect_values(2 * module.entry().value_count());
         let mut table_words = std::mem::take(&mut module.table_words);
-        self.replay.run(module, &mut table_words, &self.survey, builder);
+        self.replay.run(module, &mut table_words, &self.loops, &self.arrays, builder);
         module.table_words = table_words;
         let mut function = builder.finish()?;
-        std::mem::swap(&mut function.name, &mut module.functions[0].name);
-        self.spare = std::mem::replace(&mut module.functions[0], function);
+        std::mem::swap(&mut function.name, &mut module.entry_mut().name);
+        self.spare = std::mem::replace(module.entry_mut(), function);
         Ok(())
     }
 }

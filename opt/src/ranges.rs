@@ -1,9 +1,16 @@
-//! Bounds each 32-bit integer from above, and finds its low zero bits, in one walk.
+//! Range analysis: bounds each 32-bit integer from above, and finds its low zero bits, in one walk.
 //!
 //! Selection uses this for 24-bit multiplies, for offsets that cannot wrap, and for wide LDS accesses.
 
-use crate::reset;
-use gcnc_ir::{Alu, Builtin, Function, Op, Type, Value};
+use gcnc_entity::EntityMap;
+use gcnc_ir::limits::{MAX_SAMPLES, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE};
+use gcnc_ir::{Alu, Builtin, Function, Module, Op, Type, Value};
+
+/// The most invocations in a work group.
+const MAX_INVOCATIONS: u32 = 1024;
+
+/// How many instructions after a loop's phis are searched for the break that bounds a counter.
+const EXIT_SEARCH_LEN: usize = 8;
 
 /// What is known about an integer, taken as unsigned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +50,7 @@ impl Range {
 
 /// The result of the analysis.
 #[derive(Debug, Default)]
-pub struct Ranges(Vec<Range>);
+pub struct Ranges(EntityMap<Value, Range>);
 
 impl Ranges {
     /// What is known about an `i32`.
@@ -51,13 +58,16 @@ impl Ranges {
     pub fn of(&self, function: &Function, value: Value) -> Range {
         match function.op(value) {
             Op::Const(bits) => Range { max: bits as u32, zeros: (bits as u32).trailing_zeros() },
-            _ => self.0[value.index()],
+            _ => self.0[value],
         }
     }
 
-    /// Analyses the instructions in `order`.
-    pub fn run(&mut self, function: &Function, order: &[Value], workgroup_size: [u32; 3]) {
-        reset(&mut self.0, function.value_count(), Range::ANY);
+    /// Analyses the entry point's instructions in `order`.
+    pub fn run(&mut self, module: &Module, order: &[Value]) {
+        let (function, workgroup_size) = (module.entry(), module.workgroup_size);
+        let [min_lanes, max_lanes] =
+            module.subgroup_size.map_or([MIN_SUBGROUP_SIZE, MAX_SUBGROUP_SIZE], |lanes| [lanes; 2]);
+        self.0.reset(function.value_count(), Range::ANY);
         let mut header = Value::NONE;
         for &value in order {
             let op = function.op(value);
@@ -67,11 +77,12 @@ impl Ranges {
             if function.ty(value) != Type::I32 {
                 continue;
             }
-            self.0[value.index()] = match op {
+            self.0[value] = match op {
                 Op::Alu(alu) => self.of_arithmetic(function, alu, function.operands(value)),
                 Op::Builtin(Builtin::LocalId(axis)) => Range::up_to(workgroup_size[axis as usize].saturating_sub(1)),
-                Op::Builtin(Builtin::LaneId) | Op::CountBelow => Range::up_to(63),
-                Op::Builtin(Builtin::SubgroupId | Builtin::SampleId) => Range::up_to(15),
+                Op::Builtin(Builtin::LaneId) | Op::CountBelow => Range::up_to(max_lanes - 1),
+                Op::Builtin(Builtin::SubgroupId) => Range::up_to(MAX_INVOCATIONS / min_lanes - 1),
+                Op::Builtin(Builtin::SampleId) => Range::up_to(MAX_SAMPLES - 1),
                 Op::Phi if header != Value::NONE => self.of_counter(function, header, value),
                 Op::Phi => {
                     let ranges = function.operands(value).iter().map(|&operand| self.of(function, operand));
@@ -83,18 +94,19 @@ impl Ranges {
         }
     }
 
-    /// A phi that grows by a constant keeps its low zeros. If the loop starts by testing it, it is bounded too.
+    /// An induction variable keeps its low zeros. If the loop starts by testing it, it is bounded too.
     fn of_counter(&self, function: &Function, header: Value, phi: Value) -> Range {
         let first = self.of(function, function.operand(phi, 0));
         let step = function.matches(function.operand(phi, 1), Alu::IAdd).filter(|&[counter, _]| counter == phi);
         let Some(step) = step.and_then(|[_, step]| function.constant(step)) else { return Range::ANY };
         let zeros = first.zeros.min(step.trailing_zeros());
         let after_phis = function.instructions_after(header).skip_while(|&value| function.op(value) == Op::Phi);
-        let exit = after_phis.take(8).find(|&value| function.op(value).is_control());
+        let exit = after_phis.take(EXIT_SEARCH_LEN).find(|&value| function.op(value).is_control());
         let bound = exit.filter(|&exit| matches!(function.op(exit), Op::Break(..))).and_then(|exit| {
             let [test] = function.matches(function.operand(exit, 0), Alu::Not)?;
             let is_signed = function.op(test) == Op::Alu(Alu::SLt);
             let [counter, bound] = function.matches(test, if is_signed { Alu::SLt } else { Alu::ULt })?;
+            // The last value that passes the test takes one more step.
             let max = (u64::from(self.of(function, bound).max) + step).max(first.max.into());
             (counter == phi && max <= i32::MAX as u64).then_some(max)
         });
@@ -125,10 +137,11 @@ impl Ranges {
             (Or | Xor, _) => Range { max: a.possible_bits() | b.possible_bits(), zeros: a.zeros.min(b.zeros) },
             (UMin, _) => Range { max: a.max.min(b.max), zeros: a.zeros.min(b.zeros) },
             (SMin, _) if a.either(b).is_not_negative() => Range::up_to(a.max.min(b.max)),
+            // One operand is not negative, so neither is the maximum.
             (SMax, _) if a.is_not_negative() != b.is_not_negative() => Range::up_to(i32::MAX as u32),
             (UMax | SMax | SMin, _) => a.either(b),
             (Select, _) => b.either(range(2)),
-            (BitCount, _) => Range::up_to(64),
+            (BitCount, _) => Range::up_to(u64::BITS),
             (ZExt, _) => Range::wrapping(function.ty(operands[0]).mask(), 0),
             _ => Range::ANY,
         }

@@ -1,12 +1,12 @@
 //! Builds a function again, instruction by instruction, so that the builder folds what has become constant.
 //!
-//! On the way, calls are inlined, the loops that the survey names are unrolled, and the arrays that it names are
-//! replaced. A phi becomes a variable, written on each way in.
+//! On the way, calls are inlined, the loops that the loop analysis names are unrolled, and arrays are
+//! promoted. A phi becomes a variable, written on each way in.
 
-use crate::arrays::{Fate, Promoted};
-use crate::survey::Survey;
+use crate::arrays::{ArrayPromotions, PromotedArray, Promotion};
+use crate::loop_analysis::LoopAnalysis;
 use gcnc_ir::limits::MAX_VALUES;
-use gcnc_ir::{Alu, BuildError, Builder, Function, Label, Module, Op, Region, Type, Value, Variable};
+use gcnc_ir::{Alu, BuildError, Builder, Function, FunctionId, Label, Module, Op, Region, Type, Value, Variable};
 use smallvec::SmallVec;
 
 /// Past this many values, no further loop is unrolled.
@@ -17,19 +17,19 @@ const MAX_STEPS: usize = 4 * MAX_VALUES;
 
 /// A region of the source that is open.
 #[derive(Clone, Copy, Debug)]
-struct Open {
+struct ReplayedRegion {
     region: Region,
     /// Where the replay goes on once the code becomes unreachable.
     resume: Value,
     label: Option<Label>,
     results: Variable,
-    round: Round,
+    repetition: Repetition,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Round {
+enum Repetition {
     /// It is no loop.
-    Only,
+    Once,
     /// A loop that stays, and the variables of its phis.
     Repeated(Variable),
     /// A loop that is being unrolled, with at most this many more copies.
@@ -38,14 +38,28 @@ enum Round {
 
 /// A function that is being replayed.
 #[derive(Clone, Copy, Debug, Default)]
-struct Activation {
-    function: usize,
+struct InlinedCall {
+    function: FunctionId,
     /// Where its parts of `values`, `region_depths` and `open` start.
     values: usize,
     regions: usize,
     open: usize,
     /// The caller's instruction.
     call: Value,
+}
+
+impl InlinedCall {
+    /// Where one of its values is in [`Replay::values`].
+    #[inline(always)]
+    fn value(self, value: Value) -> usize {
+        self.values + value.index()
+    }
+
+    /// Where one of its regions is in [`Replay::region_depths`].
+    #[inline]
+    fn region(self, region: Region) -> usize {
+        self.regions + region.index()
+    }
 }
 
 /// The buffers of a replay.
@@ -55,38 +69,55 @@ pub struct Replay {
     values: Vec<Value>,
     /// Each open region's place in `open`.
     region_depths: Vec<usize>,
-    open: Vec<Open>,
-    callers: Vec<Activation>,
-    promoted: Vec<Promoted>,
+    open: Vec<ReplayedRegion>,
+    callers: Vec<InlinedCall>,
+    promoted: Vec<PromotedArray>,
 }
 
 struct Replayer<'a> {
     state: &'a mut Replay,
     module: &'a Module,
     table_words: &'a mut Vec<u32>,
-    survey: &'a Survey,
+    loops: &'a LoopAnalysis,
+    arrays: &'a ArrayPromotions,
     builder: &'a mut Builder,
     source: &'a Function,
-    current: Activation,
+    current: InlinedCall,
 }
 
 impl Replay {
     /// Replays the entry point into a builder that has started.
-    pub fn run(&mut self, module: &Module, table_words: &mut Vec<u32>, survey: &Survey, builder: &mut Builder) {
+    pub fn run(
+        &mut self,
+        module: &Module,
+        table_words: &mut Vec<u32>,
+        loops: &LoopAnalysis,
+        arrays: &ArrayPromotions,
+        builder: &mut Builder,
+    ) {
         self.values.clear();
         self.region_depths.clear();
         self.open.clear();
         self.callers.clear();
         self.promoted.clear();
-        let source = &module.functions[0];
-        let mut replayer =
-            Replayer { state: self, module, table_words, survey, builder, source, current: Activation::default() };
-        replayer.activate(0, Value::NONE);
+        let source = module.entry();
+        let mut replayer = Replayer {
+            state: self,
+            module,
+            table_words,
+            loops,
+            arrays,
+            builder,
+            source,
+            current: InlinedCall::default(),
+        };
+        replayer.activate(FunctionId::ENTRY, Value::NONE);
         let (mut value, mut steps) = (source.next(Value::NONE), 0);
         while replayer.builder.error().is_none() && (value != Value::NONE || !replayer.state.callers.is_empty()) {
             let last = replayer.step(value);
             value = replayer.source.next(last);
             if !replayer.builder.is_reachable() {
+                // Pass over the rest of the innermost side, or of the function.
                 value = replayer.state.open[replayer.current.open..].last().map_or(Value::NONE, |open| open.resume);
             }
             steps += 1;
@@ -98,11 +129,11 @@ impl Replay {
 }
 
 impl Replayer<'_> {
-    fn activate(&mut self, function: usize, call: Value) {
+    fn activate(&mut self, function: FunctionId, call: Value) {
         let Replay { values, region_depths, open, .. } = &mut *self.state;
         self.source = &self.module.functions[function];
         self.current =
-            Activation { function, values: values.len(), regions: region_depths.len(), open: open.len(), call };
+            InlinedCall { function, values: values.len(), regions: region_depths.len(), open: open.len(), call };
         values.resize(values.len() + self.source.value_count(), Value::NONE);
         region_depths.resize(region_depths.len() + self.source.region_count(), 0);
     }
@@ -126,7 +157,7 @@ impl Replayer<'_> {
                 let result = source.operands(value).first().map_or(Value::NONE, |&result| self.get(result));
                 return self.leave_function(result);
             }
-            Op::Call(callee) => return self.call(callee.index(), value),
+            Op::Call(callee) => return self.call(callee, value),
             Op::Phi | Op::State | Op::Param(_) => return value,
             _ if op.is_control() => return self.control(op, value),
             Op::LoadElement(_) | Op::StoreElement(_) => self.element_access(op, value),
@@ -150,7 +181,7 @@ impl Replayer<'_> {
 
     #[inline]
     fn set(&mut self, old: Value, new: Value) {
-        self.state.values[self.current.values + old.index()] = new;
+        self.state.values[self.current.value(old)] = new;
         if let Some(name) = self.source.value_name(old) {
             self.builder.set_name(new, name);
         }
@@ -158,20 +189,21 @@ impl Replayer<'_> {
 
     #[inline(always)]
     fn get(&mut self, old: Value) -> Value {
-        self.state.values[self.current.values + old.index()].some().unwrap_or_else(|| self.make_leaf(old))
+        self.state.values[self.current.value(old)].some().unwrap_or_else(|| self.make_leaf(old))
     }
 
     /// Makes what stands for a constant or the like, at its first use.
     fn make_leaf(&mut self, old: Value) -> Value {
         let new = match self.source.op(old) {
             op if op.is_floating() => self.builder.instruction(op, self.source.ty(old), &[]),
+            // Its definition was passed over as unreachable.
             _ => self.builder.undef(self.source.ty(old)),
         };
-        self.state.values[self.current.values + old.index()] = new;
+        self.state.values[self.current.value(old)] = new;
         new
     }
 
-    fn call(&mut self, callee: usize, call: Value) -> Value {
+    fn call(&mut self, callee: FunctionId, call: Value) -> Value {
         let arguments: SmallVec<[Value; 8]> = self.source.operands(call).iter().map(|&old| self.get(old)).collect();
         self.state.callers.push(self.current);
         self.activate(callee, call);
@@ -184,42 +216,47 @@ impl Replayer<'_> {
     }
 
     fn leave_function(&mut self, result: Value) -> Value {
-        let Activation { values, regions, call, .. } = self.current;
+        let InlinedCall { values, regions, call, .. } = self.current;
+        let Some(caller) = self.state.callers.pop() else {
+            self.builder.fail(BuildError::Internal("the replay ran past the end of the entry point"));
+            return Value::NONE;
+        };
         self.state.values.truncate(values);
         self.state.region_depths.truncate(regions);
-        self.current = self.state.callers.pop().unwrap_or_default();
+        self.current = caller;
         self.source = &self.module.functions[self.current.function];
-        self.state.values[self.current.values + call.index()] = result;
+        self.state.values[self.current.value(call)] = result;
         call
     }
 
     fn element_access(&mut self, op: Op, value: Value) -> Value {
         let operands = self.source.operands(value);
         let (array, index) = (operands[0], self.get(operands[1]));
-        match (self.survey.arrays.fate(array), self.source.op(array), op) {
-            (Some(Fate::Variables), Op::Array(len), Op::LoadElement(element)) => {
+        match (self.arrays.of(array), self.source.op(array), op) {
+            (Some(Promotion::Variables), Op::Array(len), Op::LoadElement(element)) => {
                 let promoted = self.promoted(array, len);
                 self.state.promoted[promoted].load(self.builder, self.table_words, element, index)
             }
-            (Some(Fate::Variables), Op::Array(len), Op::StoreElement(element)) => {
+            (Some(Promotion::Variables), Op::Array(len), Op::StoreElement(element)) => {
                 let stored = self.get(operands[2]);
                 let promoted = self.promoted(array, len);
                 self.state.promoted[promoted].store(self.builder, element, index, stored);
                 Value::NONE
             }
-            (Some(Fate::Table(_) | Fate::View(_)), _, Op::StoreElement(_)) => Value::NONE,
-            (Some(Fate::View(view)), ..) => {
-                self.survey.arrays.views[view].load(self.builder, self.source, value, index).unwrap_or_else(|| {
-                    self.builder.fail(BuildError::Misuse("internal error: a load does not fit its array's view"));
+            (Some(Promotion::Table(_) | Promotion::View(_)), _, Op::StoreElement(_)) => Value::NONE,
+            (Some(Promotion::View(view)), ..) => {
+                self.arrays.views[view].load(self.builder, self.source, value, index).unwrap_or_else(|| {
+                    self.builder.fail(BuildError::Internal("a load does not fit its array's view"));
                     Value::NONE
                 })
             }
-            (Some(Fate::Table(start)), Op::Array(len), Op::LoadElement(element))
+            (Some(Promotion::Table(start)), Op::Array(len), Op::LoadElement(element))
             | (_, Op::Table { start, len }, Op::LoadElement(element)) => {
                 let Some(index) = self.builder.as_constant(index).or((element.stride == 0).then_some(0)) else {
                     let table = self.builder.instruction(Op::Table { start, len }, Type::ARRAY, &[]);
                     return self.builder.instruction(op, Type::I32, &[table, index]);
                 };
+                // Past the end, any element will do.
                 let word = (u64::from(element.first) + index * u64::from(element.stride)).min(u64::from(len) - 1);
                 self.builder.i32(self.table_words[start as usize + word as usize])
             }
@@ -229,9 +266,9 @@ impl Replayer<'_> {
 
     /// A promoted array has no new value, so its slot holds a number in `promoted`, from 1.
     fn promoted(&mut self, array: Value, len: u32) -> usize {
-        let slot = &mut self.state.values[self.current.values + array.index()];
+        let slot = &mut self.state.values[self.current.value(array)];
         if *slot == Value::NONE {
-            self.state.promoted.push(Promoted::new(self.builder, len));
+            self.state.promoted.push(PromotedArray::new(self.builder, len));
             *slot = Value::new(self.state.promoted.len());
         }
         slot.index() - 1
@@ -247,29 +284,33 @@ impl Replayer<'_> {
                 self.open(region).resume = end;
             }
             Op::Break(region, exit) => {
-                let Open { label, results, .. } = *self.open(region);
+                let ReplayedRegion { label, results, .. } = *self.open(region);
                 let condition = self.get(self.source.operand(value, 0));
                 self.builder.begin_if(condition);
                 self.write_phis(self.source.region(region).end, results, exit as usize);
-                label.into_iter().for_each(|label| self.builder.break_to(label));
+                match label {
+                    Some(label) => self.builder.break_to(label),
+                    None => self.builder.fail(BuildError::Internal("a break leaves an `if`")),
+                }
                 self.builder.end();
             }
             Op::End(region) => return self.end(region),
-            _ => {}
+            _ => self.builder.fail(BuildError::Internal("an instruction is taken for control flow")),
         }
         value
     }
 
-    fn open(&mut self, region: Region) -> &mut Open {
-        &mut self.state.open[self.state.region_depths[self.current.regions + region.index()]]
+    fn open(&mut self, region: Region) -> &mut ReplayedRegion {
+        &mut self.state.open[self.state.region_depths[self.current.region(region)]]
     }
 
     fn begin(&mut self, op: Op, region: Region) {
         let data = *self.source.region(region);
         let results = self.builder.declare(self.source.phis(data.end).count() as u32);
-        let (mut label, mut round) = (None, Round::Only);
+        let (mut label, mut repetition) = (None, Repetition::Once);
         match op {
             Op::If(_) => {
+                // There is no second side to write them in.
                 if data.otherwise.is_none() {
                     self.write_phis(data.end, results, 1);
                 }
@@ -278,26 +319,32 @@ impl Replayer<'_> {
             }
             Op::Block(_) => label = Some(self.builder.begin_block()),
             _ => {
-                let rounds = self.rounds(region);
+                let trip_count = self.trip_count(region);
                 self.bind_phis(data.begin, 0);
-                if let Some(rounds) = rounds {
-                    (label, round) = (Some(self.builder.begin_block()), Round::Unrolled(rounds));
+                if let Some(trip_count) = trip_count {
+                    (label, repetition) = (Some(self.builder.begin_block()), Repetition::Unrolled(trip_count));
                 } else {
                     let (loop_label, phis) = self.begin_loop(region);
-                    (label, round) = (Some(loop_label), Round::Repeated(phis));
+                    (label, repetition) = (Some(loop_label), Repetition::Repeated(phis));
                 }
             }
         }
-        self.state.region_depths[self.current.regions + region.index()] = self.state.open.len();
-        self.state.open.push(Open { region, resume: data.otherwise.unwrap_or(data.end), label, results, round });
+        self.state.region_depths[self.current.region(region)] = self.state.open.len();
+        self.state.open.push(ReplayedRegion {
+            region,
+            resume: data.otherwise.unwrap_or(data.end),
+            label,
+            results,
+            repetition,
+        });
     }
 
-    fn rounds(&self, region: Region) -> Option<u32> {
+    fn trip_count(&self, region: Region) -> Option<u32> {
         if self.builder.function().value_count() > MAX_UNROLLED_VALUES {
             return None;
         }
-        let outer = |value: Value| self.builder.as_constant(self.state.values[self.current.values + value.index()]);
-        self.survey.rounds(self.source, region, self.module.float_controls, outer)
+        let outer = |value: Value| self.builder.as_constant(self.state.values[self.current.value(value)]);
+        self.loops.trip_count(self.source, region, self.module.float_controls, outer)
     }
 
     /// Opens a loop whose phis are bound to their values on entry.
@@ -316,19 +363,19 @@ impl Replayer<'_> {
 
     fn end(&mut self, region: Region) -> Value {
         let (open, data) = (*self.open(region), *self.source.region(region));
-        match open.round {
-            Round::Only if open.label.is_some() => self.write_phis(data.end, open.results, data.breaks as usize),
-            Round::Only => self.write_phis(data.end, open.results, data.otherwise.is_some().into()),
-            Round::Repeated(phis) => self.write_phis(data.begin, phis, 1),
-            Round::Unrolled(more) if self.builder.is_reachable() => {
+        match open.repetition {
+            Repetition::Once if open.label.is_some() => self.write_phis(data.end, open.results, data.breaks as usize),
+            Repetition::Once => self.write_phis(data.end, open.results, data.otherwise.is_some().into()),
+            Repetition::Repeated(phis) => self.write_phis(data.begin, phis, 1),
+            Repetition::Unrolled(more) if self.builder.is_reachable() => {
                 self.bind_phis(data.begin, 1);
                 match more.checked_sub(1) {
-                    Some(more) => self.open(region).round = Round::Unrolled(more),
-                    None => self.builder.fail(BuildError::Misuse("internal error: a loop's rounds were miscounted")),
+                    Some(more) => self.open(region).repetition = Repetition::Unrolled(more),
+                    None => self.builder.fail(BuildError::Internal("a loop's trip count was wrong")),
                 }
                 return data.begin;
             }
-            Round::Unrolled(_) => {}
+            Repetition::Unrolled(_) => {}
         }
         debug_assert_eq!(self.state.open.last().map(|open| open.region), Some(region));
         self.state.open.pop();

@@ -1,8 +1,9 @@
-//! Turns long runs of stores back into loops: the filling and the copying of large arrays.
+//! Loop rerolling. Turns long runs of stores back into loops: the filling and the copying of large arrays.
 //!
 //! The reader splits a composite into its scalars, so one assignment may be thousands of stores. A run becomes a loop
 //! if it repeats with a short period, each store taking the same value as a period before, or a load from further on.
 
+use gcnc_entity::EntityMap;
 use gcnc_ir::{Access, AccessFlags, Alu, ArrayAccess, Builder, Domain, Function, Op, Type, Unrolling, Value};
 use smallvec::SmallVec;
 
@@ -10,7 +11,7 @@ use smallvec::SmallVec;
 const MIN_ARRAY_STORES: usize = 64;
 const MIN_MEMORY_STORES: usize = 256;
 
-/// The longest period, which is a matrix, and about as many stores as a round makes.
+/// The longest period, which is a matrix, and about as many stores as an iteration makes.
 const MAX_PERIOD: usize = 16;
 
 /// A store of a run.
@@ -22,8 +23,8 @@ struct Transfer {
 }
 
 /// How a run repeats.
-#[derive(Clone, Copy, Debug, Default)]
-struct Pattern {
+#[derive(Clone, Copy, Debug)]
+struct StorePattern {
     period: usize,
     /// How many stores follow it.
     len: usize,
@@ -46,11 +47,13 @@ pub fn is_worthwhile(function: &Function) -> bool {
 pub fn run(builder: &mut Builder) {
     let mut replaced = Vec::new();
     for run in find_runs(builder.function()) {
-        let (mut rest, least) = (&run[..], min_stores(builder.function(), run[0].store));
-        while rest.len() >= least {
-            let patterns = (1..=MAX_PERIOD).rev().map(|period| Pattern::find(builder.function(), rest, period));
-            let pattern = patterns.max_by_key(|pattern| pattern.len).unwrap_or_default();
-            if pattern.len >= least {
+        let (mut rest, min_len) = (&run[..], min_stores(builder.function(), run[0].store));
+        while rest.len() >= min_len {
+            let find = |period| StorePattern::find(builder.function(), rest, period);
+            // Of the longest patterns, the one with the shortest period.
+            let pattern =
+                (2..=MAX_PERIOD).map(find).fold(find(1), |best, next| if next.len > best.len { next } else { best });
+            if pattern.len >= min_len {
                 replaced.extend(pattern.build_loop(builder, rest).iter().map(|transfer| transfer.store));
             }
             rest = &rest[if pattern.len > MAX_PERIOD { pattern.len } else { 1 }..];
@@ -104,11 +107,11 @@ fn find_runs(function: &Function) -> Vec<Vec<Transfer>> {
         }
         run.clear();
     };
-    let mut positions = vec![0; function.value_count()];
+    let mut positions = EntityMap::<Value, usize>::filled(function.value_count(), 0);
     // Where memory may last have changed, other than by the current run.
     let (mut last_change, mut last_store) = (0, 0);
     for (position, value) in (1..).zip(function.instructions()) {
-        positions[value.index()] = position;
+        positions[value] = position;
         let op = function.op(value);
         let is_volatile =
             matches!(op, Op::Load(access) | Op::Store(access) if access.flags.contains(AccessFlags::VOLATILE));
@@ -127,7 +130,7 @@ fn find_runs(function: &Function) -> Vec<Vec<Transfer>> {
                 let source = without_bitcast(function, function.operand(value, 2));
                 let is_repeatable = matches!(function.op(source), Op::Load(_) | Op::LoadElement(_))
                     && !function.op(source).has_side_effects()
-                    && (function.domain(source).is_none() || positions[source.index()] > last_change)
+                    && (function.domain(source).is_none() || positions[source] > last_change)
                     && !may_alias(function, source, value);
                 run.push(Transfer { store: value, load: is_repeatable.then_some(source) });
                 last_store = position;
@@ -142,7 +145,7 @@ fn find_runs(function: &Function) -> Vec<Vec<Transfer>> {
     runs
 }
 
-impl Pattern {
+impl StorePattern {
     /// How long `run` repeats with this period.
     fn find(function: &Function, run: &[Transfer], period: usize) -> Self {
         let (mut store_step, mut load_step) = (None, None);
@@ -164,26 +167,27 @@ impl Pattern {
         if let Some(index) = (period..len - period).find(|&index| moves(index) != moves(index - period)) {
             len = index + period;
         }
+        // What was never seen to move has a step of zero.
         Self { period, len, store_step: store_step.unwrap_or(0), load_step: load_step.unwrap_or(0) }
     }
 
-    /// Builds a loop for as many of the first stores of `run` as make whole rounds, and returns those.
+    /// Builds a loop for as many of the first stores of `run` as make whole iterations, and returns those.
     fn build_loop<'a>(self, b: &mut Builder, run: &'a [Transfer]) -> &'a [Transfer] {
         let periods = MAX_PERIOD / self.period;
-        let (body, rounds) = (periods * self.period, self.len / (periods * self.period));
-        let replaced = &run[..rounds * body];
+        let (body, trip_count) = (periods * self.period, self.len / (periods * self.period));
+        let replaced = &run[..trip_count * body];
         b.forget_equal_values();
         b.position_before(replaced[replaced.len() - 1].store);
         let (counter, zero) = (b.declare(1), b.i32(0));
         b.write(counter, zero);
         let label = b.begin_loop();
         b.set_unrolling(label, Unrolling::Unwanted);
-        let round = b.read(counter, Type::I32);
+        let iteration = b.read(counter, Type::I32);
         let mut shift = |step: u32| {
             let step = step * periods as u32;
             // The bound spares each access to an array a clamp of its own.
-            let shift = b.with_i32(Alu::IMul, round, step);
-            b.with_i32(Alu::UMin, shift, step * (rounds as u32 - 1))
+            let shift = b.with_i32(Alu::IMul, iteration, step);
+            b.with_i32(Alu::UMin, shift, step * (trip_count as u32 - 1))
         };
         let (store_shift, load_shift) = (shift(self.store_step), shift(self.load_step));
         let mut values: SmallVec<[Value; MAX_PERIOD]> = SmallVec::new();
@@ -200,9 +204,9 @@ impl Pattern {
         for (transfer, value) in run.iter().zip(values) {
             shifted_access(b, transfer.store, store_shift, Some(value));
         }
-        let next = b.with_i32(Alu::IAdd, round, 1);
+        let next = b.with_i32(Alu::IAdd, iteration, 1);
         b.write(counter, next);
-        let is_done = b.with_i32(Alu::IEq, next, rounds as u32);
+        let is_done = b.with_i32(Alu::IEq, next, trip_count as u32);
         b.break_if(is_done, label);
         b.end();
         replaced

@@ -1,15 +1,17 @@
-//! Finds the values that are the same in all active lanes, and the regions that lanes enter or leave apart.
+//! Divergence analysis: finds the values that are the same in all active lanes, and the regions that lanes enter or
+//! leave apart.
 //!
 //! A break is divergent if its condition is, or if it passes a region in which other lanes wait. Everything starts as
-//! uniform, and an outermost loop is walked again until nothing in it changes.
+//! uniform, and an outermost loop is walked again until nothing in it changes. The data and sync dependences are those
+//! of Coutinho, Sampaio, Pereira and Meira, "Divergence Analysis and Optimizations" (2011).
 
-use crate::reset;
+use gcnc_entity::EntityMap;
 use gcnc_ir::{Builtin, Function, Op, ReducedLanes, Reduction, Region, Value};
 
 /// How often a loop is walked before all its phis and loops are taken to diverge, which keeps the time linear.
 const MAX_WALKS: u32 = 8;
 
-/// How a value is spread over the lanes.
+/// Whether a value differs between lanes, and if not, where it is kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Divergence {
     /// It is uniform, and computed once for the wave.
@@ -31,30 +33,30 @@ struct RegionFacts {
 /// The result of the analysis.
 #[derive(Debug, Default)]
 pub struct Uniformity {
-    spreads: Vec<Divergence>,
-    regions: Vec<RegionFacts>,
+    values: EntityMap<Value, Divergence>,
+    regions: EntityMap<Region, RegionFacts>,
     /// For each open region, one more than the depth of the innermost divergent one up to it.
     waiting_depths: Vec<u32>,
 }
 
 impl Uniformity {
-    /// How a value is spread. A break is divergent if its lanes must wait for others.
+    /// A value's divergence. A break is divergent if its lanes must wait for others.
     #[inline]
     pub fn divergence(&self, value: Value) -> Divergence {
-        self.spreads[value.index()]
+        self.values[value]
     }
 
     /// Whether some lanes wait at the region's end while others are still within it.
     #[inline]
     pub fn is_divergent(&self, region: Region) -> bool {
-        self.regions[region.index()].is_divergent
+        self.regions[region].is_divergent
     }
 
     /// Analyses the instructions in `order`. `is_scalar` says whether a value, whose operands are uniform
-    /// and at worst so spread, belongs on the scalar unit.
+    /// and at worst of this divergence, belongs on the scalar unit.
     pub fn run(&mut self, function: &Function, order: &[Value], is_scalar: impl Fn(Value, Divergence) -> bool) {
-        reset(&mut self.spreads, function.value_count(), Divergence::Scalar);
-        reset(&mut self.regions, function.region_count(), RegionFacts::default());
+        self.values.reset(function.value_count(), Divergence::Scalar);
+        self.regions.reset(function.region_count(), RegionFacts::default());
         self.waiting_depths.clear();
         let (mut position, mut outermost, mut walks, mut is_stale) = (0, None, 0, false);
         // The region whose results follow, or none after a loop's header.
@@ -68,22 +70,23 @@ impl Uniformity {
                     others.iter().fold(Divergence::Scalar, |worst, &operand| worst.max(self.divergence(operand)))
                 }
             };
-            let spread = match op {
+            let divergence = match op {
                 Op::Alu(_) if worst == Divergence::Divergent => worst,
+                // Sync dependence: lanes that leave a region apart bring different operands to its results.
                 Op::Phi if ended.map_or(walks >= MAX_WALKS, |region| self.is_divergent(region)) => {
                     Divergence::Divergent
                 }
                 Op::If(region) | Op::Block(region) | Op::Loop(region) => {
                     if op == Op::Loop(region) {
                         outermost = outermost.or(Some((region, position - 1)));
-                        self.regions[region.index()].is_divergent |= walks >= MAX_WALKS;
+                        self.regions[region].is_divergent |= walks >= MAX_WALKS;
                     }
                     ended = None;
                     self.enter(region, worst == Divergence::Divergent);
                     worst
                 }
                 Op::Break(target, _) => {
-                    let facts = &mut self.regions[target.index()];
+                    let facts = &mut self.regions[target];
                     let passes_waiting = self.waiting_depths.last().is_some_and(|&depth| depth > facts.depth + 1);
                     if worst == Divergence::Divergent || passes_waiting {
                         let is_loop = function.op(function.region(target).begin) == Op::Loop(target);
@@ -109,12 +112,12 @@ impl Uniformity {
                 }
                 _ => self.of_operation(function, value, worst, &is_scalar),
             };
-            self.spreads[value.index()] = spread;
+            self.values[value] = divergence;
         }
     }
 
     fn enter(&mut self, region: Region, has_divergent_condition: bool) {
-        let facts = &mut self.regions[region.index()];
+        let facts = &mut self.regions[region];
         facts.depth = self.waiting_depths.len() as u32;
         facts.is_divergent |= has_divergent_condition;
         let outer = self.waiting_depths.last().copied().unwrap_or(0);
@@ -136,21 +139,25 @@ impl Uniformity {
     ) -> Divergence {
         use Builtin::*;
         match function.op(value) {
-            Op::Builtin(BaseVertex | BaseInstance | DrawIndex | GroupId(_) | GroupCount(_) | SubgroupId)
+            Op::Builtin(
+                BaseVertex | BaseInstance | DrawIndex | GroupId(_) | GroupCount(_) | SubgroupId | SubgroupSize,
+            )
             | Op::Resource(_)
             | Op::DescriptorWord(_)
             | Op::BufferSize
             | Op::Clock
             | Op::Ballot
             | Op::ReadFirst
-            | Op::Reduce(Reduction { lanes: ReducedLanes::Cluster(64), .. }) => Divergence::Scalar,
+            | Op::Reduce(Reduction { lanes: ReducedLanes::All, .. }) => Divergence::Scalar,
             Op::Shuffle | Op::QuadShuffle(_) => {
                 let operands = function.operands(value);
                 match (self.divergence(operands[0]), operands.get(1).map(|&lane| self.divergence(lane))) {
+                    // All lanes read the same lane.
                     (Divergence::Divergent, Some(Divergence::Scalar | Divergence::Uniform)) => Divergence::Scalar,
                     (shuffled, _) => shuffled,
                 }
             }
+            // Each lane has its own copy of a private array.
             Op::LoadElement(_) if matches!(function.op(function.operand(value, 0)), Op::Array(_)) => {
                 Divergence::Divergent
             }

@@ -1,14 +1,18 @@
 //! Links a vertex shader to a fragment shader: drops the varyings that are not read, and packs the rest.
 
-use gcnc_ir::{Channel, Function, Op, Order, Port, Shading, Value};
+use gcnc_entity::EntityMap;
+use gcnc_ir::{Channel, Function, IoSlot, Op, Order, Shading, Value};
 use std::collections::{BTreeMap, BTreeSet};
+
+const LOCATIONS: usize = 32;
+const COMPONENTS: usize = 4;
 
 /// Rewrites both functions. The fragment shader must have no dead code, and the vertex shader has some afterwards.
 pub fn link_varyings(vertex: &mut Function, fragment: &mut Function) {
     let outputs: Vec<(Value, Channel)> = vertex
         .instructions()
         .filter_map(|value| match vertex.op(value) {
-            Op::Output(channel @ Channel { port: Port::Location(_), .. }) => Some((value, channel)),
+            Op::Output(channel @ Channel { slot: IoSlot::Location(_), .. }) => Some((value, channel)),
             _ => None,
         })
         .collect();
@@ -16,19 +20,20 @@ pub fn link_varyings(vertex: &mut Function, fragment: &mut Function) {
         outputs.iter().map(|&(value, channel)| (channel, vertex.operand(value, 0))).collect();
     forward_constants(vertex, fragment, &sources);
 
-    let inputs: Vec<(Value, Read)> =
+    let inputs: Vec<(Value, VaryingRead)> =
         fragment.instructions().filter_map(|value| Some((value, read(fragment, value)?))).collect();
-    let reads: BTreeSet<Read> = inputs.iter().map(|&(_, read)| read).collect();
+    let reads: BTreeSet<VaryingRead> = inputs.iter().map(|&(_, read)| read).collect();
     // A location has one shading as a whole, so each shading starts a new one.
-    let (mut places, mut slot, mut shading) = (BTreeMap::new(), 0usize, Shading::Smooth);
+    let (mut places, mut next, mut shading) = (BTreeMap::new(), 0usize, Shading::Smooth);
     for read in reads {
         if std::mem::replace(&mut shading, read.shading) != read.shading {
-            slot = slot.next_multiple_of(4);
+            next = next.next_multiple_of(COMPONENTS);
         }
-        places.insert(read, Port::Location((slot / 4) as u8).channel(slot as u8 % 4));
-        slot += 1;
+        places.insert(read, IoSlot::Location((next / COMPONENTS) as u8).channel((next % COMPONENTS) as u8));
+        next += 1;
     }
-    if slot > 4 * 32 {
+    // What is read with several shadings may not fit once packed, and then stays where it is.
+    if next > COMPONENTS * LOCATIONS {
         return;
     }
     for (value, read) in inputs {
@@ -40,7 +45,7 @@ pub fn link_varyings(vertex: &mut Function, fragment: &mut Function) {
     }
     for (value, channel) in outputs {
         let shadings = [Shading::Smooth, Shading::Flat, Shading::PerVertex];
-        for place in shadings.iter().filter_map(|&shading| places.get(&Read { shading, channel })) {
+        for place in shadings.iter().filter_map(|&shading| places.get(&VaryingRead { shading, channel })) {
             let moved = vertex.create(Op::Output(*place), vertex.ty(value), &[vertex.operand(value, 0)], None);
             vertex.insert_before(moved, value);
         }
@@ -50,24 +55,24 @@ pub fn link_varyings(vertex: &mut Function, fragment: &mut Function) {
 
 /// A varying as the fragment shader reads it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Read {
+struct VaryingRead {
     shading: Shading,
     channel: Channel,
 }
 
-fn read(fragment: &Function, value: Value) -> Option<Read> {
+fn read(fragment: &Function, value: Value) -> Option<VaryingRead> {
     let (channel, shading) = fragment.op(value).input()?;
-    (matches!(channel.port, Port::Location(_)) && fragment.is_used(value)).then_some(Read { shading, channel })
+    (matches!(channel.slot, IoSlot::Location(_)) && fragment.is_used(value)).then_some(VaryingRead { shading, channel })
 }
 
 /// A varying that is constant, or never written, need not travel.
 fn forward_constants(vertex: &Function, fragment: &mut Function, sources: &BTreeMap<Channel, Value>) {
-    let mut constants = vec![None; fragment.value_count()];
+    let mut constants = EntityMap::<Value, _>::filled(fragment.value_count(), None);
     for value in fragment.instructions().collect::<Vec<_>>() {
         let Some(read) = read(fragment, value) else { continue };
         if let Some(bits) = sources.get(&read.channel).map_or(Some(0), |&source| vertex.constant(source)) {
-            constants[value.index()] = Some(fragment.create(Op::Const(bits), fragment.ty(value), &[], None));
+            constants[value] = Some(fragment.create(Op::Const(bits), fragment.ty(value), &[], None));
         }
     }
-    fragment.rewrite(Order::Entering, |_, slot| constants[slot.value.index()]);
+    fragment.rewrite(Order::Entering, |_, slot| constants[slot.value]);
 }

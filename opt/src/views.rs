@@ -1,6 +1,6 @@
 //! Private arrays that are only a copy of memory that never changes. Their elements are read where they came from.
 
-use crate::arrays::choice_count;
+use crate::indices::choice_count;
 use gcnc_ir::{Access, AccessFlags, Alu, ArrayAccess, Builder, Function, Op, Type, Value};
 
 /// The most elements that are looked at for all the loads from one array, for each of its words.
@@ -8,14 +8,14 @@ const MAX_CHECKS_PER_WORD: usize = 64;
 
 /// The memory behind an array.
 #[derive(Clone, Debug)]
-pub struct View {
+pub struct MemoryView {
     /// A resource and its constant index, or the push constants.
     base: (Op, Option<u64>),
     /// Where each element comes from, in bytes.
     offsets: Vec<Option<u32>>,
 }
 
-impl View {
+impl MemoryView {
     /// The view of an array, if every store to it copies a word of one buffer and every load steps evenly through that.
     pub fn find(function: &Function, array: Value, len: u32) -> Option<Self> {
         let mut view = None;

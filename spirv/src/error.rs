@@ -30,6 +30,9 @@ pub enum Cause {
     /// The options do not pick one entry point.
     #[error("{0}")]
     EntryPoint(String),
+    /// An invariant of the reader does not hold.
+    #[error("internal error: {0}")]
+    Internal(&'static str),
 }
 
 /// A result whose error has no place yet. The box keeps it small.

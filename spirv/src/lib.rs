@@ -28,6 +28,8 @@ pub struct ReadOptions<'a> {
     pub specialization: &'a [(u32, u64)],
     /// The float controls that are turned off, and those that are turned on, whatever the module declares.
     pub float_changes: (FloatControls, FloatControls),
+    /// How many lanes a subgroup has. If that is not known yet, the module reads it as a built-in.
+    pub subgroup_size: Option<u32>,
     /// Whether values get the names that the module gives them.
     pub names: bool,
     /// Whether instructions get their places in the source.

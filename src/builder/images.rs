@@ -1,7 +1,7 @@
 //! Images and samplers.
 
 use super::{Builder, Home, Result, Scalar, Slot, Type, Value, require};
-use gcnc_ir::builder::Components;
+use gcnc_ir::expand::Components;
 use gcnc_ir::{self as ir, Dim, ResourceKind, Texture, TextureFlags, TextureMode, TextureOperands};
 
 /// The shape of an image. The coordinates of an array have the layer last.

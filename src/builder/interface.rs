@@ -1,7 +1,8 @@
 //! A shader's inputs and outputs.
 
 use super::{Builder, Result, Scalar, Type, Value, require};
-use gcnc_ir::{self as ir, Alu, Axis, Port, Stage, builder::Components};
+use gcnc_ir::expand::inputs;
+use gcnc_ir::{self as ir, Alu, Axis, IoSlot, Stage, expand::Components};
 use std::collections::BTreeMap;
 
 const LOCATIONS: usize = 32;
@@ -60,7 +61,7 @@ pub enum Output {
 #[derive(Default)]
 pub(super) struct Interface {
     /// Outputs are variables until the shader's end.
-    outputs: BTreeMap<Port, (Type, ir::Variable)>,
+    outputs: BTreeMap<IoSlot, (Type, ir::Variable)>,
     /// For each input that has been read: the hardware fetches or interpolates a location in only one way.
     inputs: [Option<(Scalar, bool)>; LOCATIONS],
 }
@@ -89,9 +90,9 @@ impl Builder {
                     b.alu(Alu::FRcp, &[w])
                 }
                 FrontFacing => b.builtin(ir::Builtin::FrontFacing),
-                GlobalId => b.global_id(size, axis),
-                LocalId => b.local_id(size, axis),
-                LocalIndex => b.local_index(size),
+                GlobalId => inputs::global_id(b, size, axis),
+                LocalId => inputs::local_id(b, size, axis),
+                LocalIndex => inputs::local_index(b, size),
                 GroupId => b.builtin(ir::Builtin::GroupId(axis)),
                 GroupCount => b.builtin(ir::Builtin::GroupCount(axis)),
             }
@@ -119,15 +120,15 @@ impl Builder {
     }
 
     fn input(&mut self, location: u32, ty: Type, interpolation: Interpolation) -> Result<Value> {
-        let port = self.port(location, LOCATIONS, ty)?;
+        let slot = self.slot(location, LOCATIONS, ty)?;
         let way = (ty.scalar(), interpolation == Interpolation::Flat);
         let first_way = *self.interface.inputs[location as usize].get_or_insert(way);
         require!(self, way == first_way, "location {location} was read with another scalar type or interpolation");
         let how = ir::Interpolation { linear: interpolation == Interpolation::Linear, ..Default::default() };
-        let barycentrics = (interpolation != Interpolation::Flat).then(|| self.inner.barycentrics(how));
+        let barycentrics = (interpolation != Interpolation::Flat).then(|| inputs::barycentrics(&mut self.inner, how));
         let read = |component| match barycentrics {
-            Some(barycentrics) => self.inner.interpolate(port.channel(component), barycentrics),
-            None => self.inner.instruction(ir::Op::Input(port.channel(component)), ty.scalar().stored(), &[]),
+            Some(barycentrics) => self.inner.interpolate(slot.channel(component), barycentrics),
+            None => self.inner.instruction(ir::Op::Input(slot.channel(component)), ty.scalar().stored(), &[]),
         };
         let components: Components = (0..ty.rows()).map(read).collect();
         self.value(ty, &components)
@@ -137,39 +138,39 @@ impl Builder {
     /// invocation does not set it, it has any value.
     pub fn output(&mut self, output: Output, value: Value) -> Result<()> {
         let fixed =
-            |stage, port, ty| self.require_stage(stage, format_args!("the output {output:?}")).map(|()| (port, ty));
-        let (port, ty) = match output {
+            |stage, slot, ty| self.require_stage(stage, format_args!("the output {output:?}")).map(|()| (slot, ty));
+        let (slot, ty) = match output {
             Output::Location(location) => {
                 require!(self, self.module.stage != Stage::Compute, "a compute shader has no outputs");
                 let count = if self.module.stage == Stage::Fragment { COLOR_LOCATIONS } else { LOCATIONS };
-                let port = self.port(location, count, value.ty)?;
-                (port, self.interface.outputs.get(&port).map_or(value.ty, |&(ty, _)| ty))
+                let slot = self.slot(location, count, value.ty)?;
+                (slot, self.interface.outputs.get(&slot).map_or(value.ty, |&(ty, _)| ty))
             }
-            Output::Position => fixed(Stage::Vertex, Port::Position, Type::VEC4)?,
-            Output::PointSize => fixed(Stage::Vertex, Port::PointSize, Type::F32)?,
-            Output::Depth => fixed(Stage::Fragment, Port::DepthStencilMask, Type::F32)?,
+            Output::Position => fixed(Stage::Vertex, IoSlot::Position, Type::VEC4)?,
+            Output::PointSize => fixed(Stage::Vertex, IoSlot::PointSize, Type::F32)?,
+            Output::Depth => fixed(Stage::Fragment, IoSlot::DepthStencilMask, Type::F32)?,
         };
         let components = self.typed_parts(value, ty, "the output")?;
         let declare = || (ty, self.inner.declare_global(ty.rows().into()));
-        let (_, first) = *self.interface.outputs.entry(port).or_insert_with(declare);
+        let (_, first) = *self.interface.outputs.entry(slot).or_insert_with(declare);
         for (component, position) in components.into_iter().zip(0..) {
             self.inner.write(first.offset(position), component);
         }
         self.check()
     }
 
-    fn port(&self, location: u32, count: usize, ty: Type) -> Result<Port> {
+    fn slot(&self, location: u32, count: usize, ty: Type) -> Result<IoSlot> {
         require!(self, (location as usize) < count, "location {location} is not below {count}");
         let fits = ty.scalar().bits() == 32 && !ty.is_matrix();
         require!(self, fits, "a location holds up to four 32-bit components, not {ty}");
-        Ok(Port::Location(location as u8))
+        Ok(IoSlot::Location(location as u8))
     }
 
     pub(super) fn write_outputs(&mut self) {
-        for (port, &(ty, first)) in &self.interface.outputs {
+        for (slot, &(ty, first)) in &self.interface.outputs {
             for component in 0..ty.rows() {
                 let value = self.inner.read(first.offset(component.into()), ty.scalar().stored());
-                self.inner.instruction(ir::Op::Output(port.channel(component)), ir::Type::VOID, &[value]);
+                self.inner.instruction(ir::Op::Output(slot.channel(component)), ir::Type::VOID, &[value]);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Buffers, push constants and shared memory.
 
 use super::{Builder, Home, Result, Scalar, Type, Value, require};
-use gcnc_ir::{self as ir, Access, AccessFlags, AtomicOp, Barrier, ResourceKind, builder::Components};
+use gcnc_ir::{self as ir, Access, AccessFlags, AtomicOp, Barrier, ResourceKind, expand::Components};
 
 /// The most bytes of push constants, and of shared memory, on any chip.
 const MAX_BYTES: usize = 65_536;
@@ -204,10 +204,10 @@ impl Builder {
         let least = self.inner.as_constant(index).unwrap_or(0);
         require!(self, least < count.into(), "an array of {count} descriptors has no element {least}");
         let (Slot { set, binding, .. }, resources) = (slot, &mut self.module.resources);
-        let id = *self.resources.entry((set, binding, kind as u8, count)).or_insert_with(|| {
-            resources.push(ir::Resource { set, binding, kind, count });
-            ir::ResourceId::new(resources.len() - 1)
-        });
+        let id = *self
+            .resources
+            .entry((set, binding, kind as u8, count))
+            .or_insert_with(|| resources.push(ir::Resource { set, binding, kind, count }));
         let handle = self.inner.instruction(ir::Op::Resource(id), kind.handle_type(), &[index]);
         self.check().map(|()| handle)
     }

@@ -1,7 +1,7 @@
 //! Arithmetic, and the built-in functions of shading languages.
 
 use super::{Builder, Result, Scalar, Type, Value, require};
-use gcnc_ir::builder::{Components, Matrix, Transcendental};
+use gcnc_ir::expand::{Components, Matrix, Transcendental, math, vector};
 use gcnc_ir::{self as ir, Alu, Derivative};
 
 /// The component types that an operation takes.
@@ -225,8 +225,8 @@ fn on_scalars(b: &mut ir::Builder, op: Op, scalar: Scalar, [x, y, z]: [ir::Value
         Op::Sub => b.isub(x, y),
         Op::Mul => b.alu(by_type(FMul, IMul, IMul), &[x, y]),
         Op::Div => b.alu(by_type(FDiv, SDiv, UDiv), &[x, y]),
-        Op::Rem if is_float => b.float_remainder(FTrunc, x, y),
-        Op::Mod if is_float => b.float_remainder(FFloor, x, y),
+        Op::Rem if is_float => math::float_remainder(b, FTrunc, x, y),
+        Op::Mod if is_float => math::float_remainder(b, FFloor, x, y),
         Op::Rem | Op::Mod if !scalar.is_signed() => b.alu(URem, &[x, y]),
         Op::Rem => b.alu(SRem, &[x, y]),
         Op::Mod => b.alu(SMod, &[x, y]),
@@ -239,11 +239,11 @@ fn on_scalars(b: &mut ir::Builder, op: Op, scalar: Scalar, [x, y, z]: [ir::Value
         Op::Sign if is_float => b.alu(FSign, &[x]),
         Op::Sign => {
             let [low, high] = [u64::MAX, 1].map(|bits| b.constant(scalar.stored(), bits));
-            b.clamp([max, min], x, low, high)
+            math::clamp(b, [max, min], x, low, high)
         }
         Op::Min => b.alu(min, &[x, y]),
         Op::Max => b.alu(max, &[x, y]),
-        Op::Clamp => b.clamp([max, min], x, y, z),
+        Op::Clamp => math::clamp(b, [max, min], x, y, z),
         Op::Not => b.not(x),
         Op::And => b.and(x, y),
         Op::Or => b.or(x, y),
@@ -271,24 +271,24 @@ fn on_scalars(b: &mut ir::Builder, op: Op, scalar: Scalar, [x, y, z]: [ir::Value
         Op::Trunc => b.alu(FTrunc, &[x]),
         Op::Round => b.alu(FRound, &[x]),
         Op::Fract => b.alu(FFract, &[x]),
-        Op::Fma => b.fma(x, y, z),
-        Op::Mix => b.mix(x, y, z),
-        Op::Step => b.step(x, y),
-        Op::SmoothStep => b.smooth_step(x, y, z),
+        Op::Fma => math::fma(b, x, y, z),
+        Op::Mix => math::mix(b, x, y, z),
+        Op::Step => math::step(b, x, y),
+        Op::SmoothStep => math::smooth_step(b, x, y, z),
         Op::Sqrt => b.alu(FSqrt, &[x]),
         Op::InverseSqrt => b.alu(FRsq, &[x]),
-        Op::Pow => b.pow(x, y),
-        Op::Exp => b.transcendental(Transcendental::Exp, x),
-        Op::Log => b.transcendental(Transcendental::Log, x),
+        Op::Pow => math::pow(b, x, y),
+        Op::Exp => math::transcendental(b, Transcendental::Exp, x),
+        Op::Log => math::transcendental(b, Transcendental::Log, x),
         Op::Exp2 => b.alu(FExp2, &[x]),
         Op::Log2 => b.alu(FLog2, &[x]),
-        Op::Sin => b.transcendental(Transcendental::Sin, x),
-        Op::Cos => b.transcendental(Transcendental::Cos, x),
-        Op::Tan => b.transcendental(Transcendental::Tan, x),
-        Op::Asin => b.transcendental(Transcendental::Asin, x),
-        Op::Acos => b.transcendental(Transcendental::Acos, x),
-        Op::Atan => b.transcendental(Transcendental::Atan, x),
-        Op::Atan2 => b.atan2(x, y),
+        Op::Sin => math::transcendental(b, Transcendental::Sin, x),
+        Op::Cos => math::transcendental(b, Transcendental::Cos, x),
+        Op::Tan => math::transcendental(b, Transcendental::Tan, x),
+        Op::Asin => math::transcendental(b, Transcendental::Asin, x),
+        Op::Acos => math::transcendental(b, Transcendental::Acos, x),
+        Op::Atan => math::transcendental(b, Transcendental::Atan, x),
+        Op::Atan2 => math::atan2(b, x, y),
         Op::DerivativeX => b.derivative(Derivative::CoarseX, x),
         Op::DerivativeY => b.derivative(Derivative::CoarseY, x),
         _ => return None,
@@ -299,14 +299,16 @@ fn on_vectors(b: &mut ir::Builder, op: Op, [(ty, x), (second, y), _]: &Operands)
     let scalar = |value| Some((ty.scalar().into(), Components::from_slice(&[value])));
     match op {
         _ if ty != second || ty.is_matrix() => None,
-        Op::Any => scalar(b.combine(Alu::Or, x)),
-        Op::All => scalar(b.combine(Alu::And, x)),
-        Op::Dot => scalar(b.dot(x, y)),
-        Op::Cross => Some((*ty, Components::from_slice(&b.cross(x[..].try_into().ok()?, y[..].try_into().ok()?)))),
-        Op::Length => scalar(b.length(x)),
-        Op::Distance => scalar(b.distance(x, y)),
-        Op::Normalize => Some((*ty, b.normalize(x))),
-        Op::Reflect => Some((*ty, b.reflect(x, y))),
+        Op::Any => scalar(vector::combine(b, Alu::Or, x)),
+        Op::All => scalar(vector::combine(b, Alu::And, x)),
+        Op::Dot => scalar(vector::dot(b, x, y)),
+        Op::Cross => {
+            Some((*ty, Components::from_slice(&vector::cross(b, x[..].try_into().ok()?, y[..].try_into().ok()?))))
+        }
+        Op::Length => scalar(vector::length(b, x)),
+        Op::Distance => scalar(vector::distance(b, x, y)),
+        Op::Normalize => Some((*ty, vector::normalize(b, x))),
+        Op::Reflect => Some((*ty, vector::reflect(b, x, y))),
         _ => None,
     }
 }
@@ -318,12 +320,14 @@ fn on_matrices(b: &mut ir::Builder, op: Op, [(left, x), (right, y), _]: &Operand
     match op {
         _ if !left.is_matrix() && !right.is_matrix() => None,
         Op::Product if columns == right.rows() => {
-            let product = b.matrix_product(matrix, Matrix::new(y, columns.into())?);
+            let product = vector::matrix_product(b, matrix, Matrix::new(y, columns.into())?);
             Some((Type::grid(scalar, right.columns(), rows), product))
         }
         Op::Transpose => Some((Type::grid(scalar, rows, columns), matrix.transpose())),
-        Op::Determinant if columns == rows => Some((scalar.into(), Components::from_slice(&[b.determinant(matrix)]))),
-        Op::Inverse if columns == rows => Some((*left, b.inverse(matrix))),
+        Op::Determinant if columns == rows => {
+            Some((scalar.into(), Components::from_slice(&[vector::determinant(b, matrix)])))
+        }
+        Op::Inverse if columns == rows => Some((*left, vector::inverse(b, matrix))),
         _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! Variables and private arrays.
 
 use super::{Builder, Home, Result, Type, Value, require};
-use gcnc_ir::{self as ir, builder::Components, limits::MAX_ARRAY_ELEMENTS};
+use gcnc_ir::{self as ir, expand::Components, limits::MAX_ARRAY_ELEMENTS};
 
 /// A value that can change. It costs nothing: it becomes the values that are assigned to it.
 #[derive(Clone, Copy, Debug)]

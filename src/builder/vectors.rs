@@ -1,7 +1,8 @@
 //! Putting vectors and matrices together, taking them apart, and changing the type of their components.
 
 use super::{Builder, Result, Scalar, Type, Value, require};
-use gcnc_ir::{self as ir, Alu, builder::Components};
+use gcnc_ir::expand::{bits, vector};
+use gcnc_ir::{self as ir, Alu, expand::Components};
 
 impl Builder {
     /// The vector or matrix that has the components of `parts` one after another, a matrix column by column. A single
@@ -21,7 +22,7 @@ impl Builder {
     /// The 1 to 4 components of a vector at these positions: `&[2, 1, 0]` is `.zyx`.
     pub fn swizzle(&mut self, vector: Value, positions: &[u8]) -> Result<Value> {
         let (ty, components) = (self.swizzled_type(vector.ty, positions)?, self.parts(vector)?);
-        let chosen = self.inner.swizzle(&components, positions);
+        let chosen = vector::swizzle(&mut self.inner, &components, positions);
         self.value(ty, &chosen)
     }
 
@@ -50,7 +51,7 @@ impl Builder {
         let rows = if whole.ty.is_matrix() { whole.ty.rows() } else { 1 };
         let pick = |row| {
             let choices: Components = components.iter().copied().skip(row).step_by(rows.into()).collect();
-            self.inner.extract_component(&choices, index)
+            vector::extract_component(&mut self.inner, &choices, index)
         };
         let chosen: Components = (0..rows.into()).map(pick).collect();
         self.value(Type::of(whole.ty.scalar(), rows), &chosen)
@@ -76,7 +77,7 @@ impl Builder {
         };
         require!(self, size(to).is_some() && size(to) == size(value.ty), "the bits of {} do not make {to}", value.ty);
         let components = self.parts(value)?;
-        let components = self.inner.reinterpret(to.scalar().stored(), &components);
+        let components = bits::reinterpret(&mut self.inner, to.scalar().stored(), &components);
         self.value(to, &components)
     }
 }

@@ -38,7 +38,7 @@ fn a_seed_gives_one_program() {
 /// What a compiler that took `xor` for `or` would run.
 fn miscompiled(module: &Module) -> Module {
     let mut module = module.clone();
-    for function in &mut module.functions {
+    for function in module.functions.values_mut() {
         for value in function.instructions().collect::<Vec<_>>() {
             if function.op(value) == Op::Alu(Alu::Xor) {
                 function.set_op(value, Op::Alu(Alu::Or));
@@ -56,7 +56,7 @@ fn a_failure_shrinks_to_a_few_instructions() {
         assert!(fails(&program.plain, &program.outcome), "seed {seed}");
         let small = shrink(&program.plain, fails);
         assert!(fails(&small, &interpret(&small).unwrap()), "seed {seed}");
-        let size: usize = small.functions.iter().map(|function| function.instructions().count()).sum();
+        let size: usize = small.functions.values().iter().map(|function| function.instructions().count()).sum();
         assert!(size <= 20, "seed {seed}:\n{}", text::print(&small));
     }
 }

@@ -9,7 +9,7 @@ fn check(module: &Module, expected: &Outcome) -> Result<(), String> {
     let (mut module, mut optimizer, mut builder) = (module.clone(), Optimizer::default(), Builder::default());
     optimizer.inline(&mut module, &mut builder).map_err(|error| error.to_string())?;
     optimizer.unroll_and_promote(&mut module, &mut builder).map_err(|error| error.to_string())?;
-    optimizer.dead_code.run(&mut module.functions[0]);
+    optimizer.dead_code.run(module.entry_mut());
     verify(&module).map_err(|error| error.to_string())?;
     let found = interpret(&module).map_err(|error| error.to_string())?;
     expected.difference(&found).map_or(Ok(()), Err)

@@ -59,7 +59,7 @@ fn programs_with_undefined_and_constant_operands_compile() {
     for seed in 0..100 {
         let (Trial { mut module, setup, .. }, mut random) = (Trial::new(seed), Random::new(seed));
         let chance = random.pick(&[1, 3, 10]);
-        for function in &mut module.functions {
+        for function in module.functions.values_mut() {
             for user in function.instructions().collect::<Vec<_>>() {
                 for index in 0..function.operands(user).len() {
                     let operand = function.operand(user, index);

@@ -4,10 +4,11 @@
 //! breaks comes first and has no `else`. If it only leaves the block around it, as an early return does, the rest of
 //! that block becomes the other side, and no break remains.
 
-use super::control::{Construct, Flow, Frame, FrameKind};
-use super::scopes::{Exit, Scope};
-use super::variables::Binding;
-use super::{BuildError, Builder, States, Summary, UNSPECULATABLE};
+use super::frames::{FrameKind, IfSide, PendingFlow, RegionFrame, RegionSummary, UNSPECULATABLE};
+use super::scopes::RegionExit;
+use super::state::Builder;
+use super::variables::VariableValue;
+use super::{emit, regions, ssa};
 use crate::{Alu, Domain, Domains, Op, Region, Type, Value};
 use smallvec::SmallVec;
 
@@ -17,249 +18,175 @@ const MAX_SPECULATED_WEIGHT: u32 = 24;
 /// The most selects that are worth saving those instructions.
 const MAX_EXTRA_SELECTS: usize = 4;
 
-/// How many early exits from one block become nested `if`s. Each holds a lane mask until the block ends.
-const MAX_EARLY_EXITS: u8 = 6;
-
-/// How many of the open regions are searched for an earlier test of a condition.
-const MAX_TESTS_RECALLED: usize = 6;
-
-/// A side of an `if` that has been built and undone.
-#[derive(Debug)]
-pub(super) struct Side {
-    scope: Scope,
-    flow: Flow,
-    states: States,
-    summary: Summary,
-    assigned: SmallVec<[Binding; 8]>,
+/// Returns the first side.
+pub(super) fn start_second_side(b: &mut Builder, frame: &RegionFrame) -> IfSide {
+    let first = take_side(b, frame);
+    b.func.region_mut(frame.region).otherwise = Some(emit::append(b, Op::Else(frame.region), Type::VOID, &[], None));
+    b.scopes.enter();
+    b.flow = PendingFlow::Falls;
+    b.states = frame.outer_states;
+    b.states[Domain::Lanes as usize] = Value::NONE;
+    first
 }
 
-impl Builder {
-    /// Opens an `if`.
-    pub fn begin_if(&mut self, condition: Value) {
-        let condition = self.resolve(condition);
-        if self.ty(condition) != Type::BOOL {
-            self.fail(BuildError::WrongTypes(format!("a condition has type {}", self.ty(condition))));
+fn take_side(b: &mut Builder, frame: &RegionFrame) -> IfSide {
+    let mut assigned = SmallVec::new();
+    b.variables.changes_since(frame.journal_start, frame.scope, |change| assigned.push(change));
+    b.variables.roll_back(frame.journal_start);
+    let scope = b.scopes.current();
+    b.scopes.leave();
+    IfSide { scope, flow: b.flow, states: b.states, summary: std::mem::take(&mut b.summary), assigned }
+}
+
+/// Goes on from the end of a side, in the current scope.
+fn resume_side(b: &mut Builder, side: &IfSide) {
+    for &(variable, value) in &side.assigned {
+        b.variables.assign(variable, value, b.scopes.current());
+    }
+    (b.flow, b.states) = (side.flow, side.states);
+}
+
+pub(super) fn end_if(b: &mut Builder, mut frame: RegionFrame, mut first: IfSide) {
+    let mut second = take_side(b, &frame);
+    b.flow = PendingFlow::Falls;
+    if first.flow == second.flow && first.flow != PendingFlow::Ends {
+        return join_sides(b, &frame, first, second);
+    }
+    // The side that leaves must come first.
+    if first.flow == PendingFlow::Falls
+        || second.flow != PendingFlow::Falls && b.regions.early_exit_depth(second.flow).is_some()
+    {
+        swap_sides(b, frame.region, &mut first, &mut second);
+    }
+    let Some(depth) = b.regions.early_exit_depth(first.flow) else {
+        return leave_from_first_side(b, &frame, first, second);
+    };
+    first.flow = PendingFlow::Falls;
+    b.scopes.reenter(second.scope);
+    resume_side(b, &second);
+    b.summary = second.summary;
+    frame.kind = FrameKind::Rest(first, depth + 1);
+    b.regions.frames.push(frame);
+}
+
+/// The `If` and the `Else` of a region that is being built.
+fn markers(b: &Builder, region: Region) -> (Value, Value) {
+    let data = b.func.region(region);
+    debug_assert!(data.otherwise.is_some(), "both sides are begun before an `if` is shaped");
+    (data.begin, data.otherwise.unwrap_or_default())
+}
+
+fn swap_sides(b: &mut Builder, region: Region, first: &mut IfSide, second: &mut IfSide) {
+    let (begin, otherwise) = markers(b, region);
+    let opposite = before(b, begin, |b| b.alu(Alu::Not, &[b.func.operand(begin, 0)]));
+    b.func.set_operand(begin, 0, opposite);
+    if b.func.next(begin) != otherwise {
+        let (start, last) = (b.func.next(begin), b.func.previous(otherwise));
+        b.func.move_before(start, last, b.cursor);
+        b.func.move_before(otherwise, otherwise, start);
+    } else {
+        b.func.move_before(otherwise, otherwise, b.cursor);
+    }
+    std::mem::swap(first, second);
+}
+
+fn before<T>(b: &mut Builder, position: Value, build: impl FnOnce(&mut Builder) -> T) -> T {
+    let cursor = std::mem::replace(&mut b.cursor, position);
+    let result = build(b);
+    b.cursor = cursor;
+    result
+}
+
+/// Ends the `if` after its first side, which does not fall through, and goes on with the second.
+fn leave_from_first_side(b: &mut Builder, frame: &RegionFrame, first: IfSide, second: IfSide) {
+    let (begin, otherwise) = markers(b, frame.region);
+    let is_only_a_break = b.func.next(begin) == otherwise;
+    before(b, otherwise, |b| {
+        if let PendingFlow::Breaks(target) = first.flow {
+            b.scopes.reenter(first.scope);
+            resume_side(b, &first);
+            let condition = if is_only_a_break { b.func.operand(begin, 0) } else { b.bool(true) };
+            regions::emit_break(b, target, condition);
+            b.variables.roll_back(frame.journal_start);
+            b.scopes.leave();
         }
-        match self.known_truth(condition) {
-            Some(holds) if self.is_reachable() => {
-                self.constructs.push(Construct::Decided(holds, None));
-                self.flow = if holds { Flow::Falls } else { Flow::Ends };
-            }
-            _ => {
-                self.open(FrameKind::Then, Op::If, &[condition]);
-                self.set_states(Domains::LANES, Value::NONE);
-            }
+        if is_only_a_break { b.func.remove(begin) } else { regions::end_marker(b, frame.region) }
+    });
+    remove_else(b, frame.region);
+    b.scopes.dissolve(second.scope);
+    resume_side(b, &second);
+    b.summary = frame.outer_summary;
+    b.summary.add(second.summary);
+    b.summary.add(RegionSummary { weight: UNSPECULATABLE, changes: first.summary.changes | Domains::LANES });
+}
+
+fn remove_else(b: &mut Builder, region: Region) {
+    if let Some(otherwise) = b.func.region_mut(region).otherwise.take() {
+        b.func.remove(otherwise);
+    }
+}
+
+fn join_sides(b: &mut Builder, frame: &RegionFrame, mut first: IfSide, mut second: IfSide) {
+    let (begin, otherwise) = markers(b, frame.region);
+    let mut inner = first.summary;
+    inner.add(second.summary);
+    let is_cheap =
+        inner.weight <= MAX_SPECULATED_WEIGHT && extra_selects(b, begin, &first, &second) <= MAX_EXTRA_SELECTS;
+    // An empty side goes last, where it needs no `else`.
+    if !is_cheap && b.func.next(begin) == otherwise {
+        swap_sides(b, frame.region, &mut first, &mut second);
+    }
+    let condition = b.func.operand(begin, 0);
+    if is_cheap {
+        if inner.changes.contains(Domains::LANES) {
+            guard_discards(b, begin, otherwise);
         }
-    }
-
-    /// Whether a condition holds, if it is constant or one of the nearest `if`s around has tested it.
-    fn known_truth(&self, condition: Value) -> Option<bool> {
-        let split = |value: Value| self.func.matches(value, Alu::Not).map_or((value, false), |[inner]| (inner, true));
-        if let op @ (Op::Const(_) | Op::Undef) = self.func.op(condition) {
-            return Some(op == Op::Const(1));
+        b.func.remove(begin);
+        remove_else(b, frame.region);
+        b.scopes.dissolve(first.scope);
+        b.scopes.dissolve(second.scope);
+    } else {
+        inner.weight = UNSPECULATABLE;
+        if b.func.next(otherwise) == b.cursor {
+            remove_else(b, frame.region);
         }
-        let (wanted, is_opposite) = split(condition);
-        self.frames.iter().rev().take(MAX_TESTS_RECALLED).find_map(|frame| {
-            let (tested, was_opposite) = split(*self.func.operands(self.func.region(frame.region).begin).first()?);
-            (tested == wanted).then_some(matches!(frame.kind, FrameKind::Then) ^ was_opposite ^ is_opposite)
-        })
+        b.func.region_mut(frame.region).falls_through = true;
+        let exits = [first.scope, second.scope].map(|scope| RegionExit { scope, time: usize::MAX });
+        regions::end_marker(b, frame.region);
+        b.scopes.close(&[first.scope, second.scope], frame.region, &exits);
     }
+    regions::resume_after(b, frame, inner);
+    let entries =
+        first.assigned.iter().map(|&change| (0, change)).chain(second.assigned.iter().map(|&change| (1, change)));
+    ssa::merge(b, 2, entries, |b, sides| {
+        if is_cheap { b.alu(Alu::Select, &[condition, sides[0], sides[1]]) } else { ssa::result_phi(b, sides) }
+    });
+    b.flow = first.flow;
+}
 
-    /// Starts the second side of the innermost `if`.
-    pub fn begin_else(&mut self) {
-        match (self.constructs.last_mut(), self.frames.last().map(|frame| &frame.kind)) {
-            _ if self.error.is_some() => {}
-            (Some(Construct::Unreachable), _) => {}
-            (Some(Construct::Decided(holds, first @ None)), _) => {
-                *first = Some(self.flow);
-                self.flow = if *holds { Flow::Ends } else { Flow::Falls };
-            }
-            (Some(Construct::Built), Some(FrameKind::Then)) => {
-                if let Some(mut frame) = self.frames.pop() {
-                    frame.kind = FrameKind::Else(self.start_second_side(&frame));
-                    self.frames.push(frame);
-                }
-            }
-            _ => self.fail(BuildError::Misuse("`else` has no `if`")),
+/// How many variables would need a select, where with a branch their new values could be computed in place.
+fn extra_selects(b: &Builder, begin: Value, first: &IfSide, second: &IfSide) -> usize {
+    let is_replaced = |&&(variable, value): &&VariableValue| {
+        value > begin && matches!(b.func.op(value), Op::Alu(_)) && b.variables.is_defined(variable)
+    };
+    [first, second].map(|side| side.assigned.iter().filter(is_replaced).count()).into_iter().max().unwrap_or(0)
+}
+
+/// Makes the discards in an `if` that is about to go depend on its condition.
+fn guard_discards(b: &mut Builder, begin: Value, otherwise: Value) {
+    let mut guard = b.func.operand(begin, 0);
+    let mut value = b.func.next(begin);
+    while value != b.cursor {
+        if value == otherwise && b.func.next(value) != b.cursor {
+            guard = before(b, begin, |b| b.alu(Alu::Not, &[guard]));
+        } else if matches!(b.func.op(value), Op::Discard | Op::Demote) {
+            let own = b.func.operand(value, 0);
+            let both = match b.func.constant(own) {
+                Some(_) => guard,
+                None => before(b, value, |b| emit::append(b, Op::Alu(Alu::And), Type::BOOL, &[guard, own], None)),
+            };
+            b.func.set_operand(value, 0, both);
         }
-    }
-
-    /// Returns the first side.
-    pub(super) fn start_second_side(&mut self, frame: &Frame) -> Side {
-        let first = self.take_side(frame);
-        self.func.region_mut(frame.region).otherwise = Some(self.append(Op::Else(frame.region), Type::VOID, &[], None));
-        self.scopes.enter();
-        self.flow = Flow::Falls;
-        self.states = frame.outer_states;
-        self.states[Domain::Lanes as usize] = Value::NONE;
-        first
-    }
-
-    fn take_side(&mut self, frame: &Frame) -> Side {
-        let mut assigned = SmallVec::new();
-        self.variables.changes_since(frame.journal_start, frame.scope, |binding| assigned.push(binding));
-        self.variables.roll_back(frame.journal_start);
-        let scope = self.scopes.current();
-        self.scopes.leave();
-        Side { scope, flow: self.flow, states: self.states, summary: std::mem::take(&mut self.summary), assigned }
-    }
-
-    /// Goes on from the end of a side, in the current scope.
-    fn resume_side(&mut self, side: &Side) {
-        for &(variable, value) in &side.assigned {
-            self.assign(variable, value);
-        }
-        (self.flow, self.states) = (side.flow, side.states);
-    }
-
-    pub(super) fn end_if(&mut self, mut frame: Frame, mut first: Side) {
-        let mut second = self.take_side(&frame);
-        self.flow = Flow::Falls;
-        if first.flow == second.flow && first.flow != Flow::Ends {
-            return self.join_sides(&frame, first, second);
-        }
-        if first.flow == Flow::Falls || second.flow != Flow::Falls && self.early_exit_depth(second.flow).is_some() {
-            self.swap_sides(frame.region, &mut first, &mut second);
-        }
-        let Some(depth) = self.early_exit_depth(first.flow) else {
-            return self.leave_from_first_side(&frame, first, second);
-        };
-        first.flow = Flow::Falls;
-        self.scopes.reenter(second.scope);
-        self.resume_side(&second);
-        self.summary = second.summary;
-        frame.kind = FrameKind::Rest(first, depth + 1);
-        self.frames.push(frame);
-    }
-
-    /// If `flow` only leaves the block around, and one more such exit may become an `if`: how many have so far.
-    fn early_exit_depth(&self, flow: Flow) -> Option<u8> {
-        let depth = if let FrameKind::Rest(_, depth) = self.frames.last()?.kind { depth } else { 0 };
-        let block = self.frames.len() - 1 - usize::from(depth);
-        let is_exit = flow == Flow::Breaks(block) && matches!(self.frames[block].kind, FrameKind::Block);
-        (is_exit && depth < MAX_EARLY_EXITS).then_some(depth)
-    }
-
-    /// The `If` and the `Else` of a region that is being built.
-    fn markers(&self, region: Region) -> (Value, Value) {
-        let data = self.func.region(region);
-        (data.begin, data.otherwise.unwrap_or_default())
-    }
-
-    fn swap_sides(&mut self, region: Region, first: &mut Side, second: &mut Side) {
-        let (begin, otherwise) = self.markers(region);
-        let opposite = self.before(begin, |b| b.alu(Alu::Not, &[b.func.operand(begin, 0)]));
-        self.func.set_operand(begin, 0, opposite);
-        if self.func.next(begin) != otherwise {
-            let (start, last) = (self.func.next(begin), self.func.previous(otherwise));
-            self.func.move_before(start, last, self.cursor);
-            self.func.move_before(otherwise, otherwise, start);
-        } else {
-            self.func.move_before(otherwise, otherwise, self.cursor);
-        }
-        std::mem::swap(first, second);
-    }
-
-    fn before<T>(&mut self, position: Value, build: impl FnOnce(&mut Self) -> T) -> T {
-        let cursor = std::mem::replace(&mut self.cursor, position);
-        let result = build(self);
-        self.cursor = cursor;
-        result
-    }
-
-    /// Ends the `if` after its first side, which does not fall through, and goes on with the second.
-    fn leave_from_first_side(&mut self, frame: &Frame, first: Side, second: Side) {
-        let (begin, otherwise) = self.markers(frame.region);
-        let is_only_a_break = self.func.next(begin) == otherwise;
-        self.before(otherwise, |b| {
-            if let Flow::Breaks(target) = first.flow {
-                b.scopes.reenter(first.scope);
-                b.resume_side(&first);
-                let condition = if is_only_a_break { b.func.operand(begin, 0) } else { b.bool(true) };
-                b.emit_break(target, condition);
-                b.variables.roll_back(frame.journal_start);
-                b.scopes.leave();
-            }
-            if is_only_a_break { b.func.remove(begin) } else { b.end_marker(frame.region) }
-        });
-        self.remove_else(frame.region);
-        self.scopes.dissolve(second.scope);
-        self.resume_side(&second);
-        self.summary = frame.outer_summary;
-        self.summary.add(second.summary);
-        self.summary.add(Summary { weight: UNSPECULATABLE, changes: first.summary.changes | Domains::LANES });
-    }
-
-    fn remove_else(&mut self, region: Region) {
-        if let Some(otherwise) = self.func.region_mut(region).otherwise.take() {
-            self.func.remove(otherwise);
-        }
-    }
-
-    fn join_sides(&mut self, frame: &Frame, mut first: Side, mut second: Side) {
-        let (begin, otherwise) = self.markers(frame.region);
-        let mut inner = first.summary;
-        inner.add(second.summary);
-        let is_cheap =
-            inner.weight <= MAX_SPECULATED_WEIGHT && self.extra_selects(begin, &first, &second) <= MAX_EXTRA_SELECTS;
-        if !is_cheap && self.func.next(begin) == otherwise {
-            self.swap_sides(frame.region, &mut first, &mut second);
-        }
-        let condition = self.func.operand(begin, 0);
-        if is_cheap {
-            if inner.changes.contains(Domains::LANES) {
-                self.guard_discards(begin, otherwise);
-            }
-            self.func.remove(begin);
-            self.remove_else(frame.region);
-            self.scopes.dissolve(first.scope);
-            self.scopes.dissolve(second.scope);
-        } else {
-            inner.weight = UNSPECULATABLE;
-            if self.func.next(otherwise) == self.cursor {
-                self.remove_else(frame.region);
-            }
-            self.func.region_mut(frame.region).falls_through = true;
-            let exits = [first.scope, second.scope].map(|scope| Exit { scope, time: usize::MAX });
-            self.end_marker(frame.region);
-            self.scopes.close(&[first.scope, second.scope], frame.region, &exits);
-        }
-        self.resume_after(frame, inner);
-        let entries = first
-            .assigned
-            .iter()
-            .map(|&binding| (0, binding))
-            .chain(second.assigned.iter().map(|&binding| (1, binding)));
-        self.merge(2, entries, |b, sides| {
-            if is_cheap { b.alu(Alu::Select, &[condition, sides[0], sides[1]]) } else { b.result_phi(sides) }
-        });
-        self.flow = first.flow;
-    }
-
-    /// How many variables would need a select, where with a branch their new values could be computed in place.
-    fn extra_selects(&self, begin: Value, first: &Side, second: &Side) -> usize {
-        let is_replaced = |&&(variable, value): &&Binding| {
-            value > begin && matches!(self.func.op(value), Op::Alu(_)) && self.variables.is_defined(variable)
-        };
-        [first, second].map(|side| side.assigned.iter().filter(is_replaced).count()).into_iter().max().unwrap_or(0)
-    }
-
-    /// Makes the discards in an `if` that is about to go depend on its condition.
-    fn guard_discards(&mut self, begin: Value, otherwise: Value) {
-        let mut guard = self.func.operand(begin, 0);
-        let mut value = self.func.next(begin);
-        while value != self.cursor {
-            if value == otherwise && self.func.next(value) != self.cursor {
-                guard = self.before(begin, |b| b.alu(Alu::Not, &[guard]));
-            } else if matches!(self.func.op(value), Op::Discard | Op::Demote) {
-                let own = self.func.operand(value, 0);
-                let both = match self.func.constant(own) {
-                    Some(_) => guard,
-                    None => self.before(value, |b| b.append(Op::Alu(Alu::And), Type::BOOL, &[guard, own], None)),
-                };
-                self.func.set_operand(value, 0, both);
-            }
-            value = self.func.next(value);
-        }
+        value = b.func.next(value);
     }
 }

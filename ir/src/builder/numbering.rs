@@ -1,4 +1,6 @@
 //! Value numbering: finds an instruction that equals the one about to be built.
+//!
+//! It is the dominator-based method of Briggs, Cooper and Simpson, "Value Numbering" (1997), with scopes for dominance.
 
 use crate::{Function, Op, Type, Value};
 use rustc_hash::FxHasher;
@@ -10,7 +12,7 @@ const MAX_GUESSED_CAPACITY: usize = 1 << 16;
 
 /// An open-addressed table. It never deletes: a value that went out of scope is overwritten by its next equal.
 #[derive(Debug, Default)]
-pub(super) struct Numbering {
+pub(super) struct ValueNumbering {
     buckets: Vec<(u32, Value)>,
     spare: Vec<(u32, Value)>,
     used: usize,
@@ -18,7 +20,7 @@ pub(super) struct Numbering {
 
 /// The bucket for an instruction, and the equal value in it, if any.
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub(super) struct Probe {
     pub value: Value,
     bucket: usize,
     hash: u32,
@@ -39,7 +41,7 @@ fn is_equal(func: &Function, value: Value, op: Op, ty: Type, operands: &[Value],
         && func.hidden_operand(value) == hidden
 }
 
-impl Numbering {
+impl ValueNumbering {
     pub fn reset(&mut self) {
         self.buckets.clear();
         self.used = 0;
@@ -54,7 +56,7 @@ impl Numbering {
     }
 
     #[inline(always)]
-    pub fn find(&mut self, func: &Function, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> Entry {
+    pub fn find(&mut self, func: &Function, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> Probe {
         if self.used * 2 >= self.buckets.len() {
             self.grow();
         }
@@ -74,14 +76,14 @@ impl Numbering {
         loop {
             let (found_hash, value) = self.buckets[bucket];
             if value == Value::NONE || found_hash == hash && is_equal(func, value, op, ty, operands, hidden) {
-                return Entry { value, bucket, hash };
+                return Probe { value, bucket, hash };
             }
             bucket = (bucket + 1) & mask;
         }
     }
 
     #[inline(always)]
-    pub fn store(&mut self, entry: Entry, value: Value) {
+    pub fn store(&mut self, entry: Probe, value: Value) {
         self.used += usize::from(entry.value == Value::NONE);
         self.buckets[entry.bucket] = (entry.hash, value);
     }

@@ -11,10 +11,16 @@
 //! | `(= x)` | `x` again | `{ code }` | what the code gives |
 //! | `(FNeg x)` | that operation | `(FNeg x)` | that operation; a conversion has the result's type |
 //!
-//! A guard may ask for `fast`: nothing matched is precise, so rounding, the sign of zero, infinities and NaN may differ.
+//! The functions that guards call are in `guards.rs`.
+//! A guard may also ask for `fast`: nothing matched is precise, so rounding, the sign of zero, infinities and NaN may
+//! differ.
 
-use super::Builder;
-use crate::{Alu, Op, Type, Value, fold};
+use super::guards::*;
+use super::state::Builder;
+use crate::{Alu, Op, Type, Value};
+
+/// How many operations deep a float's sign is looked for.
+const SIGN_DEPTH: u8 = 3;
 
 macro_rules! pattern {
     ($b:ident $fast:ident $fail:lifetime $value:ident _) => {
@@ -30,19 +36,20 @@ macro_rules! pattern {
         if $value != $name { break $fail }
     };
     ($b:ident $fast:ident $fail:lifetime $value:ident (- $number:literal)) => {
-        if !$b.is_number($value, -($number as f64)) { break $fail }
+        if !is_number($b, $value, -($number as f64)) { break $fail }
     };
     ($b:ident $fast:ident $fail:lifetime $value:ident ($alu:ident $($operand:tt)*)) => {
         let Op::Alu(Alu::$alu) = $b.func.op($value) else { break $fail };
         $fast &= !$b.func.is_precise($value);
-        let mut indices = 0..;
+        let mut index = 0;
         $(
-            let operand = $b.func.operand($value, indices.next().unwrap_or(0));
+            let operand = $b.func.operand($value, index);
+            index += 1;
             pattern!($b $fast $fail operand $operand);
         )*
     };
     ($b:ident $fast:ident $fail:lifetime $value:ident $number:literal) => {
-        if !$b.is_number($value, $number as f64) { break $fail }
+        if !is_number($b, $value, $number as f64) { break $fail }
     };
 }
 
@@ -64,28 +71,26 @@ macro_rules! rules {
         #[doc(hidden)]
         pub const RULES: &[(&[Alu], &[&str])] = &[$((&[$(Alu::$alu),+], &[$(stringify!($($operand)*)),*])),*];
 
-        impl Builder {
-            #[allow(unused_assignments, unused_labels, unused_mut, unused_variables, unreachable_code)]
-            #[allow(clippy::neg_cmp_op_on_partial_ord)]
-            pub(super) fn apply_rules(&mut self, alu: Alu, $ty: Type, operands: [Value; 3]) -> Option<Value> {
-                let $b = self;
-                match alu {
-                    $($(Alu::$alu)|+ => {$(
-                        'rule: {
-                            let mut $fast = !$b.precise;
-                            let mut indices = 0..;
-                            $(
-                                let operand = operands[indices.next().unwrap_or(0)];
-                                pattern!($b $fast 'rule operand $operand);
-                            )*
-                            $(let true = ($guard) else { break 'rule };)?
-                            return Some(result!($b $ty $result));
-                        }
-                    )*})*
-                    _ => {}
-                }
-                None
+        #[allow(unused_assignments, unused_labels, unused_mut, unused_variables, unreachable_code)]
+        #[allow(clippy::neg_cmp_op_on_partial_ord)]
+        pub(super) fn apply_rules($b: &mut Builder, alu: Alu, $ty: Type, operands: [Value; 3]) -> Option<Value> {
+            match alu {
+                $($(Alu::$alu)|+ => {$(
+                    'rule: {
+                        let mut $fast = !$b.precise;
+                        let mut index = 0;
+                        $(
+                            let operand = operands[index];
+                            index += 1;
+                            pattern!($b $fast 'rule operand $operand);
+                        )*
+                        $(let true = ($guard) else { break 'rule };)?
+                        return Some(result!($b $ty $result));
+                    }
+                )*})*
+                _ => {}
             }
+            None
         }
     };
 }
@@ -110,17 +115,17 @@ rules! { b ty fast;
     IMul {
         (_ 0) => 0;
         (x (-1)) => (ISub 0 x);
-        (x [c]) if b.bits(c).is_power_of_two() => (Shl x { b.log2(c) });
+        (x [c]) if bits(b, c).is_power_of_two() => (Shl x { log2(b, c) });
         ((IMul x [c]) [d]) => (IMul x (IMul c d));
         ((Shl x [c]) [d]) => (IMul x (Shl d c));
         (x (Select p 1 0)) => (Select p x 0);
     }
     UMulHi | SMulHi { (_ 0) => 0; }
-    UDiv { (x [c]) if b.bits(c).is_power_of_two() => (LShr x { b.log2(c) }); }
-    URem { (x [c]) if b.bits(c).is_power_of_two() => (And x (ISub c 1)); }
+    UDiv { (x [c]) if bits(b, c).is_power_of_two() => (LShr x { log2(b, c) }); }
+    URem { (x [c]) if bits(b, c).is_power_of_two() => (And x (ISub c 1)); }
     SDiv { (x 1) => x; (x (-1)) => (ISub 0 x); }
     SRem { (_ 1) => 0; (_ (-1)) => 0; }
-    SMod { (x [c]) if b.bits(c).is_power_of_two() && b.signed(c) > 0 => (And x (ISub c 1)); (_ (-1)) => 0; }
+    SMod { (x [c]) if bits(b, c).is_power_of_two() && signed(b, c) > 0 => (And x (ISub c 1)); (_ (-1)) => 0; }
     UMin { (x (= x)) => x; (_ 0) => 0; (x (-1)) => x; ((UMin x [c]) [d]) => (UMin x (UMin c d)); }
     UMax { (x (= x)) => x; (x 0) => x; ((UMax x [c]) [d]) => (UMax x (UMax c d)); }
     SMin { (x (= x)) => x; ((SMin x [c]) [d]) => (SMin x (SMin c d)); }
@@ -136,8 +141,8 @@ rules! { b ty fast;
         ((And x [c]) [d]) => (And x (And c d));
         ((And x y) (= x)) => (And x y);
         ((And x y) (= y)) => (And x y);
-        (x [c]) if b.possible_bits(x) & !b.bits(c) == 0 => x;
-        (x [c]) if b.possible_bits(x) & b.bits(c) == 0 => 0;
+        (x [c]) if possible_bits(b, x) & !bits(b, c) == 0 => x;
+        (x [c]) if possible_bits(b, x) & bits(b, c) == 0 => 0;
     }
     Or {
         (x 0) => x;
@@ -161,29 +166,29 @@ rules! { b ty fast;
     Not { ((Not x)) => x; }
     Shl {
         (0 _) => 0;
-        (x [c]) if b.count(ty, c) == 0 => x;
-        ((Shl x [c]) [d]) if b.count(ty, c) + b.count(ty, d) < ty.bits() => (Shl x (IAdd c d));
+        (x [c]) if count(b, ty, c) == 0 => x;
+        ((Shl x [c]) [d]) if count(b, ty, c) + count(b, ty, d) < ty.bits() => (Shl x (IAdd c d));
         ((IMul x [c]) [d]) => (IMul x (Shl c d));
         ((LShr x [c]) (= c)) => (And x (Shl { b.constant(ty, u64::MAX) } c));
-        (x (And y [c])) if b.count(ty, c) == ty.bits() - 1 => (Shl x y);
+        (x (And y [c])) if count(b, ty, c) == ty.bits() - 1 => (Shl x y);
     }
     LShr {
         (0 _) => 0;
-        (x [c]) if b.count(ty, c) == 0 => x;
-        (x [c]) if b.possible_bits(x) >> b.count(ty, c) == 0 => 0;
-        ((LShr x [c]) [d]) if b.count(ty, c) + b.count(ty, d) < ty.bits() => (LShr x (IAdd c d));
+        (x [c]) if count(b, ty, c) == 0 => x;
+        (x [c]) if possible_bits(b, x) >> count(b, ty, c) == 0 => 0;
+        ((LShr x [c]) [d]) if count(b, ty, c) + count(b, ty, d) < ty.bits() => (LShr x (IAdd c d));
         ((Shl x [c]) (= c)) => (And x (LShr { b.constant(ty, u64::MAX) } c));
         ((And x [c]) [d]) => (And (LShr x d) (LShr c d));
-        (x (And y [c])) if b.count(ty, c) == ty.bits() - 1 => (LShr x y);
+        (x (And y [c])) if count(b, ty, c) == ty.bits() - 1 => (LShr x y);
     }
     AShr {
         (0 _) => 0;
-        (x [c]) if b.count(ty, c) == 0 => x;
-        (x y) if b.possible_bits(x) >> (ty.bits() - 1) == 0 => (LShr x y);
-        ((AShr x [c]) [d]) if b.count(ty, c) + b.count(ty, d) < ty.bits() => (AShr x (IAdd c d));
-        (x (And y [c])) if b.count(ty, c) == ty.bits() - 1 => (AShr x y);
+        (x [c]) if count(b, ty, c) == 0 => x;
+        (x y) if possible_bits(b, x) >> (ty.bits() - 1) == 0 => (LShr x y);
+        ((AShr x [c]) [d]) if count(b, ty, c) + count(b, ty, d) < ty.bits() => (AShr x (IAdd c d));
+        (x (And y [c])) if count(b, ty, c) == ty.bits() - 1 => (AShr x y);
     }
-    UBfe { (x y [c]) => (And (LShr x y) { b.i32((1 << b.count(ty, c)) - 1) }); }
+    UBfe { (x y [c]) => (And (LShr x y) { b.i32((1 << count(b, ty, c)) - 1) }); }
     Bfi { (0 _ y) => y; ((-1) x _) => x; (m x 0) => (And m x); (_ x (= x)) => x; }
 
     IEq {
@@ -191,14 +196,14 @@ rules! { b ty fast;
         ((IAdd x [c]) [d]) => (IEq x (ISub d c));
         ((ISub x y) 0) => (IEq x y);
         ((Xor x y) 0) => (IEq x y);
-        (x [c]) if b.bits(c) & !b.possible_bits(x) != 0 => 0;
+        (x [c]) if bits(b, c) & !possible_bits(b, x) != 0 => 0;
     }
     ULt {
         (x (= x)) => 0;
         (_ 0) => 0;
         (0 x) => (Not (IEq x [x 0]));
-        (x [c]) if b.possible_bits(x) < b.bits(c) => 1;
-        ([c] x) if b.possible_bits(x) <= b.bits(c) => 0;
+        (x [c]) if possible_bits(b, x) < bits(b, c) => 1;
+        ([c] x) if possible_bits(b, x) <= bits(b, c) => 0;
     }
     SLt { (x (= x)) => 0; }
     FEq {
@@ -212,7 +217,7 @@ rules! { b ty fast;
         (0 (FAdd x (FNeg y))) if fast => (FLt y x);
     }
     FLe { ((FNeg x) (FNeg y)) => (FLe y x); }
-    FOrdered { (x [c]) if !b.float(c).is_nan() && b.func.constant(x).is_none() => (FOrdered x x); }
+    FOrdered { (x [c]) if !float(b, c).is_nan() && b.func.constant(x).is_none() => (FOrdered x x); }
 
     Select {
         (1 x _) => x;
@@ -240,33 +245,33 @@ rules! { b ty fast;
     }
 
     FAdd {
-        (x (-0.0)) if b.may_skip_flush(ty) && !b.controls.rounds_to_zero(ty) => x;
-        (x 0) if fast && b.may_skip_flush(ty) => x;
+        (x (-0.0)) if may_skip_flush(b, ty) && !b.controls.rounds_to_zero(ty) => x;
+        (x 0) if fast && may_skip_flush(b, ty) => x;
         (x (FNeg (= x))) if fast => 0;
-        ((FAdd x [c]) [d]) if fast && b.folds(Alu::FAdd, c, d) => (FAdd x (FAdd c d));
-        ((FNeg (FAdd x [c])) [d]) if fast && b.folds(Alu::FAdd, c, d) => (FAdd (FNeg x) (FAdd d (FNeg c)));
+        ((FAdd x [c]) [d]) if fast && folds(b, Alu::FAdd, c, d) => (FAdd x (FAdd c d));
+        ((FNeg (FAdd x [c])) [d]) if fast && folds(b, Alu::FAdd, c, d) => (FAdd (FNeg x) (FAdd d (FNeg c)));
         (x (FNeg (FFloor (= x)))) if fast => (FFract x);
     }
     FMul {
-        (x 1) if b.may_skip_flush(ty) => x;
-        (x (-1)) if b.may_skip_flush(ty) => (FNeg x);
-        (_ [c]) if fast && b.float(c) == 0.0 => 0;
+        (x 1) if may_skip_flush(b, ty) => x;
+        (x (-1)) if may_skip_flush(b, ty) => (FNeg x);
+        (_ [c]) if fast && float(b, c) == 0.0 => 0;
         ((FNeg x) (FNeg y)) => (FMul x y);
         ((FNeg x) [c]) => (FMul x (FNeg c));
         ((FNeg x) y) => (FNeg (FMul x y));
         ((FAbs x) (FAbs (= x))) => (FMul x x);
-        ((FMul x [c]) [d]) if fast && b.folds(Alu::FMul, c, d) => (FMul x (FMul c d));
-        (x (Select p 1 0)) if fast && b.may_skip_flush(ty) => (Select p x 0);
-        (x (Select p 0 1)) if fast && b.may_skip_flush(ty) => (Select p 0 x);
+        ((FMul x [c]) [d]) if fast && folds(b, Alu::FMul, c, d) => (FMul x (FMul c d));
+        (x (Select p 1 0)) if fast && may_skip_flush(b, ty) => (Select p x 0);
+        (x (Select p 0 1)) if fast && may_skip_flush(b, ty) => (Select p 0 x);
         ((FSqrt x) (FSqrt (= x))) if fast => x;
     }
     FMulZ {
         (_ 0) => 0;
-        (x [c]) if (b.float(c) as f32).is_normal() => (FMul x c);
+        (x [c]) if (float(b, c) as f32).is_normal() => (FMul x c);
     }
     FFma {
         (x 1 z) => (FAdd x z);
-        (_ 0 z) if fast && b.may_skip_flush(ty) => z;
+        (_ 0 z) if fast && may_skip_flush(b, ty) => z;
         (x y 0) if fast => (FMul x y);
     }
     FDiv { (x y) if ty != Type::F64 => (FMul x (FRcp y)); (1 y) => (FRcp y); }
@@ -274,28 +279,28 @@ rules! { b ty fast;
     FAbs {
         ((FNeg x)) => (FAbs x);
         ((FAbs x)) => (FAbs x);
-        (x) if fast && b.is_not_negative(x, 3) => x;
+        (x) if fast && is_not_negative(b, x, SIGN_DEPTH) => x;
     }
     FMin {
-        (x (= x)) if b.may_skip_flush(ty) => x;
+        (x (= x)) if may_skip_flush(b, ty) => x;
         ((FMax x 0) 1) if fast => (FSat x);
         ((FAbs x) 1) if fast => (FSat (FAbs x));
-        ((FMin x [c]) [d]) if fast && b.folds(Alu::FMin, c, d) => (FMin x (FMin c d));
-        ((FSat x) [c]) if b.float(c) >= 1.0 => (FSat x);
+        ((FMin x [c]) [d]) if fast && folds(b, Alu::FMin, c, d) => (FMin x (FMin c d));
+        ((FSat x) [c]) if float(b, c) >= 1.0 => (FSat x);
     }
     FMax {
-        (x (= x)) if b.may_skip_flush(ty) => x;
+        (x (= x)) if may_skip_flush(b, ty) => x;
         ((FMin x 1) 0) if fast => (FSat x);
-        ((FMax x [c]) [d]) if fast && b.folds(Alu::FMax, c, d) => (FMax x (FMax c d));
-        ((FSat x) [c]) if fast && b.float(c) <= 0.0 => (FSat x);
-        (x (FNeg (= x))) if fast && b.may_skip_flush(ty) => (FAbs x);
+        ((FMax x [c]) [d]) if fast && folds(b, Alu::FMax, c, d) => (FMax x (FMax c d));
+        ((FSat x) [c]) if fast && float(b, c) <= 0.0 => (FSat x);
+        (x (FNeg (= x))) if fast && may_skip_flush(b, ty) => (FAbs x);
     }
     FSat {
         ((FSat x)) => (FSat x);
         ((FFract x)) if fast => (FFract x);
         ((FMax x 0)) if fast => (FSat x);
     }
-    FFloor | FCeil | FTrunc | FRound { (x) if b.is_whole(x) => x; }
+    FFloor | FCeil | FTrunc | FRound { (x) if is_whole(b, x) => x; }
     FRcp {
         ((FRcp x)) if fast => x;
         ((FSqrt x)) if fast => (FRsq x);
@@ -314,17 +319,17 @@ rules! { b ty fast;
         ((FNeg (FLog2 x))) if fast => (FRcp x);
     }
     FLog2 { ((FExp2 x)) if fast => x; }
-    FLdexp { (x 0) if b.may_skip_flush(ty) => x; }
+    FLdexp { (x 0) if may_skip_flush(b, ty) => x; }
 
     FToS { ((FTrunc x)) => (FToS x); }
     FToU { ((FTrunc x)) => (FToU x); ((FFloor x)) if fast => (FToU x); }
     FConvert {
         (x) if b.ty(x) == ty => x;
-        ((FConvert x)) if b.ty(x) == ty && ty == Type::F16 && b.may_skip_flush(ty) && b.may_skip_flush(Type::F32) => x;
+        ((FConvert x)) if b.ty(x) == ty && ty == Type::F16 && may_skip_flush(b, ty) && may_skip_flush(b, Type::F32) => x;
     }
     ZExt {
         (x) if b.ty(x) == ty => x;
-        (x) if ty.bits() < b.ty(x).bits() && b.extension_of(x).is_some() => { b.resize_extension(x, ty) };
+        (x) if ty.bits() < b.ty(x).bits() && extension_of(b, x).is_some() => { resize_extension(b, x, ty) };
         ((Pack x _)) => (ZExt x);
     }
     SExt { (x) if ty.bits() <= b.ty(x).bits() => (ZExt x); }
@@ -335,98 +340,4 @@ rules! { b ty fast;
     Pack { ((Low x) (High (= x))) => x; }
     Low { ((Pack x _)) => x; }
     High { ((Pack _ y)) => y; }
-}
-
-/// What the guards and results above ask about values.
-impl Builder {
-    #[inline(always)]
-    fn is_number(&self, value: Value, number: f64) -> bool {
-        self.func.constant(value).is_some_and(|bits| bits == fold::number_bits(self.func.ty(value), number))
-    }
-
-    fn bits(&self, constant: Value) -> u64 {
-        self.func.constant(constant).unwrap_or(0)
-    }
-
-    fn signed(&self, constant: Value) -> i64 {
-        fold::signed(self.ty(constant), self.bits(constant))
-    }
-
-    fn float(&self, constant: Value) -> f64 {
-        fold::float(self.ty(constant), self.bits(constant))
-    }
-
-    /// How far a constant shifts a value of type `ty`.
-    fn count(&self, ty: Type, constant: Value) -> u32 {
-        self.bits(constant) as u32 & (ty.bits() - 1)
-    }
-
-    fn log2(&mut self, constant: Value) -> Value {
-        self.i32(self.bits(constant).trailing_zeros())
-    }
-
-    fn may_skip_flush(&self, ty: Type) -> bool {
-        !self.controls.must_flush(ty)
-    }
-
-    /// Whether two constants combine into one, without overflow, and without vanishing.
-    fn folds(&self, alu: Alu, left: Value, right: Value) -> bool {
-        let ty = self.ty(left);
-        let result = fold::evaluate(alu, ty, ty, [self.bits(left), self.bits(right), 0], self.controls);
-        result
-            .map(|bits| fold::float(ty, bits))
-            .is_some_and(|number| number.is_finite() && (number != 0.0 || alu != Alu::FMul))
-    }
-
-    /// The bits of an integer that may be set, by its own operation alone.
-    fn possible_bits(&self, value: Value) -> u64 {
-        let ty = self.ty(value);
-        let Op::Alu(alu) = self.func.op(value) else { return ty.mask() };
-        let operands = self.func.operands(value);
-        let constant = |index: usize| operands.get(index).and_then(|&operand| self.func.constant(operand));
-        ty.mask()
-            & match (alu, constant(1), constant(2)) {
-                (Alu::And, Some(mask), _) => mask,
-                (Alu::LShr, Some(_), _) => ty.mask() >> self.count(ty, operands[1]),
-                (Alu::Shl, Some(_), _) => ty.mask() << self.count(ty, operands[1]),
-                (Alu::Select, Some(first), Some(second)) => first | second,
-                (Alu::ZExt, ..) => self.ty(operands[0]).mask(),
-                (Alu::BitCount, ..) => 0x7F,
-                _ => u64::MAX,
-            }
-    }
-
-    /// Whether a float is known to be zero, positive or NaN.
-    fn is_not_negative(&self, value: Value, depth: u8) -> bool {
-        use Alu::*;
-        let operand = |index| depth > 0 && self.is_not_negative(self.func.operand(value, index), depth - 1);
-        match self.func.op(value) {
-            Op::Const(_) => self.float(value).is_sign_positive(),
-            Op::Alu(FAbs | FSat | FExp2 | FSqrt | FRsq | FFract | UToF) => true,
-            Op::Alu(FMul) => self.func.operand(value, 0) == self.func.operand(value, 1) || operand(1) && operand(0),
-            Op::Alu(FAdd | FMin) => operand(1) && operand(0),
-            Op::Alu(FMax) => operand(1) || operand(0),
-            Op::Alu(FRcp | FFloor | FCeil | FTrunc | FRound) => operand(0),
-            Op::Alu(Select) => operand(1) && operand(2),
-            _ => false,
-        }
-    }
-
-    fn is_whole(&self, value: Value) -> bool {
-        matches!(
-            self.func.op(value),
-            Op::Alu(Alu::FFloor | Alu::FCeil | Alu::FTrunc | Alu::FRound | Alu::UToF | Alu::SToF)
-        )
-    }
-
-    /// The conversion and the operand, if `value` is an integer of another width.
-    fn extension_of(&self, value: Value) -> Option<(Alu, Value)> {
-        let Op::Alu(alu @ (Alu::ZExt | Alu::SExt)) = self.func.op(value) else { return None };
-        Some((alu, self.func.operand(value, 0)))
-    }
-
-    /// Narrows a converted integer by converting its operand instead.
-    fn resize_extension(&mut self, value: Value, ty: Type) -> Value {
-        self.extension_of(value).map_or(value, |(alu, operand)| self.convert(alu, ty, operand))
-    }
 }

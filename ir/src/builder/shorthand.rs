@@ -1,7 +1,7 @@
-//! Short names for the arithmetic that expansions are mostly made of.
+//! Short names for the instructions that expansions are mostly made of.
 
-use super::Builder;
-use crate::{Alu, Type, Value};
+use super::state::Builder;
+use crate::{Access, Alu, Builtin, Channel, Derivative, Op, Type, Value};
 
 macro_rules! shorthands {
     ($($name:ident($($operand:ident),*) $alu:ident $doc:literal;)*) => {
@@ -107,5 +107,46 @@ impl Builder {
     pub fn bool_to_number(&mut self, ty: Type, condition: Value) -> Value {
         let [one, zero] = [1.0, 0.0].map(|number| self.number(ty, number));
         self.select(condition, one, zero)
+    }
+
+    /// The value of a built-in input.
+    pub fn builtin(&mut self, builtin: Builtin) -> Value {
+        self.instruction(Op::Builtin(builtin), builtin.ty(), &[])
+    }
+
+    /// The `i64` mask of the active lanes where `condition` holds.
+    pub fn ballot(&mut self, condition: Value) -> Value {
+        self.instruction(Op::Ballot, Type::I64, &[condition])
+    }
+
+    /// A value in the first active lane.
+    pub fn read_first(&mut self, value: Value) -> Value {
+        self.instruction(Op::ReadFirst, self.ty(value), &[value])
+    }
+
+    /// A value in another lane.
+    pub fn shuffle(&mut self, value: Value, lane: Value) -> Value {
+        let lane = self.zext(Type::I32, lane);
+        self.instruction(Op::Shuffle, self.ty(value), &[value, lane])
+    }
+
+    /// A fragment shader's attribute at barycentric coordinates.
+    pub fn interpolate(&mut self, channel: Channel, barycentrics: [Value; 2]) -> Value {
+        self.instruction(Op::Interpolate(channel), Type::F32, &barycentrics)
+    }
+
+    /// An `f32`'s rate of change across the quad.
+    pub fn derivative(&mut self, way: Derivative, value: Value) -> Value {
+        self.instruction(Op::Derivative(way), Type::F32, &[value])
+    }
+
+    /// Reads a number at `offset` plus the access's own offset from `base`.
+    pub fn load(&mut self, ty: Type, base: Value, offset: Value, access: Access) -> Value {
+        self.instruction(Op::Load(access), ty, &[base, offset])
+    }
+
+    /// Writes a number.
+    pub fn store(&mut self, base: Value, offset: Value, access: Access, value: Value) {
+        self.instruction(Op::Store(access), Type::VOID, &[base, offset, value]);
     }
 }

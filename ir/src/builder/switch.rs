@@ -3,8 +3,9 @@
 //! The block's phis have an operand for each case and each variable that any case assigns. Where the cases assign
 //! different variables that is quadratic, so such a switch goes on with a block for each case.
 
-use super::control::Construct;
-use super::{Builder, Label, Variable};
+use super::frames::{Construct, Label};
+use super::state::Builder;
+use super::variables::Variable;
 use crate::Value;
 use rustc_hash::FxHashSet;
 
@@ -42,60 +43,59 @@ impl Switch {
     pub fn label(&self) -> Label {
         self.label
     }
-}
 
-impl Builder {
-    /// Opens a `switch` on an integer. [`Self::end`] closes it.
-    pub fn begin_switch(&mut self, selector: Value) -> Switch {
-        let (label, assignments) = (self.begin_block(), Assignments::default());
-        Switch { label, selector, entered: None, values: Vec::new(), finished_values: 0, assignments }
+    /// Opens a `switch` on an integer. [`Builder::end`] closes it.
+    pub fn begin(b: &mut Builder, selector: Value) -> Self {
+        let (label, assignments) = (b.begin_block(), Assignments::default());
+        Self { label, selector, entered: None, values: Vec::new(), finished_values: 0, assignments }
     }
 
     /// Opens the case for these values, which no other case has.
-    pub fn begin_case(&mut self, switch: &mut Switch, values: impl IntoIterator<Item = u64>) {
-        let first = switch.values.len();
-        switch.values.extend(values);
-        let matches = self.is_any_of(switch.selector, switch.values[first..].iter().copied());
-        self.enter_case(switch, matches);
+    pub fn begin_case(&mut self, b: &mut Builder, values: impl IntoIterator<Item = u64>) {
+        let first = self.values.len();
+        self.values.extend(values);
+        let matches = is_any_of(b, self.selector, self.values[first..].iter().copied());
+        self.enter_case(b, matches);
     }
 
     /// Opens the default case, given the values of the cases that are still to come.
-    pub fn begin_default(&mut self, switch: &mut Switch, later_values: impl IntoIterator<Item = u64>) {
-        let others = switch.values[..switch.finished_values].iter().copied().chain(later_values);
-        let is_for_another = self.is_any_of(switch.selector, others);
-        let matches = self.not(is_for_another);
-        self.enter_case(switch, matches);
+    pub fn begin_default(&mut self, b: &mut Builder, later_values: impl IntoIterator<Item = u64>) {
+        let others = self.values[..self.finished_values].iter().copied().chain(later_values);
+        let is_for_another = is_any_of(b, self.selector, others);
+        let matches = b.not(is_for_another);
+        self.enter_case(b, matches);
     }
 
     /// Closes a case. Control that gets here goes on into the next case, or else leaves the switch.
-    pub fn end_case(&mut self, switch: &mut Switch, falls_through: bool) {
-        if !switch.assignments.is_sparse {
-            self.count_assignments(switch);
+    pub fn end_case(&mut self, b: &mut Builder, falls_through: bool) {
+        if !self.assignments.is_sparse {
+            self.count_assignments(b);
         }
         if falls_through {
-            return self.end();
+            return b.end();
         }
-        switch.entered = None;
-        self.break_to(switch.label);
-        self.end();
-        if switch.assignments.is_sparse {
-            self.end();
-            (switch.label, switch.finished_values) = (self.begin_block(), switch.values.len());
+        self.entered = None;
+        b.break_to(self.label);
+        b.end();
+        if self.assignments.is_sparse {
+            b.end();
+            (self.label, self.finished_values) = (b.begin_block(), self.values.len());
         }
     }
 
-    fn count_assignments(&mut self, switch: &mut Switch) {
+    fn count_assignments(&mut self, b: &mut Builder) {
+        // A case that is unreachable, or decided by a constant, has no frame and makes no phi operands.
         let (Some(Construct::Built), Some(case), Some(block)) =
-            (self.constructs.last(), self.frames.last(), self.frames.get(switch.label.frame))
+            (b.regions.constructs.last(), b.regions.frames.last(), b.regions.frames.get(self.label.frame))
         else {
             return;
         };
-        let Assignments { cases, count, variables, exit_values_seen, is_sparse } = &mut switch.assignments;
+        let Assignments { cases, count, variables, exit_values_seen, is_sparse } = &mut self.assignments;
         let mut note = |variable| {
             *count += 1;
             variables.insert(variable);
         };
-        self.variables.changes_since(case.journal_start, case.scope, |(variable, _)| note(variable));
+        b.variables.changes_since(case.journal_start, case.scope, |(variable, _)| note(variable));
         // A break within a case takes its assignments straight to the block.
         let on_breaks = &block.exit_values[std::mem::replace(exit_values_seen, block.exit_values.len())..];
         on_breaks.iter().for_each(|&(_, (variable, _))| note(variable));
@@ -103,17 +103,17 @@ impl Builder {
         *is_sparse = *cases * variables.len() > MAX_OPERANDS_PER_ASSIGNMENT * *count + FREE_OPERANDS;
     }
 
-    fn enter_case(&mut self, switch: &mut Switch, matches: Value) {
-        let enters = switch.entered.map_or(matches, |entered| self.or(entered, matches));
-        switch.entered = Some(enters);
-        self.begin_if(enters);
+    fn enter_case(&mut self, b: &mut Builder, matches: Value) {
+        let enters = self.entered.map_or(matches, |entered| b.or(entered, matches));
+        self.entered = Some(enters);
+        b.begin_if(enters);
     }
+}
 
-    fn is_any_of(&mut self, selector: Value, values: impl IntoIterator<Item = u64>) -> Value {
-        values.into_iter().fold(self.bool(false), |any, bits| {
-            let value = self.constant(self.ty(selector), bits);
-            let matches = self.ieq(selector, value);
-            self.or(any, matches)
-        })
-    }
+fn is_any_of(b: &mut Builder, selector: Value, values: impl IntoIterator<Item = u64>) -> Value {
+    values.into_iter().fold(b.bool(false), |any, bits| {
+        let value = b.constant(b.ty(selector), bits);
+        let matches = b.ieq(selector, value);
+        b.or(any, matches)
+    })
 }

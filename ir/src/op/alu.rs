@@ -4,33 +4,33 @@ use crate::Type;
 
 /// What an operand or a result may be: one of a set of types, or the type of something else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Class(u16);
+struct TypeClass(u16);
 
 #[allow(non_upper_case_globals)]
 mod classes {
-    use super::{Class, Type};
+    use super::{Type, TypeClass};
 
-    const fn range(first: Type, last: Type) -> Class {
-        Class((2 << last.index()) - (1 << first.index()))
+    const fn range(first: Type, last: Type) -> TypeClass {
+        TypeClass((2 << last.index()) - (1 << first.index()))
     }
 
-    pub(super) const Int: Class = range(Type::I8, Type::I64);
+    pub(super) const Int: TypeClass = range(Type::I8, Type::I64);
     /// An integer or a bool.
-    pub(super) const Bits: Class = range(Type::BOOL, Type::I64);
-    pub(super) const Float: Class = range(Type::F16, Type::F64);
-    pub(super) const Number: Class = range(Type::I8, Type::F64);
-    pub(super) const Scalar: Class = range(Type::BOOL, Type::SAMPLER);
-    pub(super) const BOOL: Class = range(Type::BOOL, Type::BOOL);
-    pub(super) const I32: Class = range(Type::I32, Type::I32);
-    pub(super) const I64: Class = range(Type::I64, Type::I64);
-    pub(super) const F32: Class = range(Type::F32, Type::F32);
+    pub(super) const Bits: TypeClass = range(Type::BOOL, Type::I64);
+    pub(super) const Float: TypeClass = range(Type::F16, Type::F64);
+    pub(super) const Number: TypeClass = range(Type::I8, Type::F64);
+    pub(super) const Scalar: TypeClass = range(Type::BOOL, Type::SAMPLER);
+    pub(super) const BOOL: TypeClass = range(Type::BOOL, Type::BOOL);
+    pub(super) const I32: TypeClass = range(Type::I32, Type::I32);
+    pub(super) const I64: TypeClass = range(Type::I64, Type::I64);
+    pub(super) const F32: TypeClass = range(Type::F32, Type::F32);
     /// The type of the result.
-    pub(super) const Same: Class = Class(0);
+    pub(super) const Same: TypeClass = TypeClass(0);
     /// The type of the first operand.
-    pub(super) const First: Class = Class(1);
+    pub(super) const First: TypeClass = TypeClass(1);
 }
 
-impl Class {
+impl TypeClass {
     #[inline(always)]
     fn contains(self, ty: Type) -> bool {
         ty.index() < Type::FIXED && self.0 >> ty.index() & 1 != 0
@@ -50,17 +50,17 @@ macro_rules! alu_ops {
             pub const ALL: &[Self] = &[$(Self::$name),*];
         }
 
-        const ROWS: &[Row] = {
+        const ROWS: &[AluRow] = {
             use classes::*;
-            &[$(Row { name: $text, result: $result, operands: &[$($operand),*], commutes: $commutes == 1, cost: $cost }),*]
+            &[$(AluRow { name: $text, result: $result, operands: &[$($operand),*], commutes: $commutes == 1, cost: $cost }),*]
         };
     };
 }
 
-struct Row {
+struct AluRow {
     name: &'static str,
-    result: Class,
-    operands: &'static [Class],
+    result: TypeClass,
+    operands: &'static [TypeClass],
     commutes: bool,
     cost: u8,
 }
@@ -157,7 +157,7 @@ alu_ops! {
 
 impl Alu {
     #[inline]
-    fn row(self) -> &'static Row {
+    fn row(self) -> &'static AluRow {
         &ROWS[self as usize]
     }
 
@@ -194,9 +194,11 @@ impl Alu {
     #[inline(always)]
     pub fn result_type(self, operand_type: impl Fn(usize) -> Type) -> Option<Type> {
         match *self.row() {
-            Row { result: Class(types), .. } if types.is_power_of_two() => Some(Type::new(types.ilog2() as usize)),
-            Row { operands: [classes::Same, ..], .. } => Some(operand_type(0)),
-            Row { operands: [_, classes::Same, ..], .. } => Some(operand_type(1)),
+            AluRow { result: TypeClass(types), .. } if types.is_power_of_two() => {
+                Some(Type::new(types.ilog2() as usize))
+            }
+            AluRow { operands: [classes::Same, ..], .. } => Some(operand_type(0)),
+            AluRow { operands: [_, classes::Same, ..], .. } => Some(operand_type(1)),
             _ => None,
         }
     }
@@ -204,7 +206,7 @@ impl Alu {
     /// Whether it can make a `result` from such operands.
     #[inline(always)]
     pub fn accepts(self, result: Type, operands: &[Type]) -> bool {
-        let fits = |class: Class, ty: Type| match class {
+        let fits = |class: TypeClass, ty: Type| match class {
             classes::Same => ty == result,
             classes::First => ty == operands[0],
             _ => class.contains(ty),

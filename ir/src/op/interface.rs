@@ -37,6 +37,8 @@ pub enum Builtin {
     GroupCount(Axis),
     /// The subgroup's number within its work group.
     SubgroupId,
+    /// The number of lanes in a subgroup. The builder makes it a constant if it knows that.
+    SubgroupSize,
     /// The invocation's number within its subgroup.
     LaneId,
     /// The window position, an `f32`.
@@ -81,19 +83,6 @@ pub enum Shading {
     PerVertex,
 }
 
-impl super::Op {
-    /// The input that it reads, and how.
-    #[inline]
-    pub fn input(self) -> Option<(Channel, Shading)> {
-        match self {
-            Self::Interpolate(channel) => Some((channel, Shading::Smooth)),
-            Self::Input(channel) => Some((channel, Shading::Flat)),
-            Self::InputAtVertex(channel, _) => Some((channel, Shading::PerVertex)),
-            _ => None,
-        }
-    }
-}
-
 /// A place in a pixel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum SamplePoint {
@@ -106,9 +95,9 @@ pub enum SamplePoint {
     Centroid,
 }
 
-/// A group of four 32-bit components that enters or leaves a shader.
+/// An I/O slot: four 32-bit components that enter or leave a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Port {
+pub enum IoSlot {
     /// A vertex attribute, a varying or a colour output, by location, below 32.
     Location(u8),
     /// The second source of dual-source blending.
@@ -133,18 +122,18 @@ pub enum Port {
     CullDistances(u8),
 }
 
-/// One component of a [`Port`].
+/// One component of a [`IoSlot`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Channel {
-    /// The group.
-    pub port: Port,
+    /// The slot.
+    pub slot: IoSlot,
     /// The component, below 4.
     pub component: u8,
 }
 
-impl Port {
+impl IoSlot {
     /// One of its components.
     pub fn channel(self, component: u8) -> Channel {
-        Channel { port: self, component }
+        Channel { slot: self, component }
     }
 }

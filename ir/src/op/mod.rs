@@ -1,15 +1,17 @@
 //! What an instruction does.
 
 mod alu;
+mod atomic;
 mod effects;
 mod interface;
 mod signature;
 mod texture;
 
 pub use alu::Alu;
+pub use atomic::AtomicOp;
 pub use effects::{Domain, Domains};
-pub use interface::{Axis, Builtin, Channel, Interpolation, Port, SamplePoint, Shading};
-pub use texture::{Dim, Texture, TextureFlags, TextureMode, TextureOperands};
+pub use interface::{Axis, Builtin, Channel, Interpolation, IoSlot, SamplePoint, Shading};
+pub use texture::{Texture, TextureFlags, TextureMode, TextureOperands};
 
 use crate::{FunctionId, Region, ResourceId};
 
@@ -33,7 +35,7 @@ pub enum Op {
     Else(Region),
     /// Opens a region that `Break` can leave.
     Block(Region),
-    /// Opens a region that repeats until `Break` leaves it. Its phis follow: \[on entry, from the last round\].
+    /// Opens a region that repeats until `Break` leaves it. Its phis follow: \[on entry, from the last iteration\].
     Loop(Region),
     /// Closes a region. Its results follow, as phis with an operand for each way out.
     End(Region),
@@ -162,56 +164,6 @@ pub struct ArrayAccess {
     pub stride: u32,
 }
 
-/// How an atomic operation changes memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum AtomicOp {
-    /// Replaces it.
-    Exchange,
-    /// Replaces it, if it equals the comparator.
-    CompareExchange,
-    /// Adds.
-    Add,
-    /// Subtracts.
-    Sub,
-    /// Takes the signed minimum.
-    SMin,
-    /// Takes the signed maximum.
-    SMax,
-    /// Takes the unsigned minimum.
-    UMin,
-    /// Takes the unsigned maximum.
-    UMax,
-    /// Bitwise and.
-    And,
-    /// Bitwise or.
-    Or,
-    /// Bitwise exclusive or.
-    Xor,
-    /// Adds floats.
-    FAdd,
-    /// Takes the minimum of floats, or the one that is not NaN.
-    FMin,
-    /// Takes the maximum of floats, or the one that is not NaN.
-    FMax,
-}
-
-impl AtomicOp {
-    /// How many values it takes.
-    pub fn operand_count(self) -> usize {
-        1 + usize::from(self == Self::CompareExchange)
-    }
-
-    /// The arithmetic that it does, if that is on floats.
-    pub fn float_arithmetic(self) -> Option<Alu> {
-        match self {
-            Self::FAdd => Some(Alu::FAdd),
-            Self::FMin => Some(Alu::FMin),
-            Self::FMax => Some(Alu::FMax),
-            _ => None,
-        }
-    }
-}
-
 bitflags::bitflags! {
     /// What a barrier does.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -252,7 +204,10 @@ pub struct Reduction {
 /// Which lanes a reduction takes in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ReducedLanes {
-    /// Those of the lane's aligned group of this size, a power of two up to 64.
+    /// All those of the subgroup.
+    All,
+    /// Those of the lane's aligned group of this size, a power of two. The builder makes it `All` if it knows that
+    /// the subgroup is no larger.
     Cluster(u8),
     /// The lane and those below it.
     Inclusive,
@@ -261,12 +216,31 @@ pub enum ReducedLanes {
 }
 
 impl Op {
+    /// The input that it reads, and how.
+    #[inline]
+    pub fn input(self) -> Option<(Channel, Shading)> {
+        match self {
+            Self::Interpolate(channel) => Some((channel, Shading::Smooth)),
+            Self::Input(channel) => Some((channel, Shading::Flat)),
+            Self::InputAtVertex(channel, _) => Some((channel, Shading::PerVertex)),
+            _ => None,
+        }
+    }
+
     /// Whether a value with this operation stands in no list, and may be used anywhere in its function.
     #[inline]
     pub fn is_floating(self) -> bool {
         matches!(
             self,
             Self::Const(_) | Self::Undef | Self::Shared | Self::PushConstants | Self::Array(_) | Self::Table { .. }
+        )
+    }
+
+    /// Whether the builder may simplify it once it knows the subgroup's size.
+    pub fn folds_with_subgroup_size(self) -> bool {
+        matches!(
+            self,
+            Self::Builtin(Builtin::SubgroupSize) | Self::Reduce(Reduction { lanes: ReducedLanes::Cluster(_), .. })
         )
     }
 

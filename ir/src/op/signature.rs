@@ -1,7 +1,7 @@
 //! The types that each operation takes and gives. The builder and the verifier both ask here.
 
-use super::{Alu, AtomicOp, Builtin, Channel, Op, Port, ReducedLanes, TextureFlags, TextureMode};
-use crate::limits::MAX_ARRAY_ELEMENTS;
+use super::{Alu, AtomicOp, Builtin, Channel, IoSlot, Op, ReducedLanes, TextureFlags, TextureMode};
+use crate::limits::{MAX_ARRAY_ELEMENTS, MAX_SUBGROUP_SIZE};
 use crate::{Stage, Type};
 
 impl Builtin {
@@ -18,7 +18,7 @@ impl Builtin {
     fn exists_in(self, stage: Stage) -> bool {
         use Builtin::*;
         match self {
-            LaneId => true,
+            LaneId | SubgroupSize => true,
             VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex => stage == Stage::Vertex,
             LocalId(_) | GroupId(_) | GroupCount(_) | SubgroupId => stage == Stage::Compute,
             _ => stage == Stage::Fragment,
@@ -29,7 +29,7 @@ impl Builtin {
 impl Channel {
     fn is_in_range(self) -> bool {
         self.component < 4
-            && !matches!(self.port, Port::Location(32..) | Port::Distances(2..) | Port::CullDistances(2..))
+            && !matches!(self.slot, IoSlot::Location(32..) | IoSlot::Distances(2..) | IoSlot::CullDistances(2..))
     }
 }
 
@@ -122,32 +122,32 @@ impl Op {
                     IAdd | IMul | UMin | UMax | SMin | SMax | And | Or | Xor | FAdd | FMul | FMin | FMax
                 ) && reduction.op.accepts(result, &[result; 2])
                     && operands == [result]
-                    && !matches!(reduction.lanes, ReducedLanes::Cluster(size) if !size.is_power_of_two() || size > 64)
+                    && !matches!(reduction.lanes, ReducedLanes::Cluster(size) if !size.is_power_of_two() || u32::from(size) > MAX_SUBGROUP_SIZE)
             }
         }
     }
 
     /// Whether a shader of this stage may contain it.
     pub fn exists_in(self, stage: Stage) -> bool {
-        use Port::*;
+        use IoSlot::*;
         match (self, stage) {
             (Self::Builtin(builtin), _) => builtin.exists_in(stage),
-            (Self::InputAtVertex(channel, _), _) => stage == Stage::Fragment && matches!(channel.port, Location(_)),
-            (Self::Input(channel), Stage::Vertex) => matches!(channel.port, Location(_)),
+            (Self::InputAtVertex(channel, _), _) => stage == Stage::Fragment && matches!(channel.slot, Location(_)),
+            (Self::Input(channel), Stage::Vertex) => matches!(channel.slot, Location(_)),
             (Self::Input(channel) | Self::Interpolate(channel), Stage::Fragment) => {
                 matches!(
-                    channel.port,
+                    channel.slot,
                     Location(_) | Distances(_) | CullDistances(_) | Viewport | PrimitiveId | PointCoord
                 )
             }
             (Self::Output(channel), Stage::Vertex) => {
                 matches!(
-                    channel.port,
+                    channel.slot,
                     Location(_) | Position | PointSize | Layer | Viewport | Distances(_) | CullDistances(_)
                 )
             }
             (Self::Output(channel), Stage::Fragment) => {
-                matches!(channel.port, Location(0..8) | SecondColor | DepthStencilMask)
+                matches!(channel.slot, Location(0..8) | SecondColor | DepthStencilMask)
             }
             (Self::Input(_) | Self::Interpolate(_) | Self::Output(_), _) => false,
             (Self::Discard | Self::Demote | Self::IsHelper | Self::SamplePosition(_), _) => stage == Stage::Fragment,

@@ -1,7 +1,7 @@
 //! Operations on images and texel buffers.
 
 use super::AtomicOp;
-use crate::{Type, Value};
+use crate::{Dim, Type, Value};
 use smallvec::SmallVec;
 
 /// What an image operation does, and which operands it has.
@@ -44,21 +44,6 @@ pub enum TextureMode {
     Store,
     /// Changes one 32-bit texel atomically, and gives its old value. A float is given as its bits.
     Atomic(AtomicOp),
-}
-
-/// The shape of an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dim {
-    /// A row.
-    D1,
-    /// A rectangle.
-    D2,
-    /// A box.
-    D3,
-    /// Six faces. It is sampled by a direction; a storage cube is addressed by x, y and 6 * layer + face.
-    Cube,
-    /// A texel buffer, whose handle is a buffer.
-    Buffer,
 }
 
 bitflags::bitflags! {
@@ -227,6 +212,7 @@ impl Texture {
 
     /// Sorts stored operands by meaning.
     pub fn name_operands(self, list: &[Value]) -> TextureOperands {
+        debug_assert_eq!(list.len(), self.operand_types().count());
         let mut rest = list.iter().copied();
         let mut counts = self.fields().into_iter().map(|(_, count)| count);
         let mut field = || -> SmallVec<[Value; 6]> { rest.by_ref().take(counts.next().unwrap_or(0)).collect() };

@@ -1,44 +1,45 @@
 //! Parses one function, and derives what the text leaves out: types, hidden operands, and the facts about regions.
 
 use super::operations::{self, Attributes};
-use super::parse::{Global, Parser};
-use super::scanner::{Parsed, Symbol};
+use super::parser::{Global, ModuleParser};
+use super::scanner::{Parsed, TextSymbol};
 use super::words::Word;
 use super::{ParseError, constants};
 use crate::limits::{MAX_NESTING, MAX_VALUES};
 use crate::{Function, FunctionId, Location, LocationId, Op, Region, Type, Unrolling, Value};
+use gcnc_entity::EntityMap;
 use std::collections::HashMap;
 
 /// What the rest of the parser needs to know about a function's text.
 #[derive(Default)]
 pub(super) struct Body {
     /// Where each value stands. That of [`Value::NONE`] is the function's name.
-    pub positions: Vec<usize>,
+    pub positions: EntityMap<Value, usize>,
     /// Calls go forward, so they are resolved last.
-    pub calls: Vec<(Value, Symbol)>,
+    pub calls: Vec<(Value, TextSymbol)>,
 }
 
-struct Reader<'p, 'a> {
-    parser: &'p mut Parser<'a>,
+struct BodyParser<'p, 'a> {
+    parser: &'p mut ModuleParser<'a>,
     function: Function,
     body: Body,
     /// Where the current line starts.
     start: usize,
-    values: HashMap<Symbol, Value>,
+    values: HashMap<TextSymbol, Value>,
     floating: HashMap<(Op, Type), Value>,
     /// The operands of phis that name a later value: the phi, the index, the name and its position.
-    forward: Vec<(Value, usize, Symbol, usize)>,
-    open: Vec<(Region, Option<Symbol>)>,
-    labels: HashMap<Symbol, Region>,
+    forward: Vec<(Value, usize, TextSymbol, usize)>,
+    open: Vec<(Region, Option<TextSymbol>)>,
+    labels: HashMap<TextSymbol, Region>,
     is_reachable: bool,
 }
 
 /// Reads from a function's parameters to its closing brace.
-pub(super) fn read(parser: &mut Parser<'_>, start: usize) -> Parsed<(Function, Body)> {
-    let mut reader = Reader {
+pub(super) fn read(parser: &mut ModuleParser<'_>, start: usize) -> Parsed<(Function, Body)> {
+    let mut reader = BodyParser {
         parser,
         function: Function::default(),
-        body: Body { positions: vec![start], calls: Vec::new() },
+        body: Body { positions: vec![start].into(), calls: Vec::new() },
         start,
         values: HashMap::new(),
         floating: HashMap::new(),
@@ -56,7 +57,7 @@ pub(super) fn read(parser: &mut Parser<'_>, start: usize) -> Parsed<(Function, B
     Ok((reader.function, reader.body))
 }
 
-impl Reader<'_, '_> {
+impl BodyParser<'_, '_> {
     fn error(&self, message: impl Into<String>) -> ParseError {
         self.parser.scanner.error_at(self.start, message)
     }
@@ -125,7 +126,7 @@ impl Reader<'_, '_> {
         self.begin(marker, &[], label)
     }
 
-    fn begin(&mut self, marker: fn(Region) -> Op, operands: &[Value], label: Option<Symbol>) -> Parsed<()> {
+    fn begin(&mut self, marker: fn(Region) -> Op, operands: &[Value], label: Option<TextSymbol>) -> Parsed<()> {
         if self.open.len() == MAX_NESTING {
             return Err(self.error(format!("past the limit of {MAX_NESTING} nested regions")));
         }
@@ -136,26 +137,26 @@ impl Reader<'_, '_> {
             return Err(self.error(format!("^{label} already labels a region around this one")));
         }
         if let Op::Loop(_) = marker(region) {
-            let wish = self.parser.scanner.try_word(|word| match word {
+            let hint = self.parser.scanner.try_word(|word| match word {
                 "unroll" => Some(Unrolling::Wanted),
                 "dont_unroll" => Some(Unrolling::Unwanted),
                 _ => None,
             });
-            self.function.region_mut(region).unrolling = wish.unwrap_or_default();
+            self.function.region_mut(region).unrolling = hint.unwrap_or_default();
         }
         self.function.region_mut(region).begin = self.marker(marker(region), operands)?;
         self.open.push((region, label));
         self.parser.scanner.expect("{")
     }
 
-    fn otherwise(&mut self, (region, label): (Region, Option<Symbol>)) -> Parsed<()> {
+    fn otherwise(&mut self, (region, label): (Region, Option<TextSymbol>)) -> Parsed<()> {
         self.function.region_mut(region).otherwise = Some(self.marker(Op::Else(region), &[])?);
         self.open.push((region, label));
         self.is_reachable = true;
         self.parser.scanner.expect("{")
     }
 
-    fn end(&mut self, (region, label): (Region, Option<Symbol>)) -> Parsed<()> {
+    fn end(&mut self, (region, label): (Region, Option<TextSymbol>)) -> Parsed<()> {
         if let Some(label) = label {
             self.labels.remove(&label);
         }
@@ -230,7 +231,7 @@ impl Reader<'_, '_> {
     }
 
     /// Also gives a call's function.
-    fn operation(&mut self) -> Parsed<(Op, Option<Symbol>)> {
+    fn operation(&mut self) -> Parsed<(Op, Option<TextSymbol>)> {
         let parser = &mut *self.parser;
         if parser.scanner.eat_word("call") {
             let callee = Attributes::read(&mut parser.scanner, |list| list.next()?.symbol('@'))?;
@@ -294,7 +295,7 @@ impl Reader<'_, '_> {
     fn derive_type(&self, op: Op, operands: &[Value]) -> Parsed<Type> {
         let types: Vec<Type> = operands.iter().map(|&operand| self.function.ty(operand)).collect();
         match (op, types.first()) {
-            (Op::Resource(id), _) => return Ok(self.parser.module.resources[id.index()].kind.handle_type()),
+            (Op::Resource(id), _) => return Ok(self.parser.module.resources[id].kind.handle_type()),
             (Op::Param(index), _) if index < self.function.parameters.len() as u32 => {
                 return Ok(self.function.parameters[index as usize]);
             }
@@ -335,12 +336,12 @@ impl Reader<'_, '_> {
         Ok(parser.module.add_location(Location { file, line, column }))
     }
 
-    fn defined(&self, symbol: &Symbol, position: usize) -> Parsed<Value> {
+    fn defined(&self, symbol: &TextSymbol, position: usize) -> Parsed<Value> {
         let unknown = || self.parser.scanner.error_at(position, format!("%{symbol} is not defined"));
         self.values.get(symbol).copied().ok_or_else(unknown)
     }
 
-    fn define(&mut self, symbol: Symbol, value: Value) -> Parsed<()> {
+    fn define(&mut self, symbol: TextSymbol, value: Value) -> Parsed<()> {
         if self.values.contains_key(&symbol) {
             return Err(self.error(format!("%{symbol} is defined twice")));
         }

@@ -7,6 +7,7 @@ mod body;
 mod constants;
 mod operations;
 mod parse;
+mod parser;
 mod print;
 mod scanner;
 mod words;
@@ -19,6 +20,9 @@ pub const MAGIC: &str = "gcnc-ir";
 
 /// The version that is printed, and the newest that is read.
 pub const VERSION: u32 = 1;
+
+/// The subgroup size of a text that declares none.
+const IMPLIED_SUBGROUP_SIZE: u32 = 64;
 
 /// Why a text is not a module.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

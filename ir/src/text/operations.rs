@@ -5,7 +5,7 @@
 use super::scanner::{Parsed, Scanner};
 use super::words::{COMPONENTS, Word, flag_words, read_flag};
 use crate::{
-    Access, Alu, ArrayAccess, AtomicOp, Axis, Barrier, Builtin, Channel, Derivative, Dim, Op, Port, ReducedLanes,
+    Access, Alu, ArrayAccess, AtomicOp, Axis, Barrier, Builtin, Channel, Derivative, Dim, IoSlot, Op, ReducedLanes,
 };
 use crate::{Reduction, SamplePoint, Texture, TextureFlags, TextureMode};
 
@@ -58,11 +58,11 @@ pub(super) fn spell(op: Op) -> String {
 }
 
 pub(super) fn read(scanner: &mut Scanner<'_>) -> Parsed<Op> {
-    type Reader = fn(&mut Attributes<'_, '_>) -> Parsed<Op>;
+    type AttributeReader = fn(&mut Attributes<'_, '_>) -> Parsed<Op>;
     if let Some(alu) = scanner.try_word(Alu::from_word) {
         return Ok(Op::Alu(alu));
     }
-    let reader = scanner.word("an operation", |word| -> Option<Reader> {
+    let reader = scanner.word("an operation", |word| -> Option<AttributeReader> {
         Some(match word {
             "phi" => |_| Ok(Op::Phi),
             "return" => |_| Ok(Op::Return),
@@ -192,23 +192,23 @@ fn read_builtin(list: &mut Attributes<'_, '_>) -> Parsed<Builtin> {
     Ok(builtin)
 }
 
-fn spell_channel(Channel { port, component }: Channel) -> Vec<String> {
-    let port = match port {
-        Port::Location(number) | Port::Distances(number) | Port::CullDistances(number) => {
-            format!("{} {number}", port.word())
+fn spell_channel(Channel { slot, component }: Channel) -> Vec<String> {
+    let slot = match slot {
+        IoSlot::Location(number) | IoSlot::Distances(number) | IoSlot::CullDistances(number) => {
+            format!("{} {number}", slot.word())
         }
-        _ => port.word().to_owned(),
+        _ => slot.word().to_owned(),
     };
-    vec![port, spell_component(component).to_owned()]
+    vec![slot, spell_component(component).to_owned()]
 }
 
 fn read_channel(list: &mut Attributes<'_, '_>) -> Parsed<Channel> {
     let scanner = list.next()?;
-    let mut port = Port::read(scanner)?;
-    if let Port::Location(number) | Port::Distances(number) | Port::CullDistances(number) = &mut port {
+    let mut slot = IoSlot::read(scanner)?;
+    if let IoSlot::Location(number) | IoSlot::Distances(number) | IoSlot::CullDistances(number) = &mut slot {
         *number = scanner.number()?;
     }
-    Ok(port.channel(read_component(list.next()?)?))
+    Ok(slot.channel(read_component(list.next()?)?))
 }
 
 fn spell_access(Access { offset, flags }: Access) -> Vec<String> {
@@ -272,6 +272,7 @@ fn read_quad_lanes(list: &mut Attributes<'_, '_>) -> Parsed<u8> {
 fn spell_reduction(Reduction { op, lanes }: Reduction) -> Vec<String> {
     let lanes = match lanes {
         ReducedLanes::Cluster(size) => format!("cluster {size}"),
+        ReducedLanes::All => "all".to_owned(),
         ReducedLanes::Inclusive => "inclusive".to_owned(),
         ReducedLanes::Exclusive => "exclusive".to_owned(),
     };
@@ -283,9 +284,10 @@ fn read_reduction(list: &mut Attributes<'_, '_>) -> Parsed<Reduction> {
     let scanner = list.next()?;
     let lanes = match scanner.keyed("cluster")? {
         Some(size) => ReducedLanes::Cluster(size),
+        None if scanner.eat_word("all") => ReducedLanes::All,
         None if scanner.eat_word("inclusive") => ReducedLanes::Inclusive,
         None if scanner.eat_word("exclusive") => ReducedLanes::Exclusive,
-        None => return Err(scanner.expected("`cluster`, `inclusive` or `exclusive`")),
+        None => return Err(scanner.expected("`all`, `cluster`, `inclusive` or `exclusive`")),
     };
     Ok(Reduction { op, lanes })
 }

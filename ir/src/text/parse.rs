@@ -2,41 +2,31 @@
 
 use super::body::{self, Body};
 use super::operations::Attributes;
-use super::scanner::{Parsed, Scanner, Symbol};
+use super::parser::{Global, ModuleParser};
+use super::scanner::{Parsed, Scanner};
 use super::words::{Word, read_flag};
-use super::{MAGIC, ParseError, VERSION, constants};
+use super::{IMPLIED_SUBGROUP_SIZE, MAGIC, ParseError, VERSION, constants};
+use crate::limits::is_subgroup_size;
 use crate::limits::{MAX_ARRAY_ELEMENTS, MAX_LOCATIONS};
-use crate::{FunctionId, Module, Op, Resource, ResourceId, ResourceKind, Stage, VaryingName, verify};
+use crate::{FunctionId, Module, Op, Resource, ResourceKind, Stage, VaryingName, verify};
+use gcnc_entity::EntityMap;
 use std::collections::{HashMap, HashSet};
-
-/// What a name with `$` stands for.
-#[derive(Clone, Copy)]
-pub(super) enum Global {
-    Resource(ResourceId),
-    Table { start: u32, len: u32 },
-    File(u32),
-}
-
-pub(super) struct Parser<'a> {
-    pub scanner: Scanner<'a>,
-    pub module: Module,
-    globals: HashMap<Symbol, Global>,
-}
 
 /// Reads the text form, exactly as it is written, and verifies the result.
 pub fn parse(text: &str) -> Result<Module, ParseError> {
-    let mut parser = Parser { scanner: Scanner::new(text), module: Module::default(), globals: HashMap::new() };
+    let module = Module { subgroup_size: Some(IMPLIED_SUBGROUP_SIZE), ..Module::default() };
+    let mut parser = ModuleParser { scanner: Scanner::new(text), module, globals: HashMap::new() };
     parser.version()?;
     parser.declarations()?;
     let bodies = parser.functions()?;
-    verify(&parser.module).map_err(|error| {
-        let position = error.at.map_or(0, |(function, value)| bodies[function.index()].positions[value.index()]);
+    verify::check(&parser.module).map_err(|error| {
+        let position = error.at.map_or(0, |(function, value)| bodies[function].positions[value]);
         parser.scanner.error_at(position, error.problem)
     })?;
     Ok(parser.module)
 }
 
-impl Parser<'_> {
+impl ModuleParser<'_> {
     fn version(&mut self) -> Parsed<()> {
         if !self.scanner.eat_word(MAGIC) {
             return Err(self.scanner.expected(&format!("`{MAGIC} {VERSION}`")));
@@ -85,6 +75,11 @@ impl Parser<'_> {
             if module.workgroup_size.contains(&0) {
                 return Err(scanner.error_at(position, "the work group is empty"));
             }
+        } else if scanner.eat_word("subgroup_size") {
+            module.subgroup_size = scanner.word("`32`, `64` or `any`", |word| match word {
+                "any" => Some(None),
+                _ => word.parse().ok().filter(|&lanes| is_subgroup_size(lanes)).map(Some),
+            })?;
         } else if let Some(bytes) = scanner.keyed("shared_bytes")? {
             module.shared_bytes = bytes;
         } else if let Some(bytes) = scanner.keyed("push_constant_bytes")? {
@@ -147,8 +142,7 @@ impl Parser<'_> {
             }
             Ok(())
         })?;
-        self.module.resources.push(resource);
-        Ok(Global::Resource(ResourceId::new(self.module.resources.len() - 1)))
+        Ok(Global::Resource(self.module.resources.push(resource)))
     }
 
     fn table(&mut self) -> Parsed<Global> {
@@ -172,21 +166,14 @@ impl Parser<'_> {
         Ok(Global::File(self.module.files.len() as u32 - 1))
     }
 
-    /// Reads a name with `$`, which must stand for `what`.
-    pub fn global<T>(&mut self, what: &str, pick: impl FnOnce(Global) -> Option<T>) -> Parsed<T> {
-        let (start, symbol) = (self.scanner.position(), self.scanner.symbol('$')?);
-        let picked = self.globals.get(&symbol).copied().and_then(pick);
-        picked.ok_or_else(|| self.scanner.error_at(start, format!("${symbol} is not declared as {what}")))
-    }
-
-    fn functions(&mut self) -> Parsed<Vec<Body>> {
-        let (mut ids, mut bodies) = (HashMap::new(), Vec::new());
+    fn functions(&mut self) -> Parsed<EntityMap<FunctionId, Body>> {
+        let (mut ids, mut bodies) = (HashMap::new(), EntityMap::default());
         while !self.scanner.is_at_end() {
             if !self.scanner.eat_word("fn") {
                 return Err(self.scanner.expected("`fn`"));
             }
             let (start, symbol) = (self.scanner.position(), self.scanner.symbol('@')?);
-            if ids.insert(symbol.clone(), FunctionId::new(bodies.len())).is_some() {
+            if ids.insert(symbol.clone(), bodies.next_key()).is_some() {
                 return Err(self.scanner.error_at(start, format!("@{symbol} is defined twice")));
             }
             let (mut function, body) = body::read(self, start)?;
@@ -194,10 +181,9 @@ impl Parser<'_> {
             self.module.functions.push(function);
             bodies.push(body);
         }
-        for (function, body) in self.module.functions.iter_mut().zip(&bodies) {
+        for (function, body) in self.module.functions.values_mut().iter_mut().zip(bodies.values()) {
             for (call, callee) in &body.calls {
-                let unknown =
-                    || self.scanner.error_at(body.positions[call.index()], format!("@{callee} is not defined"));
+                let unknown = || self.scanner.error_at(body.positions[*call], format!("@{callee} is not defined"));
                 function.set_op(*call, Op::Call(*ids.get(callee).ok_or_else(unknown)?));
             }
         }

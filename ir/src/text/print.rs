@@ -1,9 +1,10 @@
 //! Prints a module. It also copes with one that does not verify, since that is when a listing is wanted most.
 
-use super::scanner::{Quoted, Symbol};
+use super::scanner::{Quoted, TextSymbol};
 use super::words::{Word, flag_words};
-use super::{MAGIC, VERSION, constants, operations};
+use super::{IMPLIED_SUBGROUP_SIZE, MAGIC, VERSION, constants, operations};
 use crate::{Function, FunctionId, Module, Op, Region, Resource, Stage, Type, Unrolling, Value, VaryingName};
+use gcnc_entity::EntityMap;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -18,8 +19,8 @@ pub fn print(module: &Module) -> String {
     let mut lines = vec![format!("{MAGIC} {VERSION}")];
     declare_properties(module, &mut lines);
     declare_names(&names, &mut lines);
-    for index in 0..module.functions.len() {
-        FunctionPrinter::new(&names, FunctionId::new(index)).print(&mut lines);
+    for id in module.functions.keys() {
+        FunctionPrinter::new(&names, id).print(&mut lines);
     }
     lines.join("\n") + "\n"
 }
@@ -38,6 +39,11 @@ fn declare_properties(module: &Module, lines: &mut Vec<String>) {
     if module.stage == Stage::Compute || module.workgroup_size != [0; 3] {
         lines.push(format!("workgroup_size {}", list(module.workgroup_size.iter().map(u32::to_string))));
     }
+    match module.subgroup_size {
+        Some(IMPLIED_SUBGROUP_SIZE) => {}
+        Some(lanes) => lines.push(format!("subgroup_size {lanes}")),
+        None => lines.push("subgroup_size any".to_owned()),
+    }
     let sizes = [
         ("shared_bytes", module.shared_bytes),
         ("push_constant_bytes", module.push_constant_bytes),
@@ -55,7 +61,7 @@ fn declare_properties(module: &Module, lines: &mut Vec<String>) {
 }
 
 fn declare_names(ModuleNames { module, tables, .. }: &ModuleNames<'_>, lines: &mut Vec<String>) {
-    for (index, &Resource { set, binding, kind, count }) in module.resources.iter().enumerate() {
+    for (index, &Resource { set, binding, kind, count }) in module.resources.values().iter().enumerate() {
         let count = if count == 1 { String::new() } else { format!(", count {count}") };
         lines.push(format!("resource $r{index} = {}(set {set}, binding {binding}{count})", kind.word()));
     }
@@ -87,21 +93,21 @@ impl<'a> Namer<'a> {
         let count = self.counts.entry(name).or_default();
         let number = Some(*count).filter(|&count| count > 0 || name.is_none());
         *count += 1;
-        Symbol { name: name.map(str::to_owned), number }.to_string()
+        TextSymbol { name: name.map(str::to_owned), number }.to_string()
     }
 }
 
 struct ModuleNames<'a> {
     module: &'a Module,
-    functions: Vec<String>,
+    functions: EntityMap<FunctionId, String>,
     /// The start and the length of each table in use.
     tables: IndexSet<(u32, u32)>,
 }
 
 impl<'a> ModuleNames<'a> {
     fn new(module: &'a Module) -> Self {
-        let (mut namer, mut functions, mut tables) = (Namer::default(), Vec::new(), IndexSet::new());
-        for function in &module.functions {
+        let (mut namer, mut functions, mut tables) = (Namer::default(), EntityMap::default(), IndexSet::new());
+        for function in module.functions.values() {
             functions.push(namer.symbol(Some(function.name.as_str()).filter(|name| !name.is_empty())));
             for operand in all_operands(function) {
                 if let Op::Table { start, len } = function.op(operand) {
@@ -119,43 +125,43 @@ struct FunctionPrinter<'a> {
     function: &'a Function,
     arrays: Vec<Value>,
     /// Empty for a value that has no symbol.
-    values: Vec<String>,
-    labels: Vec<String>,
+    values: EntityMap<Value, String>,
+    labels: EntityMap<Region, String>,
     /// Whether a break needs its number shown.
-    shows_way: Vec<bool>,
+    shows_way: EntityMap<Value, bool>,
 }
 
 impl<'a> FunctionPrinter<'a> {
     fn new(names: &'a ModuleNames<'a>, id: FunctionId) -> Self {
-        let function = &names.module.functions[id.index()];
+        let function = &names.module.functions[id];
         let (mut namer, mut arrays) = (Namer::default(), Vec::new());
-        let mut values = vec![String::new(); function.value_count()];
+        let mut values = EntityMap::<Value, _>::filled(function.value_count(), String::new());
         for operand in all_operands(function) {
-            if matches!(function.op(operand), Op::Array(_)) && values[operand.index()].is_empty() {
-                values[operand.index()] = namer.symbol(function.value_name(operand));
+            if matches!(function.op(operand), Op::Array(_)) && values[operand].is_empty() {
+                values[operand] = namer.symbol(function.value_name(operand));
                 arrays.push(operand);
             }
         }
 
-        let mut labels = vec![String::new(); function.region_count()];
-        let mut breaks_seen = vec![0; function.region_count()];
-        let mut shows_way = vec![false; function.value_count()];
+        let mut labels = EntityMap::<Region, _>::filled(function.region_count(), String::new());
+        let mut breaks_seen = EntityMap::<Region, _>::filled(function.region_count(), 0);
+        let mut shows_way = EntityMap::<Value, _>::filled(function.value_count(), false);
         let mut label_count = 0;
         for value in listed(function) {
             match function.op(value) {
-                Op::Block(region) | Op::Loop(region) if region.index() < labels.len() => {
-                    labels[region.index()] = label_count.to_string();
+                Op::Block(region) | Op::Loop(region) if labels.get(region).is_some() => {
+                    labels[region] = label_count.to_string();
                     label_count += 1;
                 }
-                Op::Break(region, number) if region.index() < labels.len() => {
+                Op::Break(region, number) if labels.get(region).is_some() => {
                     let end = Some(function.region(region).end).filter(|end| end.index() < function.value_count());
                     let has_results = end.is_some_and(|end| function.phis(end).next().is_some());
-                    shows_way[value.index()] = has_results || number != breaks_seen[region.index()];
-                    breaks_seen[region.index()] += 1;
+                    shows_way[value] = has_results || number != breaks_seen[region];
+                    breaks_seen[region] += 1;
                 }
                 op if op.is_control() => {}
                 _ if function.ty(value) != Type::VOID || function.is_used(value) => {
-                    values[value.index()] = namer.symbol(function.value_name(value));
+                    values[value] = namer.symbol(function.value_name(value));
                 }
                 _ => {}
             }
@@ -167,7 +173,7 @@ impl<'a> FunctionPrinter<'a> {
         let Function { parameters, result, .. } = self.function;
         let parameters = list(parameters.iter().map(Type::to_string));
         let result = if *result == Type::VOID { String::new() } else { format!(" -> {result}") };
-        lines.push(format!("\nfn @{}({parameters}){result} {{", self.names.functions[self.id.index()]));
+        lines.push(format!("\nfn @{}({parameters}){result} {{", self.names.functions[self.id]));
         let mut depth = 1usize;
         for value in self.arrays.iter().copied().chain(listed(self.function)) {
             let op = self.function.op(value);
@@ -191,7 +197,7 @@ impl<'a> FunctionPrinter<'a> {
             Op::Loop(region) => format!("loop ^{}{}{at} {{", self.label(region), self.unrolling(region)),
             Op::End(_) => format!("}}{at}"),
             Op::Break(region, number) => {
-                let way = if self.shows_way[value.index()] { format!(" way {number}") } else { String::new() };
+                let way = if self.shows_way[value] { format!(" way {number}") } else { String::new() };
                 let condition = if self.ends_body(value) { String::new() } else { format!(" if {operands}") };
                 format!("break ^{}{way}{condition}{at}", self.label(region))
             }
@@ -209,7 +215,7 @@ impl<'a> FunctionPrinter<'a> {
 
     fn operation(&self, value: Value, operands: &str) -> String {
         let (op, ty) = (self.function.op(value), self.function.ty(value));
-        let mut line = match self.values[value.index()].as_str() {
+        let mut line = match self.values[value].as_str() {
             "" => String::new(),
             name if matches!(ty, Type::VOID | Type::ARRAY) && !matches!(op, Op::Call(_)) => format!("%{name} = "),
             name => format!("%{name}: {ty} = "),
@@ -218,7 +224,7 @@ impl<'a> FunctionPrinter<'a> {
             line += "precise ";
         }
         line += &match op {
-            Op::Call(callee) => format!("call(@{})", self.names.functions.get(callee.index()).map_or("?", |name| name)),
+            Op::Call(callee) => format!("call(@{})", self.names.functions.get(callee).map_or("?", |name| name)),
             Op::Resource(resource) => format!("resource($r{})", resource.index()),
             _ => operations::spell(op),
         };
@@ -240,7 +246,7 @@ impl<'a> FunctionPrinter<'a> {
     }
 
     fn label(&self, region: Region) -> &str {
-        self.labels.get(region.index()).filter(|label| !label.is_empty()).map_or("?", |label| label)
+        self.labels.get(region).filter(|label| !label.is_empty()).map_or("?", |label| label)
     }
 
     fn operand(&self, value: Value) -> String {
@@ -250,9 +256,12 @@ impl<'a> FunctionPrinter<'a> {
             Op::Undef => format!("undef:{ty}"),
             Op::Shared => "shared".to_owned(),
             Op::PushConstants => "push_constants".to_owned(),
-            Op::Table { start, len } => format!("$t{}", self.names.tables.get_index_of(&(start, len)).unwrap_or(0)),
-            _ if self.values[value.index()].is_empty() => "%?".to_owned(),
-            _ => format!("%{}", self.values[value.index()]),
+            Op::Table { start, len } => match self.names.tables.get_index_of(&(start, len)) {
+                Some(index) => format!("$t{index}"),
+                None => "$?".to_owned(),
+            },
+            _ if self.values[value].is_empty() => "%?".to_owned(),
+            _ => format!("%{}", self.values[value]),
         }
     }
 }

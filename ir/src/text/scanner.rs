@@ -10,12 +10,12 @@ const MAX_QUOTED_CHARS: usize = 40;
 
 /// What follows a sigil: `name`, `7`, `name.7` or `"any name".7`. The number only tells equal names apart.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Symbol {
+pub(super) struct TextSymbol {
     pub name: Option<String>,
     pub number: Option<u32>,
 }
 
-impl fmt::Display for Symbol {
+impl fmt::Display for TextSymbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.name.as_deref() {
             Some(name) if is_identifier(name) => f.write_str(name)?,
@@ -179,7 +179,7 @@ impl<'a> Scanner<'a> {
         self.eat_word(key).then(|| self.number()).transpose()
     }
 
-    pub fn symbol(&mut self, sigil: char) -> Parsed<Symbol> {
+    pub fn symbol(&mut self, sigil: char) -> Parsed<TextSymbol> {
         let start = self.position();
         self.rest = self.rest.strip_prefix(sigil).ok_or_else(|| self.expected(&format!("a name with `{sigil}`")))?;
         let name = if self.is_at("\"") {
@@ -197,7 +197,7 @@ impl<'a> Scanner<'a> {
             number = Some(digits.map_err(|_| self.error_at(start, "a name's number must be decimal, below 2^32"))?);
         }
         self.advance(0);
-        Ok(Symbol { name, number })
+        Ok(TextSymbol { name, number })
     }
 
     pub fn string(&mut self) -> Parsed<String> {

@@ -1,7 +1,7 @@
 //! The words for enumerations and flags. Printer and parser read the same tables.
 
 use super::scanner::{Parsed, Scanner};
-use crate::{Alu, AtomicOp, Axis, Builtin, Derivative, Dim, Interpolation, Port, ResourceKind, SamplePoint, Stage};
+use crate::{Alu, AtomicOp, Axis, Builtin, Derivative, Dim, Interpolation, IoSlot, ResourceKind, SamplePoint, Stage};
 use crate::{TextureMode, Type};
 use bitflags::Flags;
 
@@ -59,7 +59,7 @@ words! {
         Levels = "levels", Samples = "samples", Gather(_ => 0) = "gather", QueryLod = "query_lod",
         Load = "load", Store = "store", Atomic(_ => AtomicOp::Add) = "atomic"
     }
-    Port "an input or an output" {
+    IoSlot "an input or an output" {
         Location(_ => 0) = "location", SecondColor = "second_color", Position = "position", PointSize = "point_size",
         Layer = "layer", Viewport = "viewport", Distances(_ => 0) = "distances", PrimitiveId = "primitive_id",
         PointCoord = "point_coord", DepthStencilMask = "depth_stencil_mask", CullDistances(_ => 0) = "cull_distances"
@@ -68,7 +68,8 @@ words! {
         VertexIndex = "vertex_index", InstanceIndex = "instance_index", BaseVertex = "base_vertex",
         BaseInstance = "base_instance", DrawIndex = "draw_index",
         LocalId(_ => Axis::X) = "local_id", GroupId(_ => Axis::X) = "group_id",
-        GroupCount(_ => Axis::X) = "group_count", SubgroupId = "subgroup_id", LaneId = "lane_id",
+        GroupCount(_ => Axis::X) = "group_count", SubgroupId = "subgroup_id",
+        SubgroupSize = "subgroup_size", LaneId = "lane_id",
         FragCoord(_ => Axis::X) = "frag_coord", FragW = "frag_w", FrontFacing = "front_facing",
         SampleId = "sample_id", SampleCoverage = "sample_coverage", SampleMask = "sample_mask", Layer = "layer",
         BarycentricI(_ => Interpolation::default()) = "barycentric_i",
@@ -100,7 +101,7 @@ impl Word for Type {
     }
 }
 
-/// The names of the components of a port or a texel.
+/// The names of the components of a slot or a texel.
 pub(super) const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
 
 /// A flag's word is its name in lower case.

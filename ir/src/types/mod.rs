@@ -2,7 +2,7 @@
 
 mod table;
 
-pub use table::{AddressSpace, Decorations, ImageType, MAX_CYCLE_DEPTH, Member, Qualifiers, TypeKind, TypeTable};
+pub use table::{AddressSpace, Decorations, Dim, ImageType, MAX_CYCLE_DEPTH, Member, Qualifiers, TypeKind, TypeTable};
 
 use gcnc_entity::entity;
 

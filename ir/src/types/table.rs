@@ -5,12 +5,26 @@
 //! no finite walk can tell apart. Nothing recurses.
 
 use super::Type;
-use crate::Dim;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 /// How far [`TypeTable::close_cycles`] follows types to tell them apart.
 pub const MAX_CYCLE_DEPTH: usize = 256;
+
+/// The shape of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dim {
+    /// A row.
+    D1,
+    /// A rectangle.
+    D2,
+    /// A box.
+    D3,
+    /// Six faces. It is sampled by a direction; a storage cube is addressed by x, y and 6 * layer + face.
+    Cube,
+    /// A texel buffer, whose handle is a buffer.
+    Buffer,
+}
 
 /// Where the memory behind a pointer is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -140,12 +154,12 @@ pub enum TypeKind {
 
 /// All that makes a type what it is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Key {
+struct TypeKey {
     kind: TypeKind,
     decorations: Decorations,
 }
 
-impl Key {
+impl TypeKey {
     fn with_members(&self, map: impl Fn(Type) -> Type) -> Self {
         use TypeKind::*;
         let mut key = self.clone();
@@ -164,12 +178,12 @@ impl Key {
 /// The types of a module. Asking about a type of another table may panic.
 #[derive(Clone, Debug)]
 pub struct TypeTable {
-    keys: IndexSet<Key, FxBuildHasher>,
+    keys: IndexSet<TypeKey, FxBuildHasher>,
 }
 
 impl Default for TypeTable {
     fn default() -> Self {
-        let fixed = |index| Key { kind: TypeKind::Fixed(index), decorations: Decorations::default() };
+        let fixed = |index| TypeKey { kind: TypeKind::Fixed(index), decorations: Decorations::default() };
         Self { keys: (0..Type::FIXED as u8).map(fixed).collect() }
     }
 }
@@ -187,7 +201,7 @@ impl TypeTable {
 
     /// The id of this type.
     pub fn intern(&mut self, kind: TypeKind, decorations: Decorations) -> Type {
-        Type::new(self.keys.insert_full(Key { kind, decorations }).0)
+        Type::new(self.keys.insert_full(TypeKey { kind, decorations }).0)
     }
 
     /// A stand-in for a pointer type that cannot be interned yet.
@@ -211,7 +225,7 @@ impl TypeTable {
     ///
     /// Returns each type's new id, or `None` if types differ only past [`MAX_CYCLE_DEPTH`].
     pub fn close_cycles(&mut self, forwards: &[(Type, Type)]) -> Option<Vec<Type>> {
-        let mut meanings: Vec<&Key> = self.keys.iter().collect();
+        let mut meanings: Vec<&TypeKey> = self.keys.iter().collect();
         for &(forward, pointer) in forwards {
             meanings[forward.index()] = &self.keys[pointer.index()];
         }
@@ -219,7 +233,7 @@ impl TypeTable {
         let mut classes = vec![Type::VOID; meanings.len()];
         for _ in 0..MAX_CYCLE_DEPTH {
             let mut keys = IndexSet::default();
-            let class_of = |key: &&Key| Type::new(keys.insert_full(key.with_members(|ty| classes[ty.index()])).0);
+            let class_of = |key: &&TypeKey| Type::new(keys.insert_full(key.with_members(|ty| classes[ty.index()])).0);
             let finer: Vec<Type> = meanings.iter().map(class_of).collect();
             if finer == classes {
                 self.keys = keys;

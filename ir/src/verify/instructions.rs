@@ -1,13 +1,13 @@
 //! What can be said of each instruction alone.
 
-use super::{Checked, Fault, ensure};
+use super::violation::{Checked, Violation, ensure};
 use crate::{Function, FunctionId, Module, Op, Type, Value};
 
 pub(super) fn check(module: &Module, id: FunctionId, function: &Function) -> Checked {
     let mut types = Vec::new();
     for value in function.instructions() {
         for &operand in function.operands(value).iter().filter(|&&operand| function.op(operand).is_floating()) {
-            check_floating(module, function, operand).map_err(|Fault(_, problem)| Fault(value, problem))?;
+            check_floating(module, function, operand).map_err(|Violation(_, problem)| Violation(value, problem))?;
         }
         types.clear();
         types.extend(function.operands(value).iter().map(|&operand| function.ty(operand)));
@@ -31,7 +31,7 @@ fn check_signature(module: &Module, function: &Function, value: Value, types: &[
     let (op, ty) = (function.op(value), function.ty(value));
     if !op.accepts(ty, types) {
         let types: Vec<String> = types.iter().map(Type::to_string).collect();
-        return Err(Fault(value, format!("the operation cannot make {ty} from ({})", types.join(", "))));
+        return Err(Violation(value, format!("the operation cannot make {ty} from ({})", types.join(", "))));
     }
     ensure(op.exists_in(module.stage), value, "this stage has no such operation")
 }
@@ -44,11 +44,11 @@ fn check_references(module: &Module, id: FunctionId, function: &Function, value:
         Op::Return => {
             (types.first().copied().unwrap_or(Type::VOID) == function.result, "the function has another result type")
         }
-        Op::Resource(resource) => match module.resources.get(resource.index()) {
+        Op::Resource(resource) => match module.resources.get(resource) {
             Some(resource) => (resource.kind.handle_type() == ty, "the resource has another type of handle"),
             None => (false, "the resource does not exist"),
         },
-        Op::Call(callee) => match module.functions.get(callee.index()).filter(|_| callee > id) {
+        Op::Call(callee) => match module.functions.get(callee).filter(|_| callee > id) {
             Some(callee) => (callee.parameters == types && callee.result == ty, "the function has another signature"),
             None => (false, "a function may call only later ones"),
         },

@@ -22,51 +22,31 @@
 mod instructions;
 mod lists;
 mod regions;
+mod violation;
 mod visibility;
 
-use crate::limits::MAX_VALUES;
-use crate::{Function, FunctionId, Module, Op, Type, Value, text};
+use crate::limits::{MAX_VALUES, is_subgroup_size};
+use crate::{Function, FunctionId, Module, Op, Type, Value};
+use violation::{Checked, Violation, ensure};
 
 /// The most clip and cull distances together.
 const MAX_DISTANCES: u32 = 8;
 
-/// What is wrong with a module, and where.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{place}: {problem}")]
-pub struct VerifyError {
-    /// What is wrong.
+/// What is wrong with a module, and in which function and instruction.
+pub struct Malformed {
     pub problem: String,
-    /// The function at fault, if it is one, and its instruction or [`Value::NONE`].
     pub at: Option<(FunctionId, Value)>,
-    /// The same place in the words of the text form.
-    pub place: String,
 }
 
-/// A problem within a function.
-struct Fault(Value, String);
-
-type Checked = Result<(), Fault>;
-
-fn ensure(holds: bool, value: Value, problem: &str) -> Checked {
-    if holds { Ok(()) } else { Err(Fault(value, problem.to_owned())) }
-}
-
-/// Checks that a module is well formed, and gives the first problem if it is not.
-pub fn verify(module: &Module) -> Result<(), VerifyError> {
+/// Gives the first problem of a module.
+pub fn check(module: &Module) -> Result<(), Malformed> {
     if let Some(problem) = problem_of_declarations(module) {
-        return Err(VerifyError { problem: problem.to_owned(), at: None, place: "the module".to_owned() });
+        return Err(Malformed { problem: problem.to_owned(), at: None });
     }
-    for (index, function) in module.functions.iter().enumerate() {
-        let id = FunctionId::new(index);
-        check_function(module, id, function).map_err(|Fault(value, problem)| {
-            let mut place = format!("function {:?}", function.name);
-            if value != Value::NONE {
-                place = format!("{place}, `{}`", text::print_instruction(module, id, value));
-            }
-            VerifyError { problem, at: Some((id, value)), place }
-        })?;
-    }
-    Ok(())
+    module.functions.iter().try_for_each(|(id, function)| {
+        check_function(module, id, function)
+            .map_err(|Violation(value, problem)| Malformed { problem, at: Some((id, value)) })
+    })
 }
 
 fn problem_of_declarations(module: &Module) -> Option<&'static str> {
@@ -74,6 +54,8 @@ fn problem_of_declarations(module: &Module) -> Option<&'static str> {
         Some("there is no entry point")
     } else if u32::from(module.clip_distances) + u32::from(module.cull_distances) > MAX_DISTANCES {
         Some("there are more than 8 clip and cull distances")
+    } else if module.subgroup_size.is_some_and(|lanes| !is_subgroup_size(lanes)) {
+        Some("a subgroup has 32 or 64 lanes")
     } else if module.locations.iter().any(|location| location.file as usize >= module.files.len()) {
         Some("a location names a file that does not exist")
     } else {
@@ -83,13 +65,13 @@ fn problem_of_declarations(module: &Module) -> Option<&'static str> {
 
 fn check_function(module: &Module, id: FunctionId, function: &Function) -> Checked {
     if function.value_count() > MAX_VALUES + 1 {
-        return Err(Fault(Value::NONE, format!("past the limit of {MAX_VALUES} values in a function")));
+        return Err(Violation(Value::NONE, format!("past the limit of {MAX_VALUES} values in a function")));
     }
     let is_void = function.result == Type::VOID;
     let is_scalar = function.parameters.iter().all(|ty| ty.is_scalar()) && (is_void || function.result.is_scalar());
     ensure(is_scalar, Value::NONE, "parameters and results must be scalars")?;
     let is_plain = is_void && function.parameters.is_empty();
-    ensure(id.index() > 0 || is_plain, Value::NONE, "the entry point must have no parameters and no result")?;
+    ensure(id != FunctionId::ENTRY || is_plain, Value::NONE, "the entry point must have no parameters and no result")?;
     ensure(function.op(Value::NONE) == Op::Nop, Value::NONE, "the head of the list was changed")?;
     lists::check(function)?;
     instructions::check(module, id, function)?;

@@ -1,21 +1,22 @@
 //! Markers, breaks, the ends of bodies, and the places of phis.
 
-use super::{Checked, Fault, ensure};
+use super::violation::{Checked, Violation, ensure};
 use crate::limits::MAX_NESTING;
 use crate::{Function, Op, Region, Type, Value};
+use gcnc_entity::EntityMap;
 
-struct Open {
+struct OpenRegion {
     region: Region,
     otherwise: Option<Value>,
     /// Each break that leaves it, and that break's number.
     breaks: Vec<(Value, u32)>,
 }
 
-struct Walk<'a> {
+struct RegionWalk<'a> {
     function: &'a Function,
-    open: Vec<Open>,
+    open: Vec<OpenRegion>,
     /// Each open region's position in `open`.
-    depths: Vec<Option<usize>>,
+    depths: EntityMap<Region, Option<usize>>,
     /// How many operands a phi must have here, if one may stand here.
     ways: Option<usize>,
     /// After a return, or a region that cannot be left.
@@ -23,25 +24,27 @@ struct Walk<'a> {
 }
 
 pub(super) fn check(function: &Function) -> Checked {
-    let depths = vec![None; function.region_count()];
-    let mut walk = Walk { function, open: Vec::new(), depths, ways: None, is_unreachable: false };
+    let depths = EntityMap::filled(function.region_count(), None);
+    let mut walk = RegionWalk { function, open: Vec::new(), depths, ways: None, is_unreachable: false };
     for value in function.instructions() {
         walk.step(value)?;
     }
     if let Some(open) = walk.open.last() {
-        return Err(Fault(function.region(open.region).begin, "the region never ends".to_owned()));
+        return Err(Violation(function.region(open.region).begin, "the region never ends".to_owned()));
     }
     ensure(walk.is_unreachable || function.result == Type::VOID, Value::NONE, "the function ends without a result")
 }
 
-impl Walk<'_> {
+impl RegionWalk<'_> {
     fn step(&mut self, value: Value) -> Checked {
         let op = self.function.op(value);
         ensure(!self.is_unreachable || matches!(op, Op::End(_)), value, "control cannot get here")?;
         match (op, self.ways.take()) {
-            (Op::Phi, None) => Err(Fault(value, "a phi must follow the start of a loop or a region's end".to_owned())),
+            (Op::Phi, None) => {
+                Err(Violation(value, "a phi must follow the start of a loop or a region's end".to_owned()))
+            }
             (Op::Phi, Some(ways)) if ways != self.function.operands(value).len() => {
-                Err(Fault(value, format!("the phi needs {ways} operands, one for each way here")))
+                Err(Violation(value, format!("the phi needs {ways} operands, one for each way here")))
             }
             (Op::Phi, ways) => {
                 self.ways = ways;
@@ -64,13 +67,13 @@ impl Walk<'_> {
     }
 
     fn begin(&mut self, value: Value, region: Region) -> Checked {
-        let is_recorded = region.index() < self.depths.len() && self.function.region(region).begin == value;
+        let is_recorded = self.depths.get(region).is_some() && self.function.region(region).begin == value;
         ensure(is_recorded, value, "its region records another beginning")?;
         if self.open.len() == MAX_NESTING {
-            return Err(Fault(value, format!("past the limit of {MAX_NESTING} nested regions")));
+            return Err(Violation(value, format!("past the limit of {MAX_NESTING} nested regions")));
         }
-        self.depths[region.index()] = Some(self.open.len());
-        self.open.push(Open { region, otherwise: None, breaks: Vec::new() });
+        self.depths[region] = Some(self.open.len());
+        self.open.push(OpenRegion { region, otherwise: None, breaks: Vec::new() });
         self.ways = matches!(self.function.op(value), Op::Loop(_)).then_some(2);
         Ok(())
     }
@@ -82,9 +85,9 @@ impl Walk<'_> {
     }
 
     fn leave(&mut self, value: Value, region: Region, number: u32) -> Checked {
-        let depth = self.depths.get(region.index()).copied().flatten();
+        let depth = self.depths.get(region).copied().flatten();
         let Some(depth) = depth.filter(|_| !matches!(self.opener(region), Op::If(_))) else {
-            return Err(Fault(value, "a break must leave a block or a loop around it".to_owned()));
+            return Err(Violation(value, "a break must leave a block or a loop around it".to_owned()));
         };
         self.open[depth].breaks.push((value, number));
         Ok(())
@@ -92,9 +95,9 @@ impl Walk<'_> {
 
     fn end(&mut self, value: Value, region: Region) -> Checked {
         let Some(mut open) = self.open.pop().filter(|open| open.region == region) else {
-            return Err(Fault(value, "it does not end the innermost region".to_owned()));
+            return Err(Violation(value, "it does not end the innermost region".to_owned()));
         };
-        self.depths[region.index()] = None;
+        self.depths[region] = None;
         let (data, opener) = (*self.function.region(region), self.opener(region));
         ensure(data.end == value && data.otherwise == open.otherwise, data.begin, "its region records other markers")?;
         ensure(data.breaks as usize == open.breaks.len(), data.begin, "its region records another count of breaks")?;

@@ -1,11 +1,12 @@
 //! Whether each operand is defined where it is used. Needs sound regions.
 
-use super::{Checked, Fault, ensure};
+use super::violation::{Checked, Violation, ensure};
 use crate::{Function, Op, Value};
+use gcnc_entity::EntityMap;
 
-struct Walk<'a> {
+struct VisibilityWalk<'a> {
     function: &'a Function,
-    is_visible: Vec<bool>,
+    is_visible: EntityMap<Value, bool>,
     /// The visible instructions, oldest first.
     defined: Vec<Value>,
     /// Where in `defined` each open body starts.
@@ -13,15 +14,15 @@ struct Walk<'a> {
 }
 
 pub(super) fn check(function: &Function) -> Checked {
-    let is_visible = (0..function.value_count()).map(|index| function.op(Value::new(index)).is_floating()).collect();
-    let mut walk = Walk { function, is_visible, defined: Vec::new(), starts: Vec::new() };
+    let is_visible = function.all_ops().map(Op::is_floating).collect();
+    let mut walk = VisibilityWalk { function, is_visible, defined: Vec::new(), starts: Vec::new() };
     function.instructions().try_for_each(|value| walk.step(value))
 }
 
-impl Walk<'_> {
+impl VisibilityWalk<'_> {
     fn step(&mut self, value: Value) -> Checked {
         let (function, op) = (self.function, self.function.op(value));
-        let are_visible = op == Op::Phi || function.all_operands(value).iter().all(|v| self.is_visible[v.index()]);
+        let are_visible = op == Op::Phi || function.all_operands(value).iter().all(|&v| self.is_visible[v]);
         ensure(are_visible, value, "an operand is used before its definition, or outside its region")?;
         match op {
             Op::If(region) => {
@@ -52,7 +53,7 @@ impl Walk<'_> {
                 self.leave();
             }
             _ => {
-                self.is_visible[value.index()] = true;
+                self.is_visible[value] = true;
                 self.defined.push(value);
             }
         }
@@ -61,8 +62,8 @@ impl Walk<'_> {
 
     /// Checks the operands that the phis after `marker` take from here.
     fn check_way(&self, marker: Value, way: usize) -> Checked {
-        match self.function.phis(marker).find(|&phi| !self.is_visible[self.function.operand(phi, way).index()]) {
-            Some(phi) => Err(Fault(phi, format!("operand {way} is not defined on its way to the phi"))),
+        match self.function.phis(marker).find(|&phi| !self.is_visible[self.function.operand(phi, way)]) {
+            Some(phi) => Err(Violation(phi, format!("operand {way} is not defined on its way to the phi"))),
             None => Ok(()),
         }
     }
@@ -72,8 +73,9 @@ impl Walk<'_> {
     }
 
     fn leave(&mut self) {
+        debug_assert!(!self.starts.is_empty(), "the regions have been checked");
         for value in self.defined.drain(self.starts.pop().unwrap_or(0)..) {
-            self.is_visible[value.index()] = false;
+            self.is_visible[value] = false;
         }
     }
 }

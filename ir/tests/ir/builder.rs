@@ -1,8 +1,9 @@
 //! The shapes that the builder makes, and its errors.
 
+use gcnc_ir::expand::math;
 use gcnc_ir::limits::MAX_NESTING;
 use gcnc_ir::{Access, AccessFlags, Alu, BuildError, Builder, Builtin, FloatControls, Function, Module, Op, Stage};
-use gcnc_ir::{Port, Type, Value, text, verify};
+use gcnc_ir::{IoSlot, Type, Value, text, verify};
 
 /// Starts a fragment shader with an `i32` named x and a `bool` named c.
 fn start(b: &mut Builder) -> (Value, Value) {
@@ -19,8 +20,8 @@ fn check(build: impl FnOnce(&mut Builder, Value, Value) -> Value, expected: &str
     let b = &mut Builder::default();
     let (x, c) = start(b);
     let result = build(b, x, c);
-    b.instruction(Op::Output(Port::Location(0).channel(0)), Type::VOID, &[result]);
-    let module = Module { stage: Stage::Fragment, functions: vec![b.finish().unwrap()], ..Module::default() };
+    b.instruction(Op::Output(IoSlot::Location(0).channel(0)), Type::VOID, &[result]);
+    let module = Module { stage: Stage::Fragment, functions: vec![b.finish().unwrap()].into(), ..Module::default() };
     verify(&module).unwrap();
     let printed =
         text::print(&module).replace("output(location 0, x)", "out").replace(": i32", "").replace("0x1000000:i64", "@");
@@ -256,7 +257,7 @@ fn a_blend_by_zero_or_one_is_a_choice() {
     let (x, c) = start(b);
     let [first, second] = [x, add(b, x, 1)].map(|bits| b.bitcast(Type::F32, bits));
     let weight = b.bool_to_number(Type::F32, c);
-    assert_eq!(b.mix(first, second, weight), b.select(c, second, first));
+    assert_eq!(math::mix(b, first, second, weight), b.select(c, second, first));
     b.set_precise(true);
-    assert_ne!(b.mix(first, second, weight), b.select(c, second, first));
+    assert_ne!(math::mix(b, first, second, weight), b.select(c, second, first));
 }

@@ -49,13 +49,14 @@ fn constants_keep_every_bit() {
     let constants: Vec<(Type, u64)> = halves.chain(others).collect();
 
     let mut module = module("");
-    let function = &mut module.functions[0];
+    let function = module.entry_mut();
     for &(ty, bits) in &constants {
         let constant = function.create(Op::Const(bits), ty, &[], None);
         let user = function.create(Op::Alu(Alu::Bitcast), ty, &[constant], None);
         function.insert_before(user, gcnc_ir::Value::NONE);
     }
-    let function = &parse(&print(&module)).unwrap().functions[0];
+    let module = parse(&print(&module)).unwrap();
+    let function = module.entry();
     let read: Vec<_> = function.instructions().map(|user| function.operand(user, 0)).collect();
     assert!(read.iter().map(|&it| (function.ty(it), function.constant(it).unwrap())).eq(constants));
 }
@@ -65,13 +66,14 @@ fn any_name_reads_back() {
     let names = ["x", "x", "x.1", "", "7", "a b", "\"", "\\u{41}", "line\nbreak; }", "\u{1F600}", "after"];
     let body: String = (0..names.len()).map(|index| format!("%{index} = not 1\n")).collect();
     let mut module = module(&body);
-    let function = &mut module.functions[0];
+    let function = module.entry_mut();
     function.name = "f(x)\r".to_owned();
     for (value, name) in function.instructions().zip(names).collect::<Vec<_>>() {
         function.set_value_name(value, name);
     }
     let printed = print(&module);
-    let function = &parse(&printed).unwrap().functions[0];
+    let module = parse(&printed).unwrap();
+    let function = module.entry();
     assert!(printed.is_ascii());
     assert_eq!(function.name, "f(x)\r");
     assert_eq!(function.instructions().map(|value| function.value_name(value).unwrap()).collect::<Vec<_>>(), names);

@@ -19,7 +19,8 @@ fn users(function: &Function, value: Value) -> Vec<&str> {
 
 #[test]
 fn a_user_is_listed_once_and_each_of_its_uses_apart() {
-    let function = &module(SQUARE).functions[0];
+    let module = module(SQUARE);
+    let function = module.entry();
     let [x, square, sum, read] = named(function, ["x", "square", "sum", "read"]);
     assert_eq!(users(function, x), ["square", "sum", "write"]);
     assert_eq!(function.uses(x).filter(|it| it.user == square).map(|it| it.index).collect::<Vec<_>>(), [1, 0]);
@@ -30,7 +31,7 @@ fn a_user_is_listed_once_and_each_of_its_uses_apart() {
 #[test]
 fn replacing_all_uses_moves_them() {
     let mut module = module(SQUARE);
-    let function = &mut module.functions[0];
+    let function = module.entry_mut();
     let [x, y, square] = named(function, ["x", "y", "square"]);
     function.replace_all_uses_with(x, x);
     assert_eq!(function.uses(x).count(), 4);
@@ -44,7 +45,7 @@ fn replacing_all_uses_moves_them() {
 #[test]
 fn replacing_in_one_user_leaves_the_others() {
     let mut module = module(SQUARE);
-    let function = &mut module.functions[0];
+    let function = module.entry_mut();
     let [x, y, square, sum] = named(function, ["x", "y", "square", "sum"]);
     function.replace_uses_of_with(square, x, y);
     assert_eq!(users(function, x), ["sum", "write"]);
@@ -58,7 +59,7 @@ fn replacing_in_one_user_leaves_the_others() {
 #[test]
 fn a_hidden_operand_is_a_use_outside_the_operand_list() {
     let mut module = module(SQUARE);
-    let function = &mut module.functions[0];
+    let function = module.entry_mut();
     let [write, read] = named(function, ["write", "read"]);
     assert_eq!((function.operands(read).len(), function.hidden_operand(read)), (2, Some(write)));
     assert_eq!(function.uses(write).collect::<Vec<_>>(), [Use { user: read, index: 2 }]);
@@ -74,7 +75,8 @@ fn a_hidden_operand_is_a_use_outside_the_operand_list() {
 #[test]
 fn use_lists_stay_true_through_any_edits() {
     let body: String = (0..30).map(|index| format!("%v{index} = bfi 1, 2, 3\n")).collect();
-    let function = &mut module(&body).functions[0];
+    let mut module = module(&body);
+    let function = module.entry_mut();
     let values: Vec<Value> = function.instructions().collect();
     let mut state = 1usize;
     for step in 0..3000 {
@@ -114,7 +116,7 @@ const NESTED: &str = "
 /// The named values in the slots from the first `if` on.
 fn visits(order: Order) -> Vec<(String, SlotRole)> {
     let mut visits = Vec::new();
-    module(NESTED).functions[0].rewrite(order, |function, slot| {
+    module(NESTED).entry_mut().rewrite(order, |function, slot| {
         let name = function.value_name(slot.value).filter(|_| !matches!(function.op(slot.user), Op::Alu(_)));
         visits.extend(name.map(|name| (name.to_owned(), slot.role)));
         None
@@ -140,7 +142,7 @@ fn the_array_is_assigned_but_its_index_is_read() {
 fn the_rewriter_replaces_what_the_callback_returns() {
     for order in [Order::Entering, Order::Leaving] {
         let mut module = module(NESTED);
-        let function = &mut module.functions[0];
+        let function = module.entry_mut();
         let [outer, inner] = named(function, ["outer", "inner"]);
         function.rewrite(order, |_, slot| (slot.value == inner).then_some(outer));
         assert_eq!((function.uses(inner).count(), function.uses(outer).count()), (0, 3));

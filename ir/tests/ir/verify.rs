@@ -155,8 +155,8 @@ fn damage_by_a_pass() {
     ];
     for (damage, expected) in cases {
         let mut module = module(BODY);
-        let values = named(&module.functions[0], ["x", "y"]);
-        damage(&mut module.functions[0], values);
+        let values = named(module.entry(), ["x", "y"]);
+        damage(module.entry_mut(), values);
         let error = verify(&module).expect_err(expected);
         assert!(error.problem.contains(expected), "{error}");
         assert!(text::print(&module).contains("builtin(lane_id)"), "a broken module still prints");
@@ -184,8 +184,8 @@ fn damaged_declarations() {
 #[test]
 fn an_error_quotes_the_instruction() {
     let mut module = module("%handle = resource($b) 0");
-    let [handle] = named(&module.functions[0], ["handle"]);
-    module.functions[0].set_op(handle, Op::Resource(ResourceId::new(3)));
+    let [handle] = named(module.entry(), ["handle"]);
+    module.entry_mut().set_op(handle, Op::Resource(ResourceId::new(3)));
     let expected = "function \"main\", `%handle: buffer = resource($r3) 0`: the resource does not exist";
     assert_eq!(verify(&module).unwrap_err().to_string(), expected);
 }

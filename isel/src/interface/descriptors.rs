@@ -55,7 +55,7 @@ impl Interface {
         bindings: &mut Vec<Binding>,
     ) -> Result<u32, Error> {
         let key = |index: usize| {
-            let resource = module.resources[index];
+            let resource = module.resources.values()[index];
             (resource.set, resource.binding, descriptor_kind(resource.kind))
         };
         let mut used: SmallVec<[usize; 16]> =
@@ -66,10 +66,10 @@ impl Interface {
             let (set, number, kind) = key(aliases[0]);
             let mut binding = Binding::new(set, number, kind, 1);
             for &index in aliases {
-                let count = module.resources[index].count;
+                let count = module.resources.values()[index].count;
                 binding.count = binding.count.max(if count == 0 { RUNTIME_ARRAY_ELEMENTS } else { count });
                 binding.written |=
-                    needs.resources[index] == Usage::Written && module.resources[index].kind.is_storage();
+                    needs.resources[index] == Usage::Written && module.resources.values()[index].kind.is_storage();
                 self.bindings[index] = bindings.len() as u32;
             }
             bindings.push(binding);
@@ -137,7 +137,8 @@ fn place_as_given(bindings: &mut [Binding], places: &[DescriptorPlace]) -> Resul
 
 /// Refuses two bindings of a set with a byte in common. Their elements may alternate.
 fn check_apart(set: &[Binding], module: &Module) -> Result<(), Error> {
-    let runtime_arrays = module.resources.iter().filter(|resource| resource.set == set[0].set && resource.count == 0);
+    let runtime_arrays =
+        module.resources.values().iter().filter(|resource| resource.set == set[0].set && resource.count == 0);
     let runtime_arrays: Vec<_> = runtime_arrays.map(|resource| resource.binding).collect();
     let mut sorted: SmallVec<[Binding; 16]> = set.iter().cloned().collect();
     // Only the driver knows the length of a runtime array.

@@ -2,7 +2,7 @@
 
 use super::{Interface, Pipeline};
 use crate::{Error, plan::Needs};
-use gcnc_ir::{Axis, Builtin, Interpolation, Modes, Module, Port, SamplePoint, Shading, Stage};
+use gcnc_ir::{Axis, Builtin, Interpolation, IoSlot, Modes, Module, SamplePoint, Shading, Stage};
 use gcnc_machine::function::MachineFunction;
 use gcnc_machine::info::{
     Abi, InputRate, Interpolant, PixelInfo, PsInputs, UserData, Varying, VertexAttribute, VertexFormat, VertexInfo,
@@ -17,9 +17,9 @@ const INSTANCE_ID_VGPR: u8 = 3;
 
 pub(super) fn vertex_info(needs: &Needs, pipeline: &Pipeline) -> Result<VertexInfo, Error> {
     let mut info = VertexInfo::default();
-    for &((port, _), _) in &needs.inputs {
-        let Port::Location(location) = port else { continue };
-        let is_integer = needs.integer_inputs.contains(&port);
+    for &((slot, _), _) in &needs.inputs {
+        let IoSlot::Location(location) = slot else { continue };
+        let is_integer = needs.integer_inputs.contains(&slot);
         let given = pipeline.attributes.iter().find(|attribute| attribute.covers(location.into()));
         let format = if is_integer { VertexFormat::Rgba32Uint } else { VertexFormat::Rgba32Float };
         let attribute = given.copied().unwrap_or(VertexAttribute::new(location.into(), format));
@@ -115,15 +115,15 @@ pub fn center_for(builtin: Builtin) -> Option<Builtin> {
 }
 
 /// What a vertex shader's output, or a fragment shader's input, is called outside.
-pub fn varying(port: Port) -> Option<Varying> {
-    Some(match port {
-        Port::Location(location) => Varying::Location(location.into()),
-        Port::Distances(half) => Varying::Distances(half),
-        Port::CullDistances(half) => Varying::CullDistances(half),
-        Port::Layer => Varying::Layer,
-        Port::Viewport => Varying::Viewport,
-        Port::PrimitiveId => Varying::PrimitiveId,
-        Port::PointCoord => Varying::PointCoord,
+pub fn varying(slot: IoSlot) -> Option<Varying> {
+    Some(match slot {
+        IoSlot::Location(location) => Varying::Location(location.into()),
+        IoSlot::Distances(half) => Varying::Distances(half),
+        IoSlot::CullDistances(half) => Varying::CullDistances(half),
+        IoSlot::Layer => Varying::Layer,
+        IoSlot::Viewport => Varying::Viewport,
+        IoSlot::PrimitiveId => Varying::PrimitiveId,
+        IoSlot::PointCoord => Varying::PointCoord,
         _ => return None,
     })
 }
@@ -170,8 +170,8 @@ impl Interface {
             self.builtins.push((builtin, shared.unwrap_or_else(|| output.argument(reg))));
         }
         let mut pixel = PixelInfo::default();
-        pixel.interpolants.extend(needs.inputs.iter().filter_map(|&((port, shading), _)| {
-            let mut interpolant = Interpolant::new(varying(port)?, shading != Shading::Smooth);
+        pixel.interpolants.extend(needs.inputs.iter().filter_map(|&((slot, shading), _)| {
+            let mut interpolant = Interpolant::new(varying(slot)?, shading != Shading::Smooth);
             interpolant.per_vertex = shading == Shading::PerVertex;
             Some(interpolant)
         }));

@@ -110,7 +110,7 @@ impl Lower<'_> {
             |lower: &mut Self, wide: Value| lower.builder.instruction(Op::Reduce(reduction), lower.ty(wide), &[wide]);
         Some(match (ty, op) {
             (Type::I32 | Type::F32, _) => return None,
-            (Type::BOOL, _) if reduction.lanes == ReducedLanes::Cluster(64) => match op {
+            (Type::BOOL, _) if reduction.lanes == ReducedLanes::All => match op {
                 And => ir!(self (IEq {{ let is_false = ir!(self (Not x)); self.ballot(is_false) }} 0u64)),
                 Or => ir!(self (Not (IEq {self.ballot(x)} 0u64))),
                 _ => ir!(self (Not (IEq (And (BitCount {self.ballot(x)}) 1) 0))),
@@ -137,7 +137,7 @@ impl Lower<'_> {
         let own = self.builder.instruction(Op::Builtin(gcnc_ir::Builtin::LaneId), Type::I32, &[]);
         self.for_active_lanes(start, |lower, lane, so_far| {
             let counts = match lanes {
-                ReducedLanes::Cluster(64) => ir!(lower true),
+                ReducedLanes::All => ir!(lower true),
                 ReducedLanes::Cluster(size) => ir!(lower (ULt (Xor lane own) {u32::from(size)})),
                 ReducedLanes::Inclusive => ir!(lower (Not (ULt own lane))),
                 ReducedLanes::Exclusive => ir!(lower (ULt lane own)),

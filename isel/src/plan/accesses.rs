@@ -271,7 +271,7 @@ fn may_read_more(facts: Facts, module: &Module, key: Key) -> bool {
     match key.space {
         Space::Buffer(handle) => {
             let is_uniform =
-                |resource: gcnc_ir::ResourceId| module.resources[resource.index()].kind == ResourceKind::UniformBuffer;
+                |resource: gcnc_ir::ResourceId| module.resources[resource].kind == ResourceKind::UniformBuffer;
             !key.is_scalar
                 || !facts.outline.needs.writes_device
                 || matches!(facts.function.op(handle), Op::Resource(resource) if is_uniform(resource))

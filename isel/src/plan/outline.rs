@@ -1,7 +1,8 @@
 //! One walk that puts the instructions in an array, weighs them, and notes what the shader needs from outside.
 
 use gcnc_ir::{
-    Alu, Barrier, Builtin, Function, Modes, Module, Op, Port, Region, ResourceId, Shading, SlotRole, Stage, Type, Value,
+    Alu, Barrier, Builtin, Function, IoSlot, Modes, Module, Op, Region, ResourceId, Shading, SlotRole, Stage, Type,
+    Value,
 };
 use gcnc_opt::{Divergence, Uniformity, reset};
 
@@ -30,9 +31,9 @@ pub struct Needs {
     pub resources: Vec<Usage>,
     pub builtins: Vec<Builtin>,
     /// Each input with its shading, and its components; sorted.
-    pub inputs: Vec<((Port, Shading), u8)>,
+    pub inputs: Vec<((IoSlot, Shading), u8)>,
     /// The inputs that are read as integers.
-    pub integer_inputs: Vec<Port>,
+    pub integer_inputs: Vec<IoSlot>,
     /// The dwords of the push constants that are read at constant offsets; sorted.
     pub push_dwords: Vec<u32>,
     pub indexes_push_constants: bool,
@@ -143,7 +144,7 @@ impl Outline {
     }
 
     pub fn run(&mut self, module: &Module) {
-        let function = &module.functions[0];
+        let function = module.entry();
         self.order.clear();
         self.accesses.clear();
         self.handles.clear();
@@ -199,13 +200,13 @@ impl Outline {
             Op::Builtin(builtin) if !needs.builtins.contains(&builtin) => needs.builtins.push(builtin),
             Op::Input(_) | Op::Interpolate(_) | Op::InputAtVertex(..) => {
                 let Some((channel, shading)) = op.input() else { return };
-                let (key, bit) = ((channel.port, shading), 1 << channel.component);
+                let (key, bit) = ((channel.slot, shading), 1 << channel.component);
                 match needs.inputs.iter_mut().find(|input| input.0 == key) {
                     Some(input) => input.1 |= bit,
                     None => needs.inputs.push((key, bit)),
                 }
-                if function.ty(value) == Type::I32 && !needs.integer_inputs.contains(&channel.port) {
-                    needs.integer_inputs.push(channel.port);
+                if function.ty(value) == Type::I32 && !needs.integer_inputs.contains(&channel.slot) {
+                    needs.integer_inputs.push(channel.slot);
                 }
             }
             Op::Resource(resource) => {
@@ -332,14 +333,14 @@ fn is_difference_in_quad(function: &Function, value: Value) -> bool {
 }
 
 fn is_hazard_for_discarded(module: &Module, op: Op, value: Value) -> bool {
-    let function = &module.functions[0];
+    let function = module.entry();
     let is_constant = |index: usize| function.constant(function.operand(value, index)).is_some();
     match op {
         Op::End(region) => function.op(function.region(region).begin) == Op::Loop(region),
         // These loads have no range check.
         Op::Load(_) if function.first_type(value) == Type::I64 => true,
         Op::Load(_) if function.op(function.operand(value, 0)) == Op::PushConstants => !is_constant(1),
-        Op::Resource(resource) => !is_constant(0) || module.resources[resource.index()].count == 0,
+        Op::Resource(resource) => !is_constant(0) || module.resources[resource].count == 0,
         _ => matches!(op, Op::Ballot | Op::ReadFirst | Op::Reduce(_)),
     }
 }

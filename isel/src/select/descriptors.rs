@@ -171,8 +171,7 @@ impl Selector<'_> {
     fn descriptor_offset(&mut self, handle: Value) -> Option<(VReg, Option<Element>, u32)> {
         let (binding, set, index) = self.place_of(handle)?;
         // A runtime array may be longer than its binding says, and only the set's limit bounds it.
-        let is_unsized =
-            matches!(self.function.op(handle), Op::Resource(id) if self.module.resources[id.index()].count == 0);
+        let is_unsized = matches!(self.function.op(handle), Op::Resource(id) if self.module.resources[id].count == 0);
         let last = if is_unsized { MAX_SET_BYTES / binding.stride.max(1) } else { binding.count - 1 };
         Some(match self.in_sgpr(index) {
             Element::Const(index) => (set, None, binding.offset + index.min(last) * binding.stride),

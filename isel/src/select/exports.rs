@@ -2,7 +2,7 @@
 
 use super::Selector;
 use crate::interface::varying;
-use gcnc_ir::{Modes, Op, Port, Stage};
+use gcnc_ir::{IoSlot, Modes, Op, Stage};
 use gcnc_machine::function::Element;
 use gcnc_machine::info::{ColorExport, DbShaderControl, ExportFormat, PaClVsOutCntl};
 use gcnc_machine::isa::{ExportTarget, Flags, Modifiers, Opcode::*};
@@ -33,23 +33,23 @@ fn or_zero(channel: Element) -> Element {
 impl Selector<'_> {
     pub(super) fn export_outputs(&mut self) {
         self.outputs.sort_by_key(|&(channel, _)| channel);
-        let mut ports: SmallVec<[(Port, Channels); 8]> = SmallVec::new();
-        for outputs in self.outputs.chunk_by(|a, b| a.0.port == b.0.port) {
+        let mut slots: SmallVec<[(IoSlot, Channels); 8]> = SmallVec::new();
+        for outputs in self.outputs.chunk_by(|a, b| a.0.slot == b.0.slot) {
             let mut channels = UNWRITTEN;
             for &(channel, value) in outputs {
                 channels[usize::from(channel.component)] =
                     if self.function.op(value) == Op::Undef { Element::OFF } else { self.part(value) };
             }
-            ports.extend((channels != UNWRITTEN).then_some((outputs[0].0.port, channels)));
+            slots.extend((channels != UNWRITTEN).then_some((outputs[0].0.slot, channels)));
         }
-        ports.extend(
+        slots.extend(
             self.interface
                 .primitive_id
-                .map(|id| (Port::PrimitiveId, [id.into(), Element::OFF, Element::OFF, Element::OFF])),
+                .map(|id| (IoSlot::PrimitiveId, [id.into(), Element::OFF, Element::OFF, Element::OFF])),
         );
         let exports = match self.module.stage {
-            Stage::Vertex => self.vertex_exports(&ports),
-            Stage::Fragment => self.pixel_exports(&ports),
+            Stage::Vertex => self.vertex_exports(&slots),
+            Stage::Fragment => self.pixel_exports(&slots),
             Stage::Compute => return,
         };
         exports.into_iter().for_each(|export| self.export(export));
@@ -70,14 +70,16 @@ impl Selector<'_> {
         self.export(Export { target: ExportTarget::NULL, channels: UNWRITTEN, flags: Flags::DONE | Flags::VM });
     }
 
-    fn vertex_exports(&mut self, ports: &[(Port, Channels)]) -> SmallVec<[Export; 8]> {
-        let find =
-            |wanted: Port| ports.iter().find(|(port, _)| *port == wanted).map_or(UNWRITTEN, |&(_, channels)| channels);
-        let mut position = find(Port::Position);
+    fn vertex_exports(&mut self, slots: &[(IoSlot, Channels)]) -> SmallVec<[Export; 8]> {
+        let find = |wanted: IoSlot| {
+            slots.iter().find(|(slot, _)| *slot == wanted).map_or(UNWRITTEN, |&(_, channels)| channels)
+        };
+        let mut position = find(IoSlot::Position);
         position[3] = if position[3] == Element::OFF { ONE } else { position[3] };
         let mut positions: SmallVec<[Channels; 4]> = smallvec::smallvec![position.map(or_zero)];
         let mut control = PaClVsOutCntl::empty();
-        let [size, mut layer, mut viewport] = [Port::PointSize, Port::Layer, Port::Viewport].map(|port| find(port)[0]);
+        let [size, mut layer, mut viewport] =
+            [IoSlot::PointSize, IoSlot::Layer, IoSlot::Viewport].map(|slot| find(slot)[0]);
         control.set(PaClVsOutCntl::USE_VTX_POINT_SIZE, size != Element::OFF);
         control.set(PaClVsOutCntl::USE_VTX_RENDER_TARGET_INDX, layer != Element::OFF);
         control.set(PaClVsOutCntl::USE_VTX_VIEWPORT_INDX, viewport != Element::OFF);
@@ -91,7 +93,7 @@ impl Selector<'_> {
         }
         let clipping = (1u32 << self.module.clip_distances.min(8)) - 1;
         for (half, enable) in [(0, PaClVsOutCntl::VS_OUT_CCDIST0_VEC_ENA), (1, PaClVsOutCntl::VS_OUT_CCDIST1_VEC_ENA)] {
-            let distances = find(Port::Distances(half));
+            let distances = find(IoSlot::Distances(half));
             if distances != UNWRITTEN {
                 let bits = u32::from(written(&distances)) << (4 * half);
                 // Points are not clipped, so a clip distance must also cull.
@@ -109,7 +111,7 @@ impl Selector<'_> {
         (info.position_exports, info.pa_cl_vs_out_cntl) = (last + 1, control);
         // The hardware has 32 parameters. Locations come first, and a shader that fills them all passes on nothing else.
         for (varying, channels) in
-            ports.iter().filter_map(|&(port, channels)| Some((varying(port)?, channels))).take(32)
+            slots.iter().filter_map(|&(slot, channels)| Some((varying(slot)?, channels))).take(32)
         {
             exports.push(Export {
                 target: ExportTarget::parameter(info.parameters.len() as u8),
@@ -121,11 +123,13 @@ impl Selector<'_> {
         exports
     }
 
-    fn pixel_exports(&mut self, ports: &[(Port, Channels)]) -> SmallVec<[Export; 8]> {
+    fn pixel_exports(&mut self, slots: &[(IoSlot, Channels)]) -> SmallVec<[Export; 8]> {
         let mut exports: SmallVec<[Export; 8]> = SmallVec::new();
         let mut info = self.out.info.shader.pixel.take().unwrap_or_default();
-        let mut depth =
-            ports.iter().find(|(port, _)| *port == Port::DepthStencilMask).map_or(UNWRITTEN, |&(_, channels)| channels);
+        let mut depth = slots
+            .iter()
+            .find(|(slot, _)| *slot == IoSlot::DepthStencilMask)
+            .map_or(UNWRITTEN, |&(_, channels)| channels);
         depth[3] = Element::OFF;
         info.db_shader_control = self.depth_control(written(&depth));
         if depth != UNWRITTEN {
@@ -137,13 +141,13 @@ impl Selector<'_> {
             exports.push(Export { target: ExportTarget::MRTZ, channels: depth, flags: Flags::empty() });
         }
         // Dual-source blending takes the first two exports, and has only one attachment.
-        let find = |wanted: Port| ports.iter().find(|(port, _)| *port == wanted).map(|&(_, channels)| channels);
+        let find = |wanted: IoSlot| slots.iter().find(|(slot, _)| *slot == wanted).map(|&(_, channels)| channels);
         let both =
-            [Port::Location(0), Port::SecondColor].map(|port| (port, find(port).unwrap_or(UNWRITTEN).map(or_zero)));
-        for &(port, channels) in if find(Port::SecondColor).is_some() { &both } else { ports } {
-            let (location, index) = match port {
-                Port::Location(location) => (location, 0),
-                Port::SecondColor => (0, 1),
+            [IoSlot::Location(0), IoSlot::SecondColor].map(|slot| (slot, find(slot).unwrap_or(UNWRITTEN).map(or_zero)));
+        for &(slot, channels) in if find(IoSlot::SecondColor).is_some() { &both } else { slots } {
+            let (location, index) = match slot {
+                IoSlot::Location(location) => (location, 0),
+                IoSlot::SecondColor => (0, 1),
                 _ => continue,
             };
             let (format, number) = (self.pipeline.color_formats[usize::from(location)], info.colors.len() as u8);

@@ -80,7 +80,7 @@ impl Selector<'_> {
     }
 
     fn attribute_number(&self, channel: Channel, shading: Shading) -> usize {
-        self.plan.outline.needs.inputs.partition_point(|input| input.0 < (channel.port, shading))
+        self.plan.outline.needs.inputs.partition_point(|input| input.0 < (channel.slot, shading))
     }
 
     pub(super) fn input(&mut self, channel: Channel) -> Element {

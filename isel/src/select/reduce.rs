@@ -39,6 +39,7 @@ impl Selector<'_> {
             .operand(TOTAL)
             .operand(active);
         let gathered = match (lanes, self.has(Capabilities::DPP)) {
+            (ReducedLanes::All, _) => self.reduce_clusters(combiner, self.target.wave().lanes() as u8),
             (ReducedLanes::Cluster(size), _) => self.reduce_clusters(combiner, size),
             (_, true) => self.scan_with_dpp(combiner, lanes == ReducedLanes::Exclusive),
             (_, false) => self.scan_with_swizzles(combiner, lanes == ReducedLanes::Exclusive),

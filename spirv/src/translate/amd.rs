@@ -7,6 +7,7 @@ use super::subgroup::quad_shuffle;
 use crate::error::{Result, invalid, require, unsupported};
 use crate::ids::Id;
 use crate::words::Inst;
+use gcnc_ir::expand::{bits, votes};
 use gcnc_ir::{Alu, Builder, Builtin, Op, Type, Value};
 use spirv::SpvAmdShaderTrinaryMinmaxOp;
 use spirv::{Scope, SpvAmdGcnShaderOp, SpvAmdShaderBallotOp, SpvAmdShaderExplicitVertexParameterOp};
@@ -89,7 +90,7 @@ impl Translator<'_> {
 
     /// Gives what `read` takes from the lane `source`, or zero if that is not active.
     fn swizzle(&mut self, inst: Inst, source: Value, read: &dyn Fn(&mut Builder, Value) -> Value) -> Result<()> {
-        let active = self.b.active_lanes();
+        let active = votes::active_lanes(self.b);
         let lowered = self.b.alu(Alu::LShr, &[active, source]);
         let low = self.b.alu(Alu::Low, &[lowered]);
         let bit = self.b.with_i32(Alu::And, low, 1);
@@ -133,7 +134,7 @@ impl Translator<'_> {
         let scalar = self.types.shape(self.result_type(inst)?).scalar;
         require!(matches!(scalar, Type::I32 | Type::I64), "a clock gives integers of 32 or 64 bits");
         let time = self.b.instruction(Op::Clock, Type::I64, &[]);
-        let parts = self.b.reinterpret(scalar, &[time]);
+        let parts = bits::reinterpret(self.b, scalar, &[time]);
         self.define_from(inst, &parts)
     }
 

@@ -4,7 +4,7 @@ use super::Translator;
 use crate::error::{Result, invalid, require, unsupported};
 use crate::ids::Id;
 use crate::words::Inst;
-use gcnc_ir::builder::{Components, Matrix};
+use gcnc_ir::expand::{Components, Matrix, bits, math, vector};
 use gcnc_ir::types::TypeKind;
 use gcnc_ir::{Alu, Builder, Derivative, Type, Value};
 use spirv::{FPRoundingMode, Op};
@@ -121,17 +121,17 @@ impl Translator<'_> {
         }
         match inst.op {
             FSub => self.map(inst, 2, &|b, _, [x, y]| b.fsub(x, y)),
-            FMod => self.map(inst, 2, &|b, _, [x, y]| b.float_remainder(Alu::FFloor, x, y)),
-            FRem => self.map(inst, 2, &|b, _, [x, y]| b.float_remainder(Alu::FTrunc, x, y)),
+            FMod => self.map(inst, 2, &|b, _, [x, y]| math::float_remainder(b, Alu::FFloor, x, y)),
+            FRem => self.map(inst, 2, &|b, _, [x, y]| math::float_remainder(b, Alu::FTrunc, x, y)),
             SNegate => self.map(inst, 2, &|b, _, [x]| b.with_number(Alu::IMul, x, -1.0)),
             ShiftLeftLogical => self.map(inst, 2, &|b, _, operands| shift(b, Alu::Shl, operands)),
             ShiftRightLogical => self.map(inst, 2, &|b, _, operands| shift(b, Alu::LShr, operands)),
             ShiftRightArithmetic => self.map(inst, 2, &|b, _, operands| shift(b, Alu::AShr, operands)),
             BitFieldInsert => {
-                self.map(inst, 2, &|b, _, [base, new, offset, count]| b.insert_bits(base, new, offset, count))
+                self.map(inst, 2, &|b, _, [base, new, offset, count]| bits::insert_bits(b, base, new, offset, count))
             }
             BitFieldSExtract | BitFieldUExtract => self.map(inst, 2, &|b, _, [base, offset, count]| {
-                b.extract_bits(inst.op == BitFieldSExtract, base, offset, count)
+                bits::extract_bits(b, inst.op == BitFieldSExtract, base, offset, count)
             }),
             BitCount => self.map(inst, 2, &|b, ty, [x]| {
                 let count = b.alu(Alu::BitCount, &[x]);
@@ -145,7 +145,7 @@ impl Translator<'_> {
                 let magnitude = b.fabs(x);
                 b.with_number(Alu::FEq, magnitude, f64::INFINITY)
             }),
-            QuantizeToF16 => self.map(inst, 2, &|b, _, [x]| b.quantize_to_half(x)),
+            QuantizeToF16 => self.map(inst, 2, &|b, _, [x]| math::quantize_to_half(b, x)),
             FConvert => self.convert_float(inst),
             _ => {
                 let result = self.vector_arithmetic(inst)?;
@@ -190,26 +190,26 @@ impl Translator<'_> {
         let scalar = match inst.op {
             Dot => {
                 let (x, y) = (self.components(inst.id(2)?)?, self.components(inst.id(3)?)?);
-                self.b.dot(&x, &y)
+                vector::dot(self.b, &x, &y)
             }
             Any | All => {
                 let vector = self.components(inst.id(2)?)?;
-                self.b.combine(if inst.op == Any { Alu::Or } else { Alu::And }, &vector)
+                vector::combine(self.b, if inst.op == Any { Alu::Or } else { Alu::And }, &vector)
             }
             VectorExtractDynamic => {
                 let (vector, index) = (self.components(inst.id(2)?)?, self.scalar(inst.id(3)?)?);
-                self.b.extract_component(&vector, index)
+                vector::extract_component(self.b, &vector, index)
             }
             VectorInsertDynamic => {
                 let vector = self.components(inst.id(2)?)?;
                 let (new, index) = (self.scalar(inst.id(3)?)?, self.scalar(inst.id(4)?)?);
-                return Ok(self.b.insert_component(&vector, index, new));
+                return Ok(vector::insert_component(self.b, &vector, index, new));
             }
             MatrixTimesVector | VectorTimesMatrix | MatrixTimesMatrix | OuterProduct => {
                 let ((left, rows), (right, inner)) = (self.columns(inst.id(2)?)?, self.columns(inst.id(3)?)?);
                 let left = matrix(&left, if inst.op == VectorTimesMatrix { 1 } else { rows })?;
                 let right = matrix(&right, if inst.op == OuterProduct { 1 } else { inner })?;
-                return Ok(self.b.matrix_product(left, right));
+                return Ok(vector::matrix_product(self.b, left, right));
             }
             Transpose => {
                 let (components, rows) = self.columns(inst.id(2)?)?;
@@ -217,7 +217,7 @@ impl Translator<'_> {
             }
             Bitcast => {
                 let (numbers, ty) = (self.components(inst.id(2)?)?, self.result_type(inst)?);
-                return Ok(self.b.reinterpret(self.types.shape(ty).scalar, &numbers));
+                return Ok(bits::reinterpret(self.b, self.types.shape(ty).scalar, &numbers));
             }
             IAddCarry | ISubBorrow | UMulExtended | SMulExtended => {
                 let (x, y) = (self.components(inst.id(2)?)?, self.components(inst.id(3)?)?);
@@ -238,17 +238,17 @@ impl Translator<'_> {
         let mut factors = [self.components(inst.id(2)?)?, self.components(inst.id(3)?)?];
         for (vector, is_signed) in factors.iter_mut().zip(signs) {
             if vector.len() == 1 {
-                *vector = self.b.reinterpret(Type::I8, vector);
+                *vector = bits::reinterpret(self.b, Type::I8, vector);
             }
             vector.iter_mut().for_each(|x| *x = if is_signed { self.b.sext(ty, *x) } else { self.b.zext(ty, *x) });
         }
-        let products = self.b.componentwise(Alu::IMul, &factors[0], &factors[1]);
-        let sum = self.b.combine(Alu::IAdd, &products);
+        let products = vector::componentwise(self.b, Alu::IMul, &factors[0], &factors[1]);
+        let sum = vector::combine(self.b, Alu::IAdd, &products);
         if matches!(inst.op, SDot | UDot | SUDot) {
             return Ok(sum);
         }
         let accumulator = self.scalar(inst.id(4)?)?;
-        Ok(self.b.saturating_add(signs[0], sum, accumulator))
+        Ok(bits::saturating_add(self.b, signs[0], sum, accumulator))
     }
 
     pub(super) fn derivative(&mut self, inst: Inst) -> Result<()> {

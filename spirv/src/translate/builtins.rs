@@ -4,8 +4,8 @@ use super::Translator;
 use super::interface::{Sampling, Slot, Source};
 use crate::error::{Result, check_limit, invalid, require, unsupported};
 use crate::limits::MAX_DISTANCES;
-use gcnc_ir::builder::SUBGROUP_SIZE;
-use gcnc_ir::{Alu, Axis, Builtin, Channel, Interpolation, Op, Port, SamplePoint, Type, Value};
+use gcnc_ir::expand::{inputs, votes};
+use gcnc_ir::{Alu, Axis, Builtin, Channel, Interpolation, IoSlot, Op, SamplePoint, Type, Value};
 use spirv::BuiltIn;
 
 impl Translator<'_> {
@@ -58,9 +58,9 @@ impl Translator<'_> {
             BaryCoordNoPerspCentroidAMD => self.barycentric(true, SamplePoint::Centroid, position)?,
             BaryCoordNoPerspSampleAMD => self.barycentric(true, SamplePoint::Sample, position)?,
             BaryCoordPullModelAMD => self.provided(Builtin::PullModel(axis))?,
-            PointCoord => self.attribute(slot, Port::PointCoord.channel(position), at)?,
-            PrimitiveId => self.attribute(slot, Port::PrimitiveId.channel(0), at)?,
-            ViewportIndex => self.attribute(slot, Port::Viewport.channel(0), at)?,
+            PointCoord => self.attribute(slot, IoSlot::PointCoord.channel(position), at)?,
+            PrimitiveId => self.attribute(slot, IoSlot::PrimitiveId.channel(0), at)?,
+            ViewportIndex => self.attribute(slot, IoSlot::Viewport.channel(0), at)?,
             ClipDistance | CullDistance => self.attribute(slot, self.distance(builtin, position), at)?,
 
             WorkgroupId => self.provided(Builtin::GroupId(axis))?,
@@ -68,7 +68,7 @@ impl Translator<'_> {
             LocalInvocationId | GlobalInvocationId | LocalInvocationIndex | NumSubgroups | SubgroupId => {
                 self.place_in_group(builtin, axis)?
             }
-            SubgroupSize => self.b.i32(SUBGROUP_SIZE),
+            SubgroupSize => self.b.builtin(Builtin::SubgroupSize),
             SubgroupLocalInvocationId => self.b.builtin(Builtin::LaneId),
             SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => {
                 let mask = self.lane_mask(builtin);
@@ -91,14 +91,12 @@ impl Translator<'_> {
     fn place_in_group(&mut self, builtin: BuiltIn, axis: Axis) -> Result<Value> {
         self.require_stage(Op::Builtin(Builtin::SubgroupId))?;
         let size = self.module.workgroup_size;
-        let subgroups = size.iter().product::<u32>().div_ceil(SUBGROUP_SIZE);
         Ok(match builtin {
-            BuiltIn::LocalInvocationId => self.b.local_id(size, axis),
-            BuiltIn::GlobalInvocationId => self.b.global_id(size, axis),
-            BuiltIn::LocalInvocationIndex => self.b.local_index(size),
-            BuiltIn::NumSubgroups => self.b.i32(subgroups),
-            _ if subgroups == 1 => self.b.i32(0),
-            _ => self.b.builtin(Builtin::SubgroupId),
+            BuiltIn::LocalInvocationId => inputs::local_id(self.b, size, axis),
+            BuiltIn::GlobalInvocationId => inputs::global_id(self.b, size, axis),
+            BuiltIn::LocalInvocationIndex => inputs::local_index(self.b, size),
+            BuiltIn::NumSubgroups => inputs::subgroup_count(self.b, size),
+            _ => inputs::subgroup_id(self.b, size),
         })
     }
 
@@ -112,12 +110,17 @@ impl Translator<'_> {
         };
         let operands = [self.b.constant(Type::I64, pattern), self.b.builtin(Builtin::LaneId)];
         let mask = self.b.alu(Alu::Shl, &operands);
-        if is_inverted { self.b.not(mask) } else { mask }
+        if is_inverted {
+            return self.b.not(mask);
+        }
+        // The bits past the last lane are zero.
+        let lanes = votes::all_lanes(self.b);
+        self.b.and(mask, lanes)
     }
 
     fn distance(&self, builtin: BuiltIn, position: u8) -> Channel {
         let index = position + if builtin == BuiltIn::CullDistance { self.module.clip_distances } else { 0 };
-        Port::Distances(index / 4).channel(index % 4)
+        IoSlot::Distances(index / 4).channel(index % 4)
     }
 
     /// Makes room for a clip or a cull distance, if `source` is one.
@@ -160,14 +163,14 @@ impl Translator<'_> {
     pub(super) fn builtin_output(&self, builtin: BuiltIn, position: u8) -> Result<Option<Channel>> {
         use BuiltIn::*;
         Ok(Some(match (builtin, position) {
-            (Position, 0..4) => Port::Position.channel(position),
+            (Position, 0..4) => IoSlot::Position.channel(position),
             (ClipDistance | CullDistance, _) => self.distance(builtin, position),
-            (PointSize, 0) => Port::PointSize.channel(0),
-            (Layer, 0) => Port::Layer.channel(0),
-            (ViewportIndex, 0) => Port::Viewport.channel(0),
-            (FragDepth, 0) => Port::DepthStencilMask.channel(0),
-            (FragStencilRefEXT, 0) => Port::DepthStencilMask.channel(1),
-            (SampleMask, 0) => Port::DepthStencilMask.channel(2),
+            (PointSize, 0) => IoSlot::PointSize.channel(0),
+            (Layer, 0) => IoSlot::Layer.channel(0),
+            (ViewportIndex, 0) => IoSlot::Viewport.channel(0),
+            (FragDepth, 0) => IoSlot::DepthStencilMask.channel(0),
+            (FragStencilRefEXT, 0) => IoSlot::DepthStencilMask.channel(1),
+            (SampleMask, 0) => IoSlot::DepthStencilMask.channel(2),
             (SampleMask, _) => return Ok(None),
             (_, 0) => unsupported!("the built-in output {builtin:?}"),
             _ => invalid!("the built-in {builtin:?} has too many components"),

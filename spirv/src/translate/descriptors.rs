@@ -6,7 +6,7 @@ use crate::error::{Result, invalid, require};
 use crate::ids::{Id, Marks, Meaning, Span};
 use crate::types::HANDLE_SCALARS;
 use crate::words::Inst;
-use gcnc_ir::builder::Waterfall;
+use gcnc_ir::expand::Waterfall;
 use gcnc_ir::types::{Qualifiers, TypeKind};
 use gcnc_ir::{Alu, Op, ResourceId, Type, Value};
 use smallvec::SmallVec;
@@ -144,9 +144,9 @@ impl Translator<'_> {
     /// A descriptor's index must be uniform, so each distinct one gets its handle in a round of its own.
     pub(super) fn handle_in_each_lane(&mut self, mut binding: Binding) -> Value {
         let index = binding.diverges(self.b).then_some(std::slice::from_mut(&mut binding.index));
-        let waterfall = index.map(|index| self.b.begin_waterfall(index, false));
+        let waterfall = index.map(|index| Waterfall::begin(self.b, index, false));
         let mut handle = [self.handle(binding)];
-        waterfall.into_iter().for_each(|waterfall| self.b.end_waterfall(waterfall, &mut handle));
+        waterfall.into_iter().for_each(|waterfall| waterfall.end(self.b, &mut handle));
         handle[0]
     }
 
@@ -166,7 +166,7 @@ impl Translator<'_> {
         }
         own.dedup();
         let mut uniform = own.clone();
-        let waterfall = (!own.is_empty()).then(|| self.b.begin_waterfall(&mut uniform, keeps_quads));
+        let waterfall = (!own.is_empty()).then(|| Waterfall::begin(self.b, &mut uniform, keeps_quads));
         let in_round = |value: Value| own.iter().position(|&key| key == value).map_or(value, |key| uniform[key]);
         let handles = origins.map(|origin| match origin? {
             Origin::Bound(binding) => Some(self.handle(Binding { index: in_round(binding.index), ..binding })),

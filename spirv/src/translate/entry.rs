@@ -7,7 +7,7 @@ use crate::ids::Id;
 use crate::limits::MAX_WORKGROUP_INVOCATIONS;
 use crate::scan::Entry;
 use crate::words::Inst;
-use gcnc_ir::{FloatControls, Modes, Module, Op, Stage, Type};
+use gcnc_ir::{FloatControls, Function, Modes, Module, Op, Stage, Type};
 use spirv::{ExecutionMode, StorageClass};
 
 /// The float modes that have been demanded, and those that have been ruled out.
@@ -37,15 +37,21 @@ impl FloatDemands {
 }
 
 /// Empties a module, and keeps its buffers.
-fn reset(module: &mut Module, stage: Stage) {
+fn reset(module: &mut Module, stage: Stage, subgroup_size: Option<u32>) {
     fn emptied<T>(list: &mut Vec<T>) -> Vec<T> {
         list.clear();
         std::mem::take(list)
     }
+    if module.functions.len() != 1 {
+        module.functions.resize(1, Function::default());
+    }
+    module.entry_mut().clear();
+    module.resources.clear();
     *module = Module {
         stage,
-        functions: emptied(&mut module.functions),
-        resources: emptied(&mut module.resources),
+        subgroup_size,
+        functions: std::mem::take(&mut module.functions),
+        resources: std::mem::take(&mut module.resources),
         table_words: emptied(&mut module.table_words),
         locations: emptied(&mut module.locations),
         ..Module::default()
@@ -57,11 +63,9 @@ impl<'a> Translator<'a> {
         let entry = self.chosen_entry()?;
         self.offset = entry.offset;
         self.facts.unsearched_entry = Some(entry.function);
-        self.module.functions.truncate(1);
-        let function = self.module.functions.pop().unwrap_or_default();
-        reset(self.module, entry.stage()?);
+        reset(self.module, entry.stage()?, self.options.subgroup_size);
         let size = self.execution_modes(entry)?;
-        self.b.start(function, self.module.float_controls);
+        self.b.edit_entry(self.module);
         self.b.expect_values(self.words.len() / 4);
         self.b.function_mut().name.push_str(&entry.name);
         self.definitions()?;
@@ -78,9 +82,7 @@ impl<'a> Translator<'a> {
         self.visit(entry.offset)?;
         self.write_outputs()?;
         self.b.instruction(Op::Return, Type::VOID, &[]);
-        let function = self.b.finish().map_err(|error| self.explain(&error))?;
-        self.module.functions.push(function);
-        Ok(())
+        self.b.finish_entry(self.module).map_err(|error| self.explain(&error))
     }
 
     fn chosen_entry(&self) -> Result<&'a Entry> {

@@ -8,7 +8,7 @@ use crate::error::{Result, invalid, require, unsupported};
 use crate::ids::{InstructionSet, Meaning};
 use crate::types::{Layout, Part};
 use crate::words::Inst;
-use gcnc_ir::builder::{Components, Norm, Transcendental};
+use gcnc_ir::expand::{Components, Norm, Transcendental, bits, inputs, math, vector};
 use gcnc_ir::{Alu, Builder, Stage, Type, Value};
 use spirv::GlslStd450Op as Glsl;
 
@@ -62,7 +62,7 @@ fn position_as(b: &mut Builder, alu: Alu, ty: Type, x: Value) -> Value {
 
 fn signed_clamp(b: &mut Builder, x: Value, bound: f64) -> Value {
     let [low, high] = [-bound, bound].map(|number| b.like(x, number));
-    b.clamp([Alu::SMax, Alu::SMin], x, low, high)
+    math::clamp(b, [Alu::SMax, Alu::SMin], x, low, high)
 }
 
 impl Translator<'_> {
@@ -98,24 +98,30 @@ impl Translator<'_> {
             return self.apply(inst, FIRST, alu);
         }
         if let Some(function) = transcendental(op) {
-            return self.map(inst, FIRST, &|b, _, [x]| b.transcendental(function, x));
+            return self.map(inst, FIRST, &|b, _, [x]| math::transcendental(b, function, x));
         }
         match op {
             Radians => self.map(inst, FIRST, &|b, _, [x]| b.with_number(Alu::FMul, x, 1f64.to_radians())),
             Degrees => self.map(inst, FIRST, &|b, _, [x]| b.with_number(Alu::FMul, x, 1f64.to_degrees())),
-            Atan2 => self.map(inst, FIRST, &|b, _, [y, x]| b.atan2(y, x)),
-            Pow => self.map(inst, FIRST, &|b, _, [x, y]| b.pow(x, y)),
+            Atan2 => self.map(inst, FIRST, &|b, _, [y, x]| math::atan2(b, y, x)),
+            Pow => self.map(inst, FIRST, &|b, _, [x, y]| math::pow(b, x, y)),
             SSign => self.map(inst, FIRST, &|b, _, [x]| signed_clamp(b, x, 1.0)),
-            FClamp => self.map(inst, FIRST, &|b, _, [x, low, high]| b.clamp(FLOAT, x, low, high)),
-            UClamp => self.map(inst, FIRST, &|b, _, [x, low, high]| b.clamp([Alu::UMax, Alu::UMin], x, low, high)),
-            SClamp => self.map(inst, FIRST, &|b, _, [x, low, high]| b.clamp([Alu::SMax, Alu::SMin], x, low, high)),
+            FClamp => self.map(inst, FIRST, &|b, _, [x, low, high]| math::clamp(b, FLOAT, x, low, high)),
+            UClamp => {
+                self.map(inst, FIRST, &|b, _, [x, low, high]| math::clamp(b, [Alu::UMax, Alu::UMin], x, low, high))
+            }
+            SClamp => {
+                self.map(inst, FIRST, &|b, _, [x, low, high]| math::clamp(b, [Alu::SMax, Alu::SMin], x, low, high))
+            }
             NMin => self.map::<2>(inst, FIRST, &|b, _, operands| precisely(b, |b| b.alu(Alu::FMin, &operands))),
             NMax => self.map::<2>(inst, FIRST, &|b, _, operands| precisely(b, |b| b.alu(Alu::FMax, &operands))),
-            NClamp => self.map(inst, FIRST, &|b, _, [x, low, high]| precisely(b, |b| b.clamp(FLOAT, x, low, high))),
-            FMix => self.map(inst, FIRST, &|b, _, [x, y, weight]| b.mix(x, y, weight)),
-            Step => self.map(inst, FIRST, &|b, _, [edge, x]| b.step(edge, x)),
-            SmoothStep => self.map(inst, FIRST, &|b, _, [low, high, x]| b.smooth_step(low, high, x)),
-            Fma => self.map(inst, FIRST, &|b, _, [x, y, z]| b.fma(x, y, z)),
+            NClamp => {
+                self.map(inst, FIRST, &|b, _, [x, low, high]| precisely(b, |b| math::clamp(b, FLOAT, x, low, high)))
+            }
+            FMix => self.map(inst, FIRST, &|b, _, [x, y, weight]| math::mix(b, x, y, weight)),
+            Step => self.map(inst, FIRST, &|b, _, [edge, x]| math::step(b, edge, x)),
+            SmoothStep => self.map(inst, FIRST, &|b, _, [low, high, x]| math::smooth_step(b, low, high, x)),
+            Fma => self.map(inst, FIRST, &|b, _, [x, y, z]| math::fma(b, x, y, z)),
             Ldexp => self.map(inst, FIRST, &|b, _, [x, power]| {
                 let power = if b.ty(power) == Type::I64 { signed_clamp(b, power, i32::MAX.into()) } else { power };
                 let power = b.sext(Type::I32, power);
@@ -141,41 +147,43 @@ impl Translator<'_> {
         let is_signed = matches!(op, PackSnorm4x8 | PackSnorm2x16 | UnpackSnorm4x8 | UnpackSnorm2x16);
         let norm = if is_signed { Norm::Signed } else { Norm::Unsigned };
         Ok(match op {
-            Length => one(self.b.length(&x)),
-            Normalize => self.b.normalize(&x),
-            Determinant => one(self.b.determinant(matrix(&x, rows)?)),
-            MatrixInverse => self.b.inverse(matrix(&x, rows)?),
+            Length => one(vector::length(self.b, &x)),
+            Normalize => vector::normalize(self.b, &x),
+            Determinant => one(vector::determinant(self.b, matrix(&x, rows)?)),
+            MatrixInverse => vector::inverse(self.b, matrix(&x, rows)?),
             Cross => {
                 let (x, y) = (self.vector(id)?, self.vector(inst.id(FIRST + 1)?)?);
-                Components::from_slice(&self.b.cross(x, y))
+                Components::from_slice(&vector::cross(self.b, x, y))
             }
             Distance | Reflect => {
                 let y = self.components(inst.id(FIRST + 1)?)?;
-                if op == Distance { one(self.b.distance(&x, &y)) } else { self.b.reflect(&x, &y) }
+                if op == Distance { one(vector::distance(self.b, &x, &y)) } else { vector::reflect(self.b, &x, &y) }
             }
             FaceForward => {
                 let (incident, reference) =
                     (self.components(inst.id(FIRST + 1)?)?, self.components(inst.id(FIRST + 2)?)?);
-                self.b.face_forward(&x, &incident, &reference)
+                vector::face_forward(self.b, &x, &incident, &reference)
             }
             Refract => {
                 let (normal, ratio) = (self.components(inst.id(FIRST + 1)?)?, self.scalar(inst.id(FIRST + 2)?)?);
-                self.b.refract(&x, &normal, ratio)
+                vector::refract(self.b, &x, &normal, ratio)
             }
-            PackSnorm4x8 | PackUnorm4x8 => one(self.vector(id).map(|numbers| self.b.pack_norm::<4>(norm, numbers))?),
+            PackSnorm4x8 | PackUnorm4x8 => {
+                one(self.vector(id).map(|numbers| bits::pack_norm::<4>(self.b, norm, numbers))?)
+            }
             PackSnorm2x16 | PackUnorm2x16 => {
-                one(self.vector(id).map(|numbers| self.b.pack_norm::<2>(norm, numbers))?)
+                one(self.vector(id).map(|numbers| bits::pack_norm::<2>(self.b, norm, numbers))?)
             }
             PackHalf2x16 if self.facts.rounds_halves_to_even => {
                 let halves = self.vector::<2>(id)?.map(|x| self.b.convert(Alu::FConvert, Type::F16, x));
-                self.b.reinterpret(Type::I32, &halves)
+                bits::reinterpret(self.b, Type::I32, &halves)
             }
             PackHalf2x16 => one(self.b.alu(Alu::PackHalves, &x)),
-            PackDouble2x32 => self.b.reinterpret(Type::F64, &x),
-            UnpackSnorm4x8 | UnpackUnorm4x8 => Components::from_slice(&self.b.unpack_norm::<4>(norm, x[0])),
-            UnpackSnorm2x16 | UnpackUnorm2x16 => Components::from_slice(&self.b.unpack_norm::<2>(norm, x[0])),
-            UnpackHalf2x16 => self.b.unpack_halves(x[0]),
-            UnpackDouble2x32 => self.b.reinterpret(Type::I32, &x),
+            PackDouble2x32 => bits::reinterpret(self.b, Type::F64, &x),
+            UnpackSnorm4x8 | UnpackUnorm4x8 => Components::from_slice(&bits::unpack_norm::<4>(self.b, norm, x[0])),
+            UnpackSnorm2x16 | UnpackUnorm2x16 => Components::from_slice(&bits::unpack_norm::<2>(self.b, norm, x[0])),
+            UnpackHalf2x16 => bits::unpack_halves(self.b, x[0]),
+            UnpackDouble2x32 => bits::reinterpret(self.b, Type::I32, &x),
             other => invalid!("{other:?} is reserved"),
         })
     }
@@ -190,7 +198,7 @@ impl Translator<'_> {
         let Some(second) = second.map(|part| part.ty) else { invalid!("the result is not a struct") };
         let shape = *self.types.shape(second);
         let split = |&x: &Value| match op {
-            Glsl::Modf | Glsl::ModfStruct => self.b.split_fraction(x).into(),
+            Glsl::Modf | Glsl::ModfStruct => math::split_fraction(self.b, x).into(),
             _ => (self.b.alu(Alu::FMantissa, &[x]), position_as(self.b, Alu::FExponent, shape.scalar, x)),
         };
         let (mut result, rest): (Components, Components) = numbers.iter().map(split).unzip();
@@ -210,7 +218,7 @@ impl Translator<'_> {
             Glsl::InterpolateAtCentroid => Sampling::Centroid,
             Glsl::InterpolateAtSample => {
                 let sample = self.scalar(inst.id(FIRST + 1)?)?;
-                Sampling::Offset(self.b.sample_offset(sample))
+                Sampling::Offset(inputs::sample_offset(self.b, sample))
             }
             _ => {
                 Sampling::Offset(self.vector(inst.id(FIRST + 1)?)?.map(|x| self.b.convert(Alu::FConvert, Type::F32, x)))

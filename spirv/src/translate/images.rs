@@ -7,7 +7,7 @@ use crate::error::{Result, invalid, require, unsupported};
 use crate::ids::{Id, Marks};
 use crate::types::Part;
 use crate::words::Inst;
-use gcnc_ir::builder::Components;
+use gcnc_ir::expand::Components;
 use gcnc_ir::types::{AddressSpace, ImageType, Qualifiers, TypeKind};
 use gcnc_ir::{Alu, Axis, Builtin, Dim, Stage, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
 use smallvec::SmallVec;
@@ -301,7 +301,7 @@ impl Translator<'_> {
         let mut words: Components =
             (0..count).map(|index| self.b.instruction(gcnc_ir::Op::Extract(index), word, &[tuple])).collect();
         if let Some(waterfall) = waterfall {
-            self.b.end_waterfall(waterfall, &mut words);
+            waterfall.end(self.b, &mut words);
         }
         Ok(words)
     }

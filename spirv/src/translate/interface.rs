@@ -7,8 +7,9 @@ use crate::error::{Result, check_limit, invalid, require, unsupported};
 use crate::ids::{Id, Marks, Meaning, Span};
 use crate::limits::MAX_LOCATIONS;
 use crate::words::Inst;
+use gcnc_ir::expand::{BarycentricPlane, inputs};
 use gcnc_ir::types::{Decorations, Qualifiers, TypeKind};
-use gcnc_ir::{Alu, Channel, Interpolation, Modes, Op, Port, SamplePoint, Stage, Type, Value, Variable};
+use gcnc_ir::{Alu, Channel, Interpolation, IoSlot, Modes, Op, SamplePoint, Stage, Type, Value, Variable};
 use smallvec::{SmallVec, smallvec};
 use spirv::{BuiltIn, StorageClass};
 
@@ -77,7 +78,7 @@ impl Translator<'_> {
         }
         self.b.set_precise(self.facts.is_invariant);
         if self.module.stage == Stage::Fragment && self.outline.interpolates_at_offsets {
-            self.facts.planes = Some([false, true].map(|linear| self.b.barycentric_plane(linear)));
+            self.facts.planes = Some([false, true].map(|linear| BarycentricPlane::new(self.b, linear)));
         }
         Ok(())
     }
@@ -121,12 +122,14 @@ impl Translator<'_> {
         for (mut slot, index) in self.tables.slots.drain(start..).zip(0..) {
             self.facts.is_invariant |=
                 self.module.stage == Stage::Vertex && slot.qualifiers.contains(Qualifiers::INVARIANT);
-            if let (Stage::Fragment, Source::Channel(Channel { port, .. })) = (self.module.stage, &mut slot.source) {
-                match (*port, decorated.index) {
-                    (Port::Location(location), 0) => {
+            if let (Stage::Fragment, Source::Channel(Channel { slot: io_slot, .. })) =
+                (self.module.stage, &mut slot.source)
+            {
+                match (*io_slot, decorated.index) {
+                    (IoSlot::Location(location), 0) => {
                         check_limit(usize::from(location) + 1, COLOR_LOCATIONS, "colour outputs")?
                     }
-                    (Port::Location(0), 1) => *port = Port::SecondColor,
+                    (IoSlot::Location(0), 1) => *io_slot = IoSlot::SecondColor,
                     _ => unsupported!("dual-source blending beyond location 0"),
                 }
             }
@@ -193,7 +196,7 @@ impl Translator<'_> {
         check_limit(end as usize, MAX_LOCATIONS, "locations")?;
         self.tables.slots.extend((0..shape.scalars()).map(|index| {
             let component = start + index * width;
-            let channel = Port::Location((location + component / 4) as u8).channel(component as u8 % 4);
+            let channel = IoSlot::Location((location + component / 4) as u8).channel(component as u8 % 4);
             Slot { ty: shape.scalar, source: Source::Channel(channel), qualifiers: decorations.qualifiers }
         }));
         Ok(end)
@@ -240,13 +243,11 @@ impl Translator<'_> {
                     Some((how, known)) if how == (Interpolation { linear, at }) => known,
                     _ => {
                         let how = Interpolation { linear, at };
-                        self.facts.barycentrics.insert((how, b.barycentrics(how))).1
+                        self.facts.barycentrics.insert((how, inputs::barycentrics(b, how))).1
                     }
                 };
                 let barycentrics = match (sampling, self.facts.planes) {
-                    (Some(Sampling::Offset(offset)), Some(planes)) => {
-                        b.barycentrics_at(planes[usize::from(linear)], offset)
-                    }
+                    (Some(Sampling::Offset(offset)), Some(planes)) => planes[usize::from(linear)].at(b, offset),
                     (Some(_), _) => at(SamplePoint::Centroid),
                     _ if has(Qualifiers::SAMPLE) => at(SamplePoint::Sample),
                     _ if has(Qualifiers::CENTROID) => at(SamplePoint::Centroid),

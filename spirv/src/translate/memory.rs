@@ -7,7 +7,7 @@ use crate::error::{Result, invalid, require, unsupported};
 use crate::ids::{Id, Span};
 use crate::types::{Contents, Layout, Part};
 use crate::words::Inst;
-use gcnc_ir::builder::Waterfall;
+use gcnc_ir::expand::Waterfall;
 use gcnc_ir::types::{Qualifiers, TypeKind};
 use gcnc_ir::{Access, AccessFlags, Alu, ArrayAccess, Builder, Op, Type, Value};
 use smallvec::{SmallVec, smallvec};
@@ -39,7 +39,7 @@ impl Address {
     #[inline]
     pub fn close(self, b: &mut Builder, results: &mut [Value]) {
         if let Some(waterfall) = self.waterfall {
-            b.end_waterfall(waterfall, results);
+            waterfall.end(b, results);
         }
     }
 }
@@ -150,13 +150,13 @@ impl Translator<'_> {
             Place::Memory(base, _) => base,
             Place::Buffer(mut binding) => {
                 if binding.diverges(self.b) {
-                    waterfall = Some(self.b.begin_waterfall(std::slice::from_mut(&mut binding.index), false));
+                    waterfall = Some(Waterfall::begin(self.b, std::slice::from_mut(&mut binding.index), false));
                 }
                 self.handle(binding)
             }
             Place::ChosenBuffer(handle, key) if self.b.as_constant(key).is_some() => handle,
             Place::ChosenBuffer(handle, key) => {
-                waterfall = Some(self.b.begin_waterfall(&mut [key], false));
+                waterfall = Some(Waterfall::begin(self.b, &mut [key], false));
                 self.b.read_first(handle)
             }
             _ => invalid!("the pointer does not point into a buffer or shared memory"),

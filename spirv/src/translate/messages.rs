@@ -51,6 +51,7 @@ impl Translator<'_> {
     pub(super) fn explain(&self, error: &BuildError) -> Box<Cause> {
         Box::new(match (error, Inst::at(self.words, self.offset)) {
             (&BuildError::Limit(what, most), _) => Cause::Limit(what, most),
+            (&BuildError::Internal(problem), _) => Cause::Internal(problem),
             (_, Ok(inst)) if !inst.op.is_control_flow() && inst.op != Op::EntryPoint => {
                 Cause::Invalid(self.misfit(inst))
             }

@@ -33,7 +33,7 @@ use crate::scan::Outline;
 use crate::types::{Part, Types};
 use crate::words::Inst;
 use crate::{ReadOptions, Reader};
-use gcnc_ir::builder::BarycentricPlane;
+use gcnc_ir::expand::BarycentricPlane;
 use gcnc_ir::{Builder, Interpolation, LocationId, Module, Value};
 use spirv::Op;
 

@@ -141,7 +141,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn handle(&mut self, binding: Binding) -> Value {
-        let ty = self.module.resources[binding.resource.index()].kind.handle_type();
+        let ty = self.module.resources[binding.resource].kind.handle_type();
         self.b.instruction(gcnc_ir::Op::Resource(binding.resource), ty, &[binding.index])
     }
 

@@ -4,7 +4,8 @@ use super::Translator;
 use crate::error::{Result, require, unsupported};
 use crate::ids::Id;
 use crate::words::Inst;
-use gcnc_ir::builder::SUBGROUP_SIZE;
+use gcnc_ir::expand::{vector, votes};
+use gcnc_ir::limits::{MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE};
 use gcnc_ir::{Alu, Builder, Builtin, ReducedLanes, Reduction, Stage, Type, Value};
 use spirv::{GroupOperation, Op, Scope};
 
@@ -79,21 +80,25 @@ impl Translator<'_> {
         [low, high, self.b.i32(0), self.b.i32(0)]
     }
 
+    /// A ballot, whose bits past the last lane do not count.
     fn mask(&mut self, id: Id) -> Result<Value> {
         let [low, high, _, _] = self.vector(id)?;
-        Ok(self.b.alu(Alu::Pack, &[low, high]))
+        let (mask, lanes) = (self.b.alu(Alu::Pack, &[low, high]), votes::all_lanes(self.b));
+        Ok(self.b.and(mask, lanes))
     }
 
-    fn cluster_size(&mut self, inst: Inst, index: usize) -> Result<u32> {
-        let size = inst.ids(index).next().map_or(Ok(SUBGROUP_SIZE), |size| self.constant(size))?;
+    /// The size of the instruction's clusters; `None` if they are whole subgroups of any size.
+    fn cluster_size(&mut self, inst: Inst, index: usize) -> Result<Option<u8>> {
+        let Some(size) = inst.ids(index).next() else { return Ok(None) };
+        let size = self.constant(size)?;
         require!(size.is_power_of_two(), "the cluster's size is not a power of two");
-        Ok(size.min(SUBGROUP_SIZE))
+        Ok((size < MAX_SUBGROUP_SIZE).then_some(size as u8))
     }
 
     fn lanes(&mut self, inst: Inst) -> Result<ReducedLanes> {
         Ok(match inst.choice(3, GroupOperation::from_u32, "group operation")? {
             GroupOperation::Reduce | GroupOperation::ClusteredReduce => {
-                ReducedLanes::Cluster(self.cluster_size(inst, 5)? as u8)
+                self.cluster_size(inst, 5)?.map_or(ReducedLanes::All, ReducedLanes::Cluster)
             }
             GroupOperation::InclusiveScan => ReducedLanes::Inclusive,
             GroupOperation::ExclusiveScan => ReducedLanes::Exclusive,
@@ -105,7 +110,8 @@ impl Translator<'_> {
         let scope = Scope::from_u32(self.constant(inst.id(2)?)?);
         if scope == Some(Scope::Workgroup) && takes_any_scope(inst.op) {
             let invocations = self.module.workgroup_size.iter().product::<u32>();
-            if self.module.stage != Stage::Compute || invocations > SUBGROUP_SIZE {
+            let sure_lanes = self.module.subgroup_size.unwrap_or(MIN_SUBGROUP_SIZE);
+            if self.module.stage != Stage::Compute || invocations > sure_lanes {
                 unsupported!("a group operation over more than one subgroup");
             }
             if inst.op == Op::GroupBroadcast && self.value(inst.id(4)?)?.0.len != 1 {
@@ -128,7 +134,7 @@ impl Translator<'_> {
             return self.map(inst, 4, &|b, ty, [value]| b.instruction(reduce, ty, &[value]));
         }
         match inst.op {
-            GroupNonUniformElect => self.map(inst, first, &|b, _, []| b.elect()),
+            GroupNonUniformElect => self.map(inst, first, &|b, _, []| votes::elect(b)),
             GroupNonUniformQuadAnyKHR => {
                 self.map(inst, first, &|b, ty, [holds]| b.instruction(gcnc_ir::Op::QuadAny, ty, &[holds]))
             }
@@ -137,11 +143,15 @@ impl Translator<'_> {
                 let any_fails = b.instruction(gcnc_ir::Op::QuadAny, ty, &[fails]);
                 b.not(any_fails)
             }),
-            GroupNonUniformAll | SubgroupAllKHR | GroupAll => self.map(inst, first, &|b, _, [holds]| b.vote_all(holds)),
-            GroupNonUniformAny | SubgroupAnyKHR | GroupAny => self.map(inst, first, &|b, _, [holds]| b.vote_any(holds)),
+            GroupNonUniformAll | SubgroupAllKHR | GroupAll => {
+                self.map(inst, first, &|b, _, [holds]| votes::vote_all(b, holds))
+            }
+            GroupNonUniformAny | SubgroupAnyKHR | GroupAny => {
+                self.map(inst, first, &|b, _, [holds]| votes::vote_any(b, holds))
+            }
             GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
                 let vector = self.components(inst.id(first)?)?;
-                let agrees = self.b.vote_equal(&vector);
+                let agrees = votes::vote_equal(self.b, &vector);
                 self.define_from(inst, &[agrees])
             }
             GroupNonUniformBroadcastFirst | SubgroupFirstInvocationKHR => {
@@ -163,10 +173,13 @@ impl Translator<'_> {
                 self.map(inst, first, &|b, _, operands| shuffle_relative(b, Alu::IAdd, operands))
             }
             GroupNonUniformRotateKHR => {
-                let within = self.cluster_size(inst, 5)? - 1;
+                let mut size = self.b.builtin(Builtin::SubgroupSize);
+                if let Some(cluster) = self.cluster_size(inst, 5)? {
+                    size = self.b.with_i32(Alu::UMin, size, cluster.into());
+                }
+                let within = self.b.with_i32(Alu::ISub, size, 1);
                 self.map(inst, first, &|b, _, [value, distance]| {
-                    let [within, own, distance] =
-                        [b.i32(within), b.builtin(Builtin::LaneId), b.zext(Type::I32, distance)];
+                    let [own, distance] = [b.builtin(Builtin::LaneId), b.zext(Type::I32, distance)];
                     let moved = b.iadd(own, distance);
                     let lane = b.alu(Alu::Bfi, &[within, moved, own]);
                     b.shuffle(value, lane)
@@ -176,7 +189,7 @@ impl Translator<'_> {
                 Some(lane) => quad_shuffle(b, (lane as u8 & 3) * 0x55, value),
                 None => {
                     let each = [0, 1, 2, 3].map(|lane| quad_shuffle(b, lane * 0x55, value));
-                    b.extract_component(&each, lane)
+                    vector::extract_component(b, &each, lane)
                 }
             }),
             GroupNonUniformQuadSwap => {
@@ -215,7 +228,7 @@ impl Translator<'_> {
             Op::GroupNonUniformBallotFindLSB => self.b.alu(Alu::FindLsb, &[mask]),
             Op::GroupNonUniformBallotFindMSB => self.b.alu(Alu::FindUMsb, &[mask]),
             _ => match self.lanes(inst)? {
-                ReducedLanes::Cluster(_) => self.b.alu(Alu::BitCount, &[mask]),
+                ReducedLanes::All | ReducedLanes::Cluster(_) => self.b.alu(Alu::BitCount, &[mask]),
                 ReducedLanes::Exclusive => self.b.instruction(gcnc_ir::Op::CountBelow, Type::I32, &[mask]),
                 ReducedLanes::Inclusive => {
                     let below = self.b.instruction(gcnc_ir::Op::CountBelow, Type::I32, &[mask]);

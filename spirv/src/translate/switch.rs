@@ -64,7 +64,7 @@ impl Translator<'_> {
         self.declare_phis(merge)?;
         let targets = || values.chunk_by(|x, y| x.0 == y.0).map(|cases| cases[0].0).chain([default]);
         targets().try_for_each(|target| self.write_phis(self.position.block, target))?;
-        let built = self.b.begin_switch(selector);
+        let built = builder::Switch::begin(self.b, selector);
         let (merge, case) = (self.claim(merge, Role::Leaves(built.label())), Role::Case(self.tables.frames.len()));
         for target in targets() {
             if self.state(target).role == Role::None {
@@ -121,7 +121,7 @@ impl Translator<'_> {
     /// Ends the current case, if there is one, and starts the next or ends the switch.
     pub(super) fn next_case(&mut self, mut switch: Box<Switch>) -> Result<Next> {
         if std::mem::replace(&mut switch.is_in_case, true) {
-            self.b.end_case(&mut switch.built, switch.falls_into.is_some());
+            switch.built.end_case(self.b, switch.falls_into.is_some());
             self.state_mut(switch.merge.block).role = Role::Leaves(switch.built.label());
         }
         let Some(target) = switch.falls_into.take().or_else(|| switch.next_target()) else {
@@ -133,9 +133,9 @@ impl Translator<'_> {
         if target == switch.default {
             switch.is_default_done = true;
             let later = switch.values.iter().zip(&switch.is_done).filter(|(_, is_done)| !**is_done);
-            self.b.begin_default(&mut switch.built, later.map(|(&(_, value), _)| value));
+            switch.built.begin_default(self.b, later.map(|(&(_, value), _)| value));
         } else {
-            self.b.begin_case(&mut switch.built, switch.values[own].iter().map(|&(_, value)| value));
+            switch.built.begin_case(self.b, switch.values[own].iter().map(|&(_, value)| value));
         }
         if self.state(target).role == Role::Case(self.tables.frames.len()) {
             self.state_mut(target).role = Role::None;

@@ -5,7 +5,7 @@ use crate::error::{Result, invalid, require};
 use crate::ids::{Id, Marks, Meaning, Span};
 use crate::types::{Layout, Part};
 use crate::words::Inst;
-use gcnc_ir::builder::Components;
+use gcnc_ir::expand::Components;
 use gcnc_ir::{Builder, Type, Value};
 
 /// Makes one scalar of a result, of the given type, from one of each operand.

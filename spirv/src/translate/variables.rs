@@ -11,6 +11,7 @@ use crate::ids::{Id, Meaning};
 use crate::limits::MAX_SHARED_BYTES;
 use crate::types::{Contents, Layout, Part};
 use crate::words::Inst;
+use gcnc_ir::expand::inputs;
 use gcnc_ir::limits::MAX_ARRAY_ELEMENTS;
 use gcnc_ir::types::{AddressSpace, ImageType, Qualifiers, TypeKind};
 use gcnc_ir::{Access, Alu, Barrier, Builder, Dim, Op, ResourceId, ResourceKind, Type, Value, Variable};
@@ -196,7 +197,7 @@ impl Translator<'_> {
         };
         require!(is_null, "shared memory can only start as null");
         let (size, group, b) = (self.types.shape(part.ty).size(layout), self.module.workgroup_size, &mut *self.b);
-        let (next, invocation, zero) = (b.declare(1), b.local_index(group), b.i32(0));
+        let (next, invocation, zero) = (b.declare(1), inputs::local_index(b, group), b.i32(0));
         let first = b.with_i32(Alu::IMul, invocation, 4);
         b.write(next, first);
         let rounds = b.begin_loop();
@@ -247,10 +248,7 @@ impl Translator<'_> {
     /// Adds a resource, unless it was added a short while ago.
     fn resource(&mut self, (set, binding): (u32, u32), kind: ResourceKind, count: u32) -> ResourceId {
         let (resource, resources) = (gcnc_ir::Resource { set, binding, kind, count }, &mut self.module.resources);
-        let known = (0..resources.len()).rev().take(SEARCHED).find(|&index| resources[index] == resource);
-        ResourceId::new(known.unwrap_or_else(|| {
-            resources.push(resource);
-            resources.len() - 1
-        }))
+        let known = resources.keys().rev().take(SEARCHED).find(|&id| resources[id] == resource);
+        known.unwrap_or_else(|| resources.push(resource))
     }
 }

@@ -83,7 +83,8 @@ fn a_function_returns_from_a_loop_and_writes_through_its_parameter() {
 fn what_follows_a_certain_discard_is_not_read() {
     let body = "SelectionMerge %done 0; BranchConditional %true %kill %live
         %kill = Label; Kill; %live = Label; %x = FAdd %f #1.0 #2.0; Branch %done; %done = Label; %y = FAdd %f %x %x";
-    let function = &read(&shader("Fragment", "", "", body)).functions[0];
+    let module = read(&shader("Fragment", "", "", body));
+    let function = module.entry();
     let ops: Vec<Op> = function.instructions().map(|value| function.op(value)).collect();
     assert_eq!(ops, [Op::Discard, Op::Return]);
 }
@@ -95,7 +96,8 @@ fn loop_controls_are_kept() {
             "Branch %loop; %loop = Label; %result = Phi %u #0 %entry %next %loop; %next = IAdd %u %result #1
              %more = ULessThan %bool %next %i; LoopMerge %done %loop {control}; BranchConditional %more %loop %done; %done = Label"
         );
-        let function = &read(&compute("", &body)).functions[0];
+        let module = read(&compute("", &body));
+        let function = module.entry();
         let of_loop = |value| {
             if let Op::Loop(region) = function.op(value) { Some(function.region(region).unrolling) } else { None }
         };

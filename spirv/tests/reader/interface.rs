@@ -2,12 +2,12 @@
 
 use crate::{TYPES, assemble, compute, read, read_with, shader};
 use gcnc_ir::{
-    Alu, Channel, FloatControls, Location, Modes, Module, Op, Port, Stage, TextureFlags, TextureMode, Value, text,
+    Alu, Channel, FloatControls, IoSlot, Location, Modes, Module, Op, Stage, TextureFlags, TextureMode, Value, text,
 };
 use gcnc_spirv::{Cause, ReadOptions, entry_points};
 
 fn collect<T>(module: &Module, pick: impl Fn(Value, Op) -> Option<T>) -> Vec<T> {
-    let function = &module.functions[0];
+    let function = module.entry();
     function.instructions().filter_map(|value| pick(value, function.op(value))).collect()
 }
 
@@ -38,7 +38,7 @@ fn an_input_attachment_is_read_at_the_fragments_layer() {
         %attachment = Variable %p UniformConstant; Decorate %attachment Binding 0; %here = ConstantNull %u2";
     let module =
         read(&shader("Fragment", "", declarations, "%a = Load %image %attachment; %x = ImageRead %f4 %a %here"));
-    let function = &module.functions[0];
+    let function = module.entry();
     let layers = collect(&module, |value, op| {
         let Op::Texture(texture) = op else { return None };
         Some(function.op(texture.name_operands(function.operands(value)).coordinates[2]))
@@ -70,7 +70,7 @@ fn members_take_locations_in_turn_and_doubles_take_two_components() {
         %p = TypePointer Output %s; %out = Variable %p Output; Decorate %out Location 2";
     let expected = [(2, 0), (2, 1), (2, 2), (2, 3), (3, 0), (3, 1), (4, 0), (9, 3)];
     let module = read(&shader("Vertex", "%out", declarations, "Store %out %zero"));
-    assert_eq!(outputs(&module), expected.map(|(location, component)| Port::Location(location).channel(component)));
+    assert_eq!(outputs(&module), expected.map(|(location, component)| IoSlot::Location(location).channel(component)));
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn distances_count_only_if_they_are_written() {
         let module = read(&shader("Vertex", "%out", declarations, &members.iter().map(write).collect::<String>()));
         assert_eq!((module.clip_distances, module.cull_distances), counts);
         let expected: Vec<_> =
-            (0..counts.0 + counts.1).map(|index| Port::Distances(index / 4).channel(index % 4)).collect();
+            (0..counts.0 + counts.1).map(|index| IoSlot::Distances(index / 4).channel(index % 4)).collect();
         assert_eq!(outputs(&module), expected);
     }
 }
@@ -110,7 +110,7 @@ fn precision_is_kept_where_it_is_asked_for() {
     ] {
         let module = read(&shader("Vertex", "%in %out", &format!("{declarations}; {demand}"), body));
         let precise = |value, op| {
-            if let (Op::Alu(alu), true) = (op, module.functions[0].is_precise(value)) { Some(alu) } else { None }
+            if let (Op::Alu(alu), true) = (op, module.entry().is_precise(value)) { Some(alu) } else { None }
         };
         assert_eq!(collect(&module, precise), expected, "{demand}");
     }
@@ -172,7 +172,7 @@ fn names_and_locations_are_kept_on_request() {
         %line = ExtInst %void %debug 103 %source #9 #9 #4 #5; %result = BitReverse %u %square; NoLine";
     let bytes = assemble(&compute(declarations, body));
     let described = |module: &Module| {
-        let function = &module.functions[0];
+        let function = module.entry();
         collect(module, |value, _| {
             Some((function.value_name(value).map(str::to_owned), module.location(function.location(value))?))
         })

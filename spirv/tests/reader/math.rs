@@ -8,7 +8,7 @@ use gcnc_spirv::ReadOptions;
 fn folded(bytes: &[u8], [x, y]: [f32; 2]) -> Vec<f32> {
     let specialization = [(0, x.to_bits().into()), (1, y.to_bits().into())];
     let module = read_with(bytes, &ReadOptions { specialization: &specialization, ..Default::default() }).unwrap();
-    let function = &module.functions[0];
+    let function = module.entry();
     let outputs = function.instructions().filter(|&value| matches!(function.op(value), Op::Output(_)));
     outputs.map(|output| f32::from_bits(function.constant(function.operand(output, 0)).unwrap() as u32)).collect()
 }

@@ -9,7 +9,7 @@ fn input(buffer: usize, word: u32) -> u32 {
 }
 
 fn has(module: &Module, is_wanted: impl Fn(Op) -> bool) -> bool {
-    let function = &module.functions[0];
+    let function = module.entry();
     function.instructions().any(|value| is_wanted(function.op(value)))
 }
 
@@ -114,7 +114,8 @@ fn a_linked_list_is_followed_through_physical_pointers() {
         %to_link = TypePointer PhysicalStorageBuffer %link; %to_u = TypePointer PhysicalStorageBuffer %u";
     let body = "%address = UConvert %u64 %i; %head = ConvertUToPtr %link %address; %at = AccessChain %to_link %head #1
         %next = Load %link %at 2 8; %payload = AccessChain %to_u %next #0; %result = Load %u %payload 2 4";
-    let function = &read(&compute(declarations, body)).functions[0];
+    let module = read(&compute(declarations, body));
+    let function = module.entry();
     let loads: Vec<_> = function.instructions().filter(|&value| matches!(function.op(value), Op::Load(_))).collect();
     assert!(matches!(function.op(loads[0]), Op::Load(access) if access.offset == 8));
     assert_eq!(function.operand(loads[1], 0), loads[0]);
@@ -147,7 +148,7 @@ fn only_memory_that_nothing_can_change_is_read_only() {
 fn flags_of_load(declarations: &str, body: &str) -> AccessFlags {
     let module = read(&compute(declarations, body));
     let flags = |op| if let Op::Load(access) = op { Some(access.flags) } else { None };
-    module.functions[0].all_ops().find_map(flags).unwrap()
+    module.entry().all_ops().find_map(flags).unwrap()
 }
 
 #[test]

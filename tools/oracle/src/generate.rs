@@ -15,7 +15,7 @@ mod writer;
 use crate::world::{self, Outcome};
 use crate::{Random, interpret};
 use gcnc_ir::{
-    Alu, BuildError, FloatControls, FunctionId, Module, Op, Port, Region, Resource, Stage, Type, Unrolling, Value,
+    Alu, BuildError, FloatControls, FunctionId, IoSlot, Module, Op, Region, Resource, Stage, Type, Unrolling, Value,
 };
 use writer::{Folding, Plain, Writer};
 
@@ -114,7 +114,7 @@ struct Generator<'a> {
     layout: memory::Layout,
     scope: Scope,
     /// The function being written.
-    function: usize,
+    function: FunctionId,
     statements_left: u32,
 }
 
@@ -122,11 +122,19 @@ fn write(seed: u64, statements: u32, writer: &mut dyn Writer) -> Result<Module, 
     let mut random = Random::new(seed);
     let mut module = choose_module(&mut random);
     let (mix, layout) = (choose_mix(&mut random, &module), memory::Layout::choose(&mut random, &mut module));
-    let mut generator =
-        Generator { random, writer, module, mix, layout, scope: Scope::default(), function: 0, statements_left: 0 };
-    for function in (0..generator.module.functions.len()).rev() {
+    let mut generator = Generator {
+        random,
+        writer,
+        module,
+        mix,
+        layout,
+        scope: Scope::default(),
+        function: FunctionId::ENTRY,
+        statements_left: 0,
+    };
+    for function in generator.module.functions.keys().rev() {
         generator.function = function;
-        generator.statements_left = if function == 0 { statements } else { statements / 6 };
+        generator.statements_left = if function == FunctionId::ENTRY { statements } else { statements / 6 };
         generator.write_function()?;
     }
     Ok(generator.module)
@@ -135,7 +143,7 @@ fn write(seed: u64, statements: u32, writer: &mut dyn Writer) -> Result<Module, 
 fn choose_module(random: &mut Random) -> Module {
     use FloatControls as Floats;
     let push_constant_bytes = world::PUSH_CONSTANT_BYTES + 8 * world::ADDRESSED.len() as u32;
-    let mut module = Module { push_constant_bytes, ..Module::default() };
+    let mut module = Module { push_constant_bytes, subgroup_size: Some(world::SUBGROUP_SIZE), ..Module::default() };
     if random.percent(25) {
         module.stage = Stage::Fragment;
     } else {
@@ -151,7 +159,7 @@ fn choose_module(random: &mut Random) -> Module {
     let resource = |(binding, it): (u32, world::Binding)| Resource { set: 0, binding, kind: it.kind, count: it.count };
     module.resources = (0..).zip(world::BINDINGS).map(resource).collect();
     module.table_words = (0..24).map(|_| random.bits() as u32).collect();
-    module.functions.resize_with(random.pick(&[1, 1, 2, 3, 4]), Default::default);
+    module.functions.resize(random.pick(&[1, 1, 2, 3, 4]), Default::default());
     module
 }
 
@@ -175,7 +183,7 @@ fn choose_mix(random: &mut Random, module: &Module) -> Mix {
 
 impl Generator<'_> {
     fn write_function(&mut self) -> Result<(), BuildError> {
-        let is_entry = self.function == 0;
+        let is_entry = self.function == FunctionId::ENTRY;
         self.scope = Scope { is_entry, rounds: if is_entry { 1 } else { 8 }, ..Scope::default() };
         self.writer.start(self.module.float_controls);
         let parameters: Vec<Type> = (0..if is_entry { 0 } else { self.random.below(4) }).map(|_| self.ty()).collect();
@@ -227,20 +235,20 @@ impl Generator<'_> {
         self.store_results(checksum);
         for component in (0..4).filter(|_| self.module.stage == Stage::Fragment).collect::<Vec<_>>() {
             let word = if component == 0 { checksum } else { self.expression(Type::I32, Spread::Varying, 1) };
-            self.emit(Op::Output(Port::Location(0).channel(component)), Type::VOID, &[word]);
+            self.emit(Op::Output(IoSlot::Location(0).channel(component)), Type::VOID, &[word]);
         }
     }
 
     fn call(&mut self) {
-        let later = (self.module.functions.len() - 1 - self.function) as u32;
+        let later = (self.module.functions.len() - 1 - self.function.index()) as u32;
         if later == 0 || self.scope.rounds > 16 {
             return self.define_any();
         }
-        let callee = self.function + 1 + self.random.below(later) as usize;
+        let callee = FunctionId::new(self.function.index() + 1 + self.random.below(later) as usize);
         let (parameters, result) =
             (self.module.functions[callee].parameters.clone(), self.module.functions[callee].result);
         let arguments: Vec<Term> = parameters.into_iter().map(|ty| self.any_expression(ty)).collect();
-        let result = self.emit(Op::Call(FunctionId::new(callee)), result, &arguments);
+        let result = self.emit(Op::Call(callee), result, &arguments);
         self.scope.values.push(Term { spread: Spread::Varying, ..result });
     }
 

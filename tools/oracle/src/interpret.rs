@@ -9,14 +9,14 @@ mod memory;
 
 use crate::arithmetic::{self, Certainty, Datum};
 use crate::world::{self, Outcome};
-use gcnc_ir::{Alu, ArrayAccess, Axis, Barrier, Builtin, Function, FunctionId, Module, Op, Port, Stage, Type, Value};
+use gcnc_ir::{Alu, ArrayAccess, Axis, Barrier, Builtin, Function, FunctionId, IoSlot, Module, Op, Stage, Type, Value};
 use memory::{Memory, Touch};
 use std::collections::HashMap;
 
 /// How many instructions a work group may run.
 const MAX_STEPS: u32 = 100_000;
 
-const SUBGROUP_SIZE: usize = 64;
+const SUBGROUP_SIZE: usize = world::SUBGROUP_SIZE as usize;
 
 /// Why a program has no one right outcome, or none that the interpreter can tell.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,6 +53,9 @@ pub fn interpret(module: &Module) -> Result<Outcome, Undefined> {
         Stage::Fragment => (1, world::SCREEN.next_multiple_of(2).pow(2) as usize),
         _ => return Err(Undefined { cause: "the world has no such launch", place: "stage".to_owned() }),
     };
+    if module.subgroup_size.is_some_and(|lanes| lanes != world::SUBGROUP_SIZE) {
+        return Err(Undefined { cause: "the world has no such subgroups", place: "subgroup_size".to_owned() });
+    }
     if !world::provides_for(module) {
         return Err(Undefined { cause: "the world has no such resource", place: "resource".to_owned() });
     }
@@ -64,7 +67,7 @@ pub fn interpret(module: &Module) -> Result<Outcome, Undefined> {
         let helpers = each(all).filter(is_outside).map(|lane| 1 << lane).sum();
         let (color, at) = (vec![[None; 4]; width], Default::default());
         let mut group = Group { module, id, width, memory: &mut memory, alive: all, helpers, color, steps: 0, at };
-        let ran = group.call(FunctionId::new(0), &[], all).and_then(|_| group.screen());
+        let ran = group.call(FunctionId::ENTRY, &[], all).and_then(|_| group.screen());
         let place = || gcnc_ir::text::print_instruction(module, group.at.0, group.at.1);
         screen = ran.map_err(|cause| Undefined { cause, place: place() })?;
     }
@@ -201,10 +204,10 @@ impl Group<'_> {
             Op::Builtin(builtin) => self.builtin(builtin, lane),
             Op::Clock | Op::InputAtVertex(..) => Datum::unknown(ty),
             Op::IsHelper => Datum::exact(ty, is_helper.into()),
-            Op::Input(channel) if channel.port == Port::Location(1) => {
+            Op::Input(channel) if channel.slot == IoSlot::Location(1) => {
                 Datum::exact(ty, world::FLAT_ATTRIBUTE[usize::from(channel.component)].into())
             }
-            Op::Interpolate(channel) if channel.port == Port::Location(0) && channel.component < 2 => {
+            Op::Interpolate(channel) if channel.slot == IoSlot::Location(0) && channel.component < 2 => {
                 match [0, 1].map(|index| function.op(function.operand(value, index))) {
                     [Op::Builtin(Builtin::BarycentricI(i)), Op::Builtin(Builtin::BarycentricJ(j))] if i == j => {
                         Datum::float(ty, pixel(lane)[usize::from(channel.component)].into()).at_best(Certainty::Near)
@@ -212,13 +215,13 @@ impl Group<'_> {
                     _ => Datum::unknown(ty),
                 }
             }
-            Op::Output(channel) if channel.port == Port::Location(0) => {
+            Op::Output(channel) if channel.slot == IoSlot::Location(0) => {
                 let word = frame.operand(value, 0, lane).known().map(|bits| bits as u32);
                 self.color[lane][usize::from(channel.component)] = word;
                 Datum::unknown(ty)
             }
             Op::Resource(id) => {
-                let (resource, index) = (self.module.resources[id.index()], frame.known_operand(value, 0, lane)?);
+                let (resource, index) = (self.module.resources[id], frame.known_operand(value, 0, lane)?);
                 let binding =
                     world::BINDINGS.get(resource.binding as usize).filter(|binding| index < binding.count.into());
                 Datum::exact(ty, binding.ok_or("the world has no such resource")?.first as u64 + index)
@@ -246,6 +249,7 @@ impl Group<'_> {
             Builtin::LocalId(axis) => [lane % x, lane / x % y, lane / x / y][axis as usize],
             Builtin::GroupId(axis) => [self.id as usize, 0, 0][axis as usize],
             Builtin::GroupCount(axis) => [world::GROUPS as usize, 1, 1][axis as usize],
+            Builtin::SubgroupSize => SUBGROUP_SIZE,
             Builtin::SubgroupId => lane / SUBGROUP_SIZE,
             Builtin::LaneId if self.module.stage == Stage::Compute => lane % SUBGROUP_SIZE,
             Builtin::FragCoord(axis @ (Axis::X | Axis::Y)) => {

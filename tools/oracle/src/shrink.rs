@@ -25,7 +25,7 @@ pub fn shrink(module: &Module, mut fails: impl FnMut(&Module, &Outcome) -> bool)
     let mut attempt = |best: &mut Module, edit: &dyn Fn(&mut Module) -> bool| {
         let mut candidate = best.clone();
         let is_better = edit(&mut candidate) && {
-            candidate.functions.iter_mut().for_each(remove_dead_code);
+            candidate.functions.values_mut().iter_mut().for_each(remove_dead_code);
             verify(&candidate).is_ok() && interpret(&candidate).is_ok_and(|outcome| fails(&candidate, &outcome))
         };
         if is_better {
@@ -35,7 +35,7 @@ pub fn shrink(module: &Module, mut fails: impl FnMut(&Module, &Outcome) -> bool)
     };
     let mut has_shrunk = true;
     while std::mem::take(&mut has_shrunk) {
-        for id in 0..best.functions.len() {
+        for id in best.functions.keys() {
             // Regions and effects go first, since each takes much with it.
             let mut values: Vec<Value> = best.functions[id].instructions().collect();
             let is_large = |op: Op| op.is_control() || op.has_side_effects();
@@ -54,7 +54,7 @@ pub fn shrink(module: &Module, mut fails: impl FnMut(&Module, &Outcome) -> bool)
     best
 }
 
-fn edits_for(module: &Module, id: usize, value: Value) -> Vec<Edit> {
+fn edits_for(module: &Module, id: FunctionId, value: Value) -> Vec<Edit> {
     let (function, ty) = (&module.functions[id], module.functions[id].ty(value));
     match function.op(value) {
         Op::Nop | Op::State | Op::Else(_) | Op::End(_) | Op::Return | Op::Output(_) => vec![],
@@ -196,11 +196,11 @@ fn remove_dead_code(function: &mut Function) {
 }
 
 fn all_ops(module: &Module) -> impl Iterator<Item = Op> {
-    module.functions.iter().flat_map(|function| function.instructions().map(|value| function.op(value)))
+    module.functions.values().iter().flat_map(|function| function.instructions().map(|value| function.op(value)))
 }
 
 fn change_ops(module: &mut Module, change: impl Fn(Op) -> Op) {
-    for function in &mut module.functions {
+    for function in module.functions.values_mut() {
         for value in function.instructions().collect::<Vec<_>>() {
             function.set_op(value, change(function.op(value)));
         }
@@ -210,7 +210,8 @@ fn change_ops(module: &mut Module, change: impl Fn(Op) -> Op) {
 fn remove_uncalled_function(module: &mut Module) -> bool {
     let is_uncalled = |&id: &usize| !all_ops(module).any(|op| op == Op::Call(FunctionId::new(id)));
     let Some(gone) = (1..module.functions.len()).find(is_uncalled) else { return false };
-    module.functions.remove(gone);
+    let functions = module.functions.iter_mut().filter(|(id, _)| id.index() != gone);
+    module.functions = functions.map(|(_, function)| std::mem::take(function)).collect();
     change_ops(module, |op| match op {
         Op::Call(callee) if callee.index() > gone => Op::Call(FunctionId::new(callee.index() - 1)),
         _ => op,
@@ -225,7 +226,7 @@ fn remove_unused_resources(module: &mut Module) -> bool {
         Op::Resource(id) => Op::Resource(ResourceId::new(kept.partition_point(|&other| other < id.index()))),
         _ => op,
     });
-    let remaining = kept.iter().map(|&id| module.resources[id]).collect();
+    let remaining = kept.iter().map(|&id| module.resources.values()[id]).collect();
     std::mem::replace(&mut module.resources, remaining).len() > kept.len()
 }
 

@@ -43,7 +43,7 @@ impl Setup {
         let has_images =
             |function: &Function| function.instructions().any(|value| matches!(function.op(value), Op::Texture(_)));
         let lacks_hsa = module.stage == Stage::Fragment
-            || module.functions.iter().any(has_images)
+            || module.functions.values().iter().any(has_images)
             || self.target.generation == Generation::Gfx6;
         options.abi = if self.abi == Abi::AmdHsa && lacks_hsa { Abi::Mesa3d } else { self.abi };
         (options.tiny_register_budget, options.optimize) = (self.tiny_budget, self.optimize);

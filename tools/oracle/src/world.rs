@@ -32,7 +32,7 @@ pub const BINDINGS: [Binding; 9] = [
 
 /// Whether each resource that `module` declares is one of the [`BINDINGS`].
 pub(crate) fn provides_for(module: &Module) -> bool {
-    module.resources.iter().all(|resource| {
+    module.resources.values().iter().all(|resource| {
         let binding = BINDINGS.get(resource.binding as usize);
         binding.is_some_and(|binding| (resource.set, resource.kind, resource.count) == (0, binding.kind, binding.count))
     })
@@ -58,6 +58,9 @@ pub const MAX_INVOCATIONS: u32 = 128;
 
 /// How many work groups run, along x.
 pub const GROUPS: u32 = 2;
+
+/// How many lanes a subgroup has.
+pub const SUBGROUP_SIZE: u32 = 64;
 
 /// How many bytes each invocation has to itself in binding 3.
 pub const OWN_BYTES: u32 = 128;

@@ -3,7 +3,7 @@
 use crate::select::Selector;
 use crate::select::descriptors::ScalarBase;
 use crate::select::memory::Dwords;
-use gcnc_ir::Port;
+use gcnc_ir::IoSlot;
 use gcnc_machine::function::{Element, InstFlags, RegClass};
 use gcnc_machine::info::{InputRate, UserData, VertexAttribute, VertexFormat};
 use gcnc_machine::isa::{Flags, Modifiers, Opcode, Opcode::*};
@@ -30,7 +30,7 @@ impl Selector<'_> {
                 &descriptors,
             );
             for (attribute, descriptor) in group.iter().zip(descriptors) {
-                while let Some(&((Port::Location(location), _), read)) =
+                while let Some(&((IoSlot::Location(location), _), read)) =
                     self.plan.outline.needs.inputs.get(self.attributes.len())
                     && attribute.covers(location.into())
                 {

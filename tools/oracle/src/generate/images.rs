@@ -12,7 +12,7 @@ const TEXEL_BUFFER: usize = 8;
 
 impl Generator<'_> {
     pub(super) fn handle(&mut self, binding: usize) -> Term {
-        let (zero, ty) = (self.word(0), self.module.resources[binding].kind.handle_type());
+        let (zero, ty) = (self.word(0), self.module.resources.values()[binding].kind.handle_type());
         self.emit(Op::Resource(ResourceId::new(binding)), ty, &[zero])
     }
 

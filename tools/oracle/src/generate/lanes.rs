@@ -23,7 +23,7 @@ impl Generator<'_> {
 
     fn for_the_subgroup(&mut self, ty: Type, depth: u32) -> Term {
         match self.random.below(3) {
-            0 => self.reduction(ty, ReducedLanes::Cluster(64), depth),
+            0 => self.reduction(ty, ReducedLanes::All, depth),
             1 if !ty.is_float() => {
                 let mask = self.ballot(depth);
                 match ty {

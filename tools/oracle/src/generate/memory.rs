@@ -6,7 +6,7 @@ use crate::world::{
     ADDRESSED, BINDINGS, INPUT_ARRAY, INPUT_BYTES, MAX_INVOCATIONS, OWN_BYTES, PUSH_CONSTANT_BYTES, SCREEN,
 };
 use gcnc_ir::Alu::*;
-use gcnc_ir::{Access, AccessFlags, ArrayAccess, AtomicOp, Axis, Barrier, Builtin, Interpolation, Module, Op, Port};
+use gcnc_ir::{Access, AccessFlags, ArrayAccess, AtomicOp, Axis, Barrier, Builtin, Interpolation, IoSlot, Module, Op};
 use gcnc_ir::{SamplePoint, Stage, Type};
 
 const OWN: usize = 3;
@@ -118,12 +118,12 @@ impl Generator<'_> {
                 let weights =
                     [Builtin::BarycentricI(how), Builtin::BarycentricJ(how)].map(|it| self.builtin(it, spread));
                 let position =
-                    self.emit(Op::Interpolate(Port::Location(0).channel(component % 2)), Type::F32, &weights);
+                    self.emit(Op::Interpolate(IoSlot::Location(0).channel(component % 2)), Type::F32, &weights);
                 let whole = self.alu(FRound, &[position]);
                 self.convert(FToS, Type::I32, whole)
             }
             (Stage::Fragment, Spread::Varying, 2) => {
-                self.source(Op::Input(Port::Location(1).channel(component)), Type::I32, spread)
+                self.source(Op::Input(IoSlot::Location(1).channel(component)), Type::I32, spread)
             }
             (_, Spread::Varying, _) => self.local_index(),
             (Stage::Compute, Spread::Doubtful, 0 | 1) => self.builtin(Builtin::SubgroupId, spread),

@@ -19,7 +19,7 @@ impl Group<'_> {
         arguments: &[Vec<Datum>],
         active: Lanes,
     ) -> Defined<Vec<(usize, Datum)>> {
-        let function = &self.module.functions[id.index()];
+        let function = &self.module.functions[id];
         let values = vec![Vec::new(); function.value_count()];
         let mut frame = Frame { function, arguments, values, elements: Default::default(), active, width: self.width };
         let mut waiting = vec![Waiting::default(); function.region_count()];

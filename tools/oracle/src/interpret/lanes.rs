@@ -46,6 +46,7 @@ impl Group<'_> {
             },
             (Op::Reduce(Reduction { op, lanes }), _) => {
                 let counts = |&other: &usize| match lanes {
+                    ReducedLanes::All => true,
                     ReducedLanes::Cluster(size) => other / usize::from(size) == lane / usize::from(size),
                     ReducedLanes::Inclusive => other <= lane,
                     ReducedLanes::Exclusive => other < lane,

@@ -1,9 +1,11 @@
-//! Turns small regions that lanes leave early into straight code: an `if` with breaks, then a block without `if`s.
+//! If-conversion of small regions that lanes leave early: an `if` with breaks, then a block without `if`s.
 //!
 //! The builder has made selects of the small `if`s that both sides fall out of. Those that break are left, since it
 //! cannot know what follows them. Only a few instructions of each region are looked at, so the time is linear.
+//! The method is from Allen, Kennedy, Porterfield and Warren, "Conversion of Control Dependence to Data Dependence"
+//! (1983).
 
-use gcnc_ir::{Alu, Builder, Function, Op, Region, Value};
+use gcnc_ir::{Alu, BuildError, Builder, Function, Op, Region, Value};
 use smallvec::SmallVec;
 
 /// The most that a region may weigh. In an `if`, the code may be in a loop that would have run it only once.
@@ -27,13 +29,13 @@ fn exists(function: &Function, region: Region) -> bool {
     function.op(function.region(region).end) == Op::End(region)
 }
 
-/// Flattens the function that `builder` is editing.
+/// Converts the small regions of the function that `builder` is editing.
 pub fn run(builder: &mut Builder) {
     for region in (0..builder.function().region_count()).rev().map(Region::new) {
         if exists(builder.function(), region) && is_small(builder.function(), region) {
             // What was built for another region may be an operand here, but need not come before all of this one.
             builder.forget_equal_values();
-            flatten(builder, region);
+            convert(builder, region);
         }
     }
 }
@@ -64,10 +66,11 @@ fn is_small(function: &Function, region: Region) -> bool {
         };
     }
     let selects = function.phis(data.end).take(MAX_INSTRUCTIONS).filter(|&phi| function.is_used(phi)).count() as u32;
+    // Each break after the first costs a select for each result.
     breaks > 0 && if is_if { weight <= MAX_IF_WEIGHT } else { weight + selects * (breaks - 1) <= MAX_BLOCK_WEIGHT }
 }
 
-fn flatten(builder: &mut Builder, region: Region) {
+fn convert(builder: &mut Builder, region: Region) {
     let data = *builder.function().region(region);
     let inside: SmallVec<[Value; 32]> = contents(builder.function(), region).collect();
     // The condition under which each way out is taken, unless an earlier one is, and the operand of the phis for it.
@@ -88,10 +91,14 @@ fn flatten(builder: &mut Builder, region: Region) {
         }
         builder.function_mut().remove(value);
     }
+    // The phis' operand for the lanes that take none of those: the `else` side, the block's end, or its last break.
     let last = match guard {
         Some(_) => 1,
         None if data.falls_through => data.breaks as usize,
-        None => exits.pop().map_or(0, |(_, exit)| exit),
+        None => match exits.pop() {
+            Some((_, exit)) => exit,
+            None => return builder.fail(BuildError::Internal("a block has no way out")),
+        },
     };
     let phis: SmallVec<[Value; 8]> = builder.function().phis(data.end).collect();
     builder.position_before(data.end);
@@ -102,7 +109,6 @@ fn flatten(builder: &mut Builder, region: Region) {
         for &(condition, exit) in exits.iter().rev() {
             result = builder.alu(Alu::Select, &[condition, builder.function().operand(phi, exit), result]);
         }
-
         builder.function_mut().replace_all_uses_with(phi, result);
         builder.function_mut().remove(phi);
     }

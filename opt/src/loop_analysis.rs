@@ -1,81 +1,69 @@
-//! Finds out whether a replay would pay, and gathers what it needs to know about loops and arrays.
+//! Loop analysis: measures each loop, finds its trip count, and decides whether it is unrolled.
 
-use crate::{arrays::ArrayPlan, reset, trips};
-use gcnc_ir::{FloatControls, Function, Module, Op, Region, Type, Unrolling, Value};
+use crate::trip_count;
+use gcnc_entity::EntityMap;
+use gcnc_ir::{FloatControls, Function, Op, Region, Type, Unrolling, Value};
 use smallvec::SmallVec;
 
-/// The most rounds, and the most instructions, of an unrolled loop.
+/// The most iterations, and the most instructions, of an unrolled loop.
 #[derive(Clone, Copy)]
-struct Budget {
-    rounds: u32,
+struct UnrollBudget {
+    iterations: u32,
     size: u32,
 }
 
-const ORDINARY: Budget = Budget { rounds: 32, size: 832 };
+const ORDINARY: UnrollBudget = UnrollBudget { iterations: 32, size: 832 };
 /// Unrolled loads can be in flight together.
-const WITH_LOADS: Budget = Budget { rounds: 128, size: 3328 };
+const WITH_LOADS: UnrollBudget = UnrollBudget { iterations: 128, size: 3328 };
 /// An array whose indices all become constant needs neither selects nor scratch.
-const WITH_ARRAYS: Budget = Budget { rounds: 32, size: 16_384 };
-const WANTED: Budget = Budget { rounds: 1024, size: 65_536 };
+const WITH_ARRAYS: UnrollBudget = UnrollBudget { iterations: 32, size: 16_384 };
+const WANTED: UnrollBudget = UnrollBudget { iterations: 1024, size: 65_536 };
 
-/// How many of a loop's breaks are tried as the one that counts its rounds.
+/// Sizes saturate here, past every budget.
+const TOO_LARGE: u32 = WANTED.size + 1;
+
+/// How many of a loop's breaks are tried as the one that gives its trip count.
 const MAX_EXITS: usize = 4;
 
 /// What is known about a loop.
 #[derive(Clone, Debug, Default)]
-struct Loop {
-    /// The instructions of one round, with inner loops unrolled.
+struct LoopFacts {
+    /// The instructions of one iteration, with inner loops unrolled.
     size: u32,
-    /// The conditions that are tested in every round, and end the loop.
+    /// The conditions that are tested in every iteration, and end the loop.
     exits: SmallVec<[Value; MAX_EXITS]>,
     breaks: u32,
     has_regions: bool,
-    /// Whether a loop within it stays. Its own rounds then cost little.
+    /// Whether a loop within it stays. Its own iterations then cost little.
     has_rolled_loop: bool,
     has_loads: bool,
     indexes_array: bool,
 }
 
-/// The facts about the entry point.
+/// The facts about the loops of the entry point.
 #[derive(Debug, Default)]
-pub struct Survey {
-    /// Each instruction's place in the order.
-    positions: Vec<u32>,
-    /// By region; empty if nothing is to be unrolled.
-    loops: Vec<Loop>,
+pub struct LoopAnalysis {
+    /// Each instruction's place in the order, from 1; 0 for a floating value.
+    positions: EntityMap<Value, u32>,
+    /// Empty if nothing is to be unrolled.
+    loops: EntityMap<Region, LoopFacts>,
     open: Vec<Region>,
     open_loops: Vec<Region>,
-    pub arrays: ArrayPlan,
 }
 
-impl Survey {
+impl LoopAnalysis {
+    /// Makes every loop stay.
     pub fn clear(&mut self) {
         self.loops.clear();
-        self.arrays.clear();
     }
 
-    /// Whether the function has a loop or an array.
-    pub fn is_worthwhile(function: &Function) -> bool {
-        function.all_ops().any(|op| matches!(op, Op::Loop(_) | Op::Array(_)))
-    }
-
-    /// Returns whether a replay would change the function.
-    pub fn run(&mut self, module: &mut Module, may_unroll: bool) -> bool {
-        self.clear();
-        let unrolls = may_unroll && self.measure_loops(&module.functions[0], module.float_controls);
-        if !unrolls {
-            self.loops.clear();
-        }
-        // Unrolling may yet make an index constant.
-        self.arrays.choose(module, !unrolls) || unrolls
-    }
-
-    fn measure_loops(&mut self, function: &Function, controls: FloatControls) -> bool {
-        reset(&mut self.positions, function.value_count(), 0);
-        reset(&mut self.loops, function.region_count(), Loop::default());
+    /// Returns whether any loop is to be unrolled.
+    pub fn run(&mut self, function: &Function, controls: FloatControls) -> bool {
+        self.positions.reset(function.value_count(), 0);
+        self.loops.reset(function.region_count(), LoopFacts::default());
         let mut unrolls = false;
         for (position, value) in (1..).zip(function.instructions()) {
-            self.positions[value.index()] = position;
+            self.positions[value] = position;
             let op = function.op(value);
             if let Some(&region) = self.open_loops.last() {
                 self.note(function, region, value);
@@ -89,31 +77,35 @@ impl Survey {
                 Op::End(region) => {
                     self.open.pop();
                     if self.open_loops.pop_if(|innermost| *innermost == region).is_some() {
-                        let rounds = self.rounds(function, region, controls, |value| function.constant(value));
-                        unrolls |= rounds.is_some();
-                        if let Some(outer) = self.open_loops.last() {
-                            let Loop { size, indexes_array, .. } = self.loops[region.index()];
-                            let (size, outer) = (size * rounds.unwrap_or(1), &mut self.loops[outer.index()]);
-                            outer.has_rolled_loop |= rounds.is_none();
+                        let trip_count = self.trip_count(function, region, controls, |value| function.constant(value));
+                        unrolls |= trip_count.is_some();
+                        if let Some(&outer) = self.open_loops.last() {
+                            let LoopFacts { size, indexes_array, .. } = self.loops[region];
+                            // A loop that stays counts once.
+                            let (size, outer) = (size * trip_count.unwrap_or(1), &mut self.loops[outer]);
+                            outer.has_rolled_loop |= trip_count.is_none();
                             outer.indexes_array |= indexes_array;
-                            outer.size = (outer.size + size).min(WANTED.size + 1);
+                            outer.size = (outer.size + size).min(TOO_LARGE);
                         }
                     }
                 }
                 _ => {}
             }
         }
+        if !unrolls {
+            self.clear();
+        }
         unrolls
     }
 
     /// Counts an instruction of the loop `region`.
     fn note(&mut self, function: &Function, region: Region, value: Value) {
-        let facts = &mut self.loops[region.index()];
+        let facts = &mut self.loops[region];
         let mut size = 1;
         match function.op(value) {
             Op::Break(target, _) => {
                 facts.breaks += 1;
-                let start = |region| self.positions[function.region(region).begin.index()];
+                let start = |region| self.positions[function.region(region).begin];
                 let condition = match self.open[..] {
                     [.., innermost] if innermost == region => function.operand(value, 0),
                     // The first side of an `if` that is sure to leave the loop.
@@ -136,21 +128,21 @@ impl Survey {
             Op::Phi | Op::End(_) | Op::Else(_) | Op::State | Op::Extract(_) | Op::Resource(_) => size = 0,
             _ => {}
         }
-        facts.size = (facts.size + size).min(WANTED.size + 1);
+        facts.size = (facts.size + size).min(TOO_LARGE);
     }
 
-    /// How many full rounds a loop makes, if it should be unrolled. `outer` gives the constants from before it.
-    pub fn rounds(
+    /// A loop's trip count, if it should be unrolled. `outer` gives the constants from before it.
+    pub fn trip_count(
         &self,
         function: &Function,
         region: Region,
         controls: FloatControls,
         outer: impl Fn(Value) -> Option<u64>,
     ) -> Option<u32> {
-        let (facts, data) = (self.loops.get(region.index())?, function.region(region));
-        let known = |value: Value| match self.positions[value.index()] {
+        let (facts, data) = (self.loops.get(region)?, function.region(region));
+        let known = |value: Value| match self.positions[value] {
             0 => function.constant(value),
-            position if position < self.positions[data.begin.index()] => outer(value),
+            position if position < self.positions[data.begin] => outer(value),
             _ => None,
         };
         let may_unroll = data.unrolling != Unrolling::Unwanted;
@@ -161,7 +153,12 @@ impl Survey {
             (WANTED, data.unrolling == Unrolling::Wanted && !facts.has_rolled_loop),
         ];
         let allowed = budgets.into_iter().filter(|&(_, applies)| applies);
-        let limit = allowed.map(|(budget, _)| budget.rounds.min(budget.size / facts.size.max(1))).fold(1, u32::max);
-        facts.exits.iter().filter_map(|&exit| trips::count(function, data.begin, exit, limit, controls, known)).min()
+        // A loop that runs at most once is always unrolled.
+        let limit = allowed.map(|(budget, _)| budget.iterations.min(budget.size / facts.size.max(1))).fold(1, u32::max);
+        facts
+            .exits
+            .iter()
+            .filter_map(|&exit| trip_count::evaluate(function, data.begin, exit, limit, controls, known))
+            .min()
     }
 }

@@ -1,0 +1,73 @@
+//! The inputs that a shading language has, made from those that the hardware gives.
+
+use crate::limits::MAX_SAMPLES;
+use crate::{Alu, Axis, Builder, Builtin, Derivative, Interpolation, Op, SamplePoint, Type, Value};
+
+/// The barycentric coordinates at the pixel's centre, each with its rates of change along x and y.
+#[derive(Clone, Copy, Debug)]
+pub struct BarycentricPlane([[Value; 3]; 2]);
+
+impl BarycentricPlane {
+    /// What [`BarycentricPlane::at`] needs. It takes derivatives, so build it where all lanes are active.
+    pub fn new(b: &mut Builder, linear: bool) -> Self {
+        Self(barycentrics(b, Interpolation { linear, at: SamplePoint::Center }).map(|center| {
+            let [along_x, along_y] = [Derivative::FineX, Derivative::FineY].map(|way| b.derivative(way, center));
+            [center, along_x, along_y]
+        }))
+    }
+
+    /// The barycentric coordinates at an offset, in pixels, from the pixel's centre.
+    pub fn at(self, b: &mut Builder, [x, y]: [Value; 2]) -> [Value; 2] {
+        self.0.map(|[center, along_x, along_y]| {
+            let moved = b.multiply_add(along_x, x, center);
+            b.multiply_add(along_y, y, moved)
+        })
+    }
+}
+
+/// The barycentric coordinates i and j.
+pub fn barycentrics(b: &mut Builder, how: Interpolation) -> [Value; 2] {
+    [Builtin::BarycentricI(how), Builtin::BarycentricJ(how)].map(|builtin| b.builtin(builtin))
+}
+
+/// A sample's offset from the pixel's centre. One that does not exist gives some offset.
+pub fn sample_offset(b: &mut Builder, sample: Value) -> [Value; 2] {
+    let sample = b.with_i32(Alu::And, sample, MAX_SAMPLES - 1);
+    [Axis::X, Axis::Y].map(|axis| {
+        let position = b.instruction(Op::SamplePosition(axis), Type::F32, &[sample]);
+        b.with_number(Alu::FAdd, position, -0.5)
+    })
+}
+
+/// The invocation's position in a work group of this size.
+pub fn local_id(b: &mut Builder, size: [u32; 3], axis: Axis) -> Value {
+    if size[axis as usize] == 1 { b.i32(0) } else { b.builtin(Builtin::LocalId(axis)) }
+}
+
+/// The invocation's position in the whole dispatch.
+pub fn global_id(b: &mut Builder, size: [u32; 3], axis: Axis) -> Value {
+    let group = b.builtin(Builtin::GroupId(axis));
+    let (start, local) = (b.with_i32(Alu::IMul, group, size[axis as usize]), local_id(b, size, axis));
+    b.iadd(start, local)
+}
+
+/// The invocation's number within its work group.
+pub fn local_index(b: &mut Builder, size: [u32; 3]) -> Value {
+    Axis::ALL.into_iter().rev().fold(b.i32(0), |outer, axis| {
+        let (start, local) = (b.with_i32(Alu::IMul, outer, size[axis as usize]), local_id(b, size, axis));
+        b.iadd(start, local)
+    })
+}
+
+/// How many subgroups a work group of this size has.
+pub fn subgroup_count(b: &mut Builder, size: [u32; 3]) -> Value {
+    let lanes = b.builtin(Builtin::SubgroupSize);
+    let rounded_up = b.with_i32(Alu::IAdd, lanes, size.iter().product::<u32>() - 1);
+    b.alu(Alu::UDiv, &[rounded_up, lanes])
+}
+
+/// The subgroup's number within a work group of this size.
+pub fn subgroup_id(b: &mut Builder, size: [u32; 3]) -> Value {
+    let count = subgroup_count(b, size);
+    if b.as_constant(count) == Some(1) { b.i32(0) } else { b.builtin(Builtin::SubgroupId) }
+}
