@@ -3,7 +3,7 @@
 use crate::error::{Result, check_limit, require, unsupported};
 use crate::ids::{Id, Ids, Marks};
 use crate::limits::MAX_ID_BOUND;
-use crate::words::Inst;
+use crate::words::RawInst;
 use gcnc_ir::types::{Decorations, Qualifiers};
 use spirv::{BuiltIn, Decoration, FPRoundingMode, Op};
 
@@ -53,7 +53,7 @@ impl Annotations {
 
     /// Notes an `OpName`, or any of the instructions that decorate one id or one member.
     #[inline]
-    pub fn add(&mut self, ids: &mut Ids, inst: Inst) -> Result<()> {
+    pub fn add(&mut self, ids: &mut Ids, inst: RawInst) -> Result<()> {
         let (target, operand) = (inst.id(0)?, inst.word(1)?);
         let decoration = Decoration::from_u32(if inst.op == Op::MemberDecorate { inst.word(2)? } else { operand });
         match decoration.filter(|_| inst.op != Op::Name) {
@@ -80,7 +80,7 @@ impl Annotations {
     }
 
     /// Gives each target of an `OpGroupDecorate` or an `OpGroupMemberDecorate` the group's decorations.
-    pub fn add_group(&mut self, ids: &mut Ids, inst: Inst) -> Result<()> {
+    pub fn add_group(&mut self, ids: &mut Ids, inst: RawInst) -> Result<()> {
         let group = *ids.record(inst.id(0)?)?;
         let has_targets = inst.operands.len() > 1;
         let links: Vec<Link> = self.chain(group.annotations).take_while(|_| has_targets).collect();
@@ -122,7 +122,7 @@ impl Annotations {
     pub fn of(&self, words: &[u32], ids: &Ids, id: Id) -> Result<Decorated> {
         let mut decorated = Decorated::default();
         for link in self.chain(ids.record(id)?.annotations).filter(|link| link.member.is_none()) {
-            decorated.apply(Inst::at(words, link.offset)?)?;
+            decorated.apply(RawInst::at(words, link.offset)?)?;
         }
         Ok(decorated)
     }
@@ -133,7 +133,7 @@ impl Annotations {
             let Some(index) = link.member else { continue };
             require!((index as usize) < members.len(), "{id} has no member {index} to decorate");
             let mut decorated = Decorated { common: members[index as usize].decorations, ..Default::default() };
-            decorated.apply(Inst::at(words, link.offset)?)?;
+            decorated.apply(RawInst::at(words, link.offset)?)?;
             members[index as usize].decorations = decorated.common;
         }
         Ok(())
@@ -142,14 +142,14 @@ impl Annotations {
     /// An id's name, if it has one.
     pub fn name(&self, words: &[u32], ids: &Ids, id: Id) -> Option<String> {
         let mut insts =
-            self.chain(ids.record(id).ok()?.annotations).filter_map(|link| Inst::at(words, link.offset).ok());
+            self.chain(ids.record(id).ok()?.annotations).filter_map(|link| RawInst::at(words, link.offset).ok());
         let (name, _) = insts.find(|inst| inst.op == Op::Name)?.string(1).ok()?;
         Some(name).filter(|name| !name.is_empty())
     }
 }
 
 impl Decorated {
-    fn apply(&mut self, inst: Inst) -> Result<()> {
+    fn apply(&mut self, inst: RawInst) -> Result<()> {
         use Decoration::*;
         let first = match inst.op {
             Op::Name => return Ok(()),

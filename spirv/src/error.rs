@@ -68,14 +68,14 @@ pub(crate) fn described(cause: fn(String) -> Cause, text: fmt::Arguments) -> Box
 
 /// An error unless `count` is within the limit.
 #[inline(always)]
-pub(crate) fn check_limit(count: usize, most: usize, what: &'static str) -> Result<()> {
-    if count <= most { Ok(()) } else { Err(past_limit(most, what)) }
+pub(crate) fn check_limit(count: usize, limit: usize, what: &'static str) -> Result<()> {
+    if count <= limit { Ok(()) } else { Err(past_limit(limit, what)) }
 }
 
 #[cold]
 #[inline(never)]
-pub(crate) fn past_limit(most: usize, what: &'static str) -> Box<Cause> {
-    Box::new(Cause::Limit(what, most))
+pub(crate) fn past_limit(limit: usize, what: &'static str) -> Box<Cause> {
+    Box::new(Cause::Limit(what, limit))
 }
 
 /// Returns [`Cause::Invalid`].
@@ -88,6 +88,13 @@ macro_rules! unsupported {
     ($($text:tt)*) => { return Err($crate::error::described($crate::Cause::Unsupported, format_args!($($text)*))) };
 }
 
+/// Returns [`Cause::Internal`].
+macro_rules! internal {
+    ($problem:literal) => {
+        return Err(Box::new($crate::Cause::Internal($problem)))
+    };
+}
+
 /// Returns [`Cause::Invalid`] unless a condition holds.
 macro_rules! require {
     ($condition:expr, $($text:tt)*) => {
@@ -97,4 +104,4 @@ macro_rules! require {
     };
 }
 
-pub(crate) use {invalid, require, unsupported};
+pub(crate) use {internal, invalid, require, unsupported};

@@ -1,15 +1,16 @@
 //! What each id stands for.
 
 use crate::error::{Cause, Result, invalid};
-use gcnc_entity::entity;
+use gcnc_entity::{EntityMap, entity};
 use gcnc_ir::Type;
 use std::cell::Cell;
 use std::fmt;
 use std::ops::Range;
 
-/// A result id.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Id(u32);
+entity! {
+    /// A result id.
+    pub struct Id
+}
 
 impl Id {
     #[cold]
@@ -33,8 +34,28 @@ impl fmt::Display for Id {
 }
 
 entity! {
-    /// An index into the outline's blocks.
-    pub struct BlockId
+    /// A block of a function.
+    pub struct LabelId
+}
+
+entity! {
+    /// A function.
+    pub struct CalleeId
+}
+
+entity! {
+    /// A pointer in the translator's store.
+    pub struct PointerId
+}
+
+entity! {
+    /// An image or a sampler in the translator's store.
+    pub struct DescriptorId
+}
+
+entity! {
+    /// A reason why an id cannot be used.
+    pub struct RefusalId
 }
 
 entity! {
@@ -47,7 +68,7 @@ impl Activation {
     pub const GLOBAL: Self = Self(u32::MAX);
 }
 
-/// A range of the translator's scalars: a value with all its composites flattened.
+/// A range of the translator's scalars: a value with all its composites taken apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
     pub start: u32,
@@ -76,7 +97,7 @@ pub enum InstructionSet {
     Other(u32),
 }
 
-/// What an id stands for. A bare number is an index into the table of such things.
+/// What an id stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Meaning {
     #[default]
@@ -84,14 +105,15 @@ pub enum Meaning {
     /// The instruction at this offset, which is only read if the id is used.
     Deferred(u32),
     /// Something that cannot be read, and an error if the id is used.
-    Refused(u32),
+    Refused(RefusalId),
     Type,
     Scalars(Span),
-    Pointer(u32),
-    Descriptor(u32),
-    Block(BlockId),
-    Function(u32),
+    Pointer(PointerId),
+    Descriptor(DescriptorId),
+    Block(LabelId),
+    Function(CalleeId),
     Set(InstructionSet),
+    /// An index into the IR module's files.
     File(u32),
 }
 
@@ -132,13 +154,13 @@ pub struct Record {
 #[derive(Debug, Default)]
 pub struct Ids {
     /// It ends below the bound until a higher id is defined.
-    records: Vec<Record>,
+    records: EntityMap<Id, Record>,
     bound: usize,
     blank: Record,
     /// Each cause, and the offset of the instruction at fault.
-    refusals: Vec<(Cause, u32)>,
+    refusals: EntityMap<RefusalId, (Cause, u32)>,
     /// The refusal that a use has last run into.
-    last_refusal: Cell<Option<u32>>,
+    last_refusal: Cell<Option<RefusalId>>,
     /// The copy of a function that is being read.
     pub activation: Activation,
 }
@@ -146,8 +168,7 @@ pub struct Ids {
 impl Ids {
     /// A small module may state a huge bound, so at first there are no more records than `words`.
     pub fn reset(&mut self, bound: usize, words: usize) {
-        self.records.clear();
-        self.records.resize(bound.min(words), Record::default());
+        self.records.reset(bound.min(words), Record::default());
         self.bound = bound;
         self.refusals.clear();
         self.last_refusal.set(None);
@@ -157,7 +178,7 @@ impl Ids {
     /// An id's record, whether it is defined or not.
     #[inline(always)]
     pub fn record(&self, id: Id) -> Result<&Record> {
-        match self.records.get(id.0 as usize) {
+        match self.records.get(id) {
             Some(record) => Ok(record),
             None => self.check_bound(id).map(|()| &self.blank),
         }
@@ -165,31 +186,31 @@ impl Ids {
 
     #[inline(always)]
     pub fn record_mut(&mut self, id: Id) -> Result<&mut Record> {
-        if id.0 as usize >= self.records.len() {
+        if id.index() >= self.records.len() {
             self.extend_to(id)?;
         }
-        Ok(&mut self.records[id.0 as usize])
+        Ok(&mut self.records[id])
     }
 
     #[cold]
     fn check_bound(&self, id: Id) -> Result<()> {
-        if (id.0 as usize) < self.bound { Ok(()) } else { Err(id.fault("is past the id bound")) }
+        if id.index() < self.bound { Ok(()) } else { Err(id.fault("is past the id bound")) }
     }
 
     #[cold]
     fn extend_to(&mut self, id: Id) -> Result<()> {
-        self.check_bound(id).map(|()| self.records.resize(id.0 as usize + 1, Record::default()))
+        self.check_bound(id).map(|()| self.records.resize(id.index() + 1, Record::default()))
     }
 
     #[inline]
     pub fn is_marked(&self, id: Id, mark: Marks) -> bool {
-        self.records.get(id.0 as usize).is_some_and(|record| record.marks.contains(mark))
+        self.records.get(id).is_some_and(|record| record.marks.contains(mark))
     }
 
     /// Marks a word that may be no id at all.
     #[inline]
     pub fn mark_if_present(&mut self, id: Id, mark: Marks) {
-        if let Some(record) = self.records.get_mut(id.0 as usize) {
+        if let Some(record) = self.records.get_mut(id) {
             record.marks |= mark;
         }
     }
@@ -225,8 +246,7 @@ impl Ids {
     /// The meaning that makes each use of an id fail with `cause`, which arose at `offset`.
     pub fn refusal(&mut self, cause: Cause, offset: u32) -> Meaning {
         let offset = self.blamed(&cause, offset);
-        self.refusals.push((cause, offset));
-        Meaning::Refused(self.refusals.len() as u32 - 1)
+        Meaning::Refused(self.refusals.push((cause, offset)))
     }
 
     /// Makes each use of a global id fail, with the first cause that is given for it.
@@ -241,7 +261,7 @@ impl Ids {
     /// Where an error that came to light at `offset` lies. What is wrong with a definition is blamed on that, and a
     /// lacking feature on its use.
     pub fn blamed(&self, cause: &Cause, offset: u32) -> u32 {
-        match self.last_refusal.get().map(|index| &self.refusals[index as usize]) {
+        match self.last_refusal.get().map(|index| &self.refusals[index]) {
             Some((refused, origin)) if refused == cause && !matches!(cause, Cause::Unsupported(_)) => *origin,
             _ => offset,
         }
@@ -254,7 +274,7 @@ impl Ids {
         match self.get(id)?.0 {
             Meaning::Refused(index) => {
                 self.last_refusal.set(Some(index));
-                Err(Box::new(self.refusals[index as usize].0.clone()))
+                Err(Box::new(self.refusals[index].0.clone()))
             }
             _ => invalid!("{id} is not {wanted}"),
         }
@@ -266,12 +286,12 @@ impl Ids {
     }
 
     #[inline]
-    pub fn block(&self, id: Id) -> Result<BlockId> {
+    pub fn block(&self, id: Id) -> Result<LabelId> {
         if let (Meaning::Block(block), _) = self.get(id)? { Ok(block) } else { self.mismatch(id, "a label") }
     }
 
     /// Gives every id its type's new number.
-    pub fn renumber_types(&mut self, new: &[Type]) {
-        self.records.iter_mut().for_each(|record| record.ty = new[record.ty.index()]);
+    pub fn renumber_types(&mut self, new: &EntityMap<Type, Type>) {
+        self.records.values_mut().iter_mut().for_each(|record| record.ty = new[record.ty]);
     }
 }

@@ -5,36 +5,20 @@
 //! lists what is supported.
 
 mod decorations;
+mod directory;
 mod error;
 mod ids;
 pub mod limits;
+mod options;
 mod scan;
 mod translate;
 mod types;
 mod words;
 
 pub use error::{Cause, Error};
+pub use options::ReadOptions;
 
-use gcnc_ir::{Builder, FloatControls, Module, Stage};
-
-/// Which shader of a module to read, and how.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ReadOptions<'a> {
-    /// The entry point's name. It may be left out if there is only one, or if one is called `main`.
-    pub entry: Option<&'a str>,
-    /// The entry point's stage, where several have the same name.
-    pub stage: Option<Stage>,
-    /// The id and the bits of each specialisation constant that is not to keep its default.
-    pub specialization: &'a [(u32, u64)],
-    /// The float controls that are turned off, and those that are turned on, whatever the module declares.
-    pub float_changes: (FloatControls, FloatControls),
-    /// How many lanes a subgroup has. If that is not known yet, the module reads it as a built-in.
-    pub subgroup_size: Option<u32>,
-    /// Whether values get the names that the module gives them.
-    pub names: bool,
-    /// Whether instructions get their places in the source.
-    pub locations: bool,
-}
+use gcnc_ir::{Builder, Module, Stage};
 
 /// A shader within a module.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,9 +34,8 @@ pub struct EntryPoint {
 pub struct Reader {
     words: Vec<u32>,
     ids: ids::Ids,
-    outline: scan::Outline,
-    types: types::Types,
-    buffers: translate::Buffers,
+    directory: directory::Directory,
+    buffers: translate::TranslatorBuffers,
 }
 
 impl Reader {
@@ -66,13 +49,13 @@ impl Reader {
         module: &mut Module,
     ) -> Result<(), Error> {
         self.scan(bytes, options.names)?;
-        translate::translate(self, options, builder, module)
+        translate::translate(&self.words, &self.directory, &mut self.ids, &mut self.buffers, options, builder, module)
     }
 
     fn scan(&mut self, bytes: &[u8], names: bool) -> Result<(), Error> {
         let bound = words::load(bytes, &mut self.words).map_err(|cause| Error::of_module(*cause))?;
         self.ids.reset(bound, self.words.len());
-        scan::scan(&self.words, names, &mut self.ids, &mut self.outline)
+        scan::scan(&self.words, names, &mut self.ids, &mut self.directory)
     }
 }
 
@@ -85,6 +68,6 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 pub fn entry_points(bytes: &[u8]) -> Result<Vec<EntryPoint>, Error> {
     let mut reader = Reader::default();
     reader.scan(bytes, false)?;
-    let describe = |entry: &scan::Entry| EntryPoint { name: entry.name.clone(), stage: entry.stage().ok() };
-    Ok(reader.outline.entries.iter().map(describe).collect())
+    let describe = |entry: &directory::ScannedEntry| EntryPoint { name: entry.name.clone(), stage: entry.stage().ok() };
+    Ok(reader.directory.entries.iter().map(describe).collect())
 }

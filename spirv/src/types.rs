@@ -2,12 +2,13 @@
 
 use crate::error::{Result, check_limit, invalid, past_limit, require, unsupported};
 use crate::limits::MAX_SCALARS;
-use gcnc_ir::types::{AddressSpace, Decorations, MAX_CYCLE_DEPTH, Member, Qualifiers, TypeKind, TypeTable};
+use gcnc_entity::EntityMap;
+use gcnc_ir::types::{AddressSpace, Decorations, ImageType, MAX_CYCLE_DEPTH, Member, Qualifiers, TypeKind, TypeTable};
 use gcnc_ir::{Dim, Type};
 
 /// A way to lay a value out, with the unit of its offsets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
+pub enum TypeLayout {
     /// One unit for each scalar.
     Scalars,
     /// In 32-bit words, at least one for each scalar.
@@ -18,7 +19,10 @@ pub enum Layout {
     Explicit,
 }
 
-/// A number for each [`Layout`].
+/// The most scalars, and composites around them, in one value.
+const MAX_SUBOBJECTS: usize = 16 * MAX_SCALARS;
+
+/// A number for each [`TypeLayout`].
 type PerLayout = [u32; 4];
 
 bitflags::bitflags! {
@@ -35,7 +39,7 @@ bitflags::bitflags! {
 
 /// The measures of a type. They saturate.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Shape {
+pub struct TypeShape {
     /// The type of all its scalars, if it is a scalar, a vector, a matrix or a pointer that is one integer; else void.
     pub scalar: Type,
     pub contents: Contents,
@@ -48,7 +52,7 @@ pub struct Shape {
     first_member: u32,
 }
 
-impl Shape {
+impl TypeShape {
     fn of_scalar(scalar: Type) -> Self {
         let bytes = if scalar == Type::BOOL { 4 } else { scalar.bits() / 8 };
         Self { scalar, alignment: bytes, sizes: [1, bytes.div_ceil(4), bytes, bytes], nodes: 1, ..Self::default() }
@@ -69,19 +73,19 @@ impl Shape {
     }
 
     #[inline]
-    pub fn size(&self, layout: Layout) -> u32 {
+    pub fn size(&self, layout: TypeLayout) -> u32 {
         self.sizes[layout as usize]
     }
 
     #[inline]
     pub fn scalars(&self) -> u32 {
-        self.size(Layout::Scalars)
+        self.size(TypeLayout::Scalars)
     }
 }
 
 /// A part of a variable: its type, its offset, and what the structs around it say about it.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Part {
+pub struct Subobject {
     pub ty: Type,
     pub offset: u32,
     pub qualifiers: Qualifiers,
@@ -91,7 +95,7 @@ pub struct Part {
     pub component_stride: u32,
 }
 
-impl Part {
+impl Subobject {
     #[inline]
     pub fn whole(ty: Type) -> Self {
         Self { ty, ..Self::default() }
@@ -106,7 +110,7 @@ impl Part {
 /// The components of a vector, the columns of a matrix or the elements of an array.
 #[derive(Clone, Copy, Debug)]
 pub struct Elements {
-    pub first: Part,
+    pub first: Subobject,
     pub stride: u32,
     /// `u32::MAX` for a runtime array.
     pub count: u32,
@@ -120,10 +124,10 @@ pub const HANDLE_SCALARS: u32 = 3;
 #[derive(Debug, Default)]
 pub struct Types {
     table: TypeTable,
-    shapes: Vec<Shape>,
+    shapes: EntityMap<Type, TypeShape>,
     member_offsets: Vec<PerLayout>,
     /// The parts that a walk has yet to visit.
-    pending: Vec<Part>,
+    pending: Vec<Subobject>,
 }
 
 impl Types {
@@ -132,10 +136,10 @@ impl Types {
         self.member_offsets.clear();
         self.shapes.clear();
         self.shapes.extend((0..Type::FIXED).map(Type::new).map(|ty| match ty {
-            Type::VOID => Shape::opaque(Contents::empty()),
-            Type::SAMPLER => Shape::handles(1),
-            _ if ty.is_number() || ty == Type::BOOL => Shape::of_scalar(ty),
-            _ => Shape::opaque(Contents::OPAQUE),
+            Type::VOID => TypeShape::opaque(Contents::empty()),
+            Type::SAMPLER => TypeShape::handles(1),
+            _ if ty.is_number() || ty == Type::BOOL => TypeShape::of_scalar(ty),
+            _ => TypeShape::opaque(Contents::OPAQUE),
         }));
     }
 
@@ -150,13 +154,13 @@ impl Types {
     }
 
     #[inline]
-    pub fn shape(&self, ty: Type) -> &Shape {
-        &self.shapes[ty.index()]
+    pub fn shape(&self, ty: Type) -> &TypeShape {
+        &self.shapes[ty]
     }
 
     pub fn intern(&mut self, kind: TypeKind, decorations: Decorations) -> Type {
         let ty = self.table.intern(kind, decorations);
-        if ty.index() == self.shapes.len() {
+        if ty == self.shapes.next_key() {
             let shape = self.measure(ty);
             self.shapes.push(shape);
         }
@@ -165,43 +169,49 @@ impl Types {
 
     /// A stand-in for a physical pointer.
     pub fn forward_pointer(&mut self) -> Type {
-        self.shapes.push(Shape::of_scalar(Type::I64));
+        self.shapes.push(TypeShape::of_scalar(Type::I64));
         self.table.forward_pointer()
     }
 
     /// Ties each forward pointer to its pointer, and returns each type's new id.
-    pub fn close_cycles(&mut self, forwards: &[(Type, Type)]) -> Result<Vec<Type>> {
+    pub fn close_cycles(&mut self, forwards: &[(Type, Type)]) -> Result<EntityMap<Type, Type>> {
         let Some(new) = self.table.close_cycles(forwards) else {
             return Err(past_limit(MAX_CYCLE_DEPTH, "levels of types beside forward pointers"));
         };
-        let old = std::mem::replace(&mut self.shapes, vec![Shape::default(); self.table.count()]);
-        for (ty, shape) in new.iter().zip(old) {
-            self.shapes[ty.index()] = shape;
+        let old = std::mem::replace(&mut self.shapes, EntityMap::filled(self.table.count(), TypeShape::default()));
+        for (&ty, &shape) in new.iter().zip(old.values()) {
+            self.shapes[ty] = shape;
         }
-        Ok(new)
+        Ok(new.into())
     }
 
-    fn measure(&mut self, ty: Type) -> Shape {
+    fn measure(&mut self, ty: Type) -> TypeShape {
         match *self.table.kind(ty) {
             TypeKind::Vector(element, count) | TypeKind::Matrix(element, count) => self.shape(element).repeated(count),
             TypeKind::Array(element, count) => {
-                let mut shape = Shape { scalar: Type::VOID, ..self.shape(element).repeated(count) };
+                let mut shape = TypeShape { scalar: Type::VOID, ..self.shape(element).repeated(count) };
                 shape.contents |= Contents::ARRAY;
-                shape.sizes[Layout::Explicit as usize] = self.decorations(ty).stride.unwrap_or(0).saturating_mul(count);
+                // A missing stride or offset is refused where it is needed.
+                shape.sizes[TypeLayout::Explicit as usize] =
+                    self.decorations(ty).stride.unwrap_or(0).saturating_mul(count);
                 shape
             }
-            TypeKind::Struct(_) => self.measure_struct(ty),
-            TypeKind::Pointer(AddressSpace::Physical, _) => Shape::of_scalar(Type::I64),
-            TypeKind::Pointer(AddressSpace::Shared, _) => Shape::of_scalar(Type::I32),
-            TypeKind::Pointer(AddressSpace::Storage, _) | TypeKind::Image(_) => Shape::handles(1),
-            TypeKind::SampledImage(_) => Shape::handles(2),
-            _ => Shape::opaque(Contents::OPAQUE),
+            TypeKind::Struct(ref members) => {
+                let mut offsets = std::mem::take(&mut self.member_offsets);
+                let shape = self.measure_struct(members, &mut offsets);
+                self.member_offsets = offsets;
+                shape
+            }
+            TypeKind::Pointer(AddressSpace::Physical, _) => TypeShape::of_scalar(Type::I64),
+            TypeKind::Pointer(AddressSpace::Shared, _) => TypeShape::of_scalar(Type::I32),
+            TypeKind::Pointer(AddressSpace::Storage, _) | TypeKind::Image(_) => TypeShape::handles(1),
+            TypeKind::SampledImage(_) => TypeShape::handles(2),
+            _ => TypeShape::opaque(Contents::OPAQUE),
         }
     }
 
-    fn measure_struct(&mut self, ty: Type) -> Shape {
-        let mut whole = Shape { first_member: self.member_offsets.len() as u32, ..Shape::opaque(Contents::empty()) };
-        let TypeKind::Struct(members) = self.table.kind(ty) else { return whole };
+    fn measure_struct(&self, members: &[Member], member_offsets: &mut Vec<PerLayout>) -> TypeShape {
+        let mut whole = TypeShape { first_member: member_offsets.len() as u32, ..TypeShape::opaque(Contents::empty()) };
         let aligned = |size: u32, alignment| size.checked_next_multiple_of(alignment).unwrap_or(u32::MAX);
         for member in members {
             let shape = *self.shape(member.ty);
@@ -213,20 +223,20 @@ impl Types {
             whole.alignment = whole.alignment.max(shape.alignment);
             whole.contents |= shape.contents;
             whole.nodes = whole.nodes.saturating_add(shape.nodes);
-            self.member_offsets.push(offsets);
+            member_offsets.push(offsets);
         }
-        whole.sizes[Layout::Packed as usize] = aligned(whole.size(Layout::Packed), whole.alignment);
+        whole.sizes[TypeLayout::Packed as usize] = aligned(whole.size(TypeLayout::Packed), whole.alignment);
         whole
     }
 
     fn explicit_size(&self, member: &Member) -> u32 {
         let shape = self.shape(member.ty);
         let (&TypeKind::Matrix(_, columns), Some(stride)) = (self.kind(member.ty), member.decorations.stride) else {
-            return shape.size(Layout::Explicit);
+            return shape.size(TypeLayout::Explicit);
         };
         let is_row_major = member.decorations.qualifiers.contains(Qualifiers::ROW_MAJOR);
         let vectors = if is_row_major { shape.scalars() / columns } else { columns };
-        stride.saturating_mul(vectors - 1).saturating_add(shape.size(Layout::Packed) / vectors)
+        stride.saturating_mul(vectors - 1).saturating_add(shape.size(TypeLayout::Packed) / vectors)
     }
 
     /// The address space and the target of a pointer type.
@@ -234,6 +244,30 @@ impl Types {
     pub fn pointer(&self, ty: Type) -> Result<(AddressSpace, Type)> {
         let &TypeKind::Pointer(space, target) = self.kind(ty) else { invalid!("a pointer type is needed") };
         Ok((space, target))
+    }
+
+    /// A type in words, without an article.
+    pub fn describe(&self, ty: Type) -> String {
+        match *self.kind(ty) {
+            TypeKind::Vector(component, count) => format!("vector of {count} {}s", self.describe(component)),
+            TypeKind::Matrix(_, columns) => format!("matrix of {columns} columns"),
+            TypeKind::Array(..) | TypeKind::RuntimeArray(_) => "array".into(),
+            TypeKind::Struct(_) => "struct".into(),
+            TypeKind::Pointer(..) | TypeKind::Forward(_) => "pointer".into(),
+            TypeKind::Image(_) => "image".into(),
+            TypeKind::SampledImage(_) => "sampled image".into(),
+            TypeKind::Function(..) => "function".into(),
+            _ if ty.is_float() => format!("{}-bit float", ty.bits()),
+            _ if ty.is_int() => format!("{}-bit integer", ty.bits()),
+            _ => ty.to_string(),
+        }
+    }
+
+    /// What is known of an image type, with or without a sampler.
+    pub fn image(&self, ty: Type) -> Result<ImageType> {
+        let ty = if let &TypeKind::SampledImage(image) = self.kind(ty) { image } else { ty };
+        let &TypeKind::Image(image) = self.kind(ty) else { invalid!("an image is needed") };
+        Ok(image)
     }
 
     /// The number of scalars in a type that values can have.
@@ -249,27 +283,27 @@ impl Types {
 
     /// A member of a struct, or `None` if `part` is no struct.
     #[inline]
-    pub fn member(&self, layout: Layout, part: Part, index: usize) -> Result<Option<Part>> {
+    pub fn member(&self, layout: TypeLayout, part: Subobject, index: usize) -> Result<Option<Subobject>> {
         let TypeKind::Struct(members) = self.kind(part.ty) else { return Ok(None) };
         let Some(Member { ty, decorations }) = members.get(index) else { invalid!("the struct has no member {index}") };
-        require!(layout != Layout::Explicit || decorations.offset.is_some(), "a member in a buffer has no Offset");
+        require!(layout != TypeLayout::Explicit || decorations.offset.is_some(), "a member in a buffer has no Offset");
         let offset = self.member_offsets[self.shape(part.ty).first_member as usize + index][layout as usize];
         let qualifiers = (part.qualifiers - Qualifiers::ROW_MAJOR) | decorations.qualifiers;
         let matrix_stride = decorations.stride.unwrap_or(0);
-        Ok(Some(Part { ty: *ty, qualifiers, matrix_stride, ..part.moved(offset) }))
+        Ok(Some(Subobject { ty: *ty, qualifiers, matrix_stride, ..part.moved(offset) }))
     }
 
     /// The elements of a vector, a matrix or an array.
     #[inline]
-    pub fn elements(&self, layout: Layout, part: Part) -> Result<Elements> {
+    pub fn elements(&self, layout: TypeLayout, part: Subobject) -> Result<Elements> {
         let kind = self.kind(part.ty);
         let (ty, count) = match *kind {
             TypeKind::Vector(ty, count) | TypeKind::Matrix(ty, count) | TypeKind::Array(ty, count) => (ty, count),
             TypeKind::RuntimeArray(ty) => (ty, u32::MAX),
             _ => invalid!("an index goes into a type that has no elements"),
         };
-        let (mut first, mut stride) = (Part { ty, ..part }, self.shape(ty).size(layout));
-        if layout == Layout::Explicit {
+        let (mut first, mut stride) = (Subobject { ty, ..part }, self.shape(ty).size(layout));
+        if layout == TypeLayout::Explicit {
             stride = match kind {
                 TypeKind::Vector(..) if part.component_stride == 0 => stride,
                 TypeKind::Vector(..) => part.component_stride,
@@ -298,10 +332,10 @@ impl Types {
     }
 
     /// Makes `leaves` the scalars of `part`, in order, and returns how many steps that took.
-    pub fn flatten(&mut self, layout: Layout, part: Part, leaves: &mut Vec<Part>) -> Result<usize> {
+    pub fn scalarize(&mut self, layout: TypeLayout, part: Subobject, leaves: &mut Vec<Subobject>) -> Result<usize> {
         self.scalar_count(part.ty)?;
         let nodes = self.shape(part.ty).nodes as usize;
-        check_limit(nodes, 16 * MAX_SCALARS, "parts in one value")?;
+        check_limit(nodes, MAX_SUBOBJECTS, "parts in one value")?;
         leaves.clear();
         self.pending.clear();
         let mut whole = Some(part);
@@ -321,12 +355,15 @@ impl Types {
                     }
                 }
                 _ if self.shape(part.ty).contents.contains(Contents::HANDLE) => {
-                    require!(layout == Layout::Scalars, "an image, a sampler or a logical pointer is stored in memory");
+                    require!(
+                        layout == TypeLayout::Scalars,
+                        "an image, a sampler or a logical pointer is stored in memory"
+                    );
                     let scalars = self.handle_types(part.ty).flat_map(|handle| [handle, Type::I32, Type::I32]);
-                    leaves.extend((0..).zip(scalars).map(|(index, ty)| Part { ty, ..part.moved(index) }));
+                    leaves.extend((0..).zip(scalars).map(|(index, ty)| Subobject { ty, ..part.moved(index) }));
                 }
                 _ if part.ty == Type::VOID => {}
-                _ => leaves.push(Part { ty: self.shape(part.ty).scalar, ..part }),
+                _ => leaves.push(Subobject { ty: self.shape(part.ty).scalar, ..part }),
             }
         }
         Ok(nodes)

@@ -9,6 +9,10 @@ use std::sync::LazyLock;
 /// The length of the header.
 pub const HEADER_WORDS: usize = 5;
 
+/// An instruction's first word has its length above its opcode.
+const OPCODE_BITS: u32 = 16;
+const OPCODE_MASK: u32 = (1 << OPCODE_BITS) - 1;
+
 /// The core opcodes by number: `Op::from_u32` searches a long list of ranges.
 static CORE_OPS: LazyLock<[Option<Op>; 512]> =
     LazyLock::new(|| std::array::from_fn(|opcode| Op::from_u32(opcode as u32)));
@@ -48,19 +52,19 @@ pub fn load(bytes: &[u8], words: &mut Vec<u32>) -> Result<usize> {
 
 /// An instruction.
 #[derive(Clone, Copy, Debug)]
-pub struct Inst<'a> {
+pub struct RawInst<'a> {
     pub op: Op,
     pub offset: u32,
     /// The words after the first.
     pub operands: &'a [u32],
 }
 
-impl<'a> Inst<'a> {
+impl<'a> RawInst<'a> {
     #[inline(always)]
     pub fn at(words: &'a [u32], offset: u32) -> Result<Self> {
         if let Some(&first) = words.get(offset as usize)
-            && let Some(operands) = words.get(offset as usize + 1..offset as usize + (first as usize >> 16))
-            && let Some(&Some(op)) = CORE_OPS.get(first as usize & 0xFFFF)
+            && let Some(operands) = words.get(offset as usize + 1..offset as usize + (first as usize >> OPCODE_BITS))
+            && let Some(&Some(op)) = CORE_OPS.get((first & OPCODE_MASK) as usize)
         {
             return Ok(Self { op, offset, operands });
         }
@@ -80,7 +84,7 @@ impl<'a> Inst<'a> {
     #[cold]
     fn unusual(words: &'a [u32], offset: u32) -> Result<Self> {
         let operands = Self::operands_at(words, offset)?;
-        let opcode = words[offset as usize] & 0xFFFF;
+        let opcode = words[offset as usize] & OPCODE_MASK;
         let Some(op) = Op::from_u32(opcode) else { unsupported!("the unknown opcode {opcode}") };
         Ok(Self { op, offset, operands })
     }
@@ -88,7 +92,7 @@ impl<'a> Inst<'a> {
     #[cold]
     fn operands_at(words: &'a [u32], offset: u32) -> Result<&'a [u32]> {
         let Some(&first) = words.get(offset as usize) else { invalid!("the module ends too early") };
-        let length = first as usize >> 16;
+        let length = first as usize >> OPCODE_BITS;
         require!(length != 0, "the instruction's length is zero");
         let Some(operands) = words.get(offset as usize + 1..offset as usize + length) else {
             invalid!("the module ends within this instruction")

@@ -1,10 +1,11 @@
 //! Atomic operations and barriers.
 
-use super::Translator;
-use super::pointers::{Place, Pointer};
+use super::context::Translator;
+use super::pointer::{Pointer, PointerBase, TexelId};
+use super::{images, memory};
 use crate::error::{Result, require, unsupported};
 use crate::ids::Id;
-use crate::words::Inst;
+use crate::words::RawInst;
 use gcnc_ir::types::Qualifiers;
 use gcnc_ir::{Access, AtomicOp, Barrier, Stage, TextureFlags, TextureMode, Type, Value};
 use smallvec::{SmallVec, smallvec};
@@ -39,117 +40,113 @@ fn change(op: Op) -> Option<AtomicOp> {
     })
 }
 
-impl Translator<'_> {
-    fn semantics(&mut self, id: Id) -> Result<MemorySemantics> {
-        self.constant(id).map(MemorySemantics::from_bits_retain)
-    }
+fn semantics(t: &mut Translator, id: Id) -> Result<MemorySemantics> {
+    t.constant(id).map(MemorySemantics::from_bits_retain)
+}
 
-    /// The barrier that orders the memory named in `semantics` for the invocations within `scope`.
-    fn ordering(&mut self, scope: Id, semantics: MemorySemantics) -> Result<Barrier> {
-        let scope = Scope::from_u32(self.constant(scope)?);
-        let mut barrier = Barrier::empty();
-        if scope != Some(Scope::Invocation) {
-            let is_compute = self.module.stage == Stage::Compute;
-            barrier.set(Barrier::SHARED, is_compute && semantics.contains(MemorySemantics::WORKGROUP_MEMORY));
-            barrier.set(Barrier::DEVICE, semantics.intersects(DEVICE_MEMORY));
-        }
-        let only_releases = semantics & (ACQUIRES | RELEASES) == MemorySemantics::RELEASE;
-        if barrier.contains(Barrier::DEVICE)
-            && !only_releases
-            && !matches!(scope, Some(Scope::Workgroup | Scope::Subgroup))
-        {
-            barrier |= Barrier::ACQUIRE_OTHER_GROUPS;
-        }
-        Ok(barrier)
+/// The barrier that orders the memory named in `semantics` for the invocations within `scope`.
+fn ordering(t: &mut Translator, scope: Id, semantics: MemorySemantics) -> Result<Barrier> {
+    let scope = Scope::from_u32(t.constant(scope)?);
+    let mut barrier = Barrier::empty();
+    if scope != Some(Scope::Invocation) {
+        let is_compute = t.module.stage == Stage::Compute;
+        barrier.set(Barrier::SHARED, is_compute && semantics.contains(MemorySemantics::WORKGROUP_MEMORY));
+        barrier.set(Barrier::DEVICE, semantics.intersects(DEVICE_MEMORY));
     }
-
-    fn build_barrier(&mut self, barrier: Barrier) {
-        if !barrier.is_empty() {
-            self.b.instruction(gcnc_ir::Op::Barrier(barrier), Type::VOID, &[]);
-        }
+    let only_releases = semantics & (ACQUIRES | RELEASES) == MemorySemantics::RELEASE;
+    if barrier.contains(Barrier::DEVICE) && !only_releases && !matches!(scope, Some(Scope::Workgroup | Scope::Subgroup))
+    {
+        barrier |= Barrier::ACQUIRE_OTHER_GROUPS;
     }
+    Ok(barrier)
+}
 
-    pub(super) fn barrier(&mut self, inst: Inst) -> Result<()> {
-        let first = usize::from(inst.op == Op::ControlBarrier);
-        let semantics = self.semantics(inst.id(first + 1)?)?;
-        let mut barrier = self.ordering(inst.id(first)?, semantics)?;
-        if inst.op == Op::ControlBarrier && self.constant(inst.id(0)?)? != Scope::Subgroup as u32 {
-            require!(self.module.stage == Stage::Compute, "only a compute shader has a work group to wait for");
-            // Old front ends leave out that `barrier()` orders shared memory.
-            barrier |= Barrier::EXECUTION | Barrier::SHARED;
-        }
-        self.build_barrier(barrier);
-        Ok(())
+fn build_barrier(t: &mut Translator, barrier: Barrier) {
+    if !barrier.is_empty() {
+        t.b.instruction(gcnc_ir::Op::Barrier(barrier), Type::VOID, &[]);
     }
+}
 
-    pub(super) fn atomic(&mut self, inst: Inst) -> Result<()> {
-        let first = if inst.op == Op::AtomicStore { 0 } else { 2 };
-        let (pointer, scope) = (self.pointer(inst.id(first)?)?, inst.id(first + 1)?);
-        let (ty, mut semantics) = (pointer.part.ty, self.semantics(inst.id(first + 2)?)?);
-        let Some(int) = Type::int(ty.bits()).filter(|_| ty.is_float() || matches!(ty, Type::I32 | Type::I64)) else {
-            unsupported!("atomic operations on a {}", self.describe(ty))
-        };
-        let takes_floats = change(inst.op).is_some_and(|change| change.float_arithmetic().is_some());
-        require!(!takes_floats || ty.is_float(), "Op{:?} takes floats, not {}s", inst.op, self.describe(ty));
-        // Texels are always moved as their bits.
-        let moved = if takes_floats && !matches!(pointer.place, Place::Texel(_)) { ty } else { int };
-        let mut data: SmallVec<[Value; 2]> = match inst.op {
-            Op::AtomicLoad => smallvec![],
-            Op::AtomicIIncrement | Op::AtomicIDecrement => smallvec![self.b.constant(ty, 1)],
-            Op::AtomicCompareExchange => smallvec![self.scalar(inst.id(6)?)?, self.scalar(inst.id(7)?)?],
-            _ => smallvec![self.scalar(inst.id(first + 3)?)?],
-        };
-        data.iter_mut().for_each(|operand| *operand = self.b.bitcast(moved, *operand));
-
-        // An ordering covers the memory of the operation itself too.
-        let is_shared = matches!(pointer.place, Place::Memory(base, _) if self.b.ty(base) == Type::SHARED);
-        semantics |= if is_shared { MemorySemantics::WORKGROUP_MEMORY } else { DEVICE_MEMORY };
-        let barrier = self.ordering(scope, semantics)?;
-        if semantics.intersects(RELEASES) {
-            self.build_barrier(barrier - Barrier::ACQUIRE_OTHER_GROUPS);
-        }
-        let old = match pointer.place {
-            Place::Texel(texel) => self.texel_atomic(inst.op, texel, &data)?,
-            _ => self.memory_atomic(inst.op, pointer, moved, &data)?,
-        };
-        if semantics.intersects(ACQUIRES) {
-            self.build_barrier(barrier);
-        }
-        old.into_iter().try_for_each(|old| {
-            let old = self.b.bitcast(ty, old);
-            self.define_from(inst, &[old])
-        })
+pub(super) fn barrier(t: &mut Translator, inst: RawInst) -> Result<()> {
+    let first = usize::from(inst.op == Op::ControlBarrier);
+    let semantics = semantics(t, inst.id(first + 1)?)?;
+    let mut barrier = ordering(t, inst.id(first)?, semantics)?;
+    if inst.op == Op::ControlBarrier && t.constant(inst.id(0)?)? != Scope::Subgroup as u32 {
+        require!(t.module.stage == Stage::Compute, "only a compute shader has a work group to wait for");
+        // Old front ends leave out that `barrier()` orders shared memory.
+        barrier |= Barrier::EXECUTION | Barrier::SHARED;
     }
+    build_barrier(t, barrier);
+    Ok(())
+}
 
-    fn memory_atomic(&mut self, op: Op, mut pointer: Pointer, ty: Type, data: &[Value]) -> Result<Option<Value>> {
-        let is_writable = !pointer.part.qualifiers.contains(Qualifiers::NON_WRITABLE);
-        require!(is_writable || op == Op::AtomicLoad, "the memory is not writable");
-        pointer.part.qualifiers |= Qualifiers::VOLATILE;
-        let address = self.open(&pointer)?;
-        let access = address.access(self.b, &pointer.part);
-        let operands: SmallVec<[Value; 4]> =
-            [address.base, address.offset].into_iter().chain(data.iter().copied()).collect();
-        let (op, ty) = match change(op) {
-            Some(change) => (gcnc_ir::Op::Atomic(change, Access { offset: access.offset, ..Access::default() }), ty),
-            None if op == Op::AtomicLoad => (gcnc_ir::Op::Load(access), ty),
-            None => (gcnc_ir::Op::Store(access), Type::VOID),
-        };
-        let mut old = Some(self.b.instruction(op, ty, &operands)).filter(|_| ty != Type::VOID);
-        address.close(self.b, old.as_mut_slice());
-        Ok(old)
-    }
+pub(super) fn atomic(t: &mut Translator, inst: RawInst) -> Result<()> {
+    let first = if inst.op == Op::AtomicStore { 0 } else { 2 };
+    let (pointer, scope) = (t.pointer(inst.id(first)?)?, inst.id(first + 1)?);
+    let (ty, mut semantics) = (pointer.part.ty, semantics(t, inst.id(first + 2)?)?);
+    let Some(int) = Type::int(ty.bits()).filter(|_| ty.is_float() || matches!(ty, Type::I32 | Type::I64)) else {
+        unsupported!("atomic operations on a {}", t.types.describe(ty))
+    };
+    let takes_floats = change(inst.op).is_some_and(|change| change.float_arithmetic().is_some());
+    require!(!takes_floats || ty.is_float(), "Op{:?} takes floats, not {}s", inst.op, t.types.describe(ty));
+    // Texels are always moved as their bits.
+    let moved = if takes_floats && !matches!(pointer.base, PointerBase::Texel(_)) { ty } else { int };
+    let mut data: SmallVec<[Value; 2]> = match inst.op {
+        Op::AtomicLoad => smallvec![],
+        Op::AtomicIIncrement | Op::AtomicIDecrement => smallvec![t.b.constant(ty, 1)],
+        Op::AtomicCompareExchange => smallvec![t.scalar(inst.id(6)?)?, t.scalar(inst.id(7)?)?],
+        _ => smallvec![t.scalar(inst.id(first + 3)?)?],
+    };
+    data.iter_mut().for_each(|operand| *operand = t.b.bitcast(moved, *operand));
 
-    fn texel_atomic(&mut self, op: Op, texel: u32, data: &[Value]) -> Result<Option<Value>> {
-        let mut request = self.tables.texels[texel as usize].clone();
-        request.operands.data.extend_from_slice(data);
-        match change(op) {
-            Some(change) => request.texture.mode = TextureMode::Atomic(change),
-            None => request.texture.flags |= TextureFlags::COHERENT | TextureFlags::VOLATILE,
-        }
-        if op == Op::AtomicStore {
-            request.texture.mode = TextureMode::Store;
-            request.operands.data.resize(4, self.b.i32(0));
-        }
-        Ok(self.send(request, Type::I32, (op != Op::AtomicStore).into())?.pop())
+    // An ordering covers the memory of the operation itself too.
+    let is_shared = matches!(pointer.base, PointerBase::Memory(base, _) if t.b.ty(base) == Type::SHARED);
+    semantics |= if is_shared { MemorySemantics::WORKGROUP_MEMORY } else { DEVICE_MEMORY };
+    let barrier = ordering(t, scope, semantics)?;
+    if semantics.intersects(RELEASES) {
+        build_barrier(t, barrier - Barrier::ACQUIRE_OTHER_GROUPS);
     }
+    let old = match pointer.base {
+        PointerBase::Texel(texel) => texel_atomic(t, inst.op, texel, &data)?,
+        _ => memory_atomic(t, inst.op, pointer, moved, &data)?,
+    };
+    if semantics.intersects(ACQUIRES) {
+        build_barrier(t, barrier);
+    }
+    old.into_iter().try_for_each(|old| {
+        let old = t.b.bitcast(ty, old);
+        t.define_from(inst, &[old])
+    })
+}
+
+fn memory_atomic(t: &mut Translator, op: Op, mut pointer: Pointer, ty: Type, data: &[Value]) -> Result<Option<Value>> {
+    let is_writable = !pointer.part.qualifiers.contains(Qualifiers::NON_WRITABLE);
+    require!(is_writable || op == Op::AtomicLoad, "the memory is not writable");
+    pointer.part.qualifiers |= Qualifiers::VOLATILE;
+    let address = memory::open(t, &pointer)?;
+    let access = address.access(t.b, &pointer.part);
+    let operands: SmallVec<[Value; 4]> =
+        [address.base, address.offset].into_iter().chain(data.iter().copied()).collect();
+    let (op, ty) = match change(op) {
+        Some(change) => (gcnc_ir::Op::Atomic(change, Access { offset: access.offset, ..Access::default() }), ty),
+        None if op == Op::AtomicLoad => (gcnc_ir::Op::Load(access), ty),
+        None => (gcnc_ir::Op::Store(access), Type::VOID),
+    };
+    let mut old = Some(t.b.instruction(op, ty, &operands)).filter(|_| ty != Type::VOID);
+    address.close(t.b, old.as_mut_slice());
+    Ok(old)
+}
+
+fn texel_atomic(t: &mut Translator, op: Op, texel: TexelId, data: &[Value]) -> Result<Option<Value>> {
+    let mut request = t.store.texels[texel].clone();
+    request.operands.data.extend_from_slice(data);
+    match change(op) {
+        Some(change) => request.texture.mode = TextureMode::Atomic(change),
+        None => request.texture.flags |= TextureFlags::COHERENT | TextureFlags::VOLATILE,
+    }
+    if op == Op::AtomicStore {
+        request.texture.mode = TextureMode::Store;
+        request.operands.data.resize(4, t.b.i32(0));
+    }
+    Ok(images::send(t, request, Type::I32, (op != Op::AtomicStore).into())?.pop())
 }

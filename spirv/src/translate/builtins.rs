@@ -1,179 +1,178 @@
 //! Built-in inputs and outputs.
 
-use super::Translator;
-use super::interface::{Sampling, Slot, Source};
+use super::context::Translator;
+use super::io::{InterpolationSite, IoScalar, IoSource};
+use super::{attributes, subgroup};
 use crate::error::{Result, check_limit, invalid, require, unsupported};
 use crate::limits::MAX_DISTANCES;
 use gcnc_ir::expand::{inputs, votes};
 use gcnc_ir::{Alu, Axis, Builtin, Channel, Interpolation, IoSlot, Op, SamplePoint, Type, Value};
 use spirv::BuiltIn;
 
-impl Translator<'_> {
-    pub(super) fn is_helper(&mut self) -> Result<Value> {
-        self.require_stage(Op::IsHelper)?;
-        Ok(self.b.instruction(Op::IsHelper, Type::BOOL, &[]))
-    }
+pub(super) fn is_helper(t: &mut Translator) -> Result<Value> {
+    t.require_stage(Op::IsHelper)?;
+    Ok(t.b.instruction(Op::IsHelper, Type::BOOL, &[]))
+}
 
-    /// A built-in that the stage must have.
-    pub(super) fn provided(&mut self, builtin: Builtin) -> Result<Value> {
-        self.require_stage(Op::Builtin(builtin))?;
-        Ok(self.b.builtin(builtin))
-    }
+/// A built-in that the stage must have.
+pub(super) fn provided(t: &mut Translator, builtin: Builtin) -> Result<Value> {
+    t.require_stage(Op::Builtin(builtin))?;
+    Ok(t.b.builtin(builtin))
+}
 
-    pub(super) fn builtin_input(
-        &mut self,
-        slot: Slot,
-        builtin: BuiltIn,
-        position: u8,
-        at: Option<Sampling>,
-    ) -> Result<Value> {
-        use BuiltIn::*;
-        let axis = Axis::ALL[usize::from(position.min(2))];
-        let value = match builtin {
-            VertexIndex => self.provided(Builtin::VertexIndex)?,
-            InstanceIndex => self.provided(Builtin::InstanceIndex)?,
-            BaseVertex => self.provided(Builtin::BaseVertex)?,
-            BaseInstance => self.provided(Builtin::BaseInstance)?,
-            DrawIndex => self.provided(Builtin::DrawIndex)?,
+pub(super) fn input(
+    t: &mut Translator,
+    io: IoScalar,
+    builtin: BuiltIn,
+    position: u8,
+    at: Option<InterpolationSite>,
+) -> Result<Value> {
+    use BuiltIn::*;
+    let axis = Axis::ALL[usize::from(position.min(2))];
+    let value = match builtin {
+        VertexIndex => provided(t, Builtin::VertexIndex)?,
+        InstanceIndex => provided(t, Builtin::InstanceIndex)?,
+        BaseVertex => provided(t, Builtin::BaseVertex)?,
+        BaseInstance => provided(t, Builtin::BaseInstance)?,
+        DrawIndex => provided(t, Builtin::DrawIndex)?,
 
-            FragCoord if position < 3 => self.provided(Builtin::FragCoord(axis))?,
-            FragCoord => {
-                let w = self.provided(Builtin::FragW)?;
-                self.b.alu(Alu::FRcp, &[w])
-            }
-            FrontFacing => self.provided(Builtin::FrontFacing)?,
-            HelperInvocation => self.is_helper()?,
-            Layer => self.provided(Builtin::Layer)?,
-            SampleId => self.provided(Builtin::SampleId)?,
-            SamplePosition => {
-                let sample = self.provided(Builtin::SampleId)?;
-                self.b.instruction(Op::SamplePosition(axis), Type::F32, &[sample])
-            }
-            SampleMask if position > 0 => self.b.i32(0),
-            SampleMask => self.provided(Builtin::SampleMask)?,
-            BaryCoordSmoothAMD => self.barycentric(false, SamplePoint::Center, position)?,
-            BaryCoordSmoothCentroidAMD => self.barycentric(false, SamplePoint::Centroid, position)?,
-            BaryCoordSmoothSampleAMD => self.barycentric(false, SamplePoint::Sample, position)?,
-            BaryCoordNoPerspAMD => self.barycentric(true, SamplePoint::Center, position)?,
-            BaryCoordNoPerspCentroidAMD => self.barycentric(true, SamplePoint::Centroid, position)?,
-            BaryCoordNoPerspSampleAMD => self.barycentric(true, SamplePoint::Sample, position)?,
-            BaryCoordPullModelAMD => self.provided(Builtin::PullModel(axis))?,
-            PointCoord => self.attribute(slot, IoSlot::PointCoord.channel(position), at)?,
-            PrimitiveId => self.attribute(slot, IoSlot::PrimitiveId.channel(0), at)?,
-            ViewportIndex => self.attribute(slot, IoSlot::Viewport.channel(0), at)?,
-            ClipDistance | CullDistance => self.attribute(slot, self.distance(builtin, position), at)?,
-
-            WorkgroupId => self.provided(Builtin::GroupId(axis))?,
-            NumWorkgroups => self.provided(Builtin::GroupCount(axis))?,
-            LocalInvocationId | GlobalInvocationId | LocalInvocationIndex | NumSubgroups | SubgroupId => {
-                self.place_in_group(builtin, axis)?
-            }
-            SubgroupSize => self.b.builtin(Builtin::SubgroupSize),
-            SubgroupLocalInvocationId => self.b.builtin(Builtin::LaneId),
-            SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => {
-                let mask = self.lane_mask(builtin);
-                self.ballot_words(mask)[usize::from(position.min(3))]
-            }
-            // There is one device.
-            DeviceIndex => self.b.i32(0),
-            other => unsupported!("the built-in input {other:?}"),
-        };
-        self.check_builder()?;
-        require!(self.b.ty(value) == slot.ty, "the built-in {builtin:?} has the wrong type");
-        Ok(value)
-    }
-
-    fn barycentric(&mut self, linear: bool, at: SamplePoint, position: u8) -> Result<Value> {
-        let how = Interpolation { linear, at };
-        self.provided(if position == 0 { Builtin::BarycentricI(how) } else { Builtin::BarycentricJ(how) })
-    }
-
-    fn place_in_group(&mut self, builtin: BuiltIn, axis: Axis) -> Result<Value> {
-        self.require_stage(Op::Builtin(Builtin::SubgroupId))?;
-        let size = self.module.workgroup_size;
-        Ok(match builtin {
-            BuiltIn::LocalInvocationId => inputs::local_id(self.b, size, axis),
-            BuiltIn::GlobalInvocationId => inputs::global_id(self.b, size, axis),
-            BuiltIn::LocalInvocationIndex => inputs::local_index(self.b, size),
-            BuiltIn::NumSubgroups => inputs::subgroup_count(self.b, size),
-            _ => inputs::subgroup_id(self.b, size),
-        })
-    }
-
-    fn lane_mask(&mut self, builtin: BuiltIn) -> Value {
-        let (pattern, is_inverted) = match builtin {
-            BuiltIn::SubgroupEqMask => (1, false),
-            BuiltIn::SubgroupGeMask => (!0, false),
-            BuiltIn::SubgroupGtMask => (!1, false),
-            BuiltIn::SubgroupLeMask => (!1, true),
-            _ => (!0, true),
-        };
-        let operands = [self.b.constant(Type::I64, pattern), self.b.builtin(Builtin::LaneId)];
-        let mask = self.b.alu(Alu::Shl, &operands);
-        if is_inverted {
-            return self.b.not(mask);
+        FragCoord if position < 3 => provided(t, Builtin::FragCoord(axis))?,
+        FragCoord => {
+            let w = provided(t, Builtin::FragW)?;
+            t.b.alu(Alu::FRcp, &[w])
         }
-        // The bits past the last lane are zero.
-        let lanes = votes::all_lanes(self.b);
-        self.b.and(mask, lanes)
-    }
+        FrontFacing => provided(t, Builtin::FrontFacing)?,
+        HelperInvocation => is_helper(t)?,
+        Layer => provided(t, Builtin::Layer)?,
+        SampleId => provided(t, Builtin::SampleId)?,
+        SamplePosition => {
+            let sample = provided(t, Builtin::SampleId)?;
+            t.b.instruction(Op::SamplePosition(axis), Type::F32, &[sample])
+        }
+        SampleMask if position > 0 => t.b.i32(0),
+        SampleMask => provided(t, Builtin::SampleMask)?,
+        BaryCoordSmoothAMD => barycentric(t, false, SamplePoint::Center, position)?,
+        BaryCoordSmoothCentroidAMD => barycentric(t, false, SamplePoint::Centroid, position)?,
+        BaryCoordSmoothSampleAMD => barycentric(t, false, SamplePoint::Sample, position)?,
+        BaryCoordNoPerspAMD => barycentric(t, true, SamplePoint::Center, position)?,
+        BaryCoordNoPerspCentroidAMD => barycentric(t, true, SamplePoint::Centroid, position)?,
+        BaryCoordNoPerspSampleAMD => barycentric(t, true, SamplePoint::Sample, position)?,
+        BaryCoordPullModelAMD => provided(t, Builtin::PullModel(axis))?,
+        PointCoord => attributes::attribute(t, io, IoSlot::PointCoord.channel(position), at)?,
+        PrimitiveId => attributes::attribute(t, io, IoSlot::PrimitiveId.channel(0), at)?,
+        ViewportIndex => attributes::attribute(t, io, IoSlot::Viewport.channel(0), at)?,
+        ClipDistance | CullDistance => attributes::attribute(t, io, distance(t, builtin, position), at)?,
 
-    fn distance(&self, builtin: BuiltIn, position: u8) -> Channel {
-        let index = position + if builtin == BuiltIn::CullDistance { self.module.clip_distances } else { 0 };
-        IoSlot::Distances(index / 4).channel(index % 4)
-    }
+        WorkgroupId => provided(t, Builtin::GroupId(axis))?,
+        NumWorkgroups => provided(t, Builtin::GroupCount(axis))?,
+        LocalInvocationId | GlobalInvocationId | LocalInvocationIndex | NumSubgroups | SubgroupId => {
+            place_in_group(t, builtin, axis)?
+        }
+        SubgroupSize => t.b.builtin(Builtin::SubgroupSize),
+        SubgroupLocalInvocationId => t.b.builtin(Builtin::LaneId),
+        SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => {
+            let mask = lane_mask(t, builtin);
+            subgroup::ballot_words(t, mask)[usize::from(position.min(3))]
+        }
+        // There is one device.
+        DeviceIndex => t.b.i32(0),
+        other => unsupported!("the built-in input {other:?}"),
+    };
+    t.check_builder()?;
+    require!(t.b.ty(value) == io.ty, "the built-in {builtin:?} has the wrong type");
+    Ok(value)
+}
 
-    /// Makes room for a clip or a cull distance, if `source` is one.
-    pub(super) fn count_distance(&mut self, source: Source) -> Result<()> {
-        let (count, position) = match source {
-            Source::Builtin(BuiltIn::ClipDistance, position) => (&mut self.module.clip_distances, position),
-            Source::Builtin(BuiltIn::CullDistance, position) => (&mut self.module.cull_distances, position),
-            _ => return Ok(()),
-        };
-        *count = position.saturating_add(1).max(*count);
-        let total = usize::from(self.module.clip_distances) + usize::from(self.module.cull_distances);
-        check_limit(total, MAX_DISTANCES, "clip and cull distances")
-    }
+fn barycentric(t: &mut Translator, linear: bool, at: SamplePoint, position: u8) -> Result<Value> {
+    let how = Interpolation { linear, at };
+    provided(t, if position == 0 { Builtin::BarycentricI(how) } else { Builtin::BarycentricJ(how) })
+}
 
-    /// Counts the distances of each array that is written: front ends declare both, used or not. The elements that are
-    /// not written become zero, which neither clips nor culls.
-    pub(super) fn count_written_distances(&mut self) -> Result<()> {
-        for kind in [BuiltIn::ClipDistance, BuiltIn::CullDistance] {
-            let is_of_kind = |source| matches!(source, Source::Builtin(builtin, _) if builtin == kind);
-            let mut elements = Vec::new();
-            for output in self.tables.outputs.iter().filter(|output| is_of_kind(output.slot.source)) {
-                let value = self.b.read(output.variable, output.slot.ty);
-                elements.push((*output, self.b.function().op(value) != Op::Undef));
-            }
-            if elements.iter().all(|&(_, is_written)| !is_written) {
-                continue;
-            }
-            for (output, is_written) in elements {
-                self.count_distance(output.slot.source)?;
-                if !is_written {
-                    let zero = self.b.f32(0.0);
-                    self.b.write(output.variable, zero);
-                }
+fn place_in_group(t: &mut Translator, builtin: BuiltIn, axis: Axis) -> Result<Value> {
+    t.require_stage(Op::Builtin(Builtin::SubgroupId))?;
+    let size = t.module.workgroup_size;
+    Ok(match builtin {
+        BuiltIn::LocalInvocationId => inputs::local_id(t.b, size, axis),
+        BuiltIn::GlobalInvocationId => inputs::global_id(t.b, size, axis),
+        BuiltIn::LocalInvocationIndex => inputs::local_index(t.b, size),
+        BuiltIn::NumSubgroups => inputs::subgroup_count(t.b, size),
+        _ => inputs::subgroup_id(t.b, size),
+    })
+}
+
+fn lane_mask(t: &mut Translator, builtin: BuiltIn) -> Value {
+    let (pattern, is_inverted) = match builtin {
+        BuiltIn::SubgroupEqMask => (1, false),
+        BuiltIn::SubgroupGeMask => (!0, false),
+        BuiltIn::SubgroupGtMask => (!1, false),
+        BuiltIn::SubgroupLeMask => (!1, true),
+        _ => (!0, true),
+    };
+    let operands = [t.b.constant(Type::I64, pattern), t.b.builtin(Builtin::LaneId)];
+    let mask = t.b.alu(Alu::Shl, &operands);
+    if is_inverted {
+        return t.b.not(mask);
+    }
+    // The bits past the last lane are zero.
+    let lanes = votes::all_lanes(t.b);
+    t.b.and(mask, lanes)
+}
+
+fn distance(t: &Translator, builtin: BuiltIn, position: u8) -> Channel {
+    let index = position + if builtin == BuiltIn::CullDistance { t.module.clip_distances } else { 0 };
+    IoSlot::Distances(index / 4).channel(index % 4)
+}
+
+/// Makes room for a clip or a cull distance, if `source` is one.
+pub(super) fn count_distance(t: &mut Translator, source: IoSource) -> Result<()> {
+    let (count, position) = match source {
+        IoSource::Builtin(BuiltIn::ClipDistance, position) => (&mut t.module.clip_distances, position),
+        IoSource::Builtin(BuiltIn::CullDistance, position) => (&mut t.module.cull_distances, position),
+        _ => return Ok(()),
+    };
+    *count = position.saturating_add(1).max(*count);
+    let total = usize::from(t.module.clip_distances) + usize::from(t.module.cull_distances);
+    check_limit(total, MAX_DISTANCES, "clip and cull distances")
+}
+
+/// Counts the distances of each array that is written: front ends declare both, used or not. The elements that are
+/// not written become zero, which neither clips nor culls.
+pub(super) fn count_written_distances(t: &mut Translator) -> Result<()> {
+    for kind in [BuiltIn::ClipDistance, BuiltIn::CullDistance] {
+        let is_of_kind = |source| matches!(source, IoSource::Builtin(builtin, _) if builtin == kind);
+        let mut elements = Vec::new();
+        for output in t.interface.outputs.iter().filter(|output| is_of_kind(output.io.source)) {
+            let value = t.b.read(output.variable, output.io.ty);
+            elements.push((*output, t.b.function().op(value) != Op::Undef));
+        }
+        if elements.iter().all(|&(_, is_written)| !is_written) {
+            continue;
+        }
+        for (output, is_written) in elements {
+            count_distance(t, output.io.source)?;
+            if !is_written {
+                let zero = t.b.f32(0.0);
+                t.b.write(output.variable, zero);
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// Where a scalar of a built-in output goes, if anywhere.
-    pub(super) fn builtin_output(&self, builtin: BuiltIn, position: u8) -> Result<Option<Channel>> {
-        use BuiltIn::*;
-        Ok(Some(match (builtin, position) {
-            (Position, 0..4) => IoSlot::Position.channel(position),
-            (ClipDistance | CullDistance, _) => self.distance(builtin, position),
-            (PointSize, 0) => IoSlot::PointSize.channel(0),
-            (Layer, 0) => IoSlot::Layer.channel(0),
-            (ViewportIndex, 0) => IoSlot::Viewport.channel(0),
-            (FragDepth, 0) => IoSlot::DepthStencilMask.channel(0),
-            (FragStencilRefEXT, 0) => IoSlot::DepthStencilMask.channel(1),
-            (SampleMask, 0) => IoSlot::DepthStencilMask.channel(2),
-            (SampleMask, _) => return Ok(None),
-            (_, 0) => unsupported!("the built-in output {builtin:?}"),
-            _ => invalid!("the built-in {builtin:?} has too many components"),
-        }))
-    }
+/// Where a scalar of a built-in output goes, if anywhere.
+pub(super) fn output(t: &Translator, builtin: BuiltIn, position: u8) -> Result<Option<Channel>> {
+    use BuiltIn::*;
+    Ok(Some(match (builtin, position) {
+        (Position, 0..4) => IoSlot::Position.channel(position),
+        (ClipDistance | CullDistance, _) => distance(t, builtin, position),
+        (PointSize, 0) => IoSlot::PointSize.channel(0),
+        (Layer, 0) => IoSlot::Layer.channel(0),
+        (ViewportIndex, 0) => IoSlot::Viewport.channel(0),
+        (FragDepth, 0) => IoSlot::DepthStencilMask.channel(0),
+        (FragStencilRefEXT, 0) => IoSlot::DepthStencilMask.channel(1),
+        (SampleMask, 0) => IoSlot::DepthStencilMask.channel(2),
+        (SampleMask, _) => return Ok(None),
+        (_, 0) => unsupported!("the built-in output {builtin:?}"),
+        _ => invalid!("the built-in {builtin:?} has too many components"),
+    }))
 }

@@ -1,14 +1,20 @@
 //! The entry point: its execution modes, and what comes before and after its function.
 
-use super::Translator;
-use crate::Cause;
-use crate::error::{Result, check_limit, invalid, require, unsupported};
+use super::budget::WORDS_PER_STEP;
+use super::context::Translator;
+use super::flow::ControlFlow;
+use super::reach::UsedVariables;
+use super::{control, definitions, interface, memory, shared};
+use crate::directory::ScannedEntry;
+use crate::error::{Cause, Result, check_limit, invalid, require, unsupported};
 use crate::ids::Id;
 use crate::limits::MAX_WORKGROUP_INVOCATIONS;
-use crate::scan::Entry;
-use crate::words::Inst;
+use crate::words::RawInst;
 use gcnc_ir::{FloatControls, Function, Modes, Module, Op, Stage, Type};
 use spirv::{ExecutionMode, StorageClass};
+
+/// Roughly how many words of a module give one value.
+const WORDS_PER_VALUE: usize = 4;
 
 /// The float modes that have been demanded, and those that have been ruled out.
 #[derive(Default)]
@@ -37,7 +43,7 @@ impl FloatDemands {
 }
 
 /// Empties a module, and keeps its buffers.
-fn reset(module: &mut Module, stage: Stage, subgroup_size: Option<u32>) {
+pub(super) fn reset(module: &mut Module, stage: Stage, subgroup_size: Option<u32>) {
     fn emptied<T>(list: &mut Vec<T>) -> Vec<T> {
         list.clear();
         std::mem::take(list)
@@ -58,140 +64,138 @@ fn reset(module: &mut Module, stage: Stage, subgroup_size: Option<u32>) {
     };
 }
 
-impl<'a> Translator<'a> {
-    pub(super) fn shader(&mut self) -> Result<()> {
-        let entry = self.chosen_entry()?;
-        self.offset = entry.offset;
-        self.facts.unsearched_entry = Some(entry.function);
-        reset(self.module, entry.stage()?, self.options.subgroup_size);
-        let size = self.execution_modes(entry)?;
-        self.b.edit_entry(self.module);
-        self.b.expect_values(self.words.len() / 4);
-        self.b.function_mut().name.push_str(&entry.name);
-        self.definitions()?;
+pub(super) fn shader(t: &mut Translator, flow: &mut ControlFlow) -> Result<()> {
+    let entry = chosen_entry(t)?;
+    t.offset = entry.offset;
+    t.used = UsedVariables::of(entry.function);
+    reset(t.module, entry.stage()?, t.options.subgroup_size);
+    let size = execution_modes(t, entry)?;
+    t.b.edit_entry(t.module);
+    t.b.expect_values(t.words.len() / WORDS_PER_VALUE);
+    t.b.function_mut().name.push_str(&entry.name);
+    definitions::read(t)?;
 
-        let inst = self.visit(entry.offset)?;
-        if self.module.stage == Stage::Compute {
-            self.workgroup_size(size)?;
-        }
-        self.interface(inst.ids(entry.interface))?;
-        self.initializers(inst.rest(entry.interface))?;
-        self.visit(entry.offset)?;
-        self.walk(entry.function)?;
-
-        self.visit(entry.offset)?;
-        self.write_outputs()?;
-        self.b.instruction(Op::Return, Type::VOID, &[]);
-        self.b.finish_entry(self.module).map_err(|error| self.explain(&error))
+    let inst = t.visit(entry.offset)?;
+    if t.module.stage == Stage::Compute {
+        workgroup_size(t, size)?;
     }
+    interface::declare(t, inst.ids(entry.interface))?;
+    initializers(t, inst.rest(entry.interface))?;
+    t.visit(entry.offset)?;
+    control::walk(t, flow, entry.function)?;
 
-    fn chosen_entry(&self) -> Result<&'a Entry> {
-        let (entries, options) = (&self.outline.entries, self.options);
-        let is_of_stage = |entry: &&Entry| options.stage.is_none() || entry.stage().ok() == options.stage;
-        let only = |name: Option<&str>| {
-            let mut found =
-                entries.iter().filter(is_of_stage).filter(|entry| name.is_none_or(|name| name == entry.name));
-            found.next().filter(|_| found.next().is_none())
+    t.visit(entry.offset)?;
+    interface::write_outputs(t)?;
+    t.b.instruction(Op::Return, Type::VOID, &[]);
+    t.b.finish_entry(t.module).map_err(|error| t.explain(&error))
+}
+
+fn chosen_entry<'a>(t: &Translator<'a>) -> Result<&'a ScannedEntry> {
+    let (entries, options) = (&t.directory.entries, t.options);
+    let is_of_stage = |entry: &&ScannedEntry| options.stage.is_none() || entry.stage().ok() == options.stage;
+    let only = |name: Option<&str>| {
+        let mut found = entries.iter().filter(is_of_stage).filter(|entry| name.is_none_or(|name| name == entry.name));
+        found.next().filter(|_| found.next().is_none())
+    };
+    only(options.entry).or_else(|| only(options.entry.or(Some("main")))).ok_or_else(|| {
+        let describe = |entry: &ScannedEntry| match entry.stage() {
+            Ok(stage) => format!("{:?} ({stage:?})", entry.name),
+            Err(_) => format!("{:?}", entry.name),
         };
-        only(options.entry).or_else(|| only(options.entry.or(Some("main")))).ok_or_else(|| {
-            let describe = |entry: &Entry| match entry.stage() {
-                Ok(stage) => format!("{:?} ({stage:?})", entry.name),
-                Err(_) => format!("{:?}", entry.name),
-            };
-            let list = entries.iter().map(describe).collect::<Vec<_>>().join(", ");
-            let of_stage = options.stage.map(|stage| format!(" {stage:?}")).unwrap_or_default();
-            let named = options.entry.map(|name| format!(" named {name:?}")).unwrap_or_default();
-            Box::new(Cause::EntryPoint(match entries.len() {
-                0 => "the module has no entry point".to_owned(),
-                _ => format!("the module has no single{of_stage} entry point{named}; choose one of {list}"),
-            }))
-        })
-    }
+        let list = entries.iter().map(describe).collect::<Vec<_>>().join(", ");
+        let of_stage = options.stage.map(|stage| format!(" {stage:?}")).unwrap_or_default();
+        let named = options.entry.map(|name| format!(" named {name:?}")).unwrap_or_default();
+        Box::new(Cause::EntryPoint(match entries.len() {
+            0 => "the module has no entry point".to_owned(),
+            _ => format!("the module has no single{of_stage} entry point{named}; choose one of {list}"),
+        }))
+    })
+}
 
-    /// Applies the execution modes, and returns the one that gives the work group's size.
-    fn execution_modes(&mut self, entry: &Entry) -> Result<Option<Inst<'a>>> {
-        use ExecutionMode::*;
-        let (mut size, mut floats) = (None, FloatDemands::default());
-        for &offset in &self.outline.modes {
-            self.offset = offset;
-            let inst = Inst::at(self.words, offset)?;
-            if inst.id(0)? != entry.function {
-                continue;
-            }
-            match inst.choice(1, ExecutionMode::from_u32, "execution mode")? {
-                LocalSize | LocalSizeId => size = Some(inst),
-                EarlyFragmentTests => self.module.modes |= Modes::EARLY_FRAGMENT_TESTS,
-                MaximallyReconvergesKHR | RequireFullQuadsKHR => {
-                    self.module.modes.set(Modes::HELPERS_VOTE, self.module.stage == Stage::Fragment)
-                }
-                mode @ (DenormPreserve | DenormFlushToZero | RoundingModeRTE | RoundingModeRTZ) => {
-                    floats.add(mode, inst.word(2)?);
-                    self.facts.rounds_halves_to_even |= (mode, inst.word(2)?) == (RoundingModeRTE, 16);
-                }
-                SignedZeroInfNanPreserve | FPFastMathDefault | ContractionOff => floats.on |= FloatControls::PRECISE,
-                // Promises by the shader, and what holds anyway.
-                OriginUpperLeft
-                | DepthReplacing
-                | DepthGreater
-                | DepthLess
-                | DepthUnchanged
-                | StencilRefReplacingEXT
-                | SubgroupUniformControlFlowKHR
-                | QuadDerivativesKHR
-                | StencilRefUnchangedFrontAMD
-                | StencilRefGreaterFrontAMD
-                | StencilRefLessFrontAMD
-                | StencilRefUnchangedBackAMD
-                | StencilRefGreaterBackAMD
-                | StencilRefLessBackAMD
-                | EarlyAndLateFragmentTestsAMD => {}
-                other => unsupported!("the execution mode {other:?}"),
-            }
-            if floats.on.intersects(floats.off) {
-                unsupported!("float modes that contradict each other, or differ between 16 and 64 bits");
-            }
+/// Applies the execution modes, and returns the one that gives the work group's size.
+fn execution_modes<'a>(t: &mut Translator<'a>, entry: &ScannedEntry) -> Result<Option<RawInst<'a>>> {
+    use ExecutionMode::*;
+    let (mut size, mut floats) = (None, FloatDemands::default());
+    for &offset in &t.directory.modes {
+        t.offset = offset;
+        let inst = RawInst::at(t.words, offset)?;
+        if inst.id(0)? != entry.function {
+            continue;
         }
-        let (off, on) = self.options.float_changes;
-        self.module.float_controls = (floats.on - off) | on;
-        Ok(size)
+        match inst.choice(1, ExecutionMode::from_u32, "execution mode")? {
+            LocalSize | LocalSizeId => size = Some(inst),
+            EarlyFragmentTests => t.module.modes |= Modes::EARLY_FRAGMENT_TESTS,
+            MaximallyReconvergesKHR | RequireFullQuadsKHR => {
+                t.module.modes.set(Modes::HELPERS_VOTE, t.module.stage == Stage::Fragment)
+            }
+            mode @ (DenormPreserve | DenormFlushToZero | RoundingModeRTE | RoundingModeRTZ) => {
+                floats.add(mode, inst.word(2)?);
+                t.rounds_halves_to_even |= (mode, inst.word(2)?) == (RoundingModeRTE, 16);
+            }
+            SignedZeroInfNanPreserve | FPFastMathDefault | ContractionOff => floats.on |= FloatControls::PRECISE,
+            // Promises by the shader, and what holds anyway.
+            OriginUpperLeft
+            | DepthReplacing
+            | DepthGreater
+            | DepthLess
+            | DepthUnchanged
+            | StencilRefReplacingEXT
+            | SubgroupUniformControlFlowKHR
+            | QuadDerivativesKHR
+            | StencilRefUnchangedFrontAMD
+            | StencilRefGreaterFrontAMD
+            | StencilRefLessFrontAMD
+            | StencilRefUnchangedBackAMD
+            | StencilRefGreaterBackAMD
+            | StencilRefLessBackAMD
+            | EarlyAndLateFragmentTestsAMD => {}
+            other => unsupported!("the execution mode {other:?}"),
+        }
+        if floats.on.intersects(floats.off) {
+            unsupported!("float modes that contradict each other, or differ between 16 and 64 bits");
+        }
     }
+    let (off, on) = t.options.float_changes;
+    t.module.float_controls = (floats.on - off) | on;
+    Ok(size)
+}
 
-    fn workgroup_size(&mut self, mode: Option<Inst>) -> Result<()> {
-        let mut size = [0; 3];
-        for (axis, extent) in size.iter_mut().enumerate() {
-            *extent = match (self.outline.annotations.workgroup_size, mode) {
-                (Some(constant), _) => {
-                    let component = self.vector::<3>(constant)?[axis];
-                    self.b.as_constant(component).unwrap_or(0) as u32
-                }
-                (_, Some(mode)) if mode.op == spirv::Op::ExecutionModeId => self.constant(mode.id(2 + axis)?)?,
-                (_, Some(mode)) => mode.word(2 + axis)?,
-                _ => invalid!("the compute shader has no work group size"),
-            };
-        }
-        let invocations = size.iter().fold(1usize, |product, &extent| product.saturating_mul(extent as usize));
-        require!(invocations != 0, "the work group is empty");
-        self.module.workgroup_size = size;
-        check_limit(invocations, MAX_WORKGROUP_INVOCATIONS, "invocations in a work group")
-    }
-
-    /// Gives the global variables their first values.
-    fn initializers(&mut self, interface: &[u32]) -> Result<()> {
-        for &offset in &self.outline.initialized {
-            let inst = self.visit(offset)?;
-            let is_shared = inst.word(2)? == StorageClass::Workgroup as u32;
-            let is_wanted = if inst.word(2)? == StorageClass::Output as u32 {
-                self.spend(interface.len() / 8)?;
-                interface.contains(&inst.word(1)?)
-            } else {
-                self.is_used(inst.id(1)?)?
-            };
-            if !is_wanted || is_shared && self.module.stage != Stage::Compute {
-                continue;
+fn workgroup_size(t: &mut Translator, mode: Option<RawInst>) -> Result<()> {
+    let mut size = [0; 3];
+    for (axis, extent) in size.iter_mut().enumerate() {
+        *extent = match (t.directory.annotations.workgroup_size, mode) {
+            (Some(constant), _) => {
+                let component = t.vector::<3>(constant)?[axis];
+                // One that specialisation leaves undefined is refused below, as empty.
+                t.b.as_constant(component).unwrap_or(0) as u32
             }
-            let (variable, value): (Id, Id) = (inst.id(1)?, inst.id(3)?);
-            if is_shared { self.clear_shared(variable, value)? } else { self.store_id(variable, value)? }
-        }
-        Ok(())
+            (_, Some(mode)) if mode.op == spirv::Op::ExecutionModeId => t.constant(mode.id(2 + axis)?)?,
+            (_, Some(mode)) => mode.word(2 + axis)?,
+            _ => invalid!("the compute shader has no work group size"),
+        };
     }
+    let invocations = size.iter().fold(1usize, |product, &extent| product.saturating_mul(extent as usize));
+    require!(invocations != 0, "the work group is empty");
+    t.module.workgroup_size = size;
+    check_limit(invocations, MAX_WORKGROUP_INVOCATIONS, "invocations in a work group")
+}
+
+/// Gives the global variables their first values.
+fn initializers(t: &mut Translator, interface: &[u32]) -> Result<()> {
+    for &offset in &t.directory.initialized {
+        let inst = t.visit(offset)?;
+        let is_shared = inst.word(2)? == StorageClass::Workgroup as u32;
+        let is_wanted = if inst.word(2)? == StorageClass::Output as u32 {
+            t.spend(interface.len() / WORDS_PER_STEP)?;
+            interface.contains(&inst.word(1)?)
+        } else {
+            t.is_used(inst.id(1)?)?
+        };
+        if !is_wanted || is_shared && t.module.stage != Stage::Compute {
+            continue;
+        }
+        let (variable, value): (Id, Id) = (inst.id(1)?, inst.id(3)?);
+        if is_shared { shared::clear(t, variable, value)? } else { memory::store_id(t, variable, value)? }
+    }
+    Ok(())
 }

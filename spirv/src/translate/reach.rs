@@ -1,10 +1,11 @@
 //! Finds the global variables that the entry point's functions name. Others take no room and get no first value.
 
-use super::Translator;
-use super::subgroup::is_subgroup_operation;
+use super::opcodes::is_subgroup_operation;
+use crate::directory::Directory;
 use crate::error::Result;
-use crate::ids::{Id, Marks, Meaning};
-use crate::words::Inst;
+use crate::ids::{Id, Ids, Marks, Meaning};
+use crate::words::RawInst;
+use gcnc_entity::EntityMap;
 use spirv::Op;
 
 fn is_image_operation(op: Op) -> bool {
@@ -12,7 +13,7 @@ fn is_image_operation(op: Op) -> bool {
 }
 
 /// The operands that may be pointers. Literals are left out where they are common, lest one be taken for an id.
-fn possible_pointers(inst: Inst<'_>) -> &[u32] {
+fn possible_pointers(inst: RawInst<'_>) -> &[u32] {
     let range = match inst.op {
         Op::Load | Op::ArrayLength => 2..3,
         Op::Store | Op::CopyMemory => 0..2,
@@ -28,38 +29,49 @@ fn possible_pointers(inst: Inst<'_>) -> &[u32] {
     inst.operands.get(range).unwrap_or_default()
 }
 
-impl Translator<'_> {
-    /// Whether the entry point's function, or one that it calls, names a global variable.
-    pub(super) fn is_used(&mut self, variable: Id) -> Result<bool> {
-        if let Some(entry) = self.facts.unsearched_entry.take() {
-            self.mark_used_variables(entry)?;
-        }
-        Ok(self.ids.is_marked(variable, Marks::USED))
+/// Finds out which variables are used, the first time that this is asked.
+#[derive(Debug, Default)]
+pub(super) struct UsedVariables {
+    /// The entry point's function, until the variables that it uses have been marked.
+    unsearched_entry: Option<Id>,
+}
+
+impl UsedVariables {
+    pub fn of(entry: Id) -> Self {
+        Self { unsearched_entry: Some(entry) }
     }
 
-    fn mark_used_variables(&mut self, entry: Id) -> Result<()> {
-        let (mut pending, mut is_searched) = (vec![entry], vec![false; self.outline.functions.len()]);
-        while let Some(function) = pending.pop() {
-            let Ok((Meaning::Function(index), _)) = self.ids.get(function) else { continue };
-            if std::mem::replace(&mut is_searched[index as usize], true) {
-                continue;
-            }
-            let mut offset = self.outline.functions[index as usize].offset;
-            while let (inst, _) = Inst::skimmed(self.words, offset)?
-                && inst.op != Op::FunctionEnd
-            {
-                pending.extend(inst.ids(2).next().filter(|_| inst.op == Op::FunctionCall));
-                possible_pointers(inst).iter().for_each(|&word| self.ids.mark_if_present(word.into(), Marks::USED));
-                offset = inst.end();
-            }
+    /// Whether the entry point's function, or one that it calls, names a global variable.
+    pub fn contains(&mut self, words: &[u32], directory: &Directory, ids: &mut Ids, variable: Id) -> Result<bool> {
+        if let Some(entry) = self.unsearched_entry.take() {
+            mark_used_variables(words, directory, ids, entry)?;
         }
-        // One variable may start as a pointer to an earlier one.
-        for &offset in self.outline.initialized.iter().rev() {
-            let inst = Inst::at(self.words, offset)?;
-            if self.ids.is_marked(inst.id(1)?, Marks::USED) {
-                self.ids.mark_if_present(inst.id(3)?, Marks::USED);
-            }
-        }
-        Ok(())
+        Ok(ids.is_marked(variable, Marks::USED))
     }
+}
+
+fn mark_used_variables(words: &[u32], directory: &Directory, ids: &mut Ids, entry: Id) -> Result<()> {
+    let (mut pending, mut is_searched) = (vec![entry], EntityMap::filled(directory.functions.len(), false));
+    while let Some(function) = pending.pop() {
+        let Ok((Meaning::Function(index), _)) = ids.get(function) else { continue };
+        if std::mem::replace(&mut is_searched[index], true) {
+            continue;
+        }
+        let mut offset = directory.functions[index].offset;
+        while let (inst, _) = RawInst::skimmed(words, offset)?
+            && inst.op != Op::FunctionEnd
+        {
+            pending.extend(inst.ids(2).next().filter(|_| inst.op == Op::FunctionCall));
+            possible_pointers(inst).iter().for_each(|&word| ids.mark_if_present(word.into(), Marks::USED));
+            offset = inst.end();
+        }
+    }
+    // One variable may start as a pointer to an earlier one.
+    for &offset in directory.initialized.iter().rev() {
+        let inst = RawInst::at(words, offset)?;
+        if ids.is_marked(inst.id(1)?, Marks::USED) {
+            ids.mark_if_present(inst.id(3)?, Marks::USED);
+        }
+    }
+    Ok(())
 }
