@@ -30,6 +30,7 @@ mod images;
 mod interface;
 mod memory;
 mod operations;
+mod regions;
 mod types;
 mod variables;
 mod vectors;
@@ -44,6 +45,7 @@ pub use variables::{Array, Variable};
 
 use crate::{Error, ErrorKind, FloatMode};
 use gcnc_ir::{self as ir, BuildError, expand::Components};
+use regions::Regions;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -72,7 +74,7 @@ impl fmt::Display for Module {
 
 /// The builder and the region that something belongs to.
 #[derive(Clone, Copy, Debug)]
-struct Home {
+struct Owner {
     builder: u32,
     region: usize,
 }
@@ -80,7 +82,7 @@ struct Home {
 /// A scalar, a vector or a matrix that has been computed. It never changes; a [`Variable`] does.
 #[derive(Clone, Copy, Debug)]
 pub struct Value {
-    home: Home,
+    owner: Owner,
     ty: Type,
     /// Where its components start in [`Builder::components`].
     first: usize,
@@ -93,6 +95,19 @@ impl Value {
     }
 }
 
+const LOCATIONS: usize = 32;
+
+#[derive(Default)]
+struct UsedInterface {
+    /// Outputs are variables until the shader's end.
+    outputs: BTreeMap<ir::IoSlot, (Type, ir::Variable)>,
+    /// For each input that has been read: the hardware fetches or interpolates a location in only one way.
+    inputs: [Option<(Scalar, bool)>; LOCATIONS],
+}
+
+/// The set, the binding, the kind and the count.
+type ResourceKey = (u32, u32, u8, u32);
+
 /// Builds one shader. See [the module's description](self).
 pub struct Builder {
     /// Tells its handles from those of other builders.
@@ -100,9 +115,9 @@ pub struct Builder {
     inner: Box<ir::Builder>,
     module: ir::Module,
     components: Vec<ir::Value>,
-    regions: control::Regions,
-    interface: interface::Interface,
-    resources: BTreeMap<memory::ResourceKey, ir::ResourceId>,
+    regions: Regions,
+    interface: UsedInterface,
+    resources: BTreeMap<ResourceKey, ir::ResourceId>,
     files: BTreeMap<String, u32>,
     location: Option<ir::Location>,
     /// Whether the float mode can still change.
@@ -145,7 +160,7 @@ impl Builder {
         inner.start(ir::Function::default(), module.float_controls);
         Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            regions: control::Regions::new(&mut inner),
+            regions: Regions::new(&mut inner),
             inner,
             module,
             components: Vec::new(),
@@ -163,7 +178,7 @@ impl Builder {
         require!(self, self.is_fresh && self.location.is_none(), "the float mode must be set before all else");
         self.module.float_controls = mode.applied_to(ir::FloatControls::empty());
         self.inner.start(ir::Function::default(), self.module.float_controls);
-        self.regions = control::Regions::new(&mut self.inner);
+        self.regions = Regions::new(&mut self.inner);
         Ok(())
     }
 
@@ -230,13 +245,13 @@ impl Builder {
     pub fn constant(&mut self, scalar: Scalar, bits: u64) -> Value {
         let constant = self.inner.constant(scalar.stored(), bits);
         let value = self.store_components(scalar.into(), &[constant]);
-        Value { home: Home { region: 0, ..value.home }, ..value }
+        Value { owner: Owner { region: 0, ..value.owner }, ..value }
     }
 
     fn store_components(&mut self, ty: Type, components: &[ir::Value]) -> Value {
         let first = self.components.len();
         self.components.extend_from_slice(components);
-        Value { home: self.here(), ty, first }
+        Value { owner: self.here(), ty, first }
     }
 
     /// The value with these components, unless making them went past a limit.
@@ -244,24 +259,24 @@ impl Builder {
         self.check().map(|()| self.store_components(ty, components))
     }
 
-    fn here(&mut self) -> Home {
+    fn here(&mut self) -> Owner {
         self.is_fresh = false;
-        Home { builder: self.id, region: self.regions.current() }
+        Owner { builder: self.id, region: self.regions.current() }
     }
 
-    fn check_home(&self, home: Home, what: &str) -> Result<()> {
+    fn check_owner(&self, owner: Owner, what: &str) -> Result<()> {
         self.check()?;
-        require!(self, home.builder == self.id, "{what} belongs to another builder");
+        require!(self, owner.builder == self.id, "{what} belongs to another builder");
         require!(
             self,
-            self.regions.is_open(home.region),
+            self.regions.is_open(owner.region),
             "{what} is used after its `if` side, block or loop has ended"
         );
         Ok(())
     }
 
     fn parts(&self, value: Value) -> Result<Components> {
-        self.check_home(value.home, "a value")?;
+        self.check_owner(value.owner, "a value")?;
         let components = self.components.get(value.first..value.first + value.ty.components());
         components.map(Components::from_slice).ok_or_else(|| self.misuse(format_args!("a value is unknown")))
     }

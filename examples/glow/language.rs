@@ -32,7 +32,7 @@ const OPERATORS: [&[(&str, Op)]; 6] = [
 ];
 
 /// The parser recurses, so it limits how deep blocks, calls and brackets nest.
-const MOST_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 #[derive(Clone)]
 struct Function<'a> {
@@ -120,7 +120,7 @@ impl<'a> Parser<'a> {
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.depth += 1;
-        let result = if self.depth > MOST_DEPTH { self.fail(self.peek(), "this nests too deep") } else { parse(self) };
+        let result = if self.depth > MAX_DEPTH { self.fail(self.peek(), "this nests too deep") } else { parse(self) };
         self.depth -= 1;
         result
     }

@@ -1,6 +1,6 @@
 //! Images and samplers.
 
-use super::{Builder, Home, Result, Scalar, Slot, Type, Value, require};
+use super::{Builder, Owner, Result, Scalar, Slot, Type, Value, require};
 use gcnc_ir::expand::Components;
 use gcnc_ir::{self as ir, Dim, ResourceKind, Texture, TextureFlags, TextureMode, TextureOperands};
 
@@ -27,7 +27,7 @@ pub enum Shape {
 /// A sampled image or a storage image.
 #[derive(Clone, Copy, Debug)]
 pub struct Image {
-    home: Home,
+    owner: Owner,
     handle: ir::Value,
     texel: Scalar,
     dim: Dim,
@@ -55,7 +55,7 @@ impl Image {
 /// A sampler.
 #[derive(Clone, Copy, Debug)]
 pub struct Sampler {
-    home: Home,
+    owner: Owner,
     handle: ir::Value,
 }
 
@@ -143,18 +143,18 @@ impl Builder {
         flags.set(TextureFlags::ARRAYED, matches!(shape, Shape::D1Array | Shape::D2Array | Shape::CubeArray));
         flags.set(TextureFlags::INTEGER, texel.is_integer());
         flags.set(TextureFlags::STORAGE, kind == ResourceKind::StorageImage);
-        Ok(Image { handle: self.descriptor(slot, kind)?, home: self.here(), texel, dim, flags })
+        Ok(Image { handle: self.descriptor(slot, kind)?, owner: self.here(), texel, dim, flags })
     }
 
     /// A sampler. In the slot of a sampled image, the two are a combined image and sampler.
     pub fn sampler(&mut self, slot: Slot) -> Result<Sampler> {
-        Ok(Sampler { handle: self.descriptor(slot, ResourceKind::Sampler)?, home: self.here() })
+        Ok(Sampler { handle: self.descriptor(slot, ResourceKind::Sampler)?, owner: self.here() })
     }
 
     /// Samples an image at `f32` coordinates, and gives four channels.
     pub fn sample(&mut self, image: Image, sampler: Sampler, coordinates: Value, how: Sampling) -> Result<Value> {
         let mut operands = self.image_operands(image)?;
-        self.check_home(sampler.home, "a sampler")?;
+        self.check_owner(sampler.owner, "a sampler")?;
         require!(self, !image.is_storage(), "a storage image cannot be sampled");
         let floats = |value, count, role| self.typed_parts(value, Type::of(Scalar::F32, count), role);
         operands.sampler = Some(sampler.handle);
@@ -234,7 +234,7 @@ impl Builder {
     }
 
     fn image_operands(&self, image: Image) -> Result<TextureOperands> {
-        self.check_home(image.home, "an image")?;
+        self.check_owner(image.owner, "an image")?;
         Ok(TextureOperands { image: image.handle, ..Default::default() })
     }
 

@@ -1,11 +1,9 @@
 //! A shader's inputs and outputs.
 
-use super::{Builder, Result, Scalar, Type, Value, require};
+use super::{Builder, LOCATIONS, Result, Scalar, Type, Value, require};
 use gcnc_ir::expand::inputs;
 use gcnc_ir::{self as ir, Alu, Axis, IoSlot, Stage, expand::Components};
-use std::collections::BTreeMap;
 
-const LOCATIONS: usize = 32;
 const COLOR_LOCATIONS: usize = 8;
 
 /// An input that the hardware or the driver provides. Each means what it means in Vulkan.
@@ -56,14 +54,6 @@ pub enum Output {
     PointSize,
     /// A fragment's depth: an `f32`.
     Depth,
-}
-
-#[derive(Default)]
-pub(super) struct Interface {
-    /// Outputs are variables until the shader's end.
-    outputs: BTreeMap<IoSlot, (Type, ir::Variable)>,
-    /// For each input that has been read: the hardware fetches or interpolates a location in only one way.
-    inputs: [Option<(Scalar, bool)>; LOCATIONS],
 }
 
 impl Builder {

@@ -1,6 +1,6 @@
 //! Buffers, push constants and shared memory.
 
-use super::{Builder, Home, Result, Scalar, Type, Value, require};
+use super::{Builder, Owner, Result, Scalar, Type, Value, require};
 use gcnc_ir::{self as ir, Access, AccessFlags, AtomicOp, Barrier, ResourceKind, expand::Components};
 
 /// The most bytes of push constants, and of shared memory, on any chip.
@@ -28,13 +28,10 @@ impl Slot {
     }
 }
 
-/// The set, the binding, the kind and the count.
-pub(super) type ResourceKey = (u32, u32, u8, u32);
-
 /// Memory that is addressed in bytes: a buffer, the push constants, or an area that a work group shares.
 #[derive(Clone, Copy, Debug)]
 pub struct Memory {
-    home: Home,
+    owner: Owner,
     base: ir::Value,
     /// Where it lies from `base`.
     start: u32,
@@ -69,13 +66,13 @@ impl Builder {
     /// A uniform buffer, which nothing writes while the shader runs.
     pub fn uniform_buffer(&mut self, slot: Slot) -> Result<Memory> {
         let base = self.descriptor(slot, ResourceKind::UniformBuffer)?;
-        Ok(Memory { home: self.here(), base, start: 0, bytes: None, is_writable: false })
+        Ok(Memory { owner: self.here(), base, start: 0, bytes: None, is_writable: false })
     }
 
     /// A storage buffer, which may be written.
     pub fn storage_buffer(&mut self, slot: Slot) -> Result<Memory> {
         let base = self.descriptor(slot, ResourceKind::StorageBuffer)?;
-        Ok(Memory { home: self.here(), base, start: 0, bytes: None, is_writable: true })
+        Ok(Memory { owner: self.here(), base, start: 0, bytes: None, is_writable: true })
     }
 
     /// The first `bytes` of the push constants.
@@ -83,7 +80,7 @@ impl Builder {
         self.check_limit(bytes.into(), MAX_BYTES, "bytes of push constants")?;
         self.module.push_constant_bytes = self.module.push_constant_bytes.max(bytes.next_multiple_of(4));
         let base = self.inner.instruction(ir::Op::PushConstants, ir::Type::PUSH_CONSTANTS, &[]);
-        Ok(Memory { home: self.here(), base, start: 0, bytes: Some(bytes), is_writable: false })
+        Ok(Memory { owner: self.here(), base, start: 0, bytes: Some(bytes), is_writable: false })
     }
 
     /// A new area that the work group of a compute shader shares. It holds anything until it is written.
@@ -93,12 +90,12 @@ impl Builder {
         self.check_limit(u64::from(start) + u64::from(bytes), MAX_BYTES, "bytes of shared memory")?;
         self.module.shared_bytes = start + bytes;
         let base = self.inner.instruction(ir::Op::Shared, ir::Type::SHARED, &[]);
-        Ok(Memory { home: self.here(), base, start, bytes: Some(bytes), is_writable: true })
+        Ok(Memory { owner: self.here(), base, start, bytes: Some(bytes), is_writable: true })
     }
 
     /// The size of a memory in bytes, a `u32`.
     pub fn size(&mut self, memory: Memory) -> Result<Value> {
-        self.check_home(memory.home, "a memory")?;
+        self.check_owner(memory.owner, "a memory")?;
         let size = match memory.bytes {
             Some(bytes) => self.inner.i32(bytes),
             None => self.inner.instruction(ir::Op::BufferSize, ir::Type::I32, &[memory.base]),
@@ -182,7 +179,7 @@ impl Builder {
         offset: Value,
         ty: Type,
     ) -> Result<(ir::Value, impl Iterator<Item = Access> + use<>)> {
-        self.check_home(memory.home, "a memory")?;
+        self.check_owner(memory.owner, "a memory")?;
         require!(self, ty.scalar() != Scalar::Bool, "memory cannot hold {ty}");
         let offset = self.integers(offset, 1, "an offset")?[0];
         let (count, size) = (ty.components() as u32, ty.scalar().bits() / 8);

@@ -39,7 +39,7 @@ impl Takes {
 
 /// How an operation treats the components of its operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+enum OperandForm {
     /// One by one.
     Each,
     /// One by one, and each gives a bool.
@@ -67,8 +67,8 @@ macro_rules! operations {
                 match self { $(Self::$op => $name,)* }
             }
 
-            fn signature(self) -> (usize, Takes, Form) {
-                match self { $(Self::$op => ($arity, Takes::$takes, Form::$form),)* }
+            fn signature(self) -> (usize, Takes, OperandForm) {
+                match self { $(Self::$op => ($arity, Takes::$takes, OperandForm::$form),)* }
             }
         }
     };
@@ -177,9 +177,9 @@ impl Builder {
         };
         let made = match form {
             _ if !takes.allows(scalar) || !operands.iter().enumerate().all(fits) => None,
-            Form::Each | Form::Test => on_each(&mut self.inner, op, scalar, &given),
-            Form::Vectors => on_vectors(&mut self.inner, op, &given),
-            Form::Matrices => on_matrices(&mut self.inner, op, &given),
+            OperandForm::Each | OperandForm::Test => on_each(&mut self.inner, op, scalar, &given),
+            OperandForm::Vectors => on_vectors(&mut self.inner, op, &given),
+            OperandForm::Matrices => on_matrices(&mut self.inner, op, &given),
         };
         let Some((ty, components)) = made else {
             let types: Vec<String> = operands.iter().map(|operand| operand.ty.to_string()).collect();
@@ -192,7 +192,7 @@ impl Builder {
 fn on_each(b: &mut ir::Builder, op: Op, scalar: Scalar, operands: &Operands) -> Made {
     let shapes = operands.iter().map(|(ty, _)| ty.with_scalar(scalar));
     let shape = shapes.clone().max_by_key(|ty| ty.components())?;
-    let is_test = op.signature().2 == Form::Test;
+    let is_test = op.signature().2 == OperandForm::Test;
     if shapes.into_iter().any(|ty| ty != shape && ty.components() > 1) || is_test && shape.is_matrix() {
         return None;
     }

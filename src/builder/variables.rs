@@ -1,12 +1,12 @@
 //! Variables and private arrays.
 
-use super::{Builder, Home, Result, Type, Value, require};
+use super::{Builder, Owner, Result, Type, Value, require};
 use gcnc_ir::{self as ir, expand::Components, limits::MAX_ARRAY_ELEMENTS};
 
 /// A value that can change. It costs nothing: it becomes the values that are assigned to it.
 #[derive(Clone, Copy, Debug)]
 pub struct Variable {
-    home: Home,
+    owner: Owner,
     ty: Type,
     first: ir::Variable,
 }
@@ -21,7 +21,7 @@ impl Variable {
 /// An array that each invocation has for itself, and that any integer can index.
 #[derive(Clone, Copy, Debug)]
 pub struct Array {
-    home: Home,
+    owner: Owner,
     element: Type,
     base: ir::Value,
 }
@@ -31,13 +31,13 @@ impl Builder {
     pub fn variable(&mut self, initial: Value) -> Result<Variable> {
         self.parts(initial)?;
         let first = self.inner.declare(initial.ty.components() as u32);
-        let variable = Variable { home: self.here(), ty: initial.ty, first };
+        let variable = Variable { owner: self.here(), ty: initial.ty, first };
         self.set(variable, initial).map(|()| variable)
     }
 
     /// A variable's present value.
     pub fn get(&mut self, variable: Variable) -> Result<Value> {
-        self.check_home(variable.home, "a variable")?;
+        self.check_owner(variable.owner, "a variable")?;
         let (ty, stored) = (variable.ty, variable.ty.scalar().stored());
         let read = |position| self.inner.read(variable.first.offset(position), stored);
         let components: Components = (0..ty.components() as u32).map(read).collect();
@@ -46,7 +46,7 @@ impl Builder {
 
     /// Assigns to a variable.
     pub fn set(&mut self, variable: Variable, value: Value) -> Result<()> {
-        self.check_home(variable.home, "a variable")?;
+        self.check_owner(variable.owner, "a variable")?;
         for (component, position) in self.typed_parts(value, variable.ty, "the variable's value")?.into_iter().zip(0..)
         {
             self.inner.write(variable.first.offset(position), component);
@@ -61,7 +61,7 @@ impl Builder {
         let words = u64::from(len) * element.components() as u64;
         self.check_limit(words, MAX_ARRAY_ELEMENTS as usize, "components in an array")?;
         let base = self.inner.instruction(ir::Op::Array(words as u32), ir::Type::ARRAY, &[]);
-        self.check().map(|()| Array { home: self.here(), element, base })
+        self.check().map(|()| Array { owner: self.here(), element, base })
     }
 
     /// An element of an array. An index out of range gives any value.
@@ -91,7 +91,7 @@ impl Builder {
         array: Array,
         index: Value,
     ) -> Result<(ir::Value, impl Iterator<Item = ir::ArrayAccess> + use<>)> {
-        self.check_home(array.home, "an array")?;
+        self.check_owner(array.owner, "an array")?;
         let index = self.integers(index, 1, "an index")?[0];
         let stride = array.element.components() as u32;
         Ok((index, (0..stride).map(move |first| ir::ArrayAccess { first, stride })))

@@ -1,7 +1,7 @@
 //! The command line's syntax.
 
 use crate::input::{HlslCompiler, Language};
-use crate::pipeline::{self, Constant, Pipeline};
+use crate::pipeline::{self, Constant, PipelineArguments};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gcnc::simulator::Trace;
 use gcnc::{Abi, Options, Stage, Target, VertexAttribute};
@@ -19,13 +19,13 @@ pub struct Arguments {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Compile shaders to code objects, or list them
-    Compile(Compile),
+    Compile(CompileArguments),
     /// Show the size, the registers, the occupancy and the compile time of shaders
     Stats(Stats),
     /// Write a page with a shader's source, code, live registers and control flow
     Report(Report),
     /// Run a job in the simulator
-    Run(Run),
+    Run(RunArguments),
     /// List a code object's instructions and registers
     Disasm {
         /// A code object from any compiler, or `-`
@@ -36,9 +36,9 @@ pub enum Command {
 }
 
 #[derive(Debug, Args)]
-pub struct Compile {
+pub struct CompileArguments {
     #[command(flatten)]
-    pub inputs: Inputs,
+    pub inputs: InputArguments,
     /// A file, a folder, or `-` [default: objects go beside the inputs, and text to standard output]
     #[arg(short, long)]
     pub output: Option<PathBuf>,
@@ -73,7 +73,7 @@ pub enum Emit {
 #[derive(Debug, Args)]
 pub struct Stats {
     #[command(flatten)]
-    pub inputs: Inputs,
+    pub inputs: InputArguments,
     /// Print one JSON object for each shader
     #[arg(long)]
     pub json: bool,
@@ -99,7 +99,7 @@ pub struct Report {
 }
 
 #[derive(Debug, Args)]
-pub struct Run {
+pub struct RunArguments {
     /// A job's JSON
     pub job: PathBuf,
     /// The folder for the files that the job saves
@@ -119,7 +119,7 @@ pub struct Run {
 }
 
 #[derive(Debug, Args)]
-pub struct Inputs {
+pub struct InputArguments {
     /// Shaders (SPIR-V, WGSL, GLSL, HLSL, Slang, SPIR-V assembly or IR text), folders of them, or `-`
     #[arg(required = true, value_name = "INPUT")]
     pub paths: Vec<PathBuf>,
@@ -218,7 +218,7 @@ pub struct Common {
     #[arg(long = "constant", value_name = "ID=VALUE", help_heading = "Pipeline state")]
     pub constants: Vec<Constant>,
     #[command(flatten)]
-    pipeline: Pipeline,
+    pipeline: PipelineArguments,
 }
 
 impl Common {

@@ -17,13 +17,13 @@ const DELIVERY_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A shader's file.
 #[derive(Debug)]
-pub struct Source {
+pub struct ShaderFile {
     pub path: PathBuf,
     /// Its path within the folder that it was found in, or else just its name.
     pub name: PathBuf,
 }
 
-impl Source {
+impl ShaderFile {
     pub fn new(path: &Path) -> Self {
         Self { path: path.to_owned(), name: path.file_name().unwrap_or_default().into() }
     }
@@ -31,7 +31,7 @@ impl Source {
 
 /// The shaders that a command line names, and whether any has failed so far.
 pub struct Batch {
-    pub sources: Vec<Source>,
+    pub sources: Vec<ShaderFile>,
     has_failed: bool,
 }
 
@@ -43,7 +43,7 @@ impl Batch {
             if path.is_dir() && !crate::files::is_standard_stream(path) {
                 batch.search(path, flags);
             } else {
-                batch.sources.push(Source::new(path));
+                batch.sources.push(ShaderFile::new(path));
             }
         }
         batch
@@ -65,7 +65,7 @@ impl Batch {
             match entry {
                 Ok(entry) if is_shader(entry.path()) && (entry.file_type().is_file() || entry.path().is_file()) => {
                     let path = entry.into_path();
-                    self.sources.push(Source { name: path.strip_prefix(folder).unwrap_or(&path).to_owned(), path });
+                    self.sources.push(ShaderFile { name: path.strip_prefix(folder).unwrap_or(&path).to_owned(), path });
                 }
                 Ok(_) => {}
                 Err(error) => self.fail(Failure::Message(error.to_string())),
@@ -87,11 +87,11 @@ impl Batch {
     pub fn run<T: Send>(
         &self,
         threads: Option<NonZero<usize>>,
-        work: impl Fn(usize, &Source) -> T + Sync,
-        mut deliver: impl FnMut(&Source, T) -> Result<Result<(), Failure>, Failure>,
+        work: impl Fn(usize, &ShaderFile) -> T + Sync,
+        mut deliver: impl FnMut(&ShaderFile, T) -> Result<Result<(), Failure>, Failure>,
     ) -> Result<(), Failure> {
         let mut has_failed = self.has_failed;
-        let mut deliver = |source: &Source, result: T| {
+        let mut deliver = |source: &ShaderFile, result: T| {
             has_failed |= deliver(source, result)?.inspect_err(Failure::report).is_err();
             Ok(())
         };
@@ -108,8 +108,8 @@ impl Batch {
     fn run_in_parallel<T: Send>(
         &self,
         threads: Option<NonZero<usize>>,
-        work: impl Fn(usize, &Source) -> T + Sync,
-        mut deliver: impl FnMut(&Source, T) -> Result<(), Failure>,
+        work: impl Fn(usize, &ShaderFile) -> T + Sync,
+        mut deliver: impl FnMut(&ShaderFile, T) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         let threads = threads.map_or(0, |threads| threads.get().min(self.sources.len()));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();

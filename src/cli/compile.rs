@@ -1,7 +1,7 @@
 //! `gcnc compile`.
 
-use crate::arguments::{Compile, Emit};
-use crate::batch::{Batch, Source};
+use crate::arguments::{CompileArguments, Emit};
+use crate::batch::{Batch, ShaderFile};
 use crate::failure::{self, Cause, Failure};
 use crate::files;
 use crate::input::Input;
@@ -14,7 +14,7 @@ use std::time::Duration;
 
 type Times = Vec<(Pass, Duration)>;
 
-pub fn compile(arguments: &Compile) -> Result<(), Failure> {
+pub fn compile(arguments: &CompileArguments) -> Result<(), Failure> {
     if arguments.link {
         return link(arguments);
     }
@@ -23,7 +23,7 @@ pub fn compile(arguments: &Compile) -> Result<(), Failure> {
     let destinations = destinations(arguments, &batch.sources, is_single)?;
     let (compiler, mut totals) = (Compiler::new(), BTreeMap::new());
     // Returns what is left to print.
-    let work = |index: usize, source: &Source| {
+    let work = |index: usize, source: &ShaderFile| {
         destinations[index].check(source, arguments.emit == Emit::Obj)?;
         let (output, times, warnings) =
             compile_one(&compiler, &source.path, arguments).map_err(Failure::about(&source.path))?;
@@ -45,7 +45,11 @@ pub fn compile(arguments: &Compile) -> Result<(), Failure> {
     result
 }
 
-fn destinations(arguments: &Compile, sources: &[Source], is_single: bool) -> Result<Vec<Destination>, Failure> {
+fn destinations(
+    arguments: &CompileArguments,
+    sources: &[ShaderFile],
+    is_single: bool,
+) -> Result<Vec<Destination>, Failure> {
     let extension = match arguments.emit {
         Emit::Obj => "o",
         Emit::Asm => "s",
@@ -65,7 +69,11 @@ fn destinations(arguments: &Compile, sources: &[Source], is_single: bool) -> Res
     }
 }
 
-fn compile_one(compiler: &Compiler, path: &Path, arguments: &Compile) -> Result<(Vec<u8>, Times, Vec<String>), Cause> {
+fn compile_one(
+    compiler: &Compiler,
+    path: &Path,
+    arguments: &CompileArguments,
+) -> Result<(Vec<u8>, Times, Vec<String>), Cause> {
     let Input { bytes, options, mut warnings, .. } = Input::read(path, &arguments.shader, arguments.shader.options())?;
     // Direct3D asks for one order in both stages, so semantics need no such warning.
     let unlocated = options.varying_names.iter().find(|varying| !varying.has_location && !varying.is_semantic);
@@ -100,7 +108,7 @@ fn show_times(times: &BTreeMap<Pass, Duration>) {
 }
 
 /// `--link`.
-fn link(arguments: &Compile) -> Result<(), Failure> {
+fn link(arguments: &CompileArguments) -> Result<(), Failure> {
     let paths = match &arguments.inputs.paths[..] {
         [both] => [both, both],
         [vertex, fragment] => [vertex, fragment],
@@ -128,8 +136,8 @@ fn link(arguments: &Compile) -> Result<(), Failure> {
 }
 
 /// A source whose name ends with its stage, which tells the two outputs apart.
-fn staged(path: &Path, stage: &str) -> Source {
-    let mut source = Source::new(path);
+fn staged(path: &Path, stage: &str) -> ShaderFile {
+    let mut source = ShaderFile::new(path);
     source.name = outputs::renamed(&source.name, "");
     if source.name.extension().is_none_or(|extension| extension != stage) && !files::is_standard_stream(path) {
         source.name.add_extension(stage);
@@ -137,10 +145,10 @@ fn staged(path: &Path, stage: &str) -> Source {
     source
 }
 
-fn compile_pair([vertex, fragment]: &[Source; 2], arguments: &Compile) -> Result<[Shader; 2], Failure> {
+fn compile_pair([vertex, fragment]: &[ShaderFile; 2], arguments: &CompileArguments) -> Result<[Shader; 2], Failure> {
     let flags = &arguments.shader;
-    let read = |source: &Source| files::read(&source.path).map_err(Failure::about(&source.path));
-    let translate = |source: &Source, bytes, stage| {
+    let read = |source: &ShaderFile| files::read(&source.path).map_err(Failure::about(&source.path));
+    let translate = |source: &ShaderFile, bytes, stage| {
         let mut options = flags.options();
         options.stage = Some(stage);
         if stage == Stage::Fragment {

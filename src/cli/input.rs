@@ -94,7 +94,7 @@ pub struct Input {
     pub options: Options,
     /// What the language's compiler warned of.
     pub warnings: Vec<String>,
-    resources: Vec<bindings::Resource>,
+    resources: Vec<bindings::ShaderResource>,
 }
 
 impl Input {
@@ -120,13 +120,14 @@ impl Input {
         let mut all: Vec<_> = stages.iter_mut().flat_map(|stage| &mut stage.resources).collect();
         bindings::resolve_clashes(&mut all, flags.shift_registers)?;
         for stage in stages.iter_mut().filter(|stage| !stage.resources.is_empty()) {
-            let mut module = spirv::Module::new(&stage.bytes);
+            let mut module = spirv::SpirvModule::new(&stage.bytes);
             for resource in &stage.resources {
                 module.decorate(resource.id, Decoration::DescriptorSet, resource.set);
                 module.decorate(resource.id, Decoration::Binding, resource.binding);
             }
             stage.bytes = module.into_bytes();
-            stage.options.binding_names = stage.resources.iter().filter_map(bindings::Resource::binding_name).collect();
+            stage.options.binding_names =
+                stage.resources.iter().filter_map(bindings::ShaderResource::binding_name).collect();
         }
         Ok(())
     }
@@ -146,7 +147,7 @@ impl Input {
             Some(Language::Spirv) => return Err("word 0: not SPIR-V, since the magic number is missing".into()),
             Some(Language::Spvasm) => tools::assemble(files::text(&bytes)?)?,
             Some(language @ (Language::Glsl | Language::Hlsl | Language::Slang)) => {
-                let request = tools::Request { path, text: &bytes, flags, options: &options };
+                let request = tools::TranslationRequest { path, text: &bytes, flags, options: &options };
                 let shader = shading::translate(request, language)?;
                 (warnings, resources, options.varying_names) = (shader.warnings, shader.resources, shader.varyings);
                 shader.spirv
@@ -166,7 +167,7 @@ impl Input {
             Some(Language::Ir) | None => files::refuse_utf16(&bytes).map(|()| bytes)?,
         };
         if !flags.constants.is_empty() {
-            let declared = spirv::Module::new(&bytes).specialization_constants();
+            let declared = spirv::SpirvModule::new(&bytes).specialization_constants();
             for (constant, bits) in constants::assign(&flags.constants, &declared)? {
                 options.specialization.retain(|&(id, _)| Some(id) != constant.id);
                 options.specialization.extend(constant.id.map(|id| (id, bits)));

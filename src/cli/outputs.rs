@@ -1,6 +1,6 @@
 //! Names the output files, so that none replaces an input or another output.
 
-use crate::batch::Source;
+use crate::batch::ShaderFile;
 use crate::failure::Failure;
 use crate::files;
 use crate::input::{self, Language};
@@ -21,7 +21,7 @@ pub enum Destination {
 
 impl Destination {
     /// The place for the one result of `source`: as `-o` says, or else beside it.
-    pub fn of_one(source: &Source, output: Option<&Path>, extension: &str) -> Self {
+    pub fn of_one(source: &ShaderFile, output: Option<&Path>, extension: &str) -> Self {
         match output {
             Some(path) if files::is_standard_stream(path) => Self::StandardOutput,
             None if files::is_standard_stream(&source.path) => Self::StandardOutput,
@@ -32,8 +32,8 @@ impl Destination {
 
     /// A file for each source, under `folder` or else beside it. Sources that differ only in their language, such as
     /// `a.frag` and `a.frag.spv`, keep their whole names.
-    pub fn of_each<'a>(sources: &'a [Source], folder: Option<&Path>, extension: &str) -> Vec<Self> {
-        let home = |source: &Source| match folder {
+    pub fn of_each<'a>(sources: &'a [ShaderFile], folder: Option<&Path>, extension: &str) -> Vec<Self> {
+        let home = |source: &ShaderFile| match folder {
             Some(folder) => folder.join(&source.name),
             None => source.path.with_file_name(source.name.file_name().unwrap_or_default()),
         };
@@ -41,7 +41,7 @@ impl Destination {
         let mut claimants = FxHashMap::<_, usize>::default();
         short.iter().for_each(|path| *claimants.entry(path).or_default() += 1);
         let mut claims = Claims::of_inputs(sources.iter().map(|source| &*source.path));
-        let place = |(source, short): (&'a Source, &PathBuf)| {
+        let place = |(source, short): (&'a ShaderFile, &PathBuf)| {
             if source.name.as_os_str() == "-" {
                 return Self::Refused("among several inputs, its output has no name".to_owned());
             }
@@ -52,7 +52,7 @@ impl Destination {
     }
 
     /// Fails if nothing can be written here.
-    pub fn check(&self, source: &Source, is_binary: bool) -> Result<(), Failure> {
+    pub fn check(&self, source: &ShaderFile, is_binary: bool) -> Result<(), Failure> {
         match self {
             Self::Refused(reason) => Err(Failure::about(&source.path)(reason)),
             Self::StandardOutput if is_binary && std::io::stdout().is_terminal() => {
@@ -130,7 +130,7 @@ impl<'a> Claims<'a> {
         Err(format!("the output {} would replace {owner}", files::shown(path)))
     }
 
-    fn claim(&mut self, source: &'a Source, path: PathBuf, kind: fn(PathBuf) -> Destination) -> Destination {
+    fn claim(&mut self, source: &'a ShaderFile, path: PathBuf, kind: fn(PathBuf) -> Destination) -> Destination {
         match self.check(&path) {
             Ok(file) => {
                 self.owners.insert(file, Owner::OutputOf(&source.path));

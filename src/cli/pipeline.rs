@@ -8,7 +8,7 @@ use std::str::FromStr;
 const COLOR_LOCATIONS: u32 = 8;
 
 #[derive(Debug, Args)]
-pub struct Pipeline {
+pub struct PipelineArguments {
     /// Where a binding's descriptors lie in their set, in bytes, such as 0.2=64,48
     #[arg(long, value_name = "SET.BINDING=OFFSET,STRIDE", value_parser = descriptor, help_heading = "Pipeline state")]
     descriptor: Vec<DescriptorPlace>,
@@ -23,11 +23,11 @@ pub struct Pipeline {
     export_primitive_id: bool,
     /// Float modes that replace the shader's own
     #[arg(long, value_enum, value_name = "MODES", value_delimiter = ',', help_heading = "Pipeline state")]
-    float_mode: Vec<FloatMode>,
+    float_mode: Vec<FloatModeArgument>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum FloatMode {
+enum FloatModeArgument {
     Keep32,
     Flush32,
     Keep64,
@@ -39,7 +39,7 @@ enum FloatMode {
     Precise,
 }
 
-impl Pipeline {
+impl PipelineArguments {
     pub fn apply(&self, options: &mut Options) {
         options.descriptor_layout.clone_from(&self.descriptor);
         for &(location, format) in &self.color {
@@ -50,15 +50,15 @@ impl Pipeline {
         let floats = &mut options.float_mode;
         for mode in &self.float_mode {
             match mode {
-                FloatMode::Keep32 => floats.denormals_32 = Some(Denormals::Keep),
-                FloatMode::Flush32 => floats.denormals_32 = Some(Denormals::Flush),
-                FloatMode::Keep64 => floats.denormals_16_64 = Some(Denormals::Keep),
-                FloatMode::Flush64 => floats.denormals_16_64 = Some(Denormals::Flush),
-                FloatMode::Rte32 => floats.rounding_32 = Some(Rounding::Nearest),
-                FloatMode::Rtz32 => floats.rounding_32 = Some(Rounding::TowardZero),
-                FloatMode::Rte64 => floats.rounding_16_64 = Some(Rounding::Nearest),
-                FloatMode::Rtz64 => floats.rounding_16_64 = Some(Rounding::TowardZero),
-                FloatMode::Precise => floats.precise = true,
+                FloatModeArgument::Keep32 => floats.denormals_32 = Some(Denormals::Keep),
+                FloatModeArgument::Flush32 => floats.denormals_32 = Some(Denormals::Flush),
+                FloatModeArgument::Keep64 => floats.denormals_16_64 = Some(Denormals::Keep),
+                FloatModeArgument::Flush64 => floats.denormals_16_64 = Some(Denormals::Flush),
+                FloatModeArgument::Rte32 => floats.rounding_32 = Some(Rounding::Nearest),
+                FloatModeArgument::Rtz32 => floats.rounding_32 = Some(Rounding::TowardZero),
+                FloatModeArgument::Rte64 => floats.rounding_16_64 = Some(Rounding::Nearest),
+                FloatModeArgument::Rtz64 => floats.rounding_16_64 = Some(Rounding::TowardZero),
+                FloatModeArgument::Precise => floats.precise = true,
             }
         }
     }

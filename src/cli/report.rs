@@ -8,7 +8,7 @@ mod page;
 mod source;
 
 use crate::arguments::Report;
-use crate::batch::Source;
+use crate::batch::ShaderFile;
 use crate::failure::{self, Cause, Failure};
 use crate::files;
 use crate::input::Input;
@@ -16,7 +16,7 @@ use crate::outputs::Destination;
 use gcnc_machine::object::CodeObject;
 
 pub fn report(arguments: &Report) -> Result<(), Failure> {
-    let source = Source::new(&arguments.input);
+    let source = ShaderFile::new(&arguments.input);
     let destination = Destination::of_one(&source, arguments.output.as_deref(), "html");
     destination.check(&source, false)?;
     destination.write(render(arguments).map_err(Failure::about(&source.path))?.as_bytes())
@@ -29,14 +29,15 @@ fn render(arguments: &Report) -> Result<String, Cause> {
     failure::warn(&arguments.input, &input.warnings);
     let shader = gcnc::compile(&input.bytes, &input.options)?;
     let object = CodeObject::parse(shader.object())?;
-    let flow = flow::Flow::decode(&object.words()[..shader.statistics().code_bytes as usize / 4], object.target)?;
+    let flow =
+        flow::ListingGraph::decode(&object.words()[..shader.statistics().code_bytes as usize / 4], object.target)?;
     let page = page::Page {
         title: &files::shown(&arguments.input),
         shader: &shader,
         object: &object,
         live: &liveness::count(&flow),
         flow: &flow,
-        text: &source::SourceText::new(&crate::input::spirv::Module::new(&input.bytes).source_files()),
+        text: &source::SourceText::new(&crate::input::spirv::SpirvModule::new(&input.bytes).source_files()),
     };
     Ok(page.to_string())
 }

@@ -1,6 +1,6 @@
 //! `gcnc run`.
 
-use crate::arguments::Run;
+use crate::arguments::RunArguments;
 use crate::failure::{self, Cause, Failure};
 use crate::files;
 use crate::input::Input;
@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::path::{Path, PathBuf};
 
-pub fn run(arguments: &Run) -> Result<(), Failure> {
+pub fn run(arguments: &RunArguments) -> Result<(), Failure> {
     let job = Job::open(&arguments.job).map_err(|error| Failure::Message(error.to_string()))?;
     let mut options = arguments.common.options();
     options.robust_buffer_access = !arguments.no_robust_access;

@@ -3,7 +3,7 @@
 mod baseline;
 
 use crate::arguments::Stats;
-use crate::batch::{Batch, Source};
+use crate::batch::{Batch, ShaderFile};
 use crate::failure::{self, Cause, Failure};
 use crate::files;
 use crate::input::Input;
@@ -20,12 +20,12 @@ use std::time::Duration;
 struct Line {
     file: String,
     #[serde(flatten)]
-    outcome: Outcome,
+    outcome: StatsOutcome,
 }
 
 #[derive(Deserialize, Serialize)]
 #[serde(untagged, expecting = "expected a line of `gcnc stats --json`")]
-enum Outcome {
+enum StatsOutcome {
     Compiled(Figures),
     Refused { error: String },
 }
@@ -54,8 +54,8 @@ pub fn stats(arguments: &Stats) -> Result<(), Failure> {
     // Threads that share a core or a cache slow each other down.
     let threads = arguments.inputs.threads.or(arguments.repeat.and(NonZero::new(1)));
     let mut table = Table::default();
-    let work = |_, source: &Source| measure(&compiler, &source.path, arguments);
-    let result = batch.run(threads, work, |Source { path, .. }, measured| {
+    let work = |_, source: &ShaderFile| measure(&compiler, &source.path, arguments);
+    let result = batch.run(threads, work, |ShaderFile { path, .. }, measured| {
         let measured = measured.inspect(|(_, warnings)| failure::warn(path, warnings)).map(|(figures, _)| figures);
         if arguments.json {
             return print_json(path, measured);
@@ -108,8 +108,8 @@ impl Figures {
 
 fn print_json(path: &Path, measured: Result<Figures, Cause>) -> Result<Result<(), Failure>, Failure> {
     let (outcome, result) = match measured {
-        Ok(figures) => (Outcome::Compiled(figures), Ok(())),
-        Err(cause) => (Outcome::Refused { error: cause.to_string() }, Err(Failure::Reported)),
+        Ok(figures) => (StatsOutcome::Compiled(figures), Ok(())),
+        Err(cause) => (StatsOutcome::Refused { error: cause.to_string() }, Err(Failure::Reported)),
     };
     let line = serde_json::to_string(&Line { file: path.display().to_string(), outcome });
     files::print(line.map_err(Failure::about(path))? + "\n").map(|()| result)

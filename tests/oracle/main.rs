@@ -5,4 +5,5 @@ mod folding;
 mod interpreter;
 mod passes;
 mod programs;
+mod real;
 mod rules;

@@ -22,6 +22,7 @@ mod loaders;
 mod objects;
 mod resource_kinds;
 mod samples;
+mod subgroup_size;
 mod texel_buffers;
 mod texture_faults;
 mod wgsl;

@@ -1,7 +1,7 @@
 //! Gives the resources of GLSL, HLSL and Slang binding numbers that do not clash, in one stage or in a pair.
 
 use super::declarations::{Declarations, Numbering};
-use super::interface::{Id, Variables};
+use super::interface::{GlobalVariables, SpirvId};
 use super::locations::glsl_name;
 use crate::failure::Cause;
 use gcnc::{BindingName, HlslRegister, RegisterClass};
@@ -9,8 +9,8 @@ use spirv::Decoration;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A buffer, an image or a sampler, or an array of them.
-pub struct Resource {
-    pub id: Id,
+pub struct ShaderResource {
+    pub id: SpirvId,
     pub set: u32,
     pub binding: u32,
     name: String,
@@ -22,10 +22,10 @@ pub struct Resource {
 /// What dxc, glslang and slangc call the buffer that they make of loose uniforms.
 const IMPLICIT_BUFFERS: [&str; 4] = ["$Globals", "$Global", "globalParams", "entryPointParams"];
 
-pub fn of_glsl(variables: &Variables, declarations: &Declarations) -> Vec<Resource> {
+pub fn of_glsl(variables: &GlobalVariables, declarations: &Declarations) -> Vec<ShaderResource> {
     let resources = variables.resources().filter_map(|(variable, class)| {
         let name = glsl_name(variables, variable);
-        Some(Resource {
+        Some(ShaderResource {
             id: variable.id,
             set: variables.decoration(variable.id, Decoration::DescriptorSet).unwrap_or(0),
             binding: variables.decoration(variable.id, Decoration::Binding)?,
@@ -39,7 +39,7 @@ pub fn of_glsl(variables: &Variables, declarations: &Declarations) -> Vec<Resour
 }
 
 /// Every compiler makes a register's number the binding, and forgets its class. The type tells that.
-pub fn of_hlsl(variables: &Variables, declarations: &Declarations) -> Vec<Resource> {
+pub fn of_hlsl(variables: &GlobalVariables, declarations: &Declarations) -> Vec<ShaderResource> {
     let owners = variables.counter_owners();
     let resources = variables.resources().map(|(variable, class)| {
         let name = if variable.name.is_empty() { glsl_name(variables, variable) } else { &variable.name };
@@ -62,20 +62,20 @@ pub fn of_hlsl(variables: &Variables, declarations: &Declarations) -> Vec<Resour
         let register = if let [only] = declared { Some(*only) } else { by_type };
         let set = variables.decoration(*owner.unwrap_or(&variable.id), Decoration::DescriptorSet).unwrap_or(0);
         let class = register.map_or(class, |register| register.class);
-        Resource { id: variable.id, set, binding, name: name.to_owned(), class, register, numbering }
+        ShaderResource { id: variable.id, set, binding, name: name.to_owned(), class, register, numbering }
     });
     resources.collect()
 }
 
 /// Renumbers the resources of the stages that are used together. Their numbers stay unless some clash.
-pub fn resolve_clashes(resources: &mut [&mut Resource], always_shift: bool) -> Result<(), Cause> {
+pub fn resolve_clashes(resources: &mut [&mut ShaderResource], always_shift: bool) -> Result<(), Cause> {
     if always_shift || clash(resources).is_some() {
         for resource in resources.iter_mut().filter(|resource| resource.numbering == Numbering::Register) {
             resource.binding = HlslRegister::new(resource.class, resource.binding).shifted_binding();
         }
     }
     if let Some((first, second)) = clash(resources) {
-        let (names, Resource { set, binding, .. }) = (format!("{:?} and {:?}", first.name, second.name), first);
+        let (names, ShaderResource { set, binding, .. }) = (format!("{:?} and {:?}", first.name, second.name), first);
         return Err(format!("{names} would share set {set}, binding {binding}; give one a [[vk::binding]]").into());
     }
     number_the_rest(resources);
@@ -83,9 +83,9 @@ pub fn resolve_clashes(resources: &mut [&mut Resource], always_shift: bool) -> R
 }
 
 /// Two resources with one binding that Direct3D keeps apart. A texture and a sampler may share one, as in Vulkan.
-fn clash<'a>(resources: &'a [&mut Resource]) -> Option<(&'a Resource, &'a Resource)> {
-    let group = |resource: &Resource| resource.class.shift();
-    let mut registers = BTreeMap::<_, &Resource>::new();
+fn clash<'a>(resources: &'a [&mut ShaderResource]) -> Option<(&'a ShaderResource, &'a ShaderResource)> {
+    let group = |resource: &ShaderResource| resource.class.shift();
+    let mut registers = BTreeMap::<_, &ShaderResource>::new();
     // Registers first: two resources that both have a `[[vk::binding]]` share it on purpose.
     for numbering in [Numbering::Register, Numbering::Binding] {
         for resource in resources.iter().filter(|resource| resource.numbering == numbering) {
@@ -102,7 +102,7 @@ fn clash<'a>(resources: &'a [&mut Resource]) -> Option<(&'a Resource, &'a Resour
 }
 
 /// A tool numbers each stage alone. Here one name gets one number, and no other name gets that.
-fn number_the_rest(resources: &mut [&mut Resource]) {
+fn number_the_rest(resources: &mut [&mut ShaderResource]) {
     let (mut taken, mut numbers) = (BTreeSet::new(), BTreeMap::new());
     for resource in resources.iter().filter(|resource| resource.numbering != Numbering::Automatic) {
         taken.insert((resource.set, resource.binding));
@@ -129,7 +129,7 @@ fn number_the_rest(resources: &mut [&mut Resource]) {
     }
 }
 
-impl Resource {
+impl ShaderResource {
     /// What a driver or a job can know it by, if its number is not the source's own choice.
     pub fn binding_name(&self) -> Option<BindingName> {
         match (self.register, self.numbering) {

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 /// A constant's type, with its width in bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scalar {
+pub enum ConstantType {
     Bool,
     Signed(u32),
     Unsigned(u32),
@@ -19,7 +19,7 @@ pub enum Scalar {
 pub struct Declared {
     pub id: Option<u32>,
     pub name: Option<String>,
-    pub scalar: Scalar,
+    pub scalar: ConstantType,
 }
 
 /// The bits for each constant that is set, in the order of the flags. As in Vulkan, an id that the shader lacks is
@@ -46,7 +46,7 @@ pub fn assign<'a>(given: &[Constant], declared: &'a [Declared]) -> Result<Vec<(&
     Ok(assigned)
 }
 
-impl Scalar {
+impl ConstantType {
     fn mask(self) -> u64 {
         match self {
             Self::Bool => 1,
@@ -89,7 +89,7 @@ impl Scalar {
     }
 }
 
-impl std::fmt::Display for Scalar {
+impl std::fmt::Display for ConstantType {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Bool => write!(f, "true or false"),
@@ -102,7 +102,7 @@ impl std::fmt::Display for Scalar {
 
 #[cfg(test)]
 mod tests {
-    use super::Scalar::*;
+    use super::ConstantType::*;
 
     #[test]
     fn a_value_takes_the_type_of_its_constant() {

@@ -3,7 +3,7 @@
 //! This is no parser. The text has compiled, so a few tokens of each declaration are enough.
 
 use super::semantics::Semantic;
-use super::tokens::{self, Token};
+use super::tokens::{self, ShadingToken};
 use gcnc::HlslRegister;
 use spirv::StorageClass;
 use std::collections::{HashMap, HashSet};
@@ -66,7 +66,7 @@ impl Declarations {
     /// `text` has been through the preprocessor.
     pub fn of_glsl(text: &str) -> Self {
         let mut found = Self::default();
-        let tokens: Vec<_> = tokens::split(text).filter_map(Token::word).collect();
+        let tokens: Vec<_> = tokens::split(text).filter_map(ShadingToken::word).collect();
         for statement in statements(&tokens) {
             let outer: Vec<_> = outermost(statement).map(|index| statement[index]).collect();
             // A block's members may have the locations.
@@ -85,13 +85,13 @@ impl Declarations {
     }
 
     /// `tokens` are those of a file and all that it includes. No macro is expanded, and every branch of an `#if` counts.
-    pub fn of_hlsl(tokens: &[Token<'_>]) -> Self {
+    pub fn of_hlsl(tokens: &[ShadingToken<'_>]) -> Self {
         let mut found = Self { matrix_packing: matrix_packing(tokens), ..Self::default() };
         let words: Vec<_> = tokens.iter().filter_map(|token| token.word()).collect();
         found.marks_entry_points = words.windows(3).any(|three| three == ["[", "shader", "("]);
         found.has_row_major = words.contains(&"row_major");
         found.binds_counters = words.contains(&"counter_binding");
-        let [bindings, locations] = ["binding", "location"].map(|attribute| Attribute::new(attribute, tokens));
+        let [bindings, locations] = ["binding", "location"].map(|attribute| HlslAttribute::new(attribute, tokens));
         for statement in statements(&words) {
             found.add_resources(statement, &bindings);
         }
@@ -107,7 +107,7 @@ impl Declarations {
         found
     }
 
-    fn add_resources(&mut self, statement: &[&str], bindings: &Attribute<'_>) {
+    fn add_resources(&mut self, statement: &[&str], bindings: &HlslAttribute<'_>) {
         let has_binding = (0..statement.len()).any(|index| bindings.is_at(statement, index));
         // Array lengths and attributes may stand between a name and what follows it.
         let outer: Vec<_> = outermost(statement).filter(|&index| statement[index] != "[").collect();
@@ -130,13 +130,13 @@ impl Declarations {
 }
 
 /// An attribute such as `[[vk::binding(0)]]`, which portable shaders hide in a macro.
-struct Attribute<'a> {
+struct HlslAttribute<'a> {
     name: &'a str,
     macros: HashSet<&'a str>,
 }
 
-impl<'a> Attribute<'a> {
-    fn new(name: &'a str, tokens: &[Token<'a>]) -> Self {
+impl<'a> HlslAttribute<'a> {
+    fn new(name: &'a str, tokens: &[ShadingToken<'a>]) -> Self {
         let mut attribute = Self { name, macros: HashSet::new() };
         for token in tokens {
             if let ["define", defined, ref body @ ..] = token.directive()[..]
@@ -199,7 +199,7 @@ fn outermost<'a>(statement: &'a [&str]) -> impl Iterator<Item = usize> + 'a {
     })
 }
 
-fn matrix_packing(tokens: &[Token<'_>]) -> MatrixPacking {
+fn matrix_packing(tokens: &[ShadingToken<'_>]) -> MatrixPacking {
     let is_matrix = |word: &str| {
         word == "matrix" || matches!(word.as_bytes(), [_, .., b'1'..=b'4', b'x', b'1'..=b'4'] if !word.starts_with('0'))
     };

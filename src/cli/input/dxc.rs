@@ -1,6 +1,6 @@
 //! HLSL through `dxc`. The flags are from its documentation, and have not been tried on dxc itself.
 
-use super::tools::{Diagnostic, NO_ENTRY_POINT, Request, Tool, Translation};
+use super::tools::{Diagnostic, NO_ENTRY_POINT, Tool, Translation, TranslationRequest};
 use crate::failure::Cause;
 use std::ffi::OsString;
 
@@ -23,7 +23,7 @@ const FLAGS: [&str; 7] = [
     "-fvk-support-nonzero-base-instance",
 ];
 
-pub fn translate(request: Request<'_>) -> Result<Translation, Cause> {
+pub fn translate(request: TranslationRequest<'_>) -> Result<Translation, Cause> {
     let profile = match request.stage()? {
         "vert" => "vs_6_6",
         "frag" => "ps_6_6",

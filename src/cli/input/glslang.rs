@@ -1,6 +1,6 @@
 //! GLSL, and on request HLSL, through `glslang`.
 
-use super::tools::{Diagnostic, NO_ENTRY_POINT, Request, Tool, Translation, joined};
+use super::tools::{Diagnostic, NO_ENTRY_POINT, Tool, Translation, TranslationRequest, joined};
 use crate::failure::Cause;
 use crate::files;
 use std::ffi::OsString;
@@ -18,11 +18,11 @@ const FOR_VULKAN: [&str; 6] =
 const ALLOW_INCLUDES: &str = "-P#extension GL_GOOGLE_include_directive : enable";
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
-pub fn glsl(request: Request<'_>) -> Result<Translation, Cause> {
+pub fn glsl(request: TranslationRequest<'_>) -> Result<Translation, Cause> {
     translate(request, &[ALLOW_INCLUDES])
 }
 
-pub fn hlsl(request: Request<'_>) -> Result<Translation, Cause> {
+pub fn hlsl(request: TranslationRequest<'_>) -> Result<Translation, Cause> {
     // The last flag keeps the semantics, by which varyings are matched.
     let words = ["-D", "-e", request.entry(), "--hlsl-dx-position-w", "-fhlsl_functionality1"];
     translate(request, &words).map_err(|cause| match cause.to_string() {
@@ -34,7 +34,7 @@ pub fn hlsl(request: Request<'_>) -> Result<Translation, Cause> {
 }
 
 /// GLSL with its macros expanded and its includes in place.
-pub fn preprocess(request: Request<'_>) -> Result<String, Cause> {
+pub fn preprocess(request: TranslationRequest<'_>) -> Result<String, Cause> {
     // glslang defines this itself only when it compiles.
     let mut arguments = Vec::from(["-E", "-DVULKAN=100", ALLOW_INCLUDES].map(OsString::from));
     let is_for_preprocessor = |flag: &&String| ["-D", "-U", "-I", "-P"].iter().any(|start| flag.starts_with(start));
@@ -44,7 +44,7 @@ pub fn preprocess(request: Request<'_>) -> Result<String, Cause> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-fn translate(request: Request<'_>, language: &[&str]) -> Result<Translation, Cause> {
+fn translate(request: TranslationRequest<'_>, language: &[&str]) -> Result<Translation, Cause> {
     let mut words = [&FOR_VULKAN, language].concat();
     words.extend(request.options.debug_info.then_some("-g"));
     words.extend(request.flags.glslang.iter().map(String::as_str));
@@ -53,7 +53,7 @@ fn translate(request: Request<'_>, language: &[&str]) -> Result<Translation, Cau
 
 /// Calls `run` with all the arguments, and with the text for standard input.
 fn with_input<T>(
-    request: Request<'_>,
+    request: TranslationRequest<'_>,
     mut arguments: Vec<OsString>,
     run: impl Fn(&[OsString], &str) -> Result<T, Cause>,
 ) -> Result<T, Cause> {

@@ -1,6 +1,6 @@
 //! The inputs, outputs and resources of the SPIR-V that a tool has just made.
 
-use super::spirv::{Module, string};
+use super::spirv::{SpirvModule, string};
 use gcnc::{Options, RegisterClass, Stage};
 use spirv::{Decoration, ExecutionModel, Op, StorageClass};
 use std::collections::{HashMap, HashSet};
@@ -11,21 +11,21 @@ pub const MAX_LOCATIONS: u32 = 32;
 const STORAGE_IMAGE: u32 = 2;
 
 /// An id of SPIR-V.
-pub type Id = u32;
+pub type SpirvId = u32;
 
 /// A global variable.
-pub struct Variable {
-    pub id: Id,
+pub struct GlobalVariable {
+    pub id: SpirvId,
     pub class: StorageClass,
     /// The type that it points to.
-    ty: Id,
+    ty: SpirvId,
     pub name: String,
     pub location: Option<u32>,
     pub semantic: Option<String>,
 }
 
 /// One of the locations that an input or an output takes.
-pub struct Part {
+pub struct LocationUse {
     pub location: u32,
     /// The way there from the variable, such as `.colors[1]`.
     pub path: String,
@@ -33,22 +33,22 @@ pub struct Part {
 
 /// The global variables of a module, and what is needed to describe them.
 #[derive(Default)]
-pub struct Variables {
-    variables: Vec<Variable>,
+pub struct GlobalVariables {
+    variables: Vec<GlobalVariable>,
     /// The chosen entry point's name and stage.
     pub entry: Option<(String, ExecutionModel)>,
-    listed: HashSet<Id>,
-    used: HashSet<Id>,
+    listed: HashSet<SpirvId>,
+    used: HashSet<SpirvId>,
     /// The opcode of each type and constant, and its operands after its id.
-    definitions: HashMap<Id, (Op, Vec<u32>)>,
+    definitions: HashMap<SpirvId, (Op, Vec<u32>)>,
     /// By id and member.
-    names: HashMap<(Id, Option<u32>), String>,
+    names: HashMap<(SpirvId, Option<u32>), String>,
     /// The first operand, or 0, by id, member and decoration.
-    decorations: HashMap<(Id, Option<u32>, u32), u32>,
+    decorations: HashMap<(SpirvId, Option<u32>, u32), u32>,
 }
 
-impl Variables {
-    pub fn new(module: &Module, options: &Options) -> Self {
+impl GlobalVariables {
+    pub fn new(module: &SpirvModule, options: &Options) -> Self {
         let (mut all, mut entries, mut semantics) = (Self::default(), Vec::new(), HashMap::new());
         let first = |operands: &[u32]| operands.first().copied().unwrap_or(0);
         for (op, operands) in module.instructions() {
@@ -79,7 +79,14 @@ impl Variables {
                     if let (Some(class), (Op::TypePointer, &[_, ty])) = (class, all.definition(pointer)) {
                         let (name, location) =
                             (all.name(id, None).to_owned(), all.decoration(id, Decoration::Location));
-                        all.variables.push(Variable { id, class, ty, name, location, semantic: semantics.remove(&id) });
+                        all.variables.push(GlobalVariable {
+                            id,
+                            class,
+                            ty,
+                            name,
+                            location,
+                            semantic: semantics.remove(&id),
+                        });
                     }
                 }
                 (Op::FunctionCall, [_, _, _, arguments @ ..]) => all.used.extend(arguments),
@@ -101,25 +108,25 @@ impl Variables {
         all
     }
 
-    pub fn decoration(&self, id: Id, kind: Decoration) -> Option<u32> {
+    pub fn decoration(&self, id: SpirvId, kind: Decoration) -> Option<u32> {
         self.decorations.get(&(id, None, kind as u32)).copied()
     }
 
-    fn member_decoration(&self, id: Id, member: u32, kind: Decoration) -> Option<u32> {
+    fn member_decoration(&self, id: SpirvId, member: u32, kind: Decoration) -> Option<u32> {
         self.decorations.get(&(id, Some(member), kind as u32)).copied()
     }
 
-    fn name(&self, id: Id, member: Option<u32>) -> &str {
+    fn name(&self, id: SpirvId, member: Option<u32>) -> &str {
         self.names.get(&(id, member)).map_or("", String::as_str)
     }
 
-    fn definition(&self, id: Id) -> (Op, &[u32]) {
+    fn definition(&self, id: SpirvId) -> (Op, &[u32]) {
         self.definitions.get(&id).map_or((Op::Nop, &[]), |(op, operands)| (*op, operands))
     }
 
     /// The variable's type without the arrays round it.
-    fn element(&self, variable: &Variable) -> Id {
-        let inner = |&ty: &Id| match self.definition(ty) {
+    fn element(&self, variable: &GlobalVariable) -> SpirvId {
+        let inner = |&ty: &SpirvId| match self.definition(ty) {
             (Op::TypeArray | Op::TypeRuntimeArray, &[element, ..]) => Some(element),
             _ => None,
         };
@@ -128,14 +135,14 @@ impl Variables {
     }
 
     /// The name of the variable's type, if that is a block.
-    pub fn block_name(&self, variable: &Variable) -> Option<&str> {
+    pub fn block_name(&self, variable: &GlobalVariable) -> Option<&str> {
         let ty = self.element(variable);
         self.decoration(ty, Decoration::Block).or(self.decoration(ty, Decoration::BufferBlock))?;
         Some(self.name(ty, None))
     }
 
     /// The entry point's inputs or outputs that are not built in.
-    pub fn interface(&self, class: StorageClass) -> impl Iterator<Item = &Variable> {
+    pub fn interface(&self, class: StorageClass) -> impl Iterator<Item = &GlobalVariable> {
         self.variables.iter().filter(move |variable| {
             variable.class == class
                 && self.listed.contains(&variable.id)
@@ -145,15 +152,16 @@ impl Variables {
     }
 
     /// The buffers, images and samplers that some function uses, each with the class of register that its type needs.
-    pub fn resources(&self) -> impl Iterator<Item = (&Variable, RegisterClass)> {
+    pub fn resources(&self) -> impl Iterator<Item = (&GlobalVariable, RegisterClass)> {
         let used = self.variables.iter().filter(|variable| self.used.contains(&variable.id));
         used.filter_map(|variable| Some((variable, self.register_class(variable)?)))
     }
 
     /// For each counter of a structured buffer, that buffer.
-    pub fn counter_owners(&self) -> HashMap<Id, Id> {
-        let ids: HashMap<&str, Id> = self.variables.iter().map(|variable| (&*variable.name, variable.id)).collect();
-        let with_counter = |owner: &Variable| {
+    pub fn counter_owners(&self) -> HashMap<SpirvId, SpirvId> {
+        let ids: HashMap<&str, SpirvId> =
+            self.variables.iter().map(|variable| (&*variable.name, variable.id)).collect();
+        let with_counter = |owner: &GlobalVariable| {
             // slangc tells them only by their names.
             let by_name = || ids.get(&*format!("{}.counter", owner.name.strip_suffix(".elements")?)).copied();
             Some((self.decoration(owner.id, Decoration::CounterBuffer).or_else(by_name)?, owner.id))
@@ -161,7 +169,7 @@ impl Variables {
         self.variables.iter().filter_map(with_counter).collect()
     }
 
-    fn register_class(&self, variable: &Variable) -> Option<RegisterClass> {
+    fn register_class(&self, variable: &GlobalVariable) -> Option<RegisterClass> {
         let ty = self.element(variable);
         let is_read_only = self.decoration(variable.id, Decoration::NonWritable).is_some()
             || self.member_decoration(ty, 0, Decoration::NonWritable).is_some();
@@ -176,12 +184,12 @@ impl Variables {
         })
     }
 
-    pub fn location_count(&self, variable: &Variable) -> u32 {
+    pub fn location_count(&self, variable: &GlobalVariable) -> u32 {
         self.parts(variable, 0).len() as u32
     }
 
     /// The locations that an input or an output takes if it starts at `next`. Members may have locations of their own.
-    pub fn parts(&self, variable: &Variable, mut next: u32) -> Vec<Part> {
+    pub fn parts(&self, variable: &GlobalVariable, mut next: u32) -> Vec<LocationUse> {
         let (mut parts, mut pending) = (Vec::new(), vec![(variable.ty, String::new(), None)]);
         // It bounds the work on arrays of empty structs, and is far more than 32 locations need.
         const MAX_STEPS: usize = 1 << 12;
@@ -204,7 +212,7 @@ impl Variables {
                 definition => {
                     let is_wide = matches!(definition, (Op::TypeVector, &[scalar, 3 | 4]) if self.is_64_bits(scalar));
                     for half in ["", ".zw"].into_iter().take(1 + usize::from(is_wide)) {
-                        parts.push(Part { location: next, path: format!("{path}{half}") });
+                        parts.push(LocationUse { location: next, path: format!("{path}{half}") });
                         next = next.saturating_add(1);
                     }
                 }
@@ -213,7 +221,7 @@ impl Variables {
         parts
     }
 
-    fn is_64_bits(&self, scalar: Id) -> bool {
+    fn is_64_bits(&self, scalar: SpirvId) -> bool {
         matches!(self.definition(scalar), (Op::TypeFloat | Op::TypeInt, [64, ..]))
     }
 }

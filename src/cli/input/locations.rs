@@ -1,15 +1,15 @@
 //! Mends the locations that a tool has filled in, and names the varyings so that two stages can be matched.
 
 use super::declarations::Declarations;
-use super::interface::{MAX_LOCATIONS, Variable, Variables};
+use super::interface::{GlobalVariable, GlobalVariables, MAX_LOCATIONS};
 use super::semantics::{self, Signature};
-use super::spirv::Module;
+use super::spirv::SpirvModule;
 use gcnc::VaryingName;
 use spirv::{Decoration, ExecutionModel, StorageClass};
 use std::collections::BTreeSet;
 
 /// Which of the entry point's variables are varyings.
-fn varying_class(variables: &Variables) -> Option<StorageClass> {
+fn varying_class(variables: &GlobalVariables) -> Option<StorageClass> {
     match variables.entry.as_ref()?.1 {
         ExecutionModel::Vertex => Some(StorageClass::Output),
         ExecutionModel::Fragment => Some(StorageClass::Input),
@@ -18,18 +18,18 @@ fn varying_class(variables: &Variables) -> Option<StorageClass> {
 }
 
 /// GLSL matches a block by the name of its type, not of its instance.
-pub fn glsl_name<'a>(variables: &'a Variables, variable: &'a Variable) -> &'a str {
+pub fn glsl_name<'a>(variables: &'a GlobalVariables, variable: &'a GlobalVariable) -> &'a str {
     variables.block_name(variable).unwrap_or(&variable.name)
 }
 
 /// glslang fills in locations from 0, even where the source has given them to others. This moves those to free ones.
-pub fn of_glsl(module: &mut Module, variables: &Variables, declarations: &Declarations) -> Vec<VaryingName> {
+pub fn of_glsl(module: &mut SpirvModule, variables: &GlobalVariables, declarations: &Declarations) -> Vec<VaryingName> {
     let mut names = Vec::new();
     for class in [StorageClass::Input, StorageClass::Output] {
         let (given, filled): (Vec<_>, Vec<_>) = variables.interface(class).partition(|variable| {
             variable.location.is_none() || !declarations.lacks_location(glsl_name(variables, variable), class)
         });
-        let own = |variable: &Variable| variable.location.unwrap_or(0);
+        let own = |variable: &GlobalVariable| variable.location.unwrap_or(0);
         let locations = |variable, first| variables.parts(variable, first).into_iter().map(|part| part.location);
         let mut taken: BTreeSet<u32> = given.iter().flat_map(|&it| locations(it, own(it))).collect();
         let overlaps = filled.iter().flat_map(|&it| locations(it, own(it))).any(|location| taken.contains(&location));
@@ -63,8 +63,8 @@ pub fn of_glsl(module: &mut Module, variables: &Variables, declarations: &Declar
 
 /// Puts each `SV_Target` at its index: slangc numbers members in their order, and glslang gives a whole array one.
 pub fn of_hlsl(
-    module: &mut Module,
-    variables: &Variables,
+    module: &mut SpirvModule,
+    variables: &GlobalVariables,
     signature: &Signature,
     declarations: &Declarations,
 ) -> Vec<VaryingName> {

@@ -1,6 +1,6 @@
 //! HLSL's semantics, by which Direct3D joins the stages and picks the render targets.
 
-use super::interface::{MAX_LOCATIONS, Variable, Variables};
+use super::interface::{GlobalVariable, GlobalVariables, MAX_LOCATIONS};
 use spirv::StorageClass;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -52,9 +52,9 @@ pub struct Signature {
 
 impl Signature {
     /// From the decorations that dxc and glslang leave.
-    pub fn of(variables: &Variables) -> Self {
+    pub fn of(variables: &GlobalVariables) -> Self {
         let [inputs, outputs] = [StorageClass::Input, StorageClass::Output].map(|class| {
-            let spread = |variable: &Variable| {
+            let spread = |variable: &GlobalVariable| {
                 let (first, count) = (variable.location?, variables.location_count(variable));
                 Some(first_semantic(variables, variable)?.spread(first, count))
             };
@@ -65,7 +65,7 @@ impl Signature {
 }
 
 /// The semantic of a variable's first location, by its decoration.
-pub fn first_semantic(variables: &Variables, variable: &Variable) -> Option<Semantic> {
+pub fn first_semantic(variables: &GlobalVariables, variable: &GlobalVariable) -> Option<Semantic> {
     // glslang splits an array into variables such as `colors[1]`, and gives each the semantic of the whole.
     let element = variable.name.strip_suffix(']').and_then(|name| name.rsplit_once('[')?.1.parse().ok());
     let skipped = variables.location_count(variable).saturating_mul(element.unwrap_or(0));

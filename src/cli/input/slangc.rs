@@ -2,7 +2,7 @@
 
 use super::declarations::{Declarations, MatrixPacking};
 use super::semantics::{Semantic, Signature};
-use super::tools::{Diagnostic, NO_ENTRY_POINT, Request, Tool, Translation};
+use super::tools::{Diagnostic, NO_ENTRY_POINT, Tool, Translation, TranslationRequest};
 use super::{Language, stage_in_name};
 use crate::failure::Cause;
 use crate::files;
@@ -39,7 +39,7 @@ const NO_SUCH_FUNCTION: &str = "E38000";
 
 /// The SPIR-V, and the name and the signature of each entry point.
 pub fn translate(
-    request: Request<'_>,
+    request: TranslationRequest<'_>,
     language: Language,
     declarations: &Declarations,
 ) -> Result<(Translation, Vec<(String, Signature)>), Cause> {
@@ -78,7 +78,7 @@ pub fn translate(
     }
     let unreadable = |cause: Cause| format!("cannot read slangc's reflection: {cause}");
     let json = files::read(&reflection).map_err(unreadable)?;
-    let reflection: Reflection = serde_json::from_slice(&json).map_err(|error| unreadable(error.into()))?;
+    let reflection: SlangReflection = serde_json::from_slice(&json).map_err(|error| unreadable(error.into()))?;
     let is_by_columns = declarations.matrix_packing == MatrixPacking::ColumnMajor && !declarations.has_row_major;
     if language == Language::Hlsl && is_by_columns && has_integer_matrix(&reflection.parameters) {
         return Err("slangc stores a matrix of integers in a buffer by rows, and HLSL by columns; \
@@ -127,9 +127,9 @@ fn diagnostics(log: &str) -> Vec<Diagnostic> {
 /// What `-reflection-json` says of the entry points. The SPIR-V itself has no semantics on its variables.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Reflection {
+struct SlangReflection {
     #[serde(default)]
-    entry_points: Vec<EntryPoint>,
+    entry_points: Vec<SlangEntryPoint>,
     /// The resources, with their types.
     #[serde(default)]
     parameters: Value,
@@ -148,17 +148,17 @@ fn has_integer_matrix(value: &Value) -> bool {
 }
 
 #[derive(Deserialize)]
-struct EntryPoint {
+struct SlangEntryPoint {
     name: String,
     #[serde(default)]
-    parameters: Vec<Field>,
-    result: Option<Field>,
+    parameters: Vec<SlangField>,
+    result: Option<SlangField>,
 }
 
 /// A parameter, a result, or a member of either.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Field {
+struct SlangField {
     binding: Option<Slots>,
     /// In place of `binding`, for what is both an input and an output.
     #[serde(default)]
@@ -173,7 +173,7 @@ struct Field {
 #[derive(Default, Deserialize)]
 struct FieldType {
     #[serde(default)]
-    fields: Vec<Field>,
+    fields: Vec<SlangField>,
 }
 
 /// The slots of one kind that a field takes, counted from its parent's first.
@@ -187,7 +187,7 @@ struct Slots {
     count: Value,
 }
 
-impl EntryPoint {
+impl SlangEntryPoint {
     fn signature(&self) -> Signature {
         let [inputs, outputs] = ["varyingInput", "varyingOutput"].map(|kind| {
             let mut pending: Vec<_> = self.parameters.iter().chain(&self.result).map(|field| (field, 0u32)).collect();

@@ -1,7 +1,7 @@
 //! What the command line wants of a SPIR-V module and the compiler does not: its source text, the names and types
 //! of its specialisation constants, and to renumber its variables. Whatever is malformed is skipped here, and left for the compiler to report.
 
-use super::constants::{Declared, Scalar};
+use super::constants::{ConstantType, Declared};
 use ::spirv::{Decoration, MAGIC_NUMBER, Op};
 use std::collections::{BTreeMap, HashMap};
 
@@ -10,13 +10,13 @@ const DEBUG_INFO_SET: &str = "NonSemantic.Shader.DebugInfo";
 const DEBUG_SOURCE: u32 = 35;
 const DEBUG_SOURCE_CONTINUED: u32 = 102;
 
-pub struct Module {
+pub struct SpirvModule {
     words: Vec<u32>,
     /// The new value of a decoration, by its target and its kind.
     changes: BTreeMap<(u32, u32), u32>,
 }
 
-impl Module {
+impl SpirvModule {
     /// Anything but SPIR-V counts as an empty module.
     pub fn new(bytes: &[u8]) -> Self {
         let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
@@ -71,10 +71,10 @@ impl Module {
             match declaration {
                 (Op::Name, [target, name @ ..]) => _ = names.insert(target, name),
                 (Op::Decorate, &[target, kind, id]) if kind == Decoration::SpecId as u32 => _ = ids.insert(target, id),
-                (Op::TypeBool, &[result]) => _ = scalars.insert(result, Scalar::Bool),
-                (Op::TypeInt, &[result, width, 0]) => _ = scalars.insert(result, Scalar::Unsigned(width)),
-                (Op::TypeInt, &[result, width, _]) => _ = scalars.insert(result, Scalar::Signed(width)),
-                (Op::TypeFloat, &[result, width, ..]) => _ = scalars.insert(result, Scalar::Float(width)),
+                (Op::TypeBool, &[result]) => _ = scalars.insert(result, ConstantType::Bool),
+                (Op::TypeInt, &[result, width, 0]) => _ = scalars.insert(result, ConstantType::Unsigned(width)),
+                (Op::TypeInt, &[result, width, _]) => _ = scalars.insert(result, ConstantType::Signed(width)),
+                (Op::TypeFloat, &[result, width, ..]) => _ = scalars.insert(result, ConstantType::Float(width)),
                 (Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse, [ty, result, ..]) => {
                     if let (Some(&id), Some(&scalar)) = (ids.get(result), scalars.get(ty)) {
                         found.push(Declared { id: Some(id), name: names.remove(result).map(string), scalar });

@@ -1,19 +1,19 @@
 //! Splits GLSL, HLSL and Slang into tokens, and follows their includes.
 
-use super::tools::Request;
+use super::tools::TranslationRequest;
 use crate::files;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug)]
-pub enum Token<'a> {
+pub enum ShadingToken<'a> {
     /// A name, a number, a string or a sign.
     Word(&'a str),
     /// A line for the preprocessor, without its `#`.
     Directive(&'a str),
 }
 
-impl<'a> Token<'a> {
+impl<'a> ShadingToken<'a> {
     pub fn word(self) -> Option<&'a str> {
         if let Self::Word(word) = self { Some(word) } else { None }
     }
@@ -32,7 +32,7 @@ impl<'a> Token<'a> {
 }
 
 /// The tokens of `text`, without its comments.
-pub fn split(mut text: &str) -> impl Iterator<Item = Token<'_>> {
+pub fn split(mut text: &str) -> impl Iterator<Item = ShadingToken<'_>> {
     let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
     std::iter::from_fn(move || {
         loop {
@@ -51,7 +51,7 @@ pub fn split(mut text: &str) -> impl Iterator<Item = Token<'_>> {
             let token;
             (token, text) = text.split_at(length);
             if !token.starts_with("//") && !token.starts_with("/*") {
-                return Some(token.strip_prefix('#').map_or(Token::Word(token), Token::Directive));
+                return Some(token.strip_prefix('#').map_or(ShadingToken::Word(token), ShadingToken::Directive));
             }
         }
     })
@@ -70,20 +70,20 @@ fn directive_length(text: &str) -> usize {
 }
 
 /// A shader's text, and that of each file that it may include.
-pub struct Sources {
+pub struct IncludedTexts {
     texts: Vec<String>,
     /// For a text and a name that it includes, the text that this stands for.
     includes: HashMap<(usize, String), usize>,
 }
 
-impl Sources {
+impl IncludedTexts {
     /// A file that cannot be read is left out: it is in a branch that is not taken, or the compiler will say so.
-    pub fn read(request: Request<'_>) -> Self {
+    pub fn read(request: TranslationRequest<'_>) -> Self {
         let mut sources = Self { texts: vec![String::from_utf8_lossy(request.text).into()], includes: HashMap::new() };
         let (mut folders, mut known) = (vec![request.folder()], HashMap::<PathBuf, usize>::new());
         let mut next = 0;
         while let Some(text) = sources.texts.get(next) {
-            for name in Vec::from_iter(split(text).filter_map(Token::included).map(str::to_owned)) {
+            for name in Vec::from_iter(split(text).filter_map(ShadingToken::included).map(str::to_owned)) {
                 let searched = [&folders[next], &folders[0]].into_iter().chain(&request.flags.include_folders);
                 let found = searched.map(|folder| folder.join(&name)).find(|path| path.is_file());
                 let Some(path) = found.and_then(|path| path.canonicalize().ok()) else { continue };
@@ -100,7 +100,7 @@ impl Sources {
     }
 
     /// All the tokens, with those of each file where it is first included.
-    pub fn tokens(&self) -> Vec<Token<'_>> {
+    pub fn tokens(&self) -> Vec<ShadingToken<'_>> {
         let (mut tokens, mut is_seen) = (Vec::new(), vec![false; self.texts.len()]);
         let mut open = vec![(0, split(&self.texts[0]))];
         while let Some((file, rest)) = open.last_mut() {

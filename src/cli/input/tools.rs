@@ -12,7 +12,7 @@ use std::process::{Command, Output, Stdio};
 
 /// A shader's text, and how it is to be translated.
 #[derive(Clone, Copy)]
-pub struct Request<'a> {
+pub struct TranslationRequest<'a> {
     pub path: &'a Path,
     /// Comments may be in any encoding that ASCII is part of.
     pub text: &'a [u8],
@@ -59,7 +59,7 @@ pub fn assemble(text: &str) -> Result<Vec<u8>, Cause> {
     Ok(SPIRV_AS.translate(&["--preserve-numeric-ids".into(), "-".into()], text)?.spirv)
 }
 
-impl Request<'_> {
+impl TranslationRequest<'_> {
     /// The stage, as the extension that glslang takes for it.
     pub fn stage(&self) -> Result<&'static str, Cause> {
         let wanted = self.options.stage.map(|stage| match stage {

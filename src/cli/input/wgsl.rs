@@ -11,7 +11,7 @@ mod respell;
 mod statements;
 mod tokens;
 
-use super::constants::{self, Declared, Scalar};
+use super::constants::{self, ConstantType, Declared};
 use crate::failure::Cause;
 use crate::files;
 use crate::pipeline::Constant;
@@ -21,13 +21,13 @@ use naga::back::{PipelineConstants, pipeline_constants, spv};
 use naga::compact::{KeepUnused, compact};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::{EntryPoint, ImageClass, Module, ScalarKind, ShaderStage, Span, TypeInner};
-use parse::Parser;
+use parse::WgslParser;
 use std::collections::HashSet;
 use std::error::Error;
 use std::path::Path;
 use std::sync::Once;
 use std::{panic, thread};
-use tokens::Source;
+use tokens::WgslSource;
 
 const THREAD_NAME: &str = "naga";
 
@@ -35,7 +35,7 @@ const THREAD_NAME: &str = "naga";
 /// with robust buffer access.
 pub fn translate(path: &Path, text: &str, constants: &[Constant], options: &Options) -> Result<Vec<u8>, Cause> {
     limits::check_size(text)?;
-    let source = Source::new(text);
+    let source = WgslSource::new(text);
     let stack_bytes = limits::stack_bytes(&source)?;
     silence_panics();
     thread::scope(|scope| {
@@ -62,10 +62,10 @@ fn silence_panics() {
     });
 }
 
-fn to_spirv(file_name: &str, source: &Source, constants: &[Constant], options: &Options) -> Result<Vec<u8>, Cause> {
+fn to_spirv(file_name: &str, source: &WgslSource, constants: &[Constant], options: &Options) -> Result<Vec<u8>, Cause> {
     limits::check(source)?;
-    let mut parser = Parser::new(source);
-    let attempt = |parser: &mut Parser| write(parser.module()?, file_name, source.text, constants, options);
+    let mut parser = WgslParser::new(source);
+    let attempt = |parser: &mut WgslParser| write(parser.module()?, file_name, source.text, constants, options);
     attempt(&mut parser)
         .or_else(|error| if parser.hide_let_values() { attempt(&mut parser).or(Err(error)) } else { Err(error) })
 }
@@ -97,7 +97,7 @@ fn write(
     }
     let source = spv::DebugInfo { source_code: text, file_name, language: spv::SourceLanguage::WGSL };
     let words = spv::write_vec(&module, &info, &writer_options(options.debug_info.then_some(source)), None);
-    let mut editor = binary::Editor::new(&words.map_err(|error| with_causes(&error))?);
+    let mut editor = binary::BinaryEditor::new(&words.map_err(|error| with_causes(&error))?);
     resources::mend(&mut editor);
     operations::mend(&mut editor);
     Ok(editor.into_bytes())
@@ -160,10 +160,10 @@ fn overrides(module: &Module, constants: &[Constant], options: &Options) -> Resu
     let declare = |(_, declared): (_, &naga::Override)| {
         let naga::Scalar { kind, width } = module.types[declared.ty].inner.scalar()?;
         let scalar = match (kind, 8 * u32::from(width)) {
-            (ScalarKind::Bool, _) => Scalar::Bool,
-            (ScalarKind::Sint, bits) => Scalar::Signed(bits),
-            (ScalarKind::Uint, bits) => Scalar::Unsigned(bits),
-            (_, bits) => Scalar::Float(bits),
+            (ScalarKind::Bool, _) => ConstantType::Bool,
+            (ScalarKind::Sint, bits) => ConstantType::Signed(bits),
+            (ScalarKind::Uint, bits) => ConstantType::Unsigned(bits),
+            (_, bits) => ConstantType::Float(bits),
         };
         Some(Declared { id: declared.id.map(u32::from), name: declared.name.clone(), scalar })
     };

@@ -1,11 +1,11 @@
 //! Plots the live registers along the code, as SVG.
 
-use super::flow::Flow;
+use super::flow::ListingGraph;
 use super::liveness::Live;
 use std::fmt::{self, Formatter};
 
 /// A unit of x is an instruction, and a unit of y a register; the page stretches the plot to its own size.
-pub fn draw(f: &mut Formatter<'_>, flow: &Flow, live: &[Live]) -> fmt::Result {
+pub fn draw(f: &mut Formatter<'_>, flow: &ListingGraph, live: &[Live]) -> fmt::Result {
     let peak = live.iter().map(|live| live.vgprs.max(live.sgprs)).max().unwrap_or(0);
     let (width, top) = (live.len(), (peak + 1).next_multiple_of(8));
     let ticks = [4, 3, 2, 1, 0].map(|quarters| top * quarters / 4);

@@ -4,16 +4,16 @@ use gcnc::Target;
 use gcnc_machine::isa::{self, DecodeError, Inst, Opcode, Traits};
 use std::ops::Range;
 
-pub struct Flow {
+pub struct ListingGraph {
     pub target: Target,
     pub insts: Vec<Inst>,
     /// Where each instruction starts, in words.
     pub offsets: Vec<usize>,
     /// In the order of their addresses.
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<ListingBlock>,
 }
 
-pub struct Block {
+pub struct ListingBlock {
     pub insts: Range<usize>,
     /// The block that its last instruction may branch to.
     pub taken: Option<usize>,
@@ -23,7 +23,7 @@ pub struct Block {
     pub depth: usize,
 }
 
-impl Flow {
+impl ListingGraph {
     pub fn decode(words: &[u32], target: Target) -> Result<Self, DecodeError> {
         let (mut flow, mut offset) = (Self { target, insts: Vec::new(), offsets: Vec::new(), blocks: Vec::new() }, 0);
         while offset < words.len() {
@@ -53,7 +53,7 @@ impl Flow {
         }
         bounds.sort_unstable();
         bounds.dedup();
-        let block = |&[start, end]: &[usize; 2]| Block {
+        let block = |&[start, end]: &[usize; 2]| ListingBlock {
             insts: start..end,
             taken: self.destination(end - 1).and_then(|to| bounds.binary_search(&to).ok()),
             falls_through: end < self.insts.len()

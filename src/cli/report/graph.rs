@@ -1,7 +1,7 @@
 //! Draws the control-flow graph as SVG: the blocks in a column, in the order of the code, with forward branches on the
 //! right and backward ones on the left.
 
-use super::flow::Flow;
+use super::flow::ListingGraph;
 use std::collections::BTreeMap;
 use std::fmt::{self, Formatter};
 use std::ops::RangeInclusive;
@@ -27,7 +27,7 @@ impl Bundle {
 }
 
 /// The branches in one direction, each in the first lane outside all the shorter ones that it passes.
-fn bundles(flow: &Flow, backward: bool) -> Vec<Bundle> {
+fn bundles(flow: &ListingGraph, backward: bool) -> Vec<Bundle> {
     let mut sources = BTreeMap::<_, Vec<_>>::new();
     for (from, block) in flow.blocks.iter().enumerate() {
         if let Some(to) = block.taken.filter(|&to| (to <= from) == backward) {
@@ -47,7 +47,7 @@ fn bundles(flow: &Flow, backward: bool) -> Vec<Bundle> {
     bundles
 }
 
-pub fn draw(f: &mut Formatter<'_>, flow: &Flow) -> fmt::Result {
+pub fn draw(f: &mut Formatter<'_>, flow: &ListingGraph) -> fmt::Result {
     let (backward, forward) = (bundles(flow, true), bundles(flow, false));
     let room =
         |bundles: &[Bundle]| MARGIN + LANE_WIDTH * bundles.iter().map(|bundle| bundle.lane + 1).max().unwrap_or(0);

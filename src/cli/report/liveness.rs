@@ -2,7 +2,7 @@
 //!
 //! VGPRs count as the active lanes see them: a write ends a value's life, whatever EXEC is.
 
-use super::flow::Flow;
+use super::flow::ListingGraph;
 use gcnc::Target;
 use gcnc_machine::isa::{Format, Inst, Opcode, Reg, Traits};
 use std::ops::{BitAnd, BitOr, Not};
@@ -79,7 +79,7 @@ impl Effect {
     }
 }
 
-pub fn count(flow: &Flow) -> Vec<Live> {
+pub fn count(flow: &ListingGraph) -> Vec<Live> {
     let effects = effects(&flow.insts, flow.target);
     let mut live_in = vec![Set::default(); flow.blocks.len()];
     let mut counts = vec![Live::default(); flow.insts.len()];
@@ -99,7 +99,7 @@ pub fn count(flow: &Flow) -> Vec<Live> {
     counts
 }
 
-fn live_out(flow: &Flow, number: usize, live_in: &[Set]) -> Set {
+fn live_out(flow: &ListingGraph, number: usize, live_in: &[Set]) -> Set {
     let block = &flow.blocks[number];
     let next = if block.falls_through { live_in[number + 1] } else { Set::default() };
     let Some(to) = block.taken else { return next };
@@ -137,7 +137,7 @@ mod tests {
     use super::*;
 
     fn live(words: &[u32]) -> Vec<(u32, u32)> {
-        let flow = Flow::decode(words, "gfx900".parse().unwrap()).unwrap();
+        let flow = ListingGraph::decode(words, "gfx900".parse().unwrap()).unwrap();
         count(&flow).iter().map(|live| (live.vgprs, live.sgprs)).collect()
     }
 

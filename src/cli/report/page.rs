@@ -1,6 +1,6 @@
 //! Writes the page's HTML. Every text that comes from the user goes through [`escaped`].
 
-use super::flow::Flow;
+use super::flow::ListingGraph;
 use super::liveness::Live;
 use super::source::SourceText;
 use super::{chart, graph};
@@ -28,13 +28,13 @@ pub struct Page<'a> {
     pub title: &'a str,
     pub shader: &'a Shader,
     pub object: &'a CodeObject<'a>,
-    pub flow: &'a Flow,
+    pub flow: &'a ListingGraph,
     pub live: &'a [Live],
     pub text: &'a SourceText,
 }
 
 /// A file's name, and a line in it.
-type Place<'a> = (&'a str, u32);
+type SourceLine<'a> = (&'a str, u32);
 
 impl Display for Page<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -84,13 +84,13 @@ impl Page<'_> {
         writeln!(f, "</p>")
     }
 
-    fn place(&self, index: usize) -> Option<Place<'_>> {
+    fn place(&self, index: usize) -> Option<SourceLine<'_>> {
         let address = self.object.text_address + 4 * self.flow.offsets[index] as u64;
         self.object.lines.at(address).map(|at| (at.file, at.line))
     }
 
     /// A place's short name, and its line of source.
-    fn source(&self, (file, line): Place<'_>) -> impl Display {
+    fn source(&self, (file, line): SourceLine<'_>) -> impl Display {
         let (name, text) = (file.rsplit(['/', '\\']).next().unwrap_or(file), self.text.line(file, line));
         fmt::from_fn(move |f| write!(f, "<small>{}:{line}</small> {}", escaped(name), escaped(text)))
     }

@@ -1,6 +1,6 @@
 //! `gcnc stats --baseline`: what got better and what got worse.
 
-use super::{Figures, Line, Outcome};
+use super::{Figures, Line, StatsOutcome};
 use crate::failure::Cause;
 use crate::files;
 use std::cmp::Ordering;
@@ -45,7 +45,7 @@ impl Comparison {
             let Line { file, outcome } = line?;
             old.insert(
                 key(Path::new(&file)),
-                if let Outcome::Compiled(figures) = outcome { Some(figures) } else { None },
+                if let StatsOutcome::Compiled(figures) = outcome { Some(figures) } else { None },
             );
         }
         if old.is_empty() {

@@ -15,7 +15,8 @@ mod writer;
 use crate::world::{self, Outcome};
 use crate::{Random, interpret};
 use gcnc_ir::{
-    Alu, BuildError, FloatControls, FunctionId, IoSlot, Module, Op, Region, Resource, Stage, Type, Unrolling, Value,
+    Alu, AtomicOp, BuildError, FloatControls, FunctionId, IoSlot, Module, Op, Region, Resource, Stage, Type, Unrolling,
+    Value,
 };
 use writer::{Folding, Plain, Writer};
 
@@ -44,7 +45,7 @@ pub fn generate(seed: u64, statements: u32) -> Program {
 
 /// How a value differs between invocations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Spread {
+enum TermDivergence {
     /// It is the same in the whole work group.
     Uniform,
     /// It is made of uniform values, but control flow may have made it differ.
@@ -57,14 +58,14 @@ enum Spread {
 struct Term {
     value: Value,
     ty: Type,
-    spread: Spread,
+    divergence: TermDivergence,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Variable {
+struct GeneratedVariable {
     ty: Type,
     /// The most that its values may have.
-    spread: Spread,
+    divergence: TermDivergence,
     is_readable: bool,
     is_writable: bool,
 }
@@ -87,16 +88,32 @@ struct Mix {
     kill: Op,
 }
 
+/// An open region.
+#[derive(Clone, Copy)]
+struct GeneratedRegion {
+    opener: writer::Opener,
+    /// Whether the whole work group takes the same way through it.
+    is_converged: bool,
+}
+
+/// How the program uses memory.
+struct MemoryPlan {
+    /// How many invocations use shared memory: all, or none.
+    sharers: u32,
+    /// What each counter is changed by.
+    counters: [(AtomicOp, Type); 4],
+}
+
 /// What is in reach at a point of a function.
 #[derive(Default)]
-struct Scope {
+struct GeneratorScope {
     values: Vec<Term>,
-    variables: Vec<Variable>,
-    regions: Vec<control::Open>,
+    variables: Vec<GeneratedVariable>,
+    regions: Vec<GeneratedRegion>,
     /// Each private array, and its length.
     arrays: Vec<(Term, u32)>,
-    /// How many rounds the open loops make together, at most.
-    rounds: u32,
+    /// How many iterations the open loops make together, at most.
+    iterations: u32,
     is_entry: bool,
     may_have_discarded: bool,
 }
@@ -111,8 +128,8 @@ struct Generator<'a> {
     writer: &'a mut dyn Writer,
     module: Module,
     mix: Mix,
-    layout: memory::Layout,
-    scope: Scope,
+    layout: MemoryPlan,
+    scope: GeneratorScope,
     /// The function being written.
     function: FunctionId,
     statements_left: u32,
@@ -121,14 +138,14 @@ struct Generator<'a> {
 fn write(seed: u64, statements: u32, writer: &mut dyn Writer) -> Result<Module, BuildError> {
     let mut random = Random::new(seed);
     let mut module = choose_module(&mut random);
-    let (mix, layout) = (choose_mix(&mut random, &module), memory::Layout::choose(&mut random, &mut module));
+    let (mix, layout) = (choose_mix(&mut random, &module), MemoryPlan::choose(&mut random, &mut module));
     let mut generator = Generator {
         random,
         writer,
         module,
         mix,
         layout,
-        scope: Scope::default(),
+        scope: GeneratorScope::default(),
         function: FunctionId::ENTRY,
         statements_left: 0,
     };
@@ -156,7 +173,8 @@ fn choose_module(random: &mut Random) -> Module {
     {
         module.float_controls.set(rare, random.percent(6));
     }
-    let resource = |(binding, it): (u32, world::Binding)| Resource { set: 0, binding, kind: it.kind, count: it.count };
+    let resource =
+        |(binding, it): (u32, world::WorldBinding)| Resource { set: 0, binding, kind: it.kind, count: it.count };
     module.resources = (0..).zip(world::BINDINGS).map(resource).collect();
     module.table_words = (0..24).map(|_| random.bits() as u32).collect();
     module.functions.resize(random.pick(&[1, 1, 2, 3, 4]), Default::default());
@@ -184,15 +202,15 @@ fn choose_mix(random: &mut Random, module: &Module) -> Mix {
 impl Generator<'_> {
     fn write_function(&mut self) -> Result<(), BuildError> {
         let is_entry = self.function == FunctionId::ENTRY;
-        self.scope = Scope { is_entry, rounds: if is_entry { 1 } else { 8 }, ..Scope::default() };
+        self.scope = GeneratorScope { is_entry, iterations: if is_entry { 1 } else { 8 }, ..GeneratorScope::default() };
         self.writer.start(self.module.float_controls);
         let parameters: Vec<Type> = (0..if is_entry { 0 } else { self.random.below(4) }).map(|_| self.ty()).collect();
         for (index, &ty) in (0..).zip(&parameters) {
-            let parameter = self.source(Op::Param(index), ty, Spread::Doubtful);
+            let parameter = self.source(Op::Param(index), ty, TermDivergence::Doubtful);
             self.scope.values.push(parameter);
         }
         let zero = self.word(0);
-        self.declare_with(zero, Spread::Varying, false);
+        self.declare_with(zero, TermDivergence::Varying, false);
         self.prepare_memory();
         for _ in 0..self.random.pick(&[2, 4, 6, if is_entry { 20 } else { 1 }]) {
             self.declare_any();
@@ -234,14 +252,14 @@ impl Generator<'_> {
     fn write_results(&mut self, checksum: Term) {
         self.store_results(checksum);
         for component in (0..4).filter(|_| self.module.stage == Stage::Fragment).collect::<Vec<_>>() {
-            let word = if component == 0 { checksum } else { self.expression(Type::I32, Spread::Varying, 1) };
+            let word = if component == 0 { checksum } else { self.expression(Type::I32, TermDivergence::Varying, 1) };
             self.emit(Op::Output(IoSlot::Location(0).channel(component)), Type::VOID, &[word]);
         }
     }
 
     fn call(&mut self) {
         let later = (self.module.functions.len() - 1 - self.function.index()) as u32;
-        if later == 0 || self.scope.rounds > 16 {
+        if later == 0 || self.scope.iterations > 16 {
             return self.define_any();
         }
         let callee = FunctionId::new(self.function.index() + 1 + self.random.below(later) as usize);
@@ -249,7 +267,7 @@ impl Generator<'_> {
             (self.module.functions[callee].parameters.clone(), self.module.functions[callee].result);
         let arguments: Vec<Term> = parameters.into_iter().map(|ty| self.any_expression(ty)).collect();
         let result = self.emit(Op::Call(callee), result, &arguments);
-        self.scope.values.push(Term { spread: Spread::Varying, ..result });
+        self.scope.values.push(Term { divergence: TermDivergence::Varying, ..result });
     }
 
     fn ty(&mut self) -> Type {
@@ -261,11 +279,11 @@ impl Generator<'_> {
         (0..8).map(|_| self.ty()).find(|&ty| test(ty)).unwrap_or(fallback)
     }
 
-    fn spread(&mut self) -> Spread {
+    fn divergence(&mut self) -> TermDivergence {
         if self.random.percent(self.mix.uniform) {
-            self.random.pick(&[Spread::Uniform, Spread::Doubtful])
+            self.random.pick(&[TermDivergence::Uniform, TermDivergence::Doubtful])
         } else {
-            Spread::Varying
+            TermDivergence::Varying
         }
     }
 
@@ -277,12 +295,12 @@ impl Generator<'_> {
 
     fn emit_as(&mut self, op: Op, ty: Type, operands: &[Term], precise: bool) -> Term {
         let values: Vec<Value> = operands.iter().map(|operand| operand.value).collect();
-        let spread = operands.iter().map(|operand| operand.spread).max().unwrap_or(Spread::Uniform);
-        Term { value: self.writer.instruction(op, ty, &values, precise), ty, spread }
+        let divergence = operands.iter().map(|operand| operand.divergence).max().unwrap_or(TermDivergence::Uniform);
+        Term { value: self.writer.instruction(op, ty, &values, precise), ty, divergence }
     }
 
-    fn source(&mut self, op: Op, ty: Type, spread: Spread) -> Term {
-        Term { spread, ..self.emit(op, ty, &[]) }
+    fn source(&mut self, op: Op, ty: Type, divergence: TermDivergence) -> Term {
+        Term { divergence, ..self.emit(op, ty, &[]) }
     }
 
     fn alu(&mut self, alu: Alu, operands: &[Term]) -> Term {
@@ -310,47 +328,47 @@ impl Generator<'_> {
     }
 
     fn any_expression(&mut self, ty: Type) -> Term {
-        let (spread, depth) = (self.spread(), self.random.pick(&[1, 1, 2, 2, 3]));
-        self.expression(ty, spread, depth)
+        let (divergence, depth) = (self.divergence(), self.random.pick(&[1, 1, 2, 2, 3]));
+        self.expression(ty, divergence, depth)
     }
 
-    /// An expression with at most this spread.
-    fn expression(&mut self, ty: Type, spread: Spread, depth: u32) -> Term {
+    /// An expression with at most this divergence.
+    fn expression(&mut self, ty: Type, divergence: TermDivergence, depth: u32) -> Term {
         if depth == 0 || self.random.percent(10) {
-            return self.leaf(ty, spread);
+            return self.leaf(ty, divergence);
         }
         let depth = depth - 1;
         if self.random.percent(8) {
-            let operands = [Type::BOOL, ty, ty].map(|ty| self.expression(ty, spread, depth));
+            let operands = [Type::BOOL, ty, ty].map(|ty| self.expression(ty, divergence, depth));
             return self.alu(Alu::Select, &operands);
         }
-        if spread > Spread::Uniform
+        if divergence > TermDivergence::Uniform
             && self.random.percent(4 * self.mix.lanes)
-            && let Some(term) = self.across_lanes(ty, spread, depth)
+            && let Some(term) = self.across_lanes(ty, divergence, depth)
         {
             return term;
         }
         match ty {
-            Type::BOOL => self.condition(spread, depth),
-            _ if ty.is_int() => self.integer(ty, spread, depth),
-            _ => self.float(ty, spread, depth),
+            Type::BOOL => self.condition(divergence, depth),
+            _ if ty.is_int() => self.integer(ty, divergence, depth),
+            _ => self.float(ty, divergence, depth),
         }
     }
 
-    fn leaf(&mut self, ty: Type, spread: Spread) -> Term {
+    fn leaf(&mut self, ty: Type, divergence: TermDivergence) -> Term {
         let values: Vec<Term> =
-            self.scope.values.iter().copied().filter(|it| it.ty == ty && it.spread <= spread).collect();
-        let variables = self.variables_where(|it| it.is_readable && it.ty == ty && it.spread <= spread);
+            self.scope.values.iter().copied().filter(|it| it.ty == ty && it.divergence <= divergence).collect();
+        let variables = self.variables_where(|it| it.is_readable && it.ty == ty && it.divergence <= divergence);
         match self.random.below(10) {
             0..3 if !values.is_empty() => self.random.pick(&values),
             0..7 if !variables.is_empty() => {
                 let variable = self.random.pick(&variables);
                 self.read(variable)
             }
-            _ if ty == Type::BOOL => self.comparison(spread, 0),
+            _ if ty == Type::BOOL => self.comparison(divergence, 0),
             7 => self.any_constant(ty),
-            _ if ty.is_float() => self.float_input(ty, spread),
-            _ => self.input(ty, spread),
+            _ if ty.is_float() => self.float_input(ty, divergence),
+            _ => self.input(ty, divergence),
         }
     }
 
@@ -367,33 +385,33 @@ impl Generator<'_> {
         self.constant(ty, bits)
     }
 
-    fn variables_where(&self, test: impl Fn(&Variable) -> bool) -> Vec<usize> {
+    fn variables_where(&self, test: impl Fn(&GeneratedVariable) -> bool) -> Vec<usize> {
         (0..self.scope.variables.len()).filter(|&index| test(&self.scope.variables[index])).collect()
     }
 
     fn read(&mut self, variable: usize) -> Term {
-        let Variable { ty, spread, .. } = self.scope.variables[variable];
-        Term { value: self.writer.read(variable), ty, spread }
+        let GeneratedVariable { ty, divergence, .. } = self.scope.variables[variable];
+        Term { value: self.writer.read(variable), ty, divergence }
     }
 
     /// Declares a variable that statements leave alone.
-    fn declare(&mut self, ty: Type, spread: Spread) -> usize {
+    fn declare(&mut self, ty: Type, divergence: TermDivergence) -> usize {
         self.writer.declare(ty);
-        self.scope.variables.push(Variable { ty, spread, is_readable: false, is_writable: false });
+        self.scope.variables.push(GeneratedVariable { ty, divergence, is_readable: false, is_writable: false });
         self.scope.variables.len() - 1
     }
 
-    fn declare_with(&mut self, first: Term, spread: Spread, is_writable: bool) -> usize {
-        let variable = self.declare(first.ty, spread);
+    fn declare_with(&mut self, first: Term, divergence: TermDivergence, is_writable: bool) -> usize {
+        let variable = self.declare(first.ty, divergence);
         self.writer.write(variable, first.value);
-        self.scope.variables[variable] = Variable { ty: first.ty, spread, is_readable: true, is_writable };
+        self.scope.variables[variable] = GeneratedVariable { ty: first.ty, divergence, is_readable: true, is_writable };
         variable
     }
 
     fn declare_any(&mut self) {
-        let (ty, spread) = (self.ty(), self.spread());
-        let first = if self.random.percent(30) { self.any_constant(ty) } else { self.expression(ty, spread, 1) };
-        self.declare_with(first, spread, true);
+        let (ty, divergence) = (self.ty(), self.divergence());
+        let first = if self.random.percent(30) { self.any_constant(ty) } else { self.expression(ty, divergence, 1) };
+        self.declare_with(first, divergence, true);
     }
 
     fn define_any(&mut self) {

@@ -2,6 +2,7 @@
 //!
 //! It refuses a program whose outcome the IR leaves open, so whatever it accepts is a fair test.
 
+mod call;
 mod control;
 mod images;
 mod lanes;
@@ -9,14 +10,12 @@ mod memory;
 
 use crate::arithmetic::{self, Certainty, Datum};
 use crate::world::{self, Outcome};
-use gcnc_ir::{Alu, ArrayAccess, Axis, Barrier, Builtin, Function, FunctionId, IoSlot, Module, Op, Stage, Type, Value};
-use memory::{Memory, Touch};
-use std::collections::HashMap;
+use call::{CallState, Defined, LaneSet, SUBGROUP_SIZE, each, has};
+use gcnc_ir::{Alu, ArrayAccess, Axis, Barrier, Builtin, FunctionId, IoSlot, Module, Op, Stage, Type, Value};
+use memory::{Touch, WorldMemory};
 
 /// How many instructions a work group may run.
 const MAX_STEPS: u32 = 100_000;
-
-const SUBGROUP_SIZE: usize = world::SUBGROUP_SIZE as usize;
 
 /// Why a program has no one right outcome, or none that the interpreter can tell.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,23 +25,6 @@ pub struct Undefined {
     pub cause: &'static str,
     /// The instruction.
     pub place: String,
-}
-
-type Defined<T> = Result<T, &'static str>;
-
-/// A bit for each invocation of a work group.
-type Lanes = u128;
-
-fn each(mut lanes: Lanes) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize)?;
-        lanes &= lanes - 1;
-        Some(lane)
-    })
-}
-
-fn has(lanes: Lanes, lane: usize) -> bool {
-    lanes >> lane & 1 == 1
 }
 
 /// Runs a compute or fragment shader that passes the verifier, in the [`world`].
@@ -59,14 +41,15 @@ pub fn interpret(module: &Module) -> Result<Outcome, Undefined> {
     if !world::provides_for(module) {
         return Err(Undefined { cause: "the world has no such resource", place: "resource".to_owned() });
     }
-    let (mut memory, mut screen) = (Memory::new(), Vec::new());
+    let (mut memory, mut screen) = (WorldMemory::new(), Vec::new());
     for id in 0..groups {
         memory.start_group(module.shared_bytes);
-        let all = Lanes::MAX >> (Lanes::BITS as usize - width);
+        let all = LaneSet::MAX >> (LaneSet::BITS as usize - width);
         let is_outside = |&lane: &usize| module.stage == Stage::Fragment && pixel(lane).contains(&world::SCREEN);
         let helpers = each(all).filter(is_outside).map(|lane| 1 << lane).sum();
         let (color, at) = (vec![[None; 4]; width], Default::default());
-        let mut group = Group { module, id, width, memory: &mut memory, alive: all, helpers, color, steps: 0, at };
+        let mut group =
+            InterpretedGroup { module, id, width, memory: &mut memory, alive: all, helpers, color, steps: 0, at };
         let ran = group.call(FunctionId::ENTRY, &[], all).and_then(|_| group.screen());
         let place = || gcnc_ir::text::print_instruction(module, group.at.0, group.at.1);
         screen = ran.map_err(|cause| Undefined { cause, place: place() })?;
@@ -81,77 +64,22 @@ fn pixel(lane: usize) -> [u32; 2] {
 }
 
 /// A work group, or all the fragments of the screen.
-struct Group<'a> {
+struct InterpretedGroup<'a> {
     module: &'a Module,
     id: u32,
     width: usize,
-    memory: &'a mut Memory,
+    memory: &'a mut WorldMemory,
     /// Those not discarded.
-    alive: Lanes,
-    helpers: Lanes,
+    alive: LaneSet,
+    helpers: LaneSet,
     color: Vec<[Option<u32>; 4]>,
     steps: u32,
     at: (FunctionId, Value),
 }
 
-/// One call of a function.
-struct Frame<'a> {
-    function: &'a Function,
-    arguments: &'a [Vec<Datum>],
-    /// Each value in each lane; empty until it is first set.
-    values: Vec<Vec<Datum>>,
-    /// By array or tuple, lane and position.
-    elements: HashMap<(Value, usize, u64), Datum>,
-    active: Lanes,
-    width: usize,
-}
-
-impl Frame<'_> {
-    fn get(&self, value: Value, lane: usize) -> Datum {
-        let ty = self.function.ty(value);
-        match self.function.op(value) {
-            Op::Const(bits) => Datum::exact(ty, bits),
-            _ => self.values[value.index()].get(lane).copied().unwrap_or(Datum::unknown(ty)),
-        }
-    }
-
-    fn set(&mut self, value: Value, lane: usize, datum: Datum) {
-        let lanes = &mut self.values[value.index()];
-        if lanes.is_empty() {
-            lanes.resize(self.width, Datum::unknown(datum.ty));
-        }
-        lanes[lane] = datum;
-    }
-
-    fn operand(&self, user: Value, index: usize, lane: usize) -> Datum {
-        self.get(self.function.operand(user, index), lane)
-    }
-
-    fn known_operand(&self, user: Value, index: usize, lane: usize) -> Defined<u64> {
-        self.operand(user, index, lane).known().ok_or("an operand that must be known is not")
-    }
-
-    /// Whether the first operand is a handle, or the index for one, and differs within a subgroup.
-    fn has_divergent_handle(&self, user: Value) -> bool {
-        let differs = |(lane, next): (usize, usize)| {
-            lane / SUBGROUP_SIZE == next / SUBGROUP_SIZE && self.operand(user, 0, lane) != self.operand(user, 0, next)
-        };
-        let names_resource = match self.function.op(user) {
-            Op::ReadFirst | Op::Shuffle => false,
-            op => self.function.first_type(user).is_handle() || matches!(op, Op::Resource(_)),
-        };
-        names_resource && each(self.active).zip(each(self.active).skip(1)).any(differs)
-    }
-
-    /// The active lanes where an instruction's first operand is true.
-    fn lanes_where(&self, user: Value) -> Defined<Lanes> {
-        each(self.active).map(|lane| Ok(Lanes::from(self.known_operand(user, 0, lane)?) << lane)).sum()
-    }
-}
-
-impl Group<'_> {
+impl InterpretedGroup<'_> {
     /// Runs an instruction other than a marker, a phi or a return.
-    fn execute(&mut self, frame: &mut Frame<'_>, value: Value) -> Defined<()> {
+    fn execute(&mut self, frame: &mut CallState<'_>, value: Value) -> Defined<()> {
         match frame.function.op(value) {
             Op::State => {}
             Op::Discard => self.alive &= !frame.lanes_where(value)?,
@@ -179,7 +107,7 @@ impl Group<'_> {
         Ok(())
     }
 
-    fn calculate(&self, frame: &mut Frame<'_>, value: Value, alu: Alu) {
+    fn calculate(&self, frame: &mut CallState<'_>, value: Value, alu: Alu) {
         let (function, controls) = (frame.function, self.module.float_controls);
         let mut operands = vec![Datum::unknown(Type::VOID); alu.arity()];
         let mut result = operands[0];
@@ -195,7 +123,7 @@ impl Group<'_> {
         }
     }
 
-    fn execute_in_lane(&mut self, frame: &mut Frame<'_>, value: Value, lane: usize) -> Defined<Datum> {
+    fn execute_in_lane(&mut self, frame: &mut CallState<'_>, value: Value, lane: usize) -> Defined<Datum> {
         let (function, ty) = (frame.function, frame.function.ty(value));
         let is_helper = has(self.helpers, lane);
         let touch = Touch { lane, invocation: self.id * world::MAX_INVOCATIONS + lane as u32, is_helper };
@@ -260,7 +188,7 @@ impl Group<'_> {
         Datum::exact(Type::I32, number as u64)
     }
 
-    fn element(&self, frame: &mut Frame<'_>, value: Value, element: ArrayAccess, lane: usize) -> Defined<Datum> {
+    fn element(&self, frame: &mut CallState<'_>, value: Value, element: ArrayAccess, lane: usize) -> Defined<Datum> {
         let array = frame.function.operand(value, 0);
         let position = u64::from(element.first) + frame.known_operand(value, 1, lane)? * u64::from(element.stride);
         match (frame.function.op(value), frame.function.op(array)) {

@@ -9,7 +9,8 @@ mod generate;
 mod interpret;
 mod job;
 mod random;
-mod real;
+#[doc(hidden)]
+pub mod real;
 mod shrink;
 mod trial;
 pub mod world;

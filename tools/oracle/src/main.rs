@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 /// Tests gcnc against the reference interpreter.
 #[derive(Parser)]
-enum Command {
+enum OracleCommand {
     /// Runs the programs of a range of seeds, and shrinks those that fail.
     Run(Run),
     /// Runs IR files on every target, in every setup.
@@ -109,12 +109,12 @@ fn check(path: &Path) -> Result<bool, Box<dyn Error>> {
 }
 
 fn main() -> ExitCode {
-    let agreed = match Command::parse() {
-        Command::Run(arguments) => run(&arguments),
-        Command::Check { files } => files.iter().try_fold(true, |agreed, path| {
+    let agreed = match OracleCommand::parse() {
+        OracleCommand::Run(arguments) => run(&arguments),
+        OracleCommand::Check { files } => files.iter().try_fold(true, |agreed, path| {
             Ok(check(path).map_err(|error| format!("{}: {error}", path.display()))? && agreed)
         }),
-        Command::Show { seed } => {
+        OracleCommand::Show { seed } => {
             let trial = Trial::new(seed);
             print!("; {}\n{}", trial.setup, text::print(&trial.module));
             Ok(true)

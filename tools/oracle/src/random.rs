@@ -1,6 +1,6 @@
 //! Random choices. A seed must mean the same program on every host and for ever, so the sequence is our own.
 
-use crate::real::Format;
+use crate::real::FloatFormat;
 use gcnc_ir::Type;
 
 /// The SplitMix64 sequence.
@@ -57,7 +57,7 @@ impl Random {
     pub fn edges(ty: Type) -> Vec<u64> {
         let sign = 1 << (ty.bits() - 1);
         let mut edges = if ty.is_float() {
-            let Format { fraction_bits, bias } = Format::of(ty);
+            let FloatFormat { fraction_bits, bias } = FloatFormat::of(ty);
             let power = |exponent: i32| ((exponent.min(bias + 1) + bias) as u64) << fraction_bits;
             let (least_normal, one, infinity) = (power(1 - bias), power(0), power(bias + 1));
             let half = 1 << (fraction_bits - 1);

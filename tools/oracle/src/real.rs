@@ -5,12 +5,12 @@ use std::cmp::Ordering;
 
 /// The shape of an IEEE 754 binary float.
 #[derive(Clone, Copy, Debug)]
-pub struct Format {
+pub struct FloatFormat {
     pub fraction_bits: i32,
     pub bias: i32,
 }
 
-impl Format {
+impl FloatFormat {
     pub fn of(ty: Type) -> Self {
         let (fraction_bits, bias) = match ty {
             Type::F16 => (10, 15),
@@ -31,7 +31,7 @@ impl Format {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rounding {
+pub enum RoundingDirection {
     NearestEven,
     TowardZero,
     Down,
@@ -59,7 +59,7 @@ fn bit_length(number: u128) -> i32 {
 }
 
 /// `significand / 2^count` as a whole number, and whether that is exact.
-fn divide_rounding(significand: u128, count: i32, negative: bool, rounding: Rounding) -> (u128, bool) {
+fn divide_rounding(significand: u128, count: i32, negative: bool, rounding: RoundingDirection) -> (u128, bool) {
     if count <= 0 {
         return (significand << -count, true);
     }
@@ -67,10 +67,10 @@ fn divide_rounding(significand: u128, count: i32, negative: bool, rounding: Roun
         if count < 128 { (significand >> count, significand & ((1 << count) - 1)) } else { (0, significand) };
     let against_half = if count <= 128 { rest.cmp(&(1 << (count - 1))) } else { Ordering::Less };
     let goes_outward = match rounding {
-        Rounding::NearestEven => against_half.is_gt() || against_half.is_eq() && whole % 2 == 1,
-        Rounding::TowardZero => false,
-        Rounding::Down => rest != 0 && negative,
-        Rounding::Up => rest != 0 && !negative,
+        RoundingDirection::NearestEven => against_half.is_gt() || against_half.is_eq() && whole % 2 == 1,
+        RoundingDirection::TowardZero => false,
+        RoundingDirection::Down => rest != 0 && negative,
+        RoundingDirection::Up => rest != 0 && !negative,
     };
     (whole + u128::from(goes_outward), rest == 0)
 }
@@ -85,7 +85,7 @@ impl Real {
     }
 
     pub fn decode(ty: Type, bits: u64) -> Self {
-        let format = Format::of(ty);
+        let format = FloatFormat::of(ty);
         let (negative, magnitude) = (bits >> (ty.bits() - 1) == 1, bits & ty.mask() >> 1);
         let field = (magnitude >> format.fraction_bits) as i32;
         let fraction = u128::from(magnitude) % (1 << format.fraction_bits);
@@ -104,8 +104,8 @@ impl Real {
     }
 
     /// The bits of the rounded number, and whether it needed no rounding.
-    pub fn encode(self, ty: Type, rounding: Rounding) -> (u64, bool) {
-        let format = Format::of(ty);
+    pub fn encode(self, ty: Type, rounding: RoundingDirection) -> (u64, bool) {
+        let format = FloatFormat::of(ty);
         let sign = u64::from(self.is_negative()) << (ty.bits() - 1);
         let (negative, significand, exponent) = match self {
             Nan => return (format.infinity() | 1 << (format.fraction_bits - 1), true),
@@ -118,7 +118,7 @@ impl Real {
         // The leading one, and a carry out of it, add to the exponent field.
         let magnitude = (((last_place - format.least_exponent()) as u128) << format.fraction_bits) + rounded;
         if magnitude >= format.infinity().into() {
-            return (sign | (format.infinity() - u64::from(rounding == Rounding::TowardZero)), false);
+            return (sign | (format.infinity() - u64::from(rounding == RoundingDirection::TowardZero)), false);
         }
         (sign | magnitude as u64, is_exact)
     }
@@ -149,7 +149,7 @@ impl Real {
 
     /// Whether it lies between zero and the least normal number of this type.
     pub fn is_tiny(self, ty: Type) -> bool {
-        self.order().is_some_and(|order| order <= 1 - Format::of(ty).bias)
+        self.order().is_some_and(|order| order <= 1 - FloatFormat::of(ty).bias)
     }
 
     pub fn negated(self) -> Self {
@@ -199,7 +199,7 @@ impl Real {
 
     fn in_units(self, unit: i32) -> i128 {
         let Finite { negative, significand: significand @ 1.., exponent } = self else { return 0 };
-        let (units, is_exact) = divide_rounding(significand, unit - exponent, negative, Rounding::TowardZero);
+        let (units, is_exact) = divide_rounding(significand, unit - exponent, negative, RoundingDirection::TowardZero);
         let units = (units | u128::from(!is_exact)) as i128;
         if negative { -units } else { units }
     }
@@ -214,7 +214,7 @@ impl Real {
     }
 
     /// Rounded to a whole number, with its sign kept.
-    pub fn whole(self, rounding: Rounding) -> Self {
+    pub fn whole(self, rounding: RoundingDirection) -> Self {
         match self {
             Finite { negative, significand, exponent: exponent @ ..0 } => Finite {
                 negative,
@@ -226,7 +226,7 @@ impl Real {
     }
 
     /// Rounded to an integer, unless it is beyond all that the IR has.
-    pub fn to_integer(self, rounding: Rounding) -> Option<i128> {
+    pub fn to_integer(self, rounding: RoundingDirection) -> Option<i128> {
         (self.is_finite() && self.order() < Some(100)).then(|| self.whole(rounding).in_units(0))
     }
 
@@ -235,43 +235,6 @@ impl Real {
     }
 
     pub fn to_host(self) -> f64 {
-        f64::from_bits(self.encode(Type::F64, Rounding::NearestEven).0)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Random;
-
-    #[test]
-    fn agrees_with_the_host_processor() {
-        let mut random = Random::new(1);
-        let same = |ours: Real, ty: Type, host: f64| {
-            let ours = Real::decode(ty, ours.encode(ty, Rounding::NearestEven).0).to_host();
-            assert!(ours.to_bits() == host.to_bits() || ours.is_nan() && host.is_nan(), "{ours:e} is not {host:e}");
-        };
-        for _ in 0..50_000 {
-            let near = random.bits();
-            let mut operand = |ty: Type| match random.below(3) {
-                0 => random.edge(ty),
-                1 => random.bits() & ty.mask(),
-                _ => (near ^ random.bits() >> random.below(64)) >> (64 - ty.bits()),
-            };
-            let [x, y, z] = [(); 3].map(|()| f64::from_bits(operand(Type::F64)));
-            let [a, b, c] = [x, y, z].map(Real::from_host);
-            same(a.plus(b), Type::F64, x + y);
-            same(a.times(b), Type::F64, x * y);
-            same(a.times(b).plus(c), Type::F64, x.mul_add(y, z));
-            same(a.times(b).plus(Real::from_host(-x * y)), Type::F64, x.mul_add(y, -x * y));
-            same(a.whole(Rounding::Down), Type::F64, x.floor());
-            same(a.whole(Rounding::NearestEven), Type::F64, x.round_ties_even());
-            same(a, Type::F32, (x as f32).into());
-            assert_eq!(a.compare(b), x.partial_cmp(&y));
-
-            let [x, y, z] = [(); 3].map(|()| f32::from_bits(operand(Type::F32) as u32));
-            let [a, b, c] = [x, y, z].map(|number| Real::decode(Type::F32, number.to_bits().into()));
-            same(a.times(b).plus(c), Type::F32, x.mul_add(y, z).into());
-        }
+        f64::from_bits(self.encode(Type::F64, RoundingDirection::NearestEven).0)
     }
 }

@@ -6,7 +6,7 @@ use gcnc_ir::{Builtin, FloatControls, Function, FunctionId, Module, Op, Resource
 
 /// What may be tried on one instruction.
 #[derive(Clone, Copy)]
-enum Edit {
+enum ShrinkEdit {
     /// Removes it, or the whole region that it opens. Its users get this constant.
     Remove(u64),
     /// Its users get one of its operands.
@@ -54,44 +54,45 @@ pub fn shrink(module: &Module, mut fails: impl FnMut(&Module, &Outcome) -> bool)
     best
 }
 
-fn edits_for(module: &Module, id: FunctionId, value: Value) -> Vec<Edit> {
+fn edits_for(module: &Module, id: FunctionId, value: Value) -> Vec<ShrinkEdit> {
     let (function, ty) = (&module.functions[id], module.functions[id].ty(value));
     match function.op(value) {
         Op::Nop | Op::State | Op::Else(_) | Op::End(_) | Op::Return | Op::Output(_) => vec![],
-        Op::If(_) => vec![Edit::Remove(0), Edit::KeepSide(true), Edit::KeepSide(false)],
-        Op::Block(_) | Op::Loop(_) => vec![Edit::Remove(0), Edit::Unwrap],
-        _ if ty == Type::VOID => vec![Edit::Remove(0)],
+        Op::If(_) => vec![ShrinkEdit::Remove(0), ShrinkEdit::KeepSide(true), ShrinkEdit::KeepSide(false)],
+        Op::Block(_) | Op::Loop(_) => vec![ShrinkEdit::Remove(0), ShrinkEdit::Unwrap],
+        _ if ty == Type::VOID => vec![ShrinkEdit::Remove(0)],
         _ if ty.is_handle() || ty == Type::TUPLE => vec![],
         op => {
             let operands = function.operands(value);
             let same_type = (0..operands.len()).filter(|&index| function.ty(operands[index]) == ty);
             let takes_lane = ty == Type::I32 && module.stage == Stage::Compute && !matches!(op, Op::Builtin(_));
-            let constants = [Edit::Remove(0), Edit::Remove(if ty.is_float() { ty.mask() / 4 + 1 } else { 1 })];
+            let constants =
+                [ShrinkEdit::Remove(0), ShrinkEdit::Remove(if ty.is_float() { ty.mask() / 4 + 1 } else { 1 })];
             constants
                 .into_iter()
-                .chain(same_type.map(Edit::Forward))
-                .chain(takes_lane.then_some(Edit::LaneId))
+                .chain(same_type.map(ShrinkEdit::Forward))
+                .chain(takes_lane.then_some(ShrinkEdit::LaneId))
                 .collect()
         }
     }
 }
 
 /// Returns whether anything was changed. The result need not verify.
-fn apply(function: &mut Function, value: Value, edit: Edit) -> bool {
+fn apply(function: &mut Function, value: Value, edit: ShrinkEdit) -> bool {
     match (edit, function.op(value)) {
-        (Edit::Remove(_), Op::If(region) | Op::Block(region) | Op::Loop(region)) => {
+        (ShrinkEdit::Remove(_), Op::If(region) | Op::Block(region) | Op::Loop(region)) => {
             let end = function.region(region).end;
             let last = function.phis(end).last().unwrap_or(end);
             remove_between(function, function.previous(value), function.next(last));
         }
-        (Edit::Remove(bits), _) => remove(function, value, bits),
-        (Edit::Forward(index), _) => replace(function, value, function.operand(value, index)),
-        (Edit::LaneId, op) if op != Op::Phi => {
+        (ShrinkEdit::Remove(bits), _) => remove(function, value, bits),
+        (ShrinkEdit::Forward(index), _) => replace(function, value, function.operand(value, index)),
+        (ShrinkEdit::LaneId, op) if op != Op::Phi => {
             let lane = function.create(Op::Builtin(Builtin::LaneId), Type::I32, &[], None);
             function.insert_before(lane, value);
             replace(function, value, lane);
         }
-        (Edit::KeepSide(first), Op::If(region)) => {
+        (ShrinkEdit::KeepSide(first), Op::If(region)) => {
             let (end, otherwise) = (function.region(region).end, function.region(region).otherwise);
             forward_phis(function, end, usize::from(!first));
             let middle = otherwise.unwrap_or(end);
@@ -102,13 +103,13 @@ fn apply(function: &mut Function, value: Value, edit: Edit) -> bool {
             }
             [value, end].into_iter().chain(otherwise).for_each(|marker| function.remove(marker));
         }
-        (Edit::Unwrap, Op::Loop(region)) => {
+        (ShrinkEdit::Unwrap, Op::Loop(region)) => {
             forward_phis(function, value, 0);
             function.set_op(value, Op::Block(region));
             let end = function.region(region).end;
             change_phis(function, end, |operands| operands.push(operands[0]));
         }
-        (Edit::Unwrap, Op::Block(region)) if function.region(region).breaks == 0 => {
+        (ShrinkEdit::Unwrap, Op::Block(region)) if function.region(region).breaks == 0 => {
             let end = function.region(region).end;
             forward_phis(function, end, 0);
             function.remove(value);

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 /// A binding of set 0.
 #[derive(Clone, Copy, Debug)]
-pub struct Binding {
+pub struct WorldBinding {
     /// Its kind.
     pub kind: ResourceKind,
     /// The first of its buffers, as an index into [`BUFFERS`].
@@ -18,16 +18,16 @@ pub struct Binding {
 /// The bindings: uniforms, input, an array of inputs, a part for each invocation to write, and counters for all. Then
 /// an image with four words a texel, a sampler that repeats, an image with a word for each invocation, and the input
 /// as texels of four words.
-pub const BINDINGS: [Binding; 9] = [
-    Binding { kind: ResourceKind::UniformBuffer, first: 0, count: 1 },
-    Binding { kind: ResourceKind::StorageBuffer, first: 1, count: 1 },
-    Binding { kind: ResourceKind::StorageBuffer, first: 2, count: 2 },
-    Binding { kind: ResourceKind::StorageBuffer, first: 4, count: 1 },
-    Binding { kind: ResourceKind::StorageBuffer, first: 5, count: 1 },
-    Binding { kind: ResourceKind::SampledImage, first: 0, count: 1 },
-    Binding { kind: ResourceKind::Sampler, first: 0, count: 1 },
-    Binding { kind: ResourceKind::StorageImage, first: STORAGE_IMAGE, count: 1 },
-    Binding { kind: ResourceKind::UniformTexelBuffer, first: 1, count: 1 },
+pub const BINDINGS: [WorldBinding; 9] = [
+    WorldBinding { kind: ResourceKind::UniformBuffer, first: 0, count: 1 },
+    WorldBinding { kind: ResourceKind::StorageBuffer, first: 1, count: 1 },
+    WorldBinding { kind: ResourceKind::StorageBuffer, first: 2, count: 2 },
+    WorldBinding { kind: ResourceKind::StorageBuffer, first: 4, count: 1 },
+    WorldBinding { kind: ResourceKind::StorageBuffer, first: 5, count: 1 },
+    WorldBinding { kind: ResourceKind::SampledImage, first: 0, count: 1 },
+    WorldBinding { kind: ResourceKind::Sampler, first: 0, count: 1 },
+    WorldBinding { kind: ResourceKind::StorageImage, first: STORAGE_IMAGE, count: 1 },
+    WorldBinding { kind: ResourceKind::UniformTexelBuffer, first: 1, count: 1 },
 ];
 
 /// Whether each resource that `module` declares is one of the [`BINDINGS`].

@@ -3,15 +3,15 @@
 //! naga heeds `@align` within a struct, and forgets it where that struct is a member of another. So such a member gets
 //! an `@align` of its own. To learn the value of each attribute, naga is first given a variable that starts with it.
 
-use super::edits::Edit;
+use super::edits::TextEdit;
 use super::respell::argument_lists;
-use super::tokens::Source;
+use super::tokens::WgslSource;
 use naga::proc::Layouter;
 use naga::{Expression, Literal, Module, TypeInner};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-struct Member {
+struct AlignedMember {
     /// Where its name is in the text.
     offset: usize,
     /// The tokens of the argument of its `@align`, and the name of the variable that gets that value.
@@ -19,10 +19,10 @@ struct Member {
 }
 
 /// The members of each struct.
-pub struct Alignments<'a>(Vec<(&'a str, Vec<Member>)>);
+pub struct Alignments<'a>(Vec<(&'a str, Vec<AlignedMember>)>);
 
 impl<'a> Alignments<'a> {
-    pub fn find(source: &Source<'a>) -> Self {
+    pub fn find(source: &WgslSource<'a>) -> Self {
         let words: HashSet<_> = source.tokens.iter().map(|token| token.text).collect();
         if !words.contains("align") {
             return Self(Vec::new());
@@ -36,7 +36,7 @@ impl<'a> Alignments<'a> {
                     let end = list.close - usize::from(source.at(list.close - 1) == ",");
                     attribute = Some(index + 3..end).zip(unused_names.next());
                 } else if source.at(index + 1) == ":" {
-                    members.push(Member { offset: source.tokens[index].start, attribute: attribute.take() });
+                    members.push(AlignedMember { offset: source.tokens[index].start, attribute: attribute.take() });
                 }
             }
             structs.push((declaration.name, members));
@@ -45,15 +45,15 @@ impl<'a> Alignments<'a> {
     }
 
     /// Declares a variable for each attribute.
-    pub fn probes(&self, source: &Source) -> impl Iterator<Item = Edit> {
+    pub fn probes(&self, source: &WgslSource) -> impl Iterator<Item = TextEdit> {
         let attributes = self.0.iter().flat_map(|(_, members)| members).filter_map(|member| member.attribute.as_ref());
         attributes.map(|(argument, name)| {
-            Edit::insert(source.text.len(), format!("\nvar<private> {name} = {};", source.joined(argument.clone())))
+            TextEdit::insert(source.text.len(), format!("\nvar<private> {name} = {};", source.joined(argument.clone())))
         })
     }
 
     /// The attributes that members need, going by the module that naga made of the text with the probes.
-    pub fn missing_attributes(&self, module: &Module) -> Result<Vec<Edit>, String> {
+    pub fn missing_attributes(&self, module: &Module) -> Result<Vec<TextEdit>, String> {
         let structs: HashMap<_, _> = self.0.iter().map(|(name, members)| (*name, members)).collect();
         let values = module.global_variables.iter().filter_map(|(_, variable)| {
             let value = match module.global_expressions[variable.init?] {
@@ -81,7 +81,7 @@ impl<'a> Alignments<'a> {
                             None => of_type,
                         });
                         if written.attribute.is_none() && of_type > layouter[member.ty].alignment.round_up(1) {
-                            edits.push(Edit::insert(written.offset, format!("@align({of_type}u) ")));
+                            edits.push(TextEdit::insert(written.offset, format!("@align({of_type}u) ")));
                         }
                     }
                 }

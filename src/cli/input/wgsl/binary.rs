@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 const ID_BOUND_WORD: usize = 3;
 
-pub type Id = u32;
+pub type ResultId = u32;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {
@@ -20,7 +20,7 @@ impl Instruction {
     }
 }
 
-pub struct Editor {
+pub struct BinaryEditor {
     header: Vec<u32>,
     /// All that precedes the functions.
     pub declarations: Vec<Instruction>,
@@ -28,11 +28,11 @@ pub struct Editor {
     new_decorations: Vec<Instruction>,
     new_capabilities: Vec<(Capability, &'static str)>,
     /// The scalar types and constants, by their instruction without the result.
-    scalars: HashMap<Instruction, Id>,
-    glsl: Id,
+    scalars: HashMap<Instruction, ResultId>,
+    glsl: ResultId,
 }
 
-impl Editor {
+impl BinaryEditor {
     pub fn new(words: &[u32]) -> Self {
         let (header, mut rest) = words.split_at(HEADER_WORDS);
         let instructions = std::iter::from_fn(|| {
@@ -63,18 +63,18 @@ impl Editor {
     }
 
     /// Adds an instruction with a result.
-    pub fn value(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
+    pub fn value(&mut self, op: Op, ty: ResultId, operands: &[u32]) -> ResultId {
         let result = self.new_id();
         self.add(Instruction::new(op, [&[ty, result], operands].concat()));
         result
     }
 
-    pub fn glsl_value(&mut self, op: GlslStd450Op, ty: Id, operands: &[Id]) -> Id {
+    pub fn glsl_value(&mut self, op: GlslStd450Op, ty: ResultId, operands: &[ResultId]) -> ResultId {
         self.value(Op::ExtInst, ty, &[&[self.glsl, op as u32], operands].concat())
     }
 
     /// The operation and the operands of an instruction of GLSL.std.450.
-    pub fn as_glsl<'a>(&self, instruction: &'a Instruction) -> Option<(GlslStd450Op, &'a [Id])> {
+    pub fn as_glsl<'a>(&self, instruction: &'a Instruction) -> Option<(GlslStd450Op, &'a [ResultId])> {
         match (instruction.op, &instruction.operands[..]) {
             (Op::ExtInst, [_, _, set, op, operands @ ..]) if *set == self.glsl => {
                 Some((GlslStd450Op::from_u32(*op)?, operands))
@@ -83,25 +83,25 @@ impl Editor {
         }
     }
 
-    pub fn u32_type(&mut self) -> Id {
+    pub fn u32_type(&mut self) -> ResultId {
         self.scalar(Instruction::new(Op::TypeInt, [32, 0]), 0)
     }
 
-    pub fn f32_type(&mut self) -> Id {
+    pub fn f32_type(&mut self) -> ResultId {
         self.scalar(Instruction::new(Op::TypeFloat, [32]), 0)
     }
 
-    pub fn u32(&mut self, value: u32) -> Id {
+    pub fn u32(&mut self, value: u32) -> ResultId {
         let ty = self.u32_type();
         self.scalar(Instruction::new(Op::Constant, [ty, value]), 1)
     }
 
-    pub fn f32(&mut self, value: f32) -> Id {
+    pub fn f32(&mut self, value: f32) -> ResultId {
         let ty = self.f32_type();
         self.scalar(Instruction::new(Op::Constant, [ty, value.to_bits()]), 1)
     }
 
-    pub fn decorate(&mut self, target: Id, decoration: Decoration) {
+    pub fn decorate(&mut self, target: ResultId, decoration: Decoration) {
         self.new_decorations.push(Instruction::new(Op::Decorate, [target, decoration as u32]));
     }
 
@@ -133,13 +133,13 @@ impl Editor {
         words.into_iter().flat_map(u32::to_le_bytes).collect()
     }
 
-    fn new_id(&mut self) -> Id {
+    fn new_id(&mut self) -> ResultId {
         self.header[ID_BOUND_WORD] += 1;
         self.header[ID_BOUND_WORD] - 1
     }
 
     /// Finds or declares a type or a constant, whose result goes at `result_position` among the operands.
-    fn scalar(&mut self, mut declaration: Instruction, result_position: usize) -> Id {
+    fn scalar(&mut self, mut declaration: Instruction, result_position: usize) -> ResultId {
         if let Some(&id) = self.scalars.get(&declaration) {
             return id;
         }

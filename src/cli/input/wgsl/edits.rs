@@ -5,12 +5,12 @@ use std::ops::Range;
 
 /// Puts `text` in place of a range of bytes, which may be empty.
 #[derive(Clone, Debug)]
-pub struct Edit {
+pub struct TextEdit {
     pub range: Range<usize>,
     pub text: String,
 }
 
-impl Edit {
+impl TextEdit {
     pub fn insert(offset: usize, text: impl Into<String>) -> Self {
         Self { range: offset..offset, text: text.into() }
     }
@@ -21,7 +21,7 @@ impl Edit {
 pub struct Places(Vec<(Range<usize>, Range<usize>)>);
 
 /// The changed text. Edits at one place keep their order.
-pub fn apply(original: &str, mut edits: Vec<Edit>) -> (String, Places) {
+pub fn apply(original: &str, mut edits: Vec<TextEdit>) -> (String, Places) {
     edits.sort_by_key(|edit| edit.range.start);
     let (mut text, mut places, mut copied) = (String::new(), Places::default(), 0);
     for edit in edits {

@@ -3,7 +3,7 @@
 //! naga limits brackets and braces itself. It does not limit a chain such as `a + a + a`, one of `else if`, or types and
 //! constants that are built from each other.
 
-use super::tokens::{Declaration, Source};
+use super::tokens::{Declaration, WgslSource};
 use std::collections::HashMap;
 
 const MAX_BYTES: usize = 1 << 20;
@@ -27,7 +27,7 @@ pub fn check_size(text: &str) -> Result<(), String> {
 }
 
 /// The stack for [`check`] and for naga. Only the pages that they touch take memory.
-pub fn stack_bytes(source: &Source) -> Result<usize, String> {
+pub fn stack_bytes(source: &WgslSource) -> Result<usize, String> {
     let elses = source.tokens.iter().filter(|token| token.text == "else").count();
     if elses > MAX_ELSES {
         return Err(format!("the input is past the limit of {MAX_ELSES} uses of `else` for WGSL"));
@@ -35,12 +35,12 @@ pub fn stack_bytes(source: &Source) -> Result<usize, String> {
     Ok(BASE_STACK_BYTES + elses * STACK_BYTES_PER_ELSE + source.declarations.len() * STACK_BYTES_PER_DECLARATION)
 }
 
-pub fn check(source: &Source) -> Result<(), String> {
+pub fn check(source: &WgslSource) -> Result<(), String> {
     check_chains(source)?;
     check_declarations(source)
 }
 
-fn check_chains(source: &Source) -> Result<(), String> {
+fn check_chains(source: &WgslSource) -> Result<(), String> {
     let (mut level, mut outer_levels) = (Level::default(), Vec::new());
     for token in &source.tokens {
         level.operators += usize::from(token.text.starts_with(|c| "+-*/%&|^!~<>.[".contains(c)));
@@ -92,7 +92,7 @@ struct Extent {
 }
 
 struct Extents<'a> {
-    source: &'a Source<'a>,
+    source: &'a WgslSource<'a>,
     globals: HashMap<&'a str, &'a Declaration<'a>>,
     known: HashMap<&'a str, Extent>,
     /// The greatest extent of each name so far in the current function.
@@ -148,7 +148,7 @@ impl<'a> Extents<'a> {
     }
 }
 
-fn check_declarations(source: &Source) -> Result<(), String> {
+fn check_declarations(source: &WgslSource) -> Result<(), String> {
     let globals = source.declarations.iter().filter(|it| it.is_global).map(|it| (it.name, it)).collect();
     let mut extents = Extents { source, globals, known: HashMap::new(), locals: HashMap::new() };
     let (mut declarations, mut copied) = (source.declarations.iter().peekable(), 0_usize);
@@ -179,10 +179,10 @@ fn check_declarations(source: &Source) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
-    use super::Source;
+    use super::WgslSource;
 
     fn check(text: &str) -> Result<(), String> {
-        let source = Source::new(text);
+        let source = WgslSource::new(text);
         super::stack_bytes(&source).and_then(|_| super::check(&source))
     }
 

@@ -1,12 +1,12 @@
 //! Replaces the instructions that naga uses for operations which WGSL defines differently from SPIR-V.
 
-use super::binary::{Editor, Id, Instruction};
+use super::binary::{BinaryEditor, Instruction, ResultId};
 use spirv::{Capability, GlslStd450Op, ImageOperands, Op};
 
 /// The range to which `textureSampleBias` clamps its bias.
 const BIAS_RANGE: [f32; 2] = [-16.0, 15.99];
 
-pub fn mend(editor: &mut Editor) {
+pub fn mend(editor: &mut BinaryEditor) {
     let mut merge_block = 0;
     editor.rewrite(|editor, instruction| match (instruction.op, &mut instruction.operands[..]) {
         (Op::SelectionMerge, &mut [block, ..]) => merge_block = block,
@@ -37,13 +37,13 @@ pub fn mend(editor: &mut Editor) {
     });
 }
 
-fn clamp(editor: &mut Editor, value: Id, range: [f32; 2]) -> Id {
+fn clamp(editor: &mut BinaryEditor, value: ResultId, range: [f32; 2]) -> ResultId {
     let (float, [low, high]) = (editor.f32_type(), range.map(|bound| editor.f32(bound)));
     editor.glsl_value(GlslStd450Op::FClamp, float, &[value, low, high])
 }
 
 /// Packs a vector into fields of `bits` bits. WGSL rounds a half upward, where SPIR-V leaves the direction open.
-fn pack_normalized(editor: &mut Editor, vector: Id, bits: u32, is_signed: bool) -> Id {
+fn pack_normalized(editor: &mut BinaryEditor, vector: ResultId, bits: u32, is_signed: bool) -> ResultId {
     let (float, word, ones) = (editor.f32_type(), editor.u32_type(), u32::MAX >> (u32::BITS - bits));
     let (scale, half) = (editor.f32((ones >> u32::from(is_signed)) as f32), editor.f32(0.5));
     let (mask, mut packed) = (editor.u32(ones), editor.u32(0));

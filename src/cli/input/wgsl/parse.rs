@@ -1,9 +1,9 @@
 //! Has naga parse and validate WGSL, after respelling what it would misread or wrongly refuse.
 
 use super::alignment::Alignments;
-use super::edits::{self, Edit, Places};
+use super::edits::{self, Places, TextEdit};
 use super::respell::{self, Site};
-use super::tokens::Source;
+use super::tokens::WgslSource;
 use super::{placed, statements, with_causes};
 use naga::valid::{Capabilities, ModuleInfo, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
 use naga::{Module, Span};
@@ -23,16 +23,16 @@ impl Refusal {
     }
 }
 
-pub struct Parser<'a> {
-    source: &'a Source<'a>,
-    edits: Vec<Edit>,
+pub struct WgslParser<'a> {
+    source: &'a WgslSource<'a>,
+    edits: Vec<TextEdit>,
     sites: Vec<Site>,
     /// Kept until the text has parsed once.
     alignments: Option<Alignments<'a>>,
 }
 
-impl<'a> Parser<'a> {
-    pub fn new(source: &'a Source<'a>) -> Self {
+impl<'a> WgslParser<'a> {
+    pub fn new(source: &'a WgslSource<'a>) -> Self {
         let ((mut edits, sites), alignments) = (respell::find(source), Alignments::find(source));
         edits.extend(alignments.probes(source));
         Self { source, edits, sites, alignments: Some(alignments) }

@@ -1,44 +1,44 @@
 //! Mends how naga's SPIR-V reaches into buffers and binding arrays.
 
-use super::binary::{Editor, Id, Instruction};
+use super::binary::{BinaryEditor, Instruction, ResultId};
 use spirv::{Capability, Decoration, GlslStd450Op, Op, StorageClass};
 use std::collections::HashMap;
 
 const RESOURCE_CLASSES: [StorageClass; 3] =
     [StorageClass::StorageBuffer, StorageClass::Uniform, StorageClass::UniformConstant];
 
-enum Type {
+enum ResourceType {
     /// An array, a vector or a matrix.
     Sequence {
-        element: Id,
+        element: ResultId,
         length: u32,
     },
     RuntimeArray {
-        element: Id,
+        element: ResultId,
     },
     Struct {
-        members: Vec<Id>,
+        members: Vec<ResultId>,
     },
     /// An image or a sampler.
     Handle,
 }
 
 #[derive(Default)]
-struct Resources {
-    types: HashMap<Id, Type>,
-    constants: HashMap<Id, u32>,
-    strides: HashMap<Id, u32>,
-    offsets: HashMap<(Id, u32), u32>,
+struct WgslResources {
+    types: HashMap<ResultId, ResourceType>,
+    constants: HashMap<ResultId, u32>,
+    strides: HashMap<ResultId, u32>,
+    offsets: HashMap<(ResultId, u32), u32>,
     /// What each pointer into a resource points to, and likewise each type of such a pointer.
-    pointees: HashMap<Id, Id>,
+    pointees: HashMap<ResultId, ResultId>,
     /// The variables that are binding arrays, sorted.
-    binding_arrays: Vec<Id>,
+    binding_arrays: Vec<ResultId>,
     /// The pointer from which each image or sampler was loaded.
-    loaded_from: HashMap<Id, Id>,
+    loaded_from: HashMap<ResultId, ResultId>,
 }
 
-pub fn mend(editor: &mut Editor) {
-    let mut resources = Resources::default();
+pub fn mend(editor: &mut BinaryEditor) {
+    let mut resources = WgslResources::default();
     editor.declarations.iter().for_each(|declaration| resources.declare(declaration));
     resources.binding_arrays.sort_unstable();
     editor.rewrite(|editor, Instruction { op, operands }| match (*op, &mut operands[..]) {
@@ -47,7 +47,9 @@ pub fn mend(editor: &mut Editor) {
             resources.guard_indices(editor, *result, *base, indices);
             resources.add_pointer(*ty, *result);
         }
-        (Op::Load, &mut [ty, result, pointer, ..]) if matches!(resources.types.get(&ty), Some(Type::Handle)) => {
+        (Op::Load, &mut [ty, result, pointer, ..])
+            if matches!(resources.types.get(&ty), Some(ResourceType::Handle)) =>
+        {
             resources.loaded_from.insert(result, pointer);
         }
         // A function takes a pointer to an image, but naga passes an element of a binding array by value.
@@ -60,7 +62,7 @@ pub fn mend(editor: &mut Editor) {
     });
 }
 
-impl Resources {
+impl WgslResources {
     fn declare(&mut self, declaration: &Instruction) {
         let is_resource = |class| StorageClass::from_u32(class).is_some_and(|class| RESOURCE_CLASSES.contains(&class));
         match (declaration.op, &declaration.operands[..]) {
@@ -72,22 +74,22 @@ impl Resources {
             }
             (Op::Constant, &[_, result, value]) => _ = self.constants.insert(result, value),
             (Op::TypeVector | Op::TypeMatrix, &[ty, element, length]) => {
-                _ = self.types.insert(ty, Type::Sequence { element, length })
+                _ = self.types.insert(ty, ResourceType::Sequence { element, length })
             }
             (Op::TypeArray, &[ty, element, length]) => {
-                self.types.insert(ty, Type::Sequence { element, length: self.constants[&length] });
+                self.types.insert(ty, ResourceType::Sequence { element, length: self.constants[&length] });
             }
-            (Op::TypeRuntimeArray, &[ty, element]) => _ = self.types.insert(ty, Type::RuntimeArray { element }),
+            (Op::TypeRuntimeArray, &[ty, element]) => _ = self.types.insert(ty, ResourceType::RuntimeArray { element }),
             (Op::TypeStruct, [ty, members @ ..]) => {
-                _ = self.types.insert(*ty, Type::Struct { members: members.to_vec() })
+                _ = self.types.insert(*ty, ResourceType::Struct { members: members.to_vec() })
             }
-            (Op::TypeImage | Op::TypeSampler, &[ty, ..]) => _ = self.types.insert(ty, Type::Handle),
+            (Op::TypeImage | Op::TypeSampler, &[ty, ..]) => _ = self.types.insert(ty, ResourceType::Handle),
             (Op::TypePointer, &[ty, class, pointee]) if is_resource(class) => _ = self.pointees.insert(ty, pointee),
             (Op::Variable, &[ty, result, ..]) => {
                 self.add_pointer(ty, result);
                 // Any other buffer is a struct.
                 let pointee = self.pointees.get(&result).and_then(|pointee| self.types.get(pointee));
-                if matches!(pointee, Some(Type::Sequence { .. } | Type::RuntimeArray { .. })) {
+                if matches!(pointee, Some(ResourceType::Sequence { .. } | ResourceType::RuntimeArray { .. })) {
                     self.binding_arrays.push(result);
                 }
             }
@@ -95,14 +97,14 @@ impl Resources {
         }
     }
 
-    fn add_pointer(&mut self, ty: Id, pointer: Id) {
+    fn add_pointer(&mut self, ty: ResultId, pointer: ResultId) {
         if let Some(&pointee) = self.pointees.get(&ty) {
             self.pointees.insert(pointer, pointee);
         }
     }
 
     /// Keeps each index of an access chain within what it indexes, and lets one into a binding array differ between lanes.
-    fn guard_indices(&self, editor: &mut Editor, result: Id, base: Id, indices: &mut [Id]) {
+    fn guard_indices(&self, editor: &mut BinaryEditor, result: ResultId, base: ResultId, indices: &mut [ResultId]) {
         let Some(mut ty) = self.pointees.get(&base).copied() else { return };
         if self.is_binding_array(base, ty) && indices.first().is_some_and(|index| !self.constants.contains_key(index)) {
             editor.decorate(result, Decoration::NonUniform);
@@ -113,17 +115,17 @@ impl Resources {
             let constant = self.constants.get(index).copied();
             let last;
             (ty, last) = match &self.types[&ty] {
-                Type::Sequence { element, length } => (*element, Some(length - 1)),
+                ResourceType::Sequence { element, length } => (*element, Some(length - 1)),
                 // The hardware checks the buffer's end. What is left is an offset that wraps into the members before.
-                Type::RuntimeArray { element } => {
+                ResourceType::RuntimeArray { element } => {
                     (*element, (offset > 0).then(|| ((u32::MAX - offset) / self.strides[&ty]).saturating_sub(1)))
                 }
-                Type::Struct { members } => {
+                ResourceType::Struct { members } => {
                     let member = constant.expect("a member's index is constant");
                     offset = self.offsets.get(&(ty, member)).copied().unwrap_or(0);
                     (members[member as usize], None)
                 }
-                Type::Handle => unreachable!("an image has no parts"),
+                ResourceType::Handle => unreachable!("an image has no parts"),
             };
             if let Some(last) = last.filter(|&last| constant.is_none_or(|constant| constant > last)) {
                 let (word, last) = (editor.u32_type(), editor.u32(last));
@@ -132,10 +134,10 @@ impl Resources {
         }
     }
 
-    fn is_binding_array(&self, pointer: Id, pointee: Id) -> bool {
+    fn is_binding_array(&self, pointer: ResultId, pointee: ResultId) -> bool {
         let holds_handles = match self.types.get(&pointee) {
-            Some(Type::Sequence { element, .. } | Type::RuntimeArray { element }) => {
-                matches!(self.types.get(element), Some(Type::Handle))
+            Some(ResourceType::Sequence { element, .. } | ResourceType::RuntimeArray { element }) => {
+                matches!(self.types.get(element), Some(ResourceType::Handle))
             }
             _ => false,
         };

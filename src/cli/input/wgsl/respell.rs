@@ -8,8 +8,8 @@
 //! - It has the subgroup functions, but not `subgroupElect` or the directive that enables them, and takes only a `u32`
 //!   for an invocation.
 
-use super::edits::Edit;
-use super::tokens::Source;
+use super::edits::TextEdit;
+use super::tokens::WgslSource;
 use naga::Span;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -78,12 +78,12 @@ impl Site {
         Self { reach: range.clone(), range, spellings: vec![("u32(", ")".to_owned())], chosen: 0, symptom: "" }
     }
 
-    pub fn opening(&self) -> Edit {
-        Edit::insert(self.range.start, self.spellings[self.chosen].0)
+    pub fn opening(&self) -> TextEdit {
+        TextEdit::insert(self.range.start, self.spellings[self.chosen].0)
     }
 
-    pub fn closing(&self) -> Edit {
-        Edit::insert(self.range.end, &self.spellings[self.chosen].1)
+    pub fn closing(&self) -> TextEdit {
+        TextEdit::insert(self.range.end, &self.spellings[self.chosen].1)
     }
 
     pub fn contains(&self, span: Span) -> bool {
@@ -103,7 +103,7 @@ impl Site {
 }
 
 /// The edits that are always made, and the sites, outer ones first.
-pub fn find(source: &Source) -> (Vec<Edit>, Vec<Site>) {
+pub fn find(source: &WgslSource) -> (Vec<TextEdit>, Vec<Site>) {
     let (meanings, lists) = (meanings(source), argument_lists(source));
     let (mut edits, mut sites) = (without_subgroups_directive(source), Vec::new());
     let has_other_floats = source
@@ -111,7 +111,7 @@ pub fn find(source: &Source) -> (Vec<Edit>, Vec<Site>) {
         .iter()
         .any(|it| matches!(it.text, "f16" | "f64") || it.text.starts_with(char::is_numeric) && it.text.ends_with("lf"));
     if source.tokens.iter().any(|token| token.text == "subgroupElect") && !meanings.contains_key("subgroupElect") {
-        edits.push(Edit::insert(source.text.len(), ELECT));
+        edits.push(TextEdit::insert(source.text.len(), ELECT));
     }
     for (index, token) in source.tokens.iter().enumerate() {
         let name = meanings.get(token.text).copied().unwrap_or(token.text);
@@ -121,9 +121,9 @@ pub fn find(source: &Source) -> (Vec<Edit>, Vec<Site>) {
         let first_argument = || source.tokens[open + 1].start..source.tokens[list.first_end - 1].end();
         if list.close == open + 1 {
             if size.is_some() && token.text == name && name.ends_with(char::is_numeric) && open == index + 1 {
-                edits.push(Edit::insert(close.start, "0"));
+                edits.push(TextEdit::insert(close.start, "0"));
             } else if size.is_some() || is_matrix(name) || SCALARS.contains(&name) {
-                edits.push(Edit::insert(close.start, source.joined(index..open) + "()"));
+                edits.push(TextEdit::insert(close.start, source.joined(index..open) + "()"));
             }
         } else if list.first_end == open + 1 {
             continue;
@@ -147,7 +147,7 @@ pub fn find(source: &Source) -> (Vec<Edit>, Vec<Site>) {
 }
 
 /// Makes a `var` of each `let` that cannot be a pointer.
-pub fn lets_as_variables(source: &Source) -> Vec<Edit> {
+pub fn lets_as_variables(source: &WgslSource) -> Vec<TextEdit> {
     let constants = source.declarations.iter().filter(|it| matches!(it.keyword, "const" | "override"));
     let constants: HashSet<_> = constants.map(|declaration| declaration.name).collect();
     let lets = source.declarations.iter().filter(|declaration| declaration.keyword == "let").filter(|declaration| {
@@ -161,11 +161,11 @@ pub fn lets_as_variables(source: &Source) -> Vec<Edit> {
         }
     });
     let keywords = lets.map(|declaration| source.tokens[declaration.body.start - 2]);
-    keywords.map(|keyword| Edit { range: keyword.start..keyword.end(), text: "var".to_owned() }).collect()
+    keywords.map(|keyword| TextEdit { range: keyword.start..keyword.end(), text: "var".to_owned() }).collect()
 }
 
 /// For each name that the module declares, the name at the end of its aliases, or nothing if that is not predeclared.
-fn meanings<'a>(source: &Source<'a>) -> HashMap<&'a str, &'a str> {
+fn meanings<'a>(source: &WgslSource<'a>) -> HashMap<&'a str, &'a str> {
     let globals = source.declarations.iter().filter(|declaration| declaration.is_global);
     let target = |keyword, first| if keyword == "alias" { source.at(first + 1) } else { "" };
     let mut meanings: HashMap<_, _> = globals.map(|it| (it.name, target(it.keyword, it.body.start))).collect();
@@ -196,7 +196,7 @@ fn is_integer(word: &str) -> bool {
 }
 
 /// The token after the template list at `start`, or `start` if there is no short one.
-fn after_template(source: &Source, start: usize) -> usize {
+fn after_template(source: &WgslSource, start: usize) -> usize {
     let mut depth = 0;
     for index in start..start + MAX_TEMPLATE_TOKENS {
         match source.at(index) {
@@ -232,7 +232,7 @@ impl ArgumentList {
 }
 
 /// The lists, by their opening tokens.
-pub fn argument_lists(source: &Source) -> HashMap<usize, ArgumentList> {
+pub fn argument_lists(source: &WgslSource) -> HashMap<usize, ArgumentList> {
     let (mut lists, mut open) = (HashMap::new(), Vec::<(usize, ArgumentList)>::new());
     for (index, token) in source.tokens.iter().enumerate() {
         match (token.text, open.last_mut()) {
@@ -252,7 +252,7 @@ pub fn argument_lists(source: &Source) -> HashMap<usize, ArgumentList> {
     lists
 }
 
-fn without_subgroups_directive(source: &Source) -> Vec<Edit> {
+fn without_subgroups_directive(source: &WgslSource) -> Vec<TextEdit> {
     let (mut removed, mut start) = (Vec::new(), 0);
     while matches!(source.at(start), "enable" | "requires" | "diagnostic") {
         let end = source.find(start, ";");
@@ -267,6 +267,6 @@ fn without_subgroups_directive(source: &Source) -> Vec<Edit> {
         start = end + 1;
     }
     let remove =
-        |index: usize| Edit { range: source.tokens[index].start..source.tokens[index].end(), text: String::new() };
+        |index: usize| TextEdit { range: source.tokens[index].start..source.tokens[index].end(), text: String::new() };
     removed.into_iter().map(remove).collect()
 }

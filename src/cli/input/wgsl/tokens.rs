@@ -7,12 +7,12 @@ const BLANKS: [char; 4] = [' ', '\t', '\u{200E}', '\u{200F}'];
 
 /// A run of letters and digits, a string, or one character of punctuation.
 #[derive(Clone, Copy, Debug)]
-pub struct Token<'a> {
+pub struct WgslToken<'a> {
     pub text: &'a str,
     pub start: usize,
 }
 
-impl Token<'_> {
+impl WgslToken<'_> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }
@@ -32,13 +32,13 @@ pub struct Declaration<'a> {
     pub is_global: bool,
 }
 
-pub struct Source<'a> {
+pub struct WgslSource<'a> {
     pub text: &'a str,
-    pub tokens: Vec<Token<'a>>,
+    pub tokens: Vec<WgslToken<'a>>,
     pub declarations: Vec<Declaration<'a>>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> WgslSource<'a> {
     pub fn new(text: &'a str) -> Self {
         let mut source = Self { text, tokens: tokens(text), declarations: Vec::new() };
         source.declarations = source.find_declarations();
@@ -62,7 +62,7 @@ impl<'a> Source<'a> {
         range.flat_map(|index| [gap(index), self.at(index)]).collect()
     }
 
-    pub fn line(&self, token: &Token) -> usize {
+    pub fn line(&self, token: &WgslToken) -> usize {
         1 + self.text[..token.start].matches('\n').count()
     }
 
@@ -100,7 +100,7 @@ fn is_in_word(c: char) -> bool {
     c == '_' || c.is_ascii_alphanumeric() || !c.is_ascii() && !is_blank(c)
 }
 
-fn tokens(text: &str) -> Vec<Token<'_>> {
+fn tokens(text: &str) -> Vec<WgslToken<'_>> {
     let (mut tokens, mut start) = (Vec::new(), 0);
     while let Some(first) = text[start..].chars().next() {
         let rest = &text[start..];
@@ -112,7 +112,7 @@ fn tokens(text: &str) -> Vec<Token<'_>> {
             _ => (Some(first.len_utf8()), !is_blank(first)),
         };
         let text = &rest[..length.unwrap_or(rest.len())];
-        tokens.extend(is_token.then_some(Token { text, start }));
+        tokens.extend(is_token.then_some(WgslToken { text, start }));
         start += text.len();
     }
     tokens

@@ -1,6 +1,6 @@
 //! The operations that the IR allows a small error, by their series. The host's mathematical library is not used.
 
-use crate::real::{Real, Rounding};
+use crate::real::{Real, RoundingDirection};
 use gcnc_ir::Alu;
 use std::f64::consts::{LN_2, TAU};
 
@@ -35,7 +35,7 @@ fn square_root(x: Real) -> Real {
 }
 
 fn power_of_two(x: Real) -> Real {
-    match x.to_integer(Rounding::Down).filter(|whole| whole.abs() < 5000) {
+    match x.to_integer(RoundingDirection::Down).filter(|whole| whole.abs() < 5000) {
         Some(whole) => {
             let rest = (x.to_host() - whole as f64) * LN_2;
             Real::from_host((1..TERMS).rfold(1.0, |sum, n| 1.0 + sum * rest / f64::from(n))).scaled(whole as i32)
@@ -61,7 +61,7 @@ fn logarithm(x: Real) -> Real {
 }
 
 fn sine(turns: Real, phase: f64) -> Option<Real> {
-    let whole = turns.to_integer(Rounding::NearestEven)?;
+    let whole = turns.to_integer(RoundingDirection::NearestEven)?;
     let angle = (turns.to_host() - whole as f64 + phase) * TAU;
     let series = (1..TERMS).rfold(1.0, |sum, n| 1.0 - sum * angle * angle / f64::from(2 * n * (2 * n + 1)));
     Some(Real::from_host(angle * series))

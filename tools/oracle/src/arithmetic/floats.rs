@@ -2,7 +2,7 @@
 
 use super::integers::{signed, unsigned};
 use super::{Certainty, Datum, approximate};
-use crate::real::{Real, Rounding};
+use crate::real::{Real, RoundingDirection};
 use gcnc_ir::{Alu, FloatControls, Type};
 use std::cmp::Ordering::{Equal, Greater, Less};
 
@@ -47,7 +47,7 @@ pub(super) fn evaluate(alu: Alu, ty: Type, operands: &[Datum], controls: FloatCo
 
 /// Rounding makes an estimate certain again, if it is small and far from a tie.
 fn round_estimate(estimate: Datum) -> Datum {
-    let whole = estimate.real().whole(Rounding::NearestEven).to_host();
+    let whole = estimate.real().whole(RoundingDirection::NearestEven).to_host();
     if whole.abs() <= 64.0 && (whole - estimate.number()).abs() < 0.25 {
         Datum::float(estimate.ty, whole).at_best(if whole == 0.0 { Certainty::Number } else { Certainty::Exact })
     } else {
@@ -65,9 +65,9 @@ impl Machine {
         }
     }
 
-    fn rounding(self, ty: Type) -> Rounding {
+    fn rounding(self, ty: Type) -> RoundingDirection {
         let flag = if ty == Type::F32 { FloatControls::ROUND_TO_ZERO_32 } else { FloatControls::ROUND_TO_ZERO_16_64 };
-        if self.controls.contains(flag) { Rounding::TowardZero } else { Rounding::NearestEven }
+        if self.controls.contains(flag) { RoundingDirection::TowardZero } else { RoundingDirection::NearestEven }
     }
 
     fn read(self, operand: Datum) -> Real {
@@ -75,7 +75,7 @@ impl Machine {
         if real.is_tiny(operand.ty) && self.flushes(operand.ty) { Real::zero(real.is_negative()) } else { real }
     }
 
-    fn write(self, ty: Type, real: Real, rounding: Rounding) -> Option<Datum> {
+    fn write(self, ty: Type, real: Real, rounding: RoundingDirection) -> Option<Datum> {
         let rounded = Datum::exact(ty, real.encode(ty, rounding).0);
         if real.is_tiny(ty) && self.flushes(ty) {
             // A number that rounds up to the least normal one may be flushed before, or not at all.
@@ -114,19 +114,19 @@ impl Machine {
             FSat if x.is_nan() || x.is_negative() => Real::zero(false),
             FSat => x,
             FSign => Real::integer(x.compare(Real::zero(false))? as i128),
-            FFloor => x.whole(Rounding::Down),
-            FCeil => x.whole(Rounding::Up),
-            FTrunc => x.whole(Rounding::TowardZero),
-            FRound => x.whole(Rounding::NearestEven),
-            FFract if x.is_finite() => x.plus(x.whole(Rounding::Down).negated()),
+            FFloor => x.whole(RoundingDirection::Down),
+            FCeil => x.whole(RoundingDirection::Up),
+            FTrunc => x.whole(RoundingDirection::TowardZero),
+            FRound => x.whole(RoundingDirection::NearestEven),
+            FFract if x.is_finite() => x.plus(x.whole(RoundingDirection::Down).negated()),
             FLdexp => x.scaled(signed(operands[1]).clamp(-5000, 5000) as i32),
             FMantissa => x.scaled(-x.order().unwrap_or(0)),
             _ => {
                 let estimate = approximate::evaluate(alu, x, y)?;
-                return Some(self.write(ty, estimate, Rounding::NearestEven)?.at_best(Certainty::Near));
+                return Some(self.write(ty, estimate, RoundingDirection::NearestEven)?.at_best(Certainty::Near));
             }
         };
-        let fits = |real: Real| real.encode(ty, Rounding::NearestEven).1;
+        let fits = |real: Real| real.encode(ty, RoundingDirection::NearestEven).1;
         if is_loose && !(fits(real) && (alu != FFma || fits(x.times(y)))) {
             return None;
         }
@@ -154,10 +154,14 @@ impl Machine {
             FLe => matches!(order, Some(Less | Equal)).into(),
             FLtGt => matches!(order, Some(Less | Greater)).into(),
             FOrdered => order.is_some().into(),
-            FToU => x.to_integer(Rounding::TowardZero).filter(|number| (0..range).contains(number))?,
-            FToS => x.to_integer(Rounding::TowardZero).filter(|number| (-range / 2..range / 2).contains(number))?,
+            FToU => x.to_integer(RoundingDirection::TowardZero).filter(|number| (0..range).contains(number))?,
+            FToS => {
+                x.to_integer(RoundingDirection::TowardZero).filter(|number| (-range / 2..range / 2).contains(number))?
+            }
             FExponent => x.order().unwrap_or(0).into(),
-            PackHalves => pack(&|real| self.write(Type::F16, real, Rounding::TowardZero)?.known().map(i128::from))?,
+            PackHalves => {
+                pack(&|real| self.write(Type::F16, real, RoundingDirection::TowardZero)?.known().map(i128::from))?
+            }
             PackUnorm => pack(&|real| normalised(real, 0, 65535))?,
             PackSnorm => pack(&|real| normalised(real, -32767, 32767))?,
             _ => return None,
@@ -168,7 +172,8 @@ impl Machine {
 /// The product with `most` may be rounded to an `f32` first, so it is only known where that changes nothing.
 fn normalised(real: Real, least: i128, most: i128) -> Option<i128> {
     let product = real.times(Real::integer(most));
-    let number =
-        product.to_integer(Rounding::NearestEven).filter(|_| product.encode(Type::F32, Rounding::TowardZero).1);
+    let number = product
+        .to_integer(RoundingDirection::NearestEven)
+        .filter(|_| product.encode(Type::F32, RoundingDirection::TowardZero).1);
     number.map(|number| number.clamp(least, most))
 }

@@ -1,22 +1,14 @@
 //! Statements and control flow.
 
 use super::writer::Opener;
-use super::{Generator, Spread, Statement, Term};
+use super::{GeneratedRegion, Generator, Statement, Term, TermDivergence};
 use crate::arithmetic::{Datum, evaluate};
 use gcnc_ir::{Alu, FloatControls, Op, Stage, Type};
 
 const DEEPEST: usize = 9;
 
-/// The most rounds that nested loops make together.
-const MAX_ROUNDS: u32 = 40;
-
-/// An open region.
-#[derive(Clone, Copy)]
-pub(super) struct Open {
-    opener: Opener,
-    /// Whether the whole work group takes the same way through it.
-    is_converged: bool,
-}
+/// The most iterations that nested loops make together.
+const MAX_ITERATIONS: u32 = 40;
 
 /// How a loop counts, all in constants.
 struct Stepping {
@@ -30,7 +22,7 @@ struct Stepping {
 
 impl Stepping {
     /// How many steps it takes to end, if at most `most`.
-    fn rounds(&self, most: u32) -> Option<u32> {
+    fn iterations(&self, most: u32) -> Option<u32> {
         let run = |alu, ty, operands: [Datum; 2]| evaluate(alu, ty, &operands, FloatControls::empty(), true);
         let counts =
             std::iter::successors(Some(self.first), |&count| Some(run(self.step.0, count.ty, [count, self.step.1])));
@@ -38,7 +30,7 @@ impl Stepping {
             let operands = if self.is_limit_first { [self.test.1, count] } else { [count, self.test.1] };
             run(self.test.0, Type::BOOL, operands).bits == u64::from(self.ends_on)
         };
-        (1..=most).zip(counts.skip(1)).find_map(|(rounds, count)| ends(count).then_some(rounds))
+        (1..=most).zip(counts.skip(1)).find_map(|(iterations, count)| ends(count).then_some(iterations))
     }
 }
 
@@ -50,7 +42,7 @@ impl Generator<'_> {
     pub(super) fn statement(&mut self) {
         self.statements_left = self.statements_left.saturating_sub(1);
         let nests = u32::from(self.scope.regions.len() < DEEPEST);
-        let loops = u32::from(self.scope.rounds * 2 <= MAX_ROUNDS) * self.mix.loops;
+        let loops = u32::from(self.scope.iterations * 2 <= MAX_ITERATIONS) * self.mix.loops;
         let choices: [(u32, Statement<Self>); _] = [
             (12, Self::assign),
             (5, Self::define_any),
@@ -92,7 +84,7 @@ impl Generator<'_> {
 
     fn begin(&mut self, opener: Opener, stays_converged: bool) {
         self.writer.begin(opener);
-        self.scope.regions.push(Open { opener, is_converged: stays_converged && self.is_converged() });
+        self.scope.regions.push(GeneratedRegion { opener, is_converged: stays_converged && self.is_converged() });
     }
 
     fn end(&mut self) {
@@ -107,11 +99,11 @@ impl Generator<'_> {
     }
 
     pub(super) fn when(&mut self, condition: Term, body: impl FnOnce(&mut Self)) {
-        self.region(Opener::If(condition.value), condition.spread == Spread::Uniform, body);
+        self.region(Opener::If(condition.value), condition.divergence == TermDivergence::Uniform, body);
     }
 
     fn either(&mut self, condition: Term, mut side: impl FnMut(&mut Self, bool)) {
-        self.begin(Opener::If(condition.value), condition.spread == Spread::Uniform);
+        self.begin(Opener::If(condition.value), condition.divergence == TermDivergence::Uniform);
         side(self, true);
         self.writer.begin_else();
         side(self, false);
@@ -119,7 +111,7 @@ impl Generator<'_> {
     }
 
     fn assignable(&self) -> Vec<usize> {
-        self.variables_where(|it| it.is_writable && (it.spread > Spread::Uniform || self.is_converged()))
+        self.variables_where(|it| it.is_writable && (it.divergence > TermDivergence::Uniform || self.is_converged()))
     }
 
     fn assign(&mut self) {
@@ -128,8 +120,8 @@ impl Generator<'_> {
             return self.declare_any();
         }
         let (variable, depth) = (self.random.pick(&variables), self.random.pick(&[0, 1, 2, 3]));
-        let (old, spread) = (self.read(variable), self.spread());
-        let mut new = self.expression(old.ty, old.spread.min(spread), depth);
+        let (old, divergence) = (self.read(variable), self.divergence());
+        let mut new = self.expression(old.ty, old.divergence.min(divergence), depth);
         if self.random.percent(55) {
             let update = if old.ty.is_float() {
                 Alu::FAdd
@@ -150,17 +142,19 @@ impl Generator<'_> {
             return;
         }
         let like = self.scope.variables[self.random.pick(&variables)];
-        variables
-            .retain(|&it| (self.scope.variables[it].ty, self.scope.variables[it].spread) == (like.ty, like.spread));
+        variables.retain(|&it| {
+            (self.scope.variables[it].ty, self.scope.variables[it].divergence) == (like.ty, like.divergence)
+        });
         let mut terms: Vec<Term> = variables.iter().map(|&variable| self.read(variable)).collect();
         terms.rotate_left(1);
         variables.into_iter().zip(terms).for_each(|(variable, term)| self.writer.write(variable, term.value));
     }
 
-    /// A block or a loop that the lanes here may leave on a condition with this spread.
-    fn break_target(&mut self, spread: Spread) -> Option<usize> {
-        let all_agree = spread == Spread::Uniform && self.is_converged();
-        let may_leave = |open: &Open| !matches!(open.opener, Opener::If(_)) && (all_agree || !open.is_converged);
+    /// A block or a loop that the lanes here may leave on a condition with this divergence.
+    fn break_target(&mut self, divergence: TermDivergence) -> Option<usize> {
+        let all_agree = divergence == TermDivergence::Uniform && self.is_converged();
+        let may_leave =
+            |open: &GeneratedRegion| !matches!(open.opener, Opener::If(_)) && (all_agree || !open.is_converged);
         let targets: Vec<usize> =
             (0..self.scope.regions.len()).filter(|&it| may_leave(&self.scope.regions[it])).collect();
         let inner_half = &targets[targets.len() / 2..];
@@ -170,14 +164,14 @@ impl Generator<'_> {
 
     /// A condition that mostly fails, so that the code after a break still runs.
     fn rare_condition(&mut self) -> Term {
-        let spread = self.spread();
-        let operands = [1, 0].map(|depth| self.expression(Type::BOOL, spread, depth));
+        let divergence = self.divergence();
+        let operands = [1, 0].map(|depth| self.expression(Type::BOOL, divergence, depth));
         self.alu(Alu::And, &operands)
     }
 
     fn conditional_break(&mut self) {
         let condition = self.rare_condition();
-        match self.break_target(condition.spread) {
+        match self.break_target(condition.divergence) {
             Some(target) if self.random.percent(40) => self.writer.break_if(condition.value, target),
             Some(target) => self.when(condition, |this| {
                 this.scoped(Self::statements);
@@ -194,18 +188,18 @@ impl Generator<'_> {
 
     fn maybe_break(&mut self) {
         if self.random.percent(3 * self.mix.breaks)
-            && let Some(target) = self.break_target(Spread::Uniform)
+            && let Some(target) = self.break_target(TermDivergence::Uniform)
         {
             self.break_to(target);
         }
     }
 
     fn kill(&mut self) {
-        let (first, second) = (self.rare_condition(), self.expression(Type::BOOL, Spread::Varying, 1));
+        let (first, second) = (self.rare_condition(), self.expression(Type::BOOL, TermDivergence::Varying, 1));
         let kill = self.mix.kill;
         if kill == Op::Discard {
-            // Derivatives that came earlier would follow it in the next round, or after the call.
-            if !self.scope.may_have_discarded && self.scope.rounds > 1 {
+            // Derivatives that came earlier would follow it in the next iteration, or after the call.
+            if !self.scope.may_have_discarded && self.scope.iterations > 1 {
                 return;
             }
             self.scope.may_have_discarded = true;
@@ -232,8 +226,8 @@ impl Generator<'_> {
     /// A variable that has no value before an `if`, and gets one on each side that goes on.
     fn branch_that_defines(&mut self) {
         let (ty, condition) = (self.ty(), self.any_expression(Type::BOOL));
-        let variable = self.declare(ty, Spread::Varying);
-        let target = self.break_target(condition.spread).filter(|_| self.mix.breaks > 0 && self.random.percent(50));
+        let variable = self.declare(ty, TermDivergence::Varying);
+        let target = self.break_target(condition.divergence).filter(|_| self.mix.breaks > 0 && self.random.percent(50));
         let (leaving_side, mut defined) = (self.random.percent(50), None);
         self.either(condition, |this, side| {
             this.scoped(Self::statements);
@@ -258,12 +252,12 @@ impl Generator<'_> {
 
     fn outlive(&mut self, term: Term, variable: usize) {
         let value = self.writer.outliving(term.value, variable);
-        self.scope.values.push(Term { value, ty: term.ty, spread: term.spread.max(Spread::Doubtful) });
+        self.scope.values.push(Term { value, ty: term.ty, divergence: term.divergence.max(TermDivergence::Doubtful) });
     }
 
     fn block(&mut self) {
         let ty = self.ty();
-        let variable = self.declare(ty, Spread::Varying);
+        let variable = self.declare(ty, TermDivergence::Varying);
         let term = self.block_that_defines(variable);
         self.outlive(term, variable);
     }
@@ -290,16 +284,16 @@ impl Generator<'_> {
         term
     }
 
-    /// Serves the lanes that share a key together, one key a round.
+    /// Serves the lanes that share a key together, one key an iteration.
     fn waterfall(&mut self) {
-        if self.scope.rounds * 4 > MAX_ROUNDS {
+        if self.scope.iterations * 4 > MAX_ITERATIONS {
             return;
         }
-        let key = self.expression(Type::I32, Spread::Varying, 1);
+        let key = self.expression(Type::I32, TermDivergence::Varying, 1);
         let (key, own) = (self.alu_by(Alu::And, key, 3), self.scope.regions.len());
-        self.scope.rounds *= 4;
+        self.scope.iterations *= 4;
         self.region(Opener::Loop, false, |this| {
-            let first = Term { spread: Spread::Doubtful, ..this.emit(Op::ReadFirst, Type::I32, &[key]) };
+            let first = Term { divergence: TermDivergence::Doubtful, ..this.emit(Op::ReadFirst, Type::I32, &[key]) };
             let is_served = this.alu(Alu::IEq, &[key, first]);
             this.when(is_served, |this| {
                 this.scoped(|this| {
@@ -309,7 +303,7 @@ impl Generator<'_> {
                 this.break_to(own);
             });
         });
-        self.scope.rounds /= 4;
+        self.scope.iterations /= 4;
     }
 
     /// Cases that may fall through, as nested blocks.
@@ -318,7 +312,7 @@ impl Generator<'_> {
         let (selector, cases) = (self.alu_by(Alu::And, selector, 3), 2 + self.random.below(2) as usize);
         let outermost = self.scope.regions.len();
         for _ in 0..=cases {
-            self.begin(Opener::Block, selector.spread == Spread::Uniform);
+            self.begin(Opener::Block, selector.divergence == TermDivergence::Uniform);
         }
         for case in 0..cases {
             let matches = self.alu_by(Alu::IEq, selector, case as u64);
@@ -334,31 +328,32 @@ impl Generator<'_> {
     }
 
     fn counted_loop(&mut self) {
-        let most = self.random.pick(&[2, 3, 4, 4, 8, MAX_ROUNDS]).min(MAX_ROUNDS / self.scope.rounds);
+        let most = self.random.pick(&[2, 3, 4, 4, 8, MAX_ITERATIONS]).min(MAX_ITERATIONS / self.scope.iterations);
         let bound = if self.random.percent(35) {
             self.word(most)
         } else {
             let bound = self.any_expression(Type::I32);
             self.alu_by(Alu::URem, bound, (most + 1).into())
         };
-        let (ty, outer_rounds) = (self.ty(), self.scope.rounds);
-        let variable = self.declare(ty, Spread::Varying);
-        let stays_converged = bound.spread == Spread::Uniform && self.is_converged() && self.random.percent(50);
+        let (ty, outer_iterations) = (self.ty(), self.scope.iterations);
+        let variable = self.declare(ty, TermDivergence::Varying);
+        let stays_converged =
+            bound.divergence == TermDivergence::Uniform && self.is_converged() && self.random.percent(50);
         let mut defined = None;
-        self.scope.rounds *= most;
+        self.scope.iterations *= most;
         self.count_to(
             bound,
             stays_converged,
             |this, _| defined = Some(this.define_first(variable)),
             |this, _| {
-                // Leaving this block goes on with the next round.
+                // Leaving this block goes on with the next iteration.
                 this.region(Opener::Block, true, |this| {
                     this.assign();
                     this.statements();
                 });
             },
         );
-        self.scope.rounds = outer_rounds;
+        self.scope.iterations = outer_iterations;
         self.outlive(defined.expect("the head was written"), variable);
     }
 
@@ -387,21 +382,24 @@ impl Generator<'_> {
 
     /// A loop that counts in any direction, and perhaps wraps round.
     fn stepped_loop(&mut self) {
-        let (outer_rounds, own) = (self.scope.rounds, self.scope.regions.len());
-        let most = (MAX_ROUNDS / outer_rounds).min(12);
-        let ending =
-            |_| Some(self.any_stepping()).and_then(|it| Some((it.rounds(most).filter(|&rounds| rounds > 1)?, it)));
-        let Some((rounds, stepping)) = (0..20).find_map(ending) else { return };
+        let (outer_iterations, own) = (self.scope.iterations, self.scope.regions.len());
+        let most = (MAX_ITERATIONS / outer_iterations).min(12);
+        let ending = |_| {
+            Some(self.any_stepping())
+                .and_then(|it| Some((it.iterations(most).filter(|&iterations| iterations > 1)?, it)))
+        };
+        let Some((iterations, stepping)) = (0..20).find_map(ending) else { return };
         let [first, step, limit] =
             [stepping.first, stepping.step.1, stepping.test.1].map(|it| self.constant(it.ty, it.bits));
-        let (counter, tests_first) = (self.declare_with(first, Spread::Doubtful, false), self.random.percent(60));
+        let (counter, tests_first) =
+            (self.declare_with(first, TermDivergence::Doubtful, false), self.random.percent(60));
         let test = |this: &mut Self, count: Term| {
             let holds =
                 this.alu(stepping.test.0, &if stepping.is_limit_first { [limit, count] } else { [count, limit] });
             let is_done = if stepping.ends_on { holds } else { this.alu(Alu::Not, &[holds]) };
             this.writer.break_if(is_done.value, own);
         };
-        self.scope.rounds *= rounds;
+        self.scope.iterations *= iterations;
         self.region(Opener::Loop, false, |this| {
             let count = this.read(counter);
             this.scope.values.push(count);
@@ -415,11 +413,11 @@ impl Generator<'_> {
                 test(this, next);
             }
         });
-        self.scope.rounds = outer_rounds;
+        self.scope.iterations = outer_iterations;
     }
 
     /// A loop whose `body` runs `bound` times, or once if that is 0 and the test comes last. Its `head` comes before all
-    /// ways out. Both get the number of the round.
+    /// ways out. Both get the number of the iteration.
     pub(super) fn count_to(
         &mut self,
         bound: Term,
@@ -428,8 +426,8 @@ impl Generator<'_> {
         body: impl FnOnce(&mut Self, Term),
     ) {
         let (zero, tests_first) = (self.word(0), self.random.percent(60));
-        let spread = if stays_converged { Spread::Uniform } else { Spread::Doubtful };
-        let (counter, own) = (self.declare_with(zero, spread, false), self.scope.regions.len());
+        let divergence = if stays_converged { TermDivergence::Uniform } else { TermDivergence::Doubtful };
+        let (counter, own) = (self.declare_with(zero, divergence, false), self.scope.regions.len());
         let less = self.random.pick(&[Alu::ULt, Alu::SLt]);
         let test = |this: &mut Self, count: Term| {
             let goes_on = this.alu(less, &[count, bound]);

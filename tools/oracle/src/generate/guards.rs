@@ -1,7 +1,7 @@
 //! Reads at the very end of some memory, which only a condition keeps in range.
 
 use super::writer::Opener;
-use super::{Generator, Spread, Term};
+use super::{Generator, Term, TermDivergence};
 use crate::world::{BINDINGS, BUFFERS, INPUT_ARRAY, INPUT_BYTES, PUSH_CONSTANT_BYTES};
 use gcnc_ir::Alu::*;
 use gcnc_ir::{Access, AccessFlags, ArrayAccess, Op, ResourceId, Type};
@@ -21,15 +21,15 @@ enum Indexed {
 
 impl Generator<'_> {
     pub(super) fn guarded_read(&mut self) {
-        let (ty, spread) = (self.ty_where(Type::is_int, Type::I32), self.spread());
-        let (indexed, count) = self.any_indexed(spread);
+        let (ty, divergence) = (self.ty_where(Type::is_int, Type::I32), self.divergence());
+        let (indexed, count) = self.any_indexed(divergence);
         let index = match self.random.below(4) {
             0 => {
                 let index = self.random.pick(&[count - 1, count, count + 1, 1 << 20]);
                 self.word(index)
             }
-            1 => self.leaf(Type::I32, spread),
-            _ => self.index_below(2 * count, spread),
+            1 => self.leaf(Type::I32, divergence),
+            _ => self.index_below(2 * count, divergence),
         };
         // The compiler must not know the count, or it would drop a read with a constant index.
         let input = self.handle(1);
@@ -38,7 +38,7 @@ impl Generator<'_> {
         let is_within = self.alu(ULt, &[index, count_at_run_time]);
 
         let fallback = self.any_constant(ty);
-        let result = self.declare_with(fallback, Spread::Varying, true);
+        let result = self.declare_with(fallback, TermDivergence::Varying, true);
         let read = |this: &mut Self| {
             let value = this.read_indexed(indexed, count, index, ty);
             this.writer.write(result, value.value);
@@ -54,9 +54,9 @@ impl Generator<'_> {
     }
 
     /// Something to index, and how many elements it has.
-    fn any_indexed(&mut self, spread: Spread) -> (Indexed, u32) {
+    fn any_indexed(&mut self, divergence: TermDivergence) -> (Indexed, u32) {
         let (base, end) = match self.random.below(8) {
-            0 if spread == Spread::Uniform => return (Indexed::Descriptors, BINDINGS[INPUT_ARRAY].count),
+            0 if divergence == TermDivergence::Uniform => return (Indexed::Descriptors, BINDINGS[INPUT_ARRAY].count),
             1 if !self.scope.arrays.is_empty() => {
                 let (array, len) = self.random.pick(&self.scope.arrays);
                 return (Indexed::Array(array), len);

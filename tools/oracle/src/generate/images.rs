@@ -1,6 +1,6 @@
 //! Image operations, which need lists of neighbouring registers.
 
-use super::{Generator, Spread, Term};
+use super::{Generator, Term, TermDivergence};
 use crate::world::IMAGE_SIDE;
 use gcnc_ir::Alu::*;
 use gcnc_ir::{AtomicOp, Dim, Op, ResourceId, Stage, Texture, TextureFlags, TextureMode, Type};
@@ -21,8 +21,8 @@ impl Generator<'_> {
     }
 
     fn small_word(&mut self, count: u32) -> Term {
-        let spread = self.spread();
-        let any = self.second_operand(Type::I32, spread, 1);
+        let divergence = self.divergence();
+        let any = self.second_operand(Type::I32, divergence, 1);
         self.alu_by(And, any, (count - 1).into())
     }
 
@@ -53,7 +53,7 @@ impl Generator<'_> {
                     self.alu_by(ISub, offset, 8)
                 }
                 _ if self.random.percent(30) => self.number(ty, 0.0),
-                _ => self.small_whole(ty, Spread::Varying, 0, 2),
+                _ => self.small_whole(ty, TermDivergence::Varying, 0, 2),
             };
             operands.push(operand);
         }

@@ -1,23 +1,25 @@
 //! Subgroup operations in compute shaders, and quad operations in fragment shaders.
 
-use super::{Generator, Spread, Term};
+use super::{Generator, Term, TermDivergence};
 use gcnc_ir::Alu::*;
 use gcnc_ir::{Builtin, Derivative, Op, ReducedLanes, Reduction, Stage, Type};
 
 impl Generator<'_> {
-    /// Unless `spread` is [`Spread::Varying`], the result is the same in the active lanes of a subgroup.
-    pub(super) fn across_lanes(&mut self, ty: Type, spread: Spread, depth: u32) -> Option<Term> {
+    /// Unless `divergence` is [`TermDivergence::Varying`], the result is the same in the active lanes of a subgroup.
+    pub(super) fn across_lanes(&mut self, ty: Type, divergence: TermDivergence, depth: u32) -> Option<Term> {
         let term = match self.module.stage {
-            Stage::Compute if spread == Spread::Varying && self.random.percent(70) => self.for_each_lane(ty, depth),
+            Stage::Compute if divergence == TermDivergence::Varying && self.random.percent(70) => {
+                self.for_each_lane(ty, depth)
+            }
             Stage::Compute => self.for_the_subgroup(ty, depth),
             _ if self.is_converged() && !self.scope.may_have_discarded => self.in_the_quad(ty, depth),
             _ => return None,
         };
-        Some(Term { spread, ..term })
+        Some(Term { divergence, ..term })
     }
 
     fn ballot(&mut self, depth: u32) -> Term {
-        let condition = self.expression(Type::BOOL, Spread::Varying, depth);
+        let condition = self.expression(Type::BOOL, TermDivergence::Varying, depth);
         self.emit(Op::Ballot, Type::I64, &[condition])
     }
 
@@ -43,8 +45,8 @@ impl Generator<'_> {
     }
 
     fn varying_or_not(&mut self, ty: Type, depth: u32) -> Term {
-        let spread = self.random.weighted(&[(4, Spread::Varying), (1, Spread::Doubtful)]);
-        self.expression(ty, spread, depth)
+        let divergence = self.random.weighted(&[(4, TermDivergence::Varying), (1, TermDivergence::Doubtful)]);
+        self.expression(ty, divergence, depth)
     }
 
     fn for_each_lane(&mut self, ty: Type, depth: u32) -> Term {
@@ -69,8 +71,10 @@ impl Generator<'_> {
 
     /// The value in another lane if that is active, else the lane's own.
     fn shuffle(&mut self, ty: Type, depth: u32) -> Term {
-        let (operand, lane) =
-            (self.varying_or_not(ty, depth), self.source(Op::Builtin(Builtin::LaneId), Type::I32, Spread::Varying));
+        let (operand, lane) = (
+            self.varying_or_not(ty, depth),
+            self.source(Op::Builtin(Builtin::LaneId), Type::I32, TermDivergence::Varying),
+        );
         let (source, shuffled) = if self.random.percent(30) {
             let sources = self.random.bits() as u8;
             let (table, corner) = (self.word(sources.into()), self.alu_by(And, lane, 3));
@@ -104,7 +108,7 @@ impl Generator<'_> {
             let operands = [self.varying_or_not(Type::BOOL, depth), self.number(ty, -1.0), self.number(ty, 1.0)];
             self.alu(Select, &operands)
         } else {
-            self.small_whole(ty, Spread::Varying, depth, 5)
+            self.small_whole(ty, TermDivergence::Varying, depth, 5)
         };
         let result = self.emit(Op::Reduce(Reduction { op, lanes }), ty, &[operand]);
         self.with_sure_sign(result)
@@ -116,7 +120,7 @@ impl Generator<'_> {
             return self.emit(Op::QuadShuffle(sources), ty, &[operand]);
         }
         let kind = self.random.pick(&[Derivative::CoarseX, Derivative::CoarseY, Derivative::FineX, Derivative::FineY]);
-        let operand = self.small_whole(Type::F32, Spread::Varying, depth, 16);
+        let operand = self.small_whole(Type::F32, TermDivergence::Varying, depth, 16);
         let derivative = self.emit(Op::Derivative(kind), Type::F32, &[operand]);
         let word = self.convert(FToS, Type::I32, derivative);
         self.word_as(word, ty)

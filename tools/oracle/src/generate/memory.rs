@@ -1,6 +1,6 @@
 //! Inputs, buffers, shared memory and private arrays.
 
-use super::{Generator, Spread, Statement, Term};
+use super::{Generator, MemoryPlan, Statement, Term, TermDivergence};
 use crate::Random;
 use crate::world::{
     ADDRESSED, BINDINGS, INPUT_ARRAY, INPUT_BYTES, MAX_INVOCATIONS, OWN_BYTES, PUSH_CONSTANT_BYTES, SCREEN,
@@ -22,14 +22,7 @@ const ATOMICS: [AtomicOp; 11] = {
     [Add, Sub, SMin, SMax, UMin, UMax, And, Or, Xor, Exchange, CompareExchange]
 };
 
-pub(super) struct Layout {
-    /// How many invocations use shared memory: all, or none.
-    sharers: u32,
-    /// What each counter is changed by.
-    counters: [(AtomicOp, Type); 4],
-}
-
-impl Layout {
+impl MemoryPlan {
     pub fn choose(random: &mut Random, module: &mut Module) -> Self {
         let sharers = if random.percent(50) { module.workgroup_size.iter().product() } else { 0 };
         module.shared_bytes = if sharers > 0 { COUNTER_BYTES + 2 * sharers * CELL_BYTES } else { 0 };
@@ -43,8 +36,8 @@ impl Layout {
 struct Area(Term, Term, u32, u32);
 
 impl Generator<'_> {
-    fn builtin(&mut self, builtin: Builtin, spread: Spread) -> Term {
-        self.source(Op::Builtin(builtin), builtin.ty(), spread)
+    fn builtin(&mut self, builtin: Builtin, divergence: TermDivergence) -> Term {
+        self.source(Op::Builtin(builtin), builtin.ty(), divergence)
     }
 
     /// The invocation's number in its work group, or on the screen.
@@ -53,8 +46,10 @@ impl Generator<'_> {
         let sizes = if is_compute { self.module.workgroup_size } else { [SCREEN + 1, SCREEN + 1, 1] };
         let mut index = None;
         for (axis, size) in Axis::ALL.into_iter().zip(sizes).rev().filter(|&(axis, size)| size > 1 || axis == Axis::X) {
-            let position = self
-                .builtin(if is_compute { Builtin::LocalId(axis) } else { Builtin::FragCoord(axis) }, Spread::Varying);
+            let position = self.builtin(
+                if is_compute { Builtin::LocalId(axis) } else { Builtin::FragCoord(axis) },
+                TermDivergence::Varying,
+            );
             let position = if is_compute { position } else { self.convert(FToU, Type::I32, position) };
             index = Some(index.map_or(position, |outer| {
                 let outer = self.alu_by(IMul, outer, size.into());
@@ -84,11 +79,11 @@ impl Generator<'_> {
     fn input_buffer(&mut self) -> Term {
         match self.random.below(12) {
             0 => {
-                let index = self.index_below(2, Spread::Uniform);
+                let index = self.index_below(2, TermDivergence::Uniform);
                 self.input_element(index)
             }
             1 => {
-                let operands = [self.identity(Spread::Uniform), self.word(1)];
+                let operands = [self.identity(TermDivergence::Uniform), self.word(1)];
                 let operands = [self.alu(ULt, &operands), self.handle(1), self.handle(INPUT_ARRAY)];
                 self.alu(Select, &operands)
             }
@@ -96,8 +91,8 @@ impl Generator<'_> {
         }
     }
 
-    pub(super) fn index_below(&mut self, count: u32, spread: Spread) -> Term {
-        let any = if self.random.percent(60) { self.identity(spread) } else { self.leaf(Type::I32, spread) };
+    pub(super) fn index_below(&mut self, count: u32, divergence: TermDivergence) -> Term {
+        let any = if self.random.percent(60) { self.identity(divergence) } else { self.leaf(Type::I32, divergence) };
         match count {
             _ if count.is_power_of_two() => self.alu_by(And, any, (count - 1).into()),
             _ if self.random.percent(50) => self.alu_by(URem, any, count.into()),
@@ -106,29 +101,29 @@ impl Generator<'_> {
     }
 
     /// A small number that tells invocations, or work groups, apart.
-    fn identity(&mut self, spread: Spread) -> Term {
+    fn identity(&mut self, divergence: TermDivergence) -> Term {
         let (axis, component) =
             (self.random.pick(&[Axis::X, Axis::X, Axis::X, Axis::Y, Axis::Z]), self.random.below(4) as u8);
-        match (self.module.stage, spread, self.random.below(8)) {
-            (Stage::Compute, Spread::Varying, 0) => self.builtin(Builtin::LaneId, spread),
-            (Stage::Compute, Spread::Varying, 1) => self.builtin(Builtin::LocalId(axis), spread),
-            (Stage::Fragment, Spread::Varying, 0 | 1) => {
+        match (self.module.stage, divergence, self.random.below(8)) {
+            (Stage::Compute, TermDivergence::Varying, 0) => self.builtin(Builtin::LaneId, divergence),
+            (Stage::Compute, TermDivergence::Varying, 1) => self.builtin(Builtin::LocalId(axis), divergence),
+            (Stage::Fragment, TermDivergence::Varying, 0 | 1) => {
                 let at = self.random.pick(&[SamplePoint::Center, SamplePoint::Centroid]);
                 let how = Interpolation { linear: self.random.percent(30), at };
                 let weights =
-                    [Builtin::BarycentricI(how), Builtin::BarycentricJ(how)].map(|it| self.builtin(it, spread));
+                    [Builtin::BarycentricI(how), Builtin::BarycentricJ(how)].map(|it| self.builtin(it, divergence));
                 let position =
                     self.emit(Op::Interpolate(IoSlot::Location(0).channel(component % 2)), Type::F32, &weights);
                 let whole = self.alu(FRound, &[position]);
                 self.convert(FToS, Type::I32, whole)
             }
-            (Stage::Fragment, Spread::Varying, 2) => {
-                self.source(Op::Input(IoSlot::Location(1).channel(component)), Type::I32, spread)
+            (Stage::Fragment, TermDivergence::Varying, 2) => {
+                self.source(Op::Input(IoSlot::Location(1).channel(component)), Type::I32, divergence)
             }
-            (_, Spread::Varying, _) => self.local_index(),
-            (Stage::Compute, Spread::Doubtful, 0 | 1) => self.builtin(Builtin::SubgroupId, spread),
-            (Stage::Compute, _, 2) => self.builtin(Builtin::GroupCount(axis), Spread::Uniform),
-            (Stage::Compute, _, 3..) => self.builtin(Builtin::GroupId(axis), Spread::Uniform),
+            (_, TermDivergence::Varying, _) => self.local_index(),
+            (Stage::Compute, TermDivergence::Doubtful, 0 | 1) => self.builtin(Builtin::SubgroupId, divergence),
+            (Stage::Compute, _, 2) => self.builtin(Builtin::GroupCount(axis), TermDivergence::Uniform),
+            (Stage::Compute, _, 3..) => self.builtin(Builtin::GroupId(axis), TermDivergence::Uniform),
             _ => {
                 let operands =
                     [self.emit(Op::PushConstants, Type::PUSH_CONSTANTS, &[]), self.word(4 * u32::from(component))];
@@ -138,9 +133,9 @@ impl Generator<'_> {
     }
 
     /// An integer from outside the program, or from an array.
-    pub(super) fn input(&mut self, ty: Type, spread: Spread) -> Term {
+    pub(super) fn input(&mut self, ty: Type, divergence: TermDivergence) -> Term {
         let word = match self.random.below(24) {
-            0..3 => self.identity(spread),
+            0..3 => self.identity(divergence),
             3 => {
                 let buffer = self.input_buffer();
                 self.emit(Op::BufferSize, Type::I32, &[buffer])
@@ -148,26 +143,26 @@ impl Generator<'_> {
             4 => {
                 let (start, len) = (self.random.pick(&[0, 4]), self.random.pick(&[3, 8, 20]));
                 let table = self.emit(Op::Table { start, len }, Type::ARRAY, &[]);
-                let (element, index) = self.element_of(len, spread);
+                let (element, index) = self.element_of(len, divergence);
                 self.emit(Op::LoadElement(element), Type::I32, &[table, index])
             }
-            5..9 if spread == Spread::Varying && !self.scope.arrays.is_empty() => self.load_element(),
-            9 if spread == Spread::Varying && self.module.stage == Stage::Fragment => {
-                let is_helper = self.source(Op::IsHelper, Type::BOOL, spread);
+            5..9 if divergence == TermDivergence::Varying && !self.scope.arrays.is_empty() => self.load_element(),
+            9 if divergence == TermDivergence::Varying && self.module.stage == Stage::Fragment => {
+                let is_helper = self.source(Op::IsHelper, Type::BOOL, divergence);
                 self.as_word(is_helper)
             }
-            _ => return self.load_input(ty, spread),
+            _ => return self.load_input(ty, divergence),
         };
         if ty == Type::I32 { word } else { self.convert(ZExt, ty, word) }
     }
 
-    pub(super) fn load_input(&mut self, ty: Type, spread: Spread) -> Term {
+    pub(super) fn load_input(&mut self, ty: Type, divergence: TermDivergence) -> Term {
         let (mut base, size) = match self.random.percent(15) {
             true => (self.emit(Op::PushConstants, Type::PUSH_CONSTANTS, &[]), PUSH_CONSTANT_BYTES),
             false => (self.input_base(), self.random.pick(&[32, 1024, INPUT_BYTES])),
         };
         let zero = self.word(0);
-        let (mut offset, mut access) = self.place_in(Area(base, zero, 0, size), ty, spread);
+        let (mut offset, mut access) = self.place_in(Area(base, zero, 0, size), ty, divergence);
         if base.ty == Type::I64 && self.random.percent(50) {
             let distance = self.convert(ZExt, Type::I64, offset);
             (base, offset) = (self.alu(IAdd, &[base, distance]), zero);
@@ -177,12 +172,19 @@ impl Generator<'_> {
     }
 
     /// Any place for a `ty`.
-    fn place_in(&mut self, Area(_, mut offset, mut constant, size): Area, ty: Type, spread: Spread) -> (Term, Access) {
+    fn place_in(
+        &mut self,
+        Area(_, mut offset, mut constant, size): Area,
+        ty: Type,
+        divergence: TermDivergence,
+    ) -> (Term, Access) {
         let bytes = ty.bits() / 8;
         let mut places = size / bytes;
-        if places > 1 && self.random.percent(if size > OWN_BYTES && spread == Spread::Varying { 85 } else { 30 }) {
+        if places > 1
+            && self.random.percent(if size > OWN_BYTES && divergence == TermDivergence::Varying { 85 } else { 30 })
+        {
             let count = (places / 2).min(128);
-            let index = self.index_below(count, spread);
+            let index = self.index_below(count, divergence);
             let scaled = self.alu_by(IMul, index, bytes.into());
             offset = self.alu(IAdd, &[offset, scaled]);
             places -= count - 1;
@@ -203,7 +205,7 @@ impl Generator<'_> {
     pub(super) fn global_index(&mut self) -> Term {
         let mut index = self.local_index();
         if self.module.stage == Stage::Compute {
-            let group = self.builtin(Builtin::GroupId(Axis::X), Spread::Uniform);
+            let group = self.builtin(Builtin::GroupId(Axis::X), TermDivergence::Uniform);
             let first = self.alu_by(IMul, group, MAX_INVOCATIONS.into());
             index = self.alu(IAdd, &[first, index]);
         }
@@ -239,8 +241,8 @@ impl Generator<'_> {
 
     /// A value whose every bit is certain.
     fn storable(&mut self, ty: Type, depth: u32) -> Term {
-        let spread = self.spread();
-        let term = self.expression(ty, spread, depth);
+        let divergence = self.divergence();
+        let term = self.expression(ty, divergence, depth);
         if !ty.is_float() {
             return term;
         }
@@ -314,8 +316,8 @@ impl Generator<'_> {
     }
 
     fn own_place(&mut self, ty: Type) -> (Term, Term, Access) {
-        let (area, spread) = (self.own_area(), self.spread());
-        let (offset, mut access) = self.place_in(area, ty, spread);
+        let (area, divergence) = (self.own_area(), self.divergence());
+        let (offset, mut access) = self.place_in(area, ty, divergence);
         let strict = AccessFlags::COHERENT | AccessFlags::VOLATILE;
         access.flags = self.random.weighted(&[(12, AccessFlags::empty()), (1, AccessFlags::COHERENT), (1, strict)]);
         (area.0, offset, access)
@@ -329,7 +331,7 @@ impl Generator<'_> {
 
     pub(super) fn define_varying(&mut self, op: Op, ty: Type, operands: &[Term]) {
         let term = self.emit(op, ty, operands);
-        self.scope.values.push(Term { spread: Spread::Varying, ..term });
+        self.scope.values.push(Term { divergence: TermDivergence::Varying, ..term });
     }
 
     fn load_own(&mut self) {
@@ -361,9 +363,9 @@ impl Generator<'_> {
 
     /// Neighbouring loads and stores, which a compiler may join.
     fn copy_vector(&mut self) {
-        let (ty, spread) = (self.ty_where(Type::is_int, Type::I32), self.spread());
+        let (ty, divergence) = (self.ty_where(Type::is_int, Type::I32), self.divergence());
         let (bytes, count) = (ty.bits() / 8, self.random.pick(&[2, 3, 4, 4, 8, 16]));
-        let (base, index) = (self.input_base(), self.index_below(32, spread));
+        let (base, index) = (self.input_base(), self.index_below(32, divergence));
         let (stride, first) = (self.random.pick(&[bytes, 16]), self.random.below(8) * bytes);
         let offset = self.alu_by(IMul, index, stride.into());
         let Area(target, target_offset, start, size) = self.own_area();
@@ -391,33 +393,37 @@ impl Generator<'_> {
         self.fill(cell, ty);
         self.barrier();
         let (other, ty) =
-            (self.index_below(self.layout.sharers, Spread::Varying), self.ty_where(Type::is_int, Type::I32));
-        let other =
-            if self.random.percent(25) { self.index_below(self.layout.sharers, Spread::Uniform) } else { other };
+            (self.index_below(self.layout.sharers, TermDivergence::Varying), self.ty_where(Type::is_int, Type::I32));
+        let other = if self.random.percent(25) {
+            self.index_below(self.layout.sharers, TermDivergence::Uniform)
+        } else {
+            other
+        };
         let cell = self.shared_cell(other, false);
         for _ in 0..=self.random.below(3) {
-            let (offset, access) = self.place_in(cell, ty, Spread::Uniform);
+            let (offset, access) = self.place_in(cell, ty, TermDivergence::Uniform);
             self.define_varying(Op::Load(access), ty, &[cell.0, offset]);
         }
         self.barrier();
     }
 
-    fn element_of(&mut self, len: u32, spread: Spread) -> (ArrayAccess, Term) {
+    fn element_of(&mut self, len: u32, divergence: TermDivergence) -> (ArrayAccess, Term) {
         let stride = self.random.pick(&[1, 1, 2, 3]).min(len);
         let (first, constant) = (self.random.below(stride), self.random.below(len / stride));
-        let index = if self.random.percent(30) { self.word(constant) } else { self.index_below(len / stride, spread) };
+        let index =
+            if self.random.percent(30) { self.word(constant) } else { self.index_below(len / stride, divergence) };
         (ArrayAccess { first, stride }, index)
     }
 
     fn load_element(&mut self) -> Term {
-        let ((array, len), spread) = (self.random.pick(&self.scope.arrays), self.spread());
-        let (element, index) = self.element_of(len, spread);
-        Term { spread: Spread::Varying, ..self.emit(Op::LoadElement(element), Type::I32, &[array, index]) }
+        let ((array, len), divergence) = (self.random.pick(&self.scope.arrays), self.divergence());
+        let (element, index) = self.element_of(len, divergence);
+        Term { divergence: TermDivergence::Varying, ..self.emit(Op::LoadElement(element), Type::I32, &[array, index]) }
     }
 
     fn store_element(&mut self) {
-        let ((array, len), spread) = (self.random.pick(&self.scope.arrays), self.spread());
-        let ((element, index), word) = (self.element_of(len, spread), self.any_expression(Type::I32));
+        let ((array, len), divergence) = (self.random.pick(&self.scope.arrays), self.divergence());
+        let ((element, index), word) = (self.element_of(len, divergence), self.any_expression(Type::I32));
         self.emit(Op::StoreElement(element), Type::VOID, &[array, index, word]);
         let read_back = self.load_element();
         self.scope.values.push(read_back);

@@ -31,10 +31,10 @@ pub(super) trait Writer {
 pub(super) struct Plain {
     function: Function,
     variables: Vec<Value>,
-    open: Vec<Open>,
+    open: Vec<WrittenRegion>,
 }
 
-struct Open {
+struct WrittenRegion {
     region: Region,
     opener: Opener,
     /// The outer variables at the start of the body.
@@ -114,7 +114,7 @@ impl Writer for Plain {
         if opener == Opener::Loop {
             self.variables = self.variables.clone().into_iter().map(|value| self.phi(&[value, value])).collect();
         }
-        self.open.push(Open { region, opener, before: self.variables.clone(), ways: Vec::new() });
+        self.open.push(WrittenRegion { region, opener, before: self.variables.clone(), ways: Vec::new() });
     }
 
     fn begin_else(&mut self) {
@@ -133,7 +133,7 @@ impl Writer for Plain {
     }
 
     fn end(&mut self) {
-        let Open { region, opener, before, mut ways } = self.open.pop().expect("a region is open");
+        let WrittenRegion { region, opener, before, mut ways } = self.open.pop().expect("a region is open");
         let last = std::mem::take(&mut self.variables);
         match opener {
             Opener::Loop => before.iter().zip(last).for_each(|(&phi, again)| self.function.set_operand(phi, 1, again)),

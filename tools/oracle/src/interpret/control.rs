@@ -1,27 +1,28 @@
 //! Walks a function's regions. Lanes that part at a region meet again at its end.
 
-use super::{Defined, Frame, Group, Lanes, MAX_STEPS, each};
+use super::{CallState, Defined, InterpretedGroup, LaneSet, MAX_STEPS, each};
 use crate::arithmetic::Datum;
 use gcnc_ir::{FunctionId, Op, Value};
 
 /// The lanes that wait at an open region.
 #[derive(Clone, Copy, Default)]
 struct Waiting {
-    for_else: Lanes,
-    at_end: Lanes,
+    for_else: LaneSet,
+    at_end: LaneSet,
 }
 
-impl Group<'_> {
+impl InterpretedGroup<'_> {
     /// Gives each lane that returns a result, and that result.
     pub(super) fn call(
         &mut self,
         id: FunctionId,
         arguments: &[Vec<Datum>],
-        active: Lanes,
+        active: LaneSet,
     ) -> Defined<Vec<(usize, Datum)>> {
         let function = &self.module.functions[id];
         let values = vec![Vec::new(); function.value_count()];
-        let mut frame = Frame { function, arguments, values, elements: Default::default(), active, width: self.width };
+        let mut frame =
+            CallState { function, arguments, values, elements: Default::default(), active, width: self.width };
         let mut waiting = vec![Waiting::default(); function.region_count()];
         let mut value = function.next(Value::NONE);
         while value != Value::NONE {
@@ -43,7 +44,7 @@ impl Group<'_> {
     }
 }
 
-impl Frame<'_> {
+impl CallState<'_> {
     /// Runs a marker or a break, and gives the instruction to go on after.
     fn steer(&mut self, value: Value, waiting: &mut [Waiting]) -> Defined<Value> {
         let function = self.function;
@@ -85,7 +86,7 @@ impl Frame<'_> {
     }
 
     /// Sets the phis after `marker`, all at once, for the lanes that come by this way.
-    fn take_way(&mut self, marker: Value, way: usize, lanes: Lanes) {
+    fn take_way(&mut self, marker: Value, way: usize, lanes: LaneSet) {
         let function = self.function;
         let places = || function.phis(marker).flat_map(|phi| each(lanes).map(move |lane| (phi, lane)));
         let arriving: Vec<Datum> = places().map(|(phi, lane)| self.operand(phi, way, lane)).collect();

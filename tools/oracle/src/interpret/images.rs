@@ -1,7 +1,7 @@
 //! The world's images. The sampled one has one level and a nearest filter, so only the coordinates choose a texel.
 
-use super::memory::{Memory, Touch};
-use super::{Defined, Frame, has};
+use super::call::{CallState, Defined, has};
+use super::memory::{Touch, WorldMemory};
 use crate::arithmetic::{Certainty, Datum};
 use crate::world::{BUFFERS, IMAGE_SIDE, STORAGE_IMAGE};
 use gcnc_ir::{Dim, Op, Texture, TextureFlags, TextureMode, Type, Value};
@@ -9,7 +9,12 @@ use gcnc_ir::{Dim, Op, Texture, TextureFlags, TextureMode, Type, Value};
 const TEXEL_BYTES: usize = 16;
 
 /// The four words of an image operation.
-pub(super) fn execute(memory: &mut Memory, frame: &Frame<'_>, value: Value, touch: Touch) -> Defined<[Datum; 4]> {
+pub(super) fn execute(
+    memory: &mut WorldMemory,
+    frame: &CallState<'_>,
+    value: Value,
+    touch: Touch,
+) -> Defined<[Datum; 4]> {
     let Op::Texture(texture @ Texture { mode, dim, flags }) = frame.function.op(value) else { return Err("no image") };
     let allowed = TextureFlags::INTEGER | TextureFlags::STORAGE | TextureFlags::OFFSET | TextureFlags::MIN_LOD;
     if !matches!(dim, Dim::D2 | Dim::Buffer) || !allowed.contains(flags) {

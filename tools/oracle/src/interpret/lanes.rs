@@ -1,11 +1,11 @@
 //! Operations that read other lanes of the subgroup or the quad.
 
-use super::{Defined, Frame, Group, SUBGROUP_SIZE, has};
+use super::{CallState, Defined, InterpretedGroup, SUBGROUP_SIZE, has};
 use crate::arithmetic::{self, Datum};
 use gcnc_ir::{Alu, Derivative, Op, ReducedLanes, Reduction, Stage, Type, Value};
 
-impl Group<'_> {
-    pub(super) fn across_lanes(&self, frame: &Frame<'_>, value: Value, lane: usize) -> Defined<Datum> {
+impl InterpretedGroup<'_> {
+    pub(super) fn across_lanes(&self, frame: &CallState<'_>, value: Value, lane: usize) -> Defined<Datum> {
         let (op, ty) = (frame.function.op(value), frame.function.ty(value));
         let (first, own) = (lane - lane % SUBGROUP_SIZE, lane % SUBGROUP_SIZE);
         let (quad, corner) = (lane - lane % 4, lane % 4);

@@ -1,6 +1,6 @@
 //! Buffers, shared memory and push constants, with a check for races.
 
-use super::{Defined, Frame};
+use super::call::{CallState, Defined};
 use crate::arithmetic::{self, Certainty, Datum};
 use crate::world::{ADDRESSED, BUFFERS, FIRST_WRITABLE, PUSH_CONSTANTS};
 use gcnc_ir::{AccessFlags, Alu, AtomicOp, FloatControls, Function, Module, Op, TextureMode, Type, Value};
@@ -20,7 +20,7 @@ pub(super) struct Touch {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum TouchKind {
     Read,
     /// An atomic operation on a type, whose order among its equals does not show.
     Combine(Alu, Type),
@@ -31,8 +31,8 @@ enum Kind {
 #[derive(Clone, Copy)]
 enum History {
     None,
-    One(u32, Kind),
-    Many(Kind),
+    One(u32, TouchKind),
+    Many(TouchKind),
 }
 
 #[derive(Clone, Copy)]
@@ -42,13 +42,13 @@ struct Byte {
 }
 
 impl Byte {
-    fn touch(&mut self, invocation: u32, kind: Kind) -> Defined<()> {
+    fn touch(&mut self, invocation: u32, kind: TouchKind) -> Defined<()> {
         self.history = match self.history {
             History::None => History::One(invocation, kind),
             History::One(same, before) if same == invocation => {
-                History::One(same, if before == kind { kind } else { Kind::Write })
+                History::One(same, if before == kind { kind } else { TouchKind::Write })
             }
-            History::One(_, before) | History::Many(before) if before == kind && kind != Kind::Write => {
+            History::One(_, before) | History::Many(before) if before == kind && kind != TouchKind::Write => {
                 History::Many(kind)
             }
             _ => return Err("two invocations race"),
@@ -57,12 +57,12 @@ impl Byte {
     }
 }
 
-pub(super) struct Memory {
+pub(super) struct WorldMemory {
     writable: Vec<Vec<Byte>>,
     shared: Vec<Byte>,
 }
 
-impl Memory {
+impl WorldMemory {
     pub fn new() -> Self {
         let bytes =
             |buffer: &Vec<u8>| buffer.iter().map(|&it| Byte { value: Some(it), history: History::None }).collect();
@@ -82,7 +82,7 @@ impl Memory {
     }
 
     /// Runs a load, a store or an atomic operation.
-    pub fn execute(&mut self, module: &Module, frame: &Frame<'_>, value: Value, touch: Touch) -> Defined<Datum> {
+    pub fn execute(&mut self, module: &Module, frame: &CallState<'_>, value: Value, touch: Touch) -> Defined<Datum> {
         let (function, op) = (frame.function, frame.function.op(value));
         let (Op::Load(access) | Op::Store(access) | Op::Atomic(_, access)) = op else { return Err("it is no access") };
         let data: Vec<Datum> = function.operands(value)[2..].iter().map(|&it| frame.get(it, touch.lane)).collect();
@@ -167,11 +167,11 @@ impl Change {
             return Ok(Datum::unknown(ty));
         }
         let kind = match self {
-            Self::None => Kind::Read,
+            Self::None => TouchKind::Read,
             // The order of float operations shows in their result.
-            Self::Unobserved(atomic) if atomic.float_arithmetic().is_some() => Kind::Write,
-            Self::Unobserved(atomic) => combining(atomic).map_or(Kind::Write, |alu| Kind::Combine(alu, ty)),
-            _ => Kind::Write,
+            Self::Unobserved(atomic) if atomic.float_arithmetic().is_some() => TouchKind::Write,
+            Self::Unobserved(atomic) => combining(atomic).map_or(TouchKind::Write, |alu| TouchKind::Combine(alu, ty)),
+            _ => TouchKind::Write,
         };
         bytes.iter_mut().try_for_each(|byte| byte.touch(touch.invocation, kind))?;
         let old: Option<Vec<u8>> = bytes.iter().map(|byte| byte.value).collect();
