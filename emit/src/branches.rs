@@ -3,16 +3,18 @@
 //! Afterwards every block is reachable, no exit leads to an empty block that only jumps on, and a conditional branch
 //! has two different sides. The order of the blocks stays. It walks the blocks a few times, and looks only at their ends.
 
-use gcnc_machine::code::{Block, Code, Exit, Label};
-use gcnc_machine::isa::{Opcode, Operand};
+use gcnc_entity::EntityMap;
+use gcnc_machine::code::{Code, Exit, Label};
+use gcnc_machine::isa::Operand;
+use gcnc_machine::target::{MaskOp, WaveSize};
 
 /// The pass, and its buffers.
 #[derive(Debug, Default)]
 pub struct BranchSimplifier {
     /// For each block, the one that a jump to it may go to instead.
-    destinations: Vec<Label>,
+    destinations: EntityMap<Label, Label>,
     /// For each reachable block, its label once the others are gone.
-    new_labels: Vec<Option<Label>>,
+    new_labels: EntityMap<Label, Option<Label>>,
     stack: Vec<Label>,
 }
 
@@ -28,88 +30,92 @@ fn retarget(exit: Exit, map: impl Fn(Label) -> Label) -> Exit {
 }
 
 /// The block that `exit` jumps to, if all that it does is end the wave.
-fn jump_to_end(exit: Exit, blocks: &[Block]) -> Option<Label> {
+fn jump_to_end(exit: Exit, code: &Code) -> Option<Label> {
     let Exit::Jump(to) = exit else { return None };
-    (blocks[to.index()].insts.is_empty() && blocks[to.index()].exit == Exit::End).then_some(to)
+    (code[to].insts.is_empty() && code[to].exit == Exit::End).then_some(to)
 }
 
 /// Regions that end together restore EXEC one after the other, and only the last matters; at the wave's end, none.
-fn drop_unused_masks(code: &mut Code) {
-    let sets_exec = |at: u32| {
-        let inst = &code.insts[at as usize];
-        inst.opcode == Opcode::s_mov_b64 && inst.results[0] == Operand::EXEC && inst.operands[0] != Operand::EXEC
-    };
+fn drop_unused_masks(code: &mut Code, wave: WaveSize) {
+    let (mask_move, exec) = (wave.opcode(MaskOp::Move), Operand::Reg(wave.exec()));
     // Whether the block after the current one does not care what EXEC is.
     let mut next_ignores = false;
-    for (index, block) in code.blocks.iter_mut().enumerate().rev() {
-        let is_ignored = block.exit == Exit::End || next_ignores && block.exit == Exit::Jump(Label(index as u32 + 1));
-        while is_ignored && !block.insts.is_empty() && sets_exec(block.insts.end - 1) {
-            block.insts.end -= 1;
+    for label in code.labels().rev() {
+        let sets_exec = |at: u32| {
+            let inst = &code.insts[at as usize];
+            inst.opcode == mask_move && inst.results[0] == exec && inst.operands[0] != exec
+        };
+        let (mut insts, exit) = (code[label].insts.clone(), code[label].exit);
+        let is_ignored = exit == Exit::End || next_ignores && exit == Exit::Jump(label.next());
+        while is_ignored && !insts.is_empty() && sets_exec(insts.end - 1) {
+            insts.end -= 1;
         }
-        while block.insts.len() > 1 && sets_exec(block.insts.start) && sets_exec(block.insts.start + 1) {
-            block.insts.start += 1;
+        while insts.len() > 1 && sets_exec(insts.start) && sets_exec(insts.start + 1) {
+            insts.start += 1;
         }
-        next_ignores = if block.insts.is_empty() { is_ignored } else { sets_exec(block.insts.start) };
+        next_ignores = if insts.is_empty() { is_ignored } else { sets_exec(insts.start) };
+        code[label].insts = insts;
     }
 }
 
 impl BranchSimplifier {
     /// Runs the pass.
-    pub fn run(&mut self, code: &mut Code) {
+    pub fn run(&mut self, code: &mut Code, wave: WaveSize) {
         if code.blocks.len() > 1 {
-            drop_unused_masks(code);
-            self.thread(&mut code.blocks);
-            self.number_reachable(&code.blocks);
-            self.compact(&mut code.blocks);
+            drop_unused_masks(code, wave);
+            self.thread_jumps(code);
+            self.number_reachable(code);
+            self.compact(code);
         }
     }
 
-    fn thread(&mut self, blocks: &mut [Block]) {
+    fn thread_jumps(&mut self, code: &mut Code) {
         let destinations = &mut self.destinations;
         destinations.clear();
-        destinations.extend((0..blocks.len() as u32).map(Label));
+        destinations.extend(code.labels());
         // Backwards settles every chain of forward jumps, and forwards then the chains that turn back.
-        for (index, block) in blocks.iter().enumerate().rev().filter(|(_, block)| block.insts.is_empty()) {
-            if let Exit::Jump(to) = retarget(block.exit, |label| destinations[label.index()]) {
-                destinations[index] = to;
+        for label in code.labels().rev().filter(|&label| code[label].insts.is_empty()) {
+            if let Exit::Jump(to) = retarget(code[label].exit, |to| destinations[to]) {
+                destinations[label] = to;
             }
         }
-        for index in 0..blocks.len() {
-            destinations[index] = destinations[destinations[index].index()];
+        for label in code.labels() {
+            destinations[label] = destinations[destinations[label]];
         }
-        for block in blocks {
-            block.exit = retarget(block.exit, |label| destinations[label.index()]);
+        for block in &mut code.blocks {
+            block.exit = retarget(block.exit, |to| destinations[to]);
         }
     }
 
-    fn number_reachable(&mut self, blocks: &[Block]) {
-        self.new_labels.clear();
-        self.new_labels.resize(blocks.len(), None);
-        self.stack.push(Label(0));
+    fn number_reachable(&mut self, code: &Code) {
+        self.new_labels.reset(code.blocks.len(), None);
+        self.stack.push(Label::ENTRY);
         while let Some(label) = self.stack.pop() {
-            let exit = blocks[label.index()].exit;
-            if self.new_labels[label.index()].replace(label).is_none() && jump_to_end(exit, blocks).is_none() {
+            let exit = code[label].exit;
+            // A jump to the end needs no block there: `compact` makes it an end.
+            if self.new_labels[label].replace(label).is_none() && jump_to_end(exit, code).is_none() {
                 self.stack.extend(exit.successors());
             }
         }
-        for (number, label) in self.new_labels.iter_mut().flatten().enumerate() {
-            *label = Label(number as u32);
+        for (number, label) in self.new_labels.values_mut().iter_mut().flatten().enumerate() {
+            *label = Label::new(number);
         }
     }
 
-    fn compact(&self, blocks: &mut Vec<Block>) {
-        let new_label = |label: Label| self.new_labels[label.index()];
+    fn compact(&self, code: &mut Code) {
         // `s_endpgm` is no longer than a jump to one, but falling into one is free.
-        for (index, own) in self.new_labels.iter().enumerate() {
-            let next = own.map(|own| Label(own.0 + 1));
-            if own.is_some() && jump_to_end(blocks[index].exit, blocks).is_some_and(|to| new_label(to) != next) {
-                blocks[index].exit = Exit::End;
+        for (label, own) in self.new_labels.iter() {
+            if let Some(own) = own
+                && jump_to_end(code[label].exit, code).is_some_and(|to| self.new_labels[to] != Some(own.next()))
+            {
+                code[label].exit = Exit::End;
             }
         }
-        let mut labels = self.new_labels.iter();
-        blocks.retain_mut(|block| {
-            block.exit = retarget(block.exit, |label| new_label(label).unwrap_or(label));
-            labels.next().is_some_and(Option::is_some)
-        });
+        let mut labels = self.new_labels.values().iter();
+        code.blocks.retain(|_| labels.next().is_some_and(Option::is_some));
+        for block in &mut code.blocks {
+            debug_assert!(block.exit.successors().all(|to| self.new_labels[to].is_some()), "successors are reachable");
+            block.exit = retarget(block.exit, |to| self.new_labels[to].unwrap_or(to));
+        }
     }
 }

@@ -4,17 +4,14 @@
 //! So none of them may write a register that the clause reads, and no store may follow a load. Needs the final waits
 //! and blocks, since any other instruction ends a clause. The allocator keeps each load off its own operands.
 
-use crate::edit::{Edit, Editor};
-use gcnc_machine::code::{Code, Exit, Label};
+use crate::edit::CodeEditor;
+use gcnc_machine::code::{Code, Exit};
 use gcnc_machine::isa::{Inst, Opcode, Reg, Traits, Unit};
 
 /// The pass, and its buffers.
 #[derive(Debug, Default)]
 pub struct ClauseBreaker {
-    edits: Vec<Edit>,
-    /// Where each block's edits end.
-    edit_ends: Vec<usize>,
-    editor: Editor,
+    editor: CodeEditor,
 }
 
 /// A bit for each register.
@@ -57,27 +54,23 @@ impl Clause {
 impl ClauseBreaker {
     /// Runs the pass.
     pub fn run(&mut self, code: &mut Code) {
-        self.edits.clear();
-        self.edit_ends.clear();
-        self.edit_ends.push(0);
+        self.editor.start(code);
         let mut open: Option<Clause> = None;
-        for (next, block) in (1..).map(Label).zip(&code.blocks) {
-            for (at, inst) in block.range().zip(&code.insts[block.range()]) {
+        for label in code.labels() {
+            for (at, inst) in code.insts_of(label) {
                 let unit = inst.opcode.unit();
                 open = matches!(unit, Unit::Smem | Unit::Vmem).then(|| match open {
                     Some(clause) if clause.unit == unit => clause.extended(inst).unwrap_or_else(|| {
-                        self.edits.push(Edit::Insert(at, Inst::new(Opcode::s_nop, &[], &[])));
+                        self.editor.insert(at, Inst::new(Opcode::s_nop, &[], &[]));
                         Clause::of(inst)
                     }),
                     _ => Clause::of(inst),
                 });
             }
             // Only falling into the next block takes no instruction.
-            open = open.filter(|_| block.exit == Exit::Jump(next));
-            self.edit_ends.push(self.edits.len());
+            open = open.filter(|_| code[label].exit == Exit::Jump(label.next()));
+            self.editor.end_block(label);
         }
-        if !self.edits.is_empty() {
-            self.editor.apply(code, |index| &self.edits[self.edit_ends[index]..self.edit_ends[index + 1]]);
-        }
+        self.editor.apply(code);
     }
 }

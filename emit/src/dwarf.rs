@@ -2,7 +2,7 @@
 //!
 //! It holds final addresses and no relocations, so no loader has to know of it.
 
-use crate::{Error, Program, Sources};
+use crate::{error::Error, program::Program, sources::Sources};
 use gimli::write::{Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, Sections};
 use gimli::{Encoding, Format, LineEncoding, LittleEndian};
 

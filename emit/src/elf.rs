@@ -2,7 +2,7 @@
 
 mod linked;
 
-use crate::{Error, Program, Sources, dwarf, metadata};
+use crate::{dwarf, error::Error, metadata, program::Program, sources::Sources};
 use gcnc_machine::info::{Abi, INFO_VERSION, ShaderInfo};
 use gcnc_machine::object::{CONFIG_SECTION, INFO_SECTION, NOTE_OWNER, NT_AMDGPU_METADATA};
 use object::write::elf::{FileHeader, SectionHeader, SinglePhaseWriter, Sym, Writer};
@@ -19,7 +19,7 @@ pub(crate) fn write(program: &Program<'_>, sources: Option<&Sources>) -> Result<
     let (abi, name) = (program.info.abi, metadata::symbol(program));
     let hsa = (abi == Abi::AmdHsa).then(|| metadata::hsa(program));
     let mut bytes = Vec::with_capacity(USUAL_OVERHEAD + 4 * program.layout.text.len());
-    let mut file = File {
+    let mut file = ElfFile {
         writer: Writer::new_single_phase(Endianness::Little, true, &mut bytes),
         sections: Vec::with_capacity(8),
     };
@@ -55,7 +55,7 @@ pub(crate) fn write(program: &Program<'_>, sources: Option<&Sources>) -> Result<
     Ok(bytes)
 }
 
-fn unlinked<'a>(file: &mut File<'a>, program: &Program<'_>, name: &'a str) -> Result<Symbol<'a>, Error> {
+fn unlinked<'a>(file: &mut ElfFile<'a>, program: &Program<'_>, name: &'a str) -> Result<GlobalSymbol<'a>, Error> {
     let function = file.text(program, name, None);
     if program.info.abi == Abi::AmdPal {
         file.note(&metadata::pal(program), elf::SectionFlags(0))?;
@@ -87,7 +87,7 @@ fn plain(alignment: u64) -> SectionHeader {
 
 /// A global symbol.
 #[derive(Clone, Copy)]
-struct Symbol<'a> {
+struct GlobalSymbol<'a> {
     name: &'a str,
     kind: elf::SymbolType,
     section: u32,
@@ -95,7 +95,7 @@ struct Symbol<'a> {
     size: u64,
 }
 
-impl Symbol<'_> {
+impl GlobalSymbol<'_> {
     fn entry(self, name_offset: u32) -> Sym {
         Sym {
             section: Some(self.section),
@@ -109,13 +109,13 @@ impl Symbol<'_> {
     }
 }
 
-struct File<'a> {
+struct ElfFile<'a> {
     writer: SinglePhaseWriter<'a>,
     /// The headers of the sections so far, after the null one.
     sections: Vec<SectionHeader>,
 }
 
-impl<'a> File<'a> {
+impl<'a> ElfFile<'a> {
     /// Writes a section, and returns its header.
     fn section(&mut self, name: &'a str, header: SectionHeader, contents: &[u8]) -> &mut SectionHeader {
         let offset = self.writer.write_align(header.sh_addralign);
@@ -141,12 +141,13 @@ impl<'a> File<'a> {
     }
 
     /// In a linked object, `bias` is what its address exceeds its offset by.
-    fn text(&mut self, program: &Program<'_>, name: &'a str, bias: Option<u64>) -> Symbol<'a> {
+    fn text(&mut self, program: &Program<'_>, name: &'a str, bias: Option<u64>) -> GlobalSymbol<'a> {
         let header = SectionHeader { sh_flags: elf::SHF_ALLOC | elf::SHF_EXECINSTR, ..plain(TEXT_ALIGNMENT) };
         let header = self.section(".text", header, &program.layout.text_bytes());
+        // The sections of an unlinked object all lie at address 0.
         let address = bias.map_or(0, |bias| header.sh_offset + bias);
         header.sh_addr = address;
-        Symbol {
+        GlobalSymbol {
             name,
             kind: elf::STT_FUNC,
             section: self.last_index(),
@@ -172,7 +173,7 @@ impl<'a> File<'a> {
     }
 
     /// Writes the symbol table, the names and the section headers.
-    fn finish(&mut self, symbols: impl Iterator<Item = Symbol<'a>>) -> Result<(), Error> {
+    fn finish(&mut self, symbols: impl Iterator<Item = GlobalSymbol<'a>>) -> Result<(), Error> {
         let writer = &mut self.writer;
         writer.write_null_symbol();
         for symbol in symbols {

@@ -17,7 +17,7 @@ pub enum Error {
     #[error("invalid instruction in block {block}, `{text}`: {error}")]
     Instruction { block: usize, text: String, error: InstError },
     #[error("invalid machine code: {0}")]
-    Invalid(&'static str),
+    Internal(&'static str),
     #[error("cannot write ELF: {0}")]
     Elf(#[from] object::write::Error),
     #[error("cannot write MessagePack: {0}")]
@@ -32,5 +32,5 @@ pub(crate) fn check_limit(what: &'static str, needed: impl Into<u64>, limit: imp
 }
 
 pub(crate) fn require(condition: bool, fault: &'static str) -> Result<(), Error> {
-    if condition { Ok(()) } else { Err(Error::Invalid(fault)) }
+    if condition { Ok(()) } else { Err(Error::Internal(fault)) }
 }

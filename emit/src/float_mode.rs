@@ -1,7 +1,7 @@
 //! Sets the denormal modes in the code where the loader would not program the object's.
 
-use crate::edit::{Edit, Editor};
-use gcnc_machine::code::Code;
+use crate::edit::CodeEditor;
+use gcnc_machine::code::{Code, Label};
 use gcnc_machine::info::{Abi, MachineFunctionInfo};
 use gcnc_machine::isa::{Inst, Modifiers, Opcode, Operand};
 use gcnc_machine::object::registers::{DENORMAL_MODES, MESA_DENORMAL_MODES};
@@ -14,10 +14,13 @@ const DENORMAL_FIELD: u32 = HW_REG_MODE | FIRST_BIT << 6 | (DENORMAL_MODES.count
 /// Starts `code` with a write to MODE if Mesa's loader would change its denormal modes.
 pub(crate) fn set_denormal_modes(code: &mut Code, info: &MachineFunctionInfo) {
     let wanted = u32::from(info.float_mode) & DENORMAL_MODES;
-    let Some(entry) = code.blocks.first().filter(|_| info.abi == Abi::Mesa3d && wanted != MESA_DENORMAL_MODES) else {
+    if info.abi != Abi::Mesa3d || wanted == MESA_DENORMAL_MODES {
         return;
-    };
+    }
     let set = Inst::new(Opcode::s_setreg_imm32_b32, &[], &[Operand::literal(wanted >> FIRST_BIT)]);
-    let edits = [Edit::Insert(entry.range().start, set.with(Modifiers::immediate(DENORMAL_FIELD as i32)))];
-    Editor::default().apply(code, |block| if block == 0 { &edits } else { &[] });
+    let mut editor = CodeEditor::default();
+    editor.start(code);
+    editor.insert(code[Label::ENTRY].range().start, set.with(Modifiers::immediate(DENORMAL_FIELD as i32)));
+    editor.end_block(Label::ENTRY);
+    editor.apply(code);
 }

@@ -5,12 +5,20 @@
 
 mod islands;
 
-use crate::error::{Error, check_limit, require};
+use crate::error::{Error, check_limit};
+use gcnc_entity::EntityMap;
 use gcnc_machine::code::{Code, Condition, Exit, Label, SourceLoc};
 use gcnc_machine::isa::{Inst, Opcode, Operand};
 use gcnc_machine::target::Target;
 
-/// A branch, by indices into [`Layout::insts`].
+/// Every byte offset within the code must fit a signed literal.
+const MAX_CODE_BYTES: u32 = 1 << 30;
+/// A block ends with at most a conditional branch and a jump.
+const MAX_EXIT_INSTS: u64 = 2;
+/// The bits of a branch that hold its distance in words, from the instruction after it.
+const BRANCH_DISTANCE: u32 = 0xFFFF;
+
+/// A branch, by indices into [`CodeLayout::insts`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Branch {
     /// The branch instruction.
@@ -21,7 +29,7 @@ pub struct Branch {
 
 /// The pass, and its result.
 #[derive(Debug, Default)]
-pub struct Layout {
+pub struct CodeLayout {
     /// Every instruction, in the order of `.text`.
     pub insts: Vec<Inst>,
     /// Where each came from.
@@ -32,12 +40,14 @@ pub struct Layout {
     pub branches: Vec<Branch>,
     /// The words of `.text`: the instructions, then the constant data.
     pub text: Vec<u32>,
-    block_starts: Vec<usize>,
+    /// The size of the instructions, without the constant data.
+    code_words: u32,
+    block_starts: EntityMap<Label, usize>,
 }
 
 /// The conditional branch and the jump that `exit` takes at the end of block `from`, in that order.
 fn branches_for(from: Label, exit: Exit) -> (Option<(Condition, Label)>, Option<Label>) {
-    let unless_next = |to: Label| (to.0 != from.0 + 1).then_some(to);
+    let unless_next = |to: Label| (to != from.next()).then_some(to);
     match exit {
         Exit::End => (None, None),
         Exit::Jump(to) => (None, unless_next(to)),
@@ -56,14 +66,13 @@ pub(crate) fn branches_on_edge(from: Label, exit: Exit, to: Label) -> u8 {
     }
 }
 
-impl Layout {
+impl CodeLayout {
     /// Runs the pass.
     pub fn run(&mut self, code: &Code, target: Target) -> Result<(), Error> {
-        require(!code.blocks.is_empty(), "there is no block")?;
-        // An instruction has at most two words, and every byte offset must fit a signed literal.
-        let most_bytes = 8 * (code.insts.len() as u64 + 2 * code.blocks.len() as u64) + code.constant_data.len() as u64;
-        check_limit("bytes of code", most_bytes, 1u32 << 30)?;
-        self.flatten(code);
+        let max_insts = code.insts.len() as u64 + MAX_EXIT_INSTS * code.blocks.len() as u64;
+        let max_bytes = 4 * Inst::max_words(target) as u64 * max_insts + code.constant_data.len() as u64;
+        check_limit("bytes of code", max_bytes, MAX_CODE_BYTES)?;
+        self.linearize(code);
         if !self.encode(target) {
             islands::insert(self);
             if !self.encode(target) {
@@ -76,7 +85,7 @@ impl Layout {
 
     /// The size of the instructions, without the constant data.
     pub fn code_bytes(&self) -> u32 {
-        4 * self.offsets.last().copied().unwrap_or_default()
+        4 * self.code_words
     }
 
     /// The bytes of `.text`.
@@ -86,7 +95,8 @@ impl Layout {
 
     fn push(&mut self, opcode: Opcode) {
         self.insts.push(Inst::new(opcode, &[], &[]));
-        self.locations.push(self.locations.last().copied().unwrap_or_default());
+        // It belongs to the instruction before it, if there is one.
+        self.locations.push(self.locations.last().copied().unwrap_or(SourceLoc::NONE));
     }
 
     fn push_branch(&mut self, opcode: Opcode, to: usize) {
@@ -94,12 +104,13 @@ impl Layout {
         self.push(opcode);
     }
 
-    fn flatten(&mut self, code: &Code) {
+    fn linearize(&mut self, code: &Code) {
         self.insts.clear();
         self.locations.clear();
         self.branches.clear();
         self.block_starts.clear();
-        for (label, block) in (0..).map(Label).zip(&code.blocks) {
+        for label in code.labels() {
+            let block = &code[label];
             self.block_starts.push(self.insts.len());
             self.insts.extend_from_slice(&code.insts[block.range()]);
             self.locations.extend_from_slice(&code.locations[block.range()]);
@@ -114,8 +125,9 @@ impl Layout {
                 self.push(Opcode::s_endpgm);
             }
         }
+        // So far each destination is a label's number.
         for branch in &mut self.branches {
-            branch.to = self.block_starts[branch.to];
+            branch.to = self.block_starts[Label::new(branch.to)];
         }
     }
 
@@ -125,15 +137,17 @@ impl Layout {
         self.offsets.clear();
         for inst in &self.insts {
             self.offsets.push(self.text.len() as u32);
+            debug_assert_eq!(inst.validate(target), Ok(()), "{}", inst.display(target));
             inst.encode(target, &mut self.text);
         }
-        self.offsets.push(self.text.len() as u32);
+        self.code_words = self.text.len() as u32;
+        self.offsets.push(self.code_words);
         self.branches.iter().all(|&Branch { from, to }| {
             let Ok(distance) = i16::try_from(i64::from(self.offsets[to]) - i64::from(self.offsets[from + 1])) else {
                 return false;
             };
             let word = &mut self.text[self.offsets[from] as usize];
-            *word = *word & 0xFFFF_0000 | u32::from(distance as u16);
+            *word = *word & !BRANCH_DISTANCE | u32::from(distance as u16);
             self.insts[from].modifiers.immediate = distance.into();
             true
         })
@@ -147,11 +161,14 @@ impl Layout {
         for (inst, &end) in self.insts.iter_mut().zip(&self.offsets[1..]) {
             for operand in &mut inst.operands {
                 if let Operand::ConstantData(offset) = *operand {
+                    debug_assert!(pc > 0, "an s_getpc_b64 comes before any use of constant data");
                     let distance = (data_start - pc).wrapping_add(offset.get());
                     *operand = Operand::literal(distance);
+                    // A literal is an instruction's last word.
                     self.text[end as usize - 1] = distance;
                 }
             }
+            // It gives the address of the instruction after it.
             if inst.opcode == Opcode::s_getpc_b64 {
                 pc = 4 * end;
             }

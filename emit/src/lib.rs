@@ -12,25 +12,31 @@ mod elf;
 mod error;
 mod float_mode;
 mod hazards;
+mod kernel;
 mod layout;
 mod listing;
 mod metadata;
+mod program;
+mod registers;
 mod sources;
-mod state;
+mod statistics;
 mod validate;
 mod waits;
 
 #[cfg(feature = "disassemble")]
 pub use disassemble::disassemble;
 pub use error::Error;
+pub use program::Program;
+pub use registers::Registers;
 pub use sources::{SourcePosition, Sources};
-pub use state::{Registers, Statistics};
+pub use statistics::Statistics;
 pub use validate::validate;
 
 use gcnc_machine::target::{Capabilities, Target};
 use gcnc_machine::{code::Code, info::MachineFunctionInfo};
 use {
-    branches::BranchSimplifier, clauses::ClauseBreaker, hazards::HazardResolver, layout::Layout, waits::WaitInserter,
+    branches::BranchSimplifier, clauses::ClauseBreaker, hazards::HazardResolver, layout::CodeLayout,
+    waits::WaitInserter,
 };
 
 /// The passes, with the buffers that they keep between shaders.
@@ -40,7 +46,7 @@ pub struct Emitter {
     waits: WaitInserter,
     clauses: ClauseBreaker,
     hazards: HazardResolver,
-    layout: Layout,
+    layout: CodeLayout,
 }
 
 impl Emitter {
@@ -51,8 +57,10 @@ impl Emitter {
         info: &'a MachineFunctionInfo,
         target: Target,
     ) -> Result<Program<'a>, Error> {
-        self.branches.run(code);
+        error::require(!code.blocks.is_empty(), "there is no block")?;
+        self.branches.run(code, target.wave());
         float_mode::set_denormal_modes(code, info);
+        // Waits end clauses, and both waits and clause breaks count as wait states: hence this order.
         self.waits.run(code, target);
         if target.has(Capabilities::XNACK_ON) {
             self.clauses.run(code);
@@ -63,22 +71,6 @@ impl Emitter {
         let registers = Registers::new(&statistics, info, target)?;
         Ok(Program { target, info, text: &self.layout.text, statistics, registers, layout: &self.layout })
     }
-}
-
-/// A finished shader.
-#[derive(Clone, Copy, Debug)]
-pub struct Program<'a> {
-    /// The chip that it is for.
-    pub target: Target,
-    /// What the hardware and the driver must be told.
-    pub info: &'a MachineFunctionInfo,
-    /// The words of `.text`: the instructions, then the constant data.
-    pub text: &'a [u32],
-    /// Its size and its needs.
-    pub statistics: Statistics,
-    /// The register values that follow from those.
-    pub registers: Registers,
-    layout: &'a Layout,
 }
 
 impl Program<'_> {

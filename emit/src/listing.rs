@@ -1,6 +1,6 @@
 //! Writes a finished shader as assembly for `llvm-mc`.
 
-use crate::{Program, Sources, metadata};
+use crate::{metadata, program::Program, sources::Sources};
 use gcnc_machine::info::{Abi, ShaderInfo};
 use gcnc_machine::object::{CONFIG_SECTION, registers};
 use gcnc_machine::target::{Capabilities, Target};

@@ -1,24 +1,21 @@
 //! What PAL and HSA runtimes are told about a shader, and its symbol's name.
 
-use crate::Program;
-use crate::error::{Error, check_limit, require};
-use crate::state::group_lanes;
-use gcnc_machine::info::{Abi, DescriptorKind, ShaderInfo, Stage, UserData, UserSgprs};
-use gcnc_machine::object::hsa::{self, Argument, KernelDescriptor, KernelMetadata, KernelProperties};
+use crate::kernel::{KERNARG_ALIGNMENT, arguments, arguments_end};
+use crate::program::Program;
+use crate::statistics::group_lanes;
+use gcnc_machine::info::{Abi, Stage, UserData};
+use gcnc_machine::object::hsa::{self, KernelDescriptor, KernelMetadata, KernelProperties};
 use gcnc_machine::object::pal;
 use gcnc_machine::object::registers::{self as reg, StageRegisters};
 use gcnc_machine::target::Capabilities;
 use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
 
-/// The size of HSA's block of hidden arguments.
-const HIDDEN_BYTES: u32 = 256;
-/// Where a kernel's arguments must end. Each is listed in the metadata, so this also bounds that.
-const MAX_KERNARG_BYTES: u32 = 1 << 20;
-/// A scalar load is widened to a power of two, which adds less than its own size and less than this.
-const MAX_OVERREAD_BYTES: u32 = 32;
-/// A buffer's address and size are read in one piece of this size.
-const KERNARG_ALIGNMENT: u32 = 16;
+/// SPI_SHADER_POS_FORMAT with four components in each of the four positions, at four bits a position.
+const FOUR_FULL_POSITIONS: u32 = 0x4444;
+/// The versions of the two notes.
+const PAL_VERSION: [u32; 2] = [2, 6];
+const HSA_VERSION: [u32; 2] = [1, 2];
 
 /// The name of the function's symbol: PAL's for the stage, or the entry point's as a C identifier.
 pub(crate) fn symbol<'a>(program: &Program<'a>) -> Cow<'a, str> {
@@ -41,7 +38,10 @@ fn pal_stage(stage: Stage) -> &'static str {
     match stage {
         Stage::Vertex => "vs",
         Stage::Fragment => "ps",
-        _ => "cs",
+        _ => {
+            debug_assert_eq!(stage, Stage::Compute);
+            "cs"
+        }
     }
 }
 
@@ -61,6 +61,7 @@ pub(crate) fn pal_registers(program: &Program<'_>) -> Vec<(u32, u32)> {
                 UserData::BaseVertex => pal::BASE_VERTEX,
                 UserData::BaseInstance => pal::BASE_INSTANCE,
                 UserData::DrawIndex => pal::DRAW_INDEX,
+                // The rest comes from the entry of PAL's user data that has the SGPR's own number.
                 _ => number,
             };
             registers.push((user_data + 4 * number, source));
@@ -76,7 +77,7 @@ pub(crate) fn pal_registers(program: &Program<'_>) -> Vec<(u32, u32)> {
     if let Some(vertex) = &shader.vertex {
         registers.extend([
             (reg::SPI_VS_OUT_CONFIG, reg::VS_EXPORT_COUNT.put(vertex.parameters.len().saturating_sub(1) as u32)),
-            (reg::SPI_SHADER_POS_FORMAT, 0x4444 >> (16 - 4 * vertex.position_exports.min(4))),
+            (reg::SPI_SHADER_POS_FORMAT, FOUR_FULL_POSITIONS >> (16 - 4 * vertex.position_exports.min(4))),
             (reg::PA_CL_VS_OUT_CNTL, vertex.pa_cl_vs_out_cntl.bits()),
         ]);
     }
@@ -92,7 +93,7 @@ pub(crate) fn pal_registers(program: &Program<'_>) -> Vec<(u32, u32)> {
     registers
 }
 
-pub(crate) fn pal(program: &Program<'_>) -> pal::Metadata {
+pub(crate) fn pal(program: &Program<'_>) -> pal::PalMetadata {
     fn hash(value: impl Hash) -> u64 {
         rustc_hash::FxBuildHasher.hash_one(value)
     }
@@ -104,16 +105,17 @@ pub(crate) fn pal(program: &Program<'_>) -> pal::Metadata {
         sgpr_count: program.target.declared_sgprs(statistics.sgprs),
         vgpr_count: statistics.vgprs.max(1),
     };
-    let pipeline = pal::Pipeline {
+    let pipeline = pal::PalPipeline {
         hardware_stages: [(format!(".{}", pal_stage(program.info.shader.stage)), stage)].into(),
         internal_pipeline_hash: [hash(&program.layout.text), hash(&registers)],
+        // PAL numbers registers in dwords.
         registers: registers.into_iter().map(|(address, value)| (address / 4, value)).collect(),
     };
-    pal::Metadata { pipelines: vec![pipeline], version: [2, 6] }
+    pal::PalMetadata { pipelines: vec![pipeline], version: PAL_VERSION }
 }
 
 /// The note, and the descriptor without its `entry_offset`.
-pub(crate) fn hsa(program: &Program<'_>) -> (hsa::Metadata, KernelDescriptor) {
+pub(crate) fn hsa(program: &Program<'_>) -> (hsa::HsaMetadata, KernelDescriptor) {
     let (target, statistics, shader) = (program.target, &program.statistics, &program.info.shader);
     let kernarg_bytes = (arguments_end(shader) as u32).next_multiple_of(KERNARG_ALIGNMENT);
     let property = |content| match content {
@@ -150,82 +152,5 @@ pub(crate) fn hsa(program: &Program<'_>) -> (hsa::Metadata, KernelDescriptor) {
     };
     let needs_xnack_off = target.has(Capabilities::XNACK) && !target.has(Capabilities::XNACK_ON);
     let target = format!("{}--{target}{}", Abi::AmdHsa.triple(), if needs_xnack_off { ":xnack-" } else { "" });
-    (hsa::Metadata { kernels: vec![kernel], target, version: [1, 2] }, descriptor)
-}
-
-/// Refuses a shader that cannot be an HSA kernel.
-pub(crate) fn check_kernel(shader: &ShaderInfo) -> Result<(), Error> {
-    if shader.stage != Stage::Compute {
-        return Err(Error::HsaStage);
-    }
-    let is_buffer = |kind| matches!(kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer);
-    if let Some(binding) = shader.bindings.iter().find(|binding| !is_buffer(binding.kind)) {
-        return Err(Error::HsaBinding { set: binding.set, binding: binding.binding });
-    }
-    // A runtime fills just these, in this order and without a gap.
-    let is_as_hsa_fills = match shader.user_sgprs[..] {
-        [] | [UserSgprs { first: 0, content: UserData::ScratchDescriptor | UserData::KernelArguments { .. }, .. }] => {
-            true
-        }
-        [scratch, UserSgprs { first: 4, content: UserData::KernelArguments { .. }, .. }] => {
-            scratch == UserSgprs::new(0, UserData::ScratchDescriptor)
-        }
-        _ => false,
-    };
-    require(is_as_hsa_fills, "an HSA runtime cannot fill these user SGPRs")?;
-    check_limit("bytes of kernel arguments", arguments_end(shader), MAX_KERNARG_BYTES)
-}
-
-/// Where the push constants and the hidden arguments start, if the kernel has them.
-fn other_arguments(shader: &ShaderInfo) -> (Option<u32>, Option<u32>) {
-    let offsets = shader.user_sgprs.iter().find_map(|sgprs| match sgprs.content {
-        UserData::KernelArguments { push_constants, hidden } => Some((Some(push_constants), hidden)),
-        _ => None,
-    });
-    let (push_constants, hidden) = offsets.unwrap_or_default();
-    (push_constants.filter(|_| shader.push_constant_bytes > 0), hidden)
-}
-
-fn arguments_end(shader: &ShaderInfo) -> u64 {
-    let (push_constants, hidden) = other_arguments(shader);
-    let buffers = shader.bindings.iter().map(|binding| {
-        (binding.offset, u64::from(binding.count) * u64::from(binding.stride.max(binding.kind.bytes())))
-    });
-    // A runtime maps no more than the declared size.
-    let readable = shader.push_constant_bytes + shader.push_constant_bytes.min(MAX_OVERREAD_BYTES);
-    let spans = buffers
-        .chain(push_constants.map(|offset| (offset, readable.into())))
-        .chain(hidden.map(|offset| (offset, HIDDEN_BYTES.into())));
-    spans.map(|(offset, size)| u64::from(offset) + size).max().unwrap_or(0)
-}
-
-/// The kernel's arguments by ascending offset.
-fn arguments(shader: &ShaderInfo) -> Vec<Argument> {
-    let argument = |name, kind: &str, offset, size| Argument {
-        name,
-        value_kind: kind.into(),
-        offset,
-        size,
-        ..Argument::default()
-    };
-    let mut args = Vec::new();
-    for binding in &shader.bindings {
-        for element in 0..binding.count {
-            let name = format!("set{}_binding{}_{element}", binding.set, binding.binding);
-            let offset = binding.offset + element * binding.stride;
-            let size = argument(Some(format!("{name}_bytes")), "by_value", offset + 8, 4);
-            let address = argument(Some(name), "global_buffer", offset, 8);
-            args.extend([Argument { address_space: Some("global".into()), ..address }, size]);
-        }
-    }
-    let (push_constants, hidden) = other_arguments(shader);
-    if let Some(offset) = push_constants {
-        args.push(argument(Some("push_constants".into()), "by_value", offset, shader.push_constant_bytes));
-    }
-    if let Some(hidden) = hidden {
-        let counts = [("hidden_block_count_x", 0), ("hidden_block_count_y", 4), ("hidden_block_count_z", 8)];
-        args.extend(counts.map(|(kind, offset)| argument(None, kind, hidden + offset, 4)));
-    }
-    args.sort_by_key(|argument| argument.offset);
-    args
+    (hsa::HsaMetadata { kernels: vec![kernel], target, version: HSA_VERSION }, descriptor)
 }

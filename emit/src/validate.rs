@@ -13,7 +13,7 @@ pub fn validate(code: &Code, target: Target) -> Result<(), Error> {
     for (index, block) in code.blocks.iter().enumerate() {
         require(block.exit.successors().all(|label| label.index() < code.blocks.len()), "an exit leads to no block")?;
         let mut has_pc = false;
-        for inst in code.insts.get(block.range()).ok_or(Error::Invalid("a block lies outside the instructions"))? {
+        for inst in code.insts.get(block.range()).ok_or(Error::Internal("a block lies outside the instructions"))? {
             inst.validate(target).map_err(|error| Error::Instruction {
                 block: index,
                 text: inst.display(target).to_string(),

@@ -9,11 +9,12 @@
 
 mod scoreboard;
 
-use crate::edit::{Edit, Editor};
-use gcnc_machine::code::{Block, Code, Condition, Exit};
+use crate::edit::CodeEditor;
+use gcnc_entity::EntityMap;
+use gcnc_machine::code::{Code, Condition, Exit, Label};
 use gcnc_machine::isa::{Inst, Opcode, Operand, Reg, Unit, WaitCounts};
-use gcnc_machine::target::{Errata, Target};
-use scoreboard::{Outstanding, Scoreboard, stricter};
+use gcnc_machine::target::{Errata, MaskOp, Target, WaitEvent};
+use scoreboard::{Outstanding, Scoreboard};
 use std::ops::Range;
 
 /// After this many sweeps, a loop that still adds to its header's state waits for everything before it turns back.
@@ -23,68 +24,65 @@ const EXACT_SWEEPS: usize = 4;
 /// after the stall instead of during it, which costs about as much as the wait that is saved.
 const MERGE_DISTANCE: usize = 4;
 
-#[derive(Clone, Debug, Default)]
-struct BlockState {
-    /// What is outstanding at its start, in `states`; `None` until a path reaches it.
-    entry: Option<Range<usize>>,
+/// What is known at the start of a block that some path has reached.
+#[derive(Clone, Debug)]
+struct BlockEntry {
+    /// What is outstanding, in `states`.
+    outstanding: Range<usize>,
     is_vccz_stale: bool,
+    /// Whether this has grown since the block's last visit.
     is_dirty: bool,
-    /// The result of its last visit, in `edits`.
-    edits: Range<usize>,
 }
 
 /// The pass, and its buffers.
 #[derive(Debug, Default)]
 pub struct WaitInserter {
     board: Scoreboard,
-    blocks: Vec<BlockState>,
+    entries: EntityMap<Label, Option<BlockEntry>>,
     /// Sorted runs, one for each state that a block's start has had.
     states: Vec<Outstanding>,
-    edits: Vec<Edit>,
-    /// The last wait in `edits` and its counts, while another may still join it.
-    open_wait: Option<(usize, WaitCounts)>,
+    /// The counts of the last insertion, while that is a wait that another may still join.
+    open_wait: Option<WaitCounts>,
     /// Whether any branch of the shader does.
     reads_vccz: bool,
     is_vccz_stale: bool,
-    editor: Editor,
+    editor: CodeEditor,
 }
 
 impl WaitInserter {
     /// Runs the pass.
     pub fn run(&mut self, code: &mut Code, target: Target) {
+        self.board.set_target(target);
         self.states.clear();
-        self.edits.clear();
-        self.blocks.clear();
-        self.blocks.resize(code.blocks.len(), BlockState::default());
-        let Some(first) = self.blocks.first_mut() else { return };
-        (first.entry, first.is_dirty) = (Some(0..0), true);
+        self.editor.start(code);
+        self.entries.reset(code.blocks.len(), None);
+        self.entries[Label::ENTRY] = Some(BlockEntry { outstanding: 0..0, is_vccz_stale: false, is_dirty: true });
         self.reads_vccz = code.blocks.iter().any(|block| branches_on_vccz(block.exit));
         for sweep in 0.. {
             let mut is_settled = true;
-            for (index, block) in code.blocks.iter().enumerate() {
-                if std::mem::take(&mut self.blocks[index].is_dirty) {
-                    let turns_back = block.exit.successors().any(|label| label.index() <= index);
-                    self.visit(index, block, &code.insts, turns_back && sweep >= EXACT_SWEEPS, target);
-                    is_settled &= !self.propagate(index, block.exit);
+            for label in code.labels() {
+                if let Some(entry) = &mut self.entries[label]
+                    && std::mem::take(&mut entry.is_dirty)
+                {
+                    self.board.start(&self.states[entry.outstanding.clone()]);
+                    (self.is_vccz_stale, self.open_wait) = (entry.is_vccz_stale, None);
+                    let turns_back = code[label].exit.successors().any(|to| to <= label);
+                    self.visit(code, label, turns_back && sweep >= EXACT_SWEEPS, target);
+                    is_settled &= !self.propagate(label, code[label].exit);
                 }
             }
             if is_settled {
                 break;
             }
         }
-        if !self.edits.is_empty() {
-            self.editor.apply(code, |index| &self.edits[self.blocks[index].edits.clone()]);
-        }
+        self.editor.apply(code);
     }
 
-    fn visit(&mut self, index: usize, block: &Block, insts: &[Inst], must_drain: bool, target: Target) {
-        let (state, first_edit) = (&self.blocks[index], self.edits.len());
-        self.board.start(&self.states[state.entry.clone().unwrap_or_default()]);
-        (self.is_vccz_stale, self.open_wait) = (state.is_vccz_stale, None);
-        for (at, inst) in block.range().zip(&insts[block.range()]) {
+    fn visit(&mut self, code: &Code, label: Label, must_drain: bool, target: Target) {
+        for (at, inst) in code.insts_of(label) {
             if inst.opcode == Opcode::s_waitcnt {
                 self.wait(at, self.board.trim(WaitCounts::from_immediate(inst.modifiers.immediate, target)), target);
-                self.edits.push(Edit::Remove(at));
+                self.editor.remove(at);
                 continue;
             }
             if !self.board.is_clear(inst) {
@@ -96,17 +94,18 @@ impl WaitInserter {
             }
             if !matches!(inst.opcode.unit(), Unit::Salu | Unit::Valu) {
                 self.board.issue(inst, target);
+                // A later count includes this operation, so it would mean less in an earlier wait.
                 self.open_wait = None;
             }
         }
-        let end = block.range().end;
+        let end = code[label].range().end;
         if must_drain {
-            self.wait(end, self.board.everything(), target);
+            self.wait(end, self.board.trim(WaitCounts::ALL), target);
         }
-        if must_drain || branches_on_vccz(block.exit) {
+        if must_drain || branches_on_vccz(code[label].exit) {
             self.refresh_vccz(end, target);
         }
-        self.blocks[index].edits = first_edit..self.edits.len();
+        self.editor.end_block(label);
     }
 
     #[inline]
@@ -114,22 +113,23 @@ impl WaitInserter {
         if counts == WaitCounts::NONE {
             return;
         }
-        let counts = WaitCounts {
-            vm: if counts.vm == u8::MAX { counts.vm } else { counts.vm.min(target.limits.max_vmcnt - 1) },
-            ..counts
-        };
         self.board.wait(counts);
-        let waitcnt = |counts: WaitCounts| Inst::new(Opcode::s_waitcnt, &[], &[]).with(counts.modifiers(target));
-        if let Some((edit, earlier)) = &mut self.open_wait
-            && let Edit::Insert(earlier_at, inst) = &mut self.edits[*edit]
-            && at - *earlier_at <= MERGE_DISTANCE
+        if let Some(earlier) = &mut self.open_wait
+            && let Some((earlier_at, inst)) = self.editor.last_inserted()
+            && at - earlier_at <= MERGE_DISTANCE
         {
-            *earlier = stricter(*earlier, counts);
-            *inst = waitcnt(*earlier);
+            debug_assert_eq!(inst.opcode, Opcode::s_waitcnt);
+            *earlier = earlier.stricter(counts);
+            inst.modifiers = earlier.modifiers(target);
         } else {
-            self.open_wait = Some((self.edits.len(), counts));
-            self.edits.push(Edit::Insert(at, waitcnt(counts)));
+            self.open_wait = Some(counts);
+            self.editor.insert(at, Inst::new(Opcode::s_waitcnt, &[], &[]).with(counts.modifiers(target)));
         }
+    }
+
+    /// Whether a scalar load is outstanding on a chip where that corrupts VCCZ.
+    fn is_vccz_unsafe(&self, target: Target) -> bool {
+        target.has(Errata::SMEM_VCCZ) && self.board.is_busy(WaitEvent::Scalar)
     }
 
     /// VCCZ follows only a write of all of VCC by an ALU, and on some chips a scalar load corrupts it.
@@ -137,42 +137,51 @@ impl WaitInserter {
     fn track_vccz(&mut self, inst: &Inst, target: Target) {
         let is_scalar_load = inst.opcode.unit() == Unit::Smem;
         if let Some(written) = inst.written().find(|reg| reg.overlaps(Reg::VCC)) {
-            let is_corrupted = target.has(Errata::SMEM_VCCZ) && self.board.has_scalar_loads();
-            self.is_vccz_stale = written != Reg::VCC || is_scalar_load || is_corrupted;
+            self.is_vccz_stale = written != target.wave().vcc() || is_scalar_load || self.is_vccz_unsafe(target);
         }
         self.is_vccz_stale |= is_scalar_load && target.has(Errata::SMEM_VCCZ);
     }
 
+    /// Moving VCC onto itself makes the hardware work VCCZ out again.
     fn refresh_vccz(&mut self, at: usize, target: Target) {
         if std::mem::take(&mut self.is_vccz_stale) {
-            let rewrite = Inst::new(Opcode::s_mov_b64, &[Operand::VCC], &[Operand::VCC]);
+            let vcc = Operand::Reg(target.wave().vcc());
+            let rewrite = Inst::new(target.wave().opcode(MaskOp::Move), &[vcc], &[vcc]);
             let mut needed = self.board.needed_by(&rewrite, target);
-            if target.has(Errata::SMEM_VCCZ) && self.board.has_scalar_loads() {
-                needed.lgkm = 0;
+            if self.is_vccz_unsafe(target) {
+                needed[target.counters[WaitEvent::Scalar].counter] = 0;
             }
             self.wait(at, needed, target);
-            self.edits.push(Edit::Insert(at, rewrite));
+            self.editor.insert(at, rewrite);
+            self.open_wait = None;
         }
     }
 
-    /// Adds the state at the end of block `index` to its successors'. Returns whether that calls for another sweep.
-    fn propagate(&mut self, index: usize, exit: Exit) -> bool {
+    /// Adds the state at the end of a block to its successors'. Returns whether that calls for another sweep.
+    fn propagate(&mut self, label: Label, exit: Exit) -> bool {
         let start = self.states.len();
         self.board.finish(&mut self.states);
-        let outgoing = start..self.states.len();
+        let (outgoing, is_vccz_stale) = (start..self.states.len(), self.is_vccz_stale);
         let mut needs_sweep = false;
-        for label in exit.successors() {
-            let successor = &mut self.blocks[label.index()];
-            let grown = match successor.entry.clone() {
-                None => Some(outgoing.clone()),
-                Some(entry) => merge(&mut self.states, entry, outgoing.clone()),
+        for to in exit.successors() {
+            let has_grown = match &mut self.entries[to] {
+                unreached @ None => {
+                    *unreached = Some(BlockEntry { outstanding: outgoing.clone(), is_vccz_stale, is_dirty: true });
+                    true
+                }
+                Some(entry) => {
+                    let grown = merge(&mut self.states, entry.outstanding.clone(), outgoing.clone());
+                    let has_grown = grown.is_some() || is_vccz_stale && !entry.is_vccz_stale;
+                    if let Some(grown) = grown {
+                        entry.outstanding = grown;
+                    }
+                    entry.is_vccz_stale |= is_vccz_stale;
+                    entry.is_dirty |= has_grown;
+                    has_grown
+                }
             };
-            if grown.is_some() || self.is_vccz_stale && !successor.is_vccz_stale {
-                successor.entry = grown.or(successor.entry.take());
-                successor.is_vccz_stale |= self.is_vccz_stale;
-                successor.is_dirty = true;
-                needs_sweep |= label.index() <= index;
-            }
+            // This sweep has yet to come to a later block.
+            needs_sweep |= has_grown && to <= label;
         }
         needs_sweep
     }

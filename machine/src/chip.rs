@@ -1,14 +1,17 @@
 //! The chips that code can be made for. It knows nothing of instructions, and [`target`](crate::target) exports it.
 
+mod counters;
 mod features;
 mod limits;
 mod occupancy;
 mod table;
 mod wave;
 
+pub use counters::{Counter, CounterRule, EventRule, WaitCounters, WaitEvent};
 pub use features::{Capabilities, Errata, Feature};
-pub use limits::Limits;
+pub use limits::ChipLimits;
 pub use occupancy::{Occupancy, OccupancyLimit};
+pub(crate) use table::Family;
 pub use table::{Chip, Generation};
 pub use wave::WaveSize;
 
@@ -88,7 +91,8 @@ impl FromStr for Target {
             let name: String = name.chars().take(64).collect();
             let lower = name.to_ascii_lowercase();
             let names = Self::all().flat_map(Self::names);
-            let nearest = names.min_by_key(|known| strsim::damerau_levenshtein(known, &lower)).unwrap_or_default();
+            let distance = |known: &&str| strsim::damerau_levenshtein(known, &lower);
+            let nearest = names.fold(table::CHIPS[0].name, |best, known| std::cmp::min_by_key(best, known, distance));
             UnknownTarget { name, nearest }
         })
     }

@@ -1,7 +1,8 @@
 //! A shader after register allocation: physical instructions in blocks.
 
 use crate::isa::{Inst, Opcode};
-use std::ops::Range;
+use gcnc_entity::entity;
+use std::ops::{Index, IndexMut, Range};
 
 /// An index into the shader's table of source locations, counted from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -12,14 +13,19 @@ impl SourceLoc {
     pub const NONE: Self = Self(0);
 }
 
-/// An index into [`Code::blocks`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Label(pub u32);
+entity! {
+    /// A block of [`Code`], by its place in the layout.
+    pub struct Label(pub u32)
+}
 
 impl Label {
-    /// The block's place in [`Code::blocks`].
-    pub fn index(self) -> usize {
-        self.0 as usize
+    /// The first block, where the wave starts.
+    pub const ENTRY: Self = Self(0);
+
+    /// The block that follows in the layout.
+    #[inline]
+    pub const fn next(self) -> Self {
+        Self(self.0 + 1)
     }
 }
 
@@ -98,14 +104,14 @@ impl Exit {
 
 /// A run of instructions without branches.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Block {
+pub struct CodeBlock {
     /// Its part of [`Code::insts`].
     pub insts: Range<u32>,
     /// What follows.
     pub exit: Exit,
 }
 
-impl Block {
+impl CodeBlock {
     /// Its part of [`Code::insts`], for indexing.
     pub fn range(&self) -> Range<usize> {
         self.insts.start as usize..self.insts.end as usize
@@ -120,7 +126,7 @@ pub struct Code {
     /// Where each of `insts` came from.
     pub locations: Vec<SourceLoc>,
     /// The blocks in layout order. The first is the entry.
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<CodeBlock>,
     /// Bytes that follow the code in `.text`; see [`Operand::ConstantData`](crate::isa::Operand::ConstantData).
     pub constant_data: Vec<u8>,
     /// How many SGPRs were spilled.
@@ -139,6 +145,19 @@ impl Code {
         (self.spilled_sgprs, self.spilled_vgprs) = (0, 0);
     }
 
+    /// The labels of the blocks, in layout order.
+    #[inline]
+    pub fn labels(&self) -> impl DoubleEndedIterator<Item = Label> + use<> {
+        (0..self.blocks.len()).map(Label::new)
+    }
+
+    /// Each instruction of a block, with its index in [`Self::insts`].
+    #[inline]
+    pub fn insts_of(&self, label: Label) -> impl Iterator<Item = (usize, &Inst)> {
+        let range = self[label].range();
+        range.clone().zip(&self.insts[range])
+    }
+
     /// Appends an instruction to the block that is being built.
     #[inline]
     pub fn push(&mut self, inst: Inst, location: SourceLoc) {
@@ -149,6 +168,22 @@ impl Code {
     /// Makes a block of the instructions that were pushed since the last one.
     pub fn end_block(&mut self, exit: Exit) {
         let start = self.blocks.last().map_or(0, |block| block.insts.end);
-        self.blocks.push(Block { insts: start..self.insts.len() as u32, exit });
+        self.blocks.push(CodeBlock { insts: start..self.insts.len() as u32, exit });
+    }
+}
+
+impl Index<Label> for Code {
+    type Output = CodeBlock;
+
+    #[inline]
+    fn index(&self, label: Label) -> &CodeBlock {
+        &self.blocks[label.index()]
+    }
+}
+
+impl IndexMut<Label> for Code {
+    #[inline]
+    fn index_mut(&mut self, label: Label) -> &mut CodeBlock {
+        &mut self.blocks[label.index()]
     }
 }

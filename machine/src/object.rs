@@ -1,5 +1,7 @@
 //! The formats within a code object, shared by its writer and its readers. The feature `load` adds the reader.
 
+#[cfg(feature = "load")]
+mod elf;
 pub mod hsa;
 #[cfg(feature = "load")]
 mod lines;
@@ -10,8 +12,9 @@ pub mod registers;
 
 #[cfg(feature = "load")]
 pub use {
+    elf::{LoadError, Relocation},
     lines::{LineTable, SourceLine},
-    load::{CodeObject, Function, Kernel, LoadError, Relocation, Segment},
+    load::{CodeObject, FunctionSymbol, Kernel, Segment},
 };
 
 use crate::info::Abi;
@@ -30,11 +33,13 @@ pub const R_AMDGPU_ABS64: u32 = 3;
 /// The relocation of a 32-bit address or section offset.
 pub const R_AMDGPU_ABS32: u32 = 6;
 
+/// The bit of `e_flags` that says that the code may run with xnack on.
+const XNACK_ANY: u32 = 0x100;
+
 #[doc(hidden)]
 impl Abi {
     /// The `e_flags` of our objects: xnack either way where the chip has it on, else off; and ECC either way.
     pub fn e_flags(self, target: Target) -> u32 {
-        const XNACK_ANY: u32 = 0x100;
         // HSA objects have two bits for each setting, and the others one.
         let (xnack_off, ecc_any) = if self == Self::AmdHsa { (0x200, 0x400) } else { (0, 0x200) };
         let xnack = if target.has(Capabilities::XNACK_ON) { XNACK_ANY } else { xnack_off };

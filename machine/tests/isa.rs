@@ -3,9 +3,9 @@
 mod common;
 
 use gcnc_machine::isa::{
-    self, DecodeError, Flags, Format, Inst, InstError, Modifiers, Opcode, Operand, Place, Reg, WaitCounts,
+    self, DecodeError, Flags, Format, Inst, InstError, Modifiers, Opcode, Operand, OperandRef, Reg, WaitCounts,
 };
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Counter, Target};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use {Opcode::*, Operand as O};
 
@@ -31,7 +31,7 @@ fn decoding_undoes_encoding() {
             assert_eq!(words.len(), inst.words(target), "{}", inst.display(target));
             // The encoding holds only the first register of an image address.
             if let (Format::Mimg, Some(address)) = (inst.format(target), inst.operands[1].reg()) {
-                inst.operands[1] = address.part(0, inst.opcode.min_image_address(target)).into();
+                inst.operands[1] = address.part(0, inst.opcode.min_image_address()).into();
             }
             assert_eq!(isa::decode(&words, target), Ok((inst, words.len())), "{target} {}", inst.display(target));
             assert_eq!(isa::decode(&words[..words.len() - 1], target), Err(DecodeError::Truncated));
@@ -96,11 +96,11 @@ fn shortening_picks_these_forms() {
 #[test]
 fn each_broken_rule_is_named() {
     let (v0, v1, s0, s1) = (O::vgpr(0), O::vgpr(1), O::sgpr(0), O::sgpr(1));
-    let (first, long) = (Place::Operand(0), Modifiers::NONE.with(Flags::VOP3));
+    let (first, long) = (OperandRef::Operand(0), Modifiers::NONE.with(Flags::VOP3));
     for (inst, expected) in [
         (Inst::new(v_add_u32, &[v0], &[v0, v1]), InstError::MissingOpcode),
         (Inst::new(s_mov_b32, &[s0], &[v0]), InstError::Kind(first)),
-        (Inst::new(v_readfirstlane_b32, &[O::M0], &[v0]), InstError::Kind(Place::Result(0))),
+        (Inst::new(v_readfirstlane_b32, &[O::M0], &[v0]), InstError::Kind(OperandRef::Result(0))),
         (Inst::new(s_mov_b64, &[O::VCC], &[s0]), InstError::Width(first, 2)),
         (Inst::new(s_mov_b64, &[O::VCC], &[O::sgprs(1, 2)]), InstError::Alignment(first)),
         (Inst::new(s_mov_b32, &[s0], &[Reg::new(110, 1).into()]), InstError::NoSuchRegister(first)),
@@ -118,9 +118,19 @@ fn each_broken_rule_is_named() {
 
 #[test]
 fn vmcnt_has_two_more_bits_on_gfx9() {
-    let counts = WaitCounts { vm: 33, ..WaitCounts::NONE };
+    let counts = WaitCounts::NONE.with(Counter::Vm, 33);
     let immediate = counts.modifiers(target("gfx900")).immediate;
     assert_eq!(immediate as u16, 0x8F71);
     assert_eq!(WaitCounts::from_immediate(immediate, target("gfx900")), counts);
     assert_eq!(counts.modifiers(target("gfx803")).immediate, 0x0F7F);
+}
+
+#[test]
+fn a_special_register_has_its_family_s_number() {
+    let read = Inst::new(s_mov_b64, &[O::VCC], &[Reg::FLAT_SCRATCH.into()]);
+    for (name, field, top_sgprs) in [("gfx700", 104, 4), ("gfx803", 102, 6)] {
+        assert_eq!(words(&read, target(name))[0] & 0xFF, field);
+        assert_eq!(Reg::FLAT_SCRATCH.top_sgprs(target(name)), top_sgprs);
+    }
+    assert_eq!(read.validate(target("gfx600")), Err(InstError::NoSuchRegister(OperandRef::Operand(0))));
 }

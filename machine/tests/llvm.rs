@@ -3,7 +3,7 @@
 mod common;
 
 use gcnc_machine::isa::{Inst, Opcode};
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{MaskOp, Target, WaveSize};
 use std::collections::BTreeMap;
 use std::process::Command;
 
@@ -73,7 +73,9 @@ fn an_opcode_that_a_chip_lacks_does_not_assemble_there() {
         examples
             .extend(common::samples(target, 1).into_iter().map(|inst| (inst.opcode, inst.display(target).to_string())));
     }
-    assert_eq!(examples.len(), Opcode::ALL.len(), "a row is on no chip");
+    let unused: Vec<_> = Opcode::ALL.iter().copied().filter(|opcode| !examples.contains_key(opcode)).collect();
+    let only_for_wave32 = [MaskOp::AndSaveExec, MaskOp::OrSaveExec].map(|op| WaveSize::Wave32.opcode(op));
+    assert_eq!(unused, only_for_wave32, "a row is on no chip");
     let mut faults = Vec::new();
     for target in Target::all() {
         let present: Vec<_> = Opcode::ALL.iter().filter(|op| op.is_on(target)).map(|op| op.mnemonic(target)).collect();
@@ -84,7 +86,7 @@ fn an_opcode_that_a_chip_lacks_does_not_assemble_there() {
         };
         let is_absent =
             |&&opcode: &&Opcode| !opcode.is_on(target) && !present.contains(&opcode.name()) && !is_exempt(opcode);
-        let names: Vec<_> = examples.keys().filter(is_absent).map(|opcode| opcode.name().to_owned()).collect();
+        let names: Vec<_> = Opcode::ALL.iter().filter(is_absent).map(|opcode| opcode.name().to_owned()).collect();
         for (name, theirs) in names.iter().zip(llvm_mc(target, &[], &names)) {
             if !theirs.is_err_and(|complaint| complaint.contains("not supported on this GPU")) {
                 faults.push(format!("{target} has {name}"));

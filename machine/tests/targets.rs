@@ -1,6 +1,7 @@
 //! The names and limits of the targets.
 
-use gcnc_machine::target::{OccupancyLimit, Target};
+use gcnc_machine::isa::Flags;
+use gcnc_machine::target::{CacheAccess, OccupancyLimit, Target};
 
 fn target(name: &str) -> Target {
     name.parse().unwrap()
@@ -44,4 +45,16 @@ fn a_large_work_group_limits_the_registers() {
     let target = target("gfx600");
     let waves = target.min_waves(1024);
     assert_eq!((waves, target.max_vgprs(waves), target.max_sgprs(waves)), (4, 64, 104));
+}
+
+#[test]
+fn the_scratch_descriptor_ends_as_llvm_s_does() {
+    let words = ["gfx600", "gfx700", "gfx803", "gfx900"].map(|name| target(name).scratch_word());
+    assert_eq!(words, [0xE8_F000, 0xE8_F000, 0xE8_0000, 0xE0_0000]);
+}
+
+#[test]
+fn only_gfx6_sends_narrow_stores_past_its_cache() {
+    let narrow = CacheAccess::Store { is_coherent: false, is_subdword: true };
+    assert_eq!(["gfx600", "gfx700"].map(|name| target(name).cache_flags(narrow)), [Flags::GLC, Flags::empty()]);
 }

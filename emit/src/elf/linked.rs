@@ -3,9 +3,9 @@
 //! There are three segments: the headers with the note, the code, and the kernel descriptor with the dynamic tables.
 //! Each lies a page further from its offset in the file than the one before, so no two share a page.
 
-use super::{File, Symbol, plain};
-use crate::{Error, Program};
-use gcnc_machine::object::hsa::{KernelDescriptor, Metadata};
+use super::{ElfFile, GlobalSymbol, plain};
+use crate::{error::Error, program::Program};
+use gcnc_machine::object::hsa::{HsaMetadata, KernelDescriptor};
 use object::elf;
 use object::write::elf::{Encoder, ProgramHeader, SectionHeader};
 use std::ops::Range;
@@ -16,8 +16,8 @@ const DATA_BIAS: u64 = 2 * PAGE;
 const SEGMENTS: usize = 5;
 
 pub(super) struct Linked<'a> {
-    pub function: Symbol<'a>,
-    pub descriptor: Symbol<'a>,
+    pub function: GlobalSymbol<'a>,
+    pub descriptor: GlobalSymbol<'a>,
     pub segments: Vec<ProgramHeader>,
 }
 
@@ -42,9 +42,9 @@ fn segment(
 }
 
 pub(super) fn write<'a>(
-    file: &mut File<'a>,
+    file: &mut ElfFile<'a>,
     program: &Program<'_>,
-    metadata: &'a Metadata,
+    metadata: &'a HsaMetadata,
     mut descriptor: KernelDescriptor,
 ) -> Result<Linked<'a>, Error> {
     let kernel = &metadata.kernels[0];
@@ -65,7 +65,8 @@ pub(super) fn write<'a>(
         SectionHeader { sh_flags: elf::SHF_ALLOC, sh_addr: address, ..plain(size) },
         &descriptor.to_bytes(),
     );
-    let descriptor = Symbol { name: &kernel.symbol, kind: elf::STT_OBJECT, section: file.last_index(), address, size };
+    let descriptor =
+        GlobalSymbol { name: &kernel.symbol, kind: elf::STT_OBJECT, section: file.last_index(), address, size };
     let dynamic = dynamic_tables(file, [function, descriptor])?;
 
     let segments: [_; SEGMENTS] = [
@@ -79,10 +80,10 @@ pub(super) fn write<'a>(
 }
 
 /// Writes `.dynsym`, `.dynstr`, `.hash` and `.dynamic`, and returns where the last lies in the file.
-fn dynamic_tables<'a>(file: &mut File<'a>, symbols: [Symbol<'a>; 2]) -> Result<Range<u64>, Error> {
+fn dynamic_tables<'a>(file: &mut ElfFile<'a>, symbols: [GlobalSymbol<'a>; 2]) -> Result<Range<u64>, Error> {
     let encoder = Encoder::new(object::Endianness::Little, true, elf::EM_AMDGPU);
     let (dynsym_index, dynstr_index) = (file.last_index() + 1, file.last_index() + 2);
-    let declare = |file: &mut File<'a>, name, header, offset| {
+    let declare = |file: &mut ElfFile<'a>, name, header, offset| {
         file.declare(name, SectionHeader { sh_addr: offset + DATA_BIAS, ..header }, offset).sh_addr
     };
 

@@ -3,7 +3,7 @@
 //! The code is cut into zones. A branch that leaves its own zone and the next goes from island to island between
 //! the zones, each with an `s_branch` for every destination that lies beyond it. The code around jumps over them.
 
-use super::{Branch, Layout};
+use super::{Branch, CodeLayout};
 use gcnc_machine::isa::Opcode;
 use std::collections::BTreeMap;
 
@@ -21,7 +21,7 @@ fn first_island(from: usize, to: usize) -> Option<usize> {
 }
 
 /// Needs the offsets of an encoding without islands, and leaves them stale.
-pub(super) fn insert(layout: &mut Layout) {
+pub(super) fn insert(layout: &mut CodeLayout) {
     let (insts, locations) = (std::mem::take(&mut layout.insts), std::mem::take(&mut layout.locations));
     let (offsets, branches) = (std::mem::take(&mut layout.offsets), std::mem::take(&mut layout.branches));
     let zone = |index: usize| (offsets[index] / ZONE_WORDS) as usize;
@@ -48,6 +48,7 @@ pub(super) fn insert(layout: &mut Layout) {
     for (index, (inst, location)) in insts.into_iter().zip(locations).enumerate() {
         if layout.insts.len() < moved(index) {
             let island = zone(index) - 1;
+            // The code that falls through jumps over the island.
             layout.push_branch(Opcode::s_branch, moved(index));
             for &to in islands[island].keys() {
                 layout.push_branch(Opcode::s_branch, via(next_island(island, zone(to)), to));

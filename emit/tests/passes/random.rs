@@ -5,8 +5,11 @@ use gcnc_emit::Emitter;
 use gcnc_machine::code::{Code, Condition, Exit, SourceLoc};
 use gcnc_machine::info::MachineFunctionInfo;
 use gcnc_machine::isa::{self, ExportTarget, Inst, Opcode::*, Reg, Traits, Unit, WaitCounts};
-use gcnc_machine::target::{Capabilities, Target};
+use gcnc_machine::target::{Capabilities, Counter, Target};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
+
+/// The most exports that can be outstanding.
+const MAX_EXPCNT: u8 = 7;
 
 fn random_code(rng: &mut SmallRng) -> Code {
     let (mut code, blocks) = (Code::default(), rng.random_range(1..14));
@@ -88,11 +91,11 @@ impl Wave {
             s_waitcnt => WaitCounts::from_immediate(inst.modifiers.immediate, target),
             _ => WaitCounts::NONE,
         };
-        keep_last(&mut self.vector, counts.vm);
-        keep_last(&mut self.lds, counts.lgkm);
-        keep_last(&mut self.scalar, if counts.lgkm == 0 { 0 } else { u8::MAX });
-        keep_last(&mut self.exports, counts.exp.min(WaitCounts::MAX_EXP));
-        keep_last(&mut self.stores, counts.exp.min(WaitCounts::MAX_EXP).min(counts.vm));
+        keep_last(&mut self.vector, counts[Counter::Vm]);
+        keep_last(&mut self.lds, counts[Counter::Lgkm]);
+        keep_last(&mut self.scalar, if counts[Counter::Lgkm] == 0 { 0 } else { u8::MAX });
+        keep_last(&mut self.exports, counts[Counter::Exp].min(MAX_EXPCNT));
+        keep_last(&mut self.stores, counts[Counter::Exp].min(MAX_EXPCNT).min(counts[Counter::Vm]));
         let states = if inst.opcode == s_nop { inst.modifiers.immediate + 1 } else { 1 };
         self.recent.extend((0..states).map(|_| inst));
         keep_last(&mut self.recent, 5);

@@ -4,6 +4,7 @@ use crate::common::*;
 use crate::{outline, straight};
 use gcnc_machine::code::{Condition, Exit};
 use gcnc_machine::isa::{ExportTarget, Inst, Opcode::*, Operand, WaitCounts};
+use gcnc_machine::target::Counter;
 
 fn read(register: Operand) -> Inst {
     mov(v(20), register)
@@ -71,7 +72,8 @@ fn waits_that_lie_close_together_merge() {
 
 #[test]
 fn a_barrier_s_own_wait_keeps_only_what_is_outstanding() {
-    let fence = plain(s_waitcnt).with(WaitCounts { vm: 0, lgkm: 0, ..WaitCounts::NONE }.modifiers(target("gfx900")));
+    let fence =
+        plain(s_waitcnt).with(WaitCounts::NONE.with(Counter::Vm, 0).with(Counter::Lgkm, 0).modifiers(target("gfx900")));
     assert_eq!(straight("gfx900", &[fence, plain(s_barrier)]), "s_barrier");
     assert_eq!(straight("gfx900", &[store(1), fence, plain(s_barrier)]), "buffer_store_dword; vmcnt(0); s_barrier");
     assert_eq!(straight("gfx900", &[lds_write(1), plain(s_barrier)]), "ds_write_b32; lgkmcnt(0); s_barrier");

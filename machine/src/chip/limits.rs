@@ -9,7 +9,7 @@ pub(super) const SGPR_INIT_SGPRS: u32 = 96;
 
 /// A chip's limits. For those that depend on the wave size, ask the [`Target`](super::Target).
 #[derive(Clone, Copy, Debug)]
-pub struct Limits {
+pub struct ChipLimits {
     /// The SGPRs that code may name, from s0 on. VCC is not among them.
     pub addressable_sgprs: u32,
     /// The VGPRs that code may name.
@@ -48,11 +48,9 @@ pub struct Limits {
     pub max_lds_offset: u32,
     /// The largest offset of each of a pair of LDS elements. It counts elements.
     pub max_lds_pair_offset: u32,
-    /// The value of vmcnt that does not wait.
-    pub max_vmcnt: u8,
 }
 
-impl Limits {
+impl ChipLimits {
     pub(super) const fn with_errata(mut self, errata: Errata) -> Self {
         if errata.contains(Errata::SGPR_INIT) {
             self.addressable_sgprs = SGPR_INIT_SGPRS - VCC_SGPRS;
@@ -61,7 +59,7 @@ impl Limits {
     }
 }
 
-pub(super) const GFX6: Limits = Limits {
+pub(super) const GFX6: ChipLimits = ChipLimits {
     addressable_sgprs: 104,
     addressable_vgprs: 256,
     sgpr_pool: 512,
@@ -81,9 +79,8 @@ pub(super) const GFX6: Limits = Limits {
     max_flat_offset: 0,
     max_lds_offset: 0xFFFF,
     max_lds_pair_offset: 0xFF,
-    max_vmcnt: 15,
 };
-pub(super) const GFX7: Limits = Limits { lds_bytes: 64 << 10, lds_granule: 512, ..GFX6 };
-pub(super) const GFX8: Limits =
-    Limits { addressable_sgprs: 102, sgpr_pool: 800, sgpr_granule: 16, max_smem_offset: 0xF_FFFC, ..GFX7 };
-pub(super) const GFX9: Limits = Limits { max_flat_offset: 0xFFF, max_vmcnt: 63, ..GFX8 };
+pub(super) const GFX7: ChipLimits = ChipLimits { lds_bytes: 64 << 10, lds_granule: 512, ..GFX6 };
+pub(super) const GFX8: ChipLimits =
+    ChipLimits { addressable_sgprs: 102, sgpr_pool: 800, sgpr_granule: 16, max_smem_offset: 0xF_FFFC, ..GFX7 };
+pub(super) const GFX9: ChipLimits = ChipLimits { max_flat_offset: 0xFFF, ..GFX8 };

@@ -30,6 +30,7 @@ pub enum OccupancyLimit {
 }
 
 const XNACK_MASK_SGPRS: u32 = 2;
+const WAVE64_VGPR_COUNT_UNIT: u32 = 4;
 
 #[doc(hidden)]
 impl Target {
@@ -43,6 +44,12 @@ impl Target {
     #[inline]
     pub fn vgpr_granule(self) -> u32 {
         self.limits.wave64_vgpr_granule * (WaveSize::Wave64.lanes() / self.wave.lanes())
+    }
+
+    /// The unit in which PGM_RSRC1 counts VGPRs. On later chips it is less than [`Self::vgpr_granule`].
+    #[inline]
+    pub fn vgpr_count_unit(self) -> u32 {
+        WAVE64_VGPR_COUNT_UNIT * (WaveSize::Wave64.lanes() / self.wave.lanes())
     }
 
     /// The most scratch for a lane, in bytes.

@@ -1,7 +1,8 @@
 //! Each generation and each chip, as data.
 
+use super::counters::{self, WaitCounters};
 use super::features::{Capabilities, Errata, Feature};
-use super::limits::{self, Limits};
+use super::limits::{self, ChipLimits};
 
 /// The chips that share their opcode numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,11 +18,17 @@ pub enum Generation {
 }
 
 impl Generation {
-    /// Whether instructions have the bit layouts that gfx8 brought, rather than gfx6's.
-    #[inline]
-    pub fn has_gfx8_encoding(self) -> bool {
-        self >= Self::Gfx8
-    }
+    /// How many there are.
+    pub(crate) const COUNT: usize = Self::Gfx9 as usize + 1;
+}
+
+/// The generations whose instructions have the same bit layouts. Each has an encoder and a decoder of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    /// gfx6 and gfx7.
+    Gfx6,
+    /// gfx8 and gfx9.
+    Gfx8,
 }
 
 /// What the compiler knows about a chip. A [`Target`](super::Target) dereferences to it.
@@ -33,12 +40,16 @@ pub struct Chip {
     pub elf_machine: u8,
     /// Which opcode numbers it uses.
     pub generation: Generation,
+    /// Which bit layouts.
+    pub(crate) family: Family,
     /// What it can do.
     pub capabilities: Capabilities,
     /// What it gets wrong.
     pub errata: Errata,
     /// How much it has of everything.
-    pub limits: Limits,
+    pub limits: ChipLimits,
+    /// How it counts outstanding memory operations.
+    pub counters: &'static WaitCounters,
 }
 
 impl Chip {
@@ -56,9 +67,11 @@ macro_rules! flags {
 /// What all the chips of a generation share.
 struct Baseline {
     generation: Generation,
+    family: Family,
     capabilities: Capabilities,
     errata: Errata,
-    limits: Limits,
+    limits: ChipLimits,
+    counters: &'static WaitCounters,
 }
 
 const UP_TO_GFX8: Capabilities = flags! { Capabilities: LDS_NEEDS_M0 LIMITED_SIN_RANGE STORAGE_3D_AS_ARRAY };
@@ -72,29 +85,36 @@ const ERRATA_UP_TO_GFX7: Errata = ERRATA_UP_TO_GFX8.union(flags! { Errata: SMEM_
 
 const GFX6: Baseline = Baseline {
     generation: Generation::Gfx6,
+    family: Family::Gfx6,
     capabilities: UP_TO_GFX8.union(flags! { Capabilities: ADDR64 STORES_USE_EXPCNT }),
     errata: ERRATA_UP_TO_GFX7.union(flags! {
         Errata: DS_NEGATIVE_BASE DIV_SCALE FRACT SUBDWORD_STORE FETCH_ALIGNMENT HAZARD_SMEM_SGPR HAZARD_INTERP_READLANE
     }),
     limits: limits::GFX6,
+    counters: &counters::GFX6,
 };
 
 const GFX7: Baseline = Baseline {
     generation: Generation::Gfx7,
+    family: Family::Gfx6,
     capabilities: UP_TO_GFX8.union(FROM_GFX7).union(flags! { Capabilities: ADDR64 SMEM_LITERAL_OFFSET }),
     errata: ERRATA_UP_TO_GFX7,
     limits: limits::GFX7,
+    counters: &counters::GFX6,
 };
 
 const GFX8: Baseline = Baseline {
     generation: Generation::Gfx8,
+    family: Family::Gfx8,
     capabilities: UP_TO_GFX8.union(FROM_GFX8).union(Capabilities::BUFFER_SIZE_IN_BYTES),
     errata: ERRATA_UP_TO_GFX8.union(Errata::HAZARD_SLOW_SETREG),
     limits: limits::GFX8,
+    counters: &counters::GFX6,
 };
 
 const GFX9: Baseline = Baseline {
     generation: Generation::Gfx9,
+    family: Family::Gfx8,
     capabilities: FROM_GFX8.union(flags! {
         Capabilities: GLOBAL SDWA_SCALAR PACKED ADD_NO_CARRY THREE_OPERAND_INTEGER FAST_FMA IMAGE_1D_AS_2D XNACK
         SMEM_SGPR_PLUS_OFFSET WIDE_SCRATCH MIN_MAX_FLUSH DEPTH_IS_LAST_LAYER VIEWPORT_WITH_LAYER APERTURE_REGISTERS
@@ -102,6 +122,7 @@ const GFX9: Baseline = Baseline {
     }),
     errata: flags! { Errata: HAZARD_SLOW_SETREG HAZARD_M0_READ },
     limits: limits::GFX9,
+    counters: &counters::GFX9,
 };
 
 macro_rules! chips {
@@ -116,9 +137,11 @@ macro_rules! chips {
                 code_names: &[$($code_name),*],
                 elf_machine: $machine,
                 generation: $baseline.generation,
+                family: $baseline.family,
                 capabilities: $baseline.capabilities.union(flags!(Capabilities: $($capability)*)),
                 errata,
                 limits: $baseline.limits.with_errata(errata),
+                counters: $baseline.counters,
             }
         }),*]
     };

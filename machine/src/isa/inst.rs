@@ -26,23 +26,30 @@ pub struct Inst {
     /// What it does.
     pub opcode: Opcode,
     /// What it writes.
-    pub results: [Operand; 2],
+    pub results: [Operand; Inst::MAX_RESULTS],
     /// What it reads.
-    pub operands: [Operand; 4],
+    pub operands: [Operand; Inst::MAX_OPERANDS],
     /// Everything else.
     pub modifiers: Modifiers,
 }
 
+// Passes copy instructions whole, so their size shows in the compile time.
 const _: () = assert!(size_of::<Inst>() <= 48);
 
 impl Inst {
-    /// An instruction without modifiers, from up to two results and four operands.
+    /// The most results of an instruction.
+    pub const MAX_RESULTS: usize = 2;
+    /// The most operands of an instruction.
+    pub const MAX_OPERANDS: usize = 4;
+
+    /// An instruction without modifiers. The results and operands that are not given are `Off`.
     #[inline]
     pub fn new(opcode: Opcode, results: &[Operand], operands: &[Operand]) -> Self {
+        debug_assert!(results.len() <= Self::MAX_RESULTS && operands.len() <= Self::MAX_OPERANDS);
         Self {
             opcode,
-            results: std::array::from_fn(|index| results.get(index).copied().unwrap_or_default()),
-            operands: std::array::from_fn(|index| operands.get(index).copied().unwrap_or_default()),
+            results: std::array::from_fn(|index| results.get(index).copied().unwrap_or(Operand::Off)),
+            operands: std::array::from_fn(|index| operands.get(index).copied().unwrap_or(Operand::Off)),
             modifiers: Modifiers::NONE,
         }
     }
@@ -71,12 +78,28 @@ impl Inst {
         last.filter(|_| self.opcode.has(Traits::STORE | Traits::ATOMIC))?.reg()
     }
 
+    /// The one field of a buffer or image access that is both its data and its result.
+    pub(super) fn data(&self) -> Operand {
+        if self.opcode.has(Traits::LOAD) { self.results[0] } else { self.operands[3] }
+    }
+
+    /// Its literal, if it has one.
+    #[inline]
+    pub(super) fn literal(&self) -> Option<u32> {
+        match self.operands {
+            [Operand::Literal(word) | Operand::ConstantData(word), ..]
+            | [_, Operand::Literal(word) | Operand::ConstantData(word), ..]
+            | [_, _, Operand::Literal(word) | Operand::ConstantData(word), ..] => Some(word.get()),
+            _ => None,
+        }
+    }
+
     /// `op_sel` and `op_sel_hi`. Without [`Detail::OpSel`], a packed opcode takes each half from the same half, and
     /// any other takes low halves and f32 sources.
     pub fn op_sel(&self) -> (u8, u8) {
         match self.modifiers.detail {
             Detail::OpSel { low, high } => (low, high),
-            _ if self.opcode.row().format == Format::Vop3p && !self.opcode.has(Traits::MIX) => (0, 7),
+            _ if self.opcode.row().format == Format::Vop3p && !self.opcode.has(Traits::MIX) => (0, 0b111),
             _ => (0, 0),
         }
     }

@@ -1,7 +1,5 @@
 //! Everything in an instruction that is neither its opcode nor an operand.
 
-use crate::chip::Target;
-
 bitflags::bitflags! {
     /// The single bits of [`Modifiers`].
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -160,6 +158,19 @@ impl ExportTarget {
     /// Nowhere.
     pub const NULL: Self = Self(9);
 
+    const FIRST_POSITION: u8 = 12;
+    const FIRST_PARAMETER: u8 = 32;
+
+    /// Whether it is a position.
+    pub const fn is_position(self) -> bool {
+        self.0 >= Self::FIRST_POSITION && !self.is_parameter()
+    }
+
+    /// Whether it is a parameter.
+    pub const fn is_parameter(self) -> bool {
+        self.0 >= Self::FIRST_PARAMETER
+    }
+
     /// Colour target 0 to 7.
     pub const fn mrt(number: u8) -> Self {
         Self(number)
@@ -167,12 +178,12 @@ impl ExportTarget {
 
     /// Position 0 to 3.
     pub const fn position(number: u8) -> Self {
-        Self(12 + number)
+        Self(Self::FIRST_POSITION + number)
     }
 
     /// Parameter 0 to 31.
     pub const fn parameter(number: u8) -> Self {
-        Self(32 + number)
+        Self(Self::FIRST_PARAMETER + number)
     }
 }
 
@@ -300,43 +311,5 @@ impl Modifiers {
     /// The channels of an image access, or 0.
     pub const fn dmask(&self) -> u8 {
         if let Detail::Dmask(dmask) = self.detail { dmask } else { 0 }
-    }
-}
-
-/// The counts of an `s_waitcnt`. A count that its field cannot be below does not wait.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct WaitCounts {
-    /// Vector memory operations that may still be outstanding.
-    pub vm: u8,
-    /// Exports that may.
-    pub exp: u8,
-    /// LDS operations, scalar loads and messages that may.
-    pub lgkm: u8,
-}
-
-impl WaitCounts {
-    /// Waits for nothing.
-    pub const NONE: Self = Self { vm: u8::MAX, exp: u8::MAX, lgkm: u8::MAX };
-    /// The value of expcnt that does not wait.
-    pub const MAX_EXP: u8 = 7;
-    /// The value of lgkmcnt that does not wait.
-    pub const MAX_LGKM: u8 = 15;
-
-    /// The counts in an `s_waitcnt`'s immediate; `u8::MAX` for those that do not wait.
-    pub fn from_immediate(immediate: i32, target: Target) -> Self {
-        let field = |value: i32, max: u8| if value as u8 & max == max { u8::MAX } else { value as u8 & max };
-        Self {
-            vm: field(immediate & 15 | immediate >> 10 & 0x30, target.limits.max_vmcnt),
-            exp: field(immediate >> 4, Self::MAX_EXP),
-            lgkm: field(immediate >> 8, Self::MAX_LGKM),
-        }
-    }
-
-    /// The modifiers of the `s_waitcnt`.
-    #[inline]
-    pub fn modifiers(self, target: Target) -> Modifiers {
-        let vm = u16::from(self.vm.min(target.limits.max_vmcnt));
-        let (exp, lgkm) = (u16::from(self.exp.min(Self::MAX_EXP)), u16::from(self.lgkm.min(Self::MAX_LGKM)));
-        Modifiers::immediate((vm & 15 | exp << 4 | lgkm << 8 | vm >> 4 << 14) as i16 as i32)
     }
 }

@@ -1,101 +1,7 @@
-//! Registers and constants as instructions name them.
+//! The results and sources of instructions: registers, constants and special values.
 
-use super::Class;
+use super::{Class, Reg};
 use crate::chip::{Capabilities, Target};
-use std::{fmt, ops::Range};
-
-/// Consecutive physical registers, numbered as a VALU source field numbers them: SGPRs from 0, then VCC, M0, EXEC
-/// and the like up to 127, and VGPRs from 256.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(Rust, packed)]
-pub struct Reg {
-    index: u16,
-    dwords: u8,
-}
-
-impl Reg {
-    /// The index of v0.
-    pub const FIRST_VGPR: u16 = 256;
-    /// One more than the largest index.
-    pub const COUNT: usize = 512;
-    /// Both halves of VCC.
-    pub const VCC: Self = Self::new(106, 2);
-    /// Both halves of EXEC.
-    pub const EXEC: Self = Self::new(126, 2);
-    /// M0.
-    pub const M0: Self = Self::new(124, 1);
-
-    /// `dwords` registers from `index` on.
-    #[inline]
-    pub const fn new(index: u16, dwords: u8) -> Self {
-        Self { index, dwords }
-    }
-
-    /// `dwords` SGPRs from `first` on.
-    #[inline]
-    pub const fn sgprs(first: u8, dwords: u8) -> Self {
-        Self::new(first as u16, dwords)
-    }
-
-    /// `dwords` VGPRs from `first` on.
-    #[inline]
-    pub const fn vgprs(first: u8, dwords: u8) -> Self {
-        Self::new(Self::FIRST_VGPR + first as u16, dwords)
-    }
-
-    /// Both halves of FLAT_SCRATCH, which follows the last SGPR.
-    pub fn flat_scratch(target: Target) -> Self {
-        Self::new(if target.generation.has_gfx8_encoding() { 102 } else { 104 }, 2)
-    }
-
-    /// The index of the first register.
-    #[inline]
-    pub const fn index(self) -> u16 {
-        self.index
-    }
-
-    /// The number of the first register within its file.
-    #[inline]
-    pub const fn number(self) -> u8 {
-        self.index as u8
-    }
-
-    /// How many registers there are.
-    #[inline]
-    pub const fn dwords(self) -> u8 {
-        self.dwords
-    }
-
-    /// The indices of all the registers.
-    #[inline]
-    pub const fn indices(self) -> Range<usize> {
-        self.index as usize..self.index as usize + self.dwords as usize
-    }
-
-    /// Whether they are VGPRs.
-    #[inline]
-    pub const fn is_vector(self) -> bool {
-        self.index >= Self::FIRST_VGPR
-    }
-
-    /// `dwords` of these registers, from the one at `offset` on.
-    #[inline]
-    pub const fn part(self, offset: u8, dwords: u8) -> Self {
-        Self::new(self.index + offset as u16, dwords)
-    }
-
-    /// Whether the two have a register in common.
-    #[inline]
-    pub const fn overlaps(self, other: Self) -> bool {
-        self.index < other.index + other.dwords as u16 && other.index < self.index + self.dwords as u16
-    }
-}
-
-impl fmt::Debug for Reg {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        super::print::register(f, *self, None)
-    }
-}
 
 /// 32 bits without alignment, which keeps an [`Operand`] at five bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -128,14 +34,18 @@ const FLOATS: [(u16, u32, u64); 9] = [
 ];
 
 impl Inline {
+    /// The source field of 0. Up to 64 follow it, and then -1 to -16.
+    pub(super) const ZERO: u8 = 128;
+    const MAX_INT: u8 = 192;
+    pub(super) const MIN_INT: u8 = 208;
     pub(super) const FIRST_FLOAT: u8 = 240;
     pub(super) const INV_2PI: Self = Self(248);
 
     /// The integer `value`, if it is within -16 to 64.
     pub const fn int(value: i64) -> Option<Self> {
         match value {
-            0..=64 => Some(Self(128 + value as u8)),
-            -16..0 => Some(Self((192 - value) as u8)),
+            0..=64 => Some(Self(Self::ZERO + value as u8)),
+            -16..0 => Some(Self((Self::MAX_INT as i64 - value) as u8)),
             _ => None,
         }
     }
@@ -143,6 +53,7 @@ impl Inline {
     /// The constant that gives `bits` in an operand of `class`. Bits beyond the class's width are ignored.
     #[inline]
     pub fn new(bits: u64, class: Class, target: Target) -> Option<Self> {
+        // 1/(2π) comes last.
         let floats = &FLOATS[..FLOATS.len() - usize::from(!target.has(Capabilities::INV_2PI))];
         let float = |index: Option<usize>| index.map(|index| Self(Self::FIRST_FLOAT + index as u8));
         match class {
@@ -162,9 +73,9 @@ impl Inline {
 
     /// The value, if it is one of the integers.
     pub fn as_int(self) -> Option<i32> {
-        match i32::from(self.0) {
-            code @ 128..=192 => Some(code - 128),
-            code @ 193..=208 => Some(192 - code),
+        match self.0 {
+            code @ Self::ZERO..=Self::MAX_INT => Some(i32::from(code - Self::ZERO)),
+            code if code > Self::MAX_INT && code <= Self::MIN_INT => Some(-i32::from(code - Self::MAX_INT)),
             _ => None,
         }
     }

@@ -2,7 +2,8 @@
 
 mod immediates;
 
-use super::{Class, Detail, Flags, Format, Inline, Inst, Omod, Opcode, Operand, Reg, Special, Traits};
+use super::family::FamilyRules;
+use super::{Class, Detail, Flags, Format, Inline, Inst, Omod, Opcode, Operand, Special, Traits};
 use crate::chip::{Capabilities, Target};
 use std::fmt::{self, Formatter, Write};
 
@@ -10,23 +11,7 @@ impl Inst {
     /// Its text, as `llvm-objdump` prints it and `llvm-mc` takes it.
     pub fn display(&self, target: Target) -> impl fmt::Display {
         let inst = *self;
-        fmt::from_fn(move |f| Printer { f, inst: &inst, target, separator: " " }.print())
-    }
-}
-
-/// Without a target, FLAT_SCRATCH cannot be told from an SGPR.
-pub(super) fn register(f: &mut Formatter<'_>, reg: Reg, target: Option<Target>) -> fmt::Result {
-    let flat_scratch = target.map(|target| (Reg::flat_scratch(target), "flat_scratch"));
-    let mut pairs = [(Reg::VCC, "vcc"), (Reg::EXEC, "exec")].into_iter().chain(flat_scratch);
-    let (file, first) = (if reg.is_vector() { 'v' } else { 's' }, u32::from(reg.number()));
-    match pairs.find(|(pair, _)| pair.indices().contains(&reg.indices().start)) {
-        Some((pair, name)) if pair == reg => f.write_str(name),
-        Some((pair, name)) if reg.dwords() == 1 => {
-            write!(f, "{name}_{}", if pair.index() == reg.index() { "lo" } else { "hi" })
-        }
-        _ if reg == Reg::M0 => f.write_str("m0"),
-        _ if reg.dwords() <= 1 => write!(f, "{file}{first}"),
-        _ => write!(f, "{file}[{first}:{}]", first + u32::from(reg.dwords()) - 1),
+        fmt::from_fn(move |f| InstPrinter { f, inst: &inst, target, separator: " " }.print())
     }
 }
 
@@ -51,7 +36,7 @@ fn special_name(special: Special) -> &'static str {
     }
 }
 
-struct Printer<'a, 'f> {
+struct InstPrinter<'a, 'f> {
     f: &'a mut Formatter<'f>,
     inst: &'a Inst,
     target: Target,
@@ -59,7 +44,7 @@ struct Printer<'a, 'f> {
     separator: &'static str,
 }
 
-impl<'f> Printer<'_, 'f> {
+impl<'f> InstPrinter<'_, 'f> {
     fn print(mut self) -> fmt::Result {
         let (format, opcode) = (self.inst.format(self.target), self.inst.opcode);
         self.f.write_str(opcode.mnemonic(self.target))?;
@@ -92,7 +77,7 @@ impl<'f> Printer<'_, 'f> {
             (_, Detail::Sdwa(_)) => "_sdwa",
             _ if opcode.has(Traits::ONE_FORM) && !opcode.has(Traits::RELATIVE) => "",
             (Format::Vop1 | Format::Vop2 | Format::Vopc, _) => "_e32",
-            (Format::Vintrp, _) if self.target.generation.has_gfx8_encoding() => "_e32",
+            (Format::Vintrp, _) if FamilyRules::of(self.target).has_long_interpolation => "_e32",
             (Format::Vop3, _) if opcode.format(self.target) != Format::Vop3 => "_e64",
             _ => "",
         }
@@ -107,7 +92,7 @@ impl<'f> Printer<'_, 'f> {
     fn value(&mut self, operand: Operand, class: Class) -> fmt::Result {
         match operand {
             Operand::Off => self.f.write_str("off"),
-            Operand::Reg(reg) => register(self.f, reg, Some(self.target)),
+            Operand::Reg(reg) => write!(self.f, "{reg}"),
             Operand::Inline(inline) => inline_constant(self.f, inline, class),
             // The assembler would make it inline, unless told not to.
             Operand::Literal(word) if self.is_needlessly_literal(operand, class) => {
@@ -192,9 +177,10 @@ impl<'f> Printer<'_, 'f> {
     fn scalar_memory(&mut self) -> fmt::Result {
         let inst = self.inst;
         self.present(&[inst.results[0], inst.operands[0], inst.operands[1]])?;
-        let (sign, offset) = match inst.modifiers.immediate {
-            bytes if !self.target.generation.has_gfx8_encoding() => ("", bytes as u32 / 4),
-            bytes => (if bytes < 0 { "-" } else { "" }, bytes.unsigned_abs()),
+        let (sign, offset) = match (FamilyRules::of(self.target).smem_offset_unit, inst.modifiers.immediate) {
+            (1, bytes) => (if bytes < 0 { "-" } else { "" }, bytes.unsigned_abs()),
+            // Only an offset in bytes has a sign.
+            (unit, bytes) => ("", bytes as u32 / unit),
         };
         match inst.operands[1] {
             Operand::Off if inst.opcode.has(Traits::LOAD) => write!(self.next()?, "{sign}{offset:#x}")?,
@@ -249,8 +235,9 @@ impl<'f> Printer<'_, 'f> {
         let (low, high) = inst.op_sel();
         if format == Format::Vop3p {
             self.bit_list("op_sel", low, 0, 0..count)?;
-            self.bit_list("op_sel_hi", high, if is_packed { 7 } else { 0 }, 0..count)?;
+            self.bit_list("op_sel_hi", high, if is_packed { 0b111 } else { 0 }, 0..count)?;
         } else {
+            // Bit 3 is the result's.
             self.bit_list("op_sel", low, 0, (0..count).chain([3]))?;
         }
         if is_packed {
@@ -281,7 +268,10 @@ impl<'f> Printer<'_, 'f> {
             self.next()?
                 .write_str(["p10", "p20", "p0"].get(inst.modifiers.immediate as usize).unwrap_or(&"invalid"))?;
         }
-        let Detail::Attribute { attribute, channel } = inst.modifiers.detail else { return Ok(()) };
+        // The message about an invalid instruction shows it too, so a missing detail is no error here.
+        let Detail::Attribute { attribute, channel } = inst.modifiers.detail else {
+            return self.f.write_str(" invalid");
+        };
         write!(self.next()?, "attr{attribute}.{}", ['x', 'y', 'z', 'w'][usize::from(channel & 3)])
     }
 
@@ -301,7 +291,7 @@ impl<'f> Printer<'_, 'f> {
     }
 
     fn buffer(&mut self) -> fmt::Result {
-        let [descriptor, address, soffset, _] = self.inst.operands;
+        let [descriptor, address, soffset, ..] = self.inst.operands;
         self.present(&[self.inst.data()])?;
         [address, descriptor, soffset].into_iter().try_for_each(|operand| self.operand(operand))?;
         if let Detail::Format { data, number } = self.inst.modifiers.detail {
@@ -313,7 +303,7 @@ impl<'f> Printer<'_, 'f> {
     }
 
     fn image(&mut self) -> fmt::Result {
-        let [descriptor, address, sampler, _] = self.inst.operands;
+        let [descriptor, address, sampler, ..] = self.inst.operands;
         self.present(&[self.inst.data(), address, descriptor, sampler])?;
         if self.inst.modifiers.dmask() != 0 {
             write!(self.f, " dmask:{:#x}", self.inst.modifiers.dmask())?;
@@ -336,9 +326,10 @@ impl<'f> Printer<'_, 'f> {
 
     fn export(&mut self) -> fmt::Result {
         let inst = self.inst;
-        let Detail::Export { target, enable } = inst.modifiers.detail else { return Ok(()) };
+        let Detail::Export { target, enable } = inst.modifiers.detail else { return self.f.write_str(" invalid") };
         immediates::export_target(self.f, target)?;
         for channel in 0..4 {
+            // A packed export names each of its two registers twice.
             let source = inst.operands[channel >> usize::from(inst.modifiers.has(Flags::COMPR))];
             self.operand(if enable >> channel & 1 == 0 { Operand::Off } else { source })?;
         }

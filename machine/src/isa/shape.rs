@@ -1,7 +1,7 @@
 //! What may stand in each place of an instruction, and how many registers it takes there.
 
 use super::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Traits, Unit};
-use crate::chip::{Capabilities, Target};
+use crate::chip::{Capabilities, Generation, Target};
 
 bitflags::bitflags! {
     /// The kinds of operand that a place takes.
@@ -76,20 +76,22 @@ impl Opcode {
             (Format::Mubuf | Format::Mtbuf, 2) => SCALAR,
             (format, _) if is_tied || format == Format::Vintrp || self.unit() != Unit::Valu => Accepts::VGPR,
             _ if class == Class::Mask => Accepts::SGPR,
+            // A chip without 16-bit arithmetic has no f16 constants.
             _ if class == Class::F16 && !target.has(Capabilities::ARITHMETIC_16) => Accepts::VGPR | Accepts::SGPR,
             _ if self.constant_operand() == Some(index) => Accepts::LITERAL,
             _ if self == Self::v_writelane_b32 || self.has(Traits::LANE_SELECT) && index == 1 => SCALAR,
+            // K takes the constant bus.
             (_, 0) if self.constant_operand().is_some() => Accepts::VGPR | Accepts::INLINE,
             _ if self.has(Traits::ONE_FORM) && self != Self::v_movreld_b32 => Accepts::VGPR,
-            (Format::Vop1 | Format::Vop2 | Format::Vopc, 0) => Accepts::VGPR | SCALAR | Accepts::LITERAL,
+            (format, _) if format.takes_literal(index) => Accepts::VGPR | SCALAR | Accepts::LITERAL,
             _ => Accepts::VGPR | SCALAR,
         }
     }
 
     /// The fewest address registers of an image opcode: those of a 1D image, without a level or a clamp.
-    pub fn min_image_address(self, target: Target) -> u8 {
-        // From 0x20 on, bit 4 of the number is `_o`, bit 3 is `_c`, and the rest tells how the level is chosen.
-        match self.encoding(target.generation) {
+    pub fn min_image_address(self) -> u8 {
+        // From 0x20 on, bit 4 of gfx9's number is `_o`, bit 3 is `_c`, and the rest tells how the level is chosen.
+        match self.encoding(Generation::Gfx9) {
             (Format::Mimg, number @ 0x20..0x60) => {
                 1 + (number & 0x18).count_ones() as u8 + [0, 0, 2, 2, 0, 1, 1, 0][usize::from(number & 7)]
             }
@@ -109,6 +111,7 @@ impl Inst {
             return 0;
         }
         let dwords = if class == Class::Varies { self.data_dwords(target) } else { class.dwords(target.wave()) };
+        // Its channels cover the value and the comparand, but only a value comes back.
         if self.opcode.is_image_compare_and_swap() {
             return dwords.div_ceil(2);
         }
@@ -125,9 +128,10 @@ impl Inst {
                 u8::from(enable >> (2 * index) & 3 != 0)
             }
             (Format::Exp, _, Detail::Export { enable, .. }) => enable >> index & 1,
+            // Beside an SGPR base the VGPR is a 32-bit offset; alone it is the whole address.
             (Format::Global, Class::Varies, _) => 1 + u8::from(self.operands[1] == Operand::Off),
             (_, Class::Varies, _) if index == 3 => self.data_dwords(target),
-            (Format::Mimg, Class::Varies, _) => self.opcode.min_image_address(target),
+            (Format::Mimg, Class::Varies, _) => self.opcode.min_image_address(),
             (_, Class::Varies, _) => count(Flags::OFFEN) + count(Flags::IDXEN) + 2 * count(Flags::ADDR64),
             _ => class.dwords(target.wave()),
         }
@@ -138,8 +142,8 @@ impl Inst {
         let is_format_d16 = self.opcode.has(Traits::FORMAT_D16);
         let channels = match self.opcode.has(Traits::GATHER) {
             true => 4,
-            // The low bits of the number count the channels.
-            false if is_format_d16 => (self.opcode.encoding(target.generation).1 & 3) as u8 + 1,
+            // The low bits of gfx9's number count the channels.
+            false if is_format_d16 => (self.opcode.encoding(Generation::Gfx9).1 & 3) as u8 + 1,
             false => self.modifiers.dmask().count_ones().max(1) as u8,
         };
         let is_packed = (is_format_d16 || self.modifiers.has(Flags::D16)) && !target.has(Capabilities::UNPACKED_D16);

@@ -38,20 +38,22 @@ impl Inst {
 
     /// The same operation with the first two operands exchanged, if `target` has one. DPP and SDWA have none.
     pub fn commuted(&self, target: Target) -> Option<Self> {
+        // Exchanges bits 0 and 1.
         let exchange = |bits: u8| bits & !3 | bits >> 1 & 1 | (bits & 1) << 1;
         let detail = match self.modifiers.detail {
             Detail::None => Detail::None,
             Detail::OpSel { low, high } => Detail::OpSel { low: exchange(low), high: exchange(high) },
             _ => return None,
         };
-        let [a, b, c, d] = self.operands;
+        let mut operands = self.operands;
+        operands.swap(0, 1);
         let modifiers = Modifiers {
             neg: exchange(self.modifiers.neg),
             abs: exchange(self.modifiers.abs),
             detail,
             ..self.modifiers
         };
-        Some(Self { opcode: self.opcode.commuted(target)?, results: self.results, operands: [b, a, c, d], modifiers })
+        Some(Self { opcode: self.opcode.commuted(target)?, results: self.results, operands, modifiers })
     }
 
     fn shorten_vector(&mut self, target: Target) {
@@ -107,6 +109,8 @@ impl Inst {
                 if is_signed { is_short } else { u16::try_from(value).is_ok() }.then_some(short)?
             }
         };
-        Some(Self::new(opcode, &inst.results, &[register]).with(Modifiers::immediate((value as i16).into())))
+        opcode
+            .is_on(target)
+            .then(|| Self::new(opcode, &inst.results, &[register]).with(Modifiers::immediate((value as i16).into())))
     }
 }

@@ -3,11 +3,12 @@
 //! A group names a format and the traits that its rows share. A row is:
 //!
 //! ```text
-//! name  gfx6 gfx7 gfx8 gfx9  [results] [operands] [traits] <=> commuted if FEATURE;
+//! name  gfx6:0x03 gfx8:0x01  [results] [operands] [traits] <=> commuted if CAPABILITY;
 //! ```
 //!
-//! The four numbers are the opcode in each generation, `_` where it is absent. The commuted opcode does the same with the first
-//! two operands exchanged. Each file's macro adds its groups and calls the next, so that one enum comes of them all.
+//! A number holds from its generation on, until the row gives another, or `_` where a generation drops the opcode. A
+//! row without a number is on no chip yet. The commuted opcode does the same with the first two operands exchanged.
+//! Each file's macro adds its groups and calls the next, so that one enum comes of them all.
 
 mod buffer;
 mod compare;
@@ -17,12 +18,59 @@ mod lds;
 mod scalar;
 mod vector;
 
-use super::opcode::{ABSENT, Class, Format, Row, Traits};
+use super::{Class, Format, Traits, Unit};
 use crate::chip::{Capabilities, Generation};
 use {
     buffer::buffer_rows, compare::compare_rows, flat::flat_rows, image::image_rows, lds::lds_rows, scalar::scalar_rows,
     vector::vector_rows,
 };
+
+/// One line of the table.
+pub(super) struct OpcodeRow {
+    pub name: &'static str,
+    /// Its format on the newest chips.
+    pub format: Format,
+    pub unit: Unit,
+    /// Its number in each generation, or `ABSENT`.
+    pub numbers: [u16; Generation::COUNT],
+    pub results: &'static [Class],
+    pub operands: &'static [Class],
+    pub traits: Traits,
+    /// The opcode that does the same with the first two operands exchanged.
+    pub commuted: Option<Opcode>,
+    /// What a chip needs beyond its generation.
+    pub needs: Capabilities,
+}
+
+pub(super) const ABSENT: u16 = u16::MAX;
+
+/// Each generation's number, from those where it changes.
+const fn numbers(mut changes: &[(Generation, u16)]) -> [u16; Generation::COUNT] {
+    let (mut numbers, mut number, mut generation) = ([ABSENT; _], ABSENT, 0);
+    while generation < Generation::COUNT {
+        if let [(from, changed), rest @ ..] = changes
+            && *from as usize == generation
+        {
+            assert!(*changed != number, "a row gives a number only where it changes");
+            (number, changes) = (*changed, rest);
+        }
+        numbers[generation] = number;
+        generation += 1;
+    }
+    assert!(changes.is_empty(), "a row names its generations oldest first");
+    numbers
+}
+
+/// The generations as rows spell them.
+#[allow(non_upper_case_globals)]
+mod generations {
+    use crate::chip::Generation;
+
+    pub const gfx6: Generation = Generation::Gfx6;
+    pub const gfx7: Generation = Generation::Gfx7;
+    pub const gfx8: Generation = Generation::Gfx8;
+    pub const gfx9: Generation = Generation::Gfx9;
+}
 
 macro_rules! number {
     (_) => {
@@ -50,8 +98,8 @@ macro_rules! commuted {
 
 macro_rules! table {
     ([] $($format:ident $shared:tt { $(
-        $name:ident $gfx6:tt $gfx7:tt $gfx8:tt $gfx9:tt [$($result:ident)*] [$($operand:ident)*] $own:tt
-        $(<=> $commuted:ident)? $(if $feature:ident)?;
+        $name:ident $($generation:ident : $number:tt)* [$($result:ident)*] [$($operand:ident)*] $own:tt
+        $(<=> $commuted:ident)? $(if $capability:ident)?;
     )* })*) => {
         /// An operation, spelled as gfx9 spells it. It is the same operation in every generation that has it.
         #[allow(non_camel_case_types, missing_docs)]
@@ -66,16 +114,16 @@ macro_rules! table {
             pub const ALL: &[Self] = &[$($(Self::$name,)*)*];
         }
 
-        pub(super) static ROWS: [Row; Opcode::ALL.len()] = [$($(Row {
+        pub(super) static ROWS: [OpcodeRow; Opcode::ALL.len()] = [$($(OpcodeRow {
             name: stringify!($name),
             format: Format::$format,
             unit: Format::$format.unit(),
-            numbers: [number!($gfx6), number!($gfx7), number!($gfx8), number!($gfx9)],
+            numbers: numbers(&[$((generations::$generation, number!($number))),*]),
             results: &[$(Class::$result),*],
             operands: &[$(Class::$operand),*],
             traits: traits!($shared $own),
             commuted: commuted!($($commuted)?),
-            needs: Capabilities::empty()$(.union(Capabilities::$feature))?,
+            needs: Capabilities::empty()$(.union(Capabilities::$capability))?,
         },)*)*];
     };
 }

@@ -77,7 +77,7 @@ impl KernelDescriptor {
 /// The whole note.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Metadata {
+pub struct HsaMetadata {
     #[serde(rename = "amdhsa.kernels")]
     pub kernels: Vec<KernelMetadata>,
     #[serde(rename = "amdhsa.target")]
@@ -91,7 +91,7 @@ pub struct Metadata {
 #[serde(default)]
 pub struct KernelMetadata {
     #[serde(rename = ".args")]
-    pub args: Vec<Argument>,
+    pub args: Vec<KernelArgument>,
     #[serde(rename = ".group_segment_fixed_size")]
     pub group_segment_fixed_size: u32,
     #[serde(rename = ".kernarg_segment_align")]
@@ -125,7 +125,7 @@ pub struct KernelMetadata {
 /// One kernel argument.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Argument {
+pub struct KernelArgument {
     #[serde(rename = ".address_space", skip_serializing_if = "Option::is_none")]
     pub address_space: Option<String>,
     #[serde(rename = ".name", skip_serializing_if = "Option::is_none")]

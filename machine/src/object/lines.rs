@@ -1,6 +1,6 @@
 //! Reads an object's DWARF line table.
 
-use super::load::{Elf, LoadError, relocations};
+use super::elf::{Elf, LoadError, relocations};
 use super::{R_AMDGPU_ABS32, R_AMDGPU_ABS64};
 use gimli::{ColumnType, DwarfSections, EndianSlice, LittleEndian, SectionId};
 use object::{Object, ObjectSection};
@@ -31,7 +31,7 @@ impl fmt::Display for SourceLine<'_> {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Row {
+struct LineRow {
     address: u64,
     file: usize,
     /// 0 where there is no source.
@@ -43,7 +43,7 @@ struct Row {
 #[derive(Clone, Debug, Default)]
 pub struct LineTable {
     files: Vec<String>,
-    rows: Vec<Row>,
+    rows: Vec<LineRow>,
 }
 
 impl LineTable {
@@ -82,7 +82,7 @@ impl LineTable {
             }
             let mut rows = program.rows();
             while let Some((_, row)) = rows.next_row()? {
-                table.rows.push(Row {
+                table.rows.push(LineRow {
                     address: row.address(),
                     file: first_file.saturating_add(row.file_index() as usize),
                     line: row.line().filter(|_| !row.end_sequence()).map_or(0, |line| line.get() as u32),

@@ -1,46 +1,18 @@
 //! Reads a code object of any ABI, ours or another compiler's.
 
+use super::elf::{Elf, LoadError, Relocation, relocations};
 use super::hsa::{self, KernelDescriptor, KernelMetadata};
-use super::{CONFIG_SECTION, INFO_SECTION, LineTable, NOTE_OWNER, NT_AMDGPU_METADATA, pal};
+use super::{CONFIG_SECTION, INFO_SECTION, LineTable, NOTE_OWNER, NT_AMDGPU_METADATA, XNACK_ANY, pal};
 use crate::info::{Abi, INFO_VERSION, ShaderInfo};
 use crate::target::{Capabilities, Target};
-use object::read::elf::{ElfFile64, ElfSymbolTable64, FileHeader, ProgramHeader, SectionHeader};
-use object::{
-    LittleEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget,
-    SymbolKind, elf,
-};
+use object::read::elf::{ElfSymbolTable64, FileHeader, ProgramHeader, SectionHeader};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolKind, elf};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
-pub(super) type Elf<'a> = ElfFile64<'a, LittleEndian>;
-
-/// Why some bytes are not a code object that can be used.
-#[derive(Debug, thiserror::Error)]
-#[allow(missing_docs)]
-pub enum LoadError {
-    #[error("not a sound 64-bit ELF file: {0}")]
-    Elf(#[from] object::Error),
-    #[error("the ELF file is for machine {0}, not for an AMD GPU")]
-    Machine(u16),
-    #[error("e_flags names chip {0:#x}, which is none of gfx600 to gfx90c")]
-    Chip(u8),
-    #[error("the object has no .text section")]
-    NoText,
-    #[error("cannot decode {0}: {1}")]
-    MessagePack(&'static str, rmp_serde::decode::Error),
-    #[error(".gcnc.info has version {0}, but this release reads version {INFO_VERSION}")]
-    InfoVersion(u32),
-    #[error("kernel {0:?} has no descriptor, or no code")]
-    Kernel(String),
-    #[error("cannot decode the line table: {0}")]
-    Dwarf(#[from] gimli::Error),
-    #[error("the object is past the limit of {1} {0}")]
-    Limit(&'static str, usize),
-}
-
 /// A function symbol in `.text`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Function<'a> {
+pub struct FunctionSymbol<'a> {
     /// Its first instruction.
     pub address: u64,
     /// The size of its code, or 0 if the symbol does not say.
@@ -71,19 +43,6 @@ pub struct Segment<'a> {
     pub bytes: &'a [u8],
 }
 
-/// A field that a loader must fill in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Relocation<'a> {
-    /// The field's address.
-    pub address: u64,
-    /// Its `R_AMDGPU_` type.
-    pub kind: u32,
-    /// The symbol's name, or nothing.
-    pub symbol: &'a str,
-    /// The symbol's address plus any explicit addend.
-    pub value: u64,
-}
-
 /// A code object. Addresses count from its base; in an unlinked one, that is the start of `.text`.
 #[derive(Clone, Debug)]
 pub struct CodeObject<'a> {
@@ -98,7 +57,7 @@ pub struct CodeObject<'a> {
     /// The address of `.text`.
     pub text_address: u64,
     /// The functions, by ascending address.
-    pub functions: Vec<Function<'a>>,
+    pub functions: Vec<FunctionSymbol<'a>>,
     /// Pairs of byte address and value, from `.AMDGPU.config` or PAL's note.
     pub registers: Vec<(u32, u32)>,
     /// PAL's stages, by `.vs`, `.ps` or `.cs`.
@@ -138,7 +97,7 @@ impl<'a> CodeObject<'a> {
         let mut functions = Vec::new();
         for symbol in file.symbols().chain(file.dynamic_symbols()) {
             if symbol.kind() == SymbolKind::Text && symbol.section_index() == Some(text.index()) {
-                functions.push(Function { address: symbol.address(), size: symbol.size(), name: symbol.name()? });
+                functions.push(FunctionSymbol { address: symbol.address(), size: symbol.size(), name: symbol.name()? });
             }
         }
         functions.sort_unstable();
@@ -147,7 +106,7 @@ impl<'a> CodeObject<'a> {
             target,
             abi,
             // In both layouts of the flags, this bit is set for "on" and "any".
-            xnack: target.has(Capabilities::XNACK) && flags & 0x100 != 0,
+            xnack: target.has(Capabilities::XNACK) && flags & XNACK_ANY != 0,
             text: text.data()?,
             text_address: text.address(),
             functions,
@@ -184,7 +143,7 @@ impl<'a> CodeObject<'a> {
         let by_address = |(number, value): (u32, u32)| (number.wrapping_mul(4), value);
         self.registers.extend(pairs(note(file, PAL_PAIRS_NOTE)?.unwrap_or_default()).map(by_address));
         if let Some(bytes) = note(file, (NOTE_OWNER, NT_AMDGPU_METADATA))? {
-            for pipeline in message::<pal::Metadata>(bytes, "PAL's metadata")?.pipelines {
+            for pipeline in message::<pal::PalMetadata>(bytes, "PAL's metadata")?.pipelines {
                 self.registers.extend(pipeline.registers.into_iter().map(by_address));
                 self.pal_stages.extend(pipeline.hardware_stages);
             }
@@ -208,7 +167,7 @@ impl<'a> CodeObject<'a> {
             };
             (entry.checked_sub(self.text_address)? < self.text.len() as u64).then_some((entry, descriptor))
         };
-        for metadata in message::<hsa::Metadata>(bytes, "HSA's metadata")?.kernels {
+        for metadata in message::<hsa::HsaMetadata>(bytes, "HSA's metadata")?.kernels {
             let (entry, descriptor) = find(&metadata).ok_or_else(|| LoadError::Kernel(metadata.name.clone()))?;
             self.kernels.push(Kernel { entry, descriptor, metadata });
         }
@@ -256,10 +215,12 @@ fn note<'a>(file: &Elf<'a>, (owner, kind): (&str, u32)) -> Result<Option<&'a [u8
     Ok(None)
 }
 
+const MAX_MESSAGE_DEPTH: usize = 32;
+
 fn message<'a, T: Deserialize<'a>>(bytes: &'a [u8], what: &'static str) -> Result<T, LoadError> {
     let mut deserializer = rmp_serde::Deserializer::from_read_ref(bytes);
     // Skipping an unknown value recurses on its depth.
-    deserializer.set_max_depth(32);
+    deserializer.set_max_depth(MAX_MESSAGE_DEPTH);
     T::deserialize(&mut deserializer).map_err(|error| LoadError::MessagePack(what, error))
 }
 
@@ -284,28 +245,4 @@ fn segments<'a>(file: &Elf<'a>) -> Result<Vec<Segment<'a>>, LoadError> {
         })
     };
     file.segments().map(read).collect()
-}
-
-pub(super) fn relocations<'a>(
-    entries: impl Iterator<Item = (u64, object::Relocation)>,
-    symbols: Option<impl ObjectSymbolTable<'a>>,
-) -> Result<Vec<Relocation<'a>>, LoadError> {
-    let mut found = Vec::new();
-    for (address, relocation) in entries {
-        let RelocationFlags::Elf { r_type } = relocation.flags() else { continue };
-        let (symbol, base) = match (relocation.target(), &symbols) {
-            (RelocationTarget::Symbol(index), Some(symbols)) => {
-                let symbol = symbols.symbol_by_index(index)?;
-                (symbol.name()?, symbol.address())
-            }
-            _ => ("", 0),
-        };
-        found.push(Relocation {
-            address,
-            kind: r_type.0,
-            symbol,
-            value: base.wrapping_add_signed(relocation.addend()),
-        });
-    }
-    Ok(found)
 }

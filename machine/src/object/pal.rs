@@ -19,9 +19,9 @@ pub const FIRST_CLIENT_SGPR: u8 = 2;
 /// The whole note.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Metadata {
+pub struct PalMetadata {
     #[serde(rename = "amdpal.pipelines")]
-    pub pipelines: Vec<Pipeline>,
+    pub pipelines: Vec<PalPipeline>,
     #[serde(rename = "amdpal.version")]
     pub version: [u32; 2],
 }
@@ -29,7 +29,7 @@ pub struct Metadata {
 /// One pipeline.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Pipeline {
+pub struct PalPipeline {
     /// By `.vs`, `.ps` or `.cs`.
     #[serde(rename = ".hardware_stages")]
     pub hardware_stages: BTreeMap<String, HardwareStage>,

@@ -5,13 +5,13 @@ use std::fmt;
 
 /// Some bits of a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Field {
+pub struct RegisterField {
     name: &'static str,
     low: u32,
     bits: u32,
 }
 
-impl Field {
+impl RegisterField {
     /// The largest value that it holds.
     pub const fn max(self) -> u32 {
         (1 << self.bits) - 1
@@ -30,7 +30,7 @@ impl Field {
 
 macro_rules! fields {
     ($($name:ident $high:literal $low:literal $doc:literal;)*) => {
-        $(#[doc = $doc] pub const $name: Field = Field { name: stringify!($name), low: $low, bits: $high + 1 - $low };)*
+        $(#[doc = $doc] pub const $name: RegisterField = RegisterField { name: stringify!($name), low: $low, bits: $high + 1 - $low };)*
     };
 }
 
@@ -58,7 +58,7 @@ fields! {
 macro_rules! registers {
     ($($name:ident $address:literal [$($field:ident)*];)*) => {
         $(#[doc = concat!("The byte address of ", stringify!($name), ".")] pub const $name: u32 = $address;)*
-        const KNOWN: &[(u32, &str, &[Field])] = &[$(($address, stringify!($name), &[$($field),*])),*];
+        const KNOWN: &[(u32, &str, &[RegisterField])] = &[$(($address, stringify!($name), &[$($field),*])),*];
     };
 }
 

@@ -1,7 +1,7 @@
-//! How accesses pass the caches, and what a barrier waits for.
+//! How accesses pass the caches, which event each is to the counters, and what a barrier waits for.
 
-use crate::chip::{Errata, Target};
-use crate::isa::{Flags, Modifiers, Opcode, WaitCounts};
+use crate::chip::{Errata, Target, WaitEvent};
+use crate::isa::{Detail, Flags, Inst, Modifiers, Opcode, Unit, WaitCounts};
 
 /// What decides how a buffer, image or global access passes the caches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +34,23 @@ pub struct BarrierWait {
     pub shared: bool,
 }
 
+impl WaitEvent {
+    /// The event of an instruction that is not arithmetic.
+    #[inline]
+    pub fn of(inst: &Inst) -> Self {
+        debug_assert!(!matches!(inst.opcode.unit(), Unit::Salu | Unit::Valu), "no counter counts arithmetic");
+        match (inst.opcode.unit(), inst.modifiers.detail) {
+            (Unit::Smem, _) => Self::Scalar,
+            (Unit::Lds, _) => Self::Lds,
+            (_, Detail::Export { target, .. }) if target.is_parameter() => Self::Parameter,
+            (_, Detail::Export { target, .. }) if target.is_position() => Self::Position,
+            (Unit::Export, _) => Self::Color,
+            (_, Detail::Dmask(_)) if inst.opcode.takes_sampler() => Self::Sample,
+            _ => Self::Access,
+        }
+    }
+}
+
 #[doc(hidden)]
 impl Target {
     /// The cache flags of a vector memory instruction.
@@ -60,8 +77,10 @@ impl Target {
     /// its place in the order of memory accesses.
     #[inline]
     pub fn barrier_waits(self, wait: BarrierWait) -> impl Iterator<Item = (Opcode, Modifiers)> {
-        let count = |waits: bool| if waits { 0 } else { u8::MAX };
-        let counts = WaitCounts { vm: count(wait.device), lgkm: count(wait.shared), ..WaitCounts::NONE };
+        let count = |waits: bool| if waits { 0 } else { WaitCounts::NO_WAIT };
+        let counts = WaitCounts::NONE
+            .with(self.counters[WaitEvent::Access].counter, count(wait.device))
+            .with(self.counters[WaitEvent::Lds].counter, count(wait.shared));
         std::iter::once((Opcode::s_waitcnt, counts.modifiers(self)))
     }
 }

@@ -70,7 +70,7 @@ impl Sampler {
             Accepts::VGPR => Operand::vgprs(self.rng.random_range(0..=255 - (dwords - 1)), dwords),
             Accepts::SGPR if class == Class::Mask && self.below(2) == 0 => Operand::VCC,
             Accepts::SGPR if dwords <= 2 && self.below(6) == 0 => {
-                let named = self.pick(&[Reg::VCC, Reg::EXEC, Reg::M0, Reg::flat_scratch(self.target)]);
+                let named = self.pick(&[Reg::VCC, Reg::EXEC, Reg::M0, Reg::FLAT_SCRATCH]);
                 named.part(self.below(3 - dwords), dwords).into()
             }
             Accepts::SGPR => Operand::sgprs(self.below(102) / dwords.min(4) * dwords.min(4), dwords),

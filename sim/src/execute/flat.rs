@@ -94,7 +94,7 @@ impl Execution<'_, '_> {
     }
 
     fn check_flat_scratch(&self) -> Flow {
-        let value = self.defined_operand(Reg::flat_scratch(self.target()).into(), Class::B64, "an address")?;
+        let value = self.defined_operand(Reg::FLAT_SCRATCH.into(), Class::B64, "an address")?;
         let address = if self.target().has(Capabilities::GLOBAL) { value } else { SCRATCH_BASE + (value >> 32 << 8) };
         if address == self.wave.scratch.address() { Ok(()) } else { Err(Cause::ForeignScratch { address }.into()) }
     }

@@ -50,10 +50,10 @@ impl Step {
             let indices = reg.indices();
             if reg.is_vector() {
                 check_declared(reg, shader)?;
-            } else if indices.start < Reg::flat_scratch(target).indices().start {
+            } else if Reg::SGPRS.contains(&indices.start) {
                 sgprs_used[0] = sgprs_used[0].max(indices.end);
             } else {
-                sgprs_used[1] = sgprs_used[1].max(Reg::VCC.indices().end.saturating_sub(indices.start & !1));
+                sgprs_used[1] = sgprs_used[1].max(reg.top_sgprs(target));
             }
         }
         Ok(Self {

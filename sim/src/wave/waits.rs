@@ -5,7 +5,7 @@
 
 use crate::fault::Cause;
 use gcnc_machine::isa::{Reg, WaitCounts};
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Counter, Target, WaitCounters};
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -49,7 +49,7 @@ pub(crate) struct Ticket {
 }
 
 pub(crate) struct Waits {
-    max_vmcnt: u8,
+    counters: &'static WaitCounters,
     issued: [u64; QUEUES],
     finished: [u64; QUEUES],
     /// How many of [`Queue::FlatLds`] each of vmcnt and lgkmcnt has covered.
@@ -67,7 +67,7 @@ pub(crate) struct Waits {
 impl Waits {
     pub fn new(target: Target) -> Self {
         Self {
-            max_vmcnt: target.limits.max_vmcnt,
+            counters: target.counters,
             issued: [0; QUEUES],
             finished: [0; QUEUES],
             flat_covered: [0; 2],
@@ -80,7 +80,7 @@ impl Waits {
     }
 
     pub fn finish_all(&mut self) {
-        self.wait(WaitCounts { vm: 0, exp: 0, lgkm: 0 });
+        self.wait(WaitCounts::ALL);
     }
 
     #[inline]
@@ -129,10 +129,10 @@ impl Waits {
         self.is_idle = false;
         // A wave stalls rather than let a counter overflow.
         match queue {
-            Queue::Memory => self.finish_all_but(queue, self.max_vmcnt),
-            Queue::Lds => self.finish_all_but(queue, WaitCounts::MAX_LGKM),
+            Queue::Memory => self.finish_all_but(queue, self.counters[Counter::Vm].max()),
+            Queue::Lds => self.finish_all_but(queue, self.counters[Counter::Lgkm].max()),
             Queue::Scalar | Queue::FlatLds => {}
-            _ => self.finish_all_but(queue, WaitCounts::MAX_EXP),
+            _ => self.finish_all_but(queue, self.counters[Counter::Exp].max()),
         }
         Ticket { queue, number: self.issued[queue as usize], since }
     }
@@ -166,18 +166,18 @@ impl Waits {
     }
 
     pub fn wait(&mut self, counts: WaitCounts) {
-        self.finish_all_but(Queue::Memory, counts.vm);
-        self.finish_all_but(Queue::Lds, counts.lgkm);
+        self.finish_all_but(Queue::Memory, counts[Counter::Vm]);
+        self.finish_all_but(Queue::Lds, counts[Counter::Lgkm]);
         for queue in [Queue::StoreData, Queue::Color, Queue::Position, Queue::Parameter] {
-            self.finish_all_but(queue, counts.exp);
+            self.finish_all_but(queue, counts[Counter::Exp]);
         }
         let flat = self.issued[Queue::FlatLds as usize];
-        if counts.vm == 0 {
+        if counts[Counter::Vm] == 0 {
             // A store that is complete has read its data.
             self.finish_all_but(Queue::StoreData, 0);
             self.flat_covered[0] = flat;
         }
-        if counts.lgkm == 0 {
+        if counts[Counter::Lgkm] == 0 {
             self.finish_all_but(Queue::Scalar, 0);
             self.flat_covered[1] = flat;
         }

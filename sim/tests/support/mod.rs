@@ -5,7 +5,7 @@
 use gcnc_machine::isa::{
     Detail, DppControl, ExportTarget, Flags, Inst, InstError, Modifiers, Opcode, Operand, Reg, Special, WaitCounts,
 };
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Counter, Target};
 
 pub fn number(text: &str) -> Option<i64> {
     match text.strip_prefix("0x") {
@@ -39,9 +39,9 @@ fn instruction(line: &str, target: Target) -> Inst {
     for word in words {
         match word.split_once('=').map(|(key, value)| (key, number(value).unwrap())) {
             Some(("imm", value)) => modifiers.immediate = value as i32,
-            Some(("vmcnt", count)) => counts.vm = count as u8,
-            Some(("expcnt", count)) => counts.exp = count as u8,
-            Some(("lgkmcnt", count)) => counts.lgkm = count as u8,
+            Some(("vmcnt", count)) => counts[Counter::Vm] = count as u8,
+            Some(("expcnt", count)) => counts[Counter::Exp] = count as u8,
+            Some(("lgkmcnt", count)) => counts[Counter::Lgkm] = count as u8,
             Some(("dmask", dmask)) => modifiers.detail = Detail::Dmask(dmask as u8),
             Some(("attr", attribute)) => {
                 modifiers.detail = Detail::Attribute { attribute: attribute as u8, channel: 0 }

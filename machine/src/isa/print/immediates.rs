@@ -1,6 +1,6 @@
 //! The names that LLVM gives to the values of immediate fields.
 
-use crate::chip::{Generation, Target};
+use crate::chip::{Counter, Generation, Target};
 use crate::isa::{Dpp, DppControl, ExportTarget, Format, Opcode, Sdwa, Traits, WaitCounts};
 use std::fmt::{Formatter, Result};
 
@@ -17,14 +17,13 @@ pub(super) fn control(f: &mut Formatter<'_>, opcode: Opcode, value: u16, target:
 
 fn wait_counts(f: &mut Formatter<'_>, value: u16, target: Target) -> Result {
     let counts = WaitCounts::from_immediate(value.into(), target);
-    let fields = [
-        ("vmcnt", counts.vm, target.limits.max_vmcnt),
-        ("expcnt", counts.exp, WaitCounts::MAX_EXP),
-        ("lgkmcnt", counts.lgkm, WaitCounts::MAX_LGKM),
-    ];
-    let shown = fields.into_iter().filter(|&(_, count, max)| count < max || counts == WaitCounts::NONE);
-    for (index, (name, count, max)) in shown.enumerate() {
-        write!(f, "{}{name}({})", if index == 0 { "" } else { " " }, count.min(max))?;
+    // LLVM names only the counters that wait, or all if none does.
+    let shown = Counter::ALL
+        .into_iter()
+        .filter(|&counter| counts[counter] != WaitCounts::NO_WAIT || counts == WaitCounts::NONE);
+    for (index, counter) in shown.enumerate() {
+        let rule = &target.counters[counter];
+        write!(f, "{}{}({})", if index == 0 { "" } else { " " }, rule.name, counts[counter].min(rule.max()))?;
     }
     Ok(())
 }
@@ -38,6 +37,7 @@ pub(super) fn index_mode(f: &mut Formatter<'_>, value: u16) -> Result {
 pub(super) fn hardware_register(f: &mut Formatter<'_>, value: u16, target: Target) -> Result {
     const NAMES: [&str; 7] = ["MODE", "STATUS", "TRAPSTS", "HW_ID", "GPR_ALLOC", "LDS_ALLOC", "IB_STS"];
     const GFX9_NAMES: [&str; 5] = ["SH_MEM_BASES", "TBA_LO", "TBA_HI", "TMA_LO", "TMA_HI"];
+    // Bits 5-0 name the register, 10-6 the first bit, and 15-11 the width less one.
     match usize::from(value & 63) {
         id @ 1..=7 => write!(f, "hwreg(HW_REG_{}", NAMES[id - 1])?,
         id @ 15..=19 if target.generation >= Generation::Gfx9 => write!(f, "hwreg(HW_REG_{}", GFX9_NAMES[id - 15])?,
@@ -94,6 +94,7 @@ pub(super) fn swizzle(f: &mut Formatter<'_>, pattern: u16) -> Result {
     let group = 32 - and;
     f.write_str(" offset:")?;
     match (and, or, xor) {
+        // Bit 15 chooses a quad's lanes over the masks.
         _ if pattern >> 8 == 0x80 => {
             f.write_str("swizzle(QUAD_PERM,")?;
             quad_lanes(f, pattern as u8)?;
@@ -131,7 +132,7 @@ pub(super) fn buffer_format(f: &mut Formatter<'_>, data: u8, number: u8, target:
         "32_32_32_32",
         "RESERVED_15",
     ];
-    let sixth = if target.generation.has_gfx8_encoding() { "RESERVED_6" } else { "SNORM_OGL" };
+    let sixth = if target.generation <= Generation::Gfx7 { "SNORM_OGL" } else { "RESERVED_6" };
     let numbers = ["UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", sixth, "FLOAT"];
     let (data_name, number_name) = (DATA[usize::from(data & 15)], numbers[usize::from(number & 7)]);
     match (data, number) {
