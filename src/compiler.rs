@@ -105,7 +105,8 @@ impl Compiler {
                     gcnc_ir::text::print(&context.module)
                 }
                 Listing::MachineIr => {
-                    context.lower_and_select(options)?;
+                    context.prepare_for_abi(options)?;
+                    context.select(options, false)?;
                     context.function.display(options.target).to_string()
                 }
                 Listing::Assembly => {

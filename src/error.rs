@@ -60,12 +60,12 @@ impl Error {
         if matches!(error, BuildError::Limit(..)) { Self::new(ErrorKind::Limit, error) } else { Self::internal(error) }
     }
 
-    pub(crate) fn of_selection(error: gcnc_isel::Error) -> Self {
+    pub(crate) fn of_abi(error: gcnc_abi::Error) -> Self {
         let kind = match error {
-            gcnc_isel::Error::Limit { .. } => ErrorKind::Limit,
-            gcnc_isel::Error::Options(_) => ErrorKind::Options,
-            gcnc_isel::Error::Misused { .. } => ErrorKind::Invalid,
-            gcnc_isel::Error::Unselected(_) => ErrorKind::Internal,
+            gcnc_abi::Error::Limit { .. } => ErrorKind::Limit,
+            gcnc_abi::Error::Options(_) => ErrorKind::Options,
+            gcnc_abi::Error::Misused { .. } => ErrorKind::Invalid,
+            gcnc_abi::Error::Build(error) => return Self::of_rebuilding(error),
         };
         Self::new(kind, error)
     }

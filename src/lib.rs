@@ -31,8 +31,8 @@ mod source;
 pub use compiler::{Compiler, Listing, compile};
 pub use error::{Error, ErrorKind};
 pub use floats::{Denormals, FloatMode, Rounding};
+pub use gcnc_abi::DescriptorPlace;
 pub use gcnc_emit::{Registers, Statistics};
-pub use gcnc_isel::DescriptorPlace;
 pub use gcnc_machine::info::{
     Abi, Binding, ColorExport, DbShaderControl, DescriptorKind, ExportFormat, InputRate, Interpolant, PaClVsOutCntl,
     PixelInfo, PsInputs, ShaderInfo, Stage, UserData, UserSgprs, Varying, VertexAttribute, VertexFormat, VertexInfo,

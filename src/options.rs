@@ -4,7 +4,7 @@ use crate::{
     Abi, BindingName, DescriptorPlace, Error, ErrorKind, ExportFormat, FloatMode, PsInputs, Stage, Target, VaryingName,
     VertexAttribute,
 };
-use gcnc_isel::Pipeline;
+use gcnc_abi::Pipeline;
 
 /// The chip, the loader and the pipeline state that a shader is compiled for. Start with [`Options::new`].
 #[derive(Clone, Debug, PartialEq, Eq)]

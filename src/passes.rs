@@ -3,7 +3,7 @@
 use crate::source::Form;
 use crate::{Error, ErrorKind, Options, Source, Stage};
 use gcnc_emit::{Emitter, Program, SourcePosition, Sources};
-use gcnc_ir::{Builder, Module};
+use gcnc_ir::{Builder, Function, Module};
 use gcnc_isel::Selector;
 use gcnc_machine::{code::Code, function::MachineFunction};
 use gcnc_opt::Optimizer;
@@ -19,7 +19,9 @@ pub enum Pass {
     Read,
     /// Unrolls loops and promotes arrays.
     Optimize,
-    /// Expands what the target lacks, and removes dead code.
+    /// Removes dead code, and turns inputs, outputs and resources into the hardware's.
+    Abi,
+    /// Expands what the target lacks.
     Lower,
     /// Selects instructions.
     Select,
@@ -39,6 +41,7 @@ pub(crate) struct Context {
     allocator: Allocator,
     emitter: Emitter,
     pub module: Module,
+    before_abi: Function,
     pub function: MachineFunction,
     code: Code,
     /// When each pass ended, if that is asked for.
@@ -100,29 +103,36 @@ impl Context {
         self.optimizer.dead_code.run(self.module.entry_mut());
     }
 
-    /// Makes `function` from `module`.
-    pub fn lower_and_select(&mut self, options: &Options) -> Result<(), Error> {
-        gcnc_isel::check_resource_uses(&self.module).map_err(Error::of_selection)?;
+    /// Does what must know the shader's stage but not yet its registers.
+    pub fn prepare_for_abi(&mut self, options: &Options) -> Result<(), Error> {
+        gcnc_abi::check_resource_kinds(&self.module).map_err(Error::of_abi)?;
         self.optimizer.keep_discarded_pixels(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
         gcnc_opt::place_cull_distances(&mut self.module, options.vertex_clip_distances);
-        gcnc_isel::lower(&mut self.module, &mut self.builder, options.target).map_err(Error::of_rebuilding)?;
         self.remove_dead_code();
-        self.ended(Pass::Lower, options)?;
-        self.select(options, false)
+        Ok(())
     }
 
-    fn select(&mut self, options: &Options, may_spill: bool) -> Result<(), Error> {
-        let selected =
-            self.selector.select(&mut self.module, &options.pipeline(), options.target, may_spill, &mut self.function);
-        selected.map_err(Error::of_selection)?;
-        crate::names::describe(&mut self.function.info.shader, &self.module, &options.binding_names);
+    /// Makes `function` from `module`. With `spills`, it has scratch in any case.
+    pub fn select(&mut self, options: &Options, spills: bool) -> Result<(), Error> {
+        let (module, builder, target) = (&mut self.module, &mut self.builder, options.target);
+        let mut info = gcnc_abi::run(module, builder, &options.pipeline(), target, spills).map_err(Error::of_abi)?;
+        crate::names::describe(&mut info.shader, &self.module, &options.binding_names);
+        self.ended(Pass::Abi, options)?;
+        gcnc_isel::lower(&mut self.module, &mut self.builder, &info.convention, target)
+            .map_err(Error::of_rebuilding)?;
+        self.ended(Pass::Lower, options)?;
+        self.selector.select(&mut self.module, info, target, &mut self.function).map_err(Error::internal)?;
         self.ended(Pass::Select, options)
     }
 
     /// Makes the machine code from `module`.
     pub fn back_end(&mut self, options: &Options) -> Result<Program<'_>, Error> {
-        self.lower_and_select(options)?;
+        self.prepare_for_abi(options)?;
+        self.before_abi.clone_from(self.module.entry());
+        self.select(options, false)?;
+        // Scratch takes user SGPRs and moves all the others, so a shader that turns out to spill goes back to `abi`.
         if self.allocate(options)? == Outcome::NeedsScratch {
+            std::mem::swap(self.module.entry_mut(), &mut self.before_abi);
             self.select(options, true)?;
             if self.allocate(options)? == Outcome::NeedsScratch {
                 return Err(Error::internal("the allocator did not find the scratch descriptor"));

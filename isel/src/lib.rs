@@ -1,85 +1,51 @@
-//! Turns the IR into a machine function.
+//! Turns the IR into a machine function. It knows the hardware's operations, and nothing of the API's stages.
 //!
-//! [`lower`] first removes what the target cannot do. [`Selector::select`] then *plans*: it finds what is uniform,
-//! which accesses merge, and, walking backwards, which machine instruction stands for each tree of arithmetic. One
-//! forward walk emits that plan, with the lane masks that control flow needs.
+//! [`lower`] first removes what the target cannot do. [`Selector::select`] then *analyses* the function: what is
+//! uniform, where helper lanes must run, which accesses merge. Walking backwards, it *matches* each tree of arithmetic
+//! with a machine instruction. One forward walk emits the code, with the lane masks that control flow needs.
 
-mod interface;
+mod analysis;
+mod error;
 mod lower;
-mod plan;
-mod resources;
+mod mir;
+mod opcodes;
+mod patterns;
 mod select;
 
-pub use interface::{DescriptorPlace, Pipeline};
+pub use error::Error;
 pub use lower::lower;
-pub use resources::check_resource_uses;
 
 use gcnc_ir::Module;
-use gcnc_machine::{function::MachineFunction, target::Target};
-
-/// Why there is no machine function.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    /// The shader needs more than the chip or the compiler allows.
-    #[error("{needed} {what} are past the limit of {limit}")]
-    Limit {
-        /// What is counted.
-        what: &'static str,
-        /// How many the shader needs.
-        needed: u64,
-        /// How many it may have.
-        limit: u64,
-    },
-    /// The options do not fit the shader or the target.
-    #[error("{0}")]
-    Options(String),
-    /// A resource is used as one of another kind.
-    #[error("set {set}, binding {binding}: {problem}")]
-    Misused {
-        /// Its descriptor set.
-        set: u32,
-        /// Its binding number.
-        binding: u32,
-        /// What is done with it.
-        problem: &'static str,
-    },
-    /// An instruction that lowering should have removed.
-    #[error("internal error: no instruction was selected for {0}")]
-    Unselected(String),
-}
-
-impl Error {
-    fn check_limit(what: &'static str, needed: impl Into<u64>, limit: impl Into<u64>) -> Result<(), Self> {
-        let (needed, limit) = (needed.into(), limit.into());
-        if needed <= limit { Ok(()) } else { Err(Self::Limit { what, needed, limit }) }
-    }
-}
+use gcnc_machine::{function::MachineFunction, info::MachineFunctionInfo, target::Target};
 
 /// The buffers of selection. Keep one for each thread.
 #[derive(Debug, Default)]
 pub struct Selector {
-    plan: plan::Plan,
+    analyses: analysis::Analyses,
+    accesses: analysis::Accesses,
+    matches: patterns::Matches,
     buffers: select::Buffers,
 }
 
 impl Selector {
-    /// Replaces `output` with the entry point of `module`, which is lowered and has no dead code.
+    /// Replaces `output` with the entry point of `module`, which has been through `abi` and [`lower`].
     ///
-    /// With `may_spill`, scratch is set up even if no array needs it.
+    /// The machine function carries `info` on to the object: `spi_ps_input_addr`, the user SGPRs and the rest.
     pub fn select(
         &mut self,
         module: &mut Module,
-        pipeline: &Pipeline,
+        info: MachineFunctionInfo,
         target: Target,
-        may_spill: bool,
         output: &mut MachineFunction,
     ) -> Result<(), Error> {
+        debug_assert!(info.spi_ps_input_addr.contains(info.spi_ps_input_ena), "an input is filled that has no VGPR");
+        self.analyses.run(module, &info.convention, target);
+        let facts = self.analyses.facts(module, target);
+        self.accesses.run(facts, info.convention.robust_access);
+        self.matches.run(facts, &self.accesses);
         output.clear();
-        self.plan.analyse(module, target);
-        let interface =
-            interface::Interface::new(module, &self.plan.outline.needs, pipeline, target, may_spill, output)?;
-        self.plan.run(module, pipeline, target, &interface);
-        select::run(module, pipeline, target, &self.plan, interface, &mut self.buffers, output)?;
+        output.info = info;
+        select::run(facts, &self.accesses, &self.matches, &module.table_words, &mut self.buffers, output)?;
         output.finish();
         Ok(())
     }

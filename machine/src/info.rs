@@ -3,9 +3,11 @@
 //! [`ShaderInfo`] is stored in the `.gcnc.info` section of every object, as MessagePack with named fields, so the
 //! names here are a stored format. `docs/abi.md` describes it.
 
+mod convention;
 mod pixel;
 mod vertex;
 
+pub use convention::{Convention, Scratch, ScratchRing};
 pub use pixel::{ColorExport, DbShaderControl, ExportFormat, Interpolant, PixelInfo, PsInputs};
 pub use vertex::{InputRate, PaClVsOutCntl, VertexAttribute, VertexFormat, VertexInfo};
 
@@ -67,6 +69,8 @@ pub struct MachineFunctionInfo {
     pub input_sgprs: u8,
     /// How many VGPRs the hardware fills. The declared count covers them.
     pub input_vgprs: u8,
+    /// What selection must know of the wave.
+    pub convention: Convention,
     /// What the driver must provide.
     pub shader: ShaderInfo,
 }

@@ -137,7 +137,7 @@ fn has_unchecked_address(module: &Module, function: &Function, value: Value) -> 
     let is_constant = |index| function.constant(function.operand(value, index)).is_some();
     match (function.op(value), function.first_type(value)) {
         (Op::Load(_), Type::I64) => true,
-        (Op::Load(_), Type::PUSH_CONSTANTS) => !is_constant(1),
+        (Op::Load(_), Type::CONSTANT_MEMORY) => !is_constant(1),
         (Op::Resource(resource), _) => !is_constant(0) || module.resources[resource].count == 0,
         _ => false,
     }

@@ -3,11 +3,7 @@
 //! Selection uses this for 24-bit multiplies, for offsets that cannot wrap, and for wide LDS accesses.
 
 use gcnc_entity::EntityMap;
-use gcnc_ir::limits::{MAX_SAMPLES, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE};
-use gcnc_ir::{Alu, Builtin, Function, Module, Op, Type, Value};
-
-/// The most invocations in a work group.
-const MAX_INVOCATIONS: u32 = 1024;
+use gcnc_ir::{Alu, Builtin, Function, Hardware, Op, Type, Value};
 
 /// How many instructions after a loop's phis are searched for the break that bounds a counter.
 const EXIT_SEARCH_LEN: usize = 8;
@@ -62,11 +58,8 @@ impl Ranges {
         }
     }
 
-    /// Analyses the entry point's instructions in `order`.
-    pub fn run(&mut self, module: &Module, order: &[Value]) {
-        let (function, workgroup_size) = (module.entry(), module.workgroup_size);
-        let [min_lanes, max_lanes] =
-            module.subgroup_size.map_or([MIN_SUBGROUP_SIZE, MAX_SUBGROUP_SIZE], |lanes| [lanes; 2]);
+    /// Analyses the instructions in `order`, for a wave of `lanes`.
+    pub fn run(&mut self, function: &Function, order: &[Value], lanes: u32) {
         self.0.reset(function.value_count(), Range::ANY);
         let mut header = Value::NONE;
         for &value in order {
@@ -79,10 +72,8 @@ impl Ranges {
             }
             self.0[value] = match op {
                 Op::Alu(alu) => self.of_arithmetic(function, alu, function.operands(value)),
-                Op::Builtin(Builtin::LocalId(axis)) => Range::up_to(workgroup_size[axis as usize].saturating_sub(1)),
-                Op::Builtin(Builtin::LaneId) | Op::CountBelow => Range::up_to(max_lanes - 1),
-                Op::Builtin(Builtin::SubgroupId) => Range::up_to(MAX_INVOCATIONS / min_lanes - 1),
-                Op::Builtin(Builtin::SampleId) => Range::up_to(MAX_SAMPLES - 1),
+                Op::Hardware(Hardware::Argument(argument)) => Range::up_to(argument.max),
+                Op::Builtin(Builtin::LaneId) | Op::CountBelow => Range::up_to(lanes - 1),
                 Op::Phi if header != Value::NONE => self.of_counter(function, header, value),
                 Op::Phi => {
                     let ranges = function.operands(value).iter().map(|&operand| self.of(function, operand));

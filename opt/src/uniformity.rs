@@ -6,7 +6,7 @@
 //! of Coutinho, Sampaio, Pereira and Meira, "Divergence Analysis and Optimizations" (2011).
 
 use gcnc_entity::EntityMap;
-use gcnc_ir::{Builtin, Function, Op, ReducedLanes, Reduction, Region, Value};
+use gcnc_ir::{Argument, Builtin, Function, Hardware, Op, ReducedLanes, Reduction, Region, Value};
 
 /// How often a loop is walked before all its phis and loops are taken to diverge, which keeps the time linear.
 const MAX_WALKS: u32 = 8;
@@ -149,6 +149,9 @@ impl Uniformity {
             | Op::Ballot
             | Op::ReadFirst
             | Op::Reduce(Reduction { lanes: ReducedLanes::All, .. }) => Divergence::Scalar,
+            Op::Hardware(Hardware::Argument(Argument { is_per_lane: false, .. }))
+            | Op::Hardware(Hardware::TableAt(_) | Hardware::Descriptor(_)) => Divergence::Scalar,
+            Op::Hardware(_) => Divergence::Divergent,
             Op::Shuffle | Op::QuadShuffle(_) => {
                 let operands = function.operands(value);
                 match (self.divergence(operands[0]), operands.get(1).map(|&lane| self.divergence(lane))) {

@@ -60,7 +60,7 @@ impl MemoryView {
                 let number = builder.constant(Type::I32, number);
                 builder.instruction(resource, Type::BUFFER, &[number])
             }
-            (push_constants, None) => builder.instruction(push_constants, Type::PUSH_CONSTANTS, &[]),
+            (push_constants, None) => builder.instruction(push_constants, Type::CONSTANT_MEMORY, &[]),
         };
         let index = builder.with_i32(Alu::UMin, index, choices - 1);
         let offset = builder.with_i32(Alu::IMul, index, step);

@@ -79,7 +79,7 @@ impl Builder {
     pub fn push_constants(&mut self, bytes: u32) -> Result<Memory> {
         self.check_limit(bytes.into(), MAX_BYTES, "bytes of push constants")?;
         self.module.push_constant_bytes = self.module.push_constant_bytes.max(bytes.next_multiple_of(4));
-        let base = self.inner.instruction(ir::Op::PushConstants, ir::Type::PUSH_CONSTANTS, &[]);
+        let base = self.inner.instruction(ir::Op::PushConstants, ir::Type::CONSTANT_MEMORY, &[]);
         Ok(Memory { owner: self.here(), base, start: 0, bytes: Some(bytes), is_writable: false })
     }
 

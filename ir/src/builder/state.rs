@@ -100,6 +100,11 @@ impl Builder {
         }
     }
 
+    /// Tells an editing builder that control never gets to its position, so that it builds nothing there.
+    pub fn make_unreachable(&mut self) {
+        self.flow = PendingFlow::Ends;
+    }
+
     /// Makes an editing builder reuse nothing that it has built so far, for a caller that does not walk in order.
     pub fn forget_equal_values(&mut self) {
         self.numbering.reset();

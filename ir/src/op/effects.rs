@@ -1,6 +1,6 @@
 //! What an operation depends on and changes, apart from its operands and its result.
 
-use super::{AccessFlags, Barrier, Op, TextureFlags, TextureMode};
+use super::{AccessFlags, Barrier, Hardware, Op, TextureFlags, TextureMode};
 use crate::Type;
 
 /// A part of the world that operations depend on. An operation's hidden operand is its last change.
@@ -54,7 +54,7 @@ impl Op {
     #[inline(always)]
     pub fn depends_on(self, first: Type) -> Option<Domain> {
         match self {
-            Self::Load(access) if access.flags.contains(AccessFlags::READ_ONLY) || first == Type::PUSH_CONSTANTS => {
+            Self::Load(access) if access.flags.contains(AccessFlags::READ_ONLY) || first == Type::CONSTANT_MEMORY => {
                 None
             }
             Self::Load(_) | Self::Store(_) => Some(Domain::of_base(first)),
@@ -108,6 +108,7 @@ impl Op {
             }
             Self::Store(_) | Self::Atomic(..) | Self::StoreElement(_) | Self::Barrier(_) | Self::Clock => true,
             Self::Call(_) | Self::Return | Self::Discard | Self::Demote | Self::Output(_) => true,
+            Self::Hardware(op) => matches!(op, Hardware::Export(_)),
             _ => false,
         }
     }

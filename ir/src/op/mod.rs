@@ -3,6 +3,7 @@
 mod alu;
 mod atomic;
 mod effects;
+mod hardware;
 mod interface;
 mod signature;
 mod texture;
@@ -10,6 +11,7 @@ mod texture;
 pub use alu::Alu;
 pub use atomic::AtomicOp;
 pub use effects::{Domain, Domains};
+pub use hardware::{Argument, Attribute, DescriptorArray, Export, ExportDestination, Fetch, Hardware};
 pub use interface::{Axis, Builtin, Channel, Interpolation, IoSlot, SamplePoint, Shading};
 pub use texture::{Texture, TextureFlags, TextureMode, TextureOperands};
 
@@ -72,6 +74,9 @@ pub enum Op {
     InputAtVertex(Channel, u8),
     /// \[value\] Sets an output, outside all regions. The last one counts.
     Output(Channel),
+    /// An argument, a descriptor, an attribute or an export. The `abi` step puts these in place of inputs, outputs
+    /// and resources.
+    Hardware(Hardware),
 
     /// \[index\] The handle of an element of a resource.
     Resource(ResourceId),

@@ -68,6 +68,7 @@ impl Op {
             Self::Output(channel) => {
                 channel.is_in_range() && result == VOID && matches!(*operands, [ty] if is_word(ty))
             }
+            Self::Hardware(op) => op.accepts(result, operands),
             Self::Resource(_) => result.is_handle() && operands == [I32],
             Self::DescriptorWord(word) => {
                 result == I32
@@ -75,9 +76,10 @@ impl Op {
             }
             Self::BufferSize => is(I32, &[Type::BUFFER]),
             Self::Shared => is(Type::SHARED, &[]),
-            Self::PushConstants => is(Type::PUSH_CONSTANTS, &[]),
+            Self::PushConstants => is(Type::CONSTANT_MEMORY, &[]),
             Self::Load(_) => {
-                result.is_number() && matches!(*operands, [base, I32] if writable(base) || base == Type::PUSH_CONSTANTS)
+                result.is_number()
+                    && matches!(*operands, [base, I32] if writable(base) || base == Type::CONSTANT_MEMORY)
             }
             Self::Store(_) => {
                 result == VOID && matches!(*operands, [base, I32, value] if writable(base) && value.is_number())

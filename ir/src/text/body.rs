@@ -281,7 +281,7 @@ impl BodyParser<'_, '_> {
             if self.parser.module.push_constant_bytes == 0 {
                 return Err(self.error("`push_constant_bytes` must give the size of the push constants first"));
             }
-            (Op::PushConstants, Type::PUSH_CONSTANTS)
+            (Op::PushConstants, Type::CONSTANT_MEMORY)
         } else if scanner.eat_word("undef") {
             scanner.expect(":")?;
             (Op::Undef, Type::read(scanner)?)

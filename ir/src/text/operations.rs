@@ -39,6 +39,7 @@ pub(super) fn spell(op: Op) -> String {
         }
         Op::Interpolate(channel) => ("interpolate", spell_channel(channel)),
         Op::Output(channel) => ("output", spell_channel(channel)),
+        Op::Hardware(op) => op.spelling(),
         Op::Load(access) => ("load", spell_access(access)),
         Op::Store(access) => ("store", spell_access(access)),
         Op::Atomic(atomic, access) => ("atomic", [one(atomic.word()), spell_access(access)].concat()),

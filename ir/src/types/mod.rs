@@ -38,8 +38,8 @@ impl Type {
     pub const SAMPLER: Self = Self(11);
     /// A pointer to the start of the work group's shared memory.
     pub const SHARED: Self = Self(12);
-    /// A pointer to the start of the push constants.
-    pub const PUSH_CONSTANTS: Self = Self(13);
+    /// A pointer to memory that never changes: the push constants, or after the `abi` step any table of the driver's.
+    pub const CONSTANT_MEMORY: Self = Self(13);
     /// A pointer to a private array of 32-bit elements.
     pub const ARRAY: Self = Self(14);
     /// Four 32-bit words, as a texture operation gives them.

@@ -1,8 +1,8 @@
 //! Makes loops of compare-and-swap from the atomic operations that the target has no instruction for.
 
-use super::Lower;
-use crate::select::{buffer_atomic, image_opcode, shared_atomic};
-use gcnc_ir::{Access, AccessFlags, Alu, AtomicOp, Dim, Domain, FloatControls, Op, SlotRole, Stage};
+use super::context::Lower;
+use crate::opcodes::{self, buffer_atomic, shared_atomic};
+use gcnc_ir::{Access, AccessFlags, Alu, AtomicOp, Dim, Domain, FloatControls, Op, SlotRole};
 use gcnc_ir::{Texture, TextureMode, Type, Value};
 use gcnc_machine::isa::Opcode;
 use smallvec::SmallVec;
@@ -18,7 +18,7 @@ impl Lower<'_> {
 
     pub(super) fn lacks_texel_atomic(&self, texture: Texture) -> bool {
         let TextureMode::Atomic(op) = texture.mode else { return false };
-        let opcode = if texture.dim == Dim::Buffer { buffer_atomic(op, false) } else { image_opcode(texture) };
+        let opcode = if texture.dim == Dim::Buffer { buffer_atomic(op, false) } else { opcodes::image(texture) };
         op.float_arithmetic().is_some() && !self.suits(opcode, op, Type::F32)
     }
 
@@ -116,7 +116,7 @@ impl Lower<'_> {
         self.builder.write(guess, zero);
         let rounds = self.builder.begin_loop();
         let expected = self.builder.read(guess, ty);
-        if self.stage == Stage::Fragment {
+        if self.has_helper_lanes {
             let is_helper = self.builder.instruction(Op::IsHelper, Type::BOOL, &[]);
             self.builder.break_if(is_helper, rounds);
         }

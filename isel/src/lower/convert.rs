@@ -1,6 +1,6 @@
 //! Conversions that the hardware lacks: those of 64-bit and narrow integers, and between f16 and f64.
 
-use super::Lower;
+use super::context::Lower;
 use gcnc_ir::{Alu, Type, Value};
 
 const TWO_TO_32: f64 = 4_294_967_296.0;

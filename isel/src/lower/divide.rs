@@ -3,7 +3,7 @@
 //! Constants follow Granlund and Montgomery, "Division by Invariant Integers using Multiplication". The estimate
 //! follows Rodeheffer, "Software Integer Division": it is never too large, and leaves the quotient at most 2 short.
 
-use super::Lower;
+use super::context::Lower;
 use gcnc_ir::{Alu, Type, Value};
 
 /// Just below 2^32 and 2^64, by more than the error of the hardware's reciprocal.

@@ -1,6 +1,6 @@
 //! f64 division and roots, refined from the hardware's estimates, and rounding on the chips that lack it.
 
-use super::Lower;
+use super::context::Lower;
 use gcnc_ir::{Alu, Type, Value};
 use gcnc_machine::target::{Capabilities, Errata};
 

@@ -1,6 +1,6 @@
 //! Makes one dword access of the 8-bit or 16-bit accesses that fill an aligned dword.
 
-use super::Lower;
+use super::context::Lower;
 use gcnc_ir::{Access, AccessFlags, Alu, Function, Op, Type, Value};
 use smallvec::SmallVec;
 

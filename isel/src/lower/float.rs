@@ -1,6 +1,6 @@
 //! f16 and f32 arithmetic that the target lacks, or gets wrong on some inputs.
 
-use super::Lower;
+use super::context::Lower;
 use gcnc_ir::{Alu, FloatControls, Type, Value, fold};
 use gcnc_machine::target::{Capabilities, Errata};
 use smallvec::SmallVec;

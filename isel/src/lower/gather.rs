@@ -3,22 +3,8 @@
 //! The coordinates are moved back by that much. That does not work for a cube of four 8-bit channels, so selection
 //! describes such a cube as one of scaled numbers, which is not affected, and its texels are converted back here.
 
-use super::Lower;
-use super::image_size::Field;
-use gcnc_ir::{Dim, Op, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
-use gcnc_machine::target::{Errata, Target};
-
-pub(crate) const DATA_FORMAT: Field = Field::new(1, 20, 6);
-pub(crate) const FORMAT_8_8_8_8: u32 = 10;
-
-/// Whether a sampler's coordinates count texels.
-const UNNORMALIZED: Field = Field::new(0, 15, 1);
-
-pub(crate) fn has_integer_gather_bug(texture: Texture, target: Target) -> bool {
-    matches!(texture.mode, TextureMode::Gather(_))
-        && texture.flags.contains(TextureFlags::INTEGER)
-        && target.has(Errata::INTEGER_GATHER)
-}
+use super::context::Lower;
+use gcnc_ir::{Dim, Op, Texture, TextureFlags, TextureOperands, Type, Value};
 
 impl Lower<'_> {
     pub(super) fn move_back_half_a_texel(&mut self, texture: Texture, operands: &mut TextureOperands) {
@@ -29,7 +15,7 @@ impl Lower<'_> {
         for (axis, coordinate) in operands.coordinates[..2].iter_mut().enumerate() {
             let mut size = self.extent(image, axis, Some(level));
             if let Some(sampler) = sampler {
-                size = ir!(self (Select (IEq {self.field(sampler, UNNORMALIZED)} 0) size 1));
+                size = ir!(self (Select (IEq {self.field(sampler, self.target.descriptors().sampler.unnormalized)} 0) size 1));
             }
             let moved = ir!(self (FAdd {*coordinate} (FMul (FRcp (UToF:F32 size)) {-0.5f32})));
             *coordinate = match texture.dim {
@@ -50,6 +36,7 @@ impl Lower<'_> {
     }
 
     fn has_byte_channels(&mut self, image: Value) -> Value {
-        ir!(self (IEq {self.field(image, DATA_FORMAT)} FORMAT_8_8_8_8))
+        let layout = &self.target.descriptors().image;
+        ir!(self (IEq {self.field(image, layout.data_format)} {layout.format_8_8_8_8}))
     }
 }

@@ -1,6 +1,6 @@
 //! Splits 64-bit integer arithmetic into halves. Sums, differences, shifts and compares stay.
 
-use super::Lower;
+use super::context::Lower;
 use gcnc_ir::{Alu, Value};
 
 impl Lower<'_> {

@@ -1,8 +1,10 @@
 //! Brings addresses into the forms that selection takes.
 
-use super::Lower;
-use crate::plan::MAX_GLOBAL_OFFSET;
+use super::context::Lower;
 use gcnc_ir::{Access, ArrayAccess, Op, Type, Value};
+
+/// The bits of its constant that an access by address keeps apart, so that its neighbours share the address.
+const NEAR_OFFSET_BITS: u32 = 0xFF;
 
 impl Lower<'_> {
     pub(super) fn access(&mut self, value: Value, mut op: Op) -> Option<Value> {
@@ -10,13 +12,12 @@ impl Lower<'_> {
         let (Op::Load(access) | Op::Store(access) | Op::Atomic(_, access)) = &mut op else { return None };
         match (self.ty(base), self.ty(value)) {
             (Type::I64, _) => {}
-            (_, ty) if self.is_past_push_constants(value) => return Some(self.builder.constant(ty, 0)),
-            (Type::PUSH_CONSTANTS, ty) => return Some(self.narrow_push_constant(ty, base, offset, *access)),
+            (Type::CONSTANT_MEMORY, ty) => return Some(self.narrow_constant(ty, base, offset, *access)),
             (_, Type::VOID) => return self.store_whole_dword(value),
             _ => return self.load_whole_dword(value, *access),
         }
         // An address takes in its offset, all but a small constant.
-        let far = access.offset & !MAX_GLOBAL_OFFSET;
+        let far = access.offset & !NEAR_OFFSET_BITS;
         access.offset -= far;
         let (address, zero) = (ir!(self (IAdd base (Pack (IAdd offset far) 0))), ir!(self 0));
         let function = self.builder.function_mut();
@@ -26,20 +27,8 @@ impl Lower<'_> {
         None
     }
 
-    /// Such a load is never meant to run, but a constant offset lets it leave the branch that guards it.
-    #[inline]
-    pub(super) fn is_past_push_constants(&self, value: Value) -> bool {
-        let function = self.function();
-        let (Op::Load(access), Type::PUSH_CONSTANTS) = (function.op(value), function.first_type(value)) else {
-            return false;
-        };
-        let Some(offset) = function.constant(function.operand(value, 1)) else { return false };
-        let end = u64::from(access.offset.wrapping_add(offset as u32)) + u64::from(function.ty(value).bits() / 8);
-        end > u64::from(self.push_constant_bytes).next_multiple_of(4)
-    }
-
     /// The scalar unit loads only whole dwords.
-    fn narrow_push_constant(&mut self, ty: Type, base: Value, offset: Value, access: Access) -> Value {
+    fn narrow_constant(&mut self, ty: Type, base: Value, offset: Value, access: Access) -> Value {
         let address = ir!(self (IAdd offset {access.offset}));
         let aligned = ir!(self (And address {!3}));
         let dword = self.builder.load(Type::I32, base, aligned, Access { offset: 0, ..access });

@@ -1,6 +1,6 @@
 //! Computes 8-bit and 16-bit integers in 32 bits.
 
-use super::Lower;
+use super::context::Lower;
 use gcnc_ir::{Alu, Type, Value, fold};
 
 impl Lower<'_> {

@@ -1,7 +1,7 @@
 //! Leaves only 32-bit values to move between lanes, in the ways that the target has.
 
-use super::Lower;
-use crate::plan::swizzle_xor;
+use super::context::Lower;
+use crate::opcodes::swizzle_xor;
 use gcnc_ir::{Alu, Derivative, Op, ReducedLanes, Reduction, Type, Value, fold};
 use gcnc_machine::target::Capabilities;
 

@@ -1,7 +1,8 @@
 //! Turns a texture operation into an image instruction's address words, in the hardware's order.
 
-use super::{Lower, has_integer_gather_bug};
-use gcnc_ir::{Alu, Dim, Op, Stage, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
+use super::context::Lower;
+use crate::opcodes::has_integer_gather_bug;
+use gcnc_ir::{Alu, Dim, Op, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
 use gcnc_machine::target::{Capabilities, Errata};
 use smallvec::SmallVec;
 
@@ -56,7 +57,7 @@ impl Lower<'_> {
     fn choose_level(&mut self, texture: &mut Texture, operands: &mut TextureOperands) {
         let is_zero = operands.level.is_some_and(|level| self.function().constant(level) == Some(0));
         match texture.mode {
-            TextureMode::Plain | TextureMode::Bias if self.stage != Stage::Fragment => {
+            TextureMode::Plain | TextureMode::Bias if !self.has_helper_lanes => {
                 (texture.mode, operands.level) = (TextureMode::Lod, operands.min_lod.take());
                 texture.flags -= TextureFlags::MIN_LOD;
             }

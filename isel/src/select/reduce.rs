@@ -1,177 +1,177 @@
 //! Reductions and scans of 32-bit values.
 //!
-//! They run with all lanes on, in VGPRs that belong to the whole wave; inactive lanes contribute the identity.
+//! They run with all lanes on, in linear VGPRs; inactive lanes contribute the identity. Each step doubles the number of
+//! lanes that a lane has taken in: by DPP within and then between rows of 16, or by `ds_swizzle_b32` within each 32.
 
-use super::Selector;
-use super::lanes::{quad_xor, swizzle_pattern};
-use gcnc_ir::{Alu, ReducedLanes, Reduction, Value, fold::identity};
+use super::context::Context;
+use crate::mir::MirBuilder;
+use crate::opcodes::{self, SWIZZLE_LANES, quad_xor};
+use gcnc_ir::{ReducedLanes, Reduction, Value, fold::identity};
 use gcnc_machine::function::{Constraints, Element};
-use gcnc_machine::isa::{Detail, Dpp, DppControl, Format, Modifiers, Opcode, Opcode::*};
-use gcnc_machine::target::Capabilities;
+use gcnc_machine::isa::{Detail, Dpp, DppControl, Format, Modifiers, Opcode, Opcode::*, Operand};
+use gcnc_machine::target::{Capabilities, MaskOp};
 
 /// What each lane has gathered, what it takes from another lane, and what it has gathered from those below.
 const TOTAL: Element = Element::Linear(0);
 const OTHER: Element = Element::Linear(1);
 const BELOW: Element = Element::Linear(2);
 
-/// The operation, and its identity.
-#[derive(Clone, Copy)]
-struct Combiner {
+/// The rows that a DPP instruction writes. A row's last lane is broadcast to the next row, or to the two after it.
+const ALL_ROWS: u8 = 0b1111;
+const ODD_ROWS: u8 = 0b1010;
+const UPPER_ROWS: u8 = 0b1100;
+const ALL_BANKS: u8 = 0b1111;
+
+struct Reducer<'a, 'b> {
+    mir: &'a mut MirBuilder<'b>,
     opcode: Opcode,
     identity: Element,
 }
 
-impl Selector<'_> {
-    pub(super) fn reduce(&mut self, Reduction { op, lanes }: Reduction, operand: Value) -> Element {
-        let identity = Element::Const(identity(op, self.function.ty(operand)) as u32);
-        let combiner = Combiner { opcode: self.combining_opcode(op), identity };
-        let source = self.part(operand);
-        self.out.copy(&[TOTAL], &[source]);
-        let active = self.scalar(s_or_saveexec_b64, &[Element::ALL_LANES]);
-        let is_inline = matches!(identity, Element::Const(bits) if self.is_inline(bits));
-        if !is_inline {
-            self.out.inst(v_mov_b32).result(OTHER).operand(identity);
+pub fn select(cx: &mut Context, Reduction { op, lanes }: Reduction, operand: Value) -> Element {
+    let (identity, source) = (identity(op, cx.facts.function.ty(operand)) as u32, cx.values.element(operand));
+    let Some(opcode) = opcodes::reduction(op, cx.mir.target) else {
+        cx.fail("the operation has no reduction");
+        return source;
+    };
+    let (has_dpp, wave_lanes) = (cx.mir.target.has(Capabilities::DPP), cx.mir.wave().lanes());
+    let mut reducer = Reducer { mir: &mut cx.mir, opcode, identity: Element::Const(identity) };
+    let active = reducer.spread_over_wave(source, identity);
+    let gathered = match lanes {
+        ReducedLanes::All => reducer.reduce_clusters(wave_lanes),
+        ReducedLanes::Cluster(size) => reducer.reduce_clusters(u32::from(size).min(wave_lanes)),
+        _ if has_dpp => reducer.scan_with_dpp(lanes == ReducedLanes::Exclusive),
+        _ => reducer.scan_with_swizzles(lanes == ReducedLanes::Exclusive),
+    };
+    cx.mir.set_exec(MaskOp::Move, &[active]);
+    if !matches!(gathered, Element::Linear(_)) {
+        return gathered;
+    }
+    let result = cx.mir.vgpr();
+    cx.mir.out.copy(&[result], &[gathered]);
+    result
+}
+
+fn dpp(control: DppControl, row_mask: u8) -> Modifiers {
+    Modifiers::detail(Detail::Dpp(Dpp { control, row_mask, bank_mask: ALL_BANKS }))
+}
+
+impl Reducer<'_, '_> {
+    /// Turns all lanes on, with `source` or else the identity in [`TOTAL`]. Returns the lanes that were active.
+    fn spread_over_wave(&mut self, source: Element, identity: u32) -> Element {
+        self.mir.out.copy(&[TOTAL], &[source]);
+        let active = self.mir.mask_op(MaskOp::OrSaveExec, &[self.mir.all_lanes()]);
+        // The mask takes the constant bus, so there is no room for a literal.
+        let mut filler = self.identity;
+        if !self.mir.is_inline(identity) {
+            self.fill_with_identity(OTHER);
+            filler = OTHER;
         }
-        self.out
-            .inst(v_cndmask_b32)
-            .result(TOTAL)
-            .operand(if is_inline { identity } else { OTHER })
-            .operand(TOTAL)
-            .operand(active);
-        let gathered = match (lanes, self.has(Capabilities::DPP)) {
-            (ReducedLanes::All, _) => self.reduce_clusters(combiner, self.target.wave().lanes() as u8),
-            (ReducedLanes::Cluster(size), _) => self.reduce_clusters(combiner, size),
-            (_, true) => self.scan_with_dpp(combiner, lanes == ReducedLanes::Exclusive),
-            (_, false) => self.scan_with_swizzles(combiner, lanes == ReducedLanes::Exclusive),
-        };
-        self.scalar_into(s_mov_b64, Element::EXEC, &[active]);
-        if !matches!(gathered, Element::Linear(_)) {
-            return gathered;
-        }
-        let result = self.vgpr();
-        self.out.copy(&[result], &[gathered]);
-        result
+        self.mir.out.inst(v_cndmask_b32).result(TOTAL).operand(filler).operand(TOTAL).operand(active);
+        active
     }
 
-    fn combining_opcode(&self, op: Alu) -> Opcode {
-        match op {
-            Alu::IAdd if self.has(Capabilities::ADD_NO_CARRY) => v_add_u32,
-            Alu::IAdd => v_add_co_u32,
-            Alu::IMul => v_mul_lo_u32,
-            Alu::UMin => v_min_u32,
-            Alu::UMax => v_max_u32,
-            Alu::SMin => v_min_i32,
-            Alu::SMax => v_max_i32,
-            Alu::And => v_and_b32,
-            Alu::Or => v_or_b32,
-            Alu::Xor => v_xor_b32,
-            Alu::FAdd => v_add_f32,
-            Alu::FMul => v_mul_f32,
-            Alu::FMin => v_min_f32,
-            _ => v_max_f32,
-        }
+    fn fill_with_identity(&mut self, register: Element) {
+        self.mir.out.inst(v_mov_b32).result(register).operand(self.identity);
     }
 
-    fn combine(&mut self, combiner: Combiner, total: Element, other: Element, modifiers: Modifiers) {
-        let mut inst = self.out.inst(combiner.opcode);
+    fn combine(&mut self, total: Element, other: Element, modifiers: Modifiers) {
+        let unused = self.mir.unused_mask();
+        let mut inst = self.mir.out.inst(self.opcode);
         inst.result(total);
-        if combiner.opcode.results().len() > 1 {
-            inst.results_with(&[Element::Hole(2)], Constraints::IN_VCC);
+        if self.opcode.results().len() > 1 {
+            inst.results_with(&[unused], Constraints::IN_VCC);
         }
         inst.operand(other).operand(total).modifiers(modifiers);
     }
 
     /// Combines each lane with the one that `control` names. Lanes that have none, or are not in `rows`, stay.
-    fn combine_by_dpp(&mut self, combiner: Combiner, total: Element, control: DppControl, rows: u8) {
-        let modifiers = Modifiers::detail(Detail::Dpp(Dpp { control, row_mask: rows, bank_mask: 15 }));
-        if combiner.opcode.format(self.target) == Format::Vop2 {
-            return self.combine(combiner, total, total, modifiers);
+    fn combine_by_dpp(&mut self, total: Element, control: DppControl, rows: u8) {
+        // Only the short encoding has a DPP form.
+        if self.opcode.format(self.mir.target) == Format::Vop2 {
+            return self.combine(total, total, dpp(control, rows));
         }
-        self.out.inst(v_mov_b32).result(OTHER).operand(combiner.identity);
-        self.out.inst(v_mov_b32).result(OTHER).operand(total).modifiers(modifiers);
-        self.combine(combiner, total, OTHER, Modifiers::NONE);
+        self.fill_with_identity(OTHER);
+        self.mir.out.inst(v_mov_b32).result(OTHER).operand(total).modifiers(dpp(control, rows));
+        self.combine(total, OTHER, Modifiers::NONE);
+    }
+
+    fn swizzle_total(&mut self, pattern: Modifiers) {
+        self.mir.out.inst(ds_swizzle_b32).result(OTHER).operand(TOTAL).modifiers(pattern);
     }
 
     fn read_total(&mut self, lane: u32) -> Element {
-        let result = self.sgpr();
-        self.out.inst(v_readlane_b32).result(result).operand(TOTAL).operand(Element::Const(lane));
+        let result = self.mir.sgpr();
+        self.mir.out.inst(v_readlane_b32).result(result).operand(TOTAL).operand(Element::Const(lane));
         result
     }
 
-    fn reduce_clusters(&mut self, combiner: Combiner, size: u8) -> Element {
+    /// A cluster that is the whole wave needs its total only in its last lane, from which it goes to an SGPR.
+    fn reduce_clusters(&mut self, size: u32) -> Element {
         use DppControl::*;
-        let has_dpp = self.has(Capabilities::DPP);
+        let (has_dpp, is_whole_wave) = (self.mir.target.has(Capabilities::DPP), size == self.mir.wave().lanes());
         let within_rows = [QuadPerm(quad_xor(1)), QuadPerm(quad_xor(2)), RowHalfMirror, RowMirror];
-        for step in 0..size.ilog2().min(5) {
+        for step in 0..size.min(SWIZZLE_LANES.into()).ilog2() {
             match within_rows.get(step as usize) {
-                Some(&control) if has_dpp => self.combine_by_dpp(combiner, TOTAL, control, 0b1111),
-                _ if has_dpp && size == 64 => self.combine_by_dpp(combiner, TOTAL, RowBcast15, 0b1010),
+                Some(&control) if has_dpp => self.combine_by_dpp(TOTAL, control, ALL_ROWS),
+                _ if has_dpp && is_whole_wave => self.combine_by_dpp(TOTAL, RowBcast15, ODD_ROWS),
                 _ => {
-                    self.out.inst(ds_swizzle_b32).result(OTHER).operand(TOTAL).modifiers(swizzle_pattern(
-                        31,
-                        0,
-                        1 << step,
-                    ));
-                    self.combine(combiner, TOTAL, OTHER, Modifiers::NONE);
+                    self.swizzle_total(opcodes::swizzle_flipping(1 << step));
+                    self.combine(TOTAL, OTHER, Modifiers::NONE);
                 }
             }
         }
-        match (size, has_dpp) {
-            (..64, _) => return TOTAL,
-            (_, true) => self.combine_by_dpp(combiner, TOTAL, RowBcast31, 0b1100),
-            (_, false) => {
-                let lower_half = self.read_total(0);
-                self.combine(combiner, TOTAL, lower_half, Modifiers::NONE);
-            }
+        if size > SWIZZLE_LANES.into() && has_dpp {
+            self.combine_by_dpp(TOTAL, RowBcast31, UPPER_ROWS);
+        } else if size > SWIZZLE_LANES.into() {
+            let lower_half = self.read_total(0);
+            self.combine(TOTAL, lower_half, Modifiers::NONE);
         }
-        self.read_total(63)
+        if is_whole_wave { self.read_total(size - 1) } else { TOTAL }
     }
 
-    fn scan_with_dpp(&mut self, combiner: Combiner, is_exclusive: bool) -> Element {
+    fn scan_with_dpp(&mut self, is_exclusive: bool) -> Element {
         use DppControl::*;
         let total = if is_exclusive { BELOW } else { TOTAL };
+        // An exclusive scan is the inclusive one of the values moved up by a lane.
         if is_exclusive {
-            let shift = Modifiers::detail(Detail::Dpp(Dpp { control: WaveShr, row_mask: 15, bank_mask: 15 }));
-            self.out.inst(v_mov_b32).result(BELOW).operand(combiner.identity);
-            self.out.inst(v_mov_b32).result(BELOW).operand(TOTAL).modifiers(shift);
+            self.fill_with_identity(BELOW);
+            self.mir.out.inst(v_mov_b32).result(BELOW).operand(TOTAL).modifiers(dpp(WaveShr, ALL_ROWS));
         }
-        for (control, rows) in [
-            (RowShr(1), 15),
-            (RowShr(2), 15),
-            (RowShr(4), 15),
-            (RowShr(8), 15),
-            (RowBcast15, 0b1010),
-            (RowBcast31, 0b1100),
-        ] {
-            self.combine_by_dpp(combiner, total, control, rows);
+        let within_rows = [1, 2, 4, 8].map(|distance| (RowShr(distance), ALL_ROWS));
+        let steps = within_rows.into_iter().chain([(RowBcast15, ODD_ROWS), (RowBcast31, UPPER_ROWS)]);
+        for (control, rows) in steps.take(self.mir.wave().lanes().ilog2() as usize) {
+            self.combine_by_dpp(total, control, rows);
         }
         total
     }
 
     /// In groups of 2, 4 and so on, the upper half takes in the total of the lower.
-    fn scan_with_swizzles(&mut self, combiner: Combiner, is_exclusive: bool) -> Element {
+    fn scan_with_swizzles(&mut self, is_exclusive: bool) -> Element {
         const UPPER_HALVES: [u32; 5] = [0xAAAA_AAAA, 0xCCCC_CCCC, 0xF0F0_F0F0, 0xFF00_FF00, 0xFFFF_0000];
+        let wave = self.mir.wave();
         if is_exclusive {
-            self.out.inst(v_mov_b32).result(BELOW).operand(combiner.identity);
+            self.fill_with_identity(BELOW);
         }
-        for step in 0..6 {
+        for step in 0..wave.lanes().ilog2() as usize {
             let (other, lanes) = match UPPER_HALVES.get(step) {
                 Some(&lanes) => {
-                    let half = 1 << step;
-                    let last_of_lower = swizzle_pattern(31 & !(2 * half - 1), half - 1, 0);
-                    self.out.inst(ds_swizzle_b32).result(OTHER).operand(TOTAL).modifiers(last_of_lower);
+                    self.swizzle_total(opcodes::swizzle_from_lower_half(1 << step));
                     (OTHER, [lanes; 2])
                 }
-                None => (self.read_total(31), [0, u32::MAX]),
+                None => (self.read_total(u32::from(SWIZZLE_LANES) - 1), [0, u32::MAX]),
             };
-            self.scalar_into(s_mov_b32, Element::EXEC_LO, &[Element::Const(lanes[0])]);
-            self.scalar_into(s_mov_b32, Element::EXEC_HI, &[Element::Const(lanes[1])]);
-            self.combine(combiner, TOTAL, other, Modifiers::NONE);
-            if is_exclusive {
-                self.combine(combiner, BELOW, other, Modifiers::NONE);
+            for half in 0..wave.mask_dwords() {
+                let exec = Element::Fixed(Operand::Reg(wave.exec().part(half, 1)));
+                self.mir.scalar_into(s_mov_b32, exec, &[Element::Const(lanes[usize::from(half)])]);
             }
-            if step < 4 {
-                self.scalar_into(s_mov_b64, Element::EXEC, &[Element::ALL_LANES]);
+            self.combine(TOTAL, other, Modifiers::NONE);
+            if is_exclusive {
+                self.combine(BELOW, other, Modifiers::NONE);
+            }
+            // A swizzle reads only active lanes.
+            if step + 1 < UPPER_HALVES.len() {
+                self.mir.set_exec(MaskOp::Move, &[self.mir.all_lanes()]);
             }
         }
         if is_exclusive { BELOW } else { TOTAL }

@@ -31,7 +31,7 @@ impl AccessOperands {
             flags.set(AccessFlags::COHERENT, has(Qualifiers::COHERENT | Qualifiers::VOLATILE));
         }
         // An address may well lead to memory that another one writes.
-        if flags.is_empty() && matches!(b.ty(self.base), Type::BUFFER | Type::PUSH_CONSTANTS) {
+        if flags.is_empty() && matches!(b.ty(self.base), Type::BUFFER | Type::CONSTANT_MEMORY) {
             flags.set(AccessFlags::READ_ONLY, has(Qualifiers::NON_WRITABLE) && !has(Qualifiers::ALIASED));
         }
         Access { offset: part.offset, flags }

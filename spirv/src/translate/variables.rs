@@ -42,7 +42,7 @@ pub(super) fn global(t: &mut Translator, inst: RawInst, ty: Type) -> Result<Mean
             let size = t.types.shape(target).size(TypeLayout::Explicit);
             t.module.push_constant_bytes = t.module.push_constant_bytes.max(size);
             part.qualifiers = Qualifiers::NON_WRITABLE;
-            PointerBase::Memory(t.b.instruction(Op::PushConstants, Type::PUSH_CONSTANTS, &[]), TypeLayout::Explicit)
+            PointerBase::Memory(t.b.instruction(Op::PushConstants, Type::CONSTANT_MEMORY, &[]), TypeLayout::Explicit)
         }
         AddressSpace::Descriptor | AddressSpace::Uniform | AddressSpace::Storage => {
             resources::place(t, space, &mut part, &decorated)?

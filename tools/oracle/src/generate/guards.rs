@@ -61,7 +61,7 @@ impl Generator<'_> {
                 let (array, len) = self.random.pick(&self.scope.arrays);
                 return (Indexed::Array(array), len);
             }
-            2 | 3 => (self.emit(Op::PushConstants, Type::PUSH_CONSTANTS, &[]), PUSH_CONSTANT_BYTES),
+            2 | 3 => (self.emit(Op::PushConstants, Type::CONSTANT_MEMORY, &[]), PUSH_CONSTANT_BYTES),
             4 => {
                 let second = self.word(1);
                 (self.input_element(second), BUFFERS[BINDINGS[INPUT_ARRAY].first + 1].len() as u32)

@@ -66,7 +66,7 @@ impl Generator<'_> {
             return self.handle(binding);
         };
         let operands = [
-            self.emit(Op::PushConstants, Type::PUSH_CONSTANTS, &[]),
+            self.emit(Op::PushConstants, Type::CONSTANT_MEMORY, &[]),
             self.word(PUSH_CONSTANT_BYTES + 8 * place as u32),
         ];
         self.emit(Op::Load(Access::default()), Type::I64, &operands)
@@ -126,7 +126,7 @@ impl Generator<'_> {
             (Stage::Compute, _, 3..) => self.builtin(Builtin::GroupId(axis), TermDivergence::Uniform),
             _ => {
                 let operands =
-                    [self.emit(Op::PushConstants, Type::PUSH_CONSTANTS, &[]), self.word(4 * u32::from(component))];
+                    [self.emit(Op::PushConstants, Type::CONSTANT_MEMORY, &[]), self.word(4 * u32::from(component))];
                 self.emit(Op::Load(Access::default()), Type::I32, &operands)
             }
         }
@@ -158,7 +158,7 @@ impl Generator<'_> {
 
     pub(super) fn load_input(&mut self, ty: Type, divergence: TermDivergence) -> Term {
         let (mut base, size) = match self.random.percent(15) {
-            true => (self.emit(Op::PushConstants, Type::PUSH_CONSTANTS, &[]), PUSH_CONSTANT_BYTES),
+            true => (self.emit(Op::PushConstants, Type::CONSTANT_MEMORY, &[]), PUSH_CONSTANT_BYTES),
             false => (self.input_base(), self.random.pick(&[32, 1024, INPUT_BYTES])),
         };
         let zero = self.word(0);

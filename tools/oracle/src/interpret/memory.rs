@@ -104,7 +104,7 @@ impl WorldMemory {
             _ => Err("an input is written"),
         };
         let bytes = match (base.ty, buffer) {
-            (Type::PUSH_CONSTANTS, _) if range.end <= module.push_constant_bytes as usize => {
+            (Type::CONSTANT_MEMORY, _) if range.end <= module.push_constant_bytes as usize => {
                 let address = start.checked_sub(PUSH_CONSTANTS.len()).filter(|_| ty == Type::I64);
                 return match address.and_then(|distance| ADDRESSED.get(distance / 8)) {
                     Some(&buffer) => Ok(Datum::exact(ty, (buffer as u64) << ADDRESS_BITS).at_best(Certainty::Address)),

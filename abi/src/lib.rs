@@ -1,0 +1,181 @@
+//! Turns a shader for an API stage into a function for a hardware stage, from IR to IR.
+//!
+//! Built-ins become arithmetic on *arguments*, the registers that are filled when a wave starts. Resources and push
+//! constants become loads from tables, vertex attributes typed loads, and outputs exports. What lies in which register
+//! is declared first, in an argument layout, which is also what the driver is told. Afterwards the function has no trace
+//! of its stage: selection needs only the [`MachineFunctionInfo`] that comes with it.
+//!
+//! Needs one function without dead code, since all that it names takes a register or a place in a table. Costs one
+//! scan and one walk.
+
+mod context;
+mod error;
+mod inputs;
+mod kinds;
+mod layout;
+mod outputs;
+mod pipeline;
+mod resources;
+mod sets;
+mod usage;
+mod user_data;
+
+pub use error::Error;
+pub use kinds::check_resource_kinds;
+pub use pipeline::{DescriptorPlace, Pipeline};
+
+use context::Context;
+use gcnc_ir::{Builder, Builtin, Channel, FloatControls, Module, Op, Rewriter, Rewritten, Stage, Type, Value};
+use gcnc_machine::info::{self, Abi, INFO_REVISION, INFO_VERSION, MachineFunctionInfo};
+use gcnc_machine::target::{Capabilities, Target};
+use inputs::{
+    Inputs,
+    compute::{ComputeInputs, MAX_LANES_IN_GROUP},
+    pixel::PixelInputs,
+    vertex::VertexInputs,
+};
+use layout::ArgumentLayout;
+use outputs::{Outputs, WrittenSlots};
+use resources::Resources;
+use smallvec::SmallVec;
+use usage::Usage;
+
+const MAX_PUSH_CONSTANT_BYTES: u32 = 65_536;
+
+/// Rewrites the entry point of `module`. With `spills`, it gets scratch even if no array needs any.
+pub fn run(
+    module: &mut Module,
+    builder: &mut Builder,
+    pipeline: &Pipeline,
+    target: Target,
+    spills: bool,
+) -> Result<MachineFunctionInfo, Error> {
+    let usage = Usage::of(module);
+    let mut info = describe(module, &usage, pipeline, target)?;
+    // A stage is a way to get inputs and a way to hand on outputs. All that differs between stages is behind these two.
+    let (mut vertex, mut pixel, mut compute);
+    let (inputs, outputs): (&mut dyn Inputs, Option<Outputs>) = match module.stage {
+        Stage::Vertex => {
+            vertex = VertexInputs::new(&usage, pipeline)?;
+            (&mut vertex, Some(outputs::vertex::export))
+        }
+        Stage::Fragment => {
+            pixel = PixelInputs::new(module, &usage)?;
+            (&mut pixel, Some(outputs::pixel::export))
+        }
+        Stage::Compute => {
+            compute = ComputeInputs;
+            (&mut compute, None)
+        }
+    };
+
+    let placed = sets::place_descriptors(module, &usage, pipeline, &mut info.shader.bindings)?;
+    let has_scratch = spills || info.shader.scratch_bytes > 0;
+    let mut layout = ArgumentLayout::default();
+    user_data::declare(&mut layout, &mut info, &usage, &placed, inputs.user_data(&usage, pipeline), has_scratch);
+    inputs.declare(&mut layout, &mut info, &usage, pipeline);
+    if has_scratch {
+        info.convention.scratch = Some(user_data::declare_scratch(&mut layout, &mut info)?);
+    }
+    info.input_sgprs = layout.sgpr_count();
+
+    builder.edit_entry(module);
+    let mut cx = Context { builder, module, usage: &usage, pipeline, target, layout: &layout, info: &mut info };
+    cx.move_to_start();
+    let resources = Resources::new(&mut cx, &placed);
+    inputs.build_prologue(&mut cx);
+    let mut walk = Walk { cx, inputs, resources, written: SmallVec::new() };
+    walk.rewrite_all();
+    if let Some(export) = outputs {
+        let written = WrittenSlots::new(&mut walk.cx, walk.written);
+        export(&mut walk.cx, written);
+    }
+    builder.finish_entry(module)?;
+    Ok(info)
+}
+
+/// Replaces each instruction that speaks of the API's interface.
+struct Walk<'a> {
+    cx: Context<'a>,
+    inputs: &'a mut dyn Inputs,
+    resources: Resources<'a>,
+    /// Each output with its value and its place in the source, in order.
+    written: SmallVec<[(Channel, Value, gcnc_ir::LocationId); 32]>,
+}
+
+impl Rewriter for Walk<'_> {
+    #[inline]
+    fn builder(&mut self) -> &mut Builder {
+        self.cx.builder
+    }
+
+    #[inline]
+    fn may_rewrite(&self, op: Op, value: Value) -> bool {
+        match op {
+            Op::Builtin(builtin) => builtin != Builtin::LaneId,
+            Op::Load(_) => self.cx.builder.function().first_type(value) == Type::CONSTANT_MEMORY,
+            Op::Input(_) | Op::Interpolate(_) | Op::InputAtVertex(..) | Op::SamplePosition(_) => true,
+            op => matches!(op, Op::Resource(_) | Op::Output(_)),
+        }
+    }
+
+    fn rewrite(&mut self, op: Op, value: Value) -> Rewritten {
+        match op {
+            Op::Resource(resource) => Rewritten::Replaced(self.resources.descriptor(&mut self.cx, resource, value)),
+            Op::Load(access) => self.resources.push_constant(&mut self.cx, access, value),
+            Op::Output(channel) => {
+                let function = self.cx.builder.function();
+                self.written.push((channel, function.operand(value, 0), function.location(value)));
+                Rewritten::Removed
+            }
+            _ => match self.inputs.read(&mut self.cx, op, value) {
+                Some(outcome) => outcome,
+                None => Rewritten::Replaced(self.cx.fail("the stage has no such input", self.cx.builder.ty(value))),
+            },
+        }
+    }
+}
+
+/// Checks the shader against the chip's limits, and notes what follows from the module alone.
+fn describe(module: &Module, usage: &Usage, pipeline: &Pipeline, target: Target) -> Result<MachineFunctionInfo, Error> {
+    let is_hsa = pipeline.abi == Abi::AmdHsa;
+    if is_hsa && module.stage != Stage::Compute {
+        return Err(Error::Options("the amdhsa ABI is only for compute shaders".into()));
+    }
+    if is_hsa && !target.has(Capabilities::FLAT) {
+        return Err(Error::Options(format!("the amdhsa ABI needs gfx700 or later, not {target}")));
+    }
+    let mut info = MachineFunctionInfo::default();
+    let shader = &mut info.shader;
+    (shader.version, shader.revision) = (INFO_VERSION, INFO_REVISION);
+    shader.entry.clone_from(&module.entry().name);
+    shader.push_constant_bytes = module.push_constant_bytes;
+    shader.lds_bytes = if usage.has_shared { module.shared_bytes } else { 0 };
+    (shader.stage, shader.workgroup_size) = match module.stage {
+        Stage::Vertex => (info::Stage::Vertex, [1; 3]),
+        Stage::Fragment => (info::Stage::Fragment, [1; 3]),
+        Stage::Compute => (info::Stage::Compute, module.workgroup_size),
+    };
+    let lanes = shader.workgroup_size.iter().fold(1u64, |lanes, &extent| lanes.saturating_mul(extent.into()));
+    Error::check_limit("invocations in a work group", lanes, MAX_LANES_IN_GROUP)?;
+    Error::check_limit("bytes of shared memory", shader.lds_bytes, target.limits.lds_bytes)?;
+    Error::check_limit("bytes of push constants", shader.push_constant_bytes, MAX_PUSH_CONSTANT_BYTES)?;
+    Error::check_limit("bytes of private arrays", usage.array_bytes, target.max_scratch_bytes())?;
+    shader.scratch_bytes = usage.array_bytes as u32;
+    info.abi = pipeline.abi;
+    info.float_mode = float_mode(module.float_controls);
+    info.convention.robust_access = pipeline.robust_access;
+    (info.convention.buffers_are_addresses, info.convention.has_host_addresses) = (is_hsa, is_hsa);
+    Ok(info)
+}
+
+/// The FLOAT_MODE field. It has two bits for each setting: both for rounding toward zero, or for keeping denormals.
+fn float_mode(controls: FloatControls) -> u8 {
+    let settings = [
+        controls.contains(FloatControls::ROUND_TO_ZERO_32),
+        controls.contains(FloatControls::ROUND_TO_ZERO_16_64),
+        controls.contains(FloatControls::KEEP_DENORMALS_32),
+        !controls.contains(FloatControls::FLUSH_DENORMALS_16_64),
+    ];
+    (0..).step_by(2).zip(settings).map(|(shift, is_on)| if is_on { 0b11 << shift } else { 0 }).sum()
+}

@@ -1,0 +1,10 @@
+//! How each stage hands on its outputs.
+
+pub mod pixel;
+pub mod vertex;
+mod written;
+
+pub use written::{WrittenSlots, varying};
+
+/// Builds the code that hands on what a shader has written, at its end, and describes that for the driver.
+pub type Outputs = fn(&mut crate::context::Context, WrittenSlots);

@@ -1,0 +1,57 @@
+//! The state of the pipeline that the code depends on.
+
+use gcnc_machine::info::{Abi, ExportFormat, PsInputs, VertexAttribute};
+
+/// What the caller says about the pipeline.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pipeline {
+    /// The loader's conventions.
+    pub abi: Abi,
+    /// Whether a buffer access out of range must be harmless.
+    pub robust_access: bool,
+    /// The vertex attributes. One that is not listed has four 32-bit channels.
+    pub attributes: Vec<VertexAttribute>,
+    /// How the colour at each location is exported.
+    pub color_formats: [ExportFormat; 8],
+    /// The bits that SPI_PS_INPUT_ADDR has in any case.
+    pub forced_ps_inputs: PsInputs,
+    /// Whether a vertex shader passes on the primitive's id.
+    pub exports_primitive_id: bool,
+    /// Where the descriptors lie. The bindings of a set that is not mentioned are packed.
+    pub descriptors: Vec<DescriptorPlace>,
+}
+
+impl Default for Pipeline {
+    fn default() -> Self {
+        Self {
+            abi: Abi::default(),
+            robust_access: false,
+            attributes: Vec::new(),
+            color_formats: [ExportFormat::Abgr32; 8],
+            forced_ps_inputs: PsInputs::empty(),
+            exports_primitive_id: false,
+            descriptors: Vec::new(),
+        }
+    }
+}
+
+/// Where a driver keeps the descriptors of one binding. In a combined image and sampler, the sampler follows the image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DescriptorPlace {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding number within the set.
+    pub binding: u32,
+    /// Where the first element lies in the set, in bytes.
+    pub offset: u32,
+    /// The distance between elements, in bytes.
+    pub stride: u32,
+}
+
+impl DescriptorPlace {
+    /// Puts element `i` of a binding at `offset + i * stride` bytes. Both must be multiples of 4.
+    pub fn new(set: u32, binding: u32, offset: u32, stride: u32) -> Self {
+        Self { set, binding, offset, stride }
+    }
+}
