@@ -8,19 +8,20 @@ use crate::opcodes::{self, LDS_LONG_STRIDE};
 use gcnc_ir::{AccessFlags, AtomicOp, Barrier, Op};
 use gcnc_machine::function::{Bank, Element, InstFlags};
 use gcnc_machine::isa::{Detail, Modifiers, Opcode};
-use gcnc_machine::target::{BarrierWait, Limits};
+use gcnc_machine::target::{BarrierWait, Target};
 
 /// A far pair needs an address register of its own. It is rounded to this, so that its neighbours can share it.
 const FAR_ANCHOR_STEP: i64 = 512;
 
 /// The modifiers for a form at `distance` from the address register, with the bytes that a pair's offsets count.
-fn offsets(form: AccessForm, distance: i64, limits: &Limits) -> Option<(Modifiers, u32)> {
+fn offsets(form: AccessForm, distance: i64, target: Target) -> Option<(Modifiers, u32)> {
     let distance = u32::try_from(distance).ok()?;
     let AccessForm::Pair { bytes, gap } = form else {
-        return (distance <= limits.max_lds_offset).then_some((Modifiers::immediate(distance as i32), 1));
+        return (distance <= target.limits.max_lds_offset).then_some((Modifiers::immediate(distance as i32), 1));
     };
     let second = distance.checked_add(gap)?;
-    let fits = |&unit: &u32| distance % unit == 0 && second % unit == 0 && second / unit <= limits.max_lds_pair_offset;
+    let fits =
+        |&unit: &u32| distance % unit == 0 && second % unit == 0 && second / unit <= target.limits.max_lds_pair_offset;
     let unit = [bytes, LDS_LONG_STRIDE * bytes].into_iter().find(fits)?;
     Some((Modifiers::detail(Detail::OffsetPair((distance / unit) as u8, (second / unit) as u8)), unit))
 }
@@ -28,7 +29,7 @@ fn offsets(form: AccessForm, distance: i64, limits: &Limits) -> Option<(Modifier
 pub fn access(cx: &mut Context, group: &Group, op: Op, results: &[Element], data: &[Element]) {
     let target = cx.mir.target;
     let rounded = group.anchor + (group.offset - group.anchor) / FAR_ANCHOR_STEP * FAR_ANCHOR_STEP;
-    let reached_from = |anchor| Some((anchor, offsets(group.form, group.offset - anchor, &target.limits)?));
+    let reached_from = |anchor| Some((anchor, offsets(group.form, group.offset - anchor, target)?));
     let Some((anchor, (modifiers, unit))) = [group.anchor, rounded, group.offset].into_iter().find_map(reached_from)
     else {
         return cx.fail("a pair in shared memory lies too far apart");
