@@ -3,6 +3,14 @@
 use crate::{Alu, FloatControls, Type};
 use half::f16;
 
+/// Where the exponent of an `f64` lies, and what it holds for a number from 0.5 to below 1.
+const EXPONENT_SHIFT: u32 = f64::MANTISSA_DIGITS - 1;
+const EXPONENT_MASK: u64 = 0x7FF;
+const EXPONENT_OF_HALF: u64 = 1022;
+
+/// Two to a power below this, or above its negative, is a normal `f64`.
+const MAX_POWER: i32 = 1000;
+
 /// The integer of type `ty` in `bits`, sign-extended.
 #[inline]
 pub fn signed(ty: Type, bits: u64) -> i64 {
@@ -111,8 +119,10 @@ fn evaluate_int(alu: Alu, ty: Type, [a, b, c]: [u64; 3]) -> Option<u64> {
         Bfi => a & b | !a & c,
         BitCount => a.count_ones().into(),
         BitReverse => a.reverse_bits() >> (64 - width),
+        // A number and its negative share only the lowest one.
         FindLsb => highest_one(a & a.wrapping_neg()),
         FindUMsb => highest_one(a),
+        // A negative number is complemented first.
         FindSMsb => highest_one((x ^ x >> 63) as u64),
         IEq => (a == b).into(),
         ULt => (a < b).into(),
@@ -144,7 +154,8 @@ fn evaluate_float(alu: Alu, ty: Type, from: Type, [a, b, c]: [u64; 3]) -> Option
     use std::f64::consts::TAU;
     let (x, y, z) = (float(from, a), float(from, b), float(from, c));
     let is_ordinary = x.is_finite() && x != 0.0;
-    let exponent = if is_ordinary { (x.to_bits() >> 52 & 0x7FF) as i32 - 1022 } else { 0 };
+    let exponent =
+        if is_ordinary { (x.to_bits() >> EXPONENT_SHIFT & EXPONENT_MASK) as i32 - EXPONENT_OF_HALF as i32 } else { 0 };
     let range = 2f64.powi(ty.bits() as i32);
     let number = match alu {
         FEq => return Some((x == y).into()),
@@ -167,6 +178,7 @@ fn evaluate_float(alu: Alu, ty: Type, from: Type, [a, b, c]: [u64; 3]) -> Option
         FFma if ty == Type::F32 => (x as f32).mul_add(y as f32, z as f32).into(),
         FFma => x.mul_add(y, z),
         FDiv if ty == Type::F64 => x / y,
+        // Of two zeros, the minimum is the negative one.
         FMin | FMax if x == y => float(ty, if alu == FMin { a | b } else { a & b }),
         FMin => x.min(y),
         FMax => x.max(y),
@@ -178,6 +190,7 @@ fn evaluate_float(alu: Alu, ty: Type, from: Type, [a, b, c]: [u64; 3]) -> Option
         FCeil => x.ceil(),
         FTrunc => x.trunc(),
         FRound => x.round_ties_even(),
+        // A tiny negative number would give 1, so the result is held to the float just below.
         FFract if x.is_finite() => (x - x.floor()).min(float(ty, number_bits(ty, 1.0) - 1)),
         FRcp => x.recip(),
         FRsq => x.sqrt().recip(),
@@ -186,8 +199,10 @@ fn evaluate_float(alu: Alu, ty: Type, from: Type, [a, b, c]: [u64; 3]) -> Option
         FLog2 => x.log2(),
         FSin => (x.fract() * TAU).sin(),
         FCos => (x.fract() * TAU).cos(),
-        FLdexp if (-1000..1000).contains(&(b as i32)) => x * 2f64.powi(b as i32),
-        FMantissa if is_ordinary => f64::from_bits(x.to_bits() & !(0x7FF << 52) | 1022 << 52),
+        FLdexp if (-MAX_POWER..MAX_POWER).contains(&(b as i32)) => x * 2f64.powi(b as i32),
+        FMantissa if is_ordinary => {
+            f64::from_bits(x.to_bits() & !(EXPONENT_MASK << EXPONENT_SHIFT) | EXPONENT_OF_HALF << EXPONENT_SHIFT)
+        }
         FMantissa => x,
         _ => return None,
     };

@@ -12,7 +12,6 @@ const MAX_DISTANCES: u8 = 8;
 /// their own, which a vertex shader fills as well as those that the clipper reads.
 pub fn place_cull_distances(module: &mut Module, vertex_clip_distances: Option<u8>) {
     let (first, stage) = (module.clip_distances, module.stage);
-
     if module.cull_distances == 0 || stage == Stage::Vertex && vertex_clip_distances.is_some() {
         return;
     }

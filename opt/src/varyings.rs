@@ -1,10 +1,10 @@
 //! Links a vertex shader to a fragment shader: drops the varyings that are not read, and packs the rest.
 
 use gcnc_entity::EntityMap;
+use gcnc_ir::limits::MAX_LOCATIONS;
 use gcnc_ir::{Channel, Function, IoSlot, Op, Order, Shading, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
-const LOCATIONS: usize = 32;
 const COMPONENTS: usize = 4;
 
 /// Rewrites both functions. The fragment shader must have no dead code, and the vertex shader has some afterwards.
@@ -33,7 +33,7 @@ pub fn link_varyings(vertex: &mut Function, fragment: &mut Function) {
         next += 1;
     }
     // What is read with several shadings may not fit once packed, and then stays where it is.
-    if next > COMPONENTS * LOCATIONS {
+    if next > COMPONENTS * usize::from(MAX_LOCATIONS) {
         return;
     }
     for (value, read) in inputs {

@@ -1,7 +1,7 @@
 //! Opens and closes regions, and stores breaks.
 //!
-//! An unconditional break is not stored at once. It waits, as the builder's [`PendingFlow`], for the region around it to end,
-//! where it often turns out to be no more than falling through.
+//! An unconditional break is not stored at once. It waits, as the builder's [`PendingFlow`], for the region around it
+//! to end, where it often turns out to be no more than falling through.
 
 use super::error::{BuildError, NO_FRAME};
 use super::frames::{Construct, FrameKind, Label, PendingFlow, RegionFrame, RegionSummary, UNSPECULATABLE};

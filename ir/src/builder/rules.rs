@@ -325,7 +325,8 @@ rules! { b ty fast;
     FToU { ((FTrunc x)) => (FToU x); ((FFloor x)) if fast => (FToU x); }
     FConvert {
         (x) if b.ty(x) == ty => x;
-        ((FConvert x)) if b.ty(x) == ty && ty == Type::F16 && may_skip_flush(b, ty) && may_skip_flush(b, Type::F32) => x;
+        ((FConvert x))
+            if b.ty(x) == ty && ty == Type::F16 && may_skip_flush(b, ty) && may_skip_flush(b, Type::F32) => x;
     }
     ZExt {
         (x) if b.ty(x) == ty => x;

@@ -124,7 +124,10 @@ impl Op {
                     IAdd | IMul | UMin | UMax | SMin | SMax | And | Or | Xor | FAdd | FMul | FMin | FMax
                 ) && reduction.op.accepts(result, &[result; 2])
                     && operands == [result]
-                    && !matches!(reduction.lanes, ReducedLanes::Cluster(size) if !size.is_power_of_two() || u32::from(size) > MAX_SUBGROUP_SIZE)
+                    && match reduction.lanes {
+                        ReducedLanes::Cluster(size) => size.is_power_of_two() && u32::from(size) <= MAX_SUBGROUP_SIZE,
+                        _ => true,
+                    }
             }
         }
     }

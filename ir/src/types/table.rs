@@ -229,7 +229,7 @@ impl TypeTable {
         for &(forward, pointer) in forwards {
             meanings[forward.index()] = &self.keys[pointer.index()];
         }
-        // All types start as one class. Each round tells apart those whose members' classes differ.
+        // All types start as one class. Each pass tells apart those whose members' classes differ.
         let mut classes = vec![Type::VOID; meanings.len()];
         for _ in 0..MAX_CYCLE_DEPTH {
             let mut keys = IndexSet::default();

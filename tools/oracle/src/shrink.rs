@@ -2,6 +2,7 @@
 
 use crate::interpret;
 use crate::world::Outcome;
+use gcnc_entity::EntityMap;
 use gcnc_ir::{Builtin, FloatControls, Function, FunctionId, Module, Op, ResourceId, Stage, Type, Value, verify};
 
 /// What may be tried on one instruction.
@@ -187,13 +188,13 @@ fn remove_dead_code(function: &mut Function) {
     let all: Vec<Value> = function.instructions().collect();
     let is_needed = |op: Op| op.is_control() || op.has_side_effects();
     let mut pending: Vec<Value> = all.iter().copied().filter(|&value| is_needed(function.op(value))).collect();
-    let mut is_live = vec![false; function.value_count()];
+    let mut is_live = EntityMap::<Value, _>::filled(function.value_count(), false);
     while let Some(value) = pending.pop() {
-        if !std::mem::replace(&mut is_live[value.index()], true) {
+        if !std::mem::replace(&mut is_live[value], true) {
             pending.extend(function.all_operands(value));
         }
     }
-    all.into_iter().filter(|value| !is_live[value.index()]).for_each(|value| function.remove(value));
+    all.into_iter().filter(|&value| !is_live[value]).for_each(|value| function.remove(value));
 }
 
 fn all_ops(module: &Module) -> impl Iterator<Item = Op> {

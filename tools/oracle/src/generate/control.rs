@@ -416,8 +416,8 @@ impl Generator<'_> {
         self.scope.iterations = outer_iterations;
     }
 
-    /// A loop whose `body` runs `bound` times, or once if that is 0 and the test comes last. Its `head` comes before all
-    /// ways out. Both get the number of the iteration.
+    /// A loop whose `body` runs `bound` times, or once if that is 0 and the test comes last. Its `head` comes before
+    /// all ways out. Both get the number of the iteration.
     pub(super) fn count_to(
         &mut self,
         bound: Term,

@@ -2,6 +2,7 @@
 
 use crate::arithmetic::Datum;
 use crate::world;
+use gcnc_entity::EntityMap;
 use gcnc_ir::{Function, Op, Value};
 use std::collections::HashMap;
 
@@ -29,7 +30,7 @@ pub(super) struct CallState<'a> {
     pub function: &'a Function,
     pub arguments: &'a [Vec<Datum>],
     /// Each value in each lane; empty until it is first set.
-    pub values: Vec<Vec<Datum>>,
+    pub values: EntityMap<Value, Vec<Datum>>,
     /// By array or tuple, lane and position.
     pub elements: HashMap<(Value, usize, u64), Datum>,
     pub active: LaneSet,
@@ -41,12 +42,12 @@ impl CallState<'_> {
         let ty = self.function.ty(value);
         match self.function.op(value) {
             Op::Const(bits) => Datum::exact(ty, bits),
-            _ => self.values[value.index()].get(lane).copied().unwrap_or(Datum::unknown(ty)),
+            _ => self.values[value].get(lane).copied().unwrap_or(Datum::unknown(ty)),
         }
     }
 
     pub fn set(&mut self, value: Value, lane: usize, datum: Datum) {
-        let lanes = &mut self.values[value.index()];
+        let lanes = &mut self.values[value];
         if lanes.is_empty() {
             lanes.resize(self.width, Datum::unknown(datum.ty));
         }

@@ -2,7 +2,8 @@
 
 use super::{CallState, Defined, InterpretedGroup, LaneSet, MAX_STEPS, each};
 use crate::arithmetic::Datum;
-use gcnc_ir::{FunctionId, Op, Value};
+use gcnc_entity::EntityMap;
+use gcnc_ir::{FunctionId, Op, Region, Value};
 
 /// The lanes that wait at an open region.
 #[derive(Clone, Copy, Default)]
@@ -20,10 +21,10 @@ impl InterpretedGroup<'_> {
         active: LaneSet,
     ) -> Defined<Vec<(usize, Datum)>> {
         let function = &self.module.functions[id];
-        let values = vec![Vec::new(); function.value_count()];
+        let values = EntityMap::filled(function.value_count(), Vec::new());
         let mut frame =
             CallState { function, arguments, values, elements: Default::default(), active, width: self.width };
-        let mut waiting = vec![Waiting::default(); function.region_count()];
+        let mut waiting = EntityMap::filled(function.region_count(), Waiting::default());
         let mut value = function.next(Value::NONE);
         while value != Value::NONE {
             self.at = (id, value);
@@ -46,24 +47,24 @@ impl InterpretedGroup<'_> {
 
 impl CallState<'_> {
     /// Runs a marker or a break, and gives the instruction to go on after.
-    fn steer(&mut self, value: Value, waiting: &mut [Waiting]) -> Defined<Value> {
+    fn steer(&mut self, value: Value, waiting: &mut EntityMap<Region, Waiting>) -> Defined<Value> {
         let function = self.function;
         match function.op(value) {
             Op::If(region) => {
                 let taken = self.lanes_where(value)?;
-                waiting[region.index()] = Waiting { for_else: self.active & !taken, at_end: 0 };
+                waiting[region] = Waiting { for_else: self.active & !taken, at_end: 0 };
                 self.active = taken;
             }
             Op::Else(region) => {
                 self.take_way(function.region(region).end, 0, self.active);
-                waiting[region.index()].at_end = self.active;
-                self.active = std::mem::take(&mut waiting[region.index()].for_else);
+                waiting[region].at_end = self.active;
+                self.active = std::mem::take(&mut waiting[region].for_else);
             }
             Op::Loop(_) => self.take_way(value, 0, self.active),
             Op::Break(region, way) => {
                 let leaving = self.lanes_where(value)?;
                 self.take_way(function.region(region).end, way as usize, leaving);
-                waiting[region.index()].at_end |= leaving;
+                waiting[region].at_end |= leaving;
                 self.active &= !leaving;
             }
             Op::End(region) => {
@@ -76,7 +77,7 @@ impl CallState<'_> {
                     Op::If(_) => self.take_way(value, data.otherwise.is_some().into(), self.active),
                     _ => self.take_way(value, data.breaks as usize, self.active),
                 }
-                let Waiting { for_else, at_end } = std::mem::take(&mut waiting[region.index()]);
+                let Waiting { for_else, at_end } = std::mem::take(&mut waiting[region]);
                 self.take_way(value, 1, for_else);
                 self.active |= for_else | at_end;
             }
