@@ -124,9 +124,3 @@ impl Optimizer {
         Ok(())
     }
 }
-
-/// Makes `table` hold `len` copies of `value`, and keeps its buffer.
-pub fn reset<T: Clone>(table: &mut Vec<T>, len: usize, value: T) {
-    table.clear();
-    table.resize(len, value);
-}
