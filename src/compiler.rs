@@ -16,6 +16,10 @@ pub fn compile<'a>(source: impl Into<Source<'a>>, options: &Options) -> Result<S
 pub enum Listing {
     /// The optimised IR, which can be compiled again.
     Ir,
+    /// The IR once inputs, outputs and resources are the hardware's. Its form may change, and cannot be compiled again.
+    AbiIr,
+    /// The same once it has only operations that the target has.
+    LoweredIr,
     /// The machine function before register allocation. Its form may change.
     MachineIr,
     /// The machine code, in LLVM's syntax.
@@ -98,10 +102,22 @@ impl Compiler {
     /// Compiles as far as `form` needs, and returns its text.
     pub fn list<'a>(&self, source: impl Into<Source<'a>>, options: &Options, form: Listing) -> Result<String, Error> {
         self.with_context(|context| {
-            context.front_end(source.into(), options, form == Listing::Ir)?;
+            context.front_end(
+                source.into(),
+                options,
+                matches!(form, Listing::Ir | Listing::AbiIr | Listing::LoweredIr),
+            )?;
             Ok(match form {
                 Listing::Ir => {
                     context.remove_dead_code();
+                    gcnc_ir::text::print(&context.module)
+                }
+                Listing::AbiIr | Listing::LoweredIr => {
+                    context.prepare_for_abi(options)?;
+                    let info = context.apply_abi(options, false)?;
+                    if form == Listing::LoweredIr {
+                        context.lower(options, &info)?;
+                    }
                     gcnc_ir::text::print(&context.module)
                 }
                 Listing::MachineIr => {

@@ -5,7 +5,7 @@ use crate::{Error, ErrorKind, Options, Source, Stage};
 use gcnc_emit::{Emitter, Program, SourcePosition, Sources};
 use gcnc_ir::{Builder, Function, Module};
 use gcnc_isel::Selector;
-use gcnc_machine::{code::Code, function::MachineFunction};
+use gcnc_machine::{code::Code, function::MachineFunction, info::MachineFunctionInfo};
 use gcnc_opt::Optimizer;
 use gcnc_regalloc::{Allocator, Outcome};
 use gcnc_spirv::{ReadOptions, Reader};
@@ -112,16 +112,25 @@ impl Context {
         Ok(())
     }
 
-    /// Makes `function` from `module`. With `spills`, it has scratch in any case.
-    pub fn select(&mut self, options: &Options, spills: bool) -> Result<(), Error> {
-        let (module, builder, target) = (&mut self.module, &mut self.builder, options.target);
-        let mut info = gcnc_abi::run(module, builder, &options.pipeline(), target, spills).map_err(Error::of_abi)?;
+    /// With `spills`, the shader gets scratch in any case.
+    pub fn apply_abi(&mut self, options: &Options, spills: bool) -> Result<MachineFunctionInfo, Error> {
+        let mut info = gcnc_abi::run(&mut self.module, &mut self.builder, &options.pipeline(), options.target, spills)
+            .map_err(Error::of_abi)?;
         crate::names::describe(&mut info.shader, &self.module, &options.binding_names);
-        self.ended(Pass::Abi, options)?;
-        gcnc_isel::lower(&mut self.module, &mut self.builder, &info.convention, target)
+        self.ended(Pass::Abi, options).map(|()| info)
+    }
+
+    pub fn lower(&mut self, options: &Options, info: &MachineFunctionInfo) -> Result<(), Error> {
+        gcnc_isel::lower(&mut self.module, &mut self.builder, &info.convention, options.target)
             .map_err(Error::of_rebuilding)?;
-        self.ended(Pass::Lower, options)?;
-        self.selector.select(&mut self.module, info, target, &mut self.function).map_err(Error::internal)?;
+        self.ended(Pass::Lower, options)
+    }
+
+    /// Makes `function` from `module`, which is prepared.
+    pub fn select(&mut self, options: &Options, spills: bool) -> Result<(), Error> {
+        let info = self.apply_abi(options, spills)?;
+        self.lower(options, &info)?;
+        self.selector.select(&mut self.module, info, options.target, &mut self.function).map_err(Error::internal)?;
         self.ended(Pass::Select, options)
     }
 

@@ -16,6 +16,25 @@ pub struct Arguments {
     pub command: Command,
 }
 
+impl Arguments {
+    /// Reads the command line, and checks what concerns several flags.
+    pub fn read() -> Result<Self, clap::Error> {
+        let arguments = Self::try_parse()?;
+        let common = match &arguments.command {
+            Command::Compile(CompileArguments { shader, .. })
+            | Command::Stats(Stats { shader, .. })
+            | Command::Report(Report { shader, .. }) => &shader.common,
+            Command::Run(run) => &run.common,
+            Command::Disasm { .. } | Command::Targets => return Ok(arguments),
+        };
+        common
+            .pipeline
+            .check()
+            .map_err(|problem| clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, problem + "\n"))?;
+        Ok(arguments)
+    }
+}
+
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Compile shaders to code objects, or list them
@@ -66,6 +85,10 @@ pub enum Emit {
     Asm,
     /// The optimised IR
     Ir,
+    /// The IR once inputs, outputs and resources are the hardware's
+    Abi,
+    /// The IR once it has only operations that the target has
+    Lowered,
     /// The machine function before register allocation
     Mir,
 }

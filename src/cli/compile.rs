@@ -54,6 +54,8 @@ fn destinations(
         Emit::Obj => "o",
         Emit::Asm => "s",
         Emit::Ir => "ir",
+        Emit::Abi => "abi",
+        Emit::Lowered => "lowered",
         Emit::Mir => "mir",
     };
     let output = arguments.output.as_deref();
@@ -86,6 +88,8 @@ fn compile_one(
         Emit::Obj => compiler.compile(&bytes, &options).map(Shader::into_object),
         Emit::Asm => list(Listing::Assembly),
         Emit::Ir => list(Listing::Ir),
+        Emit::Abi => list(Listing::AbiIr),
+        Emit::Lowered => list(Listing::LoweredIr),
         Emit::Mir => list(Listing::MachineIr),
     }?;
     // This is a second run, so its buffers are warm, as a driver's would be.

@@ -13,14 +13,13 @@ mod run;
 mod stats;
 
 use arguments::{Arguments, Command};
-use clap::Parser;
 use failure::Failure;
 use gcnc::Target;
 use std::path::Path;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let result = match Arguments::try_parse() {
+    let result = match Arguments::read() {
         Ok(arguments) => execute(arguments.command),
         Err(mistake) if mistake.use_stderr() => mistake.exit(),
         // Left to itself, clap would not say that it failed to print the help or the version.

@@ -40,6 +40,16 @@ enum FloatModeArgument {
 }
 
 impl PipelineArguments {
+    /// [`Options`] has one format for each colour, and so cannot see that two were given.
+    pub fn check(&self) -> Result<(), String> {
+        let is_repeated =
+            |&(location, _): &&(usize, _)| self.color.iter().filter(|other| other.0 == *location).count() > 1;
+        self.color
+            .iter()
+            .find(is_repeated)
+            .map_or(Ok(()), |(location, _)| Err(format!("colour {location} is given twice")))
+    }
+
     pub fn apply(&self, options: &mut Options) {
         options.descriptor_layout.clone_from(&self.descriptor);
         for &(location, format) in &self.color {

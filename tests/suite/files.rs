@@ -16,9 +16,11 @@ fn directives<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = &'a str>
 fn listing(text: &str, form: &str, target: &str) -> Result<String, String> {
     let (form, start) = match form {
         "ir" => (Listing::Ir, ""),
+        "abi" => (Listing::AbiIr, ""),
+        "lowered" => (Listing::LoweredIr, ""),
         "mir" => (Listing::MachineIr, ""),
         "asm" => (Listing::Assembly, "main:\n"),
-        _ => return Err(format!("{form:?} is none of ir, mir and asm")),
+        _ => return Err(format!("{form:?} is none of ir, abi, lowered, mir and asm")),
     };
     let options = verified(target.parse().map_err(|error| format!("{error}"))?);
     let whole = Compiler::new().list(text.as_bytes(), &options, form).map_err(|error| error.to_string())?;

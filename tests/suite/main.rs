@@ -10,6 +10,7 @@ mod shapes;
 mod writer;
 
 mod api;
+mod architecture;
 mod case;
 mod cli;
 mod code_size;

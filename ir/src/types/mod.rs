@@ -117,7 +117,7 @@ impl Type {
             "image",
             "sampler",
             "shared",
-            "push_constants",
+            "constant_memory",
             "array",
             "tuple",
         ];

@@ -185,12 +185,13 @@ fn initializers(t: &mut Translator, interface: &[u32]) -> Result<()> {
     for &offset in &t.directory.initialized {
         let inst = t.visit(offset)?;
         let is_shared = inst.word(2)? == StorageClass::Workgroup as u32;
-        let is_wanted = if inst.word(2)? == StorageClass::Output as u32 {
+        let is_output = inst.word(2)? == StorageClass::Output as u32;
+        // The code need not name these: an output is read outside, and a shared block through another that overlaps it.
+        let is_listed = (is_output || is_shared && t.directory.has_shared_blocks) && {
             t.spend(interface.len() / WORDS_PER_STEP)?;
             interface.contains(&inst.word(1)?)
-        } else {
-            t.is_used(inst.id(1)?)?
         };
+        let is_wanted = is_listed || !is_output && t.is_used(inst.id(1)?)?;
         if !is_wanted || is_shared && t.module.stage != Stage::Compute {
             continue;
         }

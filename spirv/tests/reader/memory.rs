@@ -237,3 +237,19 @@ fn a_replicated_composite_repeats_its_operand() {
         %product = IMul %u %x %five; %result = IAdd %u %product %seven";
     check(declarations, body, |i| 5 * i + 7);
 }
+
+#[test]
+fn a_listed_shared_block_is_cleared_even_if_only_another_reads_it() {
+    let capability = spirv::Capability::WorkgroupMemoryExplicitLayoutKHR as u32;
+    let declarations = format!(
+        "Capability {capability}; ExecutionMode %main LocalSize 1 1 1; %tile = TypeStruct %u; Decorate %tile Block
+         MemberDecorate %tile 0 Offset 0; %p = TypePointer Workgroup %tile; %null = ConstantNull %tile
+         %read = Variable %p Workgroup; %cleared = Variable %p Workgroup %null"
+    );
+    let clears = |interface| {
+        let module = read(&shader("GLCompute", interface, &declarations, "%x = Load %tile %read"));
+        module.entry().all_ops().any(|op| matches!(op, Op::Store(_)))
+    };
+    assert!(clears("%read %cleared"));
+    assert!(!clears("%read"));
+}

@@ -98,6 +98,7 @@ fn linking_drops_an_unread_varying() {
 fn a_malformed_flag_says_what_it_wants() {
     let cases = [
         ("--color 8=fp16", "only 8 colour locations"),
+        ("--color 0=fp16 --color 0=unorm16", "colour 0 is given twice"),
         ("--color 0=fp17", "`unorm16`"),
         ("--attribute 0=r8_unorm,pitch=4", "`stride` or `rate`"),
         ("--descriptor 0=0,16", "expected `.`"),
