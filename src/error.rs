@@ -71,7 +71,7 @@ impl Error {
     }
 
     pub(crate) fn of_allocation(error: gcnc_regalloc::Error) -> Self {
-        let is_limit = matches!(error, gcnc_regalloc::Error::TooMuchScratch(_));
+        let is_limit = matches!(error, gcnc_regalloc::Error::TooMuchScratch { .. });
         Self::new(if is_limit { ErrorKind::Limit } else { ErrorKind::Internal }, error)
     }
 

@@ -1,16 +1,18 @@
 //! Deletes the instructions and phis whose values nothing needs, and notes where SCC is live.
 //!
 //! One backward walk does it. Only a loop's back edge can show that something already passed is needed after all, and
-//! then a work list marks it and what it uses, so cycles of unused phis go too.
+//! then a worklist marks it and what it uses, so cycles of unused phis go too.
 
-use crate::{loops::Loops, reset};
+use crate::{invariant::Invariant, loops::Loops};
+use gcnc_entity::EntityMap;
 use gcnc_machine::function::{BlockId, InstFlags, MachineFunction, MachineInst, VReg};
 
-const NONE: u32 = u32::MAX;
+/// Ends a chain of phi inputs.
+const NO_INPUT: u32 = u32::MAX;
 
 /// What defines a value that the walk has passed.
 #[derive(Clone, Copy)]
-enum Source {
+enum Definer {
     Ahead,
     /// The instruction at this position.
     Inst(u32),
@@ -20,23 +22,25 @@ enum Source {
 /// The pass's buffers.
 #[derive(Default)]
 pub struct DeadCode {
-    needed: Vec<bool>,
+    needed: EntityMap<VReg, bool>,
     /// For each position, whether its instruction stays.
     kept: Vec<bool>,
-    sources: Vec<Source>,
+    definers: EntityMap<VReg, Definer>,
     /// For each phi, and then for each input: the next input of the same phi.
-    first_input: Vec<u32>,
+    first_input: EntityMap<VReg, u32>,
     next_input: Vec<u32>,
     work: Vec<VReg>,
 }
 
 impl DeadCode {
     /// Runs the pass.
-    pub fn run(&mut self, function: &mut MachineFunction, loops: &Loops) {
-        reset(&mut self.needed, function.classes.len(), false);
-        reset(&mut self.kept, function.order.len(), true);
+    pub fn run(&mut self, function: &mut MachineFunction, loops: &Loops) -> Result<(), Invariant> {
+        self.needed.reset(function.classes.len(), false);
+        self.kept.clear();
+        self.kept.resize(function.order.len(), true);
+        // Spill code may come to need the descriptor.
         if let Some(scratch) = function.scratch {
-            self.needed[scratch.index()] = true;
+            self.needed[scratch] = true;
         }
         if loops.any() {
             self.link_inputs(function);
@@ -45,25 +49,26 @@ impl DeadCode {
         for block in function.block_ids().rev() {
             any_dead |= self.walk_block(function, block);
             if loops.any() {
-                self.pass_block(function, block, loops);
+                self.pass_block(function, block, loops)?;
             }
         }
         if any_dead {
             self.sweep(function, loops.any());
         }
-        if function.phis.iter().any(|phi| !self.needed[phi.result.index()]) {
-            function.phis.retain(|phi| self.needed[phi.result.index()]);
-            function.phi_inputs.retain(|input| self.needed[input.phi.index()]);
+        if function.phis.iter().any(|phi| !self.needed[phi.result]) {
+            function.phis.retain(|phi| self.needed[phi.result]);
+            function.phi_inputs.retain(|input| self.needed[input.phi]);
             function.index_phis();
         }
+        Ok(())
     }
 
     fn link_inputs(&mut self, function: &MachineFunction) {
-        reset(&mut self.sources, function.classes.len(), Source::Ahead);
-        reset(&mut self.first_input, function.classes.len(), NONE);
+        self.definers.reset(function.classes.len(), Definer::Ahead);
+        self.first_input.reset(function.classes.len(), NO_INPUT);
         self.next_input.clear();
         for (index, input) in function.phi_inputs.iter().enumerate() {
-            self.next_input.push(std::mem::replace(&mut self.first_input[input.phi.index()], index as u32));
+            self.next_input.push(std::mem::replace(&mut self.first_input[input.phi], index as u32));
         }
     }
 
@@ -71,20 +76,20 @@ impl DeadCode {
     fn walk_block(&mut self, function: &mut MachineFunction, block: BlockId) -> bool {
         for input in function.phi_inputs_from(block) {
             if let Some(value) = input.value.value() {
-                self.needed[value.index()] |= self.needed[input.phi.index()];
+                self.needed[value] |= self.needed[input.phi];
             }
         }
-        let block = &function.blocks[block.index()];
+        let block = &function.blocks[block];
         let (mut scc_live, mut any_dead) = (block.exit.reads_scc(), false);
         for position in block.range().rev() {
-            let inst = &mut function.insts[function.order[position].index()];
-            let mut results = function.slots[inst.results()].iter().filter_map(|slot| slot.part.value());
-            if results.any(|value| self.needed[value.index()])
+            let inst = &mut function.insts[function.order[position]];
+            let mut results = function.slots[inst.results()].iter().filter_map(|slot| slot.element.value());
+            if results.any(|value| self.needed[value])
                 || inst.has(InstFlags::SIDE_EFFECTS)
                 || scc_live && inst.has(InstFlags::WRITES_SCC)
             {
-                for value in function.slots[inst.operands()].iter().filter_map(|slot| slot.part.value()) {
-                    self.needed[value.index()] = true;
+                for value in function.slots[inst.operands()].iter().filter_map(|slot| slot.element.value()) {
+                    self.needed[value] = true;
                 }
                 track_scc(inst, &mut scc_live);
             } else {
@@ -96,25 +101,25 @@ impl DeadCode {
     }
 
     /// Notes what the block defines, and follows its back edges if it heads a loop.
-    fn pass_block(&mut self, function: &MachineFunction, block: BlockId, loops: &Loops) {
-        for position in function.blocks[block.index()].range().filter(|&position| !self.kept[position]) {
-            let inst = &function.insts[function.order[position].index()];
-            for value in function.results(inst).iter().filter_map(|slot| slot.part.value()) {
-                self.sources[value.index()] = Source::Inst(position as u32);
+    fn pass_block(&mut self, function: &MachineFunction, block: BlockId, loops: &Loops) -> Result<(), Invariant> {
+        for position in function.blocks[block].range().filter(|&position| !self.kept[position]) {
+            let inst = function.inst_at(position);
+            for value in function.results(inst).iter().filter_map(|slot| slot.element.value()) {
+                self.definers[value] = Definer::Inst(position as u32);
             }
         }
         for phi in function.phis_of(block) {
-            self.sources[phi.result.index()] = Source::Phi;
-            if loops.is_header(block) && self.needed[phi.result.index()] {
+            self.definers[phi.result] = Definer::Phi;
+            if loops.is_header(block) && self.needed[phi.result] {
                 self.work.push(phi.result);
             }
         }
         while let Some(value) = self.work.pop() {
-            match self.sources[value.index()] {
-                Source::Ahead => {}
-                Source::Inst(position) => self.revive(function, position as usize),
-                Source::Phi => {
-                    let mut next = self.first_input[value.index()];
+            match self.definers[value] {
+                Definer::Ahead => {}
+                Definer::Inst(position) => self.revive(function, position as usize)?,
+                Definer::Phi => {
+                    let mut next = self.first_input[value];
                     while let Some(input) = function.phi_inputs.get(next as usize) {
                         input.value.value().into_iter().for_each(|value| self.need(value));
                         next = self.next_input[next as usize];
@@ -122,32 +127,35 @@ impl DeadCode {
                 }
             }
         }
+        Ok(())
     }
 
     fn need(&mut self, value: VReg) {
-        if !std::mem::replace(&mut self.needed[value.index()], true) {
+        if !std::mem::replace(&mut self.needed[value], true) {
             self.work.push(value);
         }
     }
 
     /// Keeps the instruction at `position`, and those that give it SCC.
-    fn revive(&mut self, function: &MachineFunction, mut position: usize) {
-        let inst_at = |position: usize| &function.insts[function.order[position].index()];
+    fn revive(&mut self, function: &MachineFunction, mut position: usize) -> Result<(), Invariant> {
         while !std::mem::replace(&mut self.kept[position], true) {
-            let inst = inst_at(position);
-            function.operands(inst).iter().filter_map(|slot| slot.part.value()).for_each(|value| self.need(value));
+            let inst = function.inst_at(position);
+            function.operands(inst).iter().filter_map(|slot| slot.element.value()).for_each(|value| self.need(value));
             if inst.has(InstFlags::READS_SCC) {
-                position =
-                    (0..position).rfind(|&earlier| inst_at(earlier).has(InstFlags::WRITES_SCC)).unwrap_or(position);
+                position = (0..position)
+                    .rfind(|&earlier| function.inst_at(earlier).has(InstFlags::WRITES_SCC))
+                    .ok_or(Invariant::NoSccWriter)?;
             }
         }
+        Ok(())
     }
 
     fn sweep(&self, function: &mut MachineFunction, scc_may_be_stale: bool) {
         let mut next = 0;
-        for block in &mut function.blocks {
+        for block in function.blocks.values_mut() {
             let start = next;
             for position in block.range() {
+                // Every id is copied, and the next one overwrites a dead one: that needs no branch.
                 function.order[next] = function.order[position];
                 next += usize::from(self.kept[position]);
             }
@@ -162,10 +170,10 @@ impl DeadCode {
 
 /// Notes afresh where SCC is live in `block`.
 pub fn track_scc_in(function: &mut MachineFunction, block: BlockId) {
-    let block = &function.blocks[block.index()];
+    let block = &function.blocks[block];
     let mut live = block.exit.reads_scc();
-    for id in function.order[block.range()].iter().rev() {
-        track_scc(&mut function.insts[id.index()], &mut live);
+    for &id in function.order[block.range()].iter().rev() {
+        track_scc(&mut function.insts[id], &mut live);
     }
 }
 

@@ -1,8 +1,8 @@
 //! Estimates how long a function takes, to weigh waves against registers for loads in flight.
 
-use crate::reset;
+use gcnc_entity::EntityMap;
 use gcnc_machine::{
-    function::{InstId, MachineFunction},
+    function::{InstId, MachineFunction, VReg},
     isa::{Opcode, Unit},
 };
 
@@ -26,17 +26,18 @@ pub struct Estimate {
 
 impl Estimate {
     /// For `function` in this `order`. `ready` is a buffer.
-    pub fn new(function: &MachineFunction, order: &[InstId], ready: &mut Vec<u32>) -> Self {
-        reset(ready, function.classes.len(), 0);
+    pub fn new(function: &MachineFunction, order: &[InstId], ready: &mut EntityMap<VReg, u32>) -> Self {
+        ready.reset(function.classes.len(), 0);
         let (mut vector, mut now) = (0, 0u32);
-        for inst in order.iter().map(|id| &function.insts[id.index()]) {
-            let operands = function.operands(inst).iter().filter_map(|slot| slot.part.value());
-            now = operands.map(|value| ready[value.index()]).fold(now, u32::max).saturating_add(1);
+        for inst in order.iter().map(|&id| &function.insts[id]) {
+            let operands = function.operands(inst).iter().filter_map(|slot| slot.element.value());
+            now = operands.map(|value| ready[value]).fold(now, u32::max).saturating_add(1);
+            // A pseudo-instruction counts as one move.
             match inst.opcode().map_or(Unit::Valu, Opcode::unit) {
                 Unit::Valu => vector += 1,
                 unit => {
-                    let results = function.results(inst).iter().filter_map(|slot| slot.part.value());
-                    results.for_each(|value| ready[value.index()] = now.saturating_add(latency(unit)));
+                    let results = function.results(inst).iter().filter_map(|slot| slot.element.value());
+                    results.for_each(|value| ready[value] = now.saturating_add(latency(unit)));
                 }
             }
         }

@@ -1,12 +1,13 @@
 //! The loops of a function, as ranges of its layout.
 
+use gcnc_entity::EntityMap;
 use gcnc_machine::function::{Bank, BlockId, MachineFunction, VReg};
 
 /// Stands for the code outside all loops. The entry block heads no loop, so its id is free for that.
-pub const NO_LOOP: BlockId = BlockId(0);
+pub const NO_LOOP: BlockId = BlockId::ENTRY;
 
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Nesting {
     /// The header of the innermost loop that holds the block, which may be the block itself.
     header: BlockId,
     /// For a header: the header of the loop around its own.
@@ -15,24 +16,24 @@ struct Place {
     last: BlockId,
 }
 
-/// A loop is named by its header. It reaches to the last block with an edge back to it, in either graph.
+/// A loop is named by its header. It reaches to the last block with an edge back to it, in either CFG.
 #[derive(Default)]
 pub struct Loops {
-    places: Vec<Place>,
+    nestings: EntityMap<BlockId, Nesting>,
     /// The block that defines each value. Empty without loops.
-    def_blocks: Vec<BlockId>,
+    def_blocks: EntityMap<VReg, BlockId>,
     any: bool,
 }
 
 impl Loops {
     /// Finds the loops of `function`.
     pub fn find(&mut self, function: &MachineFunction) {
-        self.places.clear();
-        self.places.resize(function.blocks.len(), Place::default());
+        self.nestings.reset(function.blocks.len(), Nesting::default());
         self.any = false;
-        for (id, block) in function.block_ids().zip(&function.blocks) {
+        for (id, block) in function.blocks.iter() {
             for header in Bank::ALL.into_iter().flat_map(|bank| block.successors(bank)).filter(|&to| to <= id) {
-                self.places[header.index()].last = id;
+                debug_assert_ne!(header, NO_LOOP, "an edge leads to the entry");
+                self.nestings[header].last = id;
                 self.any = true;
             }
         }
@@ -46,18 +47,18 @@ impl Loops {
         for id in function.block_ids().skip(1) {
             while current != NO_LOOP && self.last(current) < id {
                 // A loop lasts as long as those within it.
-                let Place { parent, last, .. } = self.places[current.index()];
-                self.places[parent.index()].last = self.last(parent).max(last);
+                let Nesting { parent, last, .. } = self.nestings[current];
+                self.nestings[parent].last = self.last(parent).max(last);
                 current = parent;
             }
             if self.last(id) >= id {
-                self.places[id.index()].parent = std::mem::replace(&mut current, id);
+                self.nestings[id].parent = std::mem::replace(&mut current, id);
             }
-            self.places[id.index()].header = current;
+            self.nestings[id].header = current;
         }
         while current != NO_LOOP {
-            let Place { parent, last, .. } = self.places[current.index()];
-            self.places[parent.index()].last = self.last(parent).max(last);
+            let Nesting { parent, last, .. } = self.nestings[current];
+            self.nestings[parent].last = self.last(parent).max(last);
             current = parent;
         }
     }
@@ -68,14 +69,14 @@ impl Loops {
         if !self.any {
             return;
         }
-        self.def_blocks.resize(function.classes.len(), BlockId(0));
+        self.def_blocks.resize(function.classes.len(), BlockId::ENTRY);
         for phi in &function.phis {
-            self.def_blocks[phi.result.index()] = phi.block;
+            self.def_blocks[phi.result] = phi.block;
         }
         for block in function.block_ids().skip(1) {
-            for id in function.insts_of(block) {
-                for value in function.results(&function.insts[id.index()]).iter().filter_map(|slot| slot.part.value()) {
-                    self.def_blocks[value.index()] = block;
+            for &id in function.insts_of(block) {
+                for value in function.results(&function.insts[id]).iter().filter_map(|slot| slot.element.value()) {
+                    self.def_blocks[value] = block;
                 }
             }
         }
@@ -89,14 +90,14 @@ impl Loops {
     /// The innermost loop that holds `block`.
     #[inline]
     pub fn innermost(&self, block: BlockId) -> BlockId {
-        self.places[block.index()].header
+        self.nestings[block].header
     }
 
     /// The innermost loop that holds the forward edges into `block`.
     #[inline]
     pub fn around_entry(&self, block: BlockId) -> BlockId {
-        let place = self.places[block.index()];
-        if place.header == block { place.parent } else { place.header }
+        let nesting = self.nestings[block];
+        if nesting.header == block { nesting.parent } else { nesting.header }
     }
 
     /// Whether `block` heads a loop.
@@ -106,12 +107,12 @@ impl Loops {
 
     /// The last block of the loop that `header` heads.
     pub fn last(&self, header: BlockId) -> BlockId {
-        self.places[header.index()].last
+        self.nestings[header].last
     }
 
     /// Whether `value` is defined before the loop of `header`. If it is live anywhere in there, it is throughout.
     #[inline]
     pub fn is_invariant(&self, value: VReg, header: BlockId) -> bool {
-        header != NO_LOOP && self.def_blocks[value.index()] < header
+        header != NO_LOOP && self.def_blocks[value] < header
     }
 }

@@ -2,22 +2,32 @@
 
 use crate::{
     estimate::Estimate,
-    liveness::{Liveness, Overflow},
+    invariant::Invariant,
+    limits::Limits,
+    liveness::{Fit, Liveness},
     loops::Loops,
-    pressure::{Limits, Pressure},
+    pressure::Pressure,
     schedule::Scheduler,
     sink::Sinker,
 };
-use gcnc_machine::{function::MachineFunction, target::Target};
+use gcnc_entity::EntityMap;
+use gcnc_machine::{
+    function::{MachineFunction, VReg},
+    target::Target,
+};
 
-/// What raised loads leave of the budget, since lists need consecutive registers.
+/// What raised loads leave of the budget, since tuples need consecutive registers.
 const SLACK: Pressure = Pressure::new(4, 2);
 /// What they leave of the hard limit, so that every instruction keeps its headroom.
 const HEADROOM: Pressure = Pressure::new(20, 12);
 
-/// How many of `waves` a function keeps if it trades some for loads in flight.
+/// A function that trades waves for loads in flight keeps this share of them, and at least this many.
+const KEPT_WAVES_PERCENT: u32 = 70;
+const MIN_KEPT_WAVES: u32 = 4;
+
+/// How many of `waves` it keeps.
 fn fewer_than(waves: u32) -> u32 {
-    (waves * 7).div_ceil(10).max(4)
+    (waves * KEPT_WAVES_PERCENT).div_ceil(100).max(MIN_KEPT_WAVES)
 }
 
 /// The buffers of the passes that reorder.
@@ -26,11 +36,12 @@ pub struct Orderer {
     sinker: Sinker,
     narrow: Scheduler,
     wide: Scheduler,
-    arrivals: Vec<u32>,
+    arrivals: EntityMap<VReg, u32>,
 }
 
 impl Orderer {
-    /// Reorders `function`, and returns its budget. Of `liveness`, only the figures of pressure are then stale.
+    /// Reorders `function`, and returns its budget, or `None` if it no longer fits the hard limit. Of `liveness`, only
+    /// the figures of pressure are then stale.
     pub fn run(
         &mut self,
         function: &mut MachineFunction,
@@ -38,9 +49,10 @@ impl Orderer {
         loops: &Loops,
         liveness: &mut Liveness,
         limits: &Limits,
-    ) -> Result<Pressure, Overflow> {
-        if self.sinker.run(function, liveness, limits) {
-            liveness.run(function, loops, limits.hard)?;
+    ) -> Result<Option<Pressure>, Invariant> {
+        if self.sinker.run(function, liveness, limits) && liveness.run(function, loops, limits.hard)? == Fit::Overflows
+        {
+            return Ok(None);
         }
         let waves = limits.waves(liveness.peak);
         let (fewer, room) = (fewer_than(waves), |waves| (limits.allowance(waves) - SLACK).min(limits.hard - HEADROOM));
@@ -51,11 +63,11 @@ impl Orderer {
                 self.wide.run(function, target, liveness, room(fewer));
                 if Estimate::new(function, &self.wide.order, &mut self.arrivals).time(fewer) < estimate.time(waves) {
                     self.wide.apply(function);
-                    return Ok(limits.allowance(fewer));
+                    return Ok(Some(limits.allowance(fewer)));
                 }
             }
         }
         self.narrow.apply(function);
-        Ok(limits.allowance(waves))
+        Ok(Some(limits.allowance(waves)))
     }
 }

@@ -1,16 +1,24 @@
 //! Issues loads early and in groups, so that one wait covers several and other work hides their latency.
 //!
-//! Needs liveness, and keeps last uses true. Each load, in order, rises within its block and takes along the arithmetic that
-//! feeds it, until it meets a dependence, the register budget or the end of its window. A load that needs another's
-//! result stops where that result is first waited for. Scalar loads return in any order, so each wait covers all of
-//! them: they join an earlier group where they can. Nothing ever sinks. The cost is the window, for each load.
+//! Needs liveness, and keeps last uses true. Each load, in order, rises within its block and takes along the arithmetic
+//! that feeds it, until it meets a dependence, the register budget or the end of its window. A load that needs
+//! another's result stops where that result is first waited for. Scalar loads return in any order, so each wait covers
+//! all of them: they join an earlier group where they can. Nothing ever sinks. The cost is the window, for each load.
 
-use crate::{estimate::latency, liveness::Liveness, pressure::Pressure, reset};
+mod fences;
+mod group;
+mod point;
+
+use crate::{estimate::latency, liveness::Liveness, pressure::Pressure};
+use fences::Fences;
+use gcnc_entity::EntityMap;
 use gcnc_machine::{
-    function::{Bank, BlockId, InstFlags, InstId, MachineFunction, MachineInst, Op, SlotFlags},
-    isa::{Format, Opcode, Traits, Unit},
+    function::{Bank, BlockId, InstFlags, InstId, MachineFunction, MachineInst, Op, SlotFlags, VReg},
+    isa::{Opcode, Unit},
     target::{Errata, Target},
 };
+use group::{Group, GroupId};
+use point::IssuePoint;
 use std::ops::Range;
 
 /// The most instructions that rise with one load.
@@ -20,46 +28,7 @@ const ROOM_FOR_GROUP: i32 = 16;
 /// How many of the latest groups a load may join.
 const GROUPS_TRIED: usize = 16;
 
-/// A place in the new order: eight phases for each gap between the instructions that stay. Ties keep their order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Place(u32);
-
-impl Place {
-    const NEVER: Self = Self(u32::MAX);
-
-    fn before(position: usize) -> Self {
-        Self((position as u32) << 3)
-    }
-
-    /// Where the instruction at `position` is if it stays.
-    fn of(position: usize) -> Self {
-        Self::before(position + 1)
-    }
-
-    /// The position of the next instruction that stays.
-    fn gap(self) -> usize {
-        (self.0 >> 3) as usize
-    }
-}
-
-/// Loads of one unit that are issued together.
-#[derive(Clone, Copy)]
-struct Group {
-    unit: Unit,
-    place: Place,
-    /// Where any of their results is first read.
-    wait: Place,
-}
-
-impl Group {
-    /// The earliest place worth giving to what reads their results.
-    fn ready(&self) -> Place {
-        let arrival = Place::before(self.place.gap() + latency(self.unit) as usize);
-        Place(self.place.0 + 1).max(self.wait.min(arrival))
-    }
-}
-
-/// How far a load rises at most.
+/// How many instructions a load passes at most, which keeps the time linear.
 fn window(unit: Unit) -> usize {
     match unit {
         Unit::Smem => 256,
@@ -69,72 +38,20 @@ fn window(unit: Unit) -> usize {
 }
 
 #[derive(Clone, Copy, Default)]
-struct ValueFacts {
+struct ScheduleFacts {
     /// One more than the position of its definition; 0 for a phi or an argument.
     defined: u32,
-    /// One more than the index of the group that loads it, or 0.
-    group: u32,
+    /// The group that loads it.
+    group: Option<GroupId>,
     /// How often it has been read so far.
     reads: u32,
     /// Whether its last use has risen, perhaps above another.
     has_lost_end: bool,
 }
 
-/// The places that instructions may not rise above.
-#[derive(Clone, Copy, Default)]
-struct Fences {
-    all: Place,
-    vector: Place,
-    m0: Place,
-    lds: Place,
-    memory: Place,
-}
-
-impl Fences {
-    /// Notes `inst`, which has side effects and is at `place`.
-    fn raise(&mut self, inst: &MachineInst, place: Place, target: Target) {
-        let Some(opcode) = inst.opcode() else {
-            if !matches!(inst.op, Op::Spill(_)) {
-                self.all = place;
-            }
-            return;
-        };
-        match opcode.unit() {
-            _ if inst.has(InstFlags::WRITES_EXEC) => self.vector = place,
-            _ if inst.has(InstFlags::WRITES_M0) => self.m0 = place,
-            Unit::Lds => self.lds = place,
-            Unit::Vmem if opcode.format(target) != Format::Flat => self.memory = place,
-            Unit::Export | Unit::Valu => {}
-            Unit::Salu if !matches!(opcode, Opcode::s_barrier | Opcode::s_waitcnt) => self.all = place,
-            _ => (self.lds, self.memory) = (place, place),
-        }
-    }
-
-    fn above(&self, inst: &MachineInst, target: Target) -> Place {
-        let Some(opcode) = inst.opcode() else {
-            return if inst.has(InstFlags::VECTOR) { self.all.max(self.vector) } else { self.all };
-        };
-        let mut fence = self.all;
-        if !matches!(opcode.unit(), Unit::Salu | Unit::Smem) {
-            fence = fence.max(self.vector);
-        }
-        if opcode.reads_m0(target) {
-            fence = fence.max(self.m0);
-        }
-        if opcode.has(Traits::LOAD) && !inst.has(InstFlags::REORDERABLE) {
-            fence = fence.max(match opcode.format(target) {
-                Format::Ds => self.lds,
-                Format::Flat => self.lds.max(self.memory),
-                _ => self.memory,
-            });
-        }
-        fence
-    }
-}
-
 /// A load on its way up.
 struct Rise {
-    floor: Place,
+    floor: IssuePoint,
     /// What its rising adds to the pressure at the place reached.
     delta: Pressure,
     /// The position of the lowest of its feeders that writes SCC.
@@ -144,16 +61,16 @@ struct Rise {
 /// The pass's buffers.
 #[derive(Default)]
 pub struct Scheduler {
-    values: Vec<ValueFacts>,
-    groups: Vec<Group>,
+    values: EntityMap<VReg, ScheduleFacts>,
+    groups: EntityMap<GroupId, Group>,
     /// For each position: the new place, if it has moved.
-    places: Vec<Place>,
+    places: Vec<IssuePoint>,
     /// The positions of the feeders that the rising load has yet to reach, in order.
     feeders: Vec<usize>,
     /// The load and its feeders, from the bottom up, each with the delta above it.
     rising: Vec<(usize, Pressure)>,
     /// Each instruction that has moved, and how many there are up to the end of each block.
-    moved: Vec<(Place, u32)>,
+    moved: Vec<(IssuePoint, u32)>,
     block_ends: Vec<usize>,
     /// The new order.
     pub order: Vec<InstId>,
@@ -176,9 +93,10 @@ struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     fn inst(&self, position: usize) -> &'a MachineInst {
-        &self.function.insts[self.function.order[position].index()]
+        self.function.inst_at(position)
     }
 
+    /// Whether `rise` can go into `gap` without overwriting an SCC that is live there.
     fn keeps_scc(&self, rise: &Rise, gap: usize) -> bool {
         rise.scc_writer.is_none_or(|writer| writer < gap) || !self.inst(gap).has(InstFlags::SCC_LIVE_BEFORE)
     }
@@ -193,11 +111,13 @@ fn is_movable(inst: &MachineInst) -> bool {
 impl Scheduler {
     /// Works out the new order.
     pub fn run(&mut self, function: &MachineFunction, target: Target, liveness: &Liveness, budget: Pressure) {
+        debug_assert_eq!(liveness.pressure.len(), function.order.len(), "liveness is stale");
         let mut pressure = std::mem::take(&mut self.pressure);
         pressure.clone_from(&liveness.pressure);
         self.is_starved = false;
-        reset(&mut self.values, function.classes.len(), ValueFacts::default());
-        reset(&mut self.places, function.order.len(), Place::NEVER);
+        self.values.reset(function.classes.len(), ScheduleFacts::default());
+        self.places.clear();
+        self.places.resize(function.order.len(), IssuePoint::NEVER);
         self.groups.clear();
         self.moved.clear();
         self.block_ends.clear();
@@ -208,7 +128,7 @@ impl Scheduler {
                 target,
                 pressure: &mut pressure,
                 budget: budget - liveness.invariant(block),
-                start: function.blocks[block.index()].range().start,
+                start: function.blocks[block].range().start,
                 first_group: self.groups.len(),
                 fences: Fences::default(),
             };
@@ -217,6 +137,7 @@ impl Scheduler {
             self.block_ends.push(self.moved.len());
             self.merge(function, block, first_moved);
         }
+        debug_assert_eq!(self.order.len(), function.order.len(), "an instruction was lost");
         self.pressure = pressure;
     }
 
@@ -232,70 +153,66 @@ impl Scheduler {
 
     fn walk_block(&mut self, scope: &mut Scope, block: BlockId) {
         let function = scope.function;
-        scope.fences.all = Place::before(scope.start);
-        let range = function.blocks[block.index()].range();
+        scope.fences.all = IssuePoint::before(scope.start);
+        let range = function.blocks[block].range();
         let Some(last_load) = range.clone().rfind(|&position| scope.inst(position).has(InstFlags::LATE)) else {
             return;
         };
         for position in range.start..last_load + 1 {
             let inst = scope.inst(position);
-            for value in function.operands(inst).iter().filter_map(|slot| slot.part.value()) {
-                let facts = &mut self.values[value.index()];
+            for value in function.operands(inst).iter().filter_map(|slot| slot.element.value()) {
+                let facts = &mut self.values[value];
                 facts.reads += 1;
-                if facts.group != 0 {
-                    let wait = &mut self.groups[facts.group as usize - 1].wait;
-                    *wait = Place::before(position).min(*wait);
+                if let Some(group) = facts.group {
+                    let wait = &mut self.groups[group].wait;
+                    *wait = IssuePoint::before(position).min(*wait);
                 }
             }
-            let mut group = 0;
+            let mut group = None;
             if inst.has(InstFlags::LATE)
                 && let Some(unit) = inst.opcode().map(Opcode::unit)
             {
-                let place = if is_movable(inst) { self.raise(scope, position, unit) } else { Place::of(position) };
-                group = self.join_group(scope, unit, place) as u32 + 1;
+                let place = if is_movable(inst) { self.raise(scope, position, unit) } else { IssuePoint::of(position) };
+                group = Some(self.join_group(scope, unit, place));
             }
             if inst.has(InstFlags::SIDE_EFFECTS) {
-                scope.fences.raise(inst, Place::of(position), scope.target);
+                scope.fences.raise(inst, IssuePoint::of(position), scope.target);
                 // Loads that stay below it provide the wait state that an interpolation needs.
                 if position == 0 && inst.has(InstFlags::WRITES_M0) && scope.target.has(Errata::HAZARD_M0_READ) {
-                    scope.fences.all = Place::of(position);
+                    scope.fences.all = IssuePoint::of(position);
                 }
             }
-            for value in function.results(inst).iter().filter_map(|slot| slot.part.value()) {
-                self.values[value.index()] =
-                    ValueFacts { defined: position as u32 + 1, group, ..ValueFacts::default() };
+            for value in function.results(inst).iter().filter_map(|slot| slot.element.value()) {
+                self.values[value] = ScheduleFacts { defined: position as u32 + 1, group, ..ScheduleFacts::default() };
             }
         }
     }
 
-    /// The latest groups of `unit` in this block, with their indices.
-    fn recent_groups(&self, scope: &Scope, unit: Unit) -> impl Iterator<Item = (usize, &Group)> {
+    /// The latest groups of `unit` in this block, with their ids.
+    fn recent_groups(&self, scope: &Scope, unit: Unit) -> impl Iterator<Item = (GroupId, &Group)> {
         let first = scope.first_group.max(self.groups.len().saturating_sub(GROUPS_TRIED));
-        (first..).zip(&self.groups[first..]).filter(move |(_, group)| group.unit == unit)
+        (first..).map(GroupId::new).zip(&self.groups.values()[first..]).filter(move |(_, group)| group.unit == unit)
     }
 
-    fn join_group(&mut self, scope: &Scope, unit: Unit, place: Place) -> usize {
+    fn join_group(&mut self, scope: &Scope, unit: Unit, place: IssuePoint) -> GroupId {
         let found = self.recent_groups(scope, unit).find(|(_, group)| group.place == place).map(|(index, _)| index);
-        found.unwrap_or_else(|| {
-            self.groups.push(Group { unit, place, wait: Place::NEVER });
-            self.groups.len() - 1
-        })
+        found.unwrap_or_else(|| self.groups.push(Group { unit, place, wait: IssuePoint::NEVER }))
     }
 
     /// Moves the load at `position` up, and returns its place.
-    fn raise(&mut self, scope: &mut Scope, position: usize, unit: Unit) -> Place {
-        let floor = Place::before(position.saturating_sub(window(unit)));
+    fn raise(&mut self, scope: &mut Scope, position: usize, unit: Unit) -> IssuePoint {
+        let floor = IssuePoint::before(position.saturating_sub(window(unit)));
         let mut rise = Rise { floor, delta: Pressure::default(), scc_writer: None };
         self.rising.clear();
         self.feeders.clear();
         self.take_along(scope, &mut rise, position);
-        if rise.floor >= Place::of(position) {
-            return Place::of(position);
+        if rise.floor >= IssuePoint::of(position) {
+            return IssuePoint::of(position);
         }
-        let own = Place::before(position).max(rise.floor);
+        let own = IssuePoint::before(position).max(rise.floor);
         let highest = self.climb(scope, &mut rise, position, unit);
         let gap = (highest.gap()..position).find(|&gap| scope.keeps_scc(&rise, gap));
-        let mut place = gap.map_or(own, |gap| Place::before(gap).max(highest));
+        let mut place = gap.map_or(own, |gap| IssuePoint::before(gap).max(highest));
         if unit == Unit::Smem {
             let places = self.recent_groups(scope, unit).map(|(_, group)| group.place);
             let reachable = places.filter(|&other| other >= place && scope.keeps_scc(&rise, other.gap()));
@@ -304,7 +221,9 @@ impl Scheduler {
                 let room = scope.budget[Bank::Sgpr] - ROOM_FOR_GROUP - rise.delta[Bank::Sgpr];
                 let gaps = (place.gap().max(position.saturating_sub(latency(unit) as usize))..position).rev();
                 let gaps = gaps.take_while(|&gap| scope.pressure[gap][Bank::Sgpr] <= room);
-                gaps.filter(|&gap| scope.keeps_scc(&rise, gap)).last().map_or(own, |gap| Place::before(gap).max(place))
+                gaps.filter(|&gap| scope.keeps_scc(&rise, gap))
+                    .last()
+                    .map_or(own, |gap| IssuePoint::before(gap).max(place))
             });
         }
         self.settle(scope, place);
@@ -312,13 +231,13 @@ impl Scheduler {
     }
 
     /// Takes along the feeders of the load at `position`, and returns the highest place that it can reach.
-    fn climb(&mut self, scope: &Scope, rise: &mut Rise, position: usize, unit: Unit) -> Place {
+    fn climb(&mut self, scope: &Scope, rise: &mut Rise, position: usize, unit: Unit) -> IssuePoint {
         let mut budget = scope.budget;
         if unit == Unit::Smem {
             // A wide result needs room in one piece, which is seldom there if all the registers are counted on.
             budget[Bank::Sgpr] -= rise.delta[Bank::Sgpr].max(0);
         }
-        let (mut highest, mut gap) = (Place::before(position).max(rise.floor), position);
+        let (mut highest, mut gap) = (IssuePoint::before(position).max(rise.floor), position);
         loop {
             let feeder = self.feeders.pop().filter(|&feeder| feeder >= rise.floor.gap());
             let top = feeder.map_or(rise.floor.gap(), |feeder| feeder + 1).min(gap);
@@ -327,7 +246,7 @@ impl Scheduler {
             let full = scope.pressure[top..gap].iter().rposition(|pressure| pressure.exceeds(limit));
             let reached = full.map_or(top, |full| top + full + 1);
             if reached < gap {
-                highest = Place::before(reached).max(rise.floor);
+                highest = IssuePoint::before(reached).max(rise.floor);
             }
             self.is_starved |= full.is_some() && unit == Unit::Vmem && position - reached < latency(unit) as usize;
             let can_go_on =
@@ -347,16 +266,16 @@ impl Scheduler {
             rise.delta[slot.bank()] += i32::from(slot.dwords);
         }
         for slot in scope.function.operands(inst) {
-            let Some(value) = slot.part.value() else { continue };
-            let facts = self.values[value.index()];
+            let Some(value) = slot.element.value() else { continue };
+            let facts = self.values[value];
             if slot.dies() && facts.reads == 1 {
                 rise.delta[slot.bank()] -= i32::from(slot.dwords);
             }
             let Some(def) = (facts.defined as usize).checked_sub(1).filter(|&def| def >= scope.start) else { continue };
-            if facts.group != 0 {
-                let ready = self.groups[facts.group as usize - 1].ready();
-                rise.floor = rise.floor.max(ready).max(self.places[def].min(Place::of(def)));
-            } else if self.places[def] != Place::NEVER {
+            if let Some(group) = facts.group {
+                let ready = self.groups[group].ready();
+                rise.floor = rise.floor.max(ready).max(self.places[def].min(IssuePoint::of(def)));
+            } else if self.places[def] != IssuePoint::NEVER {
                 rise.floor = rise.floor.max(self.places[def]);
             } else if let Err(index) = self.feeders.binary_search(&def) {
                 self.feeders.insert(index, def);
@@ -366,16 +285,16 @@ impl Scheduler {
     }
 
     /// Moves the load, and those of its feeders that lie below `place`, there.
-    fn settle(&mut self, scope: &mut Scope, place: Place) {
+    fn settle(&mut self, scope: &mut Scope, place: IssuePoint) {
         let count = self.rising.iter().take_while(|&&(position, _)| position >= place.gap()).count();
         for (index, &(position, delta)) in self.rising[..count].iter().enumerate() {
             let top = if index + 1 < count { self.rising[index + 1].0 } else { place.gap() };
             scope.pressure[top..position].iter_mut().for_each(|pressure| *pressure = *pressure + delta);
             self.places[position] = place;
             self.moved.push((place, position as u32));
-            for value in scope.function.operands(scope.inst(position)).iter().filter_map(|slot| slot.part.value()) {
-                if let Some(group) = self.values[value.index()].group.checked_sub(1) {
-                    let wait = &mut self.groups[group as usize].wait;
+            for value in scope.function.operands(scope.inst(position)).iter().filter_map(|slot| slot.element.value()) {
+                if let Some(group) = self.values[value].group {
+                    let wait = &mut self.groups[group].wait;
                     *wait = place.min(*wait);
                 }
             }
@@ -384,13 +303,13 @@ impl Scheduler {
 
     /// Merges the instructions that moved with those that stayed.
     fn merge(&mut self, function: &MachineFunction, block: BlockId, first_moved: usize) {
-        let range = function.blocks[block.index()].range();
+        let range = function.blocks[block].range();
         let moved = &mut self.moved[first_moved..];
         moved.sort_unstable();
         let mut next = range.start;
         let mut stay_until = |order: &mut Vec<InstId>, end: usize| {
             let staying =
-                (std::mem::replace(&mut next, end)..end).filter(|&position| self.places[position] == Place::NEVER);
+                (std::mem::replace(&mut next, end)..end).filter(|&position| self.places[position] == IssuePoint::NEVER);
             order.extend(staying.map(|position| function.order[position]));
         };
         for &(place, from) in &*moved {
@@ -404,10 +323,10 @@ impl Scheduler {
     fn move_last_uses(&mut self, function: &mut MachineFunction, moved: Range<usize>) {
         let (moved, mut lost, mut end) = (&self.moved[moved], 0, 0);
         for &(_, position) in moved {
-            let inst = &function.insts[self.order[position as usize].index()];
+            let inst = &function.insts[self.order[position as usize]];
             for slot in function.slots[inst.operands()].iter_mut().filter(|slot| slot.dies()) {
                 if let Some(facts) =
-                    slot.part.value().map(|value| &mut self.values[value.index()]).filter(|facts| facts.reads > 1)
+                    slot.element.value().map(|value| &mut self.values[value]).filter(|facts| facts.reads > 1)
                 {
                     slot.flags.remove(SlotFlags::DIES);
                     lost += usize::from(!std::mem::replace(&mut facts.has_lost_end, true));
@@ -417,17 +336,17 @@ impl Scheduler {
         }
         // Later instructions may have risen above those, and pushed them down.
         end += moved.iter().filter(|&&(place, from)| place.gap() < end && from as usize >= end).count();
-        for id in function.order[..end].iter().rev() {
+        for &id in function.order[..end].iter().rev() {
             if lost == 0 {
                 break;
             }
-            let operands = &mut function.slots[function.insts[id.index()].operands()];
+            let operands = &mut function.slots[function.insts[id].operands()];
             for index in 0..operands.len() {
-                let part = operands[index].part;
-                if part.value().is_some_and(|value| std::mem::take(&mut self.values[value.index()].has_lost_end)) {
+                let element = operands[index].element;
+                if element.value().is_some_and(|value| std::mem::take(&mut self.values[value].has_lost_end)) {
                     operands
                         .iter_mut()
-                        .filter(|slot| slot.part == part)
+                        .filter(|slot| slot.element == element)
                         .for_each(|slot| slot.flags.insert(SlotFlags::DIES));
                     lost -= 1;
                 }

@@ -7,17 +7,19 @@
 //! and a block changes only if it must.
 
 use crate::{
+    dead_code::track_scc_in,
+    limits::Limits,
     liveness::{Liveness, copied_operands},
-    pressure::{Limits, Pressure},
-    reset,
+    pressure::Pressure,
 };
+use gcnc_entity::EntityMap;
 use gcnc_machine::{
-    function::{Bank, BlockId, InstFlags, InstId, MachineFunction, MachineInst, Op, Slot},
+    function::{Bank, BlockId, InstFlags, InstId, MachineFunction, MachineInst, Op, Slot, VReg},
     isa::Unit,
 };
 
 #[derive(Clone, Copy, Default)]
-struct ValueFacts {
+struct SinkFacts {
     /// The instruction that defines it, while that is put off.
     waiting: Option<InstId>,
     /// The weight of the values that die in that instruction or in those it waits for, and are live meanwhile.
@@ -31,22 +33,25 @@ struct ValueFacts {
 /// The pass's buffers.
 #[derive(Default)]
 pub struct Sinker {
-    values: Vec<ValueFacts>,
+    values: EntityMap<VReg, SinkFacts>,
     /// The new order of the blocks that were tried, one after another.
     order: Vec<InstId>,
     /// Each of those, with its start in `order`.
     tried: Vec<(BlockId, usize)>,
     /// The instructions that were put off since the last fence. Some have come out since.
     put_off: Vec<InstId>,
-    is_out: Vec<bool>,
+    is_out: EntityMap<InstId, bool>,
     stack: Vec<InstId>,
     live: Pressure,
     peak: Pressure,
 }
 
-/// What a register is worth, since there are more SGPRs for each wave.
+/// What a VGPR is worth in SGPRs, of which there are more for each wave.
+const VGPR_WEIGHT: u32 = 3;
+
+/// What the registers of `slot` are worth.
 fn weight(slot: &Slot) -> u32 {
-    u32::from(slot.dwords) * if slot.bank() == Bank::Vgpr { 3 } else { 1 }
+    u32::from(slot.dwords) * if slot.bank() == Bank::Vgpr { VGPR_WEIGHT } else { 1 }
 }
 
 fn may_wait(inst: &MachineInst) -> bool {
@@ -70,8 +75,8 @@ impl Sinker {
             return false;
         }
         let (ideal, needed) = (limits.budget(Pressure::default()), limits.allowance(waves + 1));
-        reset(&mut self.values, function.classes.len(), ValueFacts::default());
-        reset(&mut self.is_out, function.insts.len(), false);
+        self.values.reset(function.classes.len(), SinkFacts::default());
+        self.is_out.reset(function.insts.len(), false);
         self.order.clear();
         self.tried.clear();
         let mut peak = Pressure::default();
@@ -80,11 +85,13 @@ impl Sinker {
             if best.exceeds(ideal) {
                 let start = self.order.len();
                 self.walk_block(function, block, liveness.at_top(block));
+                debug_assert_eq!(self.order.len() - start, function.insts_of(block).len(), "an instruction was lost");
                 if limits.waves(self.peak) > limits.waves(best) {
                     best = self.peak;
                     self.tried.push((block, start));
                 }
             }
+            // One block that stays too full keeps the whole function from gaining a wave.
             if best.exceeds(needed) {
                 return false;
             }
@@ -92,9 +99,9 @@ impl Sinker {
         }
         let budget = limits.budget(peak);
         for &(block, start) in self.tried.iter().filter(|&&(block, _)| liveness.peak_in(block).exceeds(budget)) {
-            let range = function.blocks[block.index()].range();
+            let range = function.blocks[block].range();
             function.order[range.clone()].copy_from_slice(&self.order[start..][..range.len()]);
-            crate::dead_code::track_scc_in(function, block);
+            track_scc_in(function, block);
         }
         true
     }
@@ -102,17 +109,15 @@ impl Sinker {
     fn walk_block(&mut self, function: &MachineFunction, block: BlockId, live: Pressure) {
         (self.live, self.peak) = (live, live);
         for &id in function.insts_of(block) {
-            let inst = &function.insts[id.index()];
+            let inst = &function.insts[id];
             let mut holds = 0;
             for slot in function.operands(inst) {
-                let Some(value) = slot.part.value() else { continue };
-                let facts = &mut self.values[value.index()];
+                let Some(value) = slot.element.value() else { continue };
+                let facts = &mut self.values[value];
                 facts.readers += 1;
                 facts.is_ending = slot.dies();
                 match facts.waiting {
-                    Some(source) if function.insts[source.index()].has(InstFlags::LATE) => {
-                        self.release(function, source)
-                    }
+                    Some(source) if function.insts[source].has(InstFlags::LATE) => self.release(function, source),
                     Some(_) => {
                         holds += facts.holds;
                         continue;
@@ -124,8 +129,8 @@ impl Sinker {
             let results = function.results(inst).iter().filter(|slot| !slot.dies());
             if may_wait(inst) && holds <= results.clone().map(weight).sum() {
                 self.put_off.push(id);
-                for value in results.filter_map(|slot| slot.part.value()) {
-                    self.values[value.index()] = ValueFacts { waiting: Some(id), holds, ..ValueFacts::default() };
+                for value in results.filter_map(|slot| slot.element.value()) {
+                    self.values[value] = SinkFacts { waiting: Some(id), holds, ..SinkFacts::default() };
                 }
                 continue;
             }
@@ -141,8 +146,8 @@ impl Sinker {
     fn release_all(&mut self, function: &MachineFunction) {
         for index in 0..self.put_off.len() {
             let id = self.put_off[index];
-            let mut results = function.results(&function.insts[id.index()]).iter().filter_map(|slot| slot.part.value());
-            if results.all(|value| self.values[value.index()].readers == 0) {
+            let mut results = function.results(&function.insts[id]).iter().filter_map(|slot| slot.element.value());
+            if results.all(|value| self.values[value].readers == 0) {
                 self.release(function, id);
             }
         }
@@ -151,14 +156,14 @@ impl Sinker {
 
     /// Brings out the instruction, after those that it waits for.
     fn release(&mut self, function: &MachineFunction, root: InstId) {
-        if self.is_out[root.index()] {
+        if self.is_out[root] {
             return;
         }
         self.stack.push(root);
         while let Some(&id) = self.stack.last() {
-            let inst = &function.insts[id.index()];
-            let mut operands = function.operands(inst).iter().filter_map(|slot| slot.part.value());
-            if let Some(source) = operands.find_map(|value| self.values[value.index()].waiting) {
+            let inst = &function.insts[id];
+            let mut operands = function.operands(inst).iter().filter_map(|slot| slot.element.value());
+            if let Some(source) = operands.find_map(|value| self.values[value].waiting) {
                 self.stack.push(source);
             } else {
                 self.stack.pop();
@@ -169,23 +174,24 @@ impl Sinker {
 
     fn place(&mut self, function: &MachineFunction, id: InstId, inst: &MachineInst) {
         self.order.push(id);
-        self.is_out[id.index()] = true;
+        self.is_out[id] = true;
         let operands = function.operands(inst);
-        if inst.has(InstFlags::PLACED) {
+        if inst.has(InstFlags::CONSTRAINED) {
             self.peak = self.peak.max(self.live + copied_operands(operands));
         }
-        for (slot, value) in operands.iter().filter_map(|slot| Some((slot, slot.part.value()?))) {
-            let facts = &mut self.values[value.index()];
+        for (slot, value) in operands.iter().filter_map(|slot| Some((slot, slot.element.value()?))) {
+            let facts = &mut self.values[value];
             facts.readers -= 1;
             if facts.readers == 0 && facts.is_ending {
                 self.live[slot.bank()] -= i32::from(slot.dwords);
             }
         }
         let mut after = self.live;
-        for slot in function.results(inst).iter().filter(|slot| slot.is_placed() || slot.part.value().is_some()) {
-            after[slot.list_bank()] += i32::from(slot.dwords);
-            if let Some(value) = slot.part.value().filter(|_| !slot.dies()) {
-                self.values[value.index()].waiting = None;
+        for slot in function.results(inst).iter().filter(|slot| slot.is_constrained() || slot.element.value().is_some())
+        {
+            after[slot.tuple_bank()] += i32::from(slot.dwords);
+            if let Some(value) = slot.element.value().filter(|_| !slot.dies()) {
+                self.values[value].waiting = None;
                 self.live[slot.bank()] += i32::from(slot.dwords);
             }
         }

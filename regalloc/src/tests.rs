@@ -2,11 +2,18 @@
 
 mod generate;
 mod insts;
+mod manual;
 mod random;
 mod tamper;
 
-use gcnc_machine::{code::Code, target::Target};
+use gcnc_machine::{
+    code::Code,
+    target::{Target, WaveSize},
+};
 use std::fmt::Write;
+
+/// The wave size of the random functions, and of every target that they are compiled for.
+const WAVE: WaveSize = WaveSize::Wave64;
 
 fn target(name: &str) -> Target {
     name.parse().unwrap()

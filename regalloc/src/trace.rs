@@ -1,9 +1,14 @@
 //! What the allocator tells the checker: where each instruction and block went. It makes no claim about values.
 
-use gcnc_machine::{code::Label, function::InstId, isa::Inst};
+use gcnc_entity::EntityMap;
+use gcnc_machine::{
+    code::Label,
+    function::{BlockId, InstId},
+    isa::Inst,
+};
 use std::ops::Range;
 
-/// An instruction of the function, and the part of the code that it became.
+/// An instruction of the function, and the range of the code that it became.
 #[derive(Clone, Debug)]
 pub struct Traced {
     pub id: InstId,
@@ -18,10 +23,10 @@ pub struct Trace {
     /// Each real instruction, copy, lane exit and mask test, in the new order.
     pub insts: Vec<Traced>,
     /// How many of those there are up to the end of each block.
-    pub block_ends: Vec<usize>,
+    pub block_ends: EntityMap<BlockId, usize>,
     /// The label of each block.
-    pub labels: Vec<Label>,
-    /// The index of the first whole-wave VGPR, if there is any.
+    pub labels: EntityMap<BlockId, Label>,
+    /// The index of the first linear VGPR, if there is any.
     pub first_linear_vgpr: Option<u16>,
 }
 
@@ -41,10 +46,12 @@ impl Trace {
         self.insts.push(Traced { id, code, long_form: None });
     }
 
-    /// Notes that the code was cut back to `length`, which takes away only what the allocator had added.
-    pub fn retract(&mut self, length: usize) {
-        for traced in self.insts.iter_mut().rev().take_while(|traced| traced.code.start > length) {
-            traced.code = length..length;
+    /// Makes it refer to the lowered code, in which each allocated instruction, and then the end, is at `starts`.
+    pub fn renumber(&mut self, starts: &[usize]) {
+        for traced in &mut self.insts {
+            let start = starts[traced.code.start];
+            // The last instruction of an exact region is followed by one that is not its own.
+            traced.code = start..if traced.long_form.is_some() { start + 1 } else { starts[traced.code.end] };
         }
     }
 }

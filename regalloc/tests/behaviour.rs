@@ -4,14 +4,18 @@ use gcnc_machine::{
     code::{Code, Condition},
     function::{BlockId, Edge, Element, Exit, InstFlags, MachineFunction, RegClass, VReg},
     isa::{Flags, Modifiers, Opcode, Opcode::*, Reg},
-    target::Target,
+    target::{MaskOp, Target},
 };
-use gcnc_regalloc::{Allocator, Error, Options, Outcome};
+use gcnc_regalloc::{Allocator, Error, Invariant, Options, Outcome};
 
 const OPTIONS: Options = Options { schedule: true, tiny_budget: false, verify: true };
 
 fn target() -> Target {
     "gfx803".parse().unwrap()
+}
+
+fn mask_op(op: MaskOp) -> Opcode {
+    target().wave().opcode(op)
 }
 
 /// A function with a buffer descriptor, and two VGPRs.
@@ -119,7 +123,7 @@ fn a_mad_accumulates_in_its_dying_addend() {
 #[test]
 fn a_compare_and_its_select_use_vcc() {
     let mut shader = Shader::new();
-    let mask = shader.op(v_cmp_lt_f32, RegClass::MASK, &[shader.x.into(), shader.y.into()]);
+    let mask = shader.op(v_cmp_lt_f32, RegClass::lane_mask(target().wave()), &[shader.x.into(), shader.y.into()]);
     let least = shader.valu(v_cndmask_b32, &[shader.y, shader.x, mask]);
     shader.store(&[least]);
     assert!(shader.code().insts.iter().all(|inst| !inst.modifiers.has(Flags::VOP3)));
@@ -130,11 +134,11 @@ fn a_loop_counter_needs_no_copy() {
     let mut shader = Shader::new();
     let [header, exit] = [(); 2].map(|()| shader.function.new_block());
     let sum = shader.function.phi(header, RegClass::VGPR);
-    shader.function.phi_input(sum, BlockId(0), header, shader.x);
+    shader.function.phi_input(sum, BlockId::ENTRY, header, shader.x);
     shader.function.set_exit(Exit::Jump(Edge::logical(header)));
     shader.function.begin_block(header);
     let next = shader.valu(v_add_f32, &[sum, shader.y]);
-    let mask = shader.op(v_cmp_lt_f32, RegClass::MASK, &[next.into(), shader.y.into()]);
+    let mask = shader.op(v_cmp_lt_f32, RegClass::lane_mask(target().wave()), &[next.into(), shader.y.into()]);
     shader.function.phi_input(sum, header, header, next);
     shader.function.branch_on_mask(mask, Edge::logical(header), Edge::logical(exit));
     shader.function.begin_block(exit);
@@ -146,12 +150,12 @@ fn a_loop_counter_needs_no_copy() {
 fn the_arms_of_a_divergent_branch_share_the_phis_register() {
     let mut shader = Shader::new();
     let [then, merge] = [(); 2].map(|()| shader.function.new_block());
-    let mask = shader.op(v_cmp_lt_f32, RegClass::MASK, &[shader.x.into(), shader.y.into()]);
+    let mask = shader.op(v_cmp_lt_f32, RegClass::lane_mask(target().wave()), &[shader.x.into(), shader.y.into()]);
     let phi = shader.function.phi(merge, RegClass::VGPR);
-    shader.function.phi_input(phi, BlockId(0), merge, shader.y);
+    shader.function.phi_input(phi, BlockId::ENTRY, merge, shader.y);
     shader.function.lane_exit_where(mask, true, then);
     shader.function.lane_exit_where(mask, false, merge);
-    let saved = shader.op(s_and_saveexec_b64, RegClass::MASK, &[mask.into()]);
+    let saved = shader.op(mask_op(MaskOp::AndSaveExec), RegClass::lane_mask(target().wave()), &[mask.into()]);
     let (taken, otherwise) = (Edge::linear(merge), Edge::linear(then));
     shader.function.set_exit(Exit::Branch { condition: Condition::ExecZero, taken, otherwise });
     shader.function.begin_block(then);
@@ -160,9 +164,12 @@ fn the_arms_of_a_divergent_branch_share_the_phis_register() {
     shader.function.lane_exit(merge);
     shader.function.set_exit(Exit::Jump(Edge::linear(merge)));
     shader.function.begin_block(merge);
-    shader.function.inst(s_mov_b64).result(Element::EXEC).operand(saved);
+    shader.function.inst(mask_op(MaskOp::Move)).result(Element::exec(target().wave())).operand(saved);
     shader.store(&[phi]);
-    assert_eq!(shader.opcodes(), [v_cmp_lt_f32, s_and_saveexec_b64, v_sqrt_f32, s_mov_b64, buffer_store_dword]);
+    assert_eq!(
+        shader.opcodes(),
+        [v_cmp_lt_f32, mask_op(MaskOp::AndSaveExec), v_sqrt_f32, mask_op(MaskOp::Move), buffer_store_dword]
+    );
 }
 
 #[test]
@@ -192,7 +199,14 @@ fn sum_of_loads(work: usize) -> (u32, usize) {
 
 fn waves(code: &Code) -> u32 {
     let vgprs = code.insts.iter().flat_map(|inst| inst.written()).filter(|reg| reg.is_vector());
-    target().occupancy(vgprs.map(|reg| u32::from(reg.number() + reg.dwords())).max().unwrap(), 1, 0, 64).waves
+    target()
+        .occupancy(
+            vgprs.map(|reg| u32::from(reg.number() + reg.dwords())).max().unwrap(),
+            1,
+            0,
+            target().wave().lanes(),
+        )
+        .waves
 }
 
 #[test]
@@ -221,7 +235,7 @@ fn values_sink_to_their_uses_if_that_gains_a_wave() {
 }
 
 #[test]
-fn lists_that_share_values_share_registers() {
+fn tuples_that_share_values_share_registers() {
     let mut shader = Shader::new();
     let shared = shader.valu(v_sqrt_f32, &[shader.x]);
     for opcode in [v_add_f32, v_mul_f32, v_min_f32] {
@@ -236,8 +250,8 @@ fn phis_that_one_load_fills_lie_side_by_side() {
     let mut shader = Shader::new();
     let [then, merge] = [(); 2].map(|()| shader.function.new_block());
     let phis = [(); 3].map(|()| shader.function.phi(merge, RegClass::VGPR));
-    phis.iter().for_each(|&phi| shader.function.phi_input(phi, BlockId(0), merge, Element::Const(0)));
-    let mask = shader.op(v_cmp_lt_f32, RegClass::MASK, &[shader.x.into(), shader.y.into()]);
+    phis.iter().for_each(|&phi| shader.function.phi_input(phi, BlockId::ENTRY, merge, Element::Const(0)));
+    let mask = shader.op(v_cmp_lt_f32, RegClass::lane_mask(target().wave()), &[shader.x.into(), shader.y.into()]);
     shader.function.branch_on_mask(mask, Edge::logical(then), Edge::logical(merge));
     shader.function.begin_block(then);
     let loaded = [(); 3].map(|()| Element::Value(shader.function.new_value(RegClass::VGPR)));
@@ -258,7 +272,7 @@ fn sgprs_spill_to_lanes_without_scratch() {
 }
 
 #[test]
-fn constants_are_made_again_not_spilled() {
+fn constants_are_rematerialised_not_spilled() {
     let mut shader = Shader::new();
     shader.hold_sgprs(200, s_mov_b32);
     assert!(!shader.opcodes().contains(&v_writelane_b32));
@@ -283,7 +297,52 @@ fn spilling_vgprs_asks_for_scratch_and_then_declares_it() {
 fn more_scratch_than_the_hardware_has_is_refused() {
     let mut shader = Shader::new();
     shader.function.scratch = Some(shader.function.argument(Reg::sgprs(4, 4)));
-    shader.function.info.shader.scratch_bytes = gcnc_regalloc::MAX_SCRATCH_BYTES;
+    shader.function.info.shader.scratch_bytes = target().max_scratch_bytes();
     shader.hold_vgprs(300);
-    assert!(matches!(shader.allocate().0, Err(Error::TooMuchScratch(_))));
+    assert!(matches!(shader.allocate().0, Err(Error::TooMuchScratch { .. })));
+}
+
+#[test]
+fn only_a_lane_mask_is_put_in_vcc_unasked() {
+    let wave = target().wave();
+    let is_in_vcc = |class| {
+        let mut shader = Shader::new();
+        let mask = shader.op(v_cmp_lt_f32, class, &[shader.x.into(), shader.y.into()]);
+        let least = shader.valu(v_cndmask_b32, &[shader.y, shader.x, mask]);
+        shader.store(&[least]);
+        shader.code().insts[0].results[0] == wave.vcc().into()
+    };
+    assert!(is_in_vcc(RegClass::lane_mask(wave)));
+    assert!(!is_in_vcc(RegClass::sgprs(wave.mask_dwords())));
+}
+
+#[test]
+fn exact_instructions_in_a_run_share_one_change_of_exec() {
+    let mut shader = Shader::new();
+    let live = shader.function.argument(Reg::sgprs(4, target().wave().mask_dwords()));
+    for data in [shader.x, shader.y] {
+        shader.function.inst(ds_write_b32).operand(shader.x).operand(data).exact(live);
+    }
+    assert_eq!(shader.opcodes(), [mask_op(MaskOp::AndSaveExec), ds_write_b32, ds_write_b32, mask_op(MaskOp::Move)]);
+}
+
+#[test]
+fn a_malformed_function_is_an_internal_error_even_unverified() {
+    let outcome = |build: fn(&mut Shader)| {
+        let mut shader = Shader::new();
+        build(&mut shader);
+        shader.function.finish();
+        Allocator::default().allocate(&mut shader.function, target(), Options::default(), &mut Code::default())
+    };
+    let undefined = outcome(|shader| {
+        let value = shader.function.new_value(RegClass::VGPR);
+        shader.store(&[value]);
+    });
+    assert_eq!(undefined, Err(Error::Internal(Invariant::UndefinedValue)));
+    let short_copy = outcome(|shader| {
+        let values = [(); 2].map(|()| shader.function.new_value(RegClass::VGPR));
+        shader.function.copy(&values.map(Element::Value), &[shader.x.into()]);
+        shader.store(&values);
+    });
+    assert_eq!(short_copy, Err(Error::Internal(Invariant::MalformedInst)));
 }

@@ -1,30 +1,18 @@
 //! Building a machine function.
 
 use super::{
-    Argument, Bank, Block, BlockId, Constraints, Edge, Element, Exit, InstFlags, InstId, Lanes, MachineFunction,
-    MachineInst, Op, Phi, PhiInput, RegClass, Slot, SlotFlags, VReg,
+    block::{Block, Edge, Exit},
+    body::{Argument, Layout, MachineFunction, Phi, PhiInput},
+    class::RegClass,
+    ids::{BlockId, InstId, VReg},
+    inst::{Constraints, Element, InstFlags, Lanes, MachineInst, Op},
+    inst_builder::InstBuilder,
 };
 use crate::{
     code::{Condition, SourceLoc},
-    isa::{Modifiers, Opcode, Operand, Reg, Traits, Unit},
+    isa::{Modifiers, Opcode, Reg, Traits},
 };
 use std::ops::Range;
-
-/// The state of a function under construction.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Layout {
-    /// The blocks that have begun, in order.
-    placed: Vec<BlockId>,
-    /// The first instruction of each of those.
-    starts: Vec<u32>,
-    /// Every lane exit.
-    lane_exits: Vec<InstId>,
-    /// The final number of each block.
-    numbers: Vec<BlockId>,
-    /// The blocks under their first numbers.
-    unordered: Vec<Block>,
-    location: SourceLoc,
-}
 
 impl MachineFunction {
     /// Empties it, and keeps its buffers.
@@ -50,8 +38,7 @@ impl MachineFunction {
     /// Makes a virtual register.
     #[inline]
     pub fn new_value(&mut self, class: RegClass) -> VReg {
-        self.classes.push(class);
-        VReg(self.classes.len() as u32 - 1)
+        self.classes.push(class)
     }
 
     /// Makes a value that arrives in `reg`. It may be called at any time before [`finish`](Self::finish).
@@ -63,8 +50,7 @@ impl MachineFunction {
 
     /// Makes a block that has no place in the layout yet. One that never gets any is dropped.
     pub fn new_block(&mut self) -> BlockId {
-        self.blocks.push(Block::default());
-        BlockId(self.blocks.len() as u32 - 1)
+        self.blocks.push(Block::default())
     }
 
     /// Places `block` next in the layout, and appends to it from now on.
@@ -75,7 +61,8 @@ impl MachineFunction {
 
     /// The block that is being appended to.
     pub fn current_block(&self) -> BlockId {
-        self.layout.placed.last().copied().unwrap_or_default()
+        debug_assert!(!self.layout.placed.is_empty(), "no block has begun");
+        self.layout.placed.last().copied().unwrap_or(BlockId::ENTRY)
     }
 
     /// Gives the instructions that follow this location.
@@ -93,6 +80,7 @@ impl MachineFunction {
         flags.set(InstFlags::WRITES_EXEC, opcode.has(Traits::WRITES_EXEC));
         flags.set(InstFlags::WRITES_M0, opcode.has(Traits::WRITES_M0));
         flags.set(InstFlags::SIDE_EFFECTS, opcode.has_side_effects());
+        // Its result is its own address, which the instructions after it count from.
         flags.set(InstFlags::PINNED, opcode == Opcode::s_getpc_b64);
         self.pseudo(Op::Machine(opcode), flags)
     }
@@ -109,7 +97,7 @@ impl MachineFunction {
             result_slots: 0,
             operand_slots: 0,
         };
-        InstBuilder { function: self, inst, results: 0, operands: 0 }
+        InstBuilder::new(self, inst)
     }
 
     /// Appends an [`Op::Copy`].
@@ -129,16 +117,17 @@ impl MachineFunction {
 
     fn begin_lane_exit(&mut self, lanes: Lanes, target: BlockId) -> InstBuilder<'_> {
         let block = self.current_block();
-        let exits = &mut self.blocks[block.index()].lane_exits;
+        let exits = &mut self.blocks[block].lane_exits;
+        debug_assert!(exits[1].is_none(), "a block has at most two lane exits");
         exits[usize::from(exits[0].is_some())] = Some(target);
-        self.layout.lane_exits.push(InstId(self.insts.len() as u32));
+        self.layout.lane_exits.push(self.insts.next_key());
         self.pseudo(Op::LaneExit(lanes, target), InstFlags::SIDE_EFFECTS)
     }
 
     /// Sets the exit of the current block, which is [`Exit::End`] until then.
     pub fn set_exit(&mut self, exit: Exit) {
         let block = self.current_block();
-        self.blocks[block.index()].exit = exit;
+        self.blocks[block].exit = exit;
     }
 
     /// Ends the current block with a branch on whether any bit of `mask` is set, in an active lane or not.
@@ -154,7 +143,7 @@ impl MachineFunction {
         result
     }
 
-    /// Says what `phi`, of the block `to`, is on the edge from `from`. A [`Element::Hole`] leaves it undefined.
+    /// Says what `phi`, of the block `to`, is on the edge from `from`. An [`Element::Hole`] leaves it undefined.
     pub fn phi_input(&mut self, phi: VReg, from: BlockId, to: BlockId, value: impl Into<Element>) {
         let value = value.into();
         if !matches!(value, Element::Hole(_)) {
@@ -168,7 +157,7 @@ impl MachineFunction {
         let starts = &self.layout.starts;
         let ends = starts.iter().skip(1).copied().chain([self.insts.len() as u32]);
         self.order.clear();
-        for (block, (&start, end)) in self.blocks.iter_mut().zip(starts.iter().zip(ends)) {
+        for (block, (&start, end)) in self.blocks.values_mut().iter_mut().zip(starts.iter().zip(ends)) {
             let first = self.order.len() as u32;
             self.order.extend((start..end).map(InstId));
             block.insts = first..self.order.len() as u32;
@@ -186,25 +175,24 @@ impl MachineFunction {
             start as u32..*next as u32
         }
         let (mut phi, mut input) = (0, 0);
-        for (index, block) in self.blocks.iter_mut().enumerate() {
-            block.phis = run(&self.phis, &mut phi, |phi| phi.block.index() == index);
-            block.phi_inputs = run(&self.phi_inputs, &mut input, |input| input.from.index() == index);
+        for (id, block) in self.blocks.iter_mut() {
+            block.phis = run(&self.phis, &mut phi, |phi| phi.block == id);
+            block.phi_inputs = run(&self.phi_inputs, &mut input, |input| input.from == id);
         }
     }
 
     fn renumber_blocks(&mut self) {
         const DROPPED: BlockId = BlockId(u32::MAX);
         let Layout { placed, numbers, unordered, lane_exits, .. } = &mut self.layout;
-        numbers.clear();
-        numbers.resize(self.blocks.len(), DROPPED);
-        for (number, block) in placed.iter().enumerate() {
-            numbers[block.index()] = BlockId(number as u32);
+        numbers.reset(self.blocks.len(), DROPPED);
+        for (number, &block) in placed.iter().enumerate() {
+            numbers[block] = BlockId::new(number);
         }
-        let renumber = |block: &mut BlockId| *block = numbers[block.index()];
+        let renumber = |block: &mut BlockId| *block = numbers[*block];
         std::mem::swap(unordered, &mut self.blocks);
         self.blocks.clear();
-        self.blocks.extend(placed.iter().map(|block| unordered[block.index()].clone()));
-        for block in &mut self.blocks {
+        self.blocks.extend(placed.iter().map(|&block| unordered[block].clone()));
+        for block in self.blocks.values_mut() {
             block.lane_exits.iter_mut().flatten().for_each(renumber);
             match &mut block.exit {
                 Exit::End => {}
@@ -215,8 +203,8 @@ impl MachineFunction {
                 }
             }
         }
-        for id in lane_exits {
-            if let Op::LaneExit(_, target) = &mut self.insts[id.index()].op {
+        for &id in &*lane_exits {
+            if let Op::LaneExit(_, target) = &mut self.insts[id].op {
                 renumber(target);
             }
         }
@@ -229,207 +217,5 @@ impl MachineFunction {
             renumber(&mut input.to);
             input.from != DROPPED && input.to != DROPPED
         });
-    }
-}
-
-/// Adds results and operands to an instruction, which is complete when this is dropped.
-#[derive(Debug)]
-pub struct InstBuilder<'a> {
-    function: &'a mut MachineFunction,
-    inst: MachineInst,
-    results: u8,
-    operands: u8,
-}
-
-impl InstBuilder<'_> {
-    /// The id that the instruction gets.
-    pub fn id(&self) -> InstId {
-        InstId(self.function.insts.len() as u32)
-    }
-
-    /// Adds a result of one part.
-    #[inline]
-    pub fn result(&mut self, part: impl Into<Element>) -> &mut Self {
-        self.results(&[part.into()])
-    }
-
-    /// Adds one result of several parts.
-    #[inline]
-    pub fn results(&mut self, parts: &[Element]) -> &mut Self {
-        self.results_with(parts, Constraints::empty())
-    }
-
-    /// Adds one result with constraints.
-    #[inline]
-    pub fn results_with(&mut self, parts: &[Element], mut constraints: Constraints) -> &mut Self {
-        debug_assert_eq!(self.operands, 0, "results come before operands");
-        match parts {
-            [Element::Hole(_), ..] if self.result_is_vector() => constraints |= Constraints::IN_VGPRS,
-            [Element::Fixed(Operand::Reg(reg)), ..] => {
-                self.inst.flags |= InstFlags::SIDE_EFFECTS;
-                self.inst.flags |= if *reg == Reg::M0 { InstFlags::WRITES_M0 } else { InstFlags::WRITES_EXEC };
-            }
-            [Element::Linear(_), ..] => self.inst.flags |= InstFlags::SIDE_EFFECTS,
-            _ => {}
-        }
-        if self.inst.opcode().is_some_and(|opcode| matches!(opcode.unit(), Unit::Smem | Unit::Lds | Unit::Vmem)) {
-            self.inst.flags |= InstFlags::LATE;
-        }
-        self.push_list(parts, constraints, false);
-        self.inst.result_slots += parts.len() as u8;
-        self.results += 1;
-        self
-    }
-
-    /// Adds what a memory access returns, a dword a part, if it returns anything. A compare-and-swap in a buffer or an
-    /// image also claims the registers of its comparator.
-    pub fn returned(&mut self, parts: &[Element]) -> &mut Self {
-        match parts.len() {
-            0 => self,
-            dwords if self.inst.opcode().is_some_and(Opcode::is_tied_compare_and_swap) => {
-                self.results(&[parts, &[Element::Hole(dwords as u8)]].concat())
-            }
-            _ => self.results(parts),
-        }
-    }
-
-    /// Adds an operand of one part.
-    #[inline]
-    pub fn operand(&mut self, part: impl Into<Element>) -> &mut Self {
-        self.operands(&[part.into()])
-    }
-
-    /// Adds one operand of several parts.
-    #[inline]
-    pub fn operands(&mut self, parts: &[Element]) -> &mut Self {
-        self.operands_with(parts, Constraints::empty())
-    }
-
-    /// Adds one operand that must lie in VGPRs.
-    #[inline]
-    pub fn vector_operands(&mut self, parts: &[Element]) -> &mut Self {
-        self.operands_with(parts, Constraints::IN_VGPRS)
-    }
-
-    /// Adds one operand with constraints. Without parts, it is `Off`.
-    #[inline]
-    pub fn operands_with(&mut self, parts: &[Element], mut constraints: Constraints) -> &mut Self {
-        let parts = if parts.is_empty() { &[Element::OFF] } else { parts };
-        if self.results > 0 && self.inst.opcode().and_then(Opcode::tied_operand) == Some(self.operands.into()) {
-            constraints |= Constraints::TIED;
-        }
-        if constraints.contains(Constraints::TIED) {
-            constraints |= self.function.slots[self.inst.first_slot as usize].constraints & Constraints::IN_VGPRS;
-        }
-        self.push_list(parts, constraints, true);
-        self.inst.operand_slots += parts.len() as u8;
-        self.operands += 1;
-        self
-    }
-
-    /// Sets the modifiers.
-    #[inline]
-    pub fn modifiers(&mut self, modifiers: Modifiers) -> &mut Self {
-        self.inst.modifiers = modifiers;
-        self
-    }
-
-    /// Adds [`InstFlags::VOLATILE`], [`InstFlags::REORDERABLE`] or neither.
-    #[inline]
-    pub fn flags(&mut self, flags: InstFlags) -> &mut Self {
-        self.inst.flags |= flags;
-        if flags.contains(InstFlags::VOLATILE) {
-            self.inst.flags |= InstFlags::SIDE_EFFECTS;
-        }
-        self
-    }
-
-    /// Makes it run only in the lanes of `live`; see [`InstFlags::EXACT`]. Call it after the last operand.
-    pub fn exact(&mut self, live: VReg) -> &mut Self {
-        self.inst.flags |= InstFlags::EXACT | InstFlags::WRITES_SCC;
-        self.push_list(&[live.into()], Constraints::empty(), true);
-        self.inst.operand_slots += 1;
-        self
-    }
-
-    /// Whether the table puts the next result in VGPRs.
-    fn result_is_vector(&self) -> bool {
-        self.inst.opcode().is_some_and(|opcode| opcode.has_vector_result(self.results.into()))
-    }
-
-    #[inline]
-    fn push_list(&mut self, parts: &[Element], constraints: Constraints, is_operand: bool) {
-        // Nearly every list is one value or constant that may lie anywhere.
-        let (part, class) = match *parts {
-            [part @ Element::Value(value)] if constraints.is_empty() => (part, self.function.class(value)),
-            [part @ Element::Const(_)] if constraints.is_empty() => (part, RegClass::SGPR),
-            _ => return self.push_any_list(parts, constraints, is_operand),
-        };
-        let (constraints, flags, own) = match class.bank {
-            Bank::Vgpr => (Constraints::IN_VGPRS, SlotFlags::FIRST | SlotFlags::VGPR, InstFlags::VECTOR),
-            Bank::Sgpr => (constraints, SlotFlags::FIRST, InstFlags::empty()),
-        };
-        self.inst.flags |= own;
-        self.function.slots.push(Slot { part, dwords: class.dwords(), offset: 0, constraints, flags });
-    }
-
-    fn push_any_list(&mut self, parts: &[Element], mut constraints: Constraints, is_operand: bool) {
-        let MachineFunction { classes, slots, linear_vgprs, .. } = &mut *self.function;
-        let is_vgpr = |part: &Element| part.value().is_some_and(|value| classes[value.index()].bank == Bank::Vgpr);
-        let has_vgpr = parts.iter().any(is_vgpr);
-        let is_placed = match parts {
-            _ if self.inst.op == Op::Copy => false,
-            [] | [Element::Fixed(_) | Element::Linear(_), ..] => false,
-            [Element::Value(_)] if has_vgpr => constraints.intersects(Constraints::TIED | Constraints::EARLY_CLOBBER),
-            [Element::Value(_)] => !(constraints - Constraints::IN_SGPRS).is_empty(),
-            [Element::Const(_) | Element::Const64(_)] => !constraints.is_empty(),
-            [Element::Hole(_)] => !is_operand || !constraints.is_empty(),
-            _ => true,
-        };
-        let mut list_flags = SlotFlags::FIRST;
-        if is_placed {
-            list_flags |= SlotFlags::PLACED;
-            self.inst.flags |= InstFlags::PLACED;
-        }
-        if has_vgpr {
-            constraints |= Constraints::IN_VGPRS;
-        }
-        if has_vgpr || is_placed && constraints.contains(Constraints::IN_VGPRS) {
-            self.inst.flags |= InstFlags::VECTOR;
-        }
-        let mut offset = 0;
-        for part in parts {
-            let dwords = match *part {
-                Element::Value(value) => classes[value.index()].dwords(),
-                Element::Const(_) => 1,
-                Element::Const64(_) => 2,
-                Element::Hole(dwords) => dwords,
-                Element::Fixed(Operand::Reg(reg)) => {
-                    self.inst.flags |= InstFlags::PINNED;
-                    reg.dwords()
-                }
-                Element::Fixed(Operand::ConstantData(_) | Operand::Special(_)) => {
-                    self.inst.flags |= InstFlags::PINNED;
-                    1
-                }
-                Element::Fixed(_) => 1,
-                Element::Linear(number) => {
-                    self.inst.flags |= InstFlags::PINNED;
-                    *linear_vgprs = (*linear_vgprs).max(number + 1);
-                    1
-                }
-            };
-            let flags = if is_vgpr(part) { list_flags | SlotFlags::VGPR } else { list_flags };
-            slots.push(Slot { part: *part, dwords, offset, constraints, flags });
-            list_flags -= SlotFlags::FIRST;
-            offset += dwords;
-        }
-    }
-}
-
-impl Drop for InstBuilder<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        self.function.insts.push(self.inst);
     }
 }

@@ -1,6 +1,11 @@
-//! Dominance in either graph of a machine function.
+//! Dominance in either CFG of a machine function.
+//!
+//! In a reducible CFG in layout order, a block's immediate dominator is the common dominator of its forward
+//! predecessors, so one walk builds the tree. Queries climb it by the jump pointers of Myers, "An applicative
+//! random-access stack" (1983).
 
-use super::{Bank, BlockId, MachineFunction};
+use super::{body::MachineFunction, class::Bank, ids::BlockId};
+use gcnc_entity::EntityMap;
 
 #[derive(Clone, Copy, Debug)]
 struct Node {
@@ -10,37 +15,37 @@ struct Node {
     depth: u32,
 }
 
-/// The dominator tree of the graph on which one bank lives.
+/// The dominator tree of the CFG on which one bank lives.
 #[derive(Clone, Debug)]
 pub struct Dominators {
-    /// `None` for a block that the graph does not reach.
-    nodes: Vec<Option<Node>>,
+    /// `None` for a block that the CFG does not reach.
+    nodes: EntityMap<BlockId, Option<Node>>,
 }
 
-const ROOT: Node = Node { parent: BlockId(0), jump: BlockId(0), depth: 0 };
+const ROOT: Node = Node { parent: BlockId::ENTRY, jump: BlockId::ENTRY, depth: 0 };
 
 impl Dominators {
-    /// Builds the tree. Back edges are ignored, which is right if the graph is reducible.
+    /// Builds the tree. Back edges are ignored, which is right if the CFG is reducible.
     pub fn new(function: &MachineFunction, bank: Bank) -> Self {
-        let mut tree = Self { nodes: vec![None; function.blocks.len()] };
-        let mut parents: Vec<Option<BlockId>> = vec![None; function.blocks.len()];
+        let mut tree = Self { nodes: EntityMap::filled(function.blocks.len(), None) };
+        let mut parents: EntityMap<BlockId, Option<BlockId>> = EntityMap::filled(function.blocks.len(), None);
         for block in function.block_ids() {
-            tree.nodes[block.index()] = match parents[block.index()] {
+            tree.nodes[block] = match parents[block] {
                 Some(parent) => Some(tree.child_of(parent)),
-                None if block == BlockId(0) => Some(ROOT),
+                None if block == BlockId::ENTRY => Some(ROOT),
                 None => continue,
             };
-            for to in function.blocks[block.index()].successors(bank).filter(|&to| to > block) {
-                let parent = &mut parents[to.index()];
+            for to in function.blocks[block].successors(bank).filter(|&to| to > block) {
+                let parent = &mut parents[to];
                 *parent = Some(parent.map_or(block, |known| tree.common_dominator(known, block)));
             }
         }
         tree
     }
 
-    /// Whether the graph has a path to `block`.
+    /// Whether the CFG has a path to `block`.
     pub fn reaches(&self, block: BlockId) -> bool {
-        self.nodes[block.index()].is_some()
+        self.nodes[block].is_some()
     }
 
     /// Whether `below` is reached, and only through `above`, which may be the same block.
@@ -49,7 +54,8 @@ impl Dominators {
     }
 
     fn node(&self, block: BlockId) -> Node {
-        self.nodes[block.index()].unwrap_or(ROOT)
+        debug_assert!(self.reaches(block), "only reached blocks are in the tree");
+        self.nodes[block].unwrap_or(ROOT)
     }
 
     fn child_of(&self, parent: BlockId) -> Node {

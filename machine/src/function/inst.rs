@@ -1,9 +1,12 @@
-//! An instruction on virtual registers, and the parts of its results and operands.
+//! An instruction on virtual registers, and the elements of its results and operands.
 
-use super::{Bank, BlockId, VReg};
+use super::{
+    class::Bank,
+    ids::{BlockId, VReg},
+};
 use crate::{
     code::SourceLoc,
-    isa::{Inline, Modifiers, Opcode, Operand},
+    isa::{Inline, Modifiers, Opcode, Operand, Reg},
     target::WaveSize,
 };
 use std::ops::Range;
@@ -22,7 +25,8 @@ pub enum Element {
     Hole(u8),
     /// A whole result or operand that is passed on as it is: EXEC, M0, `Off`, a literal, constant data.
     Fixed(Operand),
-    /// One of the VGPRs that belong to the whole wave. Those of a list ascend by one, and it holds nothing else.
+    /// A linear VGPR: it is reserved throughout the function, in active and inactive lanes alike. Those of a tuple
+    /// ascend by one, and it holds nothing else.
     Linear(u8),
 }
 
@@ -32,9 +36,9 @@ impl Element {
     /// Both halves of EXEC.
     pub const EXEC: Self = Self::Fixed(Operand::EXEC);
     /// The low half of EXEC.
-    pub const EXEC_LO: Self = Self::Fixed(Operand::sgpr(126));
+    pub const EXEC_LO: Self = Self::Fixed(Operand::Reg(Reg::EXEC.part(0, 1)));
     /// The high half of EXEC.
-    pub const EXEC_HI: Self = Self::Fixed(Operand::sgpr(127));
+    pub const EXEC_HI: Self = Self::Fixed(Operand::Reg(Reg::EXEC.part(1, 1)));
     /// M0.
     pub const M0: Self = Self::Fixed(Operand::M0);
     /// The mask of no lanes.
@@ -75,7 +79,7 @@ bitflags::bitflags! {
     /// What a result or an operand asks of its registers, beyond their being consecutive.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Constraints: u8 {
-        /// It lies in VGPRs; SGPRs and constants are copied there. Implied by any VGPR among the parts.
+        /// It lies in VGPRs; SGPRs and constants are copied there. Implied by any VGPR among the elements.
         const IN_VGPRS = 1 << 0;
         /// It lies in SGPRs; a constant on its own is copied there.
         const IN_SGPRS = 1 << 1;
@@ -90,14 +94,17 @@ bitflags::bitflags! {
     /// Facts about a [`Slot`].
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct SlotFlags: u8 {
-        /// It begins a list.
+        /// It begins a tuple.
         const FIRST = 1 << 0;
-        /// Its part is a virtual register in a VGPR.
+        /// Its element is a virtual register in a VGPR.
         const VGPR = 1 << 1;
-        /// Its list is more than a value read or written wherever it lies, or a part that is passed on.
-        const PLACED = 1 << 2;
+        /// The allocator must arrange its tuple: that is neither one value that may lie anywhere, nor passed on as it
+        /// is.
+        const CONSTRAINED = 1 << 2;
         /// Nothing reads its value after this instruction. Liveness sets it.
         const DIES = 1 << 3;
+        /// Its element is a value of the lane mask class, or stands for a mask result that is unused.
+        const LANE_MASK = 1 << 4;
     }
 
     /// Facts about a [`MachineInst`]. Selection states the first three; the builder works out the rest.
@@ -119,12 +126,12 @@ bitflags::bitflags! {
         const WRITES_EXEC = 1 << 6;
         /// It writes M0.
         const WRITES_M0 = 1 << 7;
-        /// It names a fixed or whole-wave register, or depends on its own address, so it stays where it is.
+        /// It names a fixed register or a linear VGPR, or depends on its own address, so it stays where it is.
         const PINNED = 1 << 8;
-        /// It has a VGPR value, or a list to be copied into VGPRs, so EXEC is right for the block's lanes there.
+        /// It has a VGPR value, or a tuple to be copied into VGPRs, so EXEC is right for the block's lanes there.
         const VECTOR = 1 << 9;
-        /// One of its lists is [`SlotFlags::PLACED`].
-        const PLACED = 1 << 10;
+        /// One of its tuples is [`SlotFlags::CONSTRAINED`].
+        const CONSTRAINED = 1 << 10;
         /// SCC is live just before it. Liveness sets it.
         const SCC_LIVE_BEFORE = 1 << 11;
         /// SCC is live just after it. Liveness sets it.
@@ -134,16 +141,16 @@ bitflags::bitflags! {
     }
 }
 
-/// A part in its place within an instruction.
+/// An element in its place within an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
-    /// The part.
-    pub part: Element,
+    /// The element.
+    pub element: Element,
     /// Its size.
     pub dwords: u8,
-    /// How many dwords of its list come before it.
+    /// How many dwords of its tuple come before it.
     pub offset: u8,
-    /// The constraints of its list.
+    /// The constraints of its tuple.
     pub constraints: Constraints,
     /// The rest.
     pub flags: SlotFlags,
@@ -156,13 +163,13 @@ impl Slot {
         if self.flags.contains(SlotFlags::VGPR) { Bank::Vgpr } else { Bank::Sgpr }
     }
 
-    /// The bank that its list lies in.
+    /// The bank that its tuple lies in.
     #[inline]
-    pub fn list_bank(&self) -> Bank {
+    pub fn tuple_bank(&self) -> Bank {
         if self.constraints.contains(Constraints::IN_VGPRS) { Bank::Vgpr } else { Bank::Sgpr }
     }
 
-    /// How many dwords of its list it ends after.
+    /// How many dwords of its tuple it ends after.
     #[inline]
     pub fn end(&self) -> u8 {
         self.offset + self.dwords
@@ -174,17 +181,29 @@ impl Slot {
         self.flags.contains(SlotFlags::DIES)
     }
 
-    /// See [`SlotFlags::PLACED`].
+    /// See [`SlotFlags::LANE_MASK`].
     #[inline]
-    pub fn is_placed(&self) -> bool {
-        self.flags.contains(SlotFlags::PLACED)
+    pub fn is_lane_mask(&self) -> bool {
+        self.flags.contains(SlotFlags::LANE_MASK)
+    }
+
+    /// See [`SlotFlags::CONSTRAINED`].
+    #[inline]
+    pub fn is_constrained(&self) -> bool {
+        self.flags.contains(SlotFlags::CONSTRAINED)
     }
 }
 
-/// Splits the parts of an instruction's results, or operands, into their lists.
+/// Splits the elements of an instruction's results, or operands, into their tuples.
 #[inline]
-pub fn lists(slots: &[Slot]) -> impl Iterator<Item = &[Slot]> {
+pub fn tuples(slots: &[Slot]) -> impl Iterator<Item = &[Slot]> {
     slots.chunk_by(|_, next| !next.flags.contains(SlotFlags::FIRST))
+}
+
+/// How many registers one of the [`tuples`] takes.
+#[inline]
+pub fn tuple_dwords(tuple: &[Slot]) -> u8 {
+    tuple.last().map_or(0, Slot::end)
 }
 
 /// Which of the active lanes take a lane exit.
@@ -203,9 +222,9 @@ pub enum Lanes {
 pub enum Op {
     /// A real instruction, with results and operands in the order of [`isa::Inst`](crate::isa::Inst).
     Machine(Opcode),
-    /// Copies one list of parts to another of the same size, dword by dword. Neither need be consecutive.
+    /// Copies one tuple of elements to another of the same size, dword by dword. Neither need be consecutive.
     Copy,
-    /// Starts an edge of the lane graph. It emits only the edge's copies, and leaves EXEC as it is.
+    /// Starts an edge of the logical CFG. It emits only the edge's copies, and leaves EXEC as it is.
     LaneExit(Lanes, BlockId),
     /// Puts its operand in VCC for the block's branch.
     TestMask,
@@ -232,14 +251,14 @@ pub struct MachineInst {
 }
 
 impl MachineInst {
-    /// Its results' part of [`MachineFunction::slots`](super::MachineFunction::slots).
+    /// Its results' range of [`MachineFunction::slots`](super::MachineFunction::slots).
     #[inline]
     pub fn results(&self) -> Range<usize> {
         let first = self.first_slot as usize;
         first..first + usize::from(self.result_slots)
     }
 
-    /// Its operands' part, which follows.
+    /// Its operands' range, which follows.
     #[inline]
     pub fn operands(&self) -> Range<usize> {
         let first = self.results().end;

@@ -1,14 +1,20 @@
 //! Prints a machine function, for people and for file tests.
 
 use super::{
-    BlockId, Constraints, Edge, Element, Exit, InstFlags, Lanes, MachineFunction, MachineInst, Op, Slot, lists,
+    block::{Edge, Exit},
+    body::MachineFunction,
+    class::Bank,
+    ids::{BlockId, VReg},
+    inst::{Constraints, Element, InstFlags, Lanes, MachineInst, Op, Slot, tuples},
 };
 use crate::{
-    function::{Bank, VReg},
     isa::{Class, Detail, Inline, Omod, Operand},
     target::Target,
 };
 use std::fmt::{self, Display, Formatter};
+
+/// How many operands may have `neg` and `abs`.
+const MODIFIED_SOURCES: usize = 3;
 
 impl Display for VReg {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -24,7 +30,7 @@ impl Display for BlockId {
 
 impl Display for Edge {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.target, if self.is_logical { " with lanes" } else { "" })
+        write!(f, "{}{}", self.target, if self.is_logical { " logical" } else { "" })
     }
 }
 
@@ -53,7 +59,7 @@ impl Printer<'_, '_> {
     fn block(&mut self, block: BlockId) -> fmt::Result {
         let function = self.function;
         writeln!(self.f, "{block}:")?;
-        for argument in function.arguments.iter().filter(|_| block == BlockId(0)) {
+        for argument in function.arguments.iter().filter(|_| block == BlockId::ENTRY) {
             self.f.write_str("    ")?;
             self.definition(argument.value)?;
             writeln!(self.f, " = argument {:?}", argument.reg)?;
@@ -63,17 +69,17 @@ impl Printer<'_, '_> {
             self.definition(phi.result)?;
             writeln!(self.f, " = phi")?;
         }
-        for id in function.insts_of(block) {
+        for &id in function.insts_of(block) {
             self.f.write_str("    ")?;
-            self.inst(&function.insts[id.index()])?;
+            self.inst(&function.insts[id])?;
             writeln!(self.f)?;
         }
         for input in function.phi_inputs_from(block) {
             write!(self.f, "    {} of {} <- ", input.phi, input.to)?;
-            self.part(input.value, Class::B32)?;
+            self.element(input.value, Class::B32)?;
             writeln!(self.f)?;
         }
-        match function.blocks[block.index()].exit {
+        match function.blocks[block].exit {
             Exit::End => writeln!(self.f, "    end"),
             Exit::Jump(edge) => writeln!(self.f, "    jump {edge}"),
             Exit::Branch { condition, taken, otherwise } => {
@@ -84,13 +90,16 @@ impl Printer<'_, '_> {
 
     fn definition(&mut self, value: VReg) -> fmt::Result {
         let class = self.function.class(value);
+        if class.is_lane_mask() {
+            return write!(self.f, "{value}:lm");
+        }
         write!(self.f, "{value}:{}{}", if class.bank == Bank::Vgpr { 'v' } else { 's' }, class.dwords())
     }
 
     fn inst(&mut self, inst: &MachineInst) -> fmt::Result {
-        for (index, list) in lists(self.function.results(inst)).enumerate() {
+        for (index, tuple) in tuples(self.function.results(inst)).enumerate() {
             self.f.write_str(if index == 0 { "" } else { ", " })?;
-            self.list(list, None)?;
+            self.tuple(tuple, None)?;
         }
         self.f.write_str(if inst.results().is_empty() { "" } else { " = " })?;
         match inst.op {
@@ -103,12 +112,12 @@ impl Printer<'_, '_> {
             Op::Spill(slot) => write!(self.f, "spill[{slot}]"),
             Op::Reload(slot) => write!(self.f, "reload[{slot}]"),
         }?;
-        for (index, list) in lists(self.function.operands(inst)).enumerate() {
-            let mark = |bits: u8, mark| if index < 3 && bits >> index & 1 != 0 { mark } else { "" };
+        for (index, tuple) in tuples(self.function.operands(inst)).enumerate() {
+            let mark = |bits: u8, mark| if index < MODIFIED_SOURCES && bits >> index & 1 != 0 { mark } else { "" };
             let (sign, bar) = (mark(inst.modifiers.neg, "-"), mark(inst.modifiers.abs, "|"));
             write!(self.f, "{}{sign}{bar}", if index == 0 { " " } else { ", " })?;
             let class = inst.opcode().and_then(|opcode| opcode.operands().get(index));
-            self.list(list, Some(class.copied().unwrap_or(Class::B32)))?;
+            self.tuple(tuple, Some(class.copied().unwrap_or(Class::B32)))?;
             self.f.write_str(bar)?;
         }
         self.modifiers(inst)
@@ -135,27 +144,27 @@ impl Printer<'_, '_> {
     }
 
     /// Prints an operand of `class`, or without one a result.
-    fn list(&mut self, list: &[Slot], class: Option<Class>) -> fmt::Result {
-        let first = list[0];
+    fn tuple(&mut self, tuple: &[Slot], class: Option<Class>) -> fmt::Result {
+        let first = tuple[0];
         let (open, close) = match first.constraints {
             constraints if constraints.contains(Constraints::IN_VCC) => ("vcc[", "]"),
-            _ if list.len() == 1 && !first.is_placed() => ("", ""),
-            _ if first.list_bank() == Bank::Vgpr => ("v[", "]"),
+            _ if tuple.len() == 1 && !first.is_constrained() => ("", ""),
+            _ if first.tuple_bank() == Bank::Vgpr => ("v[", "]"),
             _ => ("[", "]"),
         };
         self.f.write_str(open)?;
-        for (index, slot) in list.iter().enumerate() {
+        for (index, slot) in tuple.iter().enumerate() {
             self.f.write_str(if index == 0 { "" } else { " " })?;
-            match (slot.part, class) {
+            match (slot.element, class) {
                 (Element::Value(value), None) => self.definition(value),
-                (part, class) => self.part(part, class.unwrap_or(Class::B32)),
+                (element, class) => self.element(element, class.unwrap_or(Class::B32)),
             }?;
         }
         self.f.write_str(close)
     }
 
-    fn part(&mut self, part: Element, class: Class) -> fmt::Result {
-        match part {
+    fn element(&mut self, element: Element, class: Class) -> fmt::Result {
+        match element {
             Element::Value(value) => value.fmt(self.f),
             Element::Const(bits) if Inline::int((bits as i32).into()).is_some() => write!(self.f, "{}", bits as i32),
             Element::Const(bits) if class == Class::F32 => write!(self.f, "{:?}", f32::from_bits(bits)),
@@ -165,7 +174,7 @@ impl Printer<'_, '_> {
                 None => write!(self.f, "{:?}", f64::from_bits(inline.bits(Class::F64))),
             },
             Element::Hole(_) => self.f.write_str("_"),
-            Element::Linear(number) => write!(self.f, "wave{number}"),
+            Element::Linear(number) => write!(self.f, "linear{number}"),
             Element::Fixed(Operand::Off) => self.f.write_str("off"),
             Element::Fixed(Operand::Reg(reg)) => write!(self.f, "{reg:?}"),
             Element::Fixed(Operand::Literal(word)) => write!(self.f, "{:#x}", word.get()),

@@ -2,8 +2,9 @@
 
 use super::*;
 use crate::{
-    isa::{InstError, Modifiers, Opcode::*},
-    target::Target,
+    code::Condition,
+    isa::{InstError, Modifiers, Opcode::*, Reg},
+    target::{Target, WaveSize},
 };
 
 fn target() -> Target {
@@ -34,7 +35,7 @@ fn begin(function: &mut MachineFunction) -> BlockId {
 fn divergent_if(function: &mut MachineFunction, [scalar, mask, vector]: [VReg; 3]) -> (VReg, VReg) {
     let (then, merge) = (function.new_block(), function.new_block());
     let (phi, sum) = (function.phi(merge, RegClass::VGPR), function.new_value(RegClass::VGPR));
-    function.phi_input(phi, BlockId(0), merge, Element::Const(0));
+    function.phi_input(phi, BlockId::ENTRY, merge, Element::Const(0));
     function.lane_exit_where(mask, true, then);
     function.lane_exit_where(mask, false, merge);
     function.set_exit(Exit::Jump(Edge::linear(then)));
@@ -66,7 +67,7 @@ block0:
 block1:
     %4:v1 = v_add_f32 %0, -%2
     %3 of block2 <- %4
-    jump block2 with lanes
+    jump block2 logical
 block2:
     %3:v1 = phi
     ds_write_b64 v[%0], v[%3 0x3e8]
@@ -76,7 +77,7 @@ block2:
 }
 
 #[test]
-fn a_vgpr_must_dominate_in_the_lane_graph() {
+fn a_vgpr_must_dominate_in_the_logical_cfg() {
     let rule = broken_rule(|function, arguments| {
         let (_, sum) = divergent_if(function, arguments);
         function.inst(ds_write_b32).operand(sum).operand(sum);
@@ -93,18 +94,18 @@ fn values_are_defined_once() {
 }
 
 #[test]
-fn a_phi_input_needs_an_edge_of_the_phis_graph() {
+fn a_phi_input_needs_an_edge_of_the_phis_cfg() {
     let rule = broken_rule(|function, arguments| {
         divergent_if(function, arguments);
         let phi = function.phi(BlockId(2), RegClass::SGPR);
-        function.phi_input(phi, BlockId(0), BlockId(2), arguments[0]);
+        function.phi_input(phi, BlockId::ENTRY, BlockId(2), arguments[0]);
     });
     assert_eq!(rule, Some(Rule::BadPhiInput(VReg(5))));
 }
 
 #[test]
 fn control_flow_is_checked() {
-    let rule = broken_rule(|function, _| function.set_exit(Exit::Jump(Edge::linear(BlockId(0)))));
+    let rule = broken_rule(|function, _| function.set_exit(Exit::Jump(Edge::linear(BlockId::ENTRY))));
     assert_eq!(rule, Some(Rule::BadTarget));
     let rule = broken_rule(|function, [.., vector]| {
         function.lane_exit(BlockId(1));
@@ -140,5 +141,20 @@ fn instructions_must_be_encodable_in_any_registers() {
 #[test]
 fn a_copy_cannot_set_an_sgpr_from_a_vgpr() {
     let rule = broken_rule(|function, [.., vector]| function.copy(&[Element::M0], &[vector.into()]));
-    assert_eq!(rule, Some(Rule::BadList));
+    assert_eq!(rule, Some(Rule::BadTuple));
+}
+
+#[test]
+fn a_lane_mask_is_a_class_of_its_own_and_as_wide_as_the_wave() {
+    let copied = |wave: WaveSize| {
+        function(|function, _| {
+            let mask = function.new_value(RegClass::lane_mask(wave));
+            function.copy(&[mask.into()], &[Element::uniform_mask(wave, true)]);
+        })
+    };
+    let wave = target().wave();
+    assert_ne!(RegClass::lane_mask(wave), RegClass::sgprs(wave.mask_dwords()));
+    assert!(copied(wave).display(target()).to_string().contains("%3:lm = copy -1"));
+    assert_eq!(verify(&copied(wave), target()), Ok(()));
+    assert_eq!(verify(&copied(WaveSize::Wave32), target()).unwrap_err().rule, Rule::BadClass(VReg(3)));
 }

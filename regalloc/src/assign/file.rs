@@ -1,32 +1,37 @@
 //! What is in each register of one bank.
 
-use crate::registers::{RegSet, VCC};
-use gcnc_machine::function::{Bank, Element, VReg};
+use crate::registers::{BANK_REGISTERS, RegSet, VCC};
+use gcnc_machine::{
+    function::{Bank, Element, VReg},
+    isa::Reg,
+};
 
-/// The positions between which a register is promised to a seat.
+/// The positions between which a register is reserved for an affinity.
 #[derive(Clone, Copy, Default)]
-pub struct Promise {
+pub struct Reservation {
     pub start: u32,
     pub end: u32,
 }
 
-/// The state of one bank at the assigner's place.
+/// The state of one bank at the current instruction.
 pub struct RegisterFile {
     /// The registers within the budget. VCC is not among them.
     pub allowed: RegSet,
     /// Those that hold a value.
     pub used: RegSet,
     /// The value in each of those.
-    holders: [VReg; 256],
-    /// Those that are promised to seats, and best left to them.
-    pub promised: RegSet,
-    pub promises: [Promise; 256],
+    holders: [VReg; BANK_REGISTERS],
+    /// Those that are reserved for affinities, and best left to them.
+    pub reserved: RegSet,
+    /// When each of those is wanted.
+    pub reservations: [Reservation; BANK_REGISTERS],
     /// Those that a load, a store or an export may still be using, so that writing one costs a wait.
     pub busy: RegSet,
-    /// Those without a value that still hold a copy that a list needed.
+    /// Those without a value that still hold a copy that a tuple needed.
     pub intact: RegSet,
-    contents: [Element; 256],
-    /// Those of the current instruction's operand lists that are in place. They must not change before it.
+    /// What each of those holds.
+    contents: [Element; BANK_REGISTERS],
+    /// Those of the current instruction's operand tuples that are in place. They must not change before it.
     pub locked: RegSet,
     /// Those that its results take.
     pub claimed: RegSet,
@@ -37,12 +42,12 @@ impl Default for RegisterFile {
         Self {
             allowed: RegSet::EMPTY,
             used: RegSet::EMPTY,
-            holders: [VReg(0); 256],
-            promised: RegSet::EMPTY,
-            promises: [Promise::default(); 256],
+            holders: [VReg(0); BANK_REGISTERS],
+            reserved: RegSet::EMPTY,
+            reservations: [Reservation::default(); BANK_REGISTERS],
             busy: RegSet::EMPTY,
             intact: RegSet::EMPTY,
-            contents: [Element::OFF; 256],
+            contents: [Element::OFF; BANK_REGISTERS],
             locked: RegSet::EMPTY,
             claimed: RegSet::EMPTY,
         }
@@ -52,7 +57,7 @@ impl Default for RegisterFile {
 impl RegisterFile {
     pub fn reset(&mut self, budget: i32) {
         self.allowed = RegSet::below(budget);
-        [self.used, self.promised, self.busy, self.intact, self.locked, self.claimed] = [RegSet::EMPTY; 6];
+        [self.used, self.reserved, self.busy, self.intact, self.locked, self.claimed] = [RegSet::EMPTY; 6];
     }
 
     #[inline]
@@ -79,10 +84,10 @@ impl RegisterFile {
         }
     }
 
-    /// The lowest free register that is neither promised nor busy.
+    /// The lowest free register that is neither reserved nor busy.
     #[inline]
-    pub fn first_untroubled(&self) -> Option<u8> {
-        self.allowed.first_outside([&self.used, &self.promised, &self.busy])
+    pub fn first_uncontended(&self) -> Option<u8> {
+        self.allowed.first_outside([&self.used, &self.reserved, &self.busy])
     }
 
     #[inline]
@@ -97,30 +102,30 @@ impl RegisterFile {
         all.filter(move |&(value, _)| last.replace(value) != Some(value))
     }
 
-    /// Notes that `reg`, which holds no value, was set to the one dword of `part`.
-    pub fn remember(&mut self, reg: u8, part: Element) {
+    /// Notes that `reg`, which holds no value, was set to the one dword of `element`.
+    pub fn remember(&mut self, reg: u8, element: Element) {
         self.intact.insert(reg, 1);
-        self.contents[usize::from(reg)] = part;
+        self.contents[usize::from(reg)] = element;
     }
 
-    pub fn still_holds(&self, reg: u8, part: Element) -> bool {
-        self.intact.contains(reg) && self.contents[usize::from(reg)] == part
+    pub fn still_holds(&self, reg: u8, element: Element) -> bool {
+        self.intact.contains(reg) && self.contents[usize::from(reg)] == element
     }
 
-    pub fn promise(&mut self, reg: u8, promise: Promise) {
-        let known = &mut self.promises[usize::from(reg)];
-        *known = if self.promised.contains(reg) {
-            Promise { start: known.start.min(promise.start), end: known.end.max(promise.end) }
+    pub fn reserve(&mut self, reg: u8, reservation: Reservation) {
+        let known = &mut self.reservations[usize::from(reg)];
+        *known = if self.reserved.contains(reg) {
+            Reservation { start: known.start.min(reservation.start), end: known.end.max(reservation.end) }
         } else {
-            promise
+            reservation
         };
-        self.promised.insert(reg, 1);
+        self.reserved.insert(reg, 1);
     }
 
-    /// Drops the promises that end by `now`.
+    /// Drops the reservations that end by `now`.
     pub fn expire(&mut self, now: u32) {
-        for reg in self.promised.iter().filter(|&reg| self.promises[usize::from(reg)].end <= now) {
-            self.promised.remove(reg, 1);
+        for reg in self.reserved.iter().filter(|&reg| self.reservations[usize::from(reg)].end <= now) {
+            self.reserved.remove(reg, 1);
         }
     }
 
@@ -130,8 +135,8 @@ impl RegisterFile {
     }
 
     /// The lowest `dwords` SGPRs that nothing needs, which may lie above the budget.
-    pub fn spare(&self, dwords: u8, taken: RegSet) -> u8 {
+    pub fn temporary(&self, dwords: u8, taken: RegSet) -> Option<Reg> {
         let free = RegSet::below(VCC.into()) - self.used - self.locked - self.claimed - taken;
-        free.starts(Bank::Sgpr, dwords).first().unwrap_or(0)
+        Some(Reg::sgprs(free.starts(Bank::Sgpr, dwords).first()?, dwords))
     }
 }

@@ -1,13 +1,16 @@
-//! Decodes the instructions that the allocator added: moves, swaps, spills, and the saving of EXEC and SCC.
+//! Decodes the instructions that lowering made: moves, swaps, spills, and the saving of EXEC and SCC.
 
 use super::{
-    Fault, Place, Step, Symbol, constant_dword,
-    read::{Exec, Reader, Within},
-    require,
+    fault::{Fault, require},
+    model::{Step, Storage, Symbol},
+    reader::{Exec, Reader, Within},
+    symbols::constant_dword,
 };
+use crate::registers::MOVE_SGPR_PAIR;
 use gcnc_machine::{
     function::{Element, Lanes},
     isa::{Class, Flags, Inst, Modifiers, Opcode, Operand, Reg},
+    target::MaskOp,
 };
 
 const ONE: Operand = Operand::int(1);
@@ -50,46 +53,50 @@ impl Reader<'_> {
             self.push(Step::Set(to, Some(Symbol::Const(bits))));
             return Ok(1);
         }
+        let (wave, exec) = (self.wave(), Operand::from(self.wave().exec()));
+        let is = |op: MaskOp| inst.opcode == wave.opcode(op);
+        // In a copy of the function, a move to or from EXEC is a move like any other.
+        let is_own_mask_move = is(MaskOp::Move) && !is_in_copy;
         match (inst.opcode, result, a, b) {
-            (Opcode::s_and_saveexec_b64, saved, mask, _) => {
+            (_, saved, mask, _) if is(MaskOp::AndSaveExec) => {
                 self.narrow(mask, Lanes::Set)?;
                 self.save_exec(saved)?;
             }
-            (Opcode::s_andn2_b64, Operand::EXEC, Operand::EXEC, mask) => self.narrow(mask, Lanes::Clear)?,
-            (Opcode::s_mov_b64, saved, Operand::EXEC, _) if !is_in_copy => {
+            (.., mask) if is(MaskOp::AndNot) && result == exec && a == exec => self.narrow(mask, Lanes::Clear)?,
+            (_, saved, ..) if is_own_mask_move && a == exec => {
                 require(self.exec == Exec::Untouched, Fault::Exec)?;
                 self.save_exec(saved)?;
             }
-            (Opcode::s_mov_b64, Operand::EXEC, ONE, _) if !is_in_copy => self.exec = Exec::LaneZero,
-            (Opcode::s_mov_b64, Operand::EXEC, Operand::Reg(saved), _) if !is_in_copy => {
+            (_, _, ONE, _) if is_own_mask_move && result == exec => self.exec = Exec::LaneZero,
+            (_, _, Operand::Reg(saved), _) if is_own_mask_move && result == exec => {
                 require(std::mem::replace(&mut self.exec, Exec::Untouched) != Exec::Untouched, Fault::Exec)?;
-                (0..2).for_each(|half| {
-                    self.push(Step::Need(Place::of(saved, half), Symbol::Exec(self.saved_exec, half)))
+                (0..wave.mask_dwords()).for_each(|dword| {
+                    self.push(Step::Need(Storage::of(saved, dword), Symbol::Exec(self.saved_exec, dword)))
                 });
             }
-            (Opcode::s_mov_b32 | Opcode::s_mov_b64 | Opcode::v_mov_b32, Operand::Reg(to), from, _) => {
+            (Opcode::s_mov_b32 | MOVE_SGPR_PAIR | Opcode::v_mov_b32, Operand::Reg(to), from, _) => {
                 for dword in 0..to.dwords() {
-                    let place = self.written(to.part(dword, 1))?;
-                    self.push_move(place, from, to.dwords(), dword);
+                    let storage = self.written(to.part(dword, 1))?;
+                    self.push_move(storage, from, to.dwords(), dword);
                 }
             }
             (Opcode::v_swap_b32, ..) if (result, second_result) == (b, a) => self.swap(a, b)?,
             (Opcode::s_cselect_b32, Operand::Reg(to), ONE, Operand::ZERO) => {
                 let to = self.written(to)?;
-                self.push(Step::Move { to, from: Place::Scc });
+                self.push(Step::Move { to, from: Storage::Scc });
             }
-            (Opcode::s_cmp_lg_u32, _, from, Operand::ZERO) => self.push_move(Place::Scc, from, 1, 0),
+            (Opcode::s_cmp_lg_u32, _, from, Operand::ZERO) => self.push_move(Storage::Scc, from, 1, 0),
             (Opcode::v_writelane_b32, vgpr, from, lane) => self.push_move(self.lane(vgpr, lane)?, from, 1, 0),
             (Opcode::v_readlane_b32, Operand::Reg(to), vgpr, lane) => {
                 let (to, from) = (self.written(to)?, self.lane(vgpr, lane)?);
                 self.push(Step::Move { to, from });
             }
             (Opcode::buffer_store_dword, _, _, Operand::Off) => {
-                let (to, from) = (self.scratch_place(inst, a, c)?, self.spilled_vgpr(d)?);
+                let (to, from) = (self.scratch_storage(inst, a, c)?, self.spilled_vgpr(d)?);
                 self.push(Step::Move { to, from });
             }
             (Opcode::buffer_load_dword, _, _, Operand::Off) => {
-                let (from, to) = (self.scratch_place(inst, a, c)?, self.spilled_vgpr(result)?);
+                let (from, to) = (self.scratch_storage(inst, a, c)?, self.spilled_vgpr(result)?);
                 self.push(Step::Move { to, from });
             }
             _ => return Err(Fault::Foreign),
@@ -97,33 +104,33 @@ impl Reader<'_> {
         Ok(1)
     }
 
-    fn push_move(&mut self, to: Place, from: Operand, dwords: u8, dword: u8) {
+    fn push_move(&mut self, to: Storage, from: Operand, dwords: u8, dword: u8) {
         self.push(match from {
-            Operand::Reg(reg) => Step::Move { to, from: Place::of(reg, dword) },
+            Operand::Reg(reg) => Step::Move { to, from: Storage::of(reg, dword) },
             _ => Step::Set(to, constant_dword(from, dwords, dword)),
         });
     }
 
-    /// Checks that one register may be written here, and returns its place.
-    fn written(&mut self, reg: Reg) -> Result<Place, Fault> {
-        let (place, function) = (Place::of(reg, 0), self.subject.function);
+    /// Checks that one register may be written here, and returns its storage.
+    fn written(&mut self, reg: Reg) -> Result<Storage, Fault> {
+        let (storage, function) = (Storage::of(reg, 0), self.subject.function);
         if let Within::Copy(id) = self.within
             && !self.is_ordinary(reg)
         {
             let mut named =
-                function.results(&function.insts[id.index()]).iter().filter_map(|slot| self.named_by(slot.part, 1));
+                function.results(&function.insts[id]).iter().filter_map(|slot| self.named_by(slot.element, 1));
             require(self.exec == Exec::Untouched, Fault::Exec)?;
-            return require(named.any(|named| named.overlaps(reg)), Fault::Constraint).map(|()| place);
+            return require(named.any(|named| named.overlaps(reg)), Fault::Constraint).map(|()| storage);
         }
         require(self.is_ordinary(reg), Fault::Constraint)?;
         if reg.is_vector() {
             match (self.within, self.exec) {
-                (Within::LaneExit(Some(earlier)), Exec::Untouched) => self.push(Step::Disturb(place, earlier)),
+                (Within::LaneExit(Some(earlier)), Exec::Untouched) => self.push(Step::Disturb(storage, earlier)),
                 (Within::LaneExit(_), Exec::Narrowed(_)) => {}
                 (_, exec) => require(exec == Exec::Untouched && self.has_lanes, Fault::Exec)?,
             }
         }
-        Ok(place)
+        Ok(storage)
     }
 
     fn swap(&mut self, a: Operand, b: Operand) -> Result<(), Fault> {
@@ -134,38 +141,40 @@ impl Reader<'_> {
 
     fn save_exec(&mut self, saved: Operand) -> Result<(), Fault> {
         self.saved_exec = self.now;
-        for half in 0..2 {
-            let place = self.written(register(saved)?.part(half, 1))?;
-            self.push(Step::Set(place, Some(Symbol::Exec(self.now, half))));
+        for dword in 0..self.wave().mask_dwords() {
+            let storage = self.written(register(saved)?.part(dword, 1))?;
+            self.push(Step::Set(storage, Some(Symbol::Exec(self.now, dword))));
         }
         Ok(())
     }
 
     fn narrow(&mut self, mask: Operand, lanes: Lanes) -> Result<(), Fault> {
         require(std::mem::replace(&mut self.exec, Exec::Narrowed(lanes)) == Exec::Untouched, Fault::Exec)?;
-        (0..2).for_each(|half| self.push_move(Place::Narrowing(half), mask, 2, half));
-        self.push(Step::Set(Place::Scc, None));
+        let dwords = self.wave().mask_dwords();
+        (0..dwords).for_each(|dword| self.push_move(Storage::Narrowing(dword), mask, dwords, dword));
+        self.push(Step::Set(Storage::Scc, None));
         Ok(())
     }
 
-    /// A lane of one of the whole-wave VGPRs that the function does not name itself.
-    fn lane(&self, vgpr: Operand, lane: Operand) -> Result<Place, Fault> {
+    /// A lane of one of the linear VGPRs that the function does not name itself.
+    fn lane(&self, vgpr: Operand, lane: Operand) -> Result<Storage, Fault> {
         let first = self.named_by(Element::Linear(self.subject.function.linear_vgprs), 1).ok_or(Fault::Constraint)?;
         let (vgpr, lane) = (register(vgpr)?, lane.constant_bits(Class::B32).ok_or(Fault::Foreign)?);
         require(vgpr.index() >= first.index() && lane < self.subject.target.wave().lanes().into(), Fault::Constraint)?;
-        Ok(Place::Lane(vgpr.index(), lane as u8))
+        Ok(Storage::Lane(vgpr.index(), lane as u8))
     }
 
     /// The data of a scratch access.
-    fn spilled_vgpr(&mut self, vgpr: Operand) -> Result<Place, Fault> {
+    fn spilled_vgpr(&mut self, vgpr: Operand) -> Result<Storage, Fault> {
         if self.exec == Exec::LaneZero { self.lane(vgpr, Operand::ZERO) } else { self.written(register(vgpr)?) }
     }
 
-    fn scratch_place(&mut self, inst: &Inst, descriptor: Operand, soffset: Operand) -> Result<Place, Fault> {
+    fn scratch_storage(&mut self, inst: &Inst, descriptor: Operand, soffset: Operand) -> Result<Storage, Fault> {
         let subject = self.subject;
         self.need(register(descriptor)?, subject.function.scratch.ok_or(Fault::Scratch)?.into());
         let mut offset = inst.modifiers.immediate as u32;
         if soffset != Operand::ZERO {
+            // soffset counts the bytes of all lanes, and is set just before.
             let setter = self.now.checked_sub(1).map(|before| &subject.code.insts[before]);
             let bytes =
                 setter.and_then(constant_moved).filter(|bytes| bytes.is_multiple_of(4 * subject.target.wave().lanes()));
@@ -173,9 +182,9 @@ impl Reader<'_> {
             self.need(register(soffset)?, Element::Const(bytes));
             offset += bytes / subject.target.wave().lanes();
         }
-        let place = if self.exec == Exec::LaneZero { Place::WaveScratch(offset) } else { Place::Scratch(offset) };
+        let storage = if self.exec == Exec::LaneZero { Storage::WaveScratch(offset) } else { Storage::Scratch(offset) };
         let is_inside = offset >= subject.function.info.shader.scratch_bytes && offset + 4 <= subject.scratch_bytes;
-        let is_unshared = *self.scratch.entry(offset).or_insert(place) == place;
-        require(is_inside && is_unshared && offset.is_multiple_of(4), Fault::Scratch).map(|()| place)
+        let is_unshared = *self.scratch.entry(offset).or_insert(storage) == storage;
+        require(is_inside && is_unshared && offset.is_multiple_of(4), Fault::Scratch).map(|()| storage)
     }
 }

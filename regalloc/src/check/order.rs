@@ -1,6 +1,10 @@
 //! Checks that each instruction with side effects is still there, and that none has crossed one that matters to it.
 
-use super::{CheckError, Fault, Subject, error_in, require};
+use super::{
+    fault::{CheckError, Fault, error_in, require},
+    subject::Subject,
+};
+use gcnc_entity::EntityMap;
 use gcnc_machine::{
     function::{BlockId, InstFlags, InstId, MachineInst, Op},
     isa::{Format, Opcode, Traits, Unit},
@@ -60,43 +64,48 @@ fn reaches_memory(opcode: Opcode) -> bool {
 /// What the function says of the surroundings of its instructions.
 pub(super) struct Contexts {
     /// For each instruction, the last before it to write SCC.
-    pub scc_before: Vec<Option<InstId>>,
+    pub scc_before: EntityMap<InstId, Option<InstId>>,
     /// The same for each block's exit.
-    pub scc_at_exit: Vec<Option<InstId>>,
+    pub scc_at_exit: EntityMap<BlockId, Option<InstId>>,
     /// For each block, and each stretch between its writes of EXEC: whether EXEC is known to be right for its lanes.
-    pub has_lanes: Vec<Vec<bool>>,
+    pub has_lanes: EntityMap<BlockId, Vec<bool>>,
 }
 
 pub(super) fn check(subject: &Subject) -> Result<Contexts, CheckError> {
     let Subject { function, target, trace, .. } = *subject;
     let is_whole = trace.block_ends.len() == function.blocks.len() && trace.labels.len() == function.blocks.len();
-    require(is_whole, Fault::Missing).map_err(|fault| error_in(BlockId(0), fault))?;
-    let mut contexts =
-        Contexts { scc_before: vec![None; function.insts.len()], scc_at_exit: vec![], has_lanes: vec![] };
-    let mut expected: Vec<Option<(BlockId, Counts)>> = vec![None; function.insts.len()];
+    require(is_whole, Fault::Missing).map_err(|fault| error_in(BlockId::ENTRY, fault))?;
+    let mut contexts = Contexts {
+        scc_before: EntityMap::filled(function.insts.len(), None),
+        scc_at_exit: EntityMap::default(),
+        has_lanes: EntityMap::default(),
+    };
+    let mut expected: EntityMap<InstId, Option<(BlockId, Counts)>> = EntityMap::filled(function.insts.len(), None);
     for block in function.block_ids() {
         let (mut counts, mut scc, mut has_lanes, mut stretch) = (Counts::default(), None, Vec::new(), false);
         for &id in function.insts_of(block) {
-            let inst = &function.insts[id.index()];
-            expected[id.index()] = Some((block, counts.seen_by(inst, target)));
+            let inst = &function.insts[id];
+            expected[id] = Some((block, counts.seen_by(inst, target)));
             counts.pass(inst, target);
-            contexts.scc_before[id.index()] = scc;
+            contexts.scc_before[id] = scc;
             scc = if inst.has(InstFlags::WRITES_SCC) { Some(id) } else { scc };
             stretch |= inst.has(InstFlags::VECTOR) || matches!(inst.op, Op::LaneExit(..));
             if inst.has(InstFlags::WRITES_EXEC) {
                 has_lanes.push(std::mem::take(&mut stretch));
             }
         }
-        has_lanes.push(stretch || function.blocks[block.index()].exit.edges().any(|edge| edge.is_logical));
+        has_lanes.push(stretch || function.blocks[block].exit.edges().any(|edge| edge.is_logical));
         contexts.has_lanes.push(has_lanes);
         contexts.scc_at_exit.push(scc);
 
         let mut actual = Counts::default();
         // The instructions that spilling made have higher ids, and count as added code.
-        for traced in subject.traced(block).iter().filter(|traced| traced.id.index() < function.insts.len()) {
-            let inst = &function.insts[traced.id.index()];
-            let checked = match expected[traced.id.index()].take() {
-                Some((home, counts)) if home == block => require(counts == actual.seen_by(inst, target), Fault::Order),
+        for traced in subject.traced(block).iter().filter(|traced| traced.id < function.insts.next_key()) {
+            let inst = &function.insts[traced.id];
+            let checked = match expected[traced.id].take() {
+                Some((own_block, counts)) if own_block == block => {
+                    require(counts == actual.seen_by(inst, target), Fault::Order)
+                }
                 _ => Err(Fault::Missing),
             };
             checked.map_err(|fault| subject.error_at(traced.code.start, fault))?;

@@ -1,39 +1,45 @@
-//! Carries needs backwards through the steps until none is new. A need fails if its place is overwritten with anything
-//! else, or if it reaches the entry.
+//! Carries needs backwards through the steps until none is new. A need fails if its storage is overwritten with
+//! anything else, or if it reaches the entry.
 
-use super::{BlockSteps, CheckError, Fault, Place, Step, Steps, Subject, Symbol, Symbols, error_in};
+use super::{
+    fault::{CheckError, Fault, error_in},
+    model::{BlockSteps, Step, Steps, Storage, Symbol},
+    subject::Subject,
+    symbols::Symbols,
+};
+use gcnc_entity::EntityMap;
 use gcnc_machine::function::{Bank, BlockId, Dominators};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What must be where, for all that follows to be right.
 #[derive(Clone, Default)]
-struct Needs(BTreeSet<(Place, Symbol)>);
+struct Needs(BTreeSet<(Storage, Symbol)>);
 
 impl Needs {
-    fn first_at(&self, place: Place) -> Option<Symbol> {
-        let least = (place, Symbol::Value(Default::default(), 0));
-        self.0.range(least..).next().filter(|need| need.0 == place).map(|need| need.1)
+    fn first_at(&self, storage: Storage) -> Option<Symbol> {
+        let least = (storage, Symbol::Value(Default::default(), 0));
+        self.0.range(least..).next().filter(|need| need.0 == storage).map(|need| need.1)
     }
 
-    fn take(&mut self, place: Place) -> Vec<Symbol> {
-        std::iter::from_fn(|| self.first_at(place).inspect(|&symbol| _ = self.0.remove(&(place, symbol)))).collect()
+    fn take(&mut self, storage: Storage) -> Vec<Symbol> {
+        std::iter::from_fn(|| self.first_at(storage).inspect(|&symbol| _ = self.0.remove(&(storage, symbol)))).collect()
     }
 
-    fn add(&mut self, place: Place, symbols: Vec<Symbol>) {
-        self.0.extend(symbols.into_iter().map(|symbol| (place, symbol)));
+    fn add(&mut self, storage: Storage, symbols: Vec<Symbol>) {
+        self.0.extend(symbols.into_iter().map(|symbol| (storage, symbol)));
     }
 
     fn rename(&mut self, names: &[(Symbol, Option<Symbol>)]) {
         let names: BTreeMap<Symbol, Option<Symbol>> = names.iter().copied().collect();
         let old: Vec<_> = self.0.extract_if(.., |need| names.contains_key(&need.1)).collect();
-        self.0.extend(old.into_iter().filter_map(|(place, symbol)| Some((place, names[&symbol]?))));
+        self.0.extend(old.into_iter().filter_map(|(storage, symbol)| Some((storage, names[&symbol]?))));
     }
 }
 
-fn lost(place: Place, symbol: Symbol) -> Fault {
+fn lost(storage: Storage, symbol: Symbol) -> Fault {
     Fault::Lost(match symbol {
-        Symbol::Value(value, dword) => format!("dword {dword} of {value} in {place}"),
-        other => format!("{other:?} in {place}"),
+        Symbol::Value(value, dword) => format!("dword {dword} of {value} in {storage}"),
+        other => format!("{other:?} in {storage}"),
     })
 }
 
@@ -49,9 +55,9 @@ struct State {
 }
 
 impl State {
-    /// The needs that a write of `place` bears on.
-    fn touched(&mut self, place: Place) -> impl Iterator<Item = &mut Needs> {
-        let is_vector = place.bank() == Bank::Vgpr;
+    /// The needs that a write of `storage` bears on.
+    fn touched(&mut self, storage: Storage) -> impl Iterator<Item = &mut Needs> {
+        let is_vector = storage.bank() == Bank::Vgpr;
         let all = [
             (&mut self.wave, !is_vector),
             (&mut self.staying, is_vector && !self.is_narrowed),
@@ -75,29 +81,34 @@ struct Solver<'a> {
     symbols: &'a Symbols,
     dominators: [Dominators; 2],
     /// For each block and bank: the needs at the top, after the phis.
-    entries: Vec<[Needs; 2]>,
+    entries: EntityMap<BlockId, [Needs; 2]>,
 }
 
-pub(super) fn solve(subject: &Subject, symbols: &Symbols, steps: &[BlockSteps]) -> Result<(), CheckError> {
+pub(super) fn solve(
+    subject: &Subject,
+    symbols: &Symbols,
+    steps: &EntityMap<BlockId, BlockSteps>,
+) -> Result<(), CheckError> {
     let function = subject.function;
-    let mut predecessors = vec![Vec::new(); steps.len()];
+    let mut predecessors = EntityMap::filled(steps.len(), Vec::new());
     for (block, bank) in function.block_ids().flat_map(|block| Bank::ALL.map(|bank| (block, bank))) {
-        function.blocks[block.index()].successors(bank).for_each(|to| predecessors[to.index()].push(block));
+        function.blocks[block].successors(bank).for_each(|to| predecessors[to].push(block));
     }
     let dominators = Bank::ALL.map(|bank| Dominators::new(function, bank));
-    let mut solver = Solver { subject, symbols, dominators, entries: vec![Default::default(); steps.len()] };
+    let mut solver =
+        Solver { subject, symbols, dominators, entries: EntityMap::filled(steps.len(), Default::default()) };
     let mut waiting: BTreeSet<BlockId> = function.block_ids().collect();
     while let Some(block) = waiting.pop_last() {
-        if solver.dominators[Bank::Sgpr as usize].reaches(block) && solver.block(block, &steps[block.index()])? {
-            waiting.extend(&predecessors[block.index()]);
+        if solver.dominators[Bank::Sgpr].reaches(block) && solver.block(block, &steps[block])? {
+            waiting.extend(&predecessors[block]);
         }
     }
-    let unmet = solver.entries[0].iter().find_map(|needs| needs.0.first());
-    unmet.map_or(Ok(()), |&(place, symbol)| Err(error_in(BlockId(0), lost(place, symbol))))
+    let unmet = solver.entries[BlockId::ENTRY].iter().find_map(|needs| needs.0.first());
+    unmet.map_or(Ok(()), |&(storage, symbol)| Err(error_in(BlockId::ENTRY, lost(storage, symbol))))
 }
 
 impl Solver<'_> {
-    /// What an edge in the graph of `bank` must bring, in terms of its start.
+    /// What an edge in the CFG of `bank` must bring, in terms of its start.
     fn edge_needs(&self, from: BlockId, to: BlockId, bank: Bank) -> Needs {
         let function = self.subject.function;
         let dwords = |phi| (0..function.class(phi).dwords()).map(move |dword| (phi, dword));
@@ -106,7 +117,7 @@ impl Solver<'_> {
         let given = function.edge_inputs(from, to, bank).flat_map(|input| {
             dwords(input.phi).map(|(phi, dword)| (Symbol::Value(phi, dword), self.symbols.of(input.value, dword)))
         });
-        let mut needs = self.entries[to.index()][bank as usize].clone();
+        let mut needs = self.entries[to][bank].clone();
         needs.rename(&undefined.chain(given).collect::<Vec<_>>());
         needs
     }
@@ -114,7 +125,7 @@ impl Solver<'_> {
     /// Walks `block`, and returns whether the needs at its top grew.
     fn block(&mut self, block: BlockId, steps: &BlockSteps) -> Result<bool, CheckError> {
         let mut state = State::default();
-        for (edge, steps) in self.subject.function.blocks[block.index()].exit.edges().zip(&steps.edges) {
+        for (edge, steps) in self.subject.function.blocks[block].exit.edges().zip(&steps.edges) {
             let mut on_edge = State { wave: self.edge_needs(block, edge.target, Bank::Sgpr), ..State::default() };
             if edge.is_logical && self.has_lanes(block) {
                 on_edge.staying = self.edge_needs(block, edge.target, Bank::Vgpr);
@@ -123,14 +134,15 @@ impl Solver<'_> {
             state.absorb(on_edge);
         }
         self.walk(block, &steps.body, &mut state)?;
-        let entry = &mut self.entries[block.index()];
-        let has_grown = state.wave.0.len() > entry[0].0.len() || state.staying.0.len() > entry[1].0.len();
+        let entry = &mut self.entries[block];
+        let has_grown =
+            state.wave.0.len() > entry[Bank::Sgpr].0.len() || state.staying.0.len() > entry[Bank::Vgpr].0.len();
         *entry = [state.wave, state.staying];
         Ok(has_grown)
     }
 
     fn has_lanes(&self, block: BlockId) -> bool {
-        self.dominators[Bank::Vgpr as usize].reaches(block)
+        self.dominators[Bank::Vgpr].reaches(block)
     }
 
     fn walk(&self, block: BlockId, steps: &Steps, state: &mut State) -> Result<(), CheckError> {
@@ -143,11 +155,11 @@ impl Solver<'_> {
     /// Turns the needs after `step` into those before it.
     fn undo(&self, block: BlockId, step: &Step, state: &mut State) -> Result<(), Fault> {
         match *step {
-            Step::Need(place, _) if place.bank() == Bank::Vgpr && !self.has_lanes(block) => {}
-            Step::Need(place, symbol) => state.of_bank(place.bank()).add(place, vec![symbol]),
-            Step::Set(place, set) => {
-                let mut needed = state.touched(place).flat_map(|needs| needs.take(place));
-                return needed.find(|&symbol| Some(symbol) != set).map_or(Ok(()), |symbol| Err(lost(place, symbol)));
+            Step::Need(storage, _) if storage.bank() == Bank::Vgpr && !self.has_lanes(block) => {}
+            Step::Need(storage, symbol) => state.of_bank(storage.bank()).add(storage, vec![symbol]),
+            Step::Set(storage, set) => {
+                let mut needed = state.touched(storage).flat_map(|needs| needs.take(storage));
+                return needed.find(|&symbol| Some(symbol) != set).map_or(Ok(()), |symbol| Err(lost(storage, symbol)));
             }
             Step::Move { to, from } if to.bank() == from.bank() => state.touched(to).for_each(|needs| {
                 let symbols = needs.take(to);
@@ -175,10 +187,9 @@ impl Solver<'_> {
                     state.leaving = self.edge_needs(block, to, Bank::Vgpr);
                 }
             }
-            Step::Disturb(place, to) => {
-                let needed =
-                    self.entries[to.index()][Bank::Vgpr as usize].first_at(place).filter(|_| self.has_lanes(block));
-                return needed.map_or(Ok(()), |symbol| Err(lost(place, symbol)));
+            Step::Disturb(storage, to) => {
+                let needed = self.entries[to][Bank::Vgpr].first_at(storage).filter(|_| self.has_lanes(block));
+                return needed.map_or(Ok(()), |symbol| Err(lost(storage, symbol)));
             }
         }
         Ok(())

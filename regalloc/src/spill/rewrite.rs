@@ -1,10 +1,12 @@
 //! Adds the stores and reloads that a plan of evictions calls for.
 
 use super::{
-    NeedsScratch, Spiller, Step,
-    evict::{NEVER, OpenLoops, Plan, Time},
-    inputs, replace_order,
+    evict::{EvictionPlan, NEVER, OpenLoops, Time},
+    sites::{Site, phi_input_indices, replace_order},
+    spiller::{NeedsScratch, Spiller},
 };
+use crate::registers::VALUE_SIZES;
+use gcnc_entity::EntityMap;
 use gcnc_machine::function::{BlockId, Dominators, Element, InstFlags, InstId, VReg};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -21,8 +23,8 @@ struct Spilled {
 
 /// The state of the walk.
 struct Walk<'a> {
-    plan: &'a Plan,
-    spilled: Vec<Option<Spilled>>,
+    plan: &'a EvictionPlan,
+    spilled: EntityMap<VReg, Option<Spilled>>,
     /// For each eviction, the index of the same value's next.
     next_evictions: Vec<usize>,
     dominators: Dominators,
@@ -31,30 +33,31 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    /// [`NEVER`] past a value's last eviction.
     fn eviction_time(&self, index: usize) -> Time {
         self.plan.evictions.get(index).map_or(NEVER, |&(_, time)| time)
     }
 }
 
 impl Spiller<'_> {
-    pub(super) fn rewrite(&mut self, plan: &Plan) -> Result<(), NeedsScratch> {
+    pub(super) fn rewrite(&mut self, plan: &EvictionPlan) -> Result<(), NeedsScratch> {
         let mut walk = Walk {
             plan,
-            spilled: vec![None; plan.lives.len()],
+            spilled: EntityMap::filled(plan.live_ranges.len(), None),
             next_evictions: vec![usize::MAX; plan.evictions.len()],
             dominators: Dominators::new(self.function, plan.bank),
             open: OpenLoops::default(),
             order: Vec::new(),
         };
         for (eviction, &(name, _)) in plan.evictions.iter().enumerate().rev() {
-            let block = plan.points[plan.lives[name.index()].defined as usize].block;
-            if let Some(later) = walk.spilled[name.index()].replace(Spilled { slot: 0, name, block, eviction }) {
+            let block = plan.points[plan.live_ranges[name].defined as usize].block;
+            if let Some(later) = walk.spilled[name].replace(Spilled { slot: 0, name, block, eviction }) {
                 walk.next_evictions[eviction] = later.eviction;
             }
         }
         self.assign_slots(&mut walk);
 
-        let mut ends = vec![0; self.function.blocks.len()];
+        let mut ends = EntityMap::filled(self.function.blocks.len(), 0);
         let mut unstored: Vec<(VReg, u32)> = Vec::new();
         for (time, point) in (0..).zip(&plan.points) {
             if point.can_store {
@@ -62,65 +65,65 @@ impl Spiller<'_> {
                     walk.order.push(self.store(value, value.into(), slot)?);
                 }
             }
-            match point.step {
-                Step::Top => {
+            match point.site {
+                Site::Top => {
                     // What could not be stored in its block is not live out of it.
                     unstored.clear();
                     walk.open.enter(point.block, self.loops);
                 }
-                Step::Inst(id) => {
-                    let inst = self.function.insts[id.index()];
+                Site::Inst(id) => {
+                    let inst = self.function.insts[id];
                     self.function.set_location(inst.location);
                     for index in inst.operands() {
-                        self.function.slots[index].part =
-                            self.rename(&mut walk, self.function.slots[index].part, time)?;
+                        self.function.slots[index].element =
+                            self.rename(&mut walk, self.function.slots[index].element, time)?;
                     }
                     walk.order.push(id);
                 }
-                Step::Inputs(bank) => {
-                    for index in inputs(self.function, point.block, bank) {
+                Site::Inputs(bank) => {
+                    for index in phi_input_indices(self.function, point.block, bank) {
                         self.function.phi_inputs[index].value =
                             self.rename(&mut walk, self.function.phi_inputs[index].value, time)?;
                     }
                 }
             }
             let stored =
-                plan.defs[point.defs.clone()].iter().filter(|value| plan.lives[value.index()].remake.is_none());
-            unstored.extend(stored.filter_map(|&value| Some((value, walk.spilled[value.index()]?.slot))));
-            ends[point.block.index()] = walk.order.len() as u32;
+                plan.defs[point.defs.clone()].iter().filter(|&&value| plan.live_ranges[value].constant_move.is_none());
+            unstored.extend(stored.filter_map(|&value| Some((value, walk.spilled[value]?.slot))));
+            ends[point.block] = walk.order.len() as u32;
         }
-        replace_order(self.function, walk.order, &ends);
+        replace_order(self.function, walk.order, ends.values());
         Ok(())
     }
 
-    /// Gives each evicted value a slot. Values of one size whose lives do not meet share one.
+    /// Gives each evicted value a slot. Values of one size whose live ranges do not meet share one.
     fn assign_slots(&mut self, walk: &mut Walk) {
         let plan = walk.plan;
-        let mut taken: [BinaryHeap<Reverse<(Time, u32)>>; 4] = Default::default();
+        let mut taken: [BinaryHeap<Reverse<(Time, u32)>>; VALUE_SIZES.len()] = Default::default();
         for &value in &plan.defs {
-            let (life, dwords) = (&plan.lives[value.index()], self.function.class(value).dwords());
-            let Some(spilled) = walk.spilled[value.index()].as_mut().filter(|_| life.remake.is_none()) else {
+            let (range, dwords) = (&plan.live_ranges[value], self.function.class(value).dwords());
+            let Some(spilled) = walk.spilled[value].as_mut().filter(|_| range.constant_move.is_none()) else {
                 continue;
             };
-            let taken = &mut taken[dwords.ilog2().min(3) as usize];
+            debug_assert!(VALUE_SIZES.contains(&dwords));
+            let taken = &mut taken[dwords.ilog2() as usize];
             spilled.slot = match taken.peek() {
-                Some(&Reverse((end, slot))) if end < life.defined => {
+                Some(&Reverse((end, slot))) if end < range.defined => {
                     taken.pop();
                     slot
                 }
                 _ => self.area.new_slot(plan.bank, dwords),
             };
-            taken.push(Reverse((life.end, spilled.slot)));
-            self.area.spilled[plan.bank as usize] += u32::from(dwords);
+            taken.push(Reverse((range.end, spilled.slot)));
+            self.area.spilled[plan.bank] += u32::from(dwords);
         }
     }
 
-    /// What to read at `time` in place of `part`. Reloads it if need be.
-    fn rename(&mut self, walk: &mut Walk, part: Element, time: Time) -> Result<Element, NeedsScratch> {
-        let Some((value, mut spilled)) =
-            part.value().and_then(|value| Some((value, (*walk.spilled.get(value.index())?)?)))
+    /// What to read at `time` in place of `element`. Reloads it if need be.
+    fn rename(&mut self, walk: &mut Walk, element: Element, time: Time) -> Result<Element, NeedsScratch> {
+        let Some((value, mut spilled)) = element.value().and_then(|value| Some((value, (*walk.spilled.get(value)?)?)))
         else {
-            return Ok(part);
+            return Ok(element);
         };
         let block = walk.plan.points[time as usize].block;
         let mut is_gone =
@@ -135,19 +138,19 @@ impl Spiller<'_> {
             .is_some_and(|header| walk.eviction_time(spilled.eviction) <= walk.plan.loop_end(header, self.loops));
         if is_gone {
             (spilled.name, spilled.block) = (self.function.new_value(self.function.class(value)), block);
-            walk.order.push(match walk.plan.lives[value.index()].remake {
-                Some(id) => self.remake(spilled.name, id),
+            walk.order.push(match walk.plan.live_ranges[value].constant_move {
+                Some(id) => self.rematerialise(spilled.name, id),
                 None => self.reload(spilled.name, spilled.slot)?,
             });
         }
-        walk.spilled[value.index()] = Some(spilled);
+        walk.spilled[value] = Some(spilled);
         Ok(spilled.name.into())
     }
 
     /// Makes an instruction that sets `value` to the constant that the instruction `id` moves.
-    fn remake(&mut self, value: VReg, id: InstId) -> InstId {
-        let inst = self.function.insts[id.index()];
-        let constant = self.function.operands(&inst)[0].part;
+    fn rematerialise(&mut self, value: VReg, id: InstId) -> InstId {
+        let inst = self.function.insts[id];
+        let constant = self.function.operands(&inst)[0].element;
         self.function.pseudo(inst.op, InstFlags::empty()).result(value).operand(constant).id()
     }
 }

@@ -1,11 +1,16 @@
 //! Makes random machine functions that are valid by construction: the control flow here, and the rest in `insts`.
 
+use super::WAVE;
 use gcnc_machine::{
     code::Condition,
     function::{Bank, BlockId, Edge, Element, Exit, MachineFunction, RegClass, VReg},
-    isa::{Opcode, Reg},
+    isa::Reg,
+    target::MaskOp,
 };
 use rand::{Rng, SeedableRng, rngs::SmallRng};
+
+const MASK: RegClass = RegClass::lane_mask(WAVE);
+const EXEC: Element = Element::exec(WAVE);
 
 /// The size and kind of a random function.
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +55,7 @@ pub fn generate(seed: u64, shape: Shape) -> MachineFunction {
         maker.values.push(maker.function.argument(reg));
     }
     maker.function.info.shader.scratch_bytes = [0, 0, 24, 4080][maker.below(4)];
-    maker.function.info.shader.workgroup_size = [[1, 64, 1024][maker.below(3)], 1, 1];
+    maker.function.info.shader.workgroup_size = [[1, WAVE.lanes(), 1024][maker.below(3)], 1, 1];
     let scratch = maker.function.new_value(RegClass::sgprs(4));
     maker.function.copy(&[scratch.into()], &[maker.values[0].into(), Element::Const(!0), Element::Const(0xE8_F000)]);
     maker.function.scratch = Some(scratch);
@@ -76,6 +81,7 @@ impl Generator {
     pub fn class(&mut self) -> RegClass {
         match self.below(12) {
             0..7 => RegClass::VGPR,
+            9 if self.one_in(2) => MASK,
             pick => RegClass::sgprs([1, 1, 2, 4, 8][pick - 7]),
         }
     }
@@ -124,7 +130,7 @@ impl Generator {
             let value = match (self.below(10), class.dwords()) {
                 (0, dwords) => Element::Hole(dwords),
                 (1, 1) => self.constant(),
-                (1, 2) => Element::ALL_LANES,
+                (1, _) if class == MASK => Element::uniform_mask(WAVE, true),
                 (2, 1) => self.pick(RegClass::SGPR).into(),
                 _ => self.pick(class).into(),
             };
@@ -137,7 +143,7 @@ impl Generator {
             std::mem::swap(&mut taken, &mut otherwise);
         }
         if self.one_in(2) {
-            let mask = self.pick(RegClass::MASK);
+            let mask = self.pick(MASK);
             self.function.branch_on_mask(mask, taken, otherwise);
         } else {
             self.set_scc();
@@ -178,43 +184,43 @@ impl Generator {
     fn divergent_if(&mut self, depth: usize) {
         let [then, flip, otherwise, merge] = [(); 4].map(|()| self.function.new_block());
         let (phis, has_else) = (self.phis(merge, Some(Bank::Vgpr)), self.one_in(2));
-        let (mask, saved) = (self.pick(RegClass::MASK), self.function.new_value(RegClass::MASK));
+        let (mask, saved) = (self.pick(MASK), self.function.new_value(MASK));
         if !has_else {
             self.feed(&phis, merge);
         }
         self.split_lanes(mask, then, if has_else { otherwise } else { merge });
-        self.function.inst(Opcode::s_and_saveexec_b64).result(saved).operand(mask);
+        self.function.inst(WAVE.opcode(MaskOp::AndSaveExec)).result(saved).operand(mask);
         let was = self.innermost.as_mut().map(|inner| std::mem::replace(&mut inner.is_in_divergent_branch, true));
         for (arm, join) in if has_else { vec![(then, flip), (otherwise, merge)] } else { vec![(then, merge)] } {
-            let wave_phis = self.phis(join, Some(Bank::Sgpr));
-            self.feed(&wave_phis, join);
+            let linear_phis = self.phis(join, Some(Bank::Sgpr));
+            self.feed(&linear_phis, join);
             self.skip_if_no_lanes(join, arm);
             let scope = self.values.len();
             self.function.begin_block(arm);
             self.body(depth);
             self.feed(&phis, merge);
             self.function.lane_exit(merge);
-            self.feed(&wave_phis, join);
+            self.feed(&linear_phis, join);
             self.function.set_exit(Exit::Jump(Edge::linear(join)));
             self.values.truncate(scope);
-            self.values.extend(wave_phis);
+            self.values.extend(linear_phis);
             self.function.begin_block(join);
             if join == flip {
-                self.function.inst(Opcode::s_andn2_b64).result(Element::EXEC).operand(saved).operand(Element::EXEC);
+                self.function.inst(WAVE.opcode(MaskOp::AndNot)).result(EXEC).operand(saved).operand(EXEC);
             }
         }
         if let (Some(inner), Some(was)) = (&mut self.innermost, was) {
             inner.is_in_divergent_branch = was;
         }
-        self.function.inst(Opcode::s_mov_b64).result(Element::EXEC).operand(saved);
+        self.function.inst(WAVE.opcode(MaskOp::Move)).result(EXEC).operand(saved);
         self.values.extend(phis);
     }
 
     fn repeat(&mut self, depth: usize) {
         let [header, exit] = [(); 2].map(|()| self.function.new_block());
-        let (is_divergent, saved) = (self.one_in(2), self.function.new_value(RegClass::MASK));
+        let (is_divergent, saved) = (self.one_in(2), self.function.new_value(MASK));
         let (phis, results) = (self.phis(header, None), self.phis(exit, is_divergent.then_some(Bank::Vgpr)));
-        self.function.inst(Opcode::s_mov_b64).result(saved).operand(Element::EXEC);
+        self.function.inst(WAVE.opcode(MaskOp::Move)).result(saved).operand(EXEC);
         self.feed(&phis, header);
         self.function.set_exit(Exit::Jump(Edge::logical(header)));
         self.function.begin_block(header);
@@ -229,21 +235,21 @@ impl Generator {
         self.feed(&phis, header);
         self.feed(&results, exit);
         if is_divergent {
-            let (mask, is_with_lanes) = (self.pick(RegClass::MASK), self.one_in(2));
-            if is_with_lanes {
+            let (mask, is_logical) = (self.pick(MASK), self.one_in(2));
+            if is_logical {
                 self.function.lane_exit_where(mask, true, exit);
             } else {
                 self.split_lanes(mask, exit, header);
             }
-            self.function.inst(Opcode::s_andn2_b64).result(Element::EXEC).operand(Element::EXEC).operand(mask);
-            let taken = Edge { target: header, is_logical: is_with_lanes };
+            self.function.inst(WAVE.opcode(MaskOp::AndNot)).result(EXEC).operand(EXEC).operand(mask);
+            let taken = Edge { target: header, is_logical };
             self.function.set_exit(Exit::Branch { condition: Condition::Scc1, taken, otherwise: Edge::linear(exit) });
         } else {
             self.uniform_branch(Edge::logical(header), Edge::logical(exit));
         }
         self.values.truncate(scope);
         self.function.begin_block(exit);
-        self.function.inst(Opcode::s_mov_b64).result(Element::EXEC).operand(saved);
+        self.function.inst(WAVE.opcode(MaskOp::Move)).result(EXEC).operand(saved);
         self.values.extend(results);
     }
 
@@ -256,9 +262,9 @@ impl Generator {
         let next = self.function.new_block();
         self.feed(&results, exit);
         if is_divergent {
-            let mask = self.pick(RegClass::MASK);
+            let mask = self.pick(MASK);
             self.function.lane_exit_where(mask, true, exit);
-            self.function.inst(Opcode::s_andn2_b64).result(Element::EXEC).operand(Element::EXEC).operand(mask);
+            self.function.inst(WAVE.opcode(MaskOp::AndNot)).result(EXEC).operand(EXEC).operand(mask);
             self.function.set_exit(Exit::Jump(Edge::logical(next)));
         } else {
             self.uniform_branch(Edge::logical(exit), Edge::logical(next));

@@ -1,14 +1,15 @@
-//! Makes random instructions, with every kind of list and constraint.
+//! Makes random instructions, with every kind of tuple and constraint.
 
-use super::generate::Generator;
+use super::{WAVE, generate::Generator};
 use gcnc_machine::{
     function::{Bank, Constraints, Element, InstFlags, RegClass, VReg},
     isa::{ExportTarget, Flags, Modifiers, Opcode},
+    target::MaskOp,
 };
 
 const VGPR: RegClass = RegClass::VGPR;
 const SGPR: RegClass = RegClass::SGPR;
-const MASK: RegClass = RegClass::MASK;
+const MASK: RegClass = RegClass::lane_mask(WAVE);
 const ZERO: Element = Element::Const(0);
 
 impl Generator {
@@ -18,13 +19,13 @@ impl Generator {
 
     /// Defines a value of `class` from nothing but constants.
     pub fn make(&mut self, class: RegClass) -> VReg {
-        let parts: Vec<Element> = (0..class.dwords()).map(|_| self.constant()).collect();
+        let elements: Vec<Element> = (0..class.dwords()).map(|_| self.constant()).collect();
         let value = self.define(class);
         match class {
-            _ if self.one_in(2) => self.function.copy(&[value.into()], &parts),
-            VGPR => _ = self.function.inst(Opcode::v_mov_b32).result(value).operands(&parts),
-            SGPR => _ = self.function.inst(Opcode::s_mov_b32).result(value).operands(&parts),
-            _ => self.function.copy(&[value.into()], &parts),
+            _ if self.one_in(2) => self.function.copy(&[value.into()], &elements),
+            VGPR => _ = self.function.inst(Opcode::v_mov_b32).result(value).operands(&elements),
+            SGPR => _ = self.function.inst(Opcode::s_mov_b32).result(value).operands(&elements),
+            _ => self.function.copy(&[value.into()], &elements),
         }
         value
     }
@@ -57,20 +58,20 @@ impl Generator {
         self.function.inst(Opcode::s_cmp_lt_u32).operand(value).operand(constant);
     }
 
-    fn vector_list(&mut self, dwords: usize) -> Vec<Element> {
-        let mut parts = Vec::new();
+    fn vector_tuple(&mut self, dwords: usize) -> Vec<Element> {
+        let mut elements = Vec::new();
         if dwords >= 2 && self.one_in(12) {
-            parts.push(self.pick(MASK).into());
+            elements.push(self.pick(RegClass::sgprs(2)).into());
         }
-        for _ in 2 * parts.len()..dwords {
-            parts.push(match self.below(12) {
+        for _ in 2 * elements.len()..dwords {
+            elements.push(match self.below(12) {
                 0 => self.constant(),
                 1 => self.pick(SGPR).into(),
                 2 => Element::Hole(1),
                 _ => self.pick(VGPR).into(),
             });
         }
-        parts
+        elements
     }
 
     fn vector_results(&mut self, dwords: usize) -> Vec<Element> {
@@ -87,7 +88,7 @@ impl Generator {
         [self.pieces(dwords / 2), self.pieces(dwords / 2)].concat()
     }
 
-    fn scalar_list(&mut self, dwords: u8) -> Vec<Element> {
+    fn scalar_tuple(&mut self, dwords: u8) -> Vec<Element> {
         let pieces = self.pieces(dwords).into_iter();
         pieces
             .map(
@@ -130,7 +131,7 @@ impl Generator {
         let (first_class, kind) = (if self.one_in(3) { SGPR } else { VGPR }, self.below(8));
         let (a, b, c) = (self.pick(first_class), self.pick(VGPR), self.pick(VGPR));
         if kind == 0 {
-            let (low, high, result) = (self.vector_list(2), self.vector_list(2), self.vector_results(2));
+            let (low, high, result) = (self.vector_tuple(2), self.vector_tuple(2), self.vector_results(2));
             let constraints = if self.one_in(2) { Constraints::EARLY_CLOBBER } else { Constraints::empty() };
             let mut inst = self.function.inst(Opcode::v_add_f64);
             inst.results_with(&result, constraints).vector_operands(&low).vector_operands(&high);
@@ -172,7 +173,7 @@ impl Generator {
                 inst.result(result).operand(a).operand(b).operand(a).operands_with(&[mask.into()], in_vcc);
             }
             _ => {
-                let carry = if self.one_in(2) { Element::Hole(2) } else { self.define(MASK).into() };
+                let carry = if self.one_in(2) { Element::Hole(WAVE.mask_dwords()) } else { self.define(MASK).into() };
                 let constraints = if self.one_in(2) { in_vcc } else { Constraints::empty() };
                 self.function
                     .inst(Opcode::v_add_co_u32)
@@ -188,10 +189,10 @@ impl Generator {
         let (a, constant) = (self.pick(SGPR), self.constant());
         match self.below(5) {
             0 => {
-                let (masks, b) = (self.scalar_list(2), self.pick(MASK));
+                let (masks, b) = (self.scalar_tuple(WAVE.mask_dwords()), self.pick(MASK));
                 self.set_scc();
-                let result = self.scalar_results(2);
-                self.function.inst(Opcode::s_cselect_b64).results(&result).operands(&masks).operand(b);
+                let result = self.scalar_results(WAVE.mask_dwords());
+                self.function.inst(WAVE.opcode(MaskOp::Select)).results(&result).operands(&masks).operand(b);
             }
             1 => {
                 let (low, high) = (self.define(SGPR), self.define(SGPR));
@@ -220,18 +221,18 @@ impl Generator {
                     Opcode::s_load_dwordx8,
                     Opcode::s_load_dwordx16,
                 ];
-                let (size, base) = (self.below(5), self.scalar_list(2));
+                let (size, base) = (self.below(5), self.scalar_tuple(2));
                 let results = self.scalar_results(1 << size);
                 self.function.inst(opcodes[size]).results(&results).operands(&base).operand(Element::OFF).flags(flags);
             }
             2 => {
-                let (address, results) = (self.vector_list(1), self.vector_results(2));
+                let (address, results) = (self.vector_tuple(1), self.vector_results(2));
                 self.function.inst(Opcode::ds_read_b64).results(&results).vector_operands(&address);
             }
             _ => {
                 let (channels, dimensions) = (1 + self.below(4), 1 + self.below(8));
                 let (image, address, sampler) =
-                    (self.scalar_list(8), self.vector_list(dimensions), self.scalar_list(4));
+                    (self.scalar_tuple(8), self.vector_tuple(dimensions), self.scalar_tuple(4));
                 let results = self.vector_results(channels);
                 let mut inst = self.function.inst(Opcode::image_sample);
                 inst.results(&results).operands(&image).vector_operands(&address).operands(&sampler);
@@ -243,17 +244,17 @@ impl Generator {
     fn store(&mut self) {
         let kind = self.below(5);
         if kind == 0 {
-            let channels = [(); 4].map(|()| self.vector_list(1));
+            let channels = [(); 4].map(|()| self.vector_tuple(1));
             let mut inst = self.function.inst(Opcode::exp);
             channels.iter().for_each(|channel| _ = inst.vector_operands(channel));
             inst.modifiers(Modifiers::export(ExportTarget::parameter(0), 15));
             return;
         }
-        let (descriptor, live, is_exact) = (self.scalar_list(4), self.pick(MASK), self.one_in(3));
+        let (descriptor, live, is_exact) = (self.scalar_tuple(4), self.pick(MASK), self.one_in(3));
         let (opcode, dwords) =
             if kind == 1 { (Opcode::buffer_atomic_cmpswap, 2) } else { (Opcode::buffer_store_dwordx4, 4) };
         for _ in 0..=self.below(2) {
-            let (address, data) = (self.vector_list(1), self.vector_list(dwords));
+            let (address, data) = (self.vector_tuple(1), self.vector_tuple(dwords));
             let old = (kind == 1).then(|| self.define(VGPR));
             let mut inst = self.function.inst(opcode);
             old.into_iter().for_each(|old| _ = inst.returned(&[old.into()]));
@@ -268,12 +269,12 @@ impl Generator {
     fn copy(&mut self) {
         match self.below(5) {
             0 => {
-                let (sources, results) = (self.vector_list(3), self.vector_results(3));
+                let (sources, results) = (self.vector_tuple(3), self.vector_results(3));
                 self.function.copy(&results, &sources);
             }
             1 => {
-                let results = self.scalar_results(2);
-                self.function.copy(&results, &[Element::EXEC]);
+                let results = self.scalar_results(WAVE.mask_dwords());
+                self.function.copy(&results, &[Element::exec(WAVE)]);
             }
             2 => {
                 let class = self.class();
@@ -282,7 +283,7 @@ impl Generator {
             }
             _ => {
                 let dwords = 1 << self.below(4);
-                let (sources, results) = (self.scalar_list(dwords), self.scalar_results(dwords));
+                let (sources, results) = (self.scalar_tuple(dwords), self.scalar_results(dwords));
                 self.function.copy(&results, &sources);
             }
         }

@@ -45,7 +45,7 @@ fn deep_control_flow() {
 #[test]
 fn a_tiny_budget_spills_both_banks() {
     let spilled = allocate_many(150, Shape { statements: 100, reach: 60, phis: 8, depth: 3 }, true);
-    assert!(Bank::ALL.iter().all(|&bank| spilled[bank as usize] > 0));
+    assert!(Bank::ALL.iter().all(|&bank| spilled[bank] > 0));
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn more_phis_than_registers() {
 #[test]
 fn pressure_above_the_real_limits() {
     let spilled = allocate_many(10, Shape { statements: 1200, reach: 1500, phis: 10, depth: 2 }, false);
-    assert!(Bank::ALL.iter().all(|&bank| spilled[bank as usize] > 0));
+    assert!(Bank::ALL.iter().all(|&bank| spilled[bank] > 0));
 }
 
 #[test]

@@ -1,15 +1,20 @@
 //! The checker rejects allocations that have been broken on purpose.
 
 use super::{
+    WAVE,
     generate::{Shape, generate},
     target,
 };
-use crate::{Allocator, Fault, Options, Outcome, check::Subject, trace::Trace};
+use crate::{
+    Allocator, Fault, Options, Outcome,
+    check::{Subject, check},
+    trace::Trace,
+};
 use gcnc_machine::{
     code::{Code, Exit},
     function::{InstFlags, MachineFunction},
     isa::{Inst, Opcode, Operand, Reg, Traits},
-    target::Target,
+    target::{MaskOp, Target},
 };
 
 /// A right allocation.
@@ -35,7 +40,7 @@ impl Case {
     fn fault(&self) -> Option<Fault> {
         let Self { function, code, trace, target, scratch_bytes } = self;
         let subject = Subject { function, code, trace, target: *target, scratch_bytes: *scratch_bytes };
-        subject.check().err().map(|error| error.fault)
+        check(&subject).err().map(|error| error.fault)
     }
 
     /// The index of each instruction with `opcode` that is not a real instruction of the function.
@@ -110,9 +115,11 @@ fn an_operand_in_a_register_that_was_never_written() {
 
 #[test]
 fn a_result_in_the_wrong_register() {
-    let sites =
-        |case: &Case| traced(case, |inst| inst.opcode == Opcode::s_mov_b64 && inst.operands[0] == Operand::EXEC);
-    let change = |case: &mut Case, site| rewrite(case, site, |inst| inst.results[0] = Operand::sgprs(100, 2));
+    let sites = |case: &Case| {
+        traced(case, |inst| inst.opcode == WAVE.opcode(MaskOp::Move) && inst.operands[0] == WAVE.exec().into())
+    };
+    let change =
+        |case: &mut Case, site| rewrite(case, site, |inst| inst.results[0] = Operand::sgprs(100, WAVE.mask_dwords()));
     assert_all(&verdicts(sites, change), is_lost);
 }
 
@@ -137,12 +144,12 @@ fn a_missing_move_spill_or_reload() {
 
 #[test]
 fn exec_left_wide_or_not_restored() {
-    let narrowings = verdicts(|case| case.added(Opcode::s_and_saveexec_b64), Case::erase);
+    let narrowings = verdicts(|case| case.added(WAVE.opcode(MaskOp::AndSaveExec)), Case::erase);
     assert_all(&narrowings, |fault| *fault == Fault::Exec);
     let restores = |case: &Case| {
-        case.added(Opcode::s_mov_b64)
+        case.added(WAVE.opcode(MaskOp::Move))
             .into_iter()
-            .filter(|&index| case.code.insts[index].results[0] == Operand::EXEC)
+            .filter(|&index| case.code.insts[index].results[0] == WAVE.exec().into())
             .collect()
     };
     assert_all(&verdicts(restores, Case::erase), |fault| matches!(fault, Fault::Exec | Fault::Constraint));
@@ -170,7 +177,7 @@ fn a_dropped_store() {
     let sites = |case: &Case| traced(case, |inst| inst.opcode.has(Traits::STORE));
     let change = |case: &mut Case, site| {
         let dropped = case.trace.insts.remove(site);
-        case.trace.block_ends.iter_mut().filter(|end| **end > site).for_each(|end| *end -= 1);
+        case.trace.block_ends.values_mut().iter_mut().filter(|end| **end > site).for_each(|end| *end -= 1);
         case.erase(dropped.code.start);
     };
     assert_all(&verdicts(sites, change), |fault| matches!(fault, Fault::Missing | Fault::Order));
@@ -181,7 +188,7 @@ fn a_load_that_passed_a_store() {
     // The function is changed instead of the code: in it, the load now follows the store.
     let sites = |case: &Case| {
         let function = &case.function;
-        let inst = |position: usize| function.insts[function.order[position].index()];
+        let inst = |position: usize| function.inst_at(position);
         let is_pair = |&position: &usize| {
             inst(position).opcode() == Some(Opcode::image_sample)
                 && !inst(position).has(InstFlags::REORDERABLE)
@@ -199,9 +206,8 @@ fn a_load_that_passed_a_store() {
 
 /// The position of the next buffer store in the same block.
 fn next_store(function: &MachineFunction, position: usize) -> Option<usize> {
-    let end = function.blocks.iter().map(|block| block.range().end).find(|&end| end > position)?;
-    (position..end)
-        .find(|&later| function.insts[function.order[later].index()].opcode() == Some(Opcode::buffer_store_dwordx4))
+    let end = function.blocks.values().iter().map(|block| block.range().end).find(|&end| end > position)?;
+    (position..end).find(|&later| function.inst_at(later).opcode() == Some(Opcode::buffer_store_dwordx4))
 }
 
 #[test]

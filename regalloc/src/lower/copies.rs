@@ -1,99 +1,26 @@
-//! Turns a parallel copy into instructions, none of which changes SCC.
+//! Sequentialises a parallel copy, with instructions that keep SCC.
+//!
+//! It follows Boissinot, Darte, Rastello, Dupont de Dinechin and Guillon, "Revisiting Out-of-SSA Translation for
+//! Correctness, Code Quality, and Efficiency" (2009): a move is ready once nothing has yet to read its register, and
+//! what is never ready lies on cycles. Unlike there, only cycles of SGPRs are broken with a temporary; VGPRs are
+//! swapped.
 
-use crate::registers::RegSet;
-use gcnc_machine::{
-    function::Bank,
-    isa::{Class, Inline, Inst, Opcode, Operand, Reg},
-    target::Target,
+use crate::{
+    invariant::Invariant,
+    parallel_copy::{Move, MoveSource, single},
+    registers::MOVE_SGPR_PAIR,
 };
-
-/// What one dword is set to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    /// The register with this index.
-    Reg(u16),
-    /// These bits.
-    Const(u32),
-    /// Any other operand of one dword.
-    Other(Operand),
-}
-
-/// The setting of one register, given by its index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Move {
-    pub to: u16,
-    pub from: Source,
-}
-
-impl Move {
-    fn is_vector(self) -> bool {
-        self.to >= Reg::FIRST_VGPR
-    }
-
-    fn read(self) -> Option<usize> {
-        if let Source::Reg(index) = self.from { Some(index.into()) } else { None }
-    }
-
-    /// Its source, as the operand of a move.
-    pub fn operand(self, target: Target) -> Operand {
-        match self.from {
-            Source::Reg(index) => single(index),
-            Source::Const(bits) => Operand::constant32(bits, target),
-            Source::Other(operand) => operand,
-        }
-    }
-}
-
-fn single(index: u16) -> Operand {
-    Reg::new(index, 1).into()
-}
-
-/// Moves that all read before any writes. No two write the same register, and no SGPR is set from a VGPR.
-#[derive(Clone, Debug, Default)]
-pub struct ParallelCopy {
-    moves: Vec<Move>,
-}
-
-impl ParallelCopy {
-    #[inline]
-    pub fn push(&mut self, to: u16, from: Source) {
-        if from != Source::Reg(to) {
-            self.moves.push(Move { to, from });
-        }
-    }
-
-    /// Adds a move for each dword of `from`.
-    #[inline]
-    pub fn push_registers(&mut self, to: Reg, from: Reg) {
-        for offset in 0..u16::from(from.dwords()) {
-            self.push(to.index() + offset, Source::Reg(from.index() + offset));
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.moves.is_empty()
-    }
-
-    pub fn clear(&mut self) {
-        self.moves.clear();
-    }
-
-    /// The registers of `bank` that it writes.
-    pub fn written(&self, bank: Bank) -> RegSet {
-        let mut set = RegSet::EMPTY;
-        for step in self.moves.iter().filter(|step| step.is_vector() == (bank == Bank::Vgpr)) {
-            set.insert(step.to as u8, 1);
-        }
-        set
-    }
-}
+use gcnc_machine::{
+    isa::{Class, Inline, Inst, Opcode, Operand, Reg},
+    target::{MaskOp, Target},
+};
 
 /// The buffers for ordering moves.
 pub struct Sequencer {
     /// For each register, how many moves have yet to read it.
     readers: [u16; Reg::COUNT],
     /// For each register, the source of the move that has yet to write it.
-    pending: [Option<Source>; Reg::COUNT],
+    pending: [Option<MoveSource>; Reg::COUNT],
     ready: Vec<u16>,
 }
 
@@ -104,32 +31,58 @@ impl Default for Sequencer {
 }
 
 impl Sequencer {
-    /// Emits `copy`, and empties it. `spare` gives an SGPR that holds nothing before or after it, if one is needed.
-    pub fn emit(&mut self, copy: &mut ParallelCopy, target: Target, spare: impl Fn() -> u8, mut out: impl FnMut(Inst)) {
-        for step in &copy.moves {
-            self.pending[usize::from(step.to)] = Some(step.from);
-            step.read().into_iter().for_each(|read| self.readers[read] += 1);
-        }
-        let mut splits_vcc = false;
+    /// Emits `moves`. `temporary` is an SGPR that holds nothing before or after them, which a cycle of SGPRs needs.
+    pub fn emit(
+        &mut self,
+        moves: &[Move],
+        temporary: Option<Reg>,
+        target: Target,
+        mut out: impl FnMut(Inst),
+    ) -> Result<(), Invariant> {
+        let (vcc, mut splits_vcc) = (target.wave().vcc(), false);
         let mut emit = |mut inst: Inst| {
-            splits_vcc |= inst.written().any(|reg| reg.dwords() == 1 && reg.overlaps(Reg::VCC));
+            splits_vcc |= inst.written().any(|reg| reg.dwords() < vcc.dwords() && reg.overlaps(vcc));
             inst.shorten(target);
             out(inst);
         };
-        self.ready.extend(copy.moves.iter().rev().map(|step| step.to).filter(|&to| self.readers[usize::from(to)] == 0));
-        self.emit_ready(target, &mut emit);
-        // Only cycles remain.
-        for step in copy.moves.drain(..) {
-            match self.pending[usize::from(step.to)] {
-                None => {}
-                Some(_) if step.is_vector() => self.rotate_vgprs(step.to, target, &mut emit),
-                Some(_) => self.rotate_sgprs(step.to, spare().into(), &mut emit),
-            }
+        if let [only] = moves {
+            emit(only.inst(target));
+        } else if let Err(broken) = self.order(moves, temporary, target, &mut emit) {
+            // The next function must not inherit the moves that are left.
+            *self = Self::default();
+            return Err(broken);
         }
         if splits_vcc {
             // Writing half of VCC leaves VCCZ stale.
-            out(Inst::new(Opcode::s_mov_b64, &[Operand::VCC], &[Operand::VCC]));
+            out(Inst::new(target.wave().opcode(MaskOp::Move), &[vcc.into()], &[vcc.into()]));
         }
+        Ok(())
+    }
+
+    fn order(
+        &mut self,
+        moves: &[Move],
+        temporary: Option<Reg>,
+        target: Target,
+        emit: &mut impl FnMut(Inst),
+    ) -> Result<(), Invariant> {
+        for step in moves {
+            if self.pending[usize::from(step.to)].replace(step.from).is_some() {
+                return Err(Invariant::MalformedCopy);
+            }
+            step.read().into_iter().for_each(|read| self.readers[read] += 1);
+        }
+        self.ready.extend(moves.iter().rev().map(|step| step.to).filter(|&to| self.readers[usize::from(to)] == 0));
+        self.emit_ready(target, emit);
+        // Only cycles remain.
+        for step in moves {
+            match self.pending[usize::from(step.to)] {
+                None => {}
+                Some(_) if step.is_vector() => self.rotate_vgprs(step.to, target, emit)?,
+                Some(_) => self.rotate_sgprs(step.to, temporary.ok_or(Invariant::NoTemporary)?.index(), emit)?,
+            }
+        }
+        Ok(())
     }
 
     /// Marks the move to `to` as done, and returns it.
@@ -147,13 +100,14 @@ impl Sequencer {
     /// Emits each move whose register nothing has yet to read.
     fn emit_ready(&mut self, target: Target, emit: &mut impl FnMut(Inst)) {
         while let Some(to) = self.ready.pop() {
-            if let Some(pair) = self.pair_source(to & !1, target) {
+            // A pair of SGPRs starts at an even register.
+            let (low, other_half) = (to & !1, to ^ 1);
+            if let Some(pair) = self.pair_source(low, target) {
                 self.take(to);
-                self.take(to ^ 1);
-                emit(Inst::new(Opcode::s_mov_b64, &[Reg::new(to & !1, 2).into()], &[pair]));
+                self.take(other_half);
+                emit(Inst::new(MOVE_SGPR_PAIR, &[Reg::new(low, 2).into()], &[pair]));
             } else if let Some(step) = self.take(to) {
-                let opcode = if step.is_vector() { Opcode::v_mov_b32 } else { Opcode::s_mov_b32 };
-                emit(Inst::new(opcode, &[single(to)], &[step.operand(target)]));
+                emit(step.inst(target));
             }
         }
     }
@@ -165,10 +119,10 @@ impl Sequencer {
             return None;
         }
         match (self.pending[index]?, self.pending[index + 1]?) {
-            (Source::Reg(from), Source::Reg(high)) if from % 2 == 0 && high == from + 1 => {
+            (MoveSource::Reg(from), MoveSource::Reg(high)) if from % 2 == 0 && high == from + 1 => {
                 Some(Reg::new(from, 2).into())
             }
-            (Source::Const(low), Source::Const(high)) => {
+            (MoveSource::Const(low), MoveSource::Const(high)) => {
                 let bits = u64::from(high) << 32 | u64::from(low);
                 Inline::new(bits, Class::B64, target).map(Operand::Inline)
             }
@@ -177,39 +131,41 @@ impl Sequencer {
     }
 
     /// The register that the move to `to` reads, in a cycle. The move counts as done.
-    fn step_in_cycle(&mut self, to: u16) -> u16 {
+    fn step_in_cycle(&mut self, to: u16) -> Result<u16, Invariant> {
         self.readers[usize::from(to)] = 0;
         match self.pending[usize::from(to)].take() {
-            Some(Source::Reg(from)) => from,
-            _ => to,
+            Some(MoveSource::Reg(from)) => Ok(from),
+            _ => Err(Invariant::MalformedCopy),
         }
     }
 
-    fn rotate_sgprs(&mut self, first: u16, spare: u16, emit: &mut impl FnMut(Inst)) {
+    fn rotate_sgprs(&mut self, first: u16, temporary: u16, emit: &mut impl FnMut(Inst)) -> Result<(), Invariant> {
         let mut copy = |to, from| emit(Inst::new(Opcode::s_mov_b32, &[single(to)], &[single(from)]));
-        copy(spare, first);
+        copy(temporary, first);
         let mut to = first;
         loop {
-            let from = self.step_in_cycle(to);
-            if from == first || from == to {
-                return copy(to, spare);
+            let from = self.step_in_cycle(to)?;
+            if from == first {
+                copy(to, temporary);
+                return Ok(());
             }
             copy(std::mem::replace(&mut to, from), from);
         }
     }
 
-    /// Swaps need no spare register, which could hold the values of other lanes.
-    fn rotate_vgprs(&mut self, first: u16, target: Target, emit: &mut impl FnMut(Inst)) {
+    /// Swaps need no temporary. A VGPR that seems free could hold the values of other lanes.
+    fn rotate_vgprs(&mut self, first: u16, target: Target, emit: &mut impl FnMut(Inst)) -> Result<(), Invariant> {
         let mut to = first;
         loop {
-            let from = self.step_in_cycle(to);
-            if from == first || from == to {
-                return;
+            let from = self.step_in_cycle(to)?;
+            if from == first {
+                return Ok(());
             }
             let (a, b) = (single(std::mem::replace(&mut to, from)), single(from));
             if Opcode::v_swap_b32.is_on(target) {
                 emit(Inst::new(Opcode::v_swap_b32, &[a, b], &[b, a]));
             } else {
+                // Three exclusive ors exchange two registers.
                 [a, b, a].into_iter().for_each(|result| emit(Inst::new(Opcode::v_xor_b32, &[result], &[a, b])));
             }
         }
@@ -219,6 +175,7 @@ impl Sequencer {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::parallel_copy::ParallelCopy;
     use rand::{Rng, SeedableRng, rngs::SmallRng};
 
     const SPARE: u8 = 20;
@@ -230,12 +187,23 @@ mod tests {
         };
         let values = match inst.opcode {
             Opcode::s_mov_b32 | Opcode::v_mov_b32 => vec![read(0, 0)],
-            Opcode::s_mov_b64 => vec![read(0, 0), read(0, 1)],
+            MOVE_SGPR_PAIR => vec![read(0, 0), read(0, 1)],
             Opcode::v_xor_b32 => vec![read(0, 0) ^ read(1, 0)],
             Opcode::v_swap_b32 => vec![read(0, 0), read(1, 0)],
             other => panic!("{other:?} is no move"),
         };
         inst.written().flat_map(Reg::indices).zip(values).for_each(|(index, value)| registers[index] = value);
+    }
+
+    #[test]
+    fn a_copy_that_cannot_be_done_is_an_error_and_leaves_nothing_behind() {
+        let (target, mut sequencer) = (Target::all().next().unwrap(), Sequencer::default());
+        let mut emit = |moves: [(u16, u16); 2], temporary| {
+            sequencer.emit(&moves.map(|(to, from)| Move { to, from: MoveSource::Reg(from) }), temporary, target, |_| {})
+        };
+        assert_eq!(emit([(0, 1), (1, 0)], None), Err(Invariant::NoTemporary));
+        assert_eq!(emit([(0, 1), (0, 2)], None), Err(Invariant::MalformedCopy));
+        assert_eq!(emit([(0, 1), (1, 0)], Some(Reg::sgprs(SPARE, 1))), Ok(()));
     }
 
     #[test]
@@ -249,9 +217,9 @@ mod tests {
                 let from = pool[rng.random_range(0..if to < Reg::FIRST_VGPR { 6 } else { 12 })];
                 let (source, value) = match rng.random_range(0..8) {
                     0 => continue,
-                    1 => (Source::Const(0), 0),
-                    2 => (Source::Const(!0), !0),
-                    _ => (Source::Reg(from), registers[usize::from(from)]),
+                    1 => (MoveSource::Const(0), 0),
+                    2 => (MoveSource::Const(!0), !0),
+                    _ => (MoveSource::Reg(from), registers[usize::from(from)]),
                 };
                 copy.push(to, source);
                 expected[usize::from(to)] = value;
@@ -260,7 +228,7 @@ mod tests {
                 assert_eq!(inst.validate(target), Ok(()));
                 execute(&mut registers, inst);
             };
-            sequencer.emit(&mut copy, target, || SPARE, run);
+            sequencer.emit(copy.moves(), Some(Reg::sgprs(SPARE, 1)), target, run).unwrap();
             expected[usize::from(SPARE)] = registers[usize::from(SPARE)];
             assert_eq!(registers, expected);
         }
