@@ -5,28 +5,14 @@
 //! and blocks, since any other instruction ends a clause. The allocator keeps each load off its own operands.
 
 use crate::edit::CodeEditor;
+use crate::register_set::RegisterSet;
 use gcnc_machine::code::{Code, Exit};
-use gcnc_machine::isa::{Inst, Opcode, Reg, Traits, Unit};
+use gcnc_machine::isa::{Inst, Opcode, Traits, Unit};
 
 /// The pass, and its buffers.
 #[derive(Debug, Default)]
 pub struct ClauseBreaker {
     editor: CodeEditor,
-}
-
-/// A bit for each register.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct RegisterSet([u64; Reg::COUNT.div_ceil(64)]);
-
-impl RegisterSet {
-    fn with(mut self, regs: impl Iterator<Item = Reg>) -> Self {
-        regs.flat_map(Reg::indices).for_each(|index| self.0[index / 64] |= 1 << (index % 64));
-        self
-    }
-
-    fn intersects(self, other: Self) -> bool {
-        self.0.into_iter().zip(other.0).any(|(a, b)| a & b != 0)
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -44,8 +30,7 @@ impl Clause {
 
     /// The clause with `inst` at its end, if that can be replayed.
     fn extended(self, inst: &Inst) -> Option<Self> {
-        let stores_after_load =
-            inst.opcode.has(Traits::STORE | Traits::ATOMIC) && self.written != RegisterSet::default();
+        let stores_after_load = inst.opcode.has(Traits::STORE | Traits::ATOMIC) && !self.written.is_empty();
         let (read, written) = (self.read.with(inst.read()), self.written.with(inst.written()));
         (!stores_after_load && !read.intersects(written)).then_some(Self { read, written, ..self })
     }

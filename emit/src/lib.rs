@@ -17,6 +17,7 @@ mod layout;
 mod listing;
 mod metadata;
 mod program;
+mod register_set;
 mod registers;
 mod sources;
 mod statistics;

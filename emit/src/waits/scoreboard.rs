@@ -3,6 +3,7 @@
 //! Operations that finish in order form a queue, and are numbered as they join it. One is finished once its counter
 //! is down to the number that joined after it. That holds whatever else the counter counts.
 
+use crate::register_set::RegisterSet;
 use gcnc_machine::isa::{Format, Inst, Opcode, Operand, Reg, Traits, Unit, WaitCounts};
 use gcnc_machine::target::{Capabilities, EventRule, Target, WaitEvent};
 
@@ -80,8 +81,8 @@ pub(super) struct Scoreboard {
     events: Box<[EventSet; Reg::COUNT + MAX_OPERAND_DWORDS]>,
     /// For each such event, the number of the operation.
     numbers: Vec<[u32; EVENTS]>,
-    /// A bit for each register that has had an event in this block.
-    touched: [u64; Reg::COUNT / 64],
+    /// The registers that have had an event in this block.
+    touched: RegisterSet,
     /// For each queue, the number of the last operation, and of the last that is known to be finished.
     issued: [u32; EVENTS],
     finished: [u32; EVENTS],
@@ -96,7 +97,7 @@ impl Default for Scoreboard {
             rules: Default::default(),
             events,
             numbers,
-            touched: [0; _],
+            touched: RegisterSet::default(),
             issued: [0; _],
             finished: [0; _],
             is_idle: true,
@@ -121,7 +122,7 @@ impl Scoreboard {
 
     /// Starts a block. The last one must have been finished.
     pub fn start(&mut self, outstanding: &[Outstanding]) {
-        debug_assert!(self.touched.iter().all(|&bits| bits == 0));
+        debug_assert!(self.touched.is_empty());
         (self.issued, self.finished) = ([START; EVENTS], [0; EVENTS]);
         self.is_idle = outstanding.is_empty();
         for entry in outstanding {
@@ -131,19 +132,12 @@ impl Scoreboard {
 
     /// Ends a block, and appends what is still outstanding in ascending order.
     pub fn finish(&mut self, outstanding: &mut Vec<Outstanding>) {
-        for (word, mut bits) in std::mem::take(&mut self.touched).into_iter().enumerate() {
-            while bits != 0 {
-                let register = word * 64 + bits.trailing_zeros() as usize;
-                bits &= bits - 1;
-                for event in events(std::mem::take(&mut self.events[register])) {
-                    outstanding.extend(self.age(register, event).map(|age| Outstanding {
-                        register: register as u16,
-                        event,
-                        age,
-                    }));
-                }
+        std::mem::take(&mut self.touched).for_each(|register| {
+            for event in events(std::mem::take(&mut self.events[register])) {
+                let age = self.age(register, event);
+                outstanding.extend(age.map(|age| Outstanding { register: register as u16, event, age }));
             }
-        }
+        });
     }
 
     /// The count that covers an event of a register, unless it is finished.
@@ -159,7 +153,7 @@ impl Scoreboard {
         for register in reg.indices() {
             self.events[register] |= bit(event);
             self.numbers[register][event as usize] = number;
-            self.touched[register / 64] |= 1 << (register % 64);
+            self.touched.insert(register);
         }
     }
 

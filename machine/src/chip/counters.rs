@@ -66,8 +66,8 @@ enum Queue {
 pub struct CounterRule {
     /// What the assembler calls it.
     pub name: &'static str,
-    /// The shift and width of each piece of its field in `s_waitcnt`, lowest bits first.
-    pub(crate) pieces: &'static [(u32, u32)],
+    /// The shift and width of the low and the high piece of its field in `s_waitcnt`. Most have only the first.
+    pub(crate) pieces: [(u8, u8); 2],
     queues: &'static [Queue],
     /// Events of other counters that have finished too once this one is 0.
     implies: &'static [WaitEvent],
@@ -79,12 +79,8 @@ impl CounterRule {
     /// The largest value of its field, which does not wait.
     #[inline]
     pub const fn max(&self) -> u8 {
-        let (mut width, mut piece) = (0, 0);
-        while piece < self.pieces.len() {
-            width += self.pieces[piece].1;
-            piece += 1;
-        }
-        (1 << width) - 1
+        let [(_, low), (_, high)] = self.pieces;
+        (1 << (low + high)) - 1
     }
 }
 
@@ -177,9 +173,11 @@ impl Index<WaitEvent> for WaitCounters {
     }
 }
 
+const NO_PIECE: (u8, u8) = (0, 0);
+
 const VMCNT: CounterRule = CounterRule {
     name: "vmcnt",
-    pieces: &[(0, 4)],
+    pieces: [(0, 4), NO_PIECE],
     queues: &[Queue::InOrder(&[Access, Sample])],
     // A store that is complete has read its data.
     implies: &[StoreData],
@@ -188,7 +186,7 @@ const VMCNT: CounterRule = CounterRule {
 
 const EXPCNT: CounterRule = CounterRule {
     name: "expcnt",
-    pieces: &[(4, 3)],
+    pieces: [(4, 3), NO_PIECE],
     queues: &[
         Queue::InOrder(&[StoreData]),
         Queue::InOrder(&[Color]),
@@ -201,7 +199,7 @@ const EXPCNT: CounterRule = CounterRule {
 
 const LGKMCNT: CounterRule = CounterRule {
     name: "lgkmcnt",
-    pieces: &[(8, 4)],
+    pieces: [(8, 4), NO_PIECE],
     queues: &[Queue::InOrder(&[Lds]), Queue::AnyOrder(&[Scalar])],
     implies: &[],
     stalls_when_full: false,
@@ -209,4 +207,4 @@ const LGKMCNT: CounterRule = CounterRule {
 
 pub(super) static GFX6: WaitCounters = WaitCounters::new([VMCNT, EXPCNT, LGKMCNT]);
 pub(super) static GFX9: WaitCounters =
-    WaitCounters::new([CounterRule { pieces: &[(0, 4), (14, 2)], ..VMCNT }, EXPCNT, LGKMCNT]);
+    WaitCounters::new([CounterRule { pieces: [(0, 4), (14, 2)], ..VMCNT }, EXPCNT, LGKMCNT]);

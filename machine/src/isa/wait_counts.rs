@@ -47,7 +47,7 @@ impl WaitCounts {
         for counter in Counter::ALL {
             let rule = &target.counters[counter];
             let mut count = u16::from(self[counter].min(rule.max()));
-            for &(shift, width) in rule.pieces {
+            for (shift, width) in rule.pieces {
                 immediate |= (count & ((1 << width) - 1)) << shift;
                 count >>= width;
             }

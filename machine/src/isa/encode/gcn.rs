@@ -91,7 +91,7 @@ impl Encoder<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn scalar_alu(self, format: Format, op: u32) -> u32 {
         let (result, a, b) = (self.result(), self.operand(0), self.operand(1));
         match format {
@@ -113,7 +113,7 @@ impl Encoder<'_> {
     }
 
     /// VOP1, VOP2 or VOPC, without the field of the first source.
-    #[inline]
+    #[inline(always)]
     pub fn short_alu(self, format: Format, op: u32) -> u32 {
         match format {
             Format::Vop1 => VOP1 | self.result() << 17 | op << 9,
@@ -146,7 +146,7 @@ impl Encoder<'_> {
             | self.source(self.inst.operands[0])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn long_alu(self, head: u32) -> [u32; 2] {
         let inst = self.inst;
         // A carry out takes the place of abs and `op_sel`.
