@@ -4,7 +4,7 @@
 //! has two different sides. The order of the blocks stays. It walks the blocks a few times, and looks only at their ends.
 
 use gcnc_entity::EntityMap;
-use gcnc_machine::code::{Code, Exit, Label};
+use gcnc_machine::code::{Code, Label, Terminator};
 use gcnc_machine::isa::Operand;
 use gcnc_machine::target::{MaskOp, WaveSize};
 
@@ -18,21 +18,21 @@ pub struct BranchSimplifier {
     stack: Vec<Label>,
 }
 
-fn retarget(exit: Exit, map: impl Fn(Label) -> Label) -> Exit {
+fn retarget(exit: Terminator, map: impl Fn(Label) -> Label) -> Terminator {
     match exit {
-        Exit::End => Exit::End,
-        Exit::Jump(to) => Exit::Jump(map(to)),
-        Exit::Branch { condition, taken, otherwise } => match (map(taken), map(otherwise)) {
-            (taken, otherwise) if taken == otherwise => Exit::Jump(taken),
-            (taken, otherwise) => Exit::Branch { condition, taken, otherwise },
+        Terminator::End => Terminator::End,
+        Terminator::Jump(to) => Terminator::Jump(map(to)),
+        Terminator::Branch { condition, taken, otherwise } => match (map(taken), map(otherwise)) {
+            (taken, otherwise) if taken == otherwise => Terminator::Jump(taken),
+            (taken, otherwise) => Terminator::Branch { condition, taken, otherwise },
         },
     }
 }
 
 /// The block that `exit` jumps to, if all that it does is end the wave.
-fn jump_to_end(exit: Exit, code: &Code) -> Option<Label> {
-    let Exit::Jump(to) = exit else { return None };
-    (code[to].insts.is_empty() && code[to].exit == Exit::End).then_some(to)
+fn jump_to_end(exit: Terminator, code: &Code) -> Option<Label> {
+    let Terminator::Jump(to) = exit else { return None };
+    (code[to].insts.is_empty() && code[to].exit == Terminator::End).then_some(to)
 }
 
 /// Regions that end together restore EXEC one after the other, and only the last matters; at the wave's end, none.
@@ -46,7 +46,7 @@ fn drop_unused_masks(code: &mut Code, wave: WaveSize) {
             inst.opcode == mask_move && inst.results[0] == exec && inst.operands[0] != exec
         };
         let (mut insts, exit) = (code[label].insts.clone(), code[label].exit);
-        let is_ignored = exit == Exit::End || next_ignores && exit == Exit::Jump(label.next());
+        let is_ignored = exit == Terminator::End || next_ignores && exit == Terminator::Jump(label.next());
         while is_ignored && !insts.is_empty() && sets_exec(insts.end - 1) {
             insts.end -= 1;
         }
@@ -75,7 +75,7 @@ impl BranchSimplifier {
         destinations.extend(code.labels());
         // Backwards settles every chain of forward jumps, and forwards then the chains that turn back.
         for label in code.labels().rev().filter(|&label| code[label].insts.is_empty()) {
-            if let Exit::Jump(to) = retarget(code[label].exit, |to| destinations[to]) {
+            if let Terminator::Jump(to) = retarget(code[label].exit, |to| destinations[to]) {
                 destinations[label] = to;
             }
         }
@@ -108,7 +108,7 @@ impl BranchSimplifier {
             if let Some(own) = own
                 && jump_to_end(code[label].exit, code).is_some_and(|to| self.new_labels[to] != Some(own.next()))
             {
-                code[label].exit = Exit::End;
+                code[label].exit = Terminator::End;
             }
         }
         let mut labels = self.new_labels.values().iter();

@@ -6,7 +6,7 @@
 
 use crate::edit::CodeEditor;
 use crate::register_set::RegisterSet;
-use gcnc_machine::code::{Code, Exit};
+use gcnc_machine::code::{Code, Terminator};
 use gcnc_machine::isa::{Inst, Opcode, Traits, Unit};
 
 /// The pass, and its buffers.
@@ -53,7 +53,7 @@ impl ClauseBreaker {
                 });
             }
             // Only falling into the next block takes no instruction.
-            open = open.filter(|_| code[label].exit == Exit::Jump(label.next()));
+            open = open.filter(|_| code[label].exit == Terminator::Jump(label.next()));
             self.editor.end_block(label);
         }
         self.editor.apply(code);

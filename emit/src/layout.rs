@@ -7,7 +7,7 @@ mod islands;
 
 use crate::error::{Error, check_limit};
 use gcnc_entity::EntityMap;
-use gcnc_machine::code::{Code, Condition, Exit, Label, SourceLoc};
+use gcnc_machine::code::{Code, Condition, Label, SourceLoc, Terminator};
 use gcnc_machine::isa::{Inst, Opcode, Operand};
 use gcnc_machine::target::Target;
 
@@ -46,12 +46,12 @@ pub struct CodeLayout {
 }
 
 /// The conditional branch and the jump that `exit` takes at the end of block `from`, in that order.
-fn branches_for(from: Label, exit: Exit) -> (Option<(Condition, Label)>, Option<Label>) {
+fn branches_for(from: Label, exit: Terminator) -> (Option<(Condition, Label)>, Option<Label>) {
     let unless_next = |to: Label| (to != from.next()).then_some(to);
     match exit {
-        Exit::End => (None, None),
-        Exit::Jump(to) => (None, unless_next(to)),
-        Exit::Branch { condition, taken, otherwise } => match unless_next(taken) {
+        Terminator::End => (None, None),
+        Terminator::Jump(to) => (None, unless_next(to)),
+        Terminator::Branch { condition, taken, otherwise } => match unless_next(taken) {
             None => (Some((condition.inverse(), otherwise)), None),
             Some(_) => (Some((condition, taken)), unless_next(otherwise)),
         },
@@ -59,7 +59,7 @@ fn branches_for(from: Label, exit: Exit) -> (Option<(Condition, Label)>, Option<
 }
 
 /// How many branch instructions the wave runs on its way from the end of block `from` to block `to`.
-pub(crate) fn branches_on_edge(from: Label, exit: Exit, to: Label) -> u8 {
+pub(crate) fn branches_on_edge(from: Label, exit: Terminator, to: Label) -> u8 {
     match branches_for(from, exit) {
         (Some((_, taken)), _) if taken == to => 1,
         (conditional, jump) => u8::from(conditional.is_some()) + u8::from(jump.is_some()),
@@ -121,7 +121,7 @@ impl CodeLayout {
             if let Some(to) = jump {
                 self.push_branch(Opcode::s_branch, to.index());
             }
-            if block.exit == Exit::End {
+            if block.exit == Terminator::End {
                 self.push(Opcode::s_endpgm);
             }
         }

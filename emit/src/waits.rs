@@ -11,7 +11,7 @@ mod scoreboard;
 
 use crate::edit::CodeEditor;
 use gcnc_entity::EntityMap;
-use gcnc_machine::code::{Code, Condition, Exit, Label};
+use gcnc_machine::code::{Code, Condition, Label, Terminator};
 use gcnc_machine::isa::{Inst, Opcode, Operand, Reg, Unit, WaitCounts};
 use gcnc_machine::target::{Errata, MaskOp, Target, WaitEvent};
 use scoreboard::{Outstanding, Scoreboard};
@@ -158,7 +158,7 @@ impl WaitInserter {
     }
 
     /// Adds the state at the end of a block to its successors'. Returns whether that calls for another sweep.
-    fn propagate(&mut self, label: Label, exit: Exit) -> bool {
+    fn propagate(&mut self, label: Label, exit: Terminator) -> bool {
         let start = self.states.len();
         self.board.finish(&mut self.states);
         let (outgoing, is_vccz_stale) = (start..self.states.len(), self.is_vccz_stale);
@@ -187,8 +187,8 @@ impl WaitInserter {
     }
 }
 
-fn branches_on_vccz(exit: Exit) -> bool {
-    matches!(exit, Exit::Branch { condition: Condition::VccZero | Condition::VccNonZero, .. })
+fn branches_on_vccz(exit: Terminator) -> bool {
+    matches!(exit, Terminator::Branch { condition: Condition::VccZero | Condition::VccNonZero, .. })
 }
 
 /// Appends the union of two sorted runs of `states`, with the lesser of two ages, unless that is just `old`.

@@ -74,7 +74,7 @@ impl Condition {
 
 /// Where the wave goes after a block. Layout makes the branch instructions, and `s_endpgm`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
+pub enum Terminator {
     /// The wave ends.
     End,
     /// Always to this block.
@@ -90,7 +90,7 @@ pub enum Exit {
     },
 }
 
-impl Exit {
+impl Terminator {
     /// The blocks that may follow.
     pub fn successors(self) -> impl Iterator<Item = Label> {
         let labels = match self {
@@ -108,7 +108,7 @@ pub struct CodeBlock {
     /// Its part of [`Code::insts`].
     pub insts: Range<u32>,
     /// What follows.
-    pub exit: Exit,
+    pub exit: Terminator,
 }
 
 impl CodeBlock {
@@ -166,7 +166,7 @@ impl Code {
     }
 
     /// Makes a block of the instructions that were pushed since the last one.
-    pub fn end_block(&mut self, exit: Exit) {
+    pub fn end_block(&mut self, exit: Terminator) {
         let start = self.blocks.last().map_or(0, |block| block.insts.end);
         self.blocks.push(CodeBlock { insts: start..self.insts.len() as u32, exit });
     }

@@ -5,7 +5,7 @@
 
 use crate::parallel_copy::{Move, ParallelCopy};
 use gcnc_machine::{
-    code::{Exit, SourceLoc},
+    code::{SourceLoc, Terminator},
     function::Lanes,
     isa::{Inst, Operand, Reg},
     target::Target,
@@ -74,7 +74,7 @@ pub struct BlockEnd {
     /// How many real instructions there are up to here, and how many pseudo-instructions.
     pub insts: usize,
     pub pseudos: usize,
-    pub exit: Exit,
+    pub exit: Terminator,
 }
 
 /// A function on physical registers, before lowering.
@@ -125,7 +125,7 @@ impl AllocatedCode {
         start..self.moves.len()
     }
 
-    pub fn end_block(&mut self, exit: Exit) {
+    pub fn end_block(&mut self, exit: Terminator) {
         self.blocks.push(BlockEnd { insts: self.insts.len(), pseudos: self.pseudos.len(), exit });
     }
 }

@@ -2,7 +2,7 @@
 #![allow(dead_code, reason = "each test program uses a part")]
 
 use gcnc_emit::{SourcePosition, Sources};
-use gcnc_machine::code::{Code, Condition, Exit, Label, SourceLoc};
+use gcnc_machine::code::{Code, Condition, Label, SourceLoc, Terminator};
 use gcnc_machine::info::{
     Abi, Binding, DescriptorKind, MachineFunctionInfo, PixelInfo, PsInputs, Stage, SystemSgprs, UserData, UserSgprs,
     VertexInfo,
@@ -57,16 +57,16 @@ pub fn export(target: ExportTarget, from: u8) -> Inst {
     Inst::new(exp, &[], &[v(from)]).with(Modifiers::export(target, 1))
 }
 
-pub fn jump(to: u32) -> Exit {
-    Exit::Jump(Label(to))
+pub fn jump(to: u32) -> Terminator {
+    Terminator::Jump(Label(to))
 }
 
-pub fn branch(condition: Condition, taken: u32, otherwise: u32) -> Exit {
-    Exit::Branch { condition, taken: Label(taken), otherwise: Label(otherwise) }
+pub fn branch(condition: Condition, taken: u32, otherwise: u32) -> Terminator {
+    Terminator::Branch { condition, taken: Label(taken), otherwise: Label(otherwise) }
 }
 
 /// The Nth instruction gets location N, counted from 1.
-pub fn code(blocks: &[(&[Inst], Exit)]) -> Code {
+pub fn code(blocks: &[(&[Inst], Terminator)]) -> Code {
     let mut code = Code::default();
     for &(insts, exit) in blocks {
         for &inst in insts {
@@ -86,7 +86,7 @@ pub fn sample() -> Code {
         scalar_load(8),
     ];
     let body = [mov(v(5), s(8)), store(5), Inst::new(v_cmp_lt_u32, &[Operand::VCC], &[v(0), v(5)])];
-    let mut code = code(&[(&address, jump(1)), (&body, branch(Condition::VccNonZero, 1, 2)), (&[], Exit::End)]);
+    let mut code = code(&[(&address, jump(1)), (&body, branch(Condition::VccNonZero, 1, 2)), (&[], Terminator::End)]);
     code.constant_data = (1..=10).collect();
     code
 }

@@ -5,7 +5,7 @@ mod common;
 
 use common::*;
 use gcnc_emit::{Emitter, Sources, disassemble};
-use gcnc_machine::code::{Code, Condition, Exit};
+use gcnc_machine::code::{Code, Condition, Terminator};
 use gcnc_machine::info::{Abi, MachineFunctionInfo, Stage};
 use gcnc_machine::isa::Opcode;
 use gcnc_machine::object::CodeObject;
@@ -73,7 +73,7 @@ fn long_branches_assemble_to_the_same_bytes() {
     let blocks = code(&[
         (&[], branch(Condition::Scc0, 2, 1)),
         (&filler, branch(Condition::Scc1, 0, 2)),
-        (&[plain(Opcode::s_barrier)], Exit::End),
+        (&[plain(Opcode::s_barrier)], Terminator::End),
     ]);
     let (ours, listing) = emit(blocks, &info(Stage::Compute, Abi::Mesa3d), target("gfx600"), None);
     assert!(text(&ours) == text(&assemble(&listing, target("gfx600"), Abi::Mesa3d)));

@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use crate::{outline, straight};
-use gcnc_machine::code::{Condition, Exit};
+use gcnc_machine::code::{Condition, Terminator};
 use gcnc_machine::isa::{Flags, Inst, Modifiers, Opcode::*, Operand};
 
 fn indexed_load(to: u8, index: u8) -> Inst {
@@ -31,6 +31,6 @@ fn no_store_follows_a_load() {
 
 #[test]
 fn a_clause_goes_on_into_the_next_block() {
-    let code = code(&[(&[load(1)], jump(1)), (&[store(2)], branch(Condition::Scc0, 1, 2)), (&[], Exit::End)]);
+    let code = code(&[(&[load(1)], jump(1)), (&[store(2)], branch(Condition::Scc0, 1, 2)), (&[], Terminator::End)]);
     assert!(outline("gfx902", code).starts_with("buffer_load_dword; .L0:; s_nop 0; buffer_store_dword"));
 }

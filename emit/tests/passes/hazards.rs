@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use crate::{outline, straight};
-use gcnc_machine::code::{Condition, Exit};
+use gcnc_machine::code::{Condition, Terminator};
 use gcnc_machine::isa::{DppControl, Flags, Inst, Modifiers, Opcode::*, Operand, Special};
 
 fn first_lane(to: u8) -> Inst {
@@ -78,9 +78,9 @@ fn the_shortest_path_decides_even_round_a_loop() {
     let skipping = code(&[
         (&[first_lane(4)], branch(Condition::Scc0, 2, 1)),
         (&[plain(v_nop); 2], jump(2)),
-        (&[load(2)], Exit::End),
+        (&[load(2)], Terminator::End),
     ]);
     assert!(outline("gfx900", skipping).ends_with(".L0:; s_nop 3; buffer_load_dword; s_endpgm"));
-    let looping = code(&[(&[store(2), first_lane(4)], branch(Condition::Scc0, 0, 1)), (&[], Exit::End)]);
+    let looping = code(&[(&[store(2), first_lane(4)], branch(Condition::Scc0, 0, 1)), (&[], Terminator::End)]);
     assert!(outline("gfx900", looping).starts_with(".L0:; s_nop 3; buffer_store_dword"));
 }

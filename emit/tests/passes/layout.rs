@@ -3,14 +3,14 @@
 use crate::common::*;
 use crate::outline;
 use gcnc_emit::Emitter;
-use gcnc_machine::code::{Code, Condition::Scc0, Exit, SourceLoc};
+use gcnc_machine::code::{Code, Condition::Scc0, SourceLoc, Terminator};
 use gcnc_machine::info::MachineFunctionInfo;
 use gcnc_machine::isa::{self, Inst, Modifiers, Opcode::*, Operand};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
 #[test]
 fn a_condition_is_inverted_to_fall_through() {
-    let blocks = code(&[(&[], branch(Scc0, 1, 2)), (&[plain(v_nop)], jump(2)), (&[plain(s_barrier)], Exit::End)]);
+    let blocks = code(&[(&[], branch(Scc0, 1, 2)), (&[plain(v_nop)], jump(2)), (&[plain(s_barrier)], Terminator::End)]);
     assert_eq!(outline("gfx600", blocks), "s_cbranch_scc1 .L0; v_nop; .L0:; s_barrier; s_endpgm");
 }
 
@@ -21,7 +21,7 @@ fn empty_and_unreachable_blocks_go_and_a_branch_between_them_too() {
         (&[], jump(3)),
         (&[load(1)], jump(4)),
         (&[], jump(4)),
-        (&[plain(s_barrier)], Exit::End),
+        (&[plain(s_barrier)], Terminator::End),
     ]);
     assert_eq!(outline("gfx600", blocks), "v_nop; s_barrier; s_endpgm");
 }
@@ -32,7 +32,7 @@ fn a_jump_to_the_end_is_the_end() {
         (&[], branch(Scc0, 2, 1)),
         (&[plain(v_nop)], jump(3)),
         (&[plain(s_barrier)], jump(3)),
-        (&[], Exit::End),
+        (&[], Terminator::End),
     ]);
     assert_eq!(outline("gfx600", blocks), "s_cbranch_scc0 .L0; v_nop; s_endpgm; .L0:; s_barrier; s_endpgm");
 }
@@ -98,9 +98,9 @@ fn broken_code_is_refused_by_name() {
     for (code, message) in [
         (Code::default(), "there is no block"),
         (code(&[(&[], jump(1))]), "an exit leads to no block"),
-        (code(&[(&[plain(s_endpgm)], Exit::End)]), "a block has a branch inside it"),
-        (code(&[(&[constant], Exit::End)]), "without an s_getpc_b64"),
-        (code(&[(&[mov(s(0), v(0))], Exit::End)]), "block 0, `s_mov_b32 s0, v0`: operand 0 is of the wrong kind"),
+        (code(&[(&[plain(s_endpgm)], Terminator::End)]), "a block has a branch inside it"),
+        (code(&[(&[constant], Terminator::End)]), "without an s_getpc_b64"),
+        (code(&[(&[mov(s(0), v(0))], Terminator::End)]), "block 0, `s_mov_b32 s0, v0`: operand 0 is of the wrong kind"),
     ] {
         let error = gcnc_emit::validate(&code, target("gfx600")).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");

@@ -10,7 +10,7 @@ mod random;
 mod waits;
 
 use gcnc_emit::Emitter;
-use gcnc_machine::code::{Code, Exit};
+use gcnc_machine::code::{Code, Terminator};
 use gcnc_machine::info::MachineFunctionInfo;
 use gcnc_machine::isa::Inst;
 
@@ -32,5 +32,5 @@ fn outline(target: &str, mut code: Code) -> String {
 
 /// The outline of one block, without its `s_endpgm`.
 fn straight(target: &str, insts: &[Inst]) -> String {
-    outline(target, common::code(&[(insts, Exit::End)])).trim_end_matches("; s_endpgm").to_owned()
+    outline(target, common::code(&[(insts, Terminator::End)])).trim_end_matches("; s_endpgm").to_owned()
 }

@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use gcnc_emit::{Emitter, Sources, disassemble};
-use gcnc_machine::code::Exit;
+use gcnc_machine::code::Terminator;
 use gcnc_machine::info::*;
 use gcnc_machine::object::hsa::KernelProperties;
 use gcnc_machine::object::{CodeObject, LoadError, registers::*};
@@ -38,7 +38,7 @@ fn the_statistics_count_what_is_there() {
     // Seven instructions, a wait, a branch and the end; three of them take two words.
     assert_eq!((found.instructions, found.code_bytes), (10, 52));
     assert_eq!((found.vgprs, found.sgprs, found.lds_bytes, found.scratch_bytes), (6, 11, 1000, 20));
-    let found = emitter.finish(&mut code(&[(&[], Exit::End)]), &info, target("gfx900")).unwrap().statistics;
+    let found = emitter.finish(&mut code(&[(&[], Terminator::End)]), &info, target("gfx900")).unwrap().statistics;
     assert_eq!((found.instructions, found.vgprs, found.sgprs), (1, 2, 4));
 }
 
@@ -98,7 +98,7 @@ fn a_shader_that_could_not_run_is_refused() {
     let refusal = |stage, abi, change: fn(&mut MachineFunctionInfo)| {
         let (mut emitter, mut info) = (Emitter::default(), info(stage, abi));
         change(&mut info);
-        let program = emitter.finish(&mut code(&[(&[mov(v(64), v(0))], Exit::End)]), &info, target("gfx700"));
+        let program = emitter.finish(&mut code(&[(&[mov(v(64), v(0))], Terminator::End)]), &info, target("gfx700"));
         program.map(|_| ()).unwrap_err().to_string()
     };
     assert_eq!(refusal(Stage::Vertex, Abi::AmdHsa, |_| {}), "the amdhsa ABI takes only compute shaders");

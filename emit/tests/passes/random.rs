@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use gcnc_emit::Emitter;
-use gcnc_machine::code::{Code, Condition, Exit, SourceLoc};
+use gcnc_machine::code::{Code, Condition, SourceLoc, Terminator};
 use gcnc_machine::info::MachineFunctionInfo;
 use gcnc_machine::isa::{self, ExportTarget, Inst, Opcode::*, Reg, Traits, Unit, WaitCounts};
 use gcnc_machine::target::{Capabilities, Counter, Target};
@@ -30,7 +30,7 @@ fn random_code(rng: &mut SmallRng) -> Code {
         }
         let (anywhere, next) = (rng.random_range(0..blocks), (number + 1) % blocks);
         code.end_block(match rng.random_range(0..12) {
-            0 => Exit::End,
+            0 => Terminator::End,
             1 | 2 => jump(anywhere),
             _ => branch(Condition::Scc0, anywhere, next),
         });

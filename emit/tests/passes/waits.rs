@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use crate::{outline, straight};
-use gcnc_machine::code::{Condition, Exit};
+use gcnc_machine::code::{Condition, Terminator};
 use gcnc_machine::isa::{ExportTarget, Inst, Opcode::*, Operand, WaitCounts};
 use gcnc_machine::target::Counter;
 
@@ -86,14 +86,14 @@ fn a_join_takes_the_worse_path() {
     let blocks = code(&[
         (&[load(1), load(2)], branch(Condition::Scc0, 2, 1)),
         (&[load(3), load(4)], jump(2)),
-        (&[read(v(1))], Exit::End),
+        (&[read(v(1))], Terminator::End),
     ]);
     assert_eq!(waits(&outline("gfx900", blocks)), ["vmcnt(1)"]);
 }
 
 #[test]
 fn a_load_is_awaited_in_the_next_round_of_its_loop() {
-    let blocks = code(&[(&[read(v(1)), load(1), store(0)], branch(Condition::Scc0, 0, 1)), (&[], Exit::End)]);
+    let blocks = code(&[(&[read(v(1)), load(1), store(0)], branch(Condition::Scc0, 0, 1)), (&[], Terminator::End)]);
     assert_eq!(
         outline("gfx900", blocks),
         ".L0:; vmcnt(1); v_mov_b32; buffer_load_dword; buffer_store_dword; s_cbranch_scc0 .L0; s_endpgm"
@@ -103,7 +103,7 @@ fn a_load_is_awaited_in_the_next_round_of_its_loop() {
 #[test]
 fn a_stale_vccz_is_rewritten_before_a_branch() {
     let branching = |name, insts: &[Inst]| {
-        let blocks = [(insts, branch(Condition::VccZero, 2, 1)), (&[plain(v_nop)], jump(2)), (&[], Exit::End)];
+        let blocks = [(insts, branch(Condition::VccZero, 2, 1)), (&[plain(v_nop)], jump(2)), (&[], Terminator::End)];
         outline(name, code(&blocks)).split("; s_cbranch").next().unwrap().to_owned()
     };
     let compare = Inst::new(v_cmp_eq_u32, &[Operand::VCC], &[v(0), v(1)]);

@@ -108,11 +108,11 @@ impl Assigner<'_> {
 
     pub(super) fn leave_block(&mut self, block: BlockId) -> Result<(), Invariant> {
         match self.function.blocks[block].exit {
-            Exit::End => self.out.end_block(code::Exit::End),
+            Exit::End => self.out.end_block(code::Terminator::End),
             Exit::Jump(edge) => {
                 self.cross_linear_edge(block, edge, Sets::default())?;
                 self.flush_copy(self.entry_registers(edge.target, Bank::Sgpr));
-                self.out.end_block(code::Exit::Jump(unresolved(edge.target)));
+                self.out.end_block(code::Terminator::Jump(unresolved(edge.target)));
             }
             Exit::Branch { condition, taken, otherwise } if taken.target.0 == block.0 + 1 => {
                 self.branch(block, condition.inverse(), otherwise, taken)?;
@@ -160,11 +160,11 @@ impl Assigner<'_> {
         };
         let taken = label(far, !self.copy.is_empty(), &mut self.edges.labels);
         let otherwise = label(near, !self.edges.parked.is_empty(), &mut self.edges.labels);
-        self.out.end_block(code::Exit::Branch { condition, taken, otherwise });
+        self.out.end_block(code::Terminator::Branch { condition, taken, otherwise });
         for edge in [far, near] {
             if !self.copy.is_empty() {
                 self.flush_copy(self.entry_registers(edge.target, Bank::Sgpr));
-                self.out.end_block(code::Exit::Jump(unresolved(edge.target)));
+                self.out.end_block(code::Terminator::Jump(unresolved(edge.target)));
             }
             std::mem::swap(self.copy, &mut self.edges.parked);
         }
@@ -177,9 +177,9 @@ impl Assigner<'_> {
         let resolve = |label: Label| labels[BlockId(label.0)];
         for block in &mut self.out.blocks {
             match &mut block.exit {
-                code::Exit::End => {}
-                code::Exit::Jump(to) => *to = resolve(*to),
-                code::Exit::Branch { taken, otherwise, .. } => {
+                code::Terminator::End => {}
+                code::Terminator::Jump(to) => *to = resolve(*to),
+                code::Terminator::Branch { taken, otherwise, .. } => {
                     (*taken, *otherwise) = (resolve(*taken), resolve(*otherwise))
                 }
             }

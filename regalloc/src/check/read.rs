@@ -87,7 +87,8 @@ impl Reader<'_> {
         for ((edge, label), steps) in source.exit.edges().zip(labels).zip(&mut steps.edges) {
             let wanted = trace.labels[edge.target];
             if label != wanted {
-                let between = code.blocks.get(label.index()).filter(|between| between.exit == code::Exit::Jump(wanted));
+                let between =
+                    code.blocks.get(label.index()).filter(|between| between.exit == code::Terminator::Jump(wanted));
                 self.has_lanes = edge.is_logical;
                 self.added_run(between.ok_or(Fault::Exit)?.range())?;
                 require(self.exec == Exec::Untouched, Fault::Exec)?;
@@ -98,11 +99,11 @@ impl Reader<'_> {
     }
 
     /// Returns where the code goes for each edge of `source`.
-    fn exit(&mut self, block: BlockId, source: Exit, physical: code::Exit) -> Result<[Label; 2], Fault> {
+    fn exit(&mut self, block: BlockId, source: Exit, physical: code::Terminator) -> Result<[Label; 2], Fault> {
         match (source, physical) {
-            (Exit::End, code::Exit::End) => Ok([Label(0); 2]),
-            (Exit::Jump(_), code::Exit::Jump(to)) => Ok([to; 2]),
-            (Exit::Branch { condition: wanted, .. }, code::Exit::Branch { condition, taken, otherwise }) => {
+            (Exit::End, code::Terminator::End) => Ok([Label(0); 2]),
+            (Exit::Jump(_), code::Terminator::Jump(to)) => Ok([to; 2]),
+            (Exit::Branch { condition: wanted, .. }, code::Terminator::Branch { condition, taken, otherwise }) => {
                 let function = self.subject.function;
                 if source.reads_scc() {
                     self.need_scc(self.contexts.scc_at_exit[block])?;

@@ -159,13 +159,13 @@ fn pseudo(op: &PseudoOp, allocated: &AllocatedCode) -> String {
 }
 
 /// The text of blocks on physical registers, each given as its lines and its exit.
-fn physical(blocks: impl Iterator<Item = (Vec<String>, code::Exit)>) -> String {
+fn physical(blocks: impl Iterator<Item = (Vec<String>, code::Terminator)>) -> String {
     let mut text = String::new();
     for (index, (mut lines, exit)) in blocks.enumerate() {
         lines.push(match exit {
-            code::Exit::End => "end".into(),
-            code::Exit::Jump(to) => format!("jump {}", BlockId(to.0)),
-            code::Exit::Branch { condition, taken, otherwise } => {
+            code::Terminator::End => "end".into(),
+            code::Terminator::Jump(to) => format!("jump {}", BlockId(to.0)),
+            code::Terminator::Branch { condition, taken, otherwise } => {
                 format!("if {condition:?} {} else {}", BlockId(taken.0), BlockId(otherwise.0))
             }
         });

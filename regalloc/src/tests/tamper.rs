@@ -11,7 +11,7 @@ use crate::{
     trace::Trace,
 };
 use gcnc_machine::{
-    code::{Code, Exit},
+    code::{Code, Terminator},
     function::{InstFlags, MachineFunction},
     isa::{Inst, Opcode, Operand, Reg, Traits},
     target::{MaskOp, Target},
@@ -216,7 +216,7 @@ fn a_branch_the_wrong_way_round() {
         (0..case.code.blocks.len()).filter(|&label| case.code.blocks[label].exit.successors().count() == 2).collect()
     };
     let change = |case: &mut Case, site: usize| {
-        if let Exit::Branch { condition, .. } = &mut case.code.blocks[site].exit {
+        if let Terminator::Branch { condition, .. } = &mut case.code.blocks[site].exit {
             *condition = condition.inverse();
         }
     };

@@ -7,16 +7,16 @@ use crate::isa::{Detail, ExportTarget, Flags, Format, Modifiers, Omod, Opcode, R
 
 /// The format and opcode number of a word that is scalar or short vector arithmetic: any below `0xC000_0000`.
 pub(super) fn identify_alu(word: u32) -> Option<(Format, u32)> {
-    // By the nine leading bits. A longer prefix takes the highest opcodes of a shorter one, so it comes first.
+    // By the nine leading bits. Each longer prefix takes the highest opcodes of a shorter one.
     let (format, low, count) = match word >> 23 {
-        0xF8..0xFC => (Format::Vopc, 17, 8),
-        0xFC..0x100 => (Format::Vop1, 9, 8),
-        ..0x100 => (Format::Vop2, 25, 6),
+        0x000..0x0F8 => (Format::Vop2, 25, 6),
+        0x0F8..0x0FC => (Format::Vopc, 17, 8),
+        0x0FC..0x100 => (Format::Vop1, 9, 8),
+        0x100..0x160 => (Format::Sop2, 23, 7),
+        0x160..0x17D => (Format::Sopk, 23, 5),
         0x17D => (Format::Sop1, 8, 8),
         0x17E => (Format::Sopc, 16, 7),
         0x17F => (Format::Sopp, 16, 7),
-        0x160..0x180 => (Format::Sopk, 23, 5),
-        ..0x180 => (Format::Sop2, 23, 7),
         _ => return None,
     };
     Some((format, bits(word, low, count)))
