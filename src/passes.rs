@@ -57,7 +57,7 @@ impl Context {
             Form::Bytes(input) if gcnc_spirv::is_spirv(input) => {
                 let wanted = ReadOptions {
                     entry: options.entry.as_deref(),
-                    stage: options.stage.map(ir_stage),
+                    stage: wanted_stage(options)?,
                     specialization: &options.specialization,
                     float_changes: options.float_mode.changes(),
                     subgroup_size: Some(lanes),
@@ -188,12 +188,14 @@ impl Context {
     }
 }
 
-fn ir_stage(stage: Stage) -> gcnc_ir::Stage {
-    match stage {
-        Stage::Vertex => gcnc_ir::Stage::Vertex,
-        Stage::Fragment => gcnc_ir::Stage::Fragment,
-        _ => gcnc_ir::Stage::Compute,
-    }
+fn wanted_stage(options: &Options) -> Result<Option<gcnc_ir::Stage>, Error> {
+    Ok(match options.stage {
+        None => None,
+        Some(Stage::Vertex) => Some(gcnc_ir::Stage::Vertex),
+        Some(Stage::Fragment) => Some(gcnc_ir::Stage::Fragment),
+        Some(Stage::Compute) => Some(gcnc_ir::Stage::Compute),
+        Some(other) => return Err(Error::internal(format_args!("the IR has no stage for {other:?}"))),
+    })
 }
 
 fn parse(input: &[u8], options: &Options) -> Result<Module, Error> {
@@ -213,7 +215,7 @@ fn check_fit(module: &Module, options: &Options) -> Result<(), Error> {
         let problem = format_args!("the shader assumes subgroups of {assumed} lanes, but they have {lanes} here");
         return Err(Error::new(ErrorKind::Options, problem));
     }
-    match (&options.entry, options.stage.map(ir_stage)) {
+    match (&options.entry, wanted_stage(options)?) {
         (Some(entry), _) if entry != name => {
             Err(Error::new(ErrorKind::Options, format_args!("the entry point is {name:?}, not {entry:?}")))
         }

@@ -2,7 +2,7 @@
 
 use super::context::Lower;
 use crate::opcodes::{self, buffer_atomic, shared_atomic};
-use gcnc_ir::{Access, AccessFlags, Alu, AtomicOp, Dim, Domain, FloatControls, Op, SlotRole};
+use gcnc_ir::{Access, AccessFlags, Alu, AtomicOp, BuildError, Dim, Domain, FloatControls, Op, SlotRole};
 use gcnc_ir::{Texture, TextureMode, Type, Value};
 use gcnc_machine::isa::Opcode;
 use smallvec::SmallVec;
@@ -91,7 +91,11 @@ impl Lower<'_> {
             let number = lower.builder.bitcast(Type::F32, expected);
             let changed = lower.float_change(alu, number, given);
             let new = lower.builder.bitcast(Type::I32, changed);
-            let tuple = lower.texture(value, swap, &[texel, &[new, expected]].concat()).unwrap_or_default();
+            let tuple = lower.texture(value, swap, &[texel, &[new, expected]].concat());
+            let tuple = tuple.unwrap_or_else(|| {
+                lower.builder.fail(BuildError::Internal("a texel's compare-and-swap gives no result"));
+                lower.builder.undef(Type::TUPLE)
+            });
             lower.builder.instruction(Op::Extract(0), Type::I32, &[tuple])
         });
         self.hand_over_state(value, Domain::Device);

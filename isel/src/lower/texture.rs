@@ -53,7 +53,7 @@ impl Lower<'_> {
         Some(lowered)
     }
 
-    /// Level 0 has shorter instructions, and only a fragment shader has quads to choose another.
+    /// Level 0 has shorter instructions, and only a wave with helper lanes has quads to choose another.
     fn choose_level(&mut self, texture: &mut Texture, operands: &mut TextureOperands) {
         let is_zero = operands.level.is_some_and(|level| self.function().constant(level) == Some(0));
         match texture.mode {
