@@ -6,7 +6,9 @@ mod support;
 use criterion::{Criterion, Throughput};
 use gcnc_machine::object::registers as reg;
 use gcnc_sim::descriptor::BufferDescriptor;
-use gcnc_sim::{Device, Grid, Launch, Limits, Registers, Shader};
+use gcnc_sim::driver::{self, BoundProgram, Grid, Program};
+use gcnc_sim::memory::CodeInfo;
+use gcnc_sim::{Device, Limits, Origin, ProgramResources};
 
 const ARITHMETIC: [&str; 8] = [
     "v_mul_f32 v2, 0.5, v1",
@@ -37,19 +39,20 @@ fn main() {
             support::assemble(["v_cvt_f32_u32 v1, v0", "v_lshlrev_b32 v0, 2, v0", "s_movk_i32 s4 imm=100"], target);
         let body = support::assemble(body.repeat(4).into_iter().chain(["s_sub_u32 s4, s4, 1"]), target);
         let end = support::assemble([&format!("s_cbranch_scc0 imm=-{}", body.len() + 1), "s_endpgm"], target);
-        let registers = Registers {
+        let resources = ProgramResources {
             rsrc1: reg::VGPRS.put(1) | reg::FLOAT_MODE.put(0xC0),
             rsrc2: reg::USER_SGPR.put(4) | reg::LDS_SIZE.put(1),
             tmpring_size: 0,
         };
         let mut device = Device::new(target, Limits::default());
-        let shader = Shader::new(target, [start, body, end].concat(), registers, &mut device.memory).unwrap();
+        let info = CodeInfo { origin: Origin::Gcnc, ..Default::default() };
+        let program = Program::new(target, &[start, body, end].concat(), resources, info, &mut device.memory).unwrap();
         let user_sgprs = BufferDescriptor::raw(device.memory.map_zeros(256).unwrap(), 256).0.map(Some);
         let (launch, grid) =
-            (Launch { shader: &shader, user_sgprs: &user_sgprs }, Grid::of_groups([16, 1, 1], [64, 1, 1]));
-        device.dispatch(launch, grid).unwrap();
+            (BoundProgram { program: &program, user_sgprs: &user_sgprs }, Grid::of_groups([16, 1, 1], [64, 1, 1]));
+        driver::dispatch(&mut device, launch, grid).unwrap();
         group.throughput(Throughput::Elements(device.instructions));
-        group.bench_function(name, |bencher| bencher.iter(|| device.dispatch(launch, grid).unwrap()));
+        group.bench_function(name, |bencher| bencher.iter(|| driver::dispatch(&mut device, launch, grid).unwrap()));
     }
     group.finish();
     criterion.final_summary();

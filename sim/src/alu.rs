@@ -190,7 +190,7 @@ pub(crate) fn vector_kernel(opcode: Opcode) -> Option<(Kernel, u32)> {
 
 /// Which bits of a result an undefined bit of an operand reaches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Spread {
+pub(crate) enum TaintRule {
     /// Those that change with it.
     Bitwise,
     /// Those that change with it, and all above them.
@@ -199,7 +199,7 @@ pub(crate) enum Spread {
     Everywhere,
 }
 
-impl Spread {
+impl TaintRule {
     pub fn of(opcode: Opcode) -> Self {
         let mut parts = opcode.name().split('_').skip(1);
         match parts.next().unwrap_or_default() {

@@ -85,9 +85,8 @@ impl BufferDescriptor {
         Self([address as u32, (address >> 32) as u32 | stride << 16, records, selects.0 | formats])
     }
 
-    /// The swizzled descriptor through which a wave reaches its scratch.
-    pub fn scratch(target: Target) -> Self {
-        let address = crate::memory::SCRATCH_BASE;
+    /// The swizzled descriptor through which a wave reaches its part of the scratch ring at `address`.
+    pub fn scratch(target: Target, address: u64) -> Self {
         Self([address as u32, (address >> 32) as u32 | 1 << 31, u32::MAX, target.scratch_word()])
     }
 
@@ -102,9 +101,8 @@ impl BufferDescriptor {
         self.0[3] & Self::ATC != 0
     }
 
-    /// Its address in the lower half; bit 47 only chooses the half.
     pub(crate) fn address(self) -> u64 {
-        u64::from(self.0[0]) | u64::from(field(self.0[1], 0, 15)) << 32
+        u64::from(self.0[0]) | u64::from(field(self.0[1], 0, 16)) << 32
     }
 
     pub(crate) fn stride(self) -> u32 {
@@ -296,7 +294,7 @@ pub enum Compare {
 }
 
 impl Compare {
-    fn from_code(code: u32) -> Self {
+    pub(crate) fn from_code(code: u32) -> Self {
         use Compare::*;
         [Never, Less, Equal, LessOrEqual, Greater, NotEqual, GreaterOrEqual, Always][code as usize]
     }

@@ -7,9 +7,10 @@ mod export;
 mod flat;
 mod image;
 mod lanes;
-mod plan;
+mod operation;
 mod scalar;
 mod step;
+mod trace;
 mod vector;
 
 pub(crate) use step::Step;
@@ -17,9 +18,10 @@ pub(crate) use step::Step;
 use crate::device::Device;
 use crate::fault::{Cause, DeviceError, Fault, Flow, Stop};
 use crate::group::Group;
+use crate::origin::{Caution, Origin};
 use crate::shader::Shader;
-use crate::wave::{Breach, Interface, Queue, Status, Wave};
-use gcnc_machine::isa::{Inst, Opcode, Reg, Traits, Unit};
+use crate::wave::{Breach, Interface, LANES, Queue, Status, Wave, whole_quads};
+use gcnc_machine::isa::{Class, Inst, Opcode, Reg, Traits, Unit};
 use gcnc_machine::target::{Capabilities, Target};
 use step::Action;
 
@@ -74,22 +76,26 @@ impl Execution<'_, '_> {
         Fault { wave, lane: stop.lane, address: self.address(), instruction, line, cause: stop.cause }
     }
 
-    /// Reports a rule that not every compiler keeps: an error in our own code, and a warning in any other.
+    /// Reports a rule that LLVM lacks: an error in gcnc's code and ACO's, and a warning in any other.
     #[cold]
     fn fault_or_warn(&mut self, stop: Box<Stop>) -> Flow {
-        if self.shader.is_foreign { self.warn(stop) } else { Err(stop) }
+        if self.shader.info.origin == Origin::Other { self.warn(stop) } else { Err(stop) }
     }
 
     /// Reports a rule that the first release did not keep: a warning in its objects, and an error in any other.
     #[cold]
     fn fault_unless_outdated(&mut self, cause: Cause) -> Flow {
-        if self.shader.is_outdated { self.warn(cause.into()) } else { Err(cause.into()) }
+        if self.shader.is_outdated() { self.warn(cause.into()) } else { Err(cause.into()) }
     }
 
     /// Reports a rule that neither the first release nor every other compiler keeps.
     #[cold]
     fn fault_in_new_code(&mut self, cause: Cause) -> Flow {
-        if self.shader.is_foreign { self.warn(cause.into()) } else { self.fault_unless_outdated(cause) }
+        if self.shader.info.origin == Origin::Other {
+            self.warn(cause.into())
+        } else {
+            self.fault_unless_outdated(cause)
+        }
     }
 
     fn warn(&mut self, stop: Box<Stop>) -> Flow {
@@ -112,13 +118,14 @@ impl Execution<'_, '_> {
         self.check(step)?;
         let (inst, mut next) = (&step.inst, self.wave.pc + step.words);
         match &step.action {
-            Action::Vector(plan) => self.vector_alu(inst, plan),
-            Action::Scalar(operation, spread) => self.scalar_alu(inst, *operation, *spread),
+            Action::Vector(operation) => self.vector_alu(inst, operation),
+            Action::Scalar(operation, taint_rule) => self.scalar_alu(inst, *operation, *taint_rule),
             Action::Control => next = self.control(inst, next)?,
             Action::AcrossLanes => self.across_lanes(inst)?,
             Action::Interpolate => self.interpolate(inst)?,
             Action::ScalarMemory => self.scalar_memory(inst)?,
             Action::Lds(access) => self.lds(inst, *access)?,
+            Action::LdsCounter => self.lds_counter(inst)?,
             Action::Flat(access) => self.flat(inst, *access)?,
             Action::Buffer(access) => self.buffer(inst, *access)?,
             Action::Image(operation) => self.image(inst, *operation)?,
@@ -146,7 +153,7 @@ impl Execution<'_, '_> {
         }
         wave.instructions += 1;
         wave.sgprs_used = [0, 1].map(|end| wave.sgprs_used[end].max(step.sgprs_used[end]));
-        let (needed, declared) = (wave.sgprs_used[0] + wave.sgprs_used[1], self.shader.registers.sgprs());
+        let (needed, declared) = (wave.sgprs_used[0] + wave.sgprs_used[1], self.shader.resources.sgprs());
         if needed > declared {
             return Err(Cause::UndeclaredRegister { file: "SGPRs", needed, declared }.into());
         }
@@ -175,39 +182,62 @@ impl Execution<'_, '_> {
         Ok(())
     }
 
+    /// The lanes of its VGPRs that an instruction is taken to write, when memory may still be using some.
+    fn written_lanes(&self, inst: &Inst) -> u64 {
+        match inst.opcode {
+            _ if self.shader.avoids(Caution::PendingRegister) => u64::MAX,
+            Opcode::v_readlane_b32 | Opcode::v_writelane_b32 => {
+                1 << (self.wave.registers.operand(inst.operands[1], Class::B32).bits % LANES as u64)
+            }
+            _ => self.wave.registers.exec(),
+        }
+    }
+
+    /// The lanes that it is taken to read. DPP and permutes read none that is off.
+    fn read_lanes(&self, inst: &Inst) -> u64 {
+        let lanes = self.written_lanes(inst);
+        match inst.opcode {
+            _ if self.shader.avoids(Caution::PendingRegister) => lanes,
+            Opcode::v_readfirstlane_b32 => 1 << (lanes.trailing_zeros() as usize % LANES),
+            opcode if opcode.has(Traits::DERIVATIVES) => whole_quads(lanes),
+            _ => lanes,
+        }
+    }
+
     fn check_waits(&self, step: &Step) -> Result<(), Cause> {
+        let (read, written) = (self.read_lanes(&step.inst), self.written_lanes(&step.inst));
         let (waits, inst) = (&self.wave.waits, &step.inst);
         let opcode = inst.opcode;
         // A load into half a register merges with the other half as it arrives.
         let merged = if opcode.has(Traits::LOAD) { opcode.tied_operand() } else { None };
         for reg in inst.operands[..merged.unwrap_or(inst.operands.len())].iter().filter_map(|operand| operand.reg()) {
-            waits.check_read(reg)?;
+            waits.check_read(reg, read)?;
         }
         let behind = match step.unit {
             Unit::Lds => Some(Queue::Lds),
             Unit::Vmem => Some(Queue::Memory),
             _ => None,
         };
-        inst.written().try_for_each(|reg| waits.check_write(reg, behind))?;
+        inst.written().try_for_each(|reg| waits.check_write(reg, written, behind))?;
         if step.writes_exec {
-            waits.check_write(Reg::EXEC, None)?;
+            waits.check_write(Reg::EXEC, written, None)?;
         }
-        if opcode.has(Traits::READS_VCC) { waits.check_read(Reg::VCC) } else { Ok(()) }
+        if opcode.has(Traits::READS_VCC) { waits.check_read(Reg::VCC, read) } else { Ok(()) }
     }
 
     /// Puts the running instruction in a queue; its results are outstanding until a wait covers it.
     fn issue(&mut self, inst: &Inst, queue: Queue) {
-        let address = self.address();
+        let (address, lanes) = (self.address(), self.written_lanes(inst));
         let waits = &mut self.wave.waits;
         let ticket = waits.issue(queue, address);
-        inst.written().for_each(|reg| waits.mark_filled(reg, ticket));
+        inst.written().for_each(|reg| waits.mark_filled(reg, lanes, ticket));
         if matches!(queue, Queue::Lds | Queue::FlatLds) && inst.opcode.has(Traits::STORE | Traits::ATOMIC) {
             waits.mark_lds_write(ticket);
         }
         let reads_late = queue == Queue::Memory && self.shader.target.has(Capabilities::STORES_USE_EXPCNT);
         if let Some(data) = inst.stored_data().filter(|_| reads_late) {
             let ticket = waits.issue(Queue::StoreData, address);
-            waits.mark_read_late(data, ticket);
+            waits.mark_read_late(data, lanes, ticket);
         }
     }
 
@@ -233,9 +263,9 @@ impl Execution<'_, '_> {
                 let index = reg.indices().start + (m0.bits as u32 & used_bits) as usize;
                 let needed = index - file + usize::from(reg.dwords());
                 let (name, declared) = match reg.is_vector() {
-                    true => ("VGPRs", self.shader.registers.vgprs()),
+                    true => ("VGPRs", self.shader.resources.vgprs()),
                     false => {
-                        ("SGPRs", self.shader.registers.sgprs().min(self.target().limits.addressable_sgprs as usize))
+                        ("SGPRs", self.shader.resources.sgprs().min(self.target().limits.addressable_sgprs as usize))
                     }
                 };
                 if needed > declared {

@@ -1,6 +1,6 @@
 //! What the device reports when code would fail on a real chip, or would work there only by luck.
 
-use crate::memory::OutOfMemory;
+use crate::memory::MapError;
 use gcnc_machine::info::Stage;
 use gcnc_machine::isa::Reg;
 use gcnc_machine::target::Target;
@@ -18,7 +18,7 @@ pub enum DeviceError {
     Fault(#[from] Box<Fault>),
     /// Memory could not be mapped.
     #[error(transparent)]
-    OutOfMemory(#[from] OutOfMemory),
+    Map(#[from] MapError),
     /// The work in all is past [`Limits::instructions`](crate::Limits::instructions).
     #[error("the work in all is past the limit of {0} instructions")]
     TooManyInstructions(u64),
@@ -31,8 +31,8 @@ pub enum DeviceError {
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
 #[allow(missing_docs)]
 pub enum LaunchError {
-    #[error("{0} user SGPRs are asked for, but the hardware loads at most 16")]
-    TooManyUserSgprs(usize),
+    #[error("{asked} user SGPRs are asked for, but the hardware loads at most {available}")]
+    TooManyUserSgprs { asked: u32, available: u32 },
     #[error("the driver gives {given} user SGPRs, but PGM_RSRC2 loads {loaded}")]
     UserSgprCount { given: usize, loaded: usize },
     #[error("the hardware fills {filled} {file}, but only {declared} are declared")]
@@ -49,9 +49,15 @@ pub enum LaunchError {
     PixelInputs { addr: u32, ena: u32 },
     #[error("{0}")]
     GraphicsState(&'static str),
-    #[error("the launch is past the limit of {} waves", crate::device::MAX_WAVES)]
+    #[error("the launch is past the limit of {} waves", crate::limits::MAX_WAVES)]
     TooManyWaves,
-    #[error("an attachment at {0:#x} is not mapped")]
+    #[error("the simulator lacks {0}")]
+    Unsupported(&'static str),
+    #[error("no code is mapped at {0:#x}")]
+    UnmappedProgram(u64),
+    #[error("the entry point at {0:#x} is not a multiple of 256")]
+    MisalignedProgram(u64),
+    #[error("no attachment is mapped at {0:#x}")]
     UnmappedAttachment(u64),
     #[error("cannot apply a relocation of type {kind} against {symbol:?}")]
     Relocation { kind: u32, symbol: String },
@@ -163,6 +169,8 @@ pub enum Cause {
     StoreAtBarrier { address: u64 },
     #[error("a helper lane, or one that was never live, writes to memory")]
     HelperWrites,
+    #[error("the descriptor is swizzled, but the access has no index")]
+    UnindexedSwizzle,
     #[error("the {0} descriptor is not valid")]
     BadDescriptor(&'static str),
     #[error("{0}")]

@@ -157,6 +157,17 @@ impl Format {
         element.to_le_bytes()
     }
 
+    /// Replaces the channels of a stored element that have a bit in `mask`.
+    pub(crate) fn overwrite(self, element: &mut [u8], texel: Texel, mask: u8) {
+        let widths = self.data.widths().iter().enumerate().rev();
+        let chosen = widths.fold(0, |bits, (channel, &width)| {
+            bits << width | if mask >> channel & 1 == 0 { 0 } else { u128::from(low_bits(width)) }
+        });
+        for ((old, new), chosen) in element.iter_mut().zip(self.encode(texel)).zip(chosen.to_le_bytes()) {
+            *old = *old & !chosen | new & chosen;
+        }
+    }
+
     fn number_of(self, channel: usize) -> NumberFormat {
         if self.number == NumberFormat::Srgb && channel == 3 { NumberFormat::Unorm } else { self.number }
     }
@@ -231,6 +242,17 @@ mod tests {
         let float = Format { data: DataFormat::D10_11_11, number: NumberFormat::Float };
         let stored = 0x3C0u32 | 0x400 << 11 | 0x1C0 << 22;
         assert_eq!(float.decode(&stored.to_le_bytes()), floats([1.0, 2.0, 0.5, 1.0]));
+    }
+
+    #[test]
+    fn a_write_mask_keeps_the_other_channels() {
+        let mut element = u32::MAX.to_le_bytes();
+        Format { data: DataFormat::D2_10_10_10, number: NumberFormat::Uint }.overwrite(
+            &mut element,
+            [0, 1, 0, 2],
+            0b1010,
+        );
+        assert_eq!(u32::from_le_bytes(element), 0xBFF0_07FF);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod bind;
 mod bindings;
 mod description;
+mod external;
 mod json;
 mod kernel;
 mod link;
@@ -12,13 +13,15 @@ mod pal;
 mod resources;
 mod runner;
 
+pub use external::ExternalDriver;
 pub use json::is_utf16;
 pub use outputs::Outputs;
+pub use resources::Allocation;
 
 use crate::fault::{DeviceError, LaunchError};
 use crate::format::Format;
 use crate::limits::Limits;
-use crate::memory::OutOfMemory;
+use crate::memory::MapError;
 use crate::trace::Trace;
 use description::Description;
 use gcnc_machine::info::{Stage, VertexAttribute};
@@ -145,8 +148,8 @@ impl JobError {
     }
 }
 
-impl From<OutOfMemory> for JobError {
-    fn from(error: OutOfMemory) -> Self {
+impl From<MapError> for JobError {
+    fn from(error: MapError) -> Self {
         Self::Device(error.into())
     }
 }

@@ -1,27 +1,37 @@
 //! A strict simulator for GCN code objects. `docs/simulator.md` lists its checks.
 //!
-//! It has two layers. The [`Device`] takes code, register values, user SGPRs and memory, as from a driver. A [`Job`] is
-//! run by that driver, which takes nothing from the compiler but the bytes of ELF objects.
+//! It has two layers. The [`Device`] takes what hardware takes: memory, registers by address, and packets. A [`Job`] is
+//! run by a [`driver`] on top of that, which takes nothing from the compiler but the bytes of ELF objects.
 
 mod alu;
+mod compute;
 pub mod descriptor;
 mod device;
+pub mod driver;
 mod execute;
 mod fault;
 pub mod format;
-pub mod graphics;
+mod graphics;
 mod group;
 mod job;
 mod limits;
 pub mod memory;
+mod origin;
+mod registers;
 mod shader;
+pub mod state;
 mod texture;
 mod trace;
 mod wave;
 
-pub use device::{Device, Grid, Launch, MAX_WAVES};
+pub use device::{Device, Packet};
 pub use fault::{Cause, DeviceError, Fault, LaunchError, WaveId};
-pub use job::{Compiler, Job, JobError, MAX_BYTES, Outputs, PipelineState, RunOptions, ShaderRequest, is_utf16};
-pub use limits::Limits;
-pub use shader::{Registers, Shader};
+pub use job::{
+    Allocation, Compiler, ExternalDriver, Job, JobError, MAX_BYTES, Outputs, PipelineState, RunOptions, ShaderRequest,
+    is_utf16,
+};
+pub use limits::{Limits, MAX_WAVES};
+pub use origin::Origin;
+pub use registers::Registers;
+pub use shader::ProgramResources;
 pub use trace::{BadTrace, Trace};

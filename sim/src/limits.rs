@@ -1,5 +1,11 @@
 //! How much memory and work a device allows.
 
+/// The most waves of one dispatch, or vertex waves of one draw.
+pub const MAX_WAVES: u64 = 1 << 22;
+
+/// The most lanes of a work group.
+pub(crate) const MAX_GROUP_LANES: u64 = 1024;
+
 /// What bounds the memory and the time that a job can take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {

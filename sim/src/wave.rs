@@ -12,13 +12,11 @@ pub(crate) use registers::{RegisterFile, Row, Tracked, expand, pack, width_mask}
 pub(crate) use waits::{Queue, Waits};
 
 use crate::alu::{Mode, Wide};
-use crate::device::Launch;
 use crate::fault::{LaunchError, WaveId};
-use crate::graphics::{PixelState, VertexState};
+use crate::registers as reg;
 use crate::shader::Shader;
-use gcnc_machine::info::MAX_USER_SGPRS;
+use crate::state::{PixelState, VertexState};
 use gcnc_machine::isa::Reg;
-use gcnc_machine::object::registers as reg;
 use gcnc_machine::target::Errata;
 use scratch::Scratch;
 
@@ -35,6 +33,16 @@ pub(crate) fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
         mask &= mask - 1;
         Some(lane)
     })
+}
+
+/// All the lanes of each quad that has one in `mask`.
+pub(crate) fn whole_quads(mask: u64) -> u64 {
+    ((mask | mask >> 1 | mask >> 2 | mask >> 3) & 0x1111_1111_1111_1111) * 0xF
+}
+
+/// A mask of the first `count` lanes, or of all if there are fewer.
+pub(crate) fn first_lanes(count: usize) -> u64 {
+    if count >= LANES { u64::MAX } else { (1 << count) - 1 }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,20 +98,20 @@ pub(crate) struct Wave {
 
 impl Wave {
     pub fn new(shader: &Shader) -> Self {
-        let mode = Mode::new(shader.registers.rsrc1, shader.target);
+        let mode = Mode::new(shader.resources.rsrc1, shader.target);
         Self {
             id: WaveId::default(),
             status: Status::Ended,
             pc: 0,
             live: 0,
             instructions: 0,
-            registers: RegisterFile::new(shader.registers.vgprs()),
+            registers: RegisterFile::new(shader.resources.vgprs()),
             mode,
             indexes_vgprs: false,
             sgprs_used: [0; 2],
             waits: Waits::new(shader.target),
             hazards: Hazards::new(shader.target),
-            scratch: Scratch::new(shader.registers.scratch_bytes()),
+            scratch: Scratch::new(shader.resources.scratch_bytes()),
             exports: Exports::default(),
             frame: Box::new(Frame { sources: [[[0; LANES]; 2]; 4], results: [[[0; LANES]; 2]; 2] }),
             traced_lane: None,
@@ -111,25 +119,14 @@ impl Wave {
     }
 
     /// Starts it afresh, with every VGPR unwritten. The scratch wave offset follows `system_sgprs` if it is enabled.
-    pub fn start(
-        &mut self,
-        id: WaveId,
-        launch: Launch<'_>,
-        system_sgprs: &[u32],
-        live: u64,
-    ) -> Result<(), LaunchError> {
-        let Launch { shader, user_sgprs } = launch;
-        let (loaded, declared) = (reg::USER_SGPR.get(shader.registers.rsrc2) as usize, shader.registers.sgprs());
-        if loaded > MAX_USER_SGPRS.into() {
-            return Err(LaunchError::TooManyUserSgprs(loaded));
-        } else if loaded != user_sgprs.len() {
-            return Err(LaunchError::UserSgprCount { given: user_sgprs.len(), loaded });
-        } else if shader.target.has(Errata::SGPR_INIT) && declared != 96 {
+    pub fn start(&mut self, id: WaveId, shader: &Shader, system_sgprs: &[u32], live: u64) -> Result<(), LaunchError> {
+        let (user_sgprs, declared) = (&shader.user_sgprs, shader.resources.sgprs());
+        if shader.target.has(Errata::SGPR_INIT) && declared != 96 {
             return Err(LaunchError::SgprInitBug(declared as u32));
         }
-        self.scratch.start(id.number);
-        let wave_offset = (reg::SCRATCH_EN.get(shader.registers.rsrc2) != 0).then_some(self.scratch.wave_offset);
-        let filled = loaded + system_sgprs.len() + usize::from(wave_offset.is_some());
+        self.scratch.start(id.number, reg::WAVES.get(shader.resources.tmpring_size));
+        let wave_offset = (reg::SCRATCH_EN.get(shader.resources.rsrc2) != 0).then_some(self.scratch.wave_offset);
+        let filled = user_sgprs.len() + system_sgprs.len() + usize::from(wave_offset.is_some());
         if filled > declared {
             return Err(LaunchError::InputsNotDeclared { file: "SGPRs", filled, declared });
         }
@@ -141,7 +138,7 @@ impl Wave {
         }
         self.registers.set_scalar(Reg::EXEC, Tracked::defined(live));
         (self.id, self.status, self.pc, self.live, self.instructions) = (id, Status::Running, shader.entry, live, 0);
-        self.mode = Mode::new(shader.registers.rsrc1, shader.target);
+        self.mode = Mode::new(shader.resources.rsrc1, shader.target);
         (self.indexes_vgprs, self.sgprs_used, self.traced_lane) = (false, [0; 2], None);
         self.waits.finish_all();
         self.hazards.start();

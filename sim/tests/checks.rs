@@ -3,8 +3,11 @@
 //! A case starts with `== what it shows`, then `on` with targets and options, then what must happen:
 //!
 //! - `error: TEXT`: it faults with this in the message. With the lines marked `+`, and without those marked `-`, it runs.
-//! - `warning: TEXT`: the same, but as foreign code it only warns.
-//! - `gives: WORDS`: it runs, and the buffer starts with these words.
+//! - `warning: TEXT`: the same, but as LLVM's code it only warns.
+//! - `caution: TEXT`: the same, but as any code other than gcnc's it runs.
+//! - `doubt: TEXT`: the same, but as any code other than gcnc's it warns.
+//! - `hardware: TEXT`: as `error`, for the hardware's own rule behind a caution, and so not run as gcnc's code.
+//! - `gives: WORDS`: it runs, and the buffer starts with these words. With the option `aco` it is not gcnc's code.
 //!
 //! `s[0:3]` describes a buffer of 1024 zero bytes, `s[4:11]` an image whose texels count up from 0, and `s[12:15]` a
 //! sampler. With `scratch`, `s[4:7]` is the scratch descriptor and `s16` the wave's offset. A pixel shader has PRIM_MASK in
@@ -16,11 +19,14 @@ use gcnc_machine::info::{DbShaderControl, ExportFormat, PsInputs};
 use gcnc_machine::object::registers as reg;
 use gcnc_machine::target::Target;
 use gcnc_sim::descriptor::{BufferDescriptor, ImageDescriptor, ImageType, SamplerDescriptor};
+use gcnc_sim::driver::{self, BoundProgram, Draw, Grid, Program, SCRATCH_BASE};
 use gcnc_sim::format::{DataFormat, Format, NumberFormat};
-use gcnc_sim::graphics::{Draw, PixelState, Topology, VertexState};
-use gcnc_sim::memory::bytes_of;
-use gcnc_sim::{Device, DeviceError, Grid, Launch, Limits, Registers, Shader};
+use gcnc_sim::memory::{CodeInfo, bytes_of};
+use gcnc_sim::state::{PixelState, Topology, VertexState};
+use gcnc_sim::{Device, DeviceError, Limits, Origin, ProgramResources};
 use support::{assemble, number};
+
+const USER_SGPR_MSB: u32 = 27;
 
 /// A triangle over the whole viewport.
 const VERTEX_SHADER: [&str; 9] = [
@@ -52,13 +58,14 @@ impl Case<'_> {
         given.map_or(default, |value| value as u32)
     }
 
-    fn registers(&self, target: Target) -> Registers {
+    fn resources(&self, target: Target) -> ProgramResources {
         let (vgprs, sgprs) = (self.value("vgprs", 16), self.value("sgprs", 32));
-        Registers {
+        ProgramResources {
             rsrc1: reg::VGPRS.put(vgprs / 4 - 1)
                 | reg::SGPRS.put(sgprs / 8 - 1)
                 | reg::FLOAT_MODE.put(self.value("mode", 0xC0)),
             rsrc2: reg::USER_SGPR.put(self.value("user", 16))
+                | (self.value("user", 16) / 32) << USER_SGPR_MSB
                 | reg::SCRATCH_EN.put(self.has("scratch").into())
                 | reg::LDS_SIZE.put(self.value("lds", 512) / target.limits.lds_granule),
             tmpring_size: reg::WAVESIZE.put(1),
@@ -81,13 +88,14 @@ impl Case<'_> {
         ]
         .concat();
         if self.has("scratch") {
-            words[4..8].copy_from_slice(&BufferDescriptor::scratch(device.target).0);
+            words[4..8].copy_from_slice(&BufferDescriptor::scratch(device.target, SCRATCH_BASE).0);
         }
+        words.resize(self.value("user", 16).max(16) as usize, 7);
         words.into_iter().map(Some).collect()
     }
 
     /// The buffer's words and the warnings.
-    fn run(&self, target: Target, is_mended: bool, is_foreign: bool) -> Result<(Vec<u32>, Vec<String>), DeviceError> {
+    fn run(&self, target: Target, is_mended: bool, origin: Origin) -> Result<(Vec<u32>, Vec<String>), DeviceError> {
         let (kept, dropped) = if is_mended { ('+', '-') } else { ('-', '+') };
         let options = self
             .options
@@ -99,42 +107,34 @@ impl Case<'_> {
             .iter()
             .filter(|line| !line.starts_with(dropped))
             .map(|line| line.trim_start_matches(kept).trim());
-        Case { options: options.collect(), lines: lines.chain(["s_endpgm"]).collect() }
-            .run_as_written(target, is_foreign)
+        Case { options: options.collect(), lines: lines.chain(["s_endpgm"]).collect() }.run_as_written(target, origin)
     }
 
-    fn run_as_written(&self, target: Target, is_foreign: bool) -> Result<(Vec<u32>, Vec<String>), DeviceError> {
+    fn run_as_written(&self, target: Target, origin: Origin) -> Result<(Vec<u32>, Vec<String>), DeviceError> {
         let mut device = Device::new(target, Limits { wave_instructions: 1000, ..Limits::default() });
         let buffer = device.memory.map_zeros(1024)?;
         let user_sgprs = self.user_sgprs(buffer, &mut device);
-        let mut shader = Shader::new(
-            target,
-            assemble(self.lines.iter().copied(), target),
-            self.registers(target),
-            &mut device.memory,
-        )?;
-        (shader.is_foreign, shader.needs_atc) = (is_foreign, self.has("hsa"));
-        shader.xnack |= self.has("xnack");
-        let launch = Launch { shader: &shader, user_sgprs: &user_sgprs };
+        let info = CodeInfo { origin, xnack: self.has("xnack"), needs_atc: self.has("hsa"), text: None };
+        let mut load = |lines: &[&str]| {
+            let words = assemble(lines.iter().copied(), target);
+            Program::new(target, &words, self.resources(target), info.clone(), &mut device.memory)
+        };
+        let program = load(&self.lines)?;
+        let own = BoundProgram { program: &program, user_sgprs: &user_sgprs };
         if self.has("pixel") || self.has("vertex") {
-            let partner = if self.has("pixel") { &VERTEX_SHADER[..] } else { &PIXEL_SHADER };
-            let partner = Shader::new(
-                target,
-                assemble(partner.iter().copied(), target),
-                self.registers(target),
-                &mut device.memory,
-            )?;
-            let partner = Launch { shader: &partner, ..launch };
-            device.draw(&if self.has("pixel") { self.draw(partner, launch) } else { self.draw(launch, partner) })?;
+            let partner = load(if self.has("pixel") { &VERTEX_SHADER } else { &PIXEL_SHADER })?;
+            let partner = BoundProgram { program: &partner, ..own };
+            let draw = if self.has("pixel") { self.draw(partner, own) } else { self.draw(own, partner) };
+            driver::draw(&mut device, &draw)?;
         } else {
-            device.dispatch(launch, Grid::of_groups([1; 3], [self.value("lanes", 1), 1, 1]))?;
+            driver::dispatch(&mut device, own, Grid::of_groups([1; 3], [self.value("lanes", 1), 1, 1]))?;
         }
         let words =
             device.memory.bytes(buffer, 1024).unwrap().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
         Ok((words.collect(), device.warnings.iter().map(ToString::to_string).collect()))
     }
 
-    fn draw<'a>(&self, vertex: Launch<'a>, pixel: Launch<'a>) -> Draw<'a> {
+    fn draw<'a>(&self, vertex: BoundProgram<'a>, pixel: BoundProgram<'a>) -> Draw<'a> {
         let pixel_state = PixelState {
             spi_ps_input_addr: PsInputs::from_bits_retain(self.value("addr", 2)),
             spi_ps_input_ena: PsInputs::from_bits_retain(self.value("ena", 2)),
@@ -167,8 +167,9 @@ impl Case<'_> {
 
     fn check(&self, target: Target, expectation: &str) -> Result<(), String> {
         let (kind, expected) = expectation.split_once(": ").unwrap();
-        let run = |is_mended, is_foreign| self.run(target, is_mended, is_foreign).map_err(|error| error.to_string());
-        let (words, warnings) = run(true, false)?;
+        let run = |is_mended, origin| self.run(target, is_mended, origin).map_err(|error| error.to_string());
+        let strictest = if kind == "hardware" || self.has("aco") { Origin::Aco } else { Origin::Gcnc };
+        let (words, warnings) = run(true, strictest)?;
         if kind == "gives" {
             let expected: Vec<u32> = expected.split(' ').map(|word| number(word).unwrap() as u32).collect();
             return if words.starts_with(&expected) {
@@ -177,14 +178,22 @@ impl Case<'_> {
                 Err(format!("it gives {:x?}", &words[..expected.len()]))
             };
         }
-        match (run(false, false), run(false, true), kind) {
-            (Err(ours), Err(foreign), "error") if ours.contains(expected) && foreign == ours && warnings.is_empty() => {
-                Ok(())
-            }
-            (Err(ours), Ok((_, warnings)), "warning") if ours.contains(expected) && warnings == [&ours[..]] => Ok(()),
-            (ours, foreign, _) => {
-                Err(format!("as ours {:?}, as foreign {:?}", ours.err(), foreign.map(|outcome| outcome.1)))
-            }
+        let [strict, aco, other] =
+            [strictest, Origin::Aco, Origin::Other].map(|origin| run(false, origin).map(|it| it.1));
+        let is_as_expected = strict.as_ref().is_err_and(|error| {
+            let others_agree = match kind {
+                "error" | "hardware" => aco == strict && other == strict,
+                "warning" => aco == strict && other == Ok(vec![error.clone()]),
+                "caution" => aco == Ok(Vec::new()) && other == aco,
+                "doubt" => aco == Ok(vec![error.clone()]) && other == aco,
+                _ => false,
+            };
+            others_agree && error.contains(expected) && warnings.is_empty()
+        });
+        if is_as_expected {
+            Ok(())
+        } else {
+            Err(format!("as {strictest:?} {strict:?}, as ACO's {aco:?}, as other {other:?}"))
         }
     }
 }
@@ -223,8 +232,15 @@ fn a_trace_shows_what_each_instruction_leaves_in_one_lane() {
     let mut device = Device::new(target, Limits::default());
     device.trace = Some(("compute:1:2".parse().unwrap(), &mut printed));
     let code = ["v_cvt_f32_u32 v1, v0", "v_cmpx_gt_u32 vcc, 2, v0", "v_mov_b32 v1, 0", "s_not_b32 s0, s1", "s_endpgm"];
-    let shader = Shader::new(target, assemble(code, target), Registers::default(), &mut device.memory).unwrap();
-    device.dispatch(Launch { shader: &shader, user_sgprs: &[] }, Grid::of_groups([3, 1, 1], [4, 1, 1])).unwrap();
+    let program =
+        Program::new(target, &assemble(code, target), Default::default(), Default::default(), &mut device.memory)
+            .unwrap();
+    driver::dispatch(
+        &mut device,
+        BoundProgram { program: &program, user_sgprs: &[] },
+        Grid::of_groups([3, 1, 1], [4, 1, 1]),
+    )
+    .unwrap();
     assert_eq!(device.instructions, 15);
     let printed = String::from_utf8(printed).unwrap();
     let lines: Vec<String> =
@@ -261,7 +277,10 @@ fn no_instruction_makes_the_device_panic() {
             lines.extend(["s_mov_b64 vcc, 5", "s_mov_b32 m0, -1", "s_nop imm=7"].map(String::from));
             lines.extend(words[..inst.words(target)].iter().map(u32::to_string));
             let options = vec!["vgprs=256", "sgprs=104", ["lanes=7", "scratch", "cubes", "pixel"][round % 4]];
-            if (Case { options, lines: lines.iter().map(String::as_str).collect() }).run(target, true, true).is_ok() {
+            if (Case { options, lines: lines.iter().map(String::as_str).collect() })
+                .run(target, true, Origin::Other)
+                .is_ok()
+            {
                 has_run.insert(inst.opcode);
             }
         }

@@ -12,6 +12,11 @@ pub struct RegisterField {
 }
 
 impl RegisterField {
+    /// The bits from `high` down to `low`.
+    pub const fn new(name: &'static str, high: u32, low: u32) -> Self {
+        Self { name, low, bits: high + 1 - low }
+    }
+
     /// The largest value that it holds.
     pub const fn max(self) -> u32 {
         (1 << self.bits) - 1
@@ -30,7 +35,7 @@ impl RegisterField {
 
 macro_rules! fields {
     ($($name:ident $high:literal $low:literal $doc:literal;)*) => {
-        $(#[doc = $doc] pub const $name: RegisterField = RegisterField { name: stringify!($name), low: $low, bits: $high + 1 - $low };)*
+        $(#[doc = $doc] pub const $name: RegisterField = RegisterField::new(stringify!($name), $high, $low);)*
     };
 }
 

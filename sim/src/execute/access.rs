@@ -86,7 +86,7 @@ impl Space {
 }
 
 #[inline]
-fn word_of(bytes: &[u8]) -> u32 {
+pub(super) fn word_of(bytes: &[u8]) -> u32 {
     match bytes.first_chunk() {
         Some(&word) => u32::from_le_bytes(word),
         None => bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)),
@@ -133,7 +133,7 @@ impl Execution<'_, '_> {
         }
     }
 
-    fn check_alignment(&mut self, inst: &Inst, access: Access, addresses: &Addresses) -> Flow {
+    pub(super) fn check_alignment(&mut self, inst: &Inst, access: Access, addresses: &Addresses) -> Flow {
         let is_atomic = matches!(access.kind, Kind::Atomic(_));
         let is_natural = is_atomic || inst.opcode.unit() == Unit::Lds;
         let alignment = if is_natural { access.bytes.next_power_of_two() } else { access.bytes.min(4) } as u64;

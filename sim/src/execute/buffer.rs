@@ -5,13 +5,15 @@ use super::access::{Access, Addresses, Kind};
 use crate::descriptor::{BufferDescriptor, Selects};
 use crate::fault::{Cause, Flow};
 use crate::format::{DataFormat, Format, NumberFormat, Texel};
-use crate::memory::{PRIVATE_BASE, SCRATCH_BASE};
+use crate::memory::{ADDRESS_MASK, PRIVATE_BASE};
+use crate::origin::Caution;
 use crate::wave::{LANES, Queue, lanes};
 use gcnc_machine::isa::{Class, Detail, Flags, Inst, Reg, Traits};
 use gcnc_machine::target::{Capabilities, Errata};
 use half::f16;
 
-const ADDRESS_MASK: u64 = (1 << 48) - 1;
+/// The VGPR's offset and the instruction's are summed in 32 bits before the range check, so the first may be negative.
+const OFFSET_MASK: u64 = u32::MAX as u64;
 
 /// How the channels of a formatted access lie in registers.
 #[derive(Clone, Copy)]
@@ -85,7 +87,7 @@ impl Execution<'_, '_> {
 
     pub(super) fn buffer_descriptor(&mut self, reg: Reg) -> Flow<BufferDescriptor> {
         let buffer = BufferDescriptor(self.wave.registers.defined_words(reg, "a descriptor")?);
-        if self.shader.needs_atc && !buffer.has_atc() {
+        if self.shader.info.needs_atc && !buffer.has_atc() {
             self.fault_unless_outdated(Cause::MissingAtc)?;
         }
         if buffer.is_buffer() { Ok(buffer) } else { Err(Cause::BadDescriptor("buffer").into()) }
@@ -121,20 +123,26 @@ impl Execution<'_, '_> {
 
         let (stride, records) = (u64::from(buffer.stride()), u64::from(buffer.records()));
         let (element, index_stride) = (u64::from(buffer.element_size(target)), u64::from(buffer.index_stride()));
-        let is_scratch = buffer.is_swizzled() && buffer.address().wrapping_sub(SCRATCH_BASE) >> 32 == 0;
-        if buffer.is_swizzled() && bytes as u64 > element && !(is_scratch && target.has(Capabilities::WIDE_SCRATCH)) {
+        let has_index = modifiers.has(Flags::IDXEN);
+        let is_swizzled = buffer.is_swizzled() && (has_index || buffer.adds_lane());
+        if is_swizzled != buffer.is_swizzled() && self.shader.avoids(Caution::UnindexedSwizzle) {
+            return Err(Cause::UnindexedSwizzle.into());
+        }
+        let scratch_ring = if is_swizzled { self.device.memory.scratch_ring_at(buffer.address()) } else { None };
+        let is_scratch = scratch_ring.is_some();
+        if is_swizzled && bytes as u64 > element && !(is_scratch && target.has(Capabilities::WIDE_SCRATCH)) {
             return Err(Cause::HardwareBug("a swizzled access must not be wider than an element").into());
         }
-        let has_index = modifiers.has(Flags::IDXEN);
         let counts_bytes = stride == 0
-            || target.has(Capabilities::BUFFER_SIZE_IN_BYTES) && !buffer.is_swizzled()
+            || target.has(Capabilities::BUFFER_SIZE_IN_BYTES) && !is_swizzled
             || target.has(Capabilities::GLOBAL) && !has_index;
         let checked_soffset = if target.has(Errata::SOFFSET_RANGE) { 0 } else { soffset };
-        if !has_index && !buffer.is_swizzled() && !buffer.adds_lane() && counts_bytes {
-            let end = records.saturating_sub(immediate + checked_soffset);
+        if !has_index && !is_swizzled && !buffer.adds_lane() && counts_bytes {
+            let end = records.saturating_sub(checked_soffset);
             for (at, room) in addresses.at.iter_mut().zip(&mut addresses.room) {
-                *room = end.saturating_sub(*at).min(Addresses::ENOUGH_ROOM.into()) as u8;
-                *at = (base + immediate + *at) & ADDRESS_MASK;
+                let offset = (*at + immediate) & OFFSET_MASK;
+                *room = end.saturating_sub(offset).min(Addresses::ENOUGH_ROOM.into()) as u8;
+                *at = (base + offset) & ADDRESS_MASK;
             }
             return Ok(addresses);
         }
@@ -146,10 +154,9 @@ impl Execution<'_, '_> {
                 return Err(
                     Cause::HardwareBug("scratch is range-checked before a negative offset is added").in_lane(lane)
                 );
-            } else if is_scratch {
-                offset &= u64::from(u32::MAX);
             }
-            let within = match buffer.is_swizzled() {
+            offset &= OFFSET_MASK;
+            let within = match is_swizzled {
                 false => index * stride + offset,
                 true => {
                     let rows = index / index_stride * stride + offset / element * element;
@@ -163,8 +170,9 @@ impl Execution<'_, '_> {
                 false => 0,
             };
             addresses.room[lane] = room.min(Addresses::ENOUGH_ROOM.into()) as u8;
-            addresses.at[lane] = if is_scratch {
-                let own = self.wave.scratch.unswizzle(base + within, lane).map_err(|cause| cause.in_lane(lane))?;
+            addresses.at[lane] = if let Some(ring) = scratch_ring {
+                let own =
+                    self.wave.scratch.unswizzle(ring, base + within, lane).map_err(|cause| cause.in_lane(lane))?;
                 PRIVATE_BASE | own.min(u32::MAX.into())
             } else {
                 (base + within) & ADDRESS_MASK

@@ -4,6 +4,7 @@ use super::Execution;
 use crate::descriptor::field;
 use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
+use crate::origin::Caution;
 use crate::wave::{Status, Tracked};
 use gcnc_machine::isa::{Class, Inst, Opcode, Reg, Traits, WaitCounts};
 
@@ -18,18 +19,22 @@ impl Execution<'_, '_> {
         match inst.opcode {
             opcode if opcode.has(Traits::BRANCH) => {
                 let is_taken = self.is_taken(opcode)?;
-                let address = self.shader.address(next).wrapping_add_signed(4 * i64::from(immediate));
+                let address = self.shader.pc(next).wrapping_add_signed(4 * i64::from(immediate));
                 return if is_taken { self.jump(address) } else { Ok(next) };
             }
             s_getpc_b64 | s_setpc_b64 | s_swappc_b64 => {
                 let address = self.defined_operand(inst.operands[0], Class::B64, "a branch")?;
-                self.set_result(inst, self.shader.address(next));
+                self.set_result(inst, self.shader.pc(next));
                 if inst.opcode != s_getpc_b64 {
                     return self.jump(address);
                 }
             }
             s_waitcnt => self.wave.waits.wait(WaitCounts::from_immediate(immediate, self.target())),
-            s_barrier if self.group.has_several_waves && self.wave.waits.has_lds_write() => {
+            s_barrier
+                if self.group.has_several_waves
+                    && self.shader.avoids(Caution::LdsWriteAtBarrier)
+                    && self.wave.waits.has_lds_write() =>
+            {
                 return Err(Cause::LdsWriteAtBarrier.into());
             }
             s_barrier => self.wave.status = Status::AtBarrier,

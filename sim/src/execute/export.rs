@@ -3,7 +3,8 @@
 use super::Execution;
 use crate::alu::exact::Float;
 use crate::fault::{Cause, Flow};
-use crate::graphics::{PixelState, VertexState};
+use crate::origin::Caution;
+use crate::state::{PixelState, VertexState};
 use crate::wave::{Interface, Queue, lanes};
 use gcnc_machine::info::{DbShaderControl, ExportFormat};
 use gcnc_machine::isa::{Class, Detail, ExportTarget, Flags, Inst, Opcode, Operand, Reg};
@@ -67,18 +68,21 @@ impl Execution<'_, '_> {
             Interface::Vertex(state) => self.check_vertex_export(inst, target, *state).map(|()| enable)?,
             Interface::Pixel { state, .. } => self.check_pixel_export(inst, target, enable, state)?,
         };
-        let (registers, is_compressed) = (&self.wave.registers, inst.modifiers.has(Flags::COMPR));
-        let (exec, mut channels) = (registers.exec(), [None; 4]);
+        let is_compressed = inst.modifiers.has(Flags::COMPR);
+        let (exec, mut channels) = (self.wave.registers.exec(), [None; 4]);
         for channel in lanes(used.into()) {
             let (source, low, bits) =
                 if is_compressed { (channel / 2, channel % 2 * 16, 0xFFFF) } else { (channel, 0, u32::MAX) };
             if let Some(reg) = inst.operands[source].reg() {
-                registers.require_defined(reg, exec & self.wave.live, bits << low, "an export")?;
-                channels[channel] = Some(registers.vgpr(reg, 0).bits.map(|word| word >> low & bits));
+                match self.wave.registers.require_defined(reg, exec & self.wave.live, bits << low, "an export") {
+                    Err(stop) if !self.shader.avoids(Caution::UndefinedExport) => self.warn(stop)?,
+                    checked => checked?,
+                }
+                channels[channel] = Some(self.wave.registers.vgpr(reg, 0).bits.map(|word| word >> low & bits));
             }
         }
 
-        let (address, wave) = (self.address(), &mut *self.wave);
+        let (address, read_lanes, wave) = (self.address(), self.read_lanes(inst), &mut *self.wave);
         wave.exports.record(target, exec, channels);
         wave.exports.is_done |= inst.modifiers.has(Flags::DONE);
         if inst.modifiers.has(Flags::VM) {
@@ -90,7 +94,7 @@ impl Execution<'_, '_> {
             _ => Queue::Color,
         };
         let ticket = wave.waits.issue(queue, address);
-        inst.read().chain([Reg::EXEC]).for_each(|reg| wave.waits.mark_read_late(reg, ticket));
+        inst.read().chain([Reg::EXEC]).for_each(|reg| wave.waits.mark_read_late(reg, read_lanes, ticket));
         Ok(())
     }
 
@@ -126,11 +130,13 @@ impl Execution<'_, '_> {
         let (exports, exec, live) = (&self.wave.exports, self.wave.registers.exec(), self.wave.live);
         require(!exports.is_done, "an export follows the one with done")?;
         if inst.modifiers.has(Flags::VM) {
-            require(exec & !live == 0, "a helper lane is on in the export with vm")?;
+            let avoids_helpers = self.shader.avoids(Caution::HelperLaneExported);
+            require(exec & !live == 0 || !avoids_helpers, "a helper lane is on in the export with vm")?;
+            let keeps_all = exec & live == live;
             let may_kill = state.db_shader_control.contains(DbShaderControl::KILL_ENABLE);
-            require(exec == live || may_kill, "pixels are discarded without KILL_ENABLE")?;
+            require(keeps_all || may_kill, "pixels are discarded without KILL_ENABLE")?;
             let has_format = state.spi_shader_col_format != 0 || state.spi_shader_z_format != ExportFormat::Zero;
-            require(exec == live || has_format, "discards are ignored when every export format is ZERO")?;
+            require(keeps_all || has_format, "discards are ignored when every export format is ZERO")?;
         }
         let (format, channels) = match target {
             ExportTarget::NULL => return Ok(0),

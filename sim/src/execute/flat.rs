@@ -1,11 +1,11 @@
 //! The addresses of LDS, flat, global and scratch instructions.
 
 use super::Execution;
-use super::access::{Access, Addresses, Kind, Space};
+use super::access::{Access, Addresses, Kind, Space, word_of};
 use crate::fault::{Cause, Flow};
-use crate::memory::{PRIVATE_BASE, SCRATCH_BASE, SHARED_BASE, in_lower_half};
-use crate::wave::{Queue, lanes};
-use gcnc_machine::isa::{Class, Detail, Format, Inst, Operand, Reg};
+use crate::memory::{ADDRESS_MASK, PRIVATE_BASE, SHARED_BASE, address_in};
+use crate::wave::{LANES, Queue, lanes};
+use gcnc_machine::isa::{Class, Detail, Format, Inst, Opcode, Operand, Reg};
 use gcnc_machine::target::{Capabilities, Errata};
 
 impl Execution<'_, '_> {
@@ -51,6 +51,22 @@ impl Execution<'_, '_> {
         Ok(())
     }
 
+    /// Moves the counter at the instruction's offset by the number of active lanes, and gives them all its old value.
+    pub(super) fn lds_counter(&mut self, inst: &Inst) -> Flow {
+        let (exec, access) = (self.wave.registers.exec(), Access { kind: Kind::Store, bytes: 4, half: None });
+        if let Some((lane, result)) = lanes(exec).next().zip(inst.results[0].reg()) {
+            let addresses = self.lds_addresses(&Addresses::new(), inst.modifiers.immediate as u32, access)?;
+            self.check_alignment(inst, access, &addresses)?;
+            let old = word_of(self.read(lane, addresses.at[lane], access.bytes)?.0);
+            let step =
+                if inst.opcode == Opcode::ds_append { exec.count_ones() } else { exec.count_ones().wrapping_neg() };
+            self.write(lane, addresses.at[lane], &old.wrapping_add(step).to_le_bytes(), 0)?;
+            self.wave.registers.vgpr_mut(result, 0).write(exec, &[old; LANES], None);
+        }
+        self.issue(inst, Queue::Lds);
+        Ok(())
+    }
+
     fn lds_addresses(&self, base: &Addresses, offset: u32, access: Access) -> Flow<Addresses> {
         let (target, exec) = (self.target(), self.wave.registers.exec());
         let at = base.at.map(|base| SHARED_BASE | u64::from((base as u32).wrapping_add(offset)));
@@ -75,7 +91,7 @@ impl Execution<'_, '_> {
         let base = self.defined_operand(inst.operands[1], Class::B64, "an address")?;
         let base = base.wrapping_add_signed(inst.modifiers.immediate.into());
         for address in &mut addresses.at {
-            *address = in_lower_half(address.wrapping_add(base));
+            *address = address_in(address.wrapping_add(base));
             if format == Format::Scratch {
                 *address = PRIVATE_BASE | u64::from(*address as u32);
             }
@@ -95,7 +111,12 @@ impl Execution<'_, '_> {
 
     fn check_flat_scratch(&self) -> Flow {
         let value = self.defined_operand(Reg::FLAT_SCRATCH.into(), Class::B64, "an address")?;
-        let address = if self.target().has(Capabilities::GLOBAL) { value } else { SCRATCH_BASE + (value >> 32 << 8) };
-        if address == self.wave.scratch.address() { Ok(()) } else { Err(Cause::ForeignScratch { address }.into()) }
+        // Before gfx9 it holds an offset within the ring, in units of 256 bytes.
+        let (address, ring) = match self.target().has(Capabilities::GLOBAL) {
+            true => (value & ADDRESS_MASK, self.device.memory.scratch_ring_at(value & ADDRESS_MASK)),
+            false => (value >> 32 << 8, Some(0)),
+        };
+        let own = ring.map(|ring| ring + u64::from(self.wave.scratch.wave_offset));
+        if own == Some(address) { Ok(()) } else { Err(Cause::ForeignScratch { address }.into()) }
     }
 }

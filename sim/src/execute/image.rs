@@ -6,11 +6,11 @@ use super::step::check_declared;
 use crate::alu::atomic::Atomic;
 use crate::descriptor::{ImageDescriptor, ImageType, SamplerDescriptor, field};
 use crate::fault::{Cause, Flow};
-use crate::format::{DataFormat, Texel};
+use crate::format::{DataFormat, NumberFormat, Texel};
 use crate::texture::{Lookup, Sampling, Texture, cube};
 use crate::wave::{Interface, LANES, Queue, RUBBISH, lanes};
 use gcnc_machine::isa::{Flags, Inst, Reg, Traits};
-use gcnc_machine::target::Errata;
+use gcnc_machine::target::{Capabilities, Errata, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Task {
@@ -33,10 +33,12 @@ pub(super) struct ImageOperation {
     has_gradients: bool,
     has_level: bool,
     has_clamp: bool,
+    /// `a16`: whether all parts but the offset and the reference have 16 bits.
+    is_narrow: bool,
 }
 
 impl ImageOperation {
-    pub fn of(inst: &Inst) -> Option<Self> {
+    pub fn of(inst: &Inst, target: Target) -> Option<Self> {
         let has = |name: &str| inst.opcode.name().split('_').any(|part| part == name);
         let tasks = [
             ("load", Task::Load),
@@ -46,8 +48,10 @@ impl ImageOperation {
             ("gather4", Task::Gather),
             ("lod", Task::QueryLod),
         ];
+        // From gfx9 on, the bit of `r128` means `a16`.
+        let is_narrow = inst.modifiers.has(Flags::R128);
         let task = match tasks.into_iter().find(|(name, _)| has(name)) {
-            _ if has("pck") || inst.modifiers.has(Flags::R128) => return None,
+            _ if has("pck") || is_narrow && !target.has(Capabilities::PACKED) => return None,
             Some((_, task)) => task,
             None => Task::Atomic(Atomic::of(inst.opcode)?),
         };
@@ -59,22 +63,46 @@ impl ImageOperation {
             has_gradients: has("d"),
             has_level: has("l") || has("mip") || task == Task::Size,
             has_clamp: has("cl"),
+            is_narrow,
         })
+    }
+}
+
+/// Where a value lies among the registers of an address.
+#[derive(Clone, Copy)]
+struct Part {
+    /// How many halves of a register come before it.
+    first_half: usize,
+    /// How it is stored, if in half a register.
+    narrow: Option<NumberFormat>,
+}
+
+impl Part {
+    fn halves(self) -> usize {
+        if self.narrow.is_some() { 1 } else { 2 }
+    }
+
+    /// The value of the same kind that lies `count` places on.
+    fn later(self, count: usize) -> Self {
+        Self { first_half: self.first_half + count * self.halves(), ..self }
     }
 }
 
 /// Where each part of an address lies among its registers.
 struct Layout {
     address: Reg,
+    /// A bit for each half of those registers that is read.
+    used_halves: u32,
     dimensions: usize,
-    offset: Option<usize>,
-    bias: Option<usize>,
-    reference: Option<usize>,
-    gradients: Option<usize>,
-    coordinates: usize,
-    layer: Option<usize>,
-    level: Option<usize>,
-    clamp: Option<usize>,
+    offset: Option<Part>,
+    bias: Option<Part>,
+    reference: Option<Part>,
+    /// Those to the right, and those downwards.
+    gradients: Option<[Part; 2]>,
+    coordinates: Part,
+    layer: Option<Part>,
+    level: Option<Part>,
+    clamp: Option<Part>,
 }
 
 impl Layout {
@@ -85,18 +113,31 @@ impl Layout {
             Task::QueryLod => kind == ImageType::Cube,
             _ => is_array && kind != ImageType::D3,
         };
-        let mut next = 0;
-        let mut take = |is_present: bool, count: usize| {
-            next += if is_present { count } else { 0 };
-            is_present.then(|| next - count)
+        let has_sampler = matches!(operation.task, Task::Sample | Task::Gather | Task::QueryLod);
+        let narrow = operation.is_narrow.then_some(if has_sampler { NumberFormat::Float } else { NumberFormat::Uint });
+        let (mut dwords, mut used_halves) = (0, 0);
+        // Each group of values starts a register.
+        let mut take = |count: usize, narrow| {
+            let part = Part { first_half: 2 * dwords, narrow };
+            used_halves |= ((1 << (count * part.halves())) - 1) << part.first_half;
+            dwords = part.later(count).first_half.div_ceil(2);
+            part
         };
-        let (offset, bias, reference) =
-            (take(operation.has_offset, 1), take(operation.has_bias, 1), take(operation.has_reference, 1));
-        let (gradients, coordinates) =
-            (take(operation.has_gradients, 2 * dimensions), take(true, dimensions).unwrap_or(0));
-        let (layer, level, clamp) = (take(has_layer, 1), take(operation.has_level, 1), take(operation.has_clamp, 1));
-        let address = Reg::new(first.index(), next as u8);
-        Self { address, dimensions, offset, bias, reference, gradients, coordinates, layer, level, clamp }
+        let offset = operation.has_offset.then(|| take(1, None));
+        let bias = operation.has_bias.then(|| take(1, narrow));
+        let reference = operation.has_reference.then(|| take(1, None));
+        let gradients = operation.has_gradients.then(|| [take(dimensions, narrow), take(dimensions, narrow)]);
+        let last_parts = [has_layer, operation.has_level, operation.has_clamp];
+        let before = |end: usize| dimensions + last_parts[..end].iter().filter(|&&is_present| is_present).count();
+        let coordinates = take(before(last_parts.len()), narrow);
+        let [layer, level, clamp] = [0, 1, 2].map(|at| last_parts[at].then(|| coordinates.later(before(at))));
+        let address = Reg::new(first.index(), dwords as u8);
+        Self { address, used_halves, dimensions, offset, bias, reference, gradients, coordinates, layer, level, clamp }
+    }
+
+    /// The bits of the register at `offset` that are read.
+    fn used_bits(&self, offset: u8) -> u32 {
+        if self.used_halves >> (2 * offset + 1) & 1 == 0 { 0xFFFF } else { u32::MAX }
     }
 }
 
@@ -133,12 +174,19 @@ impl Execution<'_, '_> {
         }
         let (layout, exec) = (Layout::new(operation, image.kind, is_array, address), self.wave.registers.exec());
         check_declared(layout.address, self.shader)?;
-        self.wave.waits.check_read(layout.address)?;
+        self.wave.waits.check_read(layout.address, self.read_lanes(inst))?;
         if self.shader.xnack {
             self.wave.hazards.add_clause_address(layout.address).or_else(|cause| self.fault_unless_outdated(cause))?;
             self.check_replay(inst, layout.address)?;
         }
-        self.wave.registers.require_defined(layout.address, exec, u32::MAX, "an address")?;
+        for offset in 0..layout.address.dwords() {
+            self.wave.registers.require_defined(
+                layout.address.part(offset, 1),
+                exec,
+                layout.used_bits(offset),
+                "an address",
+            )?;
+        }
         let is_byte_cube = image.kind == ImageType::Cube && image.format.data == DataFormat::D8_8_8_8;
         if task == Task::Gather && is_byte_cube && self.gathers_half_a_texel_off(image) {
             self.fault_in_new_code(Cause::HardwareBug("a gather from a cube of 8-bit integers needs a scaled format"))?;
@@ -167,7 +215,7 @@ impl Execution<'_, '_> {
         }
         self.put_image_texels(inst, operation, image.format.is_integer() || task == Task::Size, &texels);
         let dmask = inst.modifiers.dmask();
-        if let Some(result) = inst.results[0].reg().filter(|_| dmask & 2 != 0 && !self.shader.is_outdated) {
+        if let Some(result) = inst.results[0].reg().filter(|_| dmask & 2 != 0 && !self.shader.is_outdated()) {
             let second = usize::from(dmask & 1).min(usize::from(result.dwords()) - 1);
             lanes(unreliable_lanes)
                 .for_each(|lane| self.wave.registers.vgpr_mut(result, second).set(lane, RUBBISH, u32::MAX));
@@ -182,23 +230,26 @@ impl Execution<'_, '_> {
     /// The active lanes in whose quads no part of the address changes, either to the right or downwards.
     fn lanes_without_derivatives(&self, layout: &Layout) -> u64 {
         let is_constant = |&lane: &usize| {
-            (0..usize::from(layout.address.dwords())).all(|offset| {
-                let [origin, right, below] =
-                    [0, 1, 2].map(|place| f32::from_bits(self.part(layout, Some(offset), lane & !3 | place)));
+            (0..layout.dimensions + usize::from(layout.layer.is_some())).all(|axis| {
+                let [origin, right, below] = [0, 1, 2].map(|place| {
+                    f32::from_bits(self.part(layout, Some(layout.coordinates.later(axis)), lane & !3 | place))
+                });
                 origin == right && origin == below
             })
         };
         lanes(self.wave.registers.exec()).filter(is_constant).fold(0, |mask, lane| mask | 1 << lane)
     }
 
-    /// A lane's value of a part of the address, or 0 if there is no such part.
-    fn part(&self, layout: &Layout, offset: Option<usize>, lane: usize) -> u32 {
-        offset.map_or(0, |offset| self.wave.registers.vgpr(layout.address, offset).bits[lane])
+    /// A lane's value of a part of the address in 32 bits, or 0 if there is no such part.
+    fn part(&self, layout: &Layout, part: Option<Part>, lane: usize) -> u32 {
+        let Some(Part { first_half, narrow }) = part else { return 0 };
+        let word = self.wave.registers.vgpr(layout.address, first_half / 2).bits[lane];
+        narrow.map_or(word, |number| number.decode(word >> (first_half % 2 * 16) & 0xFFFF, 16))
     }
 
-    /// A part with a register for each axis.
-    fn vector_part(&self, layout: &Layout, first: usize, lane: usize) -> [u32; 3] {
-        [0, 1, 2].map(|axis| self.part(layout, (axis < layout.dimensions).then_some(first + axis), lane))
+    /// A part with a value for each axis.
+    fn vector_part(&self, layout: &Layout, first: Part, lane: usize) -> [u32; 3] {
+        [0, 1, 2].map(|axis| self.part(layout, (axis < layout.dimensions).then_some(first.later(axis)), lane))
     }
 
     fn texel_addresses(&self, texture: &Texture, layout: &Layout) -> Addresses {
@@ -238,7 +289,7 @@ impl Execution<'_, '_> {
         }
         let mut sampler = SamplerDescriptor::unpack(words).ok_or(Cause::BadDescriptor("sampler"))?;
         sampler.unnormalized |= inst.modifiers.has(Flags::UNORM);
-        sampler.truncates &= !self.shader.is_outdated;
+        sampler.truncates &= !self.shader.is_outdated();
         Ok(sampler)
     }
 
@@ -280,7 +331,7 @@ impl Execution<'_, '_> {
             }
             let gradient = |first| self.vector_part(layout, first, lane).map(f32::from_bits);
             let lod = match layout.gradients {
-                Some(first) => texture.lod([first, first + layout.dimensions].map(gradient)),
+                Some(gradients) => texture.lod(gradients.map(gradient)),
                 None if is_implicit => quad_lod.1 + float(layout.bias),
                 None => float(layout.level),
             };

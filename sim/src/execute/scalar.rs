@@ -1,11 +1,11 @@
 //! The scalar ALU, and scalar loads.
 
 use super::Execution;
-use crate::alu::Spread;
+use crate::alu::TaintRule;
 use crate::alu::scalar::Operation;
 use crate::descriptor::BufferDescriptor;
 use crate::fault::{Cause, Flow};
-use crate::memory::in_lower_half;
+use crate::memory::address_in;
 use crate::wave::{Queue, Tracked, width_mask};
 use gcnc_machine::isa::{Class, Format, Inst, Opcode, Operand, Reg, Traits};
 use gcnc_machine::target::{Capabilities, Target};
@@ -19,7 +19,7 @@ impl Execution<'_, '_> {
         }
     }
 
-    pub(super) fn scalar_alu(&mut self, inst: &Inst, operation: Operation, spread: Spread) {
+    pub(super) fn scalar_alu(&mut self, inst: &Inst, operation: Operation, taint_rule: TaintRule) {
         let (opcode, classes) = (inst.opcode, inst.opcode.operands());
         let source = |index: usize| match classes.get(index) {
             Some(&class) => self.wave.registers.operand(inst.operands[index], class),
@@ -36,14 +36,14 @@ impl Execution<'_, '_> {
         let (mut result, mut scc) = (Tracked::defined(bits), Tracked::defined(flag.into()));
 
         if sources.iter().any(|source| source.undefined != 0) {
-            (result.undefined, scc.undefined) = if spread == Spread::Everywhere { (mask, 1) } else { (0, 0) };
+            (result.undefined, scc.undefined) = if taint_rule == TaintRule::Everywhere { (mask, 1) } else { (0, 0) };
             // Try each source with its undefined bits all set and all clear.
             for choice in 0..8 {
                 let (other_bits, other_flag) = apply([0, 1, 2].map(|index| {
                     let Tracked { bits, undefined } = sources[index];
                     if choice >> index & 1 == 0 { bits & !undefined } else { bits | undefined }
                 }));
-                result.undefined |= spread.widen(bits ^ other_bits) & mask;
+                result.undefined |= taint_rule.widen(bits ^ other_bits) & mask;
                 scc.undefined |= u64::from(flag != other_flag);
             }
         }
@@ -79,7 +79,7 @@ impl Execution<'_, '_> {
         // The hardware ignores the low two bits.
         let offset = offset.wrapping_add_signed(inst.modifiers.immediate.into()) & !3;
         let (start, bytes) = if base.dwords() == 2 {
-            (in_lower_half(self.defined_operand(base.into(), Class::B64, "an address")?), None)
+            (address_in(self.defined_operand(base.into(), Class::B64, "an address")?), None)
         } else {
             let buffer = self.buffer_descriptor(base)?;
             (buffer.address(), Some(scalar_size(buffer, self.target())))

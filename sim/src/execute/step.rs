@@ -2,22 +2,25 @@
 
 use super::access::Access;
 use super::image::ImageOperation;
-use super::plan::Plan;
-use crate::alu::{Spread, scalar};
+use super::operation::VectorOperation;
+use crate::alu::{TaintRule, scalar};
 use crate::fault::Cause;
+use crate::origin::Caution;
 use crate::shader::Shader;
 use crate::wave::{affects_vccz, may_need_wait_states};
-use gcnc_machine::isa::{Flags, Format, Inst, Opcode, Reg, Traits, Unit};
+use gcnc_machine::isa::{Detail, Flags, Format, Inst, Opcode, Operand, Reg, Traits, Unit};
 use gcnc_machine::target::Target;
 
 pub(super) enum Action {
-    Vector(Plan),
-    Scalar(scalar::Operation, Spread),
+    Vector(VectorOperation),
+    Scalar(scalar::Operation, TaintRule),
     Control,
     AcrossLanes,
     Interpolate,
     ScalarMemory,
     Lds(Access),
+    /// `ds_append` and `ds_consume`.
+    LdsCounter,
     Flat(Access),
     Buffer(Access),
     Image(ImageOperation),
@@ -40,8 +43,9 @@ pub(crate) struct Step {
 impl Step {
     pub fn new(mut inst: Inst, words: usize, shader: &Shader) -> Result<Self, Cause> {
         let (target, opcode) = (shader.target, inst.opcode);
-        inst.validate(target).map_err(|error| Cause::Invalid(error.to_string()))?;
-        if opcode.is_tied_compare_and_swap() && inst.results[0].reg().is_some() && !shader.is_outdated {
+        let checked = if shader.avoids(Caution::UnassemblableEncoding) { inst } else { assemblable_twin(inst, target) };
+        checked.validate(target).map_err(|error| Cause::Invalid(error.to_string()))?;
+        if opcode.is_tied_compare_and_swap() && inst.results[0].reg().is_some() && !shader.is_outdated() {
             inst.results[0] = inst.operands[3];
         }
         let mut sgprs_used = [0; 2];
@@ -70,8 +74,36 @@ impl Step {
     }
 }
 
+/// For an encoding that chips run and LLVM's assembler refuses, an instruction that it takes, and that is valid if this
+/// one is. Any other stays as it is.
+fn assemblable_twin(mut inst: Inst, target: Target) -> Inst {
+    let [first, second, third, _] = inst.operands;
+    let is_plain_dpp =
+        first.is_vgpr() && second.is_vgpr() && inst.opcode.operands().iter().all(|class| !class.is_64_bit());
+    match inst.opcode {
+        // The literal may be a source as well as the constant.
+        Opcode::v_madak_f32 | Opcode::v_madak_f16 | Opcode::v_madmk_f32 | Opcode::v_madmk_f16
+            if first.is_literal() && (first == second || first == third) =>
+        {
+            inst.operands[0] = Operand::constant32(0, target);
+        }
+        // M0 does not count towards the constant bus here, whichever source it is.
+        Opcode::v_writelane_b32 if first == Operand::M0 => inst.operands[0] = Operand::constant32(0, target),
+        opcode
+            if opcode.format(target) == Format::Vopc
+                && matches!(inst.modifiers.detail, Detail::Dpp(_))
+                && is_plain_dpp =>
+        {
+            inst.modifiers.detail = Detail::None;
+            inst.modifiers.flags = inst.modifiers.flags.difference(Flags::BOUND_CTRL) | Flags::VOP3;
+        }
+        _ => {}
+    }
+    inst
+}
+
 pub(super) fn check_declared(vgprs: Reg, shader: &Shader) -> Result<(), Cause> {
-    let (needed, declared) = (vgprs.indices().end - usize::from(Reg::FIRST_VGPR), shader.registers.vgprs());
+    let (needed, declared) = (vgprs.indices().end - usize::from(Reg::FIRST_VGPR), shader.resources.vgprs());
     if needed > declared { Err(Cause::UndeclaredRegister { file: "VGPRs", needed, declared }) } else { Ok(()) }
 }
 
@@ -84,17 +116,18 @@ fn action(inst: &Inst, target: Target) -> Result<Action, Cause> {
     let action = match (opcode.unit(), opcode.format(target), opcode) {
         (.., v_readlane_b32 | v_readfirstlane_b32 | v_writelane_b32 | v_swap_b32) => Some(Action::AcrossLanes),
         (.., ds_swizzle_b32 | ds_permute_b32 | ds_bpermute_b32) => Some(Action::AcrossLanes),
+        (.., ds_append | ds_consume) => Some(Action::LdsCounter),
         (.., v_nop | buffer_wbinvl1 | buffer_wbinvl1_vol) => Some(Action::Control),
         (Unit::Salu, ..) => Some(
             scalar::operation(opcode)
-                .map_or(Action::Control, |operation| Action::Scalar(operation, Spread::of(opcode))),
+                .map_or(Action::Control, |operation| Action::Scalar(operation, TaintRule::of(opcode))),
         ),
         (Unit::Smem, ..) => Some(Action::ScalarMemory),
         (_, Format::Vintrp, _) => Some(Action::Interpolate),
-        (Unit::Valu, ..) => Plan::new(inst, target).map(Action::Vector),
+        (Unit::Valu, ..) => VectorOperation::new(inst, target).map(Action::Vector),
         (Unit::Lds, ..) => Access::of(opcode).map(Action::Lds),
         (_, Format::Mubuf | Format::Mtbuf, _) => Access::of(opcode).map(Action::Buffer),
-        (_, Format::Mimg, _) => ImageOperation::of(inst).map(Action::Image),
+        (_, Format::Mimg, _) => ImageOperation::of(inst, target).map(Action::Image),
         (Unit::Vmem, ..) => Access::of(opcode).map(Action::Flat),
         (Unit::Export, ..) => Some(Action::Export),
     };

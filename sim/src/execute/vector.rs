@@ -2,10 +2,10 @@
 
 use super::Execution;
 use super::lanes::dpp_source;
-use super::plan::{Pass, Plan, Source};
+use super::operation::{AluOperand, Pass, VectorOperation};
 use crate::alu::exact::{Float, scaled};
 use crate::alu::float::Denormals;
-use crate::alu::{BATCH, Context, Mode, Sources, Spread, Wide};
+use crate::alu::{BATCH, Context, Mode, Sources, TaintRule, Wide};
 use crate::wave::{Frame, LANES, RegisterFile, Row, Tracked, expand, lanes, pack};
 use gcnc_machine::isa::{Class, Detail, Dpp, Flags, Inst, Omod, Opcode, Operand, Reg, Select, Traits, Unused};
 use gcnc_machine::target::Errata;
@@ -54,7 +54,7 @@ fn flush(rows: &mut Wide, class: Class) {
     for_each_float!(class, rows, |value: F| value.flushed());
 }
 
-impl Source {
+impl AluOperand {
     /// Takes the chosen lanes and part. It does the same to values and to their undefined bits.
     #[inline]
     fn reshape(&self, row: &mut Row, from_lanes: Option<&Routes>) {
@@ -125,7 +125,7 @@ fn route(dpp: Dpp, reads_zero: bool, exec: u64) -> (Routes, u64) {
 
 impl Execution<'_, '_> {
     #[inline]
-    pub(super) fn vector_alu(&mut self, inst: &Inst, plan: &Plan) {
+    pub(super) fn vector_alu(&mut self, inst: &Inst, operation: &VectorOperation) {
         let (registers, frame, mode) = (&mut self.wave.registers, &mut *self.wave.frame, self.wave.mode);
         let (exec, routed) = (registers.exec(), &mut None);
         let (from_lanes, active) = match inst.modifiers.detail {
@@ -137,9 +137,10 @@ impl Execution<'_, '_> {
         };
         let batches =
             active.trailing_zeros() as usize / BATCH..(LANES - active.leading_zeros() as usize).div_ceil(BATCH);
-        let context = Context { batches, mode, saturates: inst.modifiers.has(Flags::CLAMP), condition: plan.condition };
-        let run = Run { inst, plan, context, registers, exec, from_lanes };
-        let (mut undefined, is_flushed) = match &plan.passes[..] {
+        let context =
+            Context { batches, mode, saturates: inst.modifiers.has(Flags::CLAMP), condition: operation.condition };
+        let run = Run { inst, operation, context, registers, exec, from_lanes };
+        let (mut undefined, is_flushed) = match &operation.passes[..] {
             [whole] if whole.select == Select::Dword => run.pass(whole, frame),
             _ => (run.in_parts(frame), false),
         };
@@ -172,7 +173,7 @@ impl Execution<'_, '_> {
 /// One instruction, from its registers to the results in a frame.
 struct Run<'a> {
     inst: &'a Inst,
-    plan: &'a Plan,
+    operation: &'a VectorOperation,
     context: Context,
     registers: &'a RegisterFile,
     exec: u64,
@@ -186,10 +187,10 @@ impl Run<'_> {
         let old = self.registers.vgpr(self.inst.results[0].reg()?, 0);
         let (mut bits, mut undefined) = (old.bits, no_undefined_bits());
         undefined[0][0] = old.undefined_row();
-        for pass in &self.plan.passes {
+        for pass in &self.operation.passes {
             let [value, carry] = self.pass(pass, frame).0.map_or([[0; LANES]; 2], |new| [new[0][0], new[1][0]]);
-            merge(&mut bits, &frame.results[0][0], pass.select, self.plan.unused);
-            merge(&mut undefined[0][0], &value, pass.select, self.plan.unused);
+            merge(&mut bits, &frame.results[0][0], pass.select, self.operation.unused);
+            merge(&mut undefined[0][0], &value, pass.select, self.operation.unused);
             undefined[1][0] = carry;
         }
         frame.results[0][0] = bits;
@@ -199,12 +200,12 @@ impl Run<'_> {
     /// Also tells whether the result is flushed f32s.
     #[inline(always)]
     fn pass(&self, pass: &Pass, frame: &mut Frame) -> (Undefined, bool) {
-        let (plan, mode) = (self.plan, self.context.mode);
+        let (operation, mode) = (self.operation, self.context.mode);
         let (mut sources, mut tainted): (Sources<'_>, _) = ([[&[0; LANES]; 2]; 4], 0);
         for (index, (source, room)) in pass.sources.iter().zip(&mut frame.sources).enumerate() {
             let flushes = source.class.is_float()
-                && (plan.denormals == Denormals::Flushed
-                    || plan.denormals == Denormals::ByMode && mode.flushes_sources(source.class));
+                && (operation.denormals == Denormals::Flushed
+                    || operation.denormals == Denormals::ByMode && mode.flushes_sources(source.class));
             if let (true, Operand::Reg(reg)) = (source.is_plain, source.operand) {
                 let (low, high) =
                     (self.registers.vgpr(reg, 0), self.registers.vgpr(reg, usize::from(reg.dwords()) - 1));
@@ -217,13 +218,13 @@ impl Run<'_> {
             tainted |= self.prepare(source, self.from_lanes.filter(|_| index == 0), flushes, room);
             sources[index] = room.each_ref();
         }
-        (plan.kernel)(&self.context, &sources, &mut frame.results);
+        (operation.kernel)(&self.context, &sources, &mut frame.results);
         let undefined = (tainted & self.exec != 0).then(|| self.follow_undefined(pass, &sources, &frame.results));
-        (undefined, plan.class.is_float() && finish_float(&mut frame.results[0], self.inst, plan, mode))
+        (undefined, operation.class.is_float() && finish_float(&mut frame.results[0], self.inst, operation, mode))
     }
 
     /// Fills `rows` with a source, and returns the lanes in which it has undefined bits.
-    fn prepare(&self, source: &Source, from_lanes: Option<&Routes>, mut flushes: bool, rows: &mut Wide) -> u64 {
+    fn prepare(&self, source: &AluOperand, from_lanes: Option<&Routes>, mut flushes: bool, rows: &mut Wide) -> u64 {
         let tainted = match source.operand {
             Operand::Reg(reg) if reg.is_vector() => (0..usize::from(reg.dwords())).fold(0, |tainted, half| {
                 let vgpr = self.registers.vgpr(reg, half);
@@ -247,7 +248,7 @@ impl Run<'_> {
     /// The bits of `results` that depend on undefined bits.
     #[cold]
     fn follow_undefined(&self, pass: &Pass, sources: &Sources<'_>, results: &[Wide; 2]) -> Box<[Wide; 2]> {
-        let of_source = |(index, source): (usize, &Source)| {
+        let of_source = |(index, source): (usize, &AluOperand)| {
             let mut rows = [[0; LANES]; 2];
             match source.operand {
                 Operand::Reg(reg) if reg.is_vector() => {
@@ -263,7 +264,7 @@ impl Run<'_> {
             rows
         };
         let unknown: Vec<Wide> = pass.sources.iter().enumerate().map(of_source).collect();
-        let mut undefined = if self.plan.spread == Spread::Everywhere {
+        let mut undefined = if self.operation.taint_rule == TaintRule::Everywhere {
             let is_tainted = |lane: usize| unknown.iter().flatten().any(|row| row[lane] != 0);
             Box::new([[std::array::from_fn(|lane| if is_tainted(lane) { u32::MAX } else { 0 }); 2]; 2])
         } else {
@@ -286,7 +287,7 @@ impl Run<'_> {
                     *word = if choice >> place & 1 == 0 { *word & !bits } else { *word | bits };
                 }
             }
-            (self.plan.kernel)(&self.context, &trial.each_ref().map(Wide::each_ref), &mut outcome);
+            (self.operation.kernel)(&self.context, &trial.each_ref().map(Wide::each_ref), &mut outcome);
             let pairs = results.as_flattened().as_flattened().iter().zip(outcome.as_flattened().as_flattened());
             for (changed, (seen, other)) in changed.as_flattened_mut().as_flattened_mut().iter_mut().zip(pairs) {
                 *changed |= seen ^ other;
@@ -294,7 +295,7 @@ impl Run<'_> {
         }
         let [low, high] = &mut changed[0];
         for (low, high) in low.iter_mut().zip(high) {
-            let widened = self.plan.spread.widen(u64::from(*low) | u64::from(*high) << 32);
+            let widened = self.operation.taint_rule.widen(u64::from(*low) | u64::from(*high) << 32);
             (*low, *high) = (widened as u32, (widened >> 32) as u32);
         }
         changed
@@ -303,9 +304,9 @@ impl Run<'_> {
 
 /// Applies omod, clamp and the mode's flushing. Tells whether it has flushed f32s.
 #[inline]
-fn finish_float(rows: &mut Wide, inst: &Inst, plan: &Plan, mode: Mode) -> bool {
-    let (class, flushes) = (plan.class, mode.flushes_results(plan.class));
-    let mut is_flushed = plan.denormals == Denormals::Flushed || flushes && plan.denormals != Denormals::Kept;
+fn finish_float(rows: &mut Wide, inst: &Inst, operation: &VectorOperation, mode: Mode) -> bool {
+    let (class, flushes) = (operation.class, mode.flushes_results(operation.class));
+    let mut is_flushed = operation.denormals == Denormals::Flushed || flushes && operation.denormals != Denormals::Kept;
     if inst.modifiers.omod != Omod::None && flushes && !mode.is_ieee() {
         let scale = [0, 1, 2, -1][inst.modifiers.omod as usize];
         for_each_float!(class, rows, |value: F| {
@@ -330,12 +331,12 @@ fn finish_float(rows: &mut Wide, inst: &Inst, plan: &Plan, mode: Mode) -> bool {
     if is_flushed {
         flush(rows, class);
     }
-    if plan.narrows {
+    if operation.narrows {
         rows[0] =
             rows[0].map(|bits| scaled::<f16>(f32::from_bits(bits).into(), 0, mode.rounding::<f16>()).to_bits().into());
         if mode.flushes_results(Class::F16) {
             flush(rows, Class::F16);
         }
     }
-    is_flushed && class == Class::F32 && !plan.narrows
+    is_flushed && class == Class::F32 && !operation.narrows
 }

@@ -1,14 +1,16 @@
 //! Packs quads into pixel waves, runs those, and takes their exports through the depth test to the attachments.
 
+use super::Vertex;
+use super::pipeline::{ColorTarget, Pipeline};
 use super::raster::{Fragment, Quad};
-use super::{Draw, PixelState, Vertex};
 use crate::descriptor::{ImageDescriptor, field};
-use crate::device::{Device, first_lanes};
+use crate::device::Device;
 use crate::fault::{DeviceError, LaunchError, WaveId};
 use crate::format::{NumberFormat, Texel};
 use crate::memory::Memory;
+use crate::state::PixelState;
 use crate::trace::Trace;
-use crate::wave::{Attribute, Interface, LANES, Wave, lanes};
+use crate::wave::{Attribute, Interface, LANES, Wave, first_lanes, lanes};
 use gcnc_machine::info::{DbShaderControl, ExportFormat, PsInputs, Stage};
 use gcnc_machine::isa::ExportTarget;
 use std::rc::Rc;
@@ -23,7 +25,7 @@ pub(super) struct Primitive {
 }
 
 pub(super) struct PixelStage<'a> {
-    draw: &'a Draw<'a>,
+    draw: &'a Pipeline,
     /// Whether depth is tested before the shader runs.
     tests_early: bool,
     wave: Wave,
@@ -33,12 +35,12 @@ pub(super) struct PixelStage<'a> {
 }
 
 impl<'a> PixelStage<'a> {
-    pub fn new(draw: &'a Draw<'a>) -> Self {
+    pub fn new(draw: &'a Pipeline) -> Self {
         let control = draw.pixel_state.db_shader_control;
         let needs_shader = DbShaderControl::Z_EXPORT | DbShaderControl::KILL_ENABLE | DbShaderControl::MASK_EXPORT;
         let tests_early = control.contains(DbShaderControl::DEPTH_BEFORE_SHADER)
             || control.contains(DbShaderControl::EARLY_Z_THEN_LATE_Z) && !control.intersects(needs_shader);
-        Self { draw, tests_early, wave: Wave::new(draw.pixel.shader), waves_run: 0, quads: Vec::new() }
+        Self { draw, tests_early, wave: Wave::new(&draw.pixel), waves_run: 0, quads: Vec::new() }
     }
 
     /// Sets up the attributes of a triangle whose first vertex provokes.
@@ -94,7 +96,7 @@ impl<'a> PixelStage<'a> {
         let prim_mask = starts.fold(0, |mask, start| mask << 1 | start) << 16 | 0x200;
         let id = WaveId { stage: Stage::Fragment, number: self.waves_run, group: None };
         self.waves_run += 1;
-        self.wave.start(id, self.draw.pixel, &[prim_mask], covered)?;
+        self.wave.start(id, &self.draw.pixel, &[prim_mask], covered)?;
         self.fill_inputs(sample)?;
         if let Some((Trace::Pixel(pixel), _)) = device.trace {
             self.wave.traced_lane = lanes(covered).find(|lane| self.quads[lane / 4].0.pixel(lane % 4) == pixel);
@@ -103,7 +105,7 @@ impl<'a> PixelStage<'a> {
         let attributes =
             std::array::from_fn(|quad| self.quads.get(quad).map(|(_, primitive)| &primitive.attributes[..]));
         let interface = Interface::Pixel { state: &self.draw.pixel_state, prim_mask, attributes: &attributes };
-        device.run_alone(self.draw.pixel.shader, &mut self.wave, &interface)?;
+        device.run_alone(&self.draw.pixel, &mut self.wave, &interface)?;
         for lane in lanes(self.wave.exports.survivors & covered).filter(|_| sample == 0) {
             self.output(&mut device.memory, lane)?;
         }
@@ -142,15 +144,16 @@ impl<'a> PixelStage<'a> {
         if !self.tests_early && !self.test_depth(memory, pixel, depth)? {
             return Ok(());
         }
-        for (target, image) in (0..).zip(&self.draw.colors) {
+        for (target, buffer) in (0..).zip(&self.draw.colors) {
             let channels = state.color_channels(target);
-            let (Some(image), Some(exported), 1..) = (image, exports.texel(ExportTarget::mrt(target), lane), channels)
+            let (Some(ColorTarget { image, write_mask }), Some(exported), 1..) =
+                (buffer, exports.texel(ExportTarget::mrt(target), lane), channels)
             else {
                 continue;
             };
             let (given, default) = (widen(exported, state.color_format(target)), [0, 0, 0, image.format.one()]);
             let color = [0, 1, 2, 3].map(|at| if channels >> at & 1 != 0 { given[at] } else { default[at] });
-            texel_mut(memory, image, pixel)?.copy_from_slice(&image.format.encode(color)[..image.format.bytes()]);
+            image.format.overwrite(texel_mut(memory, image, pixel)?, color, *write_mask);
         }
         Ok(())
     }
@@ -158,7 +161,8 @@ impl<'a> PixelStage<'a> {
     fn test_depth(&self, memory: &mut Memory, pixel: [u32; 2], depth: f32) -> Result<bool, LaunchError> {
         let Some(target) = &self.draw.depth else { return Ok(true) };
         let (stored, format) = (texel_mut(memory, &target.image, pixel)?, target.image.format);
-        let depth = if depth > 0.0 { depth.min(1.0) } else { 0.0 };
+        let [near, far] = self.draw.viewport.depth_range;
+        let depth = if depth > near { depth.min(far) } else { near };
         let passes = target.compare.holds(depth, f32::from_bits(format.decode(stored)[0]));
         if passes && target.write {
             stored.copy_from_slice(&format.encode([depth.to_bits(), 0, 0, 0])[..format.bytes()]);

@@ -2,8 +2,19 @@
 //! centre on an edge belongs to the triangle below it or to its right.
 
 use super::clip::Corner;
+use std::ops::Range;
 
 const SUBPIXELS: i64 = 256;
+
+/// Where x, y and z land after the division by w, and what may be drawn there.
+pub(crate) struct Viewport {
+    pub scale: [f64; 3],
+    pub offset: [f64; 3],
+    /// The least and the greatest depth.
+    pub depth_range: [f32; 2],
+    /// The columns and the rows that all scissors leave.
+    pub scissor: [Range<u32>; 2],
+}
 
 /// What is interpolated at one pixel's centre, whether the triangle covers it or not.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,28 +51,32 @@ pub(crate) struct Triangle {
     points: [[i64; 2]; 3],
     /// Twice the area; positive if the corners run clockwise on the screen.
     area: i64,
-    viewport: [u32; 2],
+    scissor: [Range<u32>; 2],
     /// At each corner, all that is linear on the screen: I/w, J/w, 1/w, linear I and J, and depth.
     values: [[f64; 6]; 3],
 }
 
 impl Triangle {
     /// `primitive_w` holds the w of the unclipped triangle's vertices.
-    pub fn new(corners: [Corner; 3], primitive_w: [f32; 3], viewport: [u32; 2]) -> Self {
+    pub fn new(corners: [Corner; 3], primitive_w: [f32; 3], viewport: &Viewport) -> Self {
         let points = corners.map(|Corner { position, .. }| {
-            let snap = |axis: usize| (position[axis] / position[3] + 1.0) * f64::from(viewport[axis]) * 128.0;
+            let snap = |axis: usize| {
+                (position[axis] / position[3] * viewport.scale[axis] + viewport.offset[axis]) * SUBPIXELS as f64
+            };
             [0, 1].map(|axis| snap(axis).round_ties_even().clamp(-1e9, 1e9) as i64)
         });
         let values = corners.map(|Corner { position: [_, _, z, w], weights: [_, i, j] }| {
+            let z = z * viewport.scale[2] + w * viewport.offset[2];
             [i, j, 1.0, i * f64::from(primitive_w[1]), j * f64::from(primitive_w[2]), z].map(|value| value / w)
         });
-        Self { points, area: edge(points[0], points[1], points[2]), viewport, values }
+        Self { points, area: edge(points[0], points[1], points[2]), scissor: viewport.scissor.clone(), values }
     }
 
     /// The x and the y of the quads around it.
     fn bounds(&self) -> [impl Iterator<Item = u32> + Clone; 2] {
         [0, 1].map(|axis| {
-            let [a, b, c] = self.points.map(|point| (point[axis] / SUBPIXELS).clamp(0, self.viewport[axis].into()));
+            let Range { start, end } = self.scissor[axis];
+            let [a, b, c] = self.points.map(|point| (point[axis] / SUBPIXELS).max(start.into()).min(end.into()));
             (a.min(b).min(c) as u32 & !1..=a.max(b).max(c) as u32).step_by(2)
         })
     }
@@ -83,7 +98,7 @@ impl Triangle {
             let weights = pixels.map(|pixel| self.weights(pixel));
             let covers = |index: usize| {
                 (0..3).all(|corner| weights[index][corner] >= least[corner])
-                    && (0..2).all(|axis| pixels[index][axis] < self.viewport[axis])
+                    && (0..2).all(|axis| self.scissor[axis].contains(&pixels[index][axis]))
             };
             let covered = (0..4).fold(0, |mask, index| mask | u8::from(covers(index)) << index);
             if covered != 0 {
@@ -146,7 +161,8 @@ mod tests {
             Corner { position: [(x / 2.0 - 1.0) * w, (y / 2.0 - 1.0) * w, 0.0, w], weights }
         };
         let mut quads = Vec::new();
-        let triangle = Triangle::new([0, 1, 2].map(corner), corners.map(|[_, _, w]| w as f32), [4, 4]);
+        let viewport = Viewport { scale: [2.0; 3], offset: [2.0; 3], depth_range: [0.0, 1.0], scissor: [0..4, 0..4] };
+        let triangle = Triangle::new([0, 1, 2].map(corner), corners.map(|[_, _, w]| w as f32), &viewport);
         let keep = |quad| {
             quads.push(quad);
             Ok::<_, ()>(())

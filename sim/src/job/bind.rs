@@ -8,11 +8,10 @@ use super::pal::OwnValues;
 use super::resources::{Buffer, Resources};
 use super::{JobError, invalid};
 use crate::descriptor::{BufferDescriptor, ImageDescriptor, ImageType, Selects};
-use crate::device::Grid;
+use crate::driver::{Grid, OVERREAD_BYTES};
 use crate::format::{DataFormat, Format, NumberFormat};
-use crate::graphics::Multisampling;
-use crate::memory::{Memory, bytes_of};
-use crate::shader::OVERREAD_BYTES;
+use crate::memory::{Half, Memory, Usage, bytes_of, pointer_to};
+use crate::state::Multisampling;
 use gcnc_machine::info::{Binding, DescriptorKind, ShaderInfo, UserData};
 use gcnc_machine::target::{Capabilities, Target};
 
@@ -34,16 +33,19 @@ pub(super) struct Inputs<'a> {
 }
 
 /// Maps a table, with room after it for loads that are wider than they need be.
-pub(super) fn map_table(memory: &mut Memory, mut bytes: Vec<u8>) -> Result<Vec<u32>, JobError> {
+fn map_table_in(half: Half, memory: &mut Memory, mut bytes: Vec<u8>) -> Result<Vec<u32>, JobError> {
     bytes.resize(bytes.len() + OVERREAD_BYTES, 0);
-    Ok(halves(memory.map(bytes)?))
+    Ok(halves(pointer_to(memory.map_in(half, bytes, Usage::Data)?)))
+}
+
+/// Maps a table where an HSA runtime would.
+pub(super) fn map_table(memory: &mut Memory, bytes: Vec<u8>) -> Result<Vec<u32>, JobError> {
+    map_table_in(Half::Lower, memory, bytes)
 }
 
 /// Maps a table in the half of the address space that the shader's loader uses.
 fn map_for(loaded: &Loaded, memory: &mut Memory, bytes: Vec<u8>) -> Result<Vec<u32>, JobError> {
-    let mut address = map_table(memory, bytes)?;
-    address[1] |= (loaded.shader.high_bits >> 32) as u32;
-    Ok(address)
+    map_table_in(loaded.program.half, memory, bytes)
 }
 
 pub(super) fn halves(address: u64) -> Vec<u32> {
@@ -90,7 +92,7 @@ impl<'a> Inputs<'a> {
         if let Some(pal) = &loaded.pal {
             let Self { first_vertex, first_instance, .. } = *self;
             pal.apply(
-                &OwnValues { global_table: loaded.shader.global_table(), first_vertex, first_instance },
+                &OwnValues { global_table: loaded.program.global_table(), first_vertex, first_instance },
                 &mut sgprs,
             );
         }
@@ -99,13 +101,13 @@ impl<'a> Inputs<'a> {
 
     fn user_data(&self, content: UserData, loaded: &Loaded, memory: &mut Memory) -> Result<Vec<u32>, JobError> {
         let info = &loaded.info;
-        let scratch = loaded.shader.scratch_descriptor();
+        let scratch = loaded.program.scratch_descriptor();
         let push_constant = |at: usize| self.push_constants.get(at).copied().unwrap_or(0);
         Ok(match content {
             UserData::ScratchWords => scratch[..2].to_vec(),
             UserData::ScratchPointer => map_for(loaded, memory, bytes_of(&scratch[..2]))?,
             UserData::ScratchDescriptor => scratch.to_vec(),
-            UserData::GlobalTable => vec![loaded.shader.global_table()],
+            UserData::GlobalTable => vec![loaded.program.global_table()],
             UserData::KernelArguments { push_constants, hidden } => {
                 let mut arguments = self.table(info.bindings.iter(), true, memory)?;
                 place(&mut arguments, push_constants.into(), &self.all_push_constants(info)?)?;
@@ -195,7 +197,7 @@ impl<'a> Inputs<'a> {
     fn descriptor(
         &self,
         kind: DescriptorKind,
-        given: &description::Binding,
+        given: &description::BoundResource,
         as_argument: bool,
         memory: &mut Memory,
     ) -> Result<Option<Vec<u32>>, JobError> {

@@ -10,11 +10,11 @@ use std::collections::BTreeMap;
 type Key<'a> = (u32, Slot<'a>, DescriptorKind);
 
 /// A step's bindings: for each key, the elements of the array.
-pub(super) struct Bindings<'a>(BTreeMap<Key<'a>, BTreeMap<u32, &'a description::Binding>>);
+pub(super) struct Bindings<'a>(BTreeMap<Key<'a>, BTreeMap<u32, &'a description::BoundResource>>);
 
 impl<'a> Bindings<'a> {
     /// Refuses what is given twice, and a number that stands for two resources.
-    pub fn new(given: &'a [description::Binding], shaders: &[&'a ShaderInfo]) -> Result<Self, JobError> {
+    pub fn new(given: &'a [description::BoundResource], shaders: &[&'a ShaderInfo]) -> Result<Self, JobError> {
         let mut bindings = Self(BTreeMap::new());
         for binding in given {
             let (set, slot) = (binding.set, binding.slot()?);
@@ -61,8 +61,8 @@ impl<'a> Bindings<'a> {
     }
 
     /// What the job gives for the elements of `wanted`.
-    pub fn elements<'b>(&'b self, wanted: &'b Binding) -> impl Iterator<Item = &'b description::Binding> {
-        let all: &'b BTreeMap<Key<'b>, BTreeMap<u32, &'b description::Binding>> = &self.0;
+    pub fn elements<'b>(&'b self, wanted: &'b Binding) -> impl Iterator<Item = &'b description::BoundResource> {
+        let all: &'b BTreeMap<Key<'b>, BTreeMap<u32, &'b description::BoundResource>> = &self.0;
         self.keys_for(wanted).take(1).flat_map(move |key| all[&key].values().copied())
     }
 

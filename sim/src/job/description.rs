@@ -137,6 +137,19 @@ pub(super) enum Step {
     Save(Save),
 }
 
+impl Step {
+    /// How a message names the step with this index.
+    pub fn describe(&self, index: usize) -> String {
+        let kind = match self {
+            Self::Dispatch(_) => "dispatch",
+            Self::Draw(_) => "draw",
+            Self::Kernel(_) => "kernel",
+            Self::Save(_) => "save",
+        };
+        format!("step {} ({kind})", index + 1)
+    }
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(
     untagged,
@@ -160,7 +173,7 @@ pub(super) struct Dispatch {
     pub groups: [u32; 3],
     pub push_constants: Option<Data>,
     #[serde(default)]
-    pub bindings: Vec<Binding>,
+    pub bindings: Vec<BoundResource>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -169,7 +182,7 @@ pub(super) struct Draw {
     pub vertex: Shader,
     pub fragment: Shader,
     #[serde(default)]
-    pub topology: crate::graphics::Topology,
+    pub topology: crate::state::Topology,
     pub vertex_count: u32,
     #[serde(default = "one")]
     pub instance_count: u32,
@@ -188,7 +201,7 @@ pub(super) struct Draw {
     pub depth: Option<Depth>,
     pub push_constants: Option<Data>,
     #[serde(default)]
-    pub bindings: Vec<Binding>,
+    pub bindings: Vec<BoundResource>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -234,7 +247,7 @@ pub(super) struct Save {
 /// Exactly one of the resources is given.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Binding {
+pub(super) struct BoundResource {
     #[serde(default)]
     pub set: u32,
     binding: Option<u32>,
@@ -270,7 +283,7 @@ impl fmt::Display for Slot<'_> {
     }
 }
 
-impl Binding {
+impl BoundResource {
     pub fn slot(&self) -> Result<Slot<'_>, JobError> {
         match (self.binding, self.register, &self.name) {
             (Some(number), None, None) => Ok(Slot::Number(number)),

@@ -4,9 +4,9 @@ use super::bind::{halves, map_table, place};
 use super::description::{self, Data};
 use super::resources::Resources;
 use super::{Job, JobError, invalid, load};
-use crate::device::{Device, Grid, Launch};
-use crate::memory::{Memory, PRIVATE_BASE, SCRATCH_BASE, SHARED_BASE, bytes_of};
-use crate::shader::{Registers, Shader};
+use crate::device::Device;
+use crate::driver::{self, BoundProgram, Grid, Program, SCRATCH_BASE};
+use crate::memory::{Memory, PRIVATE_BASE, SHARED_BASE, bytes_of};
 use gcnc_machine::object::Kernel;
 use gcnc_machine::object::hsa::KernelProperties;
 use gcnc_machine::target::Capabilities;
@@ -62,13 +62,13 @@ pub(super) fn run(
     let arguments = arguments(&mut kernel, &step.args, grid, resources)?;
 
     let mark = device.memory.mark();
-    let registers = Registers::of_kernel(&kernel, device.target)?;
-    let shader = Shader::load(&object, kernel.entry, registers, &mut device.memory)?;
+    let program_resources = driver::kernel_resources(&kernel, device.target)?;
+    let program = Program::load(&object, kernel.entry, program_resources, &mut device.memory)?;
     let has_global = device.target.has(Capabilities::GLOBAL);
     let mut user_sgprs = Vec::new();
     for property in kernel.descriptor.properties.iter() {
         user_sgprs.extend(match property {
-            KernelProperties::PRIVATE_SEGMENT_BUFFER => shader.scratch_descriptor().to_vec(),
+            KernelProperties::PRIVATE_SEGMENT_BUFFER => program.scratch_descriptor().to_vec(),
             KernelProperties::DISPATCH_PTR => map_packet(&kernel, grid, &mut device.memory)?,
             KernelProperties::QUEUE_PTR => map_queue(&mut device.memory)?,
             KernelProperties::KERNARG_SEGMENT_PTR => map_table(&mut device.memory, arguments.clone())?,
@@ -80,7 +80,7 @@ pub(super) fn run(
         });
     }
     let user_sgprs: Vec<_> = user_sgprs.into_iter().map(Some).collect();
-    device.dispatch(Launch { shader: &shader, user_sgprs: &user_sgprs }, grid)?;
+    driver::dispatch(device, BoundProgram { program: &program, user_sgprs: &user_sgprs }, grid)?;
     device.memory.unmap_since(mark);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::pal::UserDataMap;
 use super::{JobError, invalid};
 use crate::device::Device;
-use crate::shader::{Registers, Shader};
+use crate::driver::{Program, kernel_resources, stage_resources};
 use gcnc_machine::info::{Abi, PsInputs, ShaderInfo};
 use gcnc_machine::object::CodeObject;
 use gcnc_machine::object::registers::{SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ENA};
@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 const MAX_LIST_ENTRIES: usize = 64;
 
 pub(super) struct Loaded {
-    pub shader: Shader,
+    pub program: Program,
     pub info: ShaderInfo,
     pub spi_ps_input_addr: PsInputs,
     pub spi_ps_input_ena: PsInputs,
@@ -58,18 +58,18 @@ impl Loaded {
             .clone()
             .ok_or_else(|| invalid!("the object has no .gcnc.info; only a kernel step runs other compilers' code"))?;
         check_lists(&info)?;
-        let (entry, registers) = match object.kernels.first() {
-            Some(kernel) => (kernel.entry, Registers::of_kernel(kernel, object.target)?),
-            None => (object.text_address, Registers::of_stage(&object, info.stage)),
+        let (entry, resources) = match object.kernels.first() {
+            Some(kernel) => (kernel.entry, kernel_resources(kernel, object.target)?),
+            None => (object.text_address, stage_resources(&object, info.stage)),
         };
-        let shader = Shader::load(&object, entry, registers, &mut device.memory)?;
+        let program = Program::load(&object, entry, resources, &mut device.memory)?;
         let inputs = |address| PsInputs::from_bits_truncate(object.register(address).unwrap_or(0));
         let (addr, ena) = (inputs(SPI_PS_INPUT_ADDR), inputs(SPI_PS_INPUT_ENA));
         let kernarg_bytes =
-            object.kernels.first().filter(|_| !shader.is_outdated).map(|it| it.descriptor.kernarg_bytes);
-        let pal = (object.abi == Abi::AmdPal && !shader.is_outdated).then(|| UserDataMap::new(&object, info.stage));
+            object.kernels.first().filter(|_| !program.is_outdated()).map(|it| it.descriptor.kernarg_bytes);
+        let pal = (object.abi == Abi::AmdPal && !program.is_outdated()).then(|| UserDataMap::new(&object, info.stage));
         Ok(Self {
-            shader,
+            program,
             info,
             kernarg_bytes,
             pal,

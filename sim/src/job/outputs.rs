@@ -1,7 +1,10 @@
 //! What a job saves, and how it gets onto the disk.
 
+use super::description::Save;
+use super::resources::Resources;
 use super::{JobError, invalid};
 use crate::descriptor::ImageDescriptor;
+use crate::device::Device;
 use crate::fault::Fault;
 use crate::format::NumberFormat;
 use std::collections::BTreeMap;
@@ -32,6 +35,36 @@ impl Outputs {
     }
 }
 
+/// Gathers the files that a job saves.
+#[derive(Default)]
+pub(super) struct Saver {
+    files: BTreeMap<String, Vec<u8>>,
+    saved_bytes: usize,
+}
+
+impl Saver {
+    pub fn save(&mut self, step: &Save, resources: &Resources<'_>, device: &Device<'_>) -> Result<(), JobError> {
+        check_name(&step.file)?;
+        let contents = resources.contents(&step.resource, &device.memory)?;
+        self.saved_bytes += contents.len();
+        let limit = device.limits.memory_bytes;
+        if self.saved_bytes > limit {
+            return Err(invalid!("the job saves more than the limit of {limit} bytes"));
+        }
+        let bytes = if step.file.to_ascii_lowercase().ends_with(".png") {
+            picture(&resources.image(&step.resource)?.view, contents)?
+        } else {
+            contents.to_vec()
+        };
+        self.files.insert(step.file.clone(), bytes);
+        Ok(())
+    }
+
+    pub fn finish(self, device: Device<'_>) -> Outputs {
+        Outputs { files: self.files, remarks: Vec::new(), warnings: device.warnings, instructions: device.instructions }
+    }
+}
+
 fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     std::fs::create_dir_all(folder)?;
@@ -43,7 +76,7 @@ fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// Refuses a name that would lead out of the output folder.
-pub(super) fn check_name(name: &str) -> Result<(), JobError> {
+fn check_name(name: &str) -> Result<(), JobError> {
     let path = Path::new(name);
     if path.file_name().is_some()
         && path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
@@ -55,7 +88,7 @@ pub(super) fn check_name(name: &str) -> Result<(), JobError> {
 }
 
 /// A PNG of an image's first level, with its layers one below the other.
-pub(super) fn picture(image: &ImageDescriptor, texels: &[u8]) -> Result<Vec<u8>, JobError> {
+fn picture(image: &ImageDescriptor, texels: &[u8]) -> Result<Vec<u8>, JobError> {
     let mut format = image.format;
     if format.number == NumberFormat::Srgb {
         format.number = NumberFormat::Unorm;

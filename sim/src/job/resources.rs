@@ -4,11 +4,41 @@ use super::description::{self, Data, ImageKind};
 use super::{Job, JobError, MAX_BYTES, invalid};
 use crate::descriptor::{Filter, ImageDescriptor, ImageType, SamplerDescriptor};
 use crate::format::NumberFormat;
-use crate::graphics::MAX_VIEWPORT;
-use crate::memory::Memory;
+use crate::memory::{Half, Memory, Usage};
+use crate::state::MAX_VIEWPORT;
 use std::collections::BTreeMap;
 
 const MAX_LAYERS: u32 = 2048;
+
+/// Where a driver has put a buffer or an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Allocation {
+    /// Its address.
+    pub address: u64,
+    /// How many bytes to map there. Those after the contents are 0.
+    pub bytes: u64,
+}
+
+/// Finds the allocation that a driver has made for a name. Without it, the memory chooses the addresses.
+type Placement<'a> = Option<&'a dyn Fn(&str) -> Option<Allocation>>;
+
+fn map(
+    name: &str,
+    mut bytes: Vec<u8>,
+    usage: Usage,
+    memory: &mut Memory,
+    placement: Placement<'_>,
+) -> Result<u64, JobError> {
+    let Some(find) = placement else { return Ok(memory.map_in(Half::Lower, bytes, usage)?) };
+    let allocation = find(name).ok_or_else(|| invalid!("the driver has no place for it"))?;
+    if allocation.bytes < bytes.len() as u64 {
+        return Err(invalid!("it has {} bytes, and the driver has room for {}", bytes.len(), allocation.bytes));
+    }
+    memory.check_room(allocation.bytes)?;
+    bytes.resize(allocation.bytes as usize, 0);
+    memory.map_at(allocation.address, bytes, usage)?;
+    Ok(allocation.address)
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Buffer {
@@ -38,7 +68,7 @@ struct Unlinked<'a> {
 }
 
 impl<'a> Resources<'a> {
-    pub fn new(job: &'a Job, memory: &mut Memory) -> Result<Self, JobError> {
+    pub fn new(job: &'a Job, memory: &mut Memory, placement: Placement<'_>) -> Result<Self, JobError> {
         let max_bytes = MAX_BYTES.min(memory.capacity() as u64);
         let mut resources = Self { job, max_bytes, buffers: BTreeMap::new(), images: BTreeMap::new() };
         let mut links = Vec::new();
@@ -48,7 +78,10 @@ impl<'a> Resources<'a> {
             if bytes.is_empty() {
                 return Err(place(invalid!("it is empty")));
             }
-            let buffer = Buffer { bytes: bytes.len() as u32, address: memory.map(bytes)? };
+            let buffer = Buffer {
+                bytes: bytes.len() as u32,
+                address: map(name, bytes, Usage::Data, memory, placement).map_err(place)?,
+            };
             links.extend(addresses.into_iter().map(|(at, to)| (buffer.address + at as u64, to)));
             resources.buffers.insert(name, buffer);
         }
@@ -59,7 +92,9 @@ impl<'a> Resources<'a> {
             if resources.buffers.contains_key(name.as_str()) {
                 return Err(invalid!("{name:?} names both a buffer and an image"));
             }
-            let image = resources.map_image(image, memory).map_err(|error| error.within(format!("image {name:?}")))?;
+            let image = resources
+                .map_image(name, image, memory, placement)
+                .map_err(|error| error.within(format!("image {name:?}")))?;
             resources.images.insert(name, image);
         }
         Ok(resources)
@@ -142,7 +177,13 @@ impl<'a> Resources<'a> {
         Ok(Unlinked { bytes, addresses })
     }
 
-    fn map_image(&self, image: &description::Image, memory: &mut Memory) -> Result<Image, JobError> {
+    fn map_image(
+        &self,
+        name: &str,
+        image: &description::Image,
+        memory: &mut Memory,
+        placement: Placement<'_>,
+    ) -> Result<Image, JobError> {
         let (kind, size) = shape(image)?;
         let mut view = ImageDescriptor::new(0, image.format.format, kind, size, image.levels);
         let len = view.level_offset(image.levels);
@@ -167,7 +208,7 @@ impl<'a> Resources<'a> {
         if bytes.len() as u64 != len {
             return Err(invalid!("its data has {} bytes, but its texels take {len}", bytes.len()));
         }
-        view.address = memory.map(bytes)?;
+        view.address = map(name, bytes, Usage::Surface([size[0], size[1]]), memory, placement)?;
         Ok(Image { view, is_depth: image.format.is_depth })
     }
 }
@@ -198,9 +239,9 @@ fn shape(image: &description::Image) -> Result<(ImageType, [u32; 3]), JobError> 
     {
         return Err(invalid!("its size does not suit its kind"));
     }
-    let most_levels = width.max(height).max(depth).ilog2() + 1;
-    if !(1..=most_levels).contains(&image.levels) {
-        return Err(invalid!("its size allows 1 to {most_levels} levels, not {}", image.levels));
+    let max_levels = width.max(height).max(depth).ilog2() + 1;
+    if !(1..=max_levels).contains(&image.levels) {
+        return Err(invalid!("its size allows 1 to {max_levels} levels, not {}", image.levels));
     }
     Ok((kind, [width, height, depth * layers]))
 }

@@ -5,12 +5,14 @@ use super::bindings::Bindings;
 use super::description::{self, Step};
 use super::link;
 use super::load::Loaded;
+use super::outputs::Saver;
 use super::resources::{Image, Resources};
-use super::{Compiler, Job, JobError, Outputs, PipelineState, RunOptions, ShaderRequest, invalid, kernel, outputs};
+use super::{Compiler, Job, JobError, Outputs, PipelineState, RunOptions, ShaderRequest, invalid, kernel};
 use crate::descriptor::{BufferDescriptor, Compare};
-use crate::device::{Device, Grid, Launch};
+use crate::device::Device;
+use crate::driver::{self, BoundProgram, Draw, Grid};
 use crate::fault::stage_name;
-use crate::graphics::{DepthTarget, Draw, Multisampling, PixelState, VertexState};
+use crate::state::{DepthTarget, Multisampling, PixelState, VertexState};
 use crate::trace::Trace;
 use gcnc_machine::info::{InputRate, Stage, Varying, VertexAttribute};
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,8 +26,6 @@ struct Runner<'a, 't> {
     robust_access: bool,
     /// The shaders loaded so far, by file.
     shaders: BTreeMap<&'a str, Vec<(PipelineState, Rc<Loaded>)>>,
-    files: BTreeMap<String, Vec<u8>>,
-    saved_bytes: usize,
     remarks: BTreeSet<&'static str>,
 }
 
@@ -37,34 +37,22 @@ pub(super) fn run(
 ) -> Result<Outputs, JobError> {
     let mut device = Device::new(options.target, options.limits);
     device.trace = trace.map(|(trace, sink)| (trace, sink as &mut dyn Write));
-    let resources = Resources::new(job, &mut device.memory)?;
+    let resources = Resources::new(job, &mut device.memory, None)?;
     let robust_access = options.robust_access && job.description.robust_access != Some(false);
-    let mut runner = Runner {
-        job,
-        device,
-        resources,
-        robust_access,
-        shaders: BTreeMap::new(),
-        files: BTreeMap::new(),
-        saved_bytes: 0,
-        remarks: BTreeSet::new(),
-    };
-    for (number, step) in (1..).zip(&job.description.steps) {
-        let (kind, result) = match step {
-            Step::Dispatch(dispatch) => ("dispatch", runner.dispatch(dispatch, compiler)),
-            Step::Draw(draw) => ("draw", runner.draw(draw, compiler)),
-            Step::Kernel(step) => ("kernel", kernel::run(job, step, &runner.resources, &mut runner.device)),
-            Step::Save(save) => ("save", runner.save(save)),
+    let mut runner =
+        Runner { job, device, resources, robust_access, shaders: BTreeMap::new(), remarks: BTreeSet::new() };
+    let mut saver = Saver::default();
+    for (index, step) in job.description.steps.iter().enumerate() {
+        let result = match step {
+            Step::Dispatch(dispatch) => runner.dispatch(dispatch, compiler),
+            Step::Draw(draw) => runner.draw(draw, compiler),
+            Step::Kernel(step) => kernel::run(job, step, &runner.resources, &mut runner.device),
+            Step::Save(save) => saver.save(save, &runner.resources, &runner.device),
         };
-        result.map_err(|error| error.within(format!("step {number} ({kind})")))?;
+        result.map_err(|error| error.within(step.describe(index)))?;
     }
     let remarks = runner.remarks.into_iter().map(str::to_owned).collect();
-    Ok(Outputs {
-        files: runner.files,
-        remarks,
-        warnings: runner.device.warnings,
-        instructions: runner.device.instructions,
-    })
+    Ok(Outputs { remarks, ..saver.finish(runner.device) })
 }
 
 impl<'a> Runner<'a, '_> {
@@ -118,7 +106,11 @@ impl<'a> Runner<'a, '_> {
         inputs.grid = Grid::of_groups(step.groups, loaded.info.workgroup_size);
         let mark = self.device.memory.mark();
         let user_sgprs = inputs.user_sgprs(&loaded, &mut self.device.memory)?;
-        self.device.dispatch(Launch { shader: &loaded.shader, user_sgprs: &user_sgprs }, inputs.grid)?;
+        driver::dispatch(
+            &mut self.device,
+            BoundProgram { program: &loaded.program, user_sgprs: &user_sgprs },
+            inputs.grid,
+        )?;
         self.device.memory.unmap_since(mark);
         Ok(())
     }
@@ -167,14 +159,15 @@ impl<'a> Runner<'a, '_> {
         let vertex_sgprs = inputs.user_sgprs(&vertex, &mut self.device.memory)?;
         let pixel_sgprs = inputs.user_sgprs(&pixel, &mut self.device.memory)?;
         let attachment = |location: u32| colors.get(location as usize).copied().flatten().map(|image| image.view);
-        self.device.draw(&Draw {
-            vertex: Launch { shader: &vertex.shader, user_sgprs: &vertex_sgprs },
+        let draw = Draw {
+            vertex: BoundProgram { program: &vertex.program, user_sgprs: &vertex_sgprs },
             vertex_state: VertexState {
                 position_exports: vertex_info.position_exports,
                 parameter_exports: vertex_info.parameters.len().min(u8::MAX.into()) as u8,
                 pa_cl_vs_out_cntl: vertex_info.pa_cl_vs_out_cntl,
+                has_primitive_id: vertex_info.parameters.contains(&Varying::PrimitiveId),
             },
-            pixel: Launch { shader: &pixel.shader, user_sgprs: &pixel_sgprs },
+            pixel: BoundProgram { program: &pixel.program, user_sgprs: &pixel_sgprs },
             pixel_state: PixelState {
                 spi_ps_input_addr: pixel.spi_ps_input_addr,
                 spi_ps_input_ena: pixel.spi_ps_input_ena,
@@ -195,7 +188,8 @@ impl<'a> Runner<'a, '_> {
                 .map(|color| attachment(color.location).filter(|_| color.index == 0))
                 .collect(),
             depth,
-        })?;
+        };
+        driver::draw(&mut self.device, &draw)?;
         self.device.memory.unmap_since(mark);
         Ok(())
     }
@@ -242,23 +236,6 @@ impl<'a> Runner<'a, '_> {
         let buffer = self.resources.buffer(&given.buffer)?;
         let (address, bytes) = (buffer.address + u64::from(given.offset), buffer.bytes.saturating_sub(given.offset));
         Ok(BufferDescriptor::vertices(self.device.target, address, bytes, stride, format.bytes()))
-    }
-
-    fn save(&mut self, step: &description::Save) -> Result<(), JobError> {
-        outputs::check_name(&step.file)?;
-        let contents = self.resources.contents(&step.resource, &self.device.memory)?;
-        self.saved_bytes += contents.len();
-        let limit = self.device.limits.memory_bytes;
-        if self.saved_bytes > limit {
-            return Err(invalid!("the job saves more than the limit of {limit} bytes"));
-        }
-        let bytes = if step.file.to_ascii_lowercase().ends_with(".png") {
-            outputs::picture(&self.resources.image(&step.resource)?.view, contents)?
-        } else {
-            contents.to_vec()
-        };
-        self.files.insert(step.file.clone(), bytes);
-        Ok(())
     }
 }
 

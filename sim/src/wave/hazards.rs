@@ -5,7 +5,7 @@ use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Reg
 use gcnc_machine::target::{Capabilities, Errata, Generation, Target};
 
 /// No rule needs more wait states than this.
-const MOST_NEEDED: u32 = 5;
+const MAX_WAIT_STATES: u32 = 5;
 /// How many instructions are remembered.
 const HISTORY: usize = 8;
 
@@ -61,9 +61,22 @@ fn writes(inst: &Inst, reg: Reg) -> bool {
         || hidden.iter().any(|&(traits, hidden)| inst.opcode.has(traits) && hidden.overlaps(reg))
 }
 
-fn after_vector_alu(earlier: &Inst, later: &Inst, target: Target) -> Option<Rule> {
-    let feeds = |index: usize| later.operands[index].reg().is_some_and(|reg| writes(earlier, reg));
-    let feeds_sgpr = || later.read().any(|reg| !reg.is_vector() && writes(earlier, reg));
+/// A bit for each scalar register in `reg`.
+fn scalar_bits(reg: Reg) -> u128 {
+    if reg.is_vector() { 0 } else { reg.indices().fold(0, |bits, index| bits | 1 << index) }
+}
+
+/// Whether `reg` still holds some of what `earlier` wrote to it, when the scalar registers in `replaced` do not.
+fn reaches(earlier: &Inst, reg: Reg, replaced: u128) -> bool {
+    writes(earlier, reg)
+        && (0..reg.dwords())
+            .map(|at| reg.part(at, 1))
+            .any(|part| writes(earlier, part) && scalar_bits(part) & replaced == 0)
+}
+
+fn after_vector_alu(earlier: &Inst, later: &Inst, replaced: u128, target: Target) -> Option<Rule> {
+    let feeds = |index: usize| later.operands[index].reg().is_some_and(|reg| reaches(earlier, reg, replaced));
+    let feeds_sgpr = || later.read().any(|reg| !reg.is_vector() && reaches(earlier, reg, replaced));
     let feeds_flag = |flag, reg| later.operands.contains(&Operand::Special(flag)) && writes(earlier, reg);
     let (opcode, is_dpp) = (later.opcode, matches!(later.modifiers.detail, Detail::Dpp(_)));
     let hangs_on_reading =
@@ -89,7 +102,7 @@ fn after_vector_alu(earlier: &Inst, later: &Inst, target: Target) -> Option<Rule
     })
 }
 
-fn after_scalar_alu(earlier: &Inst, later: &Inst, target: Target) -> Option<Rule> {
+fn after_scalar_alu(earlier: &Inst, later: &Inst, replaced: u128, target: Target) -> Option<Rule> {
     let opcode = later.opcode;
     let reads_new_m0 = opcode.has(Traits::READS_M0) && !opcode.has(Traits::WRITES_M0) && writes(earlier, Reg::M0);
     let set_register = hardware_register(earlier).filter(|_| earlier.opcode != Opcode::s_getreg_b32);
@@ -97,9 +110,9 @@ fn after_scalar_alu(earlier: &Inst, later: &Inst, target: Target) -> Option<Rule
         Format::Smem
             if target.has(Errata::HAZARD_SMEM_SGPR)
                 && opcode.operands().first() == Some(&Class::B128)
-                && later.read().any(|reg| writes(earlier, reg)) =>
+                && later.operands[0].reg().is_some_and(|descriptor| reaches(earlier, descriptor, replaced)) =>
         {
-            (4, "a scalar buffer load that reads a new SGPR", true)
+            (4, "a scalar buffer load that reads a new descriptor", true)
         }
         Format::Sopp if reads_new_m0 => (1, "a message that reads M0", target.generation >= Generation::Gfx8),
         Format::Sop1 | Format::Vintrp if reads_new_m0 && target.has(Errata::HAZARD_M0_READ) => (1, "reading M0", true),
@@ -115,7 +128,7 @@ fn after_vector_memory(earlier: &Inst, later: &Inst, target: Target) -> Option<R
     let data = earlier.stored_data().filter(|data| data.dwords() > 2)?;
     let is_read_late = match earlier.opcode.format(target) {
         Format::Mubuf | Format::Mtbuf => earlier.operands[2].reg().is_none(),
-        Format::Mimg => earlier.modifiers.has(Flags::R128),
+        Format::Mimg => earlier.modifiers.has(Flags::R128) && !target.has(Capabilities::PACKED),
         _ => true,
     };
     let rule = (1, "overwriting the data of a wide store", !target.has(Capabilities::STORES_USE_EXPCNT));
@@ -146,12 +159,12 @@ impl Hazards {
 
     /// Checks `inst` against those before it.
     pub fn check(&self, inst: &Inst) -> Result<(), Breach> {
-        let (mut found, mut lesser) = (0, None);
+        let (mut found, mut replaced, mut lesser) = (0, 0, None);
         for (earlier, unit, since) in (0..self.count).rev().map(|index| &self.recent[index % HISTORY]) {
             let rule = match unit {
-                _ if found >= MOST_NEEDED => break,
-                Unit::Valu => after_vector_alu(earlier, inst, self.target),
-                Unit::Salu => after_scalar_alu(earlier, inst, self.target),
+                _ if found >= MAX_WAIT_STATES => break,
+                Unit::Valu => after_vector_alu(earlier, inst, replaced, self.target),
+                Unit::Salu => after_scalar_alu(earlier, inst, replaced, self.target),
                 Unit::Vmem => after_vector_memory(earlier, inst, self.target),
                 _ => None,
             };
@@ -164,6 +177,7 @@ impl Hazards {
                 // It may be only a warning, which must not hide an error.
                 lesser.get_or_insert(breach);
             }
+            replaced = earlier.written().fold(replaced, |bits, reg| bits | scalar_bits(reg));
             found += 1 + if earlier.opcode == Opcode::s_nop { earlier.modifiers.immediate as u32 & 7 } else { 0 };
         }
         lesser.map_or(Ok(()), Err)

@@ -2,13 +2,9 @@
 
 use super::{LANES, RUBBISH};
 use crate::fault::Cause;
-use crate::memory::SCRATCH_BASE;
-
-/// How many waves have a place in the ring.
-const RING_WAVES: u64 = 32;
 
 pub(crate) struct Scratch {
-    /// Where it starts within the ring. It is never 0, so that code which forgets it fails.
+    /// Where it starts within the ring. It is not 0 if the ring has another place, so that code which forgets it fails.
     pub wave_offset: u32,
     /// Each lane's bytes, one lane after another. A wave finds what the one before it left.
     bytes: Vec<u8>,
@@ -21,23 +17,20 @@ impl Scratch {
         Self { wave_offset: 0, bytes: RUBBISH.to_le_bytes().repeat(bytes / 4), undefined: Vec::new() }
     }
 
-    pub fn start(&mut self, wave_number: u64) {
-        self.wave_offset = (1 + wave_number % RING_WAVES) as u32 * self.bytes.len().max(1024) as u32;
+    /// Takes a place in a ring that has room for `ring_waves`.
+    pub fn start(&mut self, wave_number: u64, ring_waves: u32) {
+        let place = wave_number.checked_rem(ring_waves.saturating_sub(1).into()).map_or(0, |place| place + 1);
+        self.wave_offset = (place * self.bytes.len().max(1024) as u64) as u32;
         self.undefined.clear();
-    }
-
-    /// Its address in the ring.
-    pub fn address(&self) -> u64 {
-        SCRATCH_BASE + u64::from(self.wave_offset)
     }
 
     fn lane_bytes(&self) -> usize {
         self.bytes.len() / LANES
     }
 
-    /// The offset among the bytes of `lane` that an address in the ring stands for.
-    pub fn unswizzle(&self, address: u64, lane: usize) -> Result<u64, Cause> {
-        match address.checked_sub(self.address()) {
+    /// The offset among the bytes of `lane` that an address stands for, in the ring that starts at `ring`.
+    pub fn unswizzle(&self, ring: u64, address: u64, lane: usize) -> Result<u64, Cause> {
+        match address.checked_sub(ring + u64::from(self.wave_offset)) {
             Some(at) if at / 4 % LANES as u64 == lane as u64 => Ok(at / (4 * LANES as u64) * 4 + at % 4),
             _ => Err(Cause::ForeignScratch { address }),
         }

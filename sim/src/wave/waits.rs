@@ -48,6 +48,29 @@ pub(crate) struct Ticket {
     since: usize,
 }
 
+/// The lanes of a register that an operation may still be using.
+#[derive(Clone, Copy)]
+struct Claim {
+    ticket: Ticket,
+    lanes: u64,
+}
+
+/// All of a scalar register is in use, whatever lanes are on.
+fn lanes_of(reg: Reg, lanes: u64) -> u64 {
+    if reg.is_vector() { lanes } else { u64::MAX }
+}
+
+/// A newer operation of the same queue takes its lanes over, so that a register has only a few claims.
+fn add_claim(registers: &mut [Vec<Claim>], new: Claim, finished: &[u64; QUEUES]) {
+    for claims in registers {
+        claims.retain_mut(|Claim { ticket, lanes }| {
+            *lanes &= if ticket.queue == new.ticket.queue { !new.lanes } else { u64::MAX };
+            *lanes != 0 && ticket.number > finished[ticket.queue as usize]
+        });
+        claims.push(new);
+    }
+}
+
 pub(crate) struct Waits {
     counters: &'static WaitCounters,
     issued: [u64; QUEUES],
@@ -56,9 +79,9 @@ pub(crate) struct Waits {
     flat_covered: [u64; 2],
     /// Whether nothing is outstanding.
     pub is_idle: bool,
-    /// For each register, the last operation that fills it, and the last that reads it late.
-    fills: Vec<Ticket>,
-    late_reads: Vec<Ticket>,
+    /// For each register, the operations that fill it, and those that read it late.
+    fills: Vec<Vec<Claim>>,
+    late_reads: Vec<Vec<Claim>>,
     last_lds_write: Ticket,
     /// The bytes of recent stores, with their numbers in [`Queue::Memory`].
     stores: VecDeque<(u64, Range<u64>)>,
@@ -72,8 +95,8 @@ impl Waits {
             finished: [0; QUEUES],
             flat_covered: [0; 2],
             is_idle: true,
-            fills: vec![Ticket::default(); Reg::COUNT],
-            late_reads: vec![Ticket::default(); Reg::COUNT],
+            fills: vec![Vec::new(); Reg::COUNT],
+            late_reads: vec![Vec::new(); Reg::COUNT],
             last_lds_write: Ticket::default(),
             stores: VecDeque::new(),
         }
@@ -89,30 +112,28 @@ impl Waits {
     }
 
     #[inline]
-    fn check(&self, tickets: &[Ticket], reg: Reg, exempt: Option<Queue>) -> Result<(), Cause> {
+    fn check(&self, claims: &[Vec<Claim>], reg: Reg, lanes: u64, exempt: Option<Queue>) -> Result<(), Cause> {
         for index in reg.indices() {
-            let Ticket { queue, since, .. } = tickets[index];
-            if self.is_outstanding(tickets[index]) && Some(queue) != exempt {
-                return Err(Cause::MissingWait {
-                    register: Reg::new(index as u16, 1),
-                    counter: queue.counter(),
-                    since,
-                });
+            for &Claim { ticket, lanes: claimed } in claims[index].iter().rev() {
+                if self.is_outstanding(ticket) && claimed & lanes_of(reg, lanes) != 0 && Some(ticket.queue) != exempt {
+                    let register = Reg::new(index as u16, 1);
+                    return Err(Cause::MissingWait { register, counter: ticket.queue.counter(), since: ticket.since });
+                }
             }
         }
         Ok(())
     }
 
     #[inline]
-    pub fn check_read(&self, reg: Reg) -> Result<(), Cause> {
-        self.check(&self.fills, reg, None)
+    pub fn check_read(&self, reg: Reg, lanes: u64) -> Result<(), Cause> {
+        self.check(&self.fills, reg, lanes, None)
     }
 
     /// A load in the queue `behind` may overwrite the result of an earlier one there.
     #[inline]
-    pub fn check_write(&self, reg: Reg, behind: Option<Queue>) -> Result<(), Cause> {
-        self.check(&self.fills, reg, behind)?;
-        self.check(&self.late_reads, reg, None)
+    pub fn check_write(&self, reg: Reg, lanes: u64, behind: Option<Queue>) -> Result<(), Cause> {
+        self.check(&self.fills, reg, lanes, behind)?;
+        self.check(&self.late_reads, reg, lanes, None)
     }
 
     pub fn is_busy(&self, queue: Queue) -> bool {
@@ -137,12 +158,12 @@ impl Waits {
         Ticket { queue, number: self.issued[queue as usize], since }
     }
 
-    pub fn mark_filled(&mut self, reg: Reg, ticket: Ticket) {
-        self.fills[reg.indices()].fill(ticket);
+    pub fn mark_filled(&mut self, reg: Reg, lanes: u64, ticket: Ticket) {
+        add_claim(&mut self.fills[reg.indices()], Claim { ticket, lanes: lanes_of(reg, lanes) }, &self.finished);
     }
 
-    pub fn mark_read_late(&mut self, reg: Reg, ticket: Ticket) {
-        self.late_reads[reg.indices()].fill(ticket);
+    pub fn mark_read_late(&mut self, reg: Reg, lanes: u64, ticket: Ticket) {
+        add_claim(&mut self.late_reads[reg.indices()], Claim { ticket, lanes: lanes_of(reg, lanes) }, &self.finished);
     }
 
     pub fn mark_lds_write(&mut self, ticket: Ticket) {

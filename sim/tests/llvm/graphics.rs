@@ -5,7 +5,7 @@ use crate::targets;
 use gcnc_machine::info::{DbShaderControl, ExportFormat};
 use gcnc_sim::descriptor::Compare;
 use gcnc_sim::format::{DataFormat, NumberFormat};
-use gcnc_sim::graphics::DepthTarget;
+use gcnc_sim::state::DepthTarget;
 
 fn interpolate(weights: &str) -> String {
     format!(

@@ -5,9 +5,11 @@ use gcnc_machine::info::{PsInputs, Stage};
 use gcnc_machine::object::{CodeObject, registers as reg};
 use gcnc_machine::target::Target;
 use gcnc_sim::descriptor::{ImageDescriptor, ImageType};
+use gcnc_sim::driver::{self, BoundProgram, Draw, Program};
 use gcnc_sim::format::{DataFormat, Format, NumberFormat};
-use gcnc_sim::graphics::{DepthTarget, Draw, PixelState, Topology, VertexState};
-use gcnc_sim::{Device, Launch, Limits, Registers, Shader};
+use gcnc_sim::memory::{Half, Usage};
+use gcnc_sim::state::{DepthTarget, PixelState, Topology, VertexState};
+use gcnc_sim::{Device, Limits};
 use std::process::Command;
 
 /// Each vertex's w, and its value of the one attribute. On the screen they lie at (-1, -1), (-1, 3) and (3, -1).
@@ -63,7 +65,8 @@ impl Rig {
     /// An attachment of zeros.
     pub fn attachment(&mut self, data: DataFormat, number: NumberFormat) -> ImageDescriptor {
         let format = Format { data, number };
-        let address = self.device.memory.map_zeros(u64::from(self.size * self.size) * format.bytes() as u64).unwrap();
+        let texels = vec![0; (self.size * self.size) as usize * format.bytes()];
+        let address = self.device.memory.map_in(Half::Lower, texels, Usage::Surface([self.size; 2])).unwrap();
         ImageDescriptor::new(address, format, ImageType::D2, [self.size, self.size, 1], 1)
     }
 
@@ -79,7 +82,7 @@ impl Rig {
             .collect()
     }
 
-    fn compile(&mut self, source: &str, stage: Stage, user_sgprs: u32) -> Shader {
+    fn compile(&mut self, source: &str, stage: Stage, user_sgprs: u32) -> Program {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, source).unwrap();
         let target = format!("-mcpu={}", self.device.target);
@@ -92,10 +95,10 @@ impl Rig {
             self.state.spi_ps_input_ena = inputs(reg::SPI_PS_INPUT_ENA);
         }
         // LLVM leaves these to the driver.
-        let mut registers = Registers::of_stage(&object, stage);
-        registers.rsrc1 |= reg::FLOAT_MODE.put(0xC0);
-        registers.rsrc2 |= reg::USER_SGPR.put(user_sgprs);
-        Shader::load(&object, 0, registers, &mut self.device.memory).unwrap()
+        let mut resources = driver::stage_resources(&object, stage);
+        resources.rsrc1 |= reg::FLOAT_MODE.put(0xC0);
+        resources.rsrc2 |= reg::USER_SGPR.put(user_sgprs);
+        Program::load(&object, 0, resources, &mut self.device.memory).unwrap()
     }
 
     /// Draws with a pixel shader of this body, and these bits forced in SPI_PS_INPUT_ADDR.
@@ -105,10 +108,10 @@ impl Rig {
         );
         let (vertex, pixel) =
             (self.compile(VERTEX_SHADER, Stage::Vertex, 0), self.compile(&source, Stage::Fragment, 16));
-        let result = self.device.draw(&Draw {
-            vertex: Launch { shader: &vertex, user_sgprs: &[] },
+        let draw = Draw {
+            vertex: BoundProgram { program: &vertex, user_sgprs: &[] },
             vertex_state: VertexState { position_exports: 1, parameter_exports: 1, ..Default::default() },
-            pixel: Launch { shader: &pixel, user_sgprs: &self.user_sgprs.map(Some) },
+            pixel: BoundProgram { program: &pixel, user_sgprs: &self.user_sgprs.map(Some) },
             pixel_state: self.state.clone(),
             topology: Topology::TriangleList,
             vertex_count: 3,
@@ -116,7 +119,7 @@ impl Rig {
             viewport: [self.size; 2],
             colors: self.colors.iter().copied().map(Some).collect(),
             depth: self.depth,
-        });
-        result.unwrap_or_else(|error| panic!("{}: {error}", self.device.target));
+        };
+        driver::draw(&mut self.device, &draw).unwrap_or_else(|error| panic!("{}: {error}", self.device.target));
     }
 }

@@ -8,6 +8,8 @@ macro_rules! lds_rows {
             ds_bpermute_b32 gfx8:0x3f           [B32] [B32 B32] [];
         }
         Ds [READS_EXEC LDS_LIMIT] {
+            ds_consume          gfx6:0x3d gfx8:0xbd [B32] [] [ATOMIC];
+            ds_append           gfx6:0x3e gfx8:0xbe [B32] [] [ATOMIC];
             ds_add_u32          gfx6:0x00 []     [B32 B32]     [ATOMIC];
             ds_sub_u32          gfx6:0x01 []     [B32 B32]     [ATOMIC];
             ds_rsub_u32         gfx6:0x02 []     [B32 B32]     [ATOMIC];

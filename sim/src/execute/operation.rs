@@ -1,13 +1,13 @@
 //! Works out once what a vector ALU instruction's encoding and modifiers ask for.
 
 use crate::alu::float::Denormals;
-use crate::alu::{Kernel, Spread, vector_kernel};
+use crate::alu::{Kernel, TaintRule, vector_kernel};
 use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Select, Traits, Unused};
 use gcnc_machine::target::{Capabilities, Target};
 
 /// An operand on its way to a kernel.
 #[derive(Clone, Copy)]
-pub(super) struct Source {
+pub(super) struct AluOperand {
     pub operand: Operand,
     /// What the register holds, and what the kernel takes. They differ for an f16 that is mixed with f32s.
     pub stored: Class,
@@ -22,16 +22,16 @@ pub(super) struct Source {
 
 /// One run of a kernel.
 pub(super) struct Pass {
-    pub sources: Vec<Source>,
+    pub sources: Vec<AluOperand>,
     /// Where the result goes in its register.
     pub select: Select,
 }
 
 /// How to run one instruction.
-pub(super) struct Plan {
+pub(super) struct VectorOperation {
     pub kernel: Kernel,
     pub condition: u32,
-    pub spread: Spread,
+    pub taint_rule: TaintRule,
     pub denormals: Denormals,
     /// One, or one for each half of a packed instruction.
     pub passes: Vec<Pass>,
@@ -56,7 +56,7 @@ fn element_opcode(opcode: Opcode) -> Option<Opcode> {
     }
 }
 
-impl Plan {
+impl VectorOperation {
     pub fn new(inst: &Inst, target: Target) -> Option<Self> {
         let (opcode, modifiers, element) = (inst.opcode, inst.modifiers, element_opcode(inst.opcode)?);
         let (kernel, condition) = vector_kernel(element)?;
@@ -66,7 +66,7 @@ impl Plan {
         let plain = |(index, (&class, &operand)): (usize, (&Class, &Operand))| {
             let (abs, neg) = (bit(modifiers.abs, index), bit(modifiers.neg, index));
             let select = if bit(low_selects, index) { Select::Word1 } else { Select::Dword };
-            Source { operand, stored: class, class, select, extends_sign: false, abs, neg, is_plain: false }
+            AluOperand { operand, stored: class, class, select, extends_sign: false, abs, neg, is_plain: false }
         };
         let hidden_vcc = opcode.has(Traits::READS_VCC).then_some((3, (&Class::Mask, &Operand::VCC)));
         let mut sources: Vec<_> =
@@ -89,7 +89,7 @@ impl Plan {
             let half = |is_high: bool| {
                 let (selects, negated) =
                     if is_high { (high_selects, modifiers.abs) } else { (low_selects, modifiers.neg) };
-                let part = |(index, (source, &stored)): (usize, (&Source, &Class))| Source {
+                let part = |(index, (source, &stored)): (usize, (&AluOperand, &Class))| AluOperand {
                     stored,
                     select: word(bit(selects, index)),
                     abs: false,
@@ -116,7 +116,7 @@ impl Plan {
                 source.abs || source.neg || source.select != Select::Dword || source.stored != source.class;
             source.is_plain = source.operand.is_vgpr() && !is_routed && !is_changed;
         }
-        let (spread, denormals) = (Spread::of(element), Denormals::of(element, target));
-        Some(Self { kernel, condition, spread, denormals, passes, class, narrows, unused })
+        let (taint_rule, denormals) = (TaintRule::of(element), Denormals::of(element, target));
+        Some(Self { kernel, condition, taint_rule, denormals, passes, class, narrows, unused })
     }
 }

@@ -1,0 +1,86 @@
+//! What the job runner does as a driver: it loads objects, and turns a dispatch or a draw into registers and a packet.
+//!
+//! It has no way into the device but [`Device::launch`] and its memory.
+
+mod draw;
+mod program;
+
+pub use draw::{Draw, draw};
+pub(crate) use program::OVERREAD_BYTES;
+pub use program::{Program, kernel_resources, stage_resources};
+
+use crate::device::{Device, Packet};
+use crate::fault::{DeviceError, LaunchError};
+use crate::limits::MAX_GROUP_LANES;
+use crate::registers::{self as reg, BaseRegisters, Registers, StageRegisters};
+use gcnc_machine::info::Stage;
+
+/// Where the scratch ring lies: just below a multiple of 4 GiB, which exposes address arithmetic that drops a carry.
+pub const SCRATCH_BASE: u64 = (3 << 32) - 1024;
+/// How many waves have a place in it.
+const SCRATCH_WAVES: u32 = 33;
+const SCRATCH_BYTES: u64 = SCRATCH_WAVES as u64 * reg::WAVESIZE.max() as u64 * 1024;
+
+/// A program, and what to load into its user SGPRs.
+#[derive(Clone, Copy)]
+pub struct BoundProgram<'a> {
+    /// The code and its resources.
+    pub program: &'a Program,
+    /// A value for each user SGPR; `None` leaves one unwritten.
+    pub user_sgprs: &'a [Option<u32>],
+}
+
+impl BoundProgram<'_> {
+    fn write(self, stage: Stage, registers: &mut Registers, device: &mut Device<'_>) -> Result<(), LaunchError> {
+        let (Self { program, user_sgprs }, addresses) = (self, StageRegisters::of(stage));
+        let loaded = program.resources.user_sgprs(stage, device.target)? as usize;
+        if program.target != device.target {
+            return Err(LaunchError::WrongTarget { code: program.target, device: device.target });
+        } else if loaded != user_sgprs.len() {
+            return Err(LaunchError::UserSgprCount { given: user_sgprs.len(), loaded });
+        }
+        device.memory.map_scratch_ring(SCRATCH_BASE..SCRATCH_BASE + SCRATCH_BYTES);
+        // The stages of a draw share a ring, whose waves are as large as the largest needs.
+        let wave_size = |tmpring_size| reg::WAVESIZE.get(tmpring_size);
+        let wave_size = wave_size(program.resources.tmpring_size).max(wave_size(registers.get(addresses.tmpring_size)));
+        registers.set(addresses.tmpring_size, reg::WAVESIZE.put(wave_size) | reg::WAVES.put(SCRATCH_WAVES));
+        registers.set_base(BaseRegisters::of_program(stage), program.entry);
+        registers.extend([(addresses.rsrc1, program.resources.rsrc1), (addresses.rsrc2, program.resources.rsrc2)]);
+        let user_data = (addresses.user_data..).step_by(4).zip(user_sgprs);
+        registers.extend(user_data.filter_map(|(address, &value)| Some((address, value?))));
+        Ok(())
+    }
+}
+
+/// The extent of a dispatch.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    /// The lanes along each axis. The last work group of an axis may be partial.
+    pub lanes: [u64; 3],
+    /// The lanes of a work group along each axis.
+    pub group_size: [u32; 3],
+}
+
+impl Grid {
+    /// A grid of whole work groups.
+    pub fn of_groups(groups: [u32; 3], group_size: [u32; 3]) -> Self {
+        Self { lanes: [0, 1, 2].map(|axis| u64::from(groups[axis]) * u64::from(group_size[axis])), group_size }
+    }
+}
+
+/// Runs a compute shader.
+pub fn dispatch(device: &mut Device<'_>, shader: BoundProgram<'_>, grid: Grid) -> Result<(), DeviceError> {
+    let (mut registers, mut groups) = (Registers::default(), [0; 3]);
+    for (axis, address) in (reg::COMPUTE_NUM_THREAD_X..).step_by(4).take(3).enumerate() {
+        let (lanes, size) = (grid.lanes[axis], u64::from(grid.group_size[axis]));
+        if !(1..=MAX_GROUP_LANES).contains(&size) {
+            return Err(LaunchError::GroupSize(grid.group_size).into());
+        }
+        groups[axis] = lanes.div_ceil(size).try_into().map_err(|_| LaunchError::TooManyWaves)?;
+        let last_size = lanes.saturating_sub(1) % size + 1;
+        registers.set(address, reg::NUM_THREAD_FULL.put(size as u32) | reg::NUM_THREAD_PARTIAL.put(last_size as u32));
+    }
+    shader.write(Stage::Compute, &mut registers, device)?;
+    let initiator = reg::COMPUTE_SHADER_EN.put(1) | reg::PARTIAL_TG_EN.put(1) | reg::FORCE_START_AT_000.put(1);
+    device.launch(&registers, Packet::DispatchDirect { groups, initiator })
+}

@@ -1,0 +1,33 @@
+//! Runs a job whose dispatches and draws another driver launches.
+
+use super::description::Step;
+use super::outputs::Saver;
+use super::resources::{Allocation, Resources};
+use super::{Job, JobError, Outputs};
+use crate::device::Device;
+
+/// A driver that has its own shaders, descriptors and registers for a job.
+pub trait ExternalDriver {
+    /// Where the buffer or image of this name lies.
+    fn allocation(&self, name: &str) -> Option<Allocation>;
+
+    /// Launches the work of the job's step with this index, counted from 0.
+    fn submit(&self, step: usize, device: &mut Device<'_>) -> Result<(), JobError>;
+}
+
+impl Job {
+    /// Fills the job's buffers and images, has `driver` launch each step, and saves what the job asks for. No shader's
+    /// file is opened.
+    pub fn run_with_driver(&self, driver: &dyn ExternalDriver, mut device: Device<'_>) -> Result<Outputs, JobError> {
+        let resources = Resources::new(self, &mut device.memory, Some(&|name| driver.allocation(name)))?;
+        let mut saver = Saver::default();
+        for (index, step) in self.description.steps.iter().enumerate() {
+            let result = match step {
+                Step::Save(save) => saver.save(save, &resources, &device),
+                _ => driver.submit(index, &mut device),
+            };
+            result.map_err(|error| error.within(step.describe(index)))?;
+        }
+        Ok(saver.finish(device))
+    }
+}

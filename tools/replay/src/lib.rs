@@ -1,0 +1,117 @@
+//! Runs a capture of Mesa's RADV in the simulator. `docs/simulator.md` gives the format.
+//!
+//! RADV and its compiler ACO run on real GPUs, so a capture tests the simulator alone. This crate is a second driver on
+//! the simulator's device: it maps the captured memory, and passes on the captured registers and packets as they are.
+
+mod format;
+
+pub use gcnc_sim::{Job, JobError, Outputs, Trace};
+
+use format::{Command, Description, Region, RegionKind};
+use gcnc_sim::memory::{CodeInfo, Memory, Usage};
+use gcnc_sim::{Allocation, Device, ExternalDriver, Limits, Origin, Packet, Registers};
+use std::io::Write;
+use std::path::Path;
+use std::rc::Rc;
+use thiserror::Error;
+
+/// The kernel maps whole pages, and on gfx6 a vertex fetch may read a dword past its buffer.
+const PAGE_BYTES: u64 = 4096;
+
+/// Why a capture did not run to its end.
+#[derive(Debug, Error)]
+pub enum ReplayError {
+    /// The capture is damaged, or of a kind that cannot be replayed.
+    #[error("not a valid capture: {0}")]
+    Capture(String),
+    /// A file could not be read or written, the job does not suit the capture, or the device stopped.
+    #[error(transparent)]
+    Job(#[from] JobError),
+}
+
+/// What RADV would send to a GPU for one job.
+#[derive(Debug)]
+pub struct Capture {
+    description: Description,
+    memory: Vec<u8>,
+}
+
+impl Capture {
+    /// Reads `capture.json` and `memory.bin` in `folder`.
+    pub fn open(folder: &Path) -> Result<Self, ReplayError> {
+        let read = |name| {
+            let path = folder.join(name);
+            std::fs::read(&path).map_err(|error| JobError::File { path, error })
+        };
+        Self::parse(&read("capture.json")?, read("memory.bin")?)
+    }
+
+    /// Takes the contents of those two files.
+    pub fn parse(json: &[u8], memory: Vec<u8>) -> Result<Self, ReplayError> {
+        let description: Description =
+            serde_json::from_slice(json).map_err(|error| ReplayError::Capture(error.to_string()))?;
+        match description.version {
+            1 => Ok(Self { description, memory }),
+            version => Err(ReplayError::Capture(format!("it has version {version}, and only version 1 is known"))),
+        }
+    }
+
+    /// Runs the captured launches on the buffers and images of `job`, and returns what that saves.
+    pub fn replay(&self, job: &Job, trace: Option<(Trace, &mut dyn Write)>) -> Result<Outputs, ReplayError> {
+        let mut device = Device::new(self.description.target, Limits::default());
+        device.trace = trace.map(|(trace, sink)| (trace, sink as &mut dyn Write));
+        for region in &self.description.memory {
+            self.map(region, &mut device.memory)?;
+        }
+        Ok(job.run_with_driver(self, device)?)
+    }
+
+    fn map(&self, region: &Region, memory: &mut Memory) -> Result<(), ReplayError> {
+        let &Region { kind, size, offset, length, .. } = region;
+        let address = region.address.0;
+        let usage = match kind {
+            RegionKind::Scratch => {
+                memory.map_scratch_ring(address..address.saturating_add(size));
+                return Ok(());
+            }
+            RegionKind::Code => Usage::Code(Rc::new(CodeInfo { origin: Origin::Aco, ..Default::default() })),
+            RegionKind::Data => Usage::Data,
+        };
+        let recorded = self.memory.get(offset..).and_then(|rest| rest.get(..length)).filter(|_| length as u64 <= size);
+        let recorded = recorded.ok_or_else(|| {
+            ReplayError::Capture(format!("the bytes of the region at {address:#x} lie beyond it, or beyond memory.bin"))
+        })?;
+        memory.check_room(size).map_err(JobError::from)?;
+        // Zeros that are never touched cost nothing, and rings take hundreds of MiB.
+        let mut bytes = vec![0; size as usize];
+        bytes[..length].copy_from_slice(recorded);
+        Ok(memory.map_at(address, bytes, usage).map_err(JobError::from)?)
+    }
+}
+
+impl ExternalDriver for Capture {
+    fn allocation(&self, name: &str) -> Option<Allocation> {
+        let resource = self.description.resources.get(name)?;
+        let address = resource.address.0;
+        let end = address.checked_add(resource.size)?.checked_next_multiple_of(PAGE_BYTES)?;
+        Some(Allocation { address, bytes: end - address })
+    }
+
+    fn submit(&self, step: usize, device: &mut Device<'_>) -> Result<(), JobError> {
+        let mut launches = self.description.launches.iter().filter(|launch| launch.step == step).peekable();
+        if launches.peek().is_none() {
+            return Err(JobError::Invalid("the capture has no launch for it".to_owned()));
+        }
+        for launch in launches {
+            let registers: Registers = launch.registers.iter().map(|(address, value)| (address.0, value.0)).collect();
+            let packet = match launch.command {
+                Command::DispatchDirect { x, y, z, initiator } => {
+                    Packet::DispatchDirect { groups: [x, y, z], initiator: initiator.0 }
+                }
+                Command::DrawIndexAuto { count, instances } => Packet::DrawIndexAuto { count, instances },
+            };
+            device.launch(&registers, packet)?;
+        }
+        Ok(())
+    }
+}

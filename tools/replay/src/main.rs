@@ -1,0 +1,42 @@
+//! The `gcnc-replay` command.
+
+use clap::Parser;
+use gcnc_replay::{Capture, Job, ReplayError, Trace};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Runs the work that Mesa's RADV would send to a GPU for a job, in gcnc's simulator.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    /// The job, which gives the contents of buffers and images, and says what to save
+    job: PathBuf,
+    /// The folder with the job's capture.json and memory.bin
+    capture_dir: PathBuf,
+    /// Where to write what the job saves
+    out_dir: PathBuf,
+    /// Print each instruction of one lane: STAGE:WAVE:LANE, or pixel:X,Y
+    #[arg(long, value_name = "LANE")]
+    trace: Option<Trace>,
+}
+
+fn run(arguments: &Arguments) -> Result<(), ReplayError> {
+    let (job, capture) = (Job::open(&arguments.job)?, Capture::open(&arguments.capture_dir)?);
+    let mut sink = io::stdout().lock();
+    let outputs = capture.replay(&job, arguments.trace.map(|trace| (trace, &mut sink as &mut dyn Write)))?;
+    for warning in &outputs.warnings {
+        eprintln!("warning: {warning}");
+    }
+    Ok(outputs.write_to(&arguments.out_dir)?)
+}
+
+fn main() -> ExitCode {
+    match run(&Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
