@@ -196,11 +196,12 @@ fn of_any_width<F: Float>(operation: &str) -> Option<Kernel> {
 }
 
 fn snorm(value: f64) -> u32 {
-    u32::from((value.clamp(-1.0, 1.0) * 32767.0).round_ties_even() as i16 as u16)
+    u32::from(((value.clamp(-1.0, 1.0) * 32767.0) as f32).round_ties_even() as i16 as u16)
 }
 
+/// The product is rounded to an f32 first, so that 0.9 gives 58982, as piglit finds on real chips.
 fn unorm(value: f64) -> u32 {
-    (value.clamp(0.0, 1.0) * 65535.0).round_ties_even() as u32
+    ((value.clamp(0.0, 1.0) * 65535.0) as f32).round_ties_even() as u32
 }
 
 fn truncated_half(value: f32, mode: Mode) -> u32 {
