@@ -85,33 +85,38 @@ impl FromStr for Trace {
 /// Runs a job. Its shaders are compiled with `options` and the job's pipeline state; the simulator gets only their
 /// objects. Buffer access is robust if `options` say so and the job does not turn that off.
 pub fn run(job: &Job, options: &Options) -> Result<Outputs, JobError> {
-    run_with(job, options, None, &mut plain_compiler())
+    run_with(job, options, None, None, &mut plain_compiler())
 }
 
 /// As [`run`], and writes to `sink` each instruction that the traced lane's wave runs.
 pub fn run_traced(job: &Job, options: &Options, trace: Trace, sink: &mut dyn Write) -> Result<Outputs, JobError> {
-    run_with(job, options, Some((trace, sink)), &mut plain_compiler())
+    run_with(job, options, Some((trace, sink)), None, &mut plain_compiler())
 }
 
 /// Makes an object from a shader's path, its bytes and its options, or says why not.
 type Compile<'a> = dyn FnMut(&Path, &[u8], &Options) -> Result<Vec<u8>, String> + 'a;
 
-/// As [`run_traced`], with another way to compile. It is for the command line, and may go in any release.
+/// As [`run_traced`], with a profile and another way to compile. It is for the command line, and may go in any release.
 #[doc(hidden)]
 pub fn run_with(
     job: &Job,
     options: &Options,
     trace: Option<(Trace, &mut dyn Write)>,
+    profile: Option<&mut gcnc_sim::profile::Profile>,
     compile: &mut Compile<'_>,
 ) -> Result<Outputs, JobError> {
     let mut how = RunOptions::new(options.target);
-    how.robust_access = options.robust_buffer_access;
+    (how.robust_access, how.profile) = (options.robust_buffer_access, profile.is_some());
     let mut compile = |shader: ShaderRequest| compile(shader.path, shader.bytes, &with_state(options, shader.state));
     let outputs = match trace {
         Some((trace, sink)) => job.0.run_traced(how, &mut compile, trace.0, sink),
         None => job.0.run(how, &mut compile),
     };
-    let gcnc_sim::Outputs { files, warnings, mut remarks, instructions, .. } = outputs.map_err(JobError::new)?;
+    let gcnc_sim::Outputs { files, warnings, mut remarks, instructions, profile: gathered, .. } =
+        outputs.map_err(JobError::new)?;
+    if let Some((wanted, gathered)) = profile.zip(gathered) {
+        *wanted = gathered;
+    }
     remarks.extend(warnings.iter().map(ToString::to_string));
     Ok(Outputs { files, warnings: remarks, instructions })
 }

@@ -5,6 +5,7 @@ use crate::fault::{DeviceError, Fault};
 use crate::group::Group;
 use crate::limits::Limits;
 use crate::memory::Memory;
+use crate::profile::Profiler;
 use crate::registers::Registers;
 use crate::shader::Shader;
 use crate::trace::Trace;
@@ -24,6 +25,8 @@ pub struct Device<'a> {
     pub(crate) limits: Limits,
     /// The lane to follow, and where to write what it does.
     pub trace: Option<(Trace, &'a mut dyn Write)>,
+    /// What gathers a profile, if one is wanted.
+    pub profiler: Option<Profiler>,
     /// The rules that code broke but that its compiler is not held to; one entry for each instruction.
     pub warnings: Vec<Fault>,
     /// How many instructions all waves have run.
@@ -59,6 +62,7 @@ impl Device<'_> {
             memory: Memory::new(limits.memory_bytes),
             limits,
             trace: None,
+            profiler: None,
             warnings: Vec::new(),
             instructions: 0,
             quads: 0,
@@ -71,7 +75,9 @@ impl Device<'_> {
         match packet {
             Packet::DispatchDirect { groups, initiator } => self.dispatch(registers, groups, initiator),
             Packet::DrawIndexAuto { count, instances } => self.draw(registers, count, instances),
-        }
+        }?;
+        self.profiler.iter_mut().for_each(Profiler::end_launch);
+        Ok(())
     }
 
     /// Fails once the work so far is past the limit. A wave's worth of quads counts as an instruction.

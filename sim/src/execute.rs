@@ -49,6 +49,9 @@ impl Execution<'_, '_> {
                 shifted = self.shift_registers(step).map_err(|stop| Box::new(self.fault(stop)))?;
                 step = &shifted;
             }
+            if let Some(profiler) = &mut self.device.profiler {
+                profiler.record(shader, self.group, self.wave, &step.inst);
+            }
             let next = self.execute(step).map_err(|stop| Box::new(self.fault(stop)))?;
             if let Some(lane) = traced_lane {
                 self.trace(&step.inst, lane).map_err(DeviceError::Trace)?;

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 
 pub(crate) struct Group {
     pub lds: Vec<u8>,
-    /// Whether it has other waves for a barrier to wait for.
-    pub has_several_waves: bool,
+    pub waves: usize,
     /// The bytes whose stores were outstanding at the last barrier, with their waves' numbers.
     pub unsettled: BTreeMap<u64, u64>,
 }
@@ -14,7 +13,12 @@ pub(crate) struct Group {
 impl Group {
     pub fn new(lds_bytes: u32, waves: usize) -> Self {
         let lds = RUBBISH.to_le_bytes().repeat(lds_bytes as usize / 4);
-        Self { lds, has_several_waves: waves > 1, unsettled: BTreeMap::new() }
+        Self { lds, waves, unsettled: BTreeMap::new() }
+    }
+
+    /// Whether it has other waves for a barrier to wait for.
+    pub fn has_several_waves(&self) -> bool {
+        self.waves > 1
     }
 
     /// Lets the waves go on that have reached the barrier. As on the hardware, one that has ended is not waited for.

@@ -53,12 +53,14 @@ pub struct RunOptions {
     pub robust_access: bool,
     /// How much memory and work the job may take.
     pub limits: Limits,
+    /// Whether to gather a [profile](Outputs::profile).
+    pub profile: bool,
 }
 
 impl RunOptions {
     /// The defaults for `target`.
     pub fn new(target: Target) -> Self {
-        Self { target, robust_access: true, limits: Limits::default() }
+        Self { target, robust_access: true, limits: Limits::default(), profile: false }
     }
 }
 

@@ -17,6 +17,7 @@ mod job;
 mod limits;
 pub mod memory;
 mod origin;
+pub mod profile;
 mod registers;
 mod shader;
 pub mod state;

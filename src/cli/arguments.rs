@@ -117,6 +117,9 @@ pub struct Report {
     /// A file, or `-` [default: an .html file beside the input]
     #[arg(short, long)]
     pub output: Option<PathBuf>,
+    /// Show a profile from `run --profile`, and compile the shader as its job did
+    #[arg(long, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
     #[command(flatten)]
     pub shader: ShaderFlags,
 }
@@ -134,6 +137,9 @@ pub struct RunArguments {
     /// Print what one lane does: compute:WAVE:LANE, vertex:WAVE:LANE or pixel:X,Y
     #[arg(long, value_name = "LANE")]
     pub trace: Option<Trace>,
+    /// Write how often each instruction and source line ran, and its modelled cycles, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
     /// Compile without robust buffer access, whatever the job says
     #[arg(long)]
     pub no_robust_access: bool,

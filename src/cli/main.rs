@@ -8,6 +8,7 @@ mod files;
 mod input;
 mod outputs;
 mod pipeline;
+mod profile;
 mod report;
 mod run;
 mod stats;

@@ -1,8 +1,10 @@
 //! `gcnc report`: one self-contained page about a shader. Its code is decoded from the object's bytes.
 
 mod chart;
+mod costs;
 mod flow;
 mod graph;
+mod heat;
 mod liveness;
 mod page;
 mod source;
@@ -12,32 +14,94 @@ use crate::batch::ShaderFile;
 use crate::failure::{self, Cause, Failure};
 use crate::files;
 use crate::input::Input;
-use crate::outputs::Destination;
+use crate::outputs::{Claims, Destination};
+use crate::profile::ProfileFile;
+use costs::Costs;
+use flow::ListingGraph;
+use gcnc::{Options, Shader};
 use gcnc_machine::object::CodeObject;
 
 pub fn report(arguments: &Report) -> Result<(), Failure> {
     let source = ShaderFile::new(&arguments.input);
     let destination = Destination::of_one(&source, arguments.output.as_deref(), "html");
     destination.check(&source, false)?;
-    destination.write(render(arguments).map_err(Failure::about(&source.path))?.as_bytes())
+    let mut profile = None;
+    if let Some(path) = &arguments.profile {
+        if let Destination::File(page) = &destination {
+            Claims::of_inputs([&**path]).check(page).map_err(Failure::about(path))?;
+        }
+        profile = Some(ProfileFile::read(path).map_err(Failure::about(path))?);
+    }
+    destination.write(render(arguments, profile.as_ref()).map_err(Failure::about(&source.path))?.as_bytes())
 }
 
-fn render(arguments: &Report) -> Result<String, Cause> {
-    let mut options = arguments.shader.options();
+/// A shader that is compiled, and decoded again.
+struct Compiled {
+    input: Input,
+    shader: Shader,
+    flow: ListingGraph,
+    text_address: u64,
+}
+
+impl Compiled {
+    fn new(arguments: &Report, source: &[u8], options: Options) -> Result<Self, Cause> {
+        let flags = &arguments.shader;
+        let input = Input::new(&arguments.input, source.to_vec(), flags.language, &flags.common, options)?;
+        let shader = gcnc::compile(&input.bytes, &input.options)?;
+        let object = CodeObject::parse(shader.object())?;
+        let flow = ListingGraph::decode(&object.words()[..shader.statistics().code_bytes as usize / 4], object.target)?;
+        let text_address = object.text_address;
+        Ok(Self { input, shader, flow, text_address })
+    }
+}
+
+/// The shader in that state of the profile's job in which it took the most cycles.
+fn find_in_profile(
+    arguments: &Report,
+    source: &[u8],
+    options: Options,
+    file: &ProfileFile,
+) -> Result<(Compiled, Costs), Cause> {
+    if file.profile.target != options.target.name() {
+        return Err(format!("the profile is for {:?}, not for {}", file.profile.target, options.target).into());
+    }
+    let mut states: Vec<Options> = Vec::new();
+    // The last is for a job that ran an object.
+    for state in file.pipeline_states.iter().filter_map(|state| state.applied_to(&options)).chain([options.clone()]) {
+        if !states.contains(&state) {
+            states.push(state);
+        }
+    }
+    // The state of another shader of the job need not fit this one.
+    let (compiled, refused): (Vec<_>, Vec<_>) =
+        states.into_iter().map(|state| Compiled::new(arguments, source, state)).partition(Result::is_ok);
+    if compiled.is_empty() {
+        refused.into_iter().next_back().transpose()?;
+    }
+    let found = compiled.into_iter().flatten().filter_map(|it| {
+        let costs = Costs::find(&file.profile, &it.flow, it.text_address)?;
+        Some((it, costs))
+    });
+    let missing = "its code is not in the profile; give a shader of that job, unchanged and with the same flags";
+    found.min_by_key(|(_, costs)| std::cmp::Reverse(costs.total.cycles)).ok_or_else(|| missing.into())
+}
+
+fn render(arguments: &Report, profile: Option<&ProfileFile>) -> Result<String, Cause> {
+    let (source, mut options) = (files::read(&arguments.input)?, arguments.shader.options());
     options.debug_info = true;
-    let input = Input::read(&arguments.input, &arguments.shader, options)?;
+    let (Compiled { input, shader, flow, .. }, costs) = match profile {
+        Some(file) => find_in_profile(arguments, &source, options, file).map(|(found, costs)| (found, Some(costs)))?,
+        None => (Compiled::new(arguments, &source, options)?, None),
+    };
     failure::warn(&arguments.input, &input.warnings);
-    let shader = gcnc::compile(&input.bytes, &input.options)?;
-    let object = CodeObject::parse(shader.object())?;
-    let flow =
-        flow::ListingGraph::decode(&object.words()[..shader.statistics().code_bytes as usize / 4], object.target)?;
     let page = page::Page {
         title: &files::shown(&arguments.input),
         shader: &shader,
-        object: &object,
+        object: &CodeObject::parse(shader.object())?,
         live: &liveness::count(&flow),
         flow: &flow,
         text: &source::SourceText::new(&crate::input::spirv::SpirvModule::new(&input.bytes).source_files()),
+        costs: costs.as_ref(),
     };
     Ok(page.to_string())
 }

@@ -5,6 +5,7 @@ use crate::failure::{self, Cause, Failure};
 use crate::files;
 use crate::input::Input;
 use crate::outputs::{self, Claims};
+use crate::profile::{JobState, ProfileFile};
 use gcnc::simulator::{self, Job};
 use gcnc::{Compiler, Options};
 use std::collections::BTreeMap;
@@ -15,17 +16,20 @@ pub fn run(arguments: &RunArguments) -> Result<(), Failure> {
     let job = Job::open(&arguments.job).map_err(|error| Failure::Message(error.to_string()))?;
     let mut options = arguments.common.options();
     options.robust_buffer_access = !arguments.no_robust_access;
-    let (compiler, mut objects) = (Compiler::new(), Vec::new());
+    options.debug_info |= arguments.profile.is_some();
+    let (compiler, mut objects, mut profiled) = (Compiler::new(), Vec::new(), ProfileFile::default());
     let mut compile = |path: &Path, bytes: &[u8], options: &Options| -> Result<Vec<u8>, Cause> {
         let input = Input::new(path, bytes.to_vec(), None, &arguments.common, options.clone())?;
         failure::warn(path, &input.warnings);
         let object = compiler.compile(&input.bytes, &input.options)?.into_object();
         objects.push((path.to_owned(), object.clone()));
+        profiled.pipeline_states.push(JobState::of(options));
         Ok(object)
     };
     let mut sink = TraceSink { stdout: BufWriter::new(io::stdout()), error: None };
     let trace = arguments.trace.map(|trace| (trace, &mut sink as &mut dyn Write));
-    let outputs = simulator::run_with(&job, &options, trace, &mut |path, bytes, options| {
+    let profile = arguments.profile.as_ref().map(|_| &mut profiled.profile);
+    let outputs = simulator::run_with(&job, &options, trace, profile, &mut |path, bytes, options| {
         compile(path, bytes, options).map_err(|cause| format!("{}: {cause}", files::shown(path)))
     });
     let traced = sink.finish();
@@ -43,7 +47,15 @@ pub fn run(arguments: &RunArguments) -> Result<(), Failure> {
     for name in outputs.files.keys() {
         inputs.check(&arguments.out.join(name)).map_err(Failure::about(&arguments.job))?;
     }
-    outputs.write_to(&arguments.out).map_err(|error| Failure::Message(error.to_string()))
+    if let Some(path) = &arguments.profile {
+        inputs.check(path).map_err(Failure::about(&arguments.job))?;
+        let place = |path: &Path| std::path::absolute(path).ok();
+        if outputs.files.keys().any(|name| place(&arguments.out.join(name)) == place(path)) {
+            return Err(Failure::about(path)("the job saves a file of this name"));
+        }
+    }
+    outputs.write_to(&arguments.out).map_err(|error| Failure::Message(error.to_string()))?;
+    arguments.profile.as_deref().map_or(Ok(()), |path| profiled.write(path))
 }
 
 /// Adds each object to `saved` under its shader's name, with a number if other contents have that name already.

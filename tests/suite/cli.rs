@@ -5,6 +5,7 @@ mod dxc;
 mod inputs;
 mod outputs;
 mod pipeline;
+mod profile;
 mod report;
 mod stats;
 

@@ -197,7 +197,7 @@ impl Execution<'_, '_> {
             Space::Global if self.wave.live >> lane & 1 == 0 => Err(Cause::HelperWrites),
             Space::Global => {
                 self.device.memory.store(address, bytes).ok_or(Cause::Unmapped { address }).map(|has_changed| {
-                    if has_changed && self.group.has_several_waves {
+                    if has_changed && self.group.has_several_waves() {
                         self.wave.waits.note_store(address..address + bytes.len() as u64);
                     }
                 })

@@ -31,7 +31,7 @@ impl Execution<'_, '_> {
             }
             s_waitcnt => self.wave.waits.wait(WaitCounts::from_immediate(immediate, self.target())),
             s_barrier
-                if self.group.has_several_waves
+                if self.group.has_several_waves()
                     && self.shader.avoids(Caution::LdsWriteAtBarrier)
                     && self.wave.waits.has_lds_write() =>
             {

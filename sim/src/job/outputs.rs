@@ -7,6 +7,7 @@ use crate::descriptor::ImageDescriptor;
 use crate::device::Device;
 use crate::fault::Fault;
 use crate::format::NumberFormat;
+use crate::profile::Profile;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Component, Path};
@@ -23,6 +24,8 @@ pub struct Outputs {
     pub remarks: Vec<String>,
     /// How many instructions all waves ran.
     pub instructions: u64,
+    /// Where their time went, if that was asked for.
+    pub profile: Option<Profile>,
 }
 
 impl Outputs {
@@ -61,7 +64,9 @@ impl Saver {
     }
 
     pub fn finish(self, device: Device<'_>) -> Outputs {
-        Outputs { files: self.files, remarks: Vec::new(), warnings: device.warnings, instructions: device.instructions }
+        let Device { target, warnings, instructions, profiler, .. } = device;
+        let profile = profiler.map(|profiler| profiler.finish(target));
+        Outputs { files: self.files, remarks: Vec::new(), warnings, instructions, profile }
     }
 }
 

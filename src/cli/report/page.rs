@@ -1,18 +1,24 @@
 //! Writes the page's HTML. Every text that comes from the user goes through [`escaped`].
 
+use super::costs::Costs;
 use super::flow::ListingGraph;
 use super::liveness::Live;
 use super::source::SourceText;
-use super::{chart, graph};
+use super::{chart, graph, heat};
 use crate::stats::{limit_name, stage_name};
 use gcnc::Shader;
 use gcnc_machine::isa::Unit;
 use gcnc_machine::object::CodeObject;
+use gcnc_sim::profile::Cost;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter, Write};
 
 const COSTLIEST_LINES: usize = 5;
+const HOTTEST_LINES: usize = 10;
+const LONGEST_WAITS: usize = 5;
+
+const NO_LINES: &str = "<p>The shader has no line information. Give its source, or SPIR-V made with -g.</p>";
 
 /// The class and the name of each unit.
 const UNITS: [(Unit, &str, &str); 6] = [
@@ -31,6 +37,7 @@ pub struct Page<'a> {
     pub flow: &'a ListingGraph,
     pub live: &'a [Live],
     pub text: &'a SourceText,
+    pub costs: Option<&'a Costs>,
 }
 
 /// A file's name, and a line in it.
@@ -43,7 +50,14 @@ impl Display for Page<'_> {
         writeln!(f, "<meta name=viewport content='width=device-width'>\n<title>{title} on {target}</title>")?;
         writeln!(f, "<style>\n{}</style>\n<h1>{title}</h1>", include_str!("page.css"))?;
         self.summary(f)?;
-        self.costliest_lines(f)?;
+        match self.costs {
+            Some(costs) => {
+                heat::summary(f, costs)?;
+                self.hottest_lines(f, costs)?;
+                self.longest_waits(f, costs)?;
+            }
+            None => self.costliest_lines(f)?,
+        }
         self.plot(f)?;
         writeln!(f, "<main><section id=code>")?;
         self.code(f)?;
@@ -102,13 +116,61 @@ impl Page<'_> {
             lines.entry(place).or_insert((index, 0)).1 += 1;
         }
         if lines.is_empty() {
-            return writeln!(f, "<p>The shader has no line information. Give its source, or SPIR-V made with -g.</p>");
+            return writeln!(f, "{NO_LINES}");
         }
         let mut lines = Vec::from_iter(lines);
         lines.sort_by_key(|&(_, (_, count))| Reverse(count));
         writeln!(f, "<h2>Lines with the most instructions</h2>\n<table id=costs>")?;
         for &(place, (first, count)) in lines.iter().take(COSTLIEST_LINES) {
             writeln!(f, "<tr><td><a href=#i{first}>{count}</a><td>{}", self.source(place))?;
+        }
+        writeln!(f, "</table>")
+    }
+
+    fn hottest_lines(&self, f: &mut Formatter<'_>, costs: &Costs) -> fmt::Result {
+        // For each line, its hottest instruction and the cost of all.
+        let mut lines: BTreeMap<_, (usize, Cost)> = BTreeMap::new();
+        for (index, &cost) in costs.instructions.iter().enumerate() {
+            let Some(place) = self.place(index) else { continue };
+            let (hottest, sum) = lines.entry(place).or_insert((index, Cost::default()));
+            *sum += cost;
+            if cost.cycles > costs.instructions[*hottest].cycles {
+                *hottest = index;
+            }
+        }
+        let mut lines = Vec::from_iter(lines);
+        lines.sort_by_key(|&(_, (_, cost))| Reverse(cost.cycles));
+        let Some(&(_, (_, most))) = lines.first() else { return writeln!(f, "{NO_LINES}") };
+        writeln!(f, "<h2>Lines with the most cycles</h2>\n<table id=hottest><tr>{}<th>", heat::HEADINGS)?;
+        for &(place, (hottest, cost)) in lines.iter().take(HOTTEST_LINES) {
+            writeln!(
+                f,
+                "<tr>{}<td><a href=#i{hottest}>{}</a>",
+                heat::cells(cost, costs, most.cycles),
+                self.source(place)
+            )?;
+        }
+        writeln!(f, "</table>")
+    }
+
+    /// A wait belongs to the line that needs the result, which is seldom the one that asked for it.
+    fn longest_waits(&self, f: &mut Formatter<'_>, costs: &Costs) -> fmt::Result {
+        let mut waits: Vec<_> =
+            costs.instructions.iter().enumerate().filter(|(_, cost)| cost.wait_cycles > 0).collect();
+        waits.sort_by_key(|(_, cost)| Reverse(cost.wait_cycles));
+        if waits.is_empty() {
+            return Ok(());
+        }
+        writeln!(f, "<h2>Longest waits</h2>\n<table id=waits>")?;
+        for (index, cost) in waits.into_iter().take(LONGEST_WAITS) {
+            let (each, wait) =
+                (cost.wait_cycles / cost.executions.max(1), self.flow.insts[index].display(self.flow.target));
+            write!(
+                f,
+                "<tr><td class=cost>{} times<td class=cost>{each} cycles<td><a href=#i{index}>{wait}</a><td>",
+                cost.executions
+            )?;
+            self.place(index).map_or(Ok(()), |place| self.source(place).fmt(f))?;
         }
         writeln!(f, "</table>")
     }
@@ -127,11 +189,17 @@ impl Page<'_> {
     }
 
     fn code(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "<table><thead><tr><th>source<th>address<th>instruction<th>VGPRs<th>SGPRs</thead>")?;
+        let (headings, columns) = if self.costs.is_some() { (heat::HEADINGS, 5 + heat::COLUMNS) } else { ("", 5) };
+        let hottest =
+            self.costs.iter().flat_map(|costs| &costs.instructions).fold(0, |most, cost| cost.cycles.max(most));
+        writeln!(f, "<table><thead><tr><th>source<th>address<th>instruction<th>VGPRs<th>SGPRs{headings}</thead>")?;
         for (number, block) in self.flow.blocks.iter().enumerate() {
             match block.depth {
-                0 => writeln!(f, "<tbody><tr id=b{number}><th colspan=5>B{number}"),
-                depth => writeln!(f, "<tbody><tr id=b{number} class=loop><th colspan=5>B{number}, loop depth {depth}"),
+                0 => writeln!(f, "<tbody><tr id=b{number}><th colspan={columns}>B{number}"),
+                depth => writeln!(
+                    f,
+                    "<tbody><tr id=b{number} class=loop><th colspan={columns}>B{number}, loop depth {depth}"
+                ),
             }?;
             let mut last_place = Some(("", 0));
             for index in block.insts.clone() {
@@ -149,7 +217,9 @@ impl Page<'_> {
                     Some(to) => write!(f, "{} <a href=#b{to}>B{to}</a>", inst.opcode.name()),
                     None => escaped(&inst.display(self.flow.target).to_string()).fmt(f),
                 }?;
-                writeln!(f, "<td>{vgprs}<td>{sgprs}")?;
+                write!(f, "<td>{vgprs}<td>{sgprs}")?;
+                self.costs.map_or(Ok(()), |costs| heat::cells(costs.instructions[index], costs, hottest).fmt(f))?;
+                writeln!(f)?;
             }
         }
         writeln!(f, "</table>")

@@ -56,10 +56,11 @@ impl Capture {
         }
     }
 
-    /// Runs the captured launches on the buffers and images of `job`, and returns what that saves.
+    /// Runs the captured launches on the buffers and images of `job`, and returns what that saves, with a profile.
     pub fn replay(&self, job: &Job, trace: Option<(Trace, &mut dyn Write)>) -> Result<Outputs, ReplayError> {
         let mut device = Device::new(self.description.target, Limits::default());
         device.trace = trace.map(|(trace, sink)| (trace, sink as &mut dyn Write));
+        device.profiler = Some(Default::default());
         for region in &self.description.memory {
             self.map(region, &mut device.memory)?;
         }

@@ -1,10 +1,12 @@
 //! The `gcnc-replay` command.
 
 use clap::Parser;
-use gcnc_replay::{Capture, Job, ReplayError, Trace};
+use gcnc_replay::{Capture, Job, JobError, ReplayError, Trace};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+
+const PROFILE: &str = "profile.json";
 
 /// Runs the work that Mesa's RADV would send to a GPU for a job, in gcnc's simulator.
 #[derive(Parser)]
@@ -14,7 +16,7 @@ struct Arguments {
     job: PathBuf,
     /// The folder with the job's capture.json and memory.bin
     capture_dir: PathBuf,
-    /// Where to write what the job saves
+    /// Where to write what the job saves, and profile.json
     out_dir: PathBuf,
     /// Print each instruction of one lane: STAGE:WAVE:LANE, or pixel:X,Y
     #[arg(long, value_name = "LANE")]
@@ -24,9 +26,13 @@ struct Arguments {
 fn run(arguments: &Arguments) -> Result<(), ReplayError> {
     let (job, capture) = (Job::open(&arguments.job)?, Capture::open(&arguments.capture_dir)?);
     let mut sink = io::stdout().lock();
-    let outputs = capture.replay(&job, arguments.trace.map(|trace| (trace, &mut sink as &mut dyn Write)))?;
+    let mut outputs = capture.replay(&job, arguments.trace.map(|trace| (trace, &mut sink as &mut dyn Write)))?;
     for warning in &outputs.warnings {
         eprintln!("warning: {warning}");
+    }
+    let profile = serde_json::to_vec(&outputs.profile).map_err(JobError::from)?;
+    if outputs.files.insert(PROFILE.to_owned(), profile).is_some() {
+        return Err(JobError::Invalid(format!("the job saves {PROFILE}, which is the profile's name")).into());
     }
     Ok(outputs.write_to(&arguments.out_dir)?)
 }

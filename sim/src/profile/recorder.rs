@@ -1,0 +1,93 @@
+//! Charges each instruction that a wave runs to its stage, its address and its source line.
+
+use super::clock::WaveClock;
+use super::data::{Cost, InstructionProfile, LineProfile, PROFILE_VERSION, Profile, StageProfile};
+use crate::group::Group;
+use crate::limits::MAX_GROUP_LANES;
+use crate::shader::Shader;
+use crate::wave::{LANES, Wave};
+use gcnc_machine::isa::{Inst, Unit};
+use gcnc_machine::target::Target;
+use std::collections::BTreeMap;
+
+/// Only the waves of one work group run at a time, and their numbers follow each other.
+const MAX_WAVES_AT_ONCE: usize = MAX_GROUP_LANES as usize / LANES;
+
+/// Gathers a [`Profile`] on a device.
+#[derive(Debug, Default)]
+pub struct Profiler {
+    launch: u32,
+    finished: Vec<StageProfile>,
+    /// The stages of the launch that is running.
+    running: Vec<RunningStage>,
+    clocks: [WaveClock; MAX_WAVES_AT_ONCE],
+}
+
+#[derive(Debug)]
+struct RunningStage {
+    totals: StageProfile,
+    /// Each instruction with its file and line, by the index of its first word.
+    code: BTreeMap<usize, (InstructionProfile, Option<(String, u32)>)>,
+}
+
+impl Profiler {
+    /// Notes an instruction that `wave` is about to run.
+    #[inline(never)]
+    pub(crate) fn record(&mut self, shader: &Shader, group: &Group, wave: &Wave, inst: &Inst) {
+        let index = self.running.iter().position(|stage| stage.totals.stage == wave.id.stage).unwrap_or_else(|| {
+            let (vgprs, sgprs) = (shader.resources.vgprs() as u32, shader.resources.sgprs() as u32);
+            let occupancy =
+                shader.target.occupancy(vgprs, sgprs, group.lds.len() as u32, (group.waves * LANES) as u32).waves;
+            let totals =
+                StageProfile { launch: self.launch, stage: wave.id.stage, occupancy, ..StageProfile::default() };
+            self.running.push(RunningStage { totals, code: BTreeMap::new() });
+            self.running.len() - 1
+        });
+        let (RunningStage { totals, code }, clock) =
+            (&mut self.running[index], &mut self.clocks[wave.id.number as usize % MAX_WAVES_AT_ONCE]);
+        if wave.instructions == 0 {
+            totals.waves += 1;
+            *clock = WaveClock::default();
+        }
+        let (elapsed, unit) = (clock.advance(inst, shader.target), inst.opcode.unit());
+        let has_lanes = u64::from(!matches!(unit, Unit::Salu | Unit::Smem));
+        let cost = Cost {
+            executions: 1,
+            cycles: elapsed.issuing + elapsed.waiting,
+            wait_cycles: elapsed.waiting,
+            lanes: has_lanes * LANES as u64,
+            active_lanes: has_lanes * u64::from(wave.registers.exec().count_ones()),
+        };
+        totals.instructions += 1;
+        totals.latency_cycles += cost.cycles;
+        totals.vector_cycles += if unit == Unit::Valu { elapsed.issuing } else { 0 };
+        code.entry(wave.pc).or_insert_with(|| describe(shader, wave.pc)).0.cost += cost;
+    }
+
+    pub(crate) fn end_launch(&mut self) {
+        for RunningStage { mut totals, code } in self.running.drain(..) {
+            let mut lines: BTreeMap<(String, u32), Cost> = BTreeMap::new();
+            for (instruction, line) in code.into_values() {
+                if let Some(line) = line {
+                    *lines.entry(line).or_default() += instruction.cost;
+                }
+                totals.code.push(instruction);
+            }
+            totals.lines = lines.into_iter().map(|((file, line), cost)| LineProfile { file, line, cost }).collect();
+            self.finished.push(totals);
+        }
+        self.launch += 1;
+    }
+
+    /// The profile of the launches that have ended.
+    pub fn finish(self, target: Target) -> Profile {
+        Profile { version: PROFILE_VERSION, target: target.name().to_owned(), stages: self.finished }
+    }
+}
+
+fn describe(shader: &Shader, index: usize) -> (InstructionProfile, Option<(String, u32)>) {
+    let address = shader.listed_address(index) as u64;
+    let line =
+        shader.info.text.as_ref().and_then(|text| text.lines.at(address)).map(|at| (at.file.to_owned(), at.line));
+    (InstructionProfile { address, text: shader.disassemble(index), cost: Cost::default() }, line)
+}
