@@ -12,7 +12,7 @@ mod integer;
 pub(crate) mod scalar;
 
 use crate::descriptor::field;
-use crate::wave::Row;
+use crate::lanes::Row;
 use exact::{Float, Rounding};
 use gcnc_machine::isa::{Class, Opcode};
 use gcnc_machine::object::registers as reg;

@@ -1,6 +1,7 @@
 //! Dispatches: the work groups that a packet asks for, and the inputs of their waves.
 
 use crate::device::Device;
+use crate::execute::DecodedShader;
 use crate::fault::{DeviceError, LaunchError, WaveId};
 use crate::limits::{MAX_GROUP_LANES, MAX_WAVES};
 use crate::registers::{self as reg, Registers};
@@ -66,7 +67,7 @@ impl Device<'_> {
 
         let ([columns, rows, _], rsrc2) = (axes.map(|axis| axis.count), shader.resources.rsrc2);
         let mut waves: Vec<Wave> = (0..max_waves).map(|_| Wave::new(shader)).collect();
-        let mut number = 0;
+        let (code, mut number) = (DecodedShader::new(shader), 0);
         for index in 0..groups {
             let position = [index % columns, index / columns % rows, index / columns / rows];
             let id = [0, 1, 2].map(|at| axes[at].first + position[at]);
@@ -88,7 +89,7 @@ impl Device<'_> {
                 }
                 number += 1;
             }
-            self.run_group(shader, &mut waves[..count])?;
+            self.run_group(&code, &mut waves[..count])?;
         }
         Ok(())
     }

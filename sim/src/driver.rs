@@ -9,8 +9,9 @@ pub use draw::{Draw, draw};
 pub(crate) use program::OVERREAD_BYTES;
 pub use program::{Program, kernel_resources, stage_resources};
 
-use crate::device::{Device, Packet};
+use crate::device::Device;
 use crate::fault::{DeviceError, LaunchError};
+use crate::launch::Packet;
 use crate::limits::MAX_GROUP_LANES;
 use crate::registers::{self as reg, BaseRegisters, Registers, StageRegisters};
 use gcnc_machine::info::Stage;

@@ -13,7 +13,7 @@ mod step;
 mod trace;
 mod vector;
 
-pub(crate) use step::Step;
+pub(crate) use step::DecodedShader;
 
 use crate::device::Device;
 use crate::fault::{Cause, DeviceError, Fault, Flow, Stop};
@@ -23,7 +23,7 @@ use crate::shader::Shader;
 use crate::wave::{Breach, Interface, LANES, Queue, Status, Wave, whole_quads};
 use gcnc_machine::isa::{Class, Inst, Opcode, Reg, Traits, Unit};
 use gcnc_machine::target::{Capabilities, Target};
-use step::Action;
+use step::{Action, Step};
 
 /// The most warnings that a device keeps.
 const MAX_WARNINGS: usize = 100;
@@ -39,18 +39,18 @@ pub(crate) struct Execution<'a, 'd> {
 
 impl Execution<'_, '_> {
     /// Runs until the wave ends, reaches a barrier, or has run `turn` instructions.
-    pub fn run(mut self, turn: u64) -> Result<(), DeviceError> {
-        let (first, shader) = (self.wave.instructions, self.shader);
+    pub fn run(mut self, code: &DecodedShader<'_>, turn: u64) -> Result<(), DeviceError> {
+        let first = self.wave.instructions;
         let traced_lane = self.wave.traced_lane.or_else(|| self.device.trace.as_ref()?.0.lane_in(self.wave.id));
         while self.wave.status == Status::Running && self.wave.instructions - first < turn {
-            let mut step = shader.step(self.wave.pc).map_err(|cause| Box::new(self.fault(cause.clone().into())))?;
+            let mut step = code.step(self.wave.pc).map_err(|cause| Box::new(self.fault(cause.clone().into())))?;
             let shifted;
             if step.is_relative || self.wave.indexes_vgprs && step.unit == Unit::Valu {
                 shifted = self.shift_registers(step).map_err(|stop| Box::new(self.fault(stop)))?;
                 step = &shifted;
             }
             if let Some(profiler) = &mut self.device.profiler {
-                profiler.record(shader, self.group, self.wave, &step.inst);
+                profiler.record(self.shader, self.group, self.wave, &step.inst);
             }
             let next = self.execute(step).map_err(|stop| Box::new(self.fault(stop)))?;
             if let Some(lane) = traced_lane {

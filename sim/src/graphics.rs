@@ -7,6 +7,7 @@ mod raster;
 
 use crate::descriptor::field;
 use crate::device::Device;
+use crate::execute::DecodedShader;
 use crate::fault::{DeviceError, LaunchError, WaveId};
 use crate::format::Texel;
 use crate::limits::MAX_WAVES;
@@ -38,7 +39,7 @@ impl Device<'_> {
             return Err(LaunchError::TooManyWaves.into());
         }
 
-        let mut wave = Wave::new(&draw.vertex);
+        let (code, mut wave) = (DecodedShader::new(&draw.vertex), Wave::new(&draw.vertex));
         let mut pixels = PixelStage::new(draw);
         let mut recent: [Vertex; 3] = Default::default();
         for (number, first) in (0..).zip((0..total).step_by(LANES)) {
@@ -58,7 +59,7 @@ impl Device<'_> {
             for (vgpr, (lanes, id)) in ids.into_iter().enumerate().take(filled) {
                 wave.fill_vgpr(vgpr, lanes, id)?;
             }
-            self.run_alone(&draw.vertex, &mut wave, &Interface::Vertex(draw.vertex_state))?;
+            self.run_alone(&code, &mut wave, &Interface::Vertex(draw.vertex_state))?;
 
             for lane in 0..count {
                 recent.rotate_left(1);

@@ -14,23 +14,27 @@ pub mod format;
 mod graphics;
 mod group;
 mod job;
+mod lanes;
+mod launch;
 mod limits;
 pub mod memory;
 mod origin;
 pub mod profile;
 mod registers;
+mod schedule;
 mod shader;
 pub mod state;
 mod texture;
 mod trace;
 mod wave;
 
-pub use device::{Device, Packet};
+pub use device::Device;
 pub use fault::{Cause, DeviceError, Fault, LaunchError, WaveId};
 pub use job::{
     Allocation, Compiler, ExternalDriver, Job, JobError, MAX_BYTES, Outputs, PipelineState, RunOptions, ShaderRequest,
     is_utf16,
 };
+pub use launch::Packet;
 pub use limits::{Limits, MAX_WAVES};
 pub use origin::Origin;
 pub use registers::Registers;

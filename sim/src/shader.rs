@@ -1,14 +1,12 @@
 //! A stage's program as its registers start it: the code that they point to, its resources and its user SGPRs.
 
-use crate::execute::Step;
 use crate::fault::{Cause, LaunchError};
 use crate::memory::{CodeInfo, Memory, Usage, address_in, pointer_to};
 use crate::origin::{Caution, Origin};
 use crate::registers::{self as reg, BaseRegisters, Registers, StageRegisters};
 use gcnc_machine::info::{MAX_USER_SGPRS, Stage};
-use gcnc_machine::isa::decode;
+use gcnc_machine::isa::{Reg, decode};
 use gcnc_machine::target::{Capabilities, Target};
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 /// The registers that say what each wave of a stage gets.
@@ -63,11 +61,9 @@ pub(crate) struct Shader {
     /// Where the first word lies in memory, and where in a listing.
     start: u64,
     listed_start: usize,
-    words: Vec<u32>,
+    pub words: Vec<u32>,
     /// The index of the first word to run.
     pub entry: usize,
-    /// For each word, the instruction that starts there, once a wave has reached it.
-    steps: Vec<OnceCell<Box<Result<Step, Cause>>>>,
 }
 
 impl Shader {
@@ -96,7 +92,6 @@ impl Shader {
             start,
             listed_start: info.text.as_ref().map_or(0, |text| text.listed_address as usize),
             entry: ((entry - start) / 4) as usize,
-            steps: words.iter().map(|_| OnceCell::new()).collect(),
             words,
             info,
         })
@@ -117,16 +112,10 @@ impl Shader {
         reg::LDS_SIZE.get(self.resources.rsrc2) * self.target.limits.lds_granule
     }
 
-    /// The instruction that starts at word `index`.
-    #[inline]
-    pub fn step(&self, index: usize) -> Result<&Step, &Cause> {
-        let cell = self.steps.get(index).ok_or(&Cause::LeavesCode)?;
-        let decoded = || {
-            let (inst, words) =
-                decode(&self.words[index..], self.target).map_err(|error| Cause::Invalid(error.to_string()))?;
-            Step::new(inst, words, self)
-        };
-        cell.get_or_init(|| Box::new(decoded())).as_ref().as_ref()
+    /// Fails unless these VGPRs are among those declared.
+    pub fn check_declares(&self, vgprs: Reg) -> Result<(), Cause> {
+        let (needed, declared) = (usize::from(vgprs.number()) + usize::from(vgprs.dwords()), self.resources.vgprs());
+        if needed > declared { Err(Cause::UndeclaredRegister { file: "VGPRs", needed, declared }) } else { Ok(()) }
     }
 
     /// Where word `index` lies within the object, as a disassembler counts.

@@ -1,7 +1,7 @@
 //! Names the lane whose instructions are printed.
 
 use crate::fault::{WaveId, stage_name};
-use crate::wave::LANES;
+use crate::lanes::LANES;
 use gcnc_machine::info::Stage;
 use std::str::FromStr;
 use thiserror::Error;

@@ -6,9 +6,10 @@ mod registers;
 mod scratch;
 mod waits;
 
+pub(crate) use crate::lanes::{LANES, Row, first_lanes, lanes, whole_quads};
 pub(crate) use exports::Exports;
 pub(crate) use hazards::{Breach, Hazards, affects_vccz, may_need_wait_states};
-pub(crate) use registers::{RegisterFile, Row, Tracked, expand, pack, width_mask};
+pub(crate) use registers::{RegisterFile, Tracked, expand, pack, width_mask};
 pub(crate) use waits::{Queue, Waits};
 
 use crate::alu::{Mode, Wide};
@@ -20,30 +21,8 @@ use gcnc_machine::isa::Reg;
 use gcnc_machine::target::Errata;
 use scratch::Scratch;
 
-/// The lanes of a wave.
-pub(crate) const LANES: usize = 64;
-
 /// What registers, LDS and scratch hold before they are written.
 pub(crate) const RUBBISH: u32 = 0xDEAD_BEEF;
-
-/// The lanes in `mask`, lowest first.
-pub(crate) fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES)?;
-        mask &= mask - 1;
-        Some(lane)
-    })
-}
-
-/// All the lanes of each quad that has one in `mask`.
-pub(crate) fn whole_quads(mask: u64) -> u64 {
-    ((mask | mask >> 1 | mask >> 2 | mask >> 3) & 0x1111_1111_1111_1111) * 0xF
-}
-
-/// A mask of the first `count` lanes, or of all if there are fewer.
-pub(crate) fn first_lanes(count: usize) -> u64 {
-    if count >= LANES { u64::MAX } else { (1 << count) - 1 }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {

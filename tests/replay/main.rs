@@ -142,6 +142,16 @@ fn a_damaged_capture_is_refused() {
 }
 
 #[test]
+fn a_launch_that_the_job_has_no_step_for_is_refused() {
+    let edit = |json: &mut Value| {
+        let mut extra = json["launches"][0].clone();
+        extra["step"] = 1.into();
+        json["launches"].as_array_mut().unwrap().push(extra);
+    };
+    assert!(replay_edited("discard", "gfx803", edit).unwrap_err().contains("no dispatch or draw"));
+}
+
+#[test]
 fn no_register_value_makes_the_device_panic() {
     for (job, target) in [("discard", "gfx803"), ("compute", "gfx900")] {
         let json = fs::read(folder(job).join(target).join("capture.json")).unwrap();

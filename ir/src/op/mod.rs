@@ -139,7 +139,7 @@ pub enum Op {
 /// The constant part of a memory access.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Access {
-    /// Added to the offset operand. Both are unsigned, and their sum does not wrap.
+    /// Added to the offset operand. Both are unsigned, and a sum past 32 bits is out of range.
     pub offset: u32,
     /// How the memory behaves.
     pub flags: AccessFlags,

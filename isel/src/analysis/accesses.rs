@@ -2,7 +2,7 @@
 //!
 //! An address is a *root* value plus a constant. Accesses that share a base and a root, with no control flow and no
 //! conflicting access between them, form a *cluster*, which is cut into the widest *groups* that the target has.
-//! The hardware does not wrap when it adds the offset field, so the register must hold an offset that is not negative:
+//! Not every kind of access wraps when it adds the offset field, so the register holds an offset that is not negative:
 //! the root if that is known, or else the root plus the *anchor*, the constant of an access that is really made.
 
 use super::facts::Facts;

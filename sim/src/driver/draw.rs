@@ -2,9 +2,10 @@
 
 use super::BoundProgram;
 use crate::descriptor::ImageDescriptor;
-use crate::device::{Device, Packet};
+use crate::device::Device;
 use crate::fault::{DeviceError, LaunchError};
 use crate::format::NumberFormat;
+use crate::launch::Packet;
 use crate::registers::{self as reg, BaseRegisters, MovedRegisters, Registers};
 use crate::state::{DepthTarget, MAX_ATTRIBUTES, MAX_VIEWPORT, PixelState, Topology, VertexState};
 use gcnc_machine::info::Stage;

@@ -2,7 +2,6 @@
 
 use super::Execution;
 use super::access::{Access, Addresses, Kind};
-use super::step::check_declared;
 use crate::alu::atomic::Atomic;
 use crate::descriptor::{ImageDescriptor, ImageType, SamplerDescriptor, field};
 use crate::fault::{Cause, Flow};
@@ -173,7 +172,7 @@ impl Execution<'_, '_> {
             return Err(Cause::Image("a load, a store or an atomic needs unorm").into());
         }
         let (layout, exec) = (Layout::new(operation, image.kind, is_array, address), self.wave.registers.exec());
-        check_declared(layout.address, self.shader)?;
+        self.shader.check_declares(layout.address)?;
         self.wave.waits.check_read(layout.address, self.read_lanes(inst))?;
         if self.shader.xnack {
             self.wave.hazards.add_clause_address(layout.address).or_else(|cause| self.fault_unless_outdated(cause))?;

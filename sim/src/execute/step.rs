@@ -8,8 +8,9 @@ use crate::fault::Cause;
 use crate::origin::Caution;
 use crate::shader::Shader;
 use crate::wave::{affects_vccz, may_need_wait_states};
-use gcnc_machine::isa::{Detail, Flags, Format, Inst, Opcode, Operand, Reg, Traits, Unit};
+use gcnc_machine::isa::{Detail, Flags, Format, Inst, Opcode, Operand, Reg, Traits, Unit, decode};
 use gcnc_machine::target::Target;
+use std::cell::OnceCell;
 
 pub(super) enum Action {
     Vector(VectorOperation),
@@ -27,7 +28,7 @@ pub(super) enum Action {
     Export,
 }
 
-pub(crate) struct Step {
+pub(super) struct Step {
     pub(super) inst: Inst,
     pub(super) words: usize,
     pub(super) unit: Unit,
@@ -38,6 +39,31 @@ pub(crate) struct Step {
     pub(super) affects_vccz: bool,
     pub(super) is_relative: bool,
     pub(super) may_need_wait_states: bool,
+}
+
+/// A shader, with each instruction that a wave has reached so far.
+pub(crate) struct DecodedShader<'a> {
+    pub shader: &'a Shader,
+    /// For each word, the instruction that starts there.
+    steps: Vec<OnceCell<Box<Result<Step, Cause>>>>,
+}
+
+impl<'a> DecodedShader<'a> {
+    pub fn new(shader: &'a Shader) -> Self {
+        Self { shader, steps: shader.words.iter().map(|_| OnceCell::new()).collect() }
+    }
+
+    /// The instruction that starts at word `index`.
+    #[inline]
+    pub(super) fn step(&self, index: usize) -> Result<&Step, &Cause> {
+        let (cell, shader) = (self.steps.get(index).ok_or(&Cause::LeavesCode)?, self.shader);
+        let decoded = || {
+            let (inst, words) =
+                decode(&shader.words[index..], shader.target).map_err(|error| Cause::Invalid(error.to_string()))?;
+            Step::new(inst, words, shader)
+        };
+        cell.get_or_init(|| Box::new(decoded())).as_ref().as_ref()
+    }
 }
 
 impl Step {
@@ -53,7 +79,7 @@ impl Step {
         for reg in inst.read().chain(inst.written()).chain(hidden_vcc) {
             let indices = reg.indices();
             if reg.is_vector() {
-                check_declared(reg, shader)?;
+                shader.check_declares(reg)?;
             } else if Reg::SGPRS.contains(&indices.start) {
                 sgprs_used[0] = sgprs_used[0].max(indices.end);
             } else {
@@ -100,11 +126,6 @@ fn assemblable_twin(mut inst: Inst, target: Target) -> Inst {
         _ => {}
     }
     inst
-}
-
-pub(super) fn check_declared(vgprs: Reg, shader: &Shader) -> Result<(), Cause> {
-    let (needed, declared) = (vgprs.indices().end - usize::from(Reg::FIRST_VGPR), shader.resources.vgprs());
-    if needed > declared { Err(Cause::UndeclaredRegister { file: "VGPRs", needed, declared }) } else { Ok(()) }
 }
 
 fn action(inst: &Inst, target: Target) -> Result<Action, Cause> {

@@ -5,6 +5,7 @@ use super::pipeline::{ColorTarget, Pipeline};
 use super::raster::{Fragment, Quad};
 use crate::descriptor::{ImageDescriptor, field};
 use crate::device::Device;
+use crate::execute::DecodedShader;
 use crate::fault::{DeviceError, LaunchError, WaveId};
 use crate::format::{NumberFormat, Texel};
 use crate::memory::Memory;
@@ -28,6 +29,7 @@ pub(super) struct PixelStage<'a> {
     draw: &'a Pipeline,
     /// Whether depth is tested before the shader runs.
     tests_early: bool,
+    code: DecodedShader<'a>,
     wave: Wave,
     waves_run: u64,
     /// The next wave's quads.
@@ -40,7 +42,14 @@ impl<'a> PixelStage<'a> {
         let needs_shader = DbShaderControl::Z_EXPORT | DbShaderControl::KILL_ENABLE | DbShaderControl::MASK_EXPORT;
         let tests_early = control.contains(DbShaderControl::DEPTH_BEFORE_SHADER)
             || control.contains(DbShaderControl::EARLY_Z_THEN_LATE_Z) && !control.intersects(needs_shader);
-        Self { draw, tests_early, wave: Wave::new(&draw.pixel), waves_run: 0, quads: Vec::new() }
+        Self {
+            draw,
+            tests_early,
+            code: DecodedShader::new(&draw.pixel),
+            wave: Wave::new(&draw.pixel),
+            waves_run: 0,
+            quads: Vec::new(),
+        }
     }
 
     /// Sets up the attributes of a triangle whose first vertex provokes.
@@ -105,7 +114,7 @@ impl<'a> PixelStage<'a> {
         let attributes =
             std::array::from_fn(|quad| self.quads.get(quad).map(|(_, primitive)| &primitive.attributes[..]));
         let interface = Interface::Pixel { state: &self.draw.pixel_state, prim_mask, attributes: &attributes };
-        device.run_alone(&self.draw.pixel, &mut self.wave, &interface)?;
+        device.run_alone(&self.code, &mut self.wave, &interface)?;
         for lane in lanes(self.wave.exports.survivors & covered).filter(|_| sample == 0) {
             self.output(&mut device.memory, lane)?;
         }

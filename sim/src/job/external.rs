@@ -12,13 +12,17 @@ pub trait ExternalDriver {
     fn allocation(&self, name: &str) -> Option<Allocation>;
 
     /// Launches the work of the job's step with this index, counted from 0.
-    fn submit(&self, step: usize, device: &mut Device<'_>) -> Result<(), JobError>;
+    fn submit(&mut self, step: usize, device: &mut Device<'_>) -> Result<(), JobError>;
 }
 
 impl Job {
     /// Fills the job's buffers and images, has `driver` launch each step, and saves what the job asks for. No shader's
     /// file is opened.
-    pub fn run_with_driver(&self, driver: &dyn ExternalDriver, mut device: Device<'_>) -> Result<Outputs, JobError> {
+    pub fn run_with_driver(
+        &self,
+        driver: &mut dyn ExternalDriver,
+        mut device: Device<'_>,
+    ) -> Result<Outputs, JobError> {
         let resources = Resources::new(self, &mut device.memory, Some(&|name| driver.allocation(name)))?;
         let mut saver = Saver::default();
         for (index, step) in self.description.steps.iter().enumerate() {

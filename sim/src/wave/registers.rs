@@ -1,12 +1,9 @@
 //! A wave's registers. Beside each bit lies another that tells whether it stems from a never-written register.
 
-use super::{LANES, RUBBISH, lanes};
+use super::{LANES, RUBBISH, Row, lanes};
 use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
 use gcnc_machine::isa::{Class, Operand, Reg, Special};
-
-/// A word for each lane.
-pub(crate) type Row = [u32; LANES];
 
 const LANE_BITS: [u32; 32] = {
     let (mut bits, mut lane) = ([0; 32], 0);

@@ -7,9 +7,10 @@ mod format;
 
 pub use gcnc_sim::{Job, JobError, Outputs, Trace};
 
-use format::{Command, Description, Region, RegionKind};
+use format::{Command, Description, Launch, Region, RegionKind, Resource};
 use gcnc_sim::memory::{CodeInfo, Memory, Usage};
 use gcnc_sim::{Allocation, Device, ExternalDriver, Limits, Origin, Packet, Registers};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 use std::rc::Rc;
@@ -64,7 +65,14 @@ impl Capture {
         for region in &self.description.memory {
             self.map(region, &mut device.memory)?;
         }
-        Ok(job.run_with_driver(self, device)?)
+        let mut driver = Driver { resources: &self.description.resources, launches: &self.description.launches };
+        let outputs = job.run_with_driver(&mut driver, device)?;
+        match driver.launches {
+            [] => Ok(outputs),
+            [Launch { step, .. }, ..] => {
+                Err(ReplayError::Capture(format!("the job has no dispatch or draw for its launch at index {step}")))
+            }
+        }
     }
 
     fn map(&self, region: &Region, memory: &mut Memory) -> Result<(), ReplayError> {
@@ -90,17 +98,26 @@ impl Capture {
     }
 }
 
-impl ExternalDriver for Capture {
+/// A replay that is under way.
+struct Driver<'a> {
+    resources: &'a BTreeMap<String, Resource>,
+    /// Those that have yet to run.
+    launches: &'a [Launch],
+}
+
+impl ExternalDriver for Driver<'_> {
     fn allocation(&self, name: &str) -> Option<Allocation> {
-        let resource = self.description.resources.get(name)?;
+        let resource = self.resources.get(name)?;
         let address = resource.address.0;
         let end = address.checked_add(resource.size)?.checked_next_multiple_of(PAGE_BYTES)?;
         Some(Allocation { address, bytes: end - address })
     }
 
-    fn submit(&self, step: usize, device: &mut Device<'_>) -> Result<(), JobError> {
-        let mut launches = self.description.launches.iter().filter(|launch| launch.step == step).peekable();
-        if launches.peek().is_none() {
+    fn submit(&mut self, step: usize, device: &mut Device<'_>) -> Result<(), JobError> {
+        let launches;
+        (launches, self.launches) =
+            self.launches.split_at(self.launches.iter().take_while(|launch| launch.step == step).count());
+        if launches.is_empty() {
             return Err(JobError::Invalid("the capture has no launch for it".to_owned()));
         }
         for launch in launches {
