@@ -47,10 +47,7 @@ impl Compiler {
 
     /// Compiles SPIR-V, IR text or a built module.
     pub fn compile<'a>(&self, source: impl Into<Source<'a>>, options: &Options) -> Result<Shader, Error> {
-        self.with_context(|context| {
-            context.front_end(source.into(), options, false)?;
-            finish(context, options)
-        })
+        self.with_context(|context| compile_in(context, source.into(), options))
     }
 
     /// Compiles a vertex shader and a fragment shader that are only ever used together, and returns them in that order.
@@ -67,19 +64,24 @@ impl Compiler {
             (of_stage(vertex.1, Stage::Vertex), of_stage(fragment.1, Stage::Fragment));
         let in_vertex = |error: Error| error.within("the vertex shader");
         let in_fragment = |error: Error| error.within("the fragment shader");
+        let sources = [vertex.0.into(), fragment.0.into()];
         self.with_context(|first| {
             self.with_context(|second| {
-                first.front_end(vertex.0.into(), &vertex_options, false).map_err(in_vertex)?;
-                second.front_end(fragment.0.into(), &fragment_options, false).map_err(in_fragment)?;
-                second.remove_dead_code();
-                crate::names::match_varyings(&mut first.module, &mut second.module).map_err(in_fragment)?;
-                vertex_options.vertex_clip_distances = Some(first.module.clip_distances);
-                fragment_options.vertex_clip_distances = vertex_options.vertex_clip_distances;
-                gcnc_opt::link_varyings(first.module.entry_mut(), second.module.entry_mut());
-                second.refold().map_err(in_fragment)?;
-                let fragment = finish(second, &fragment_options).map_err(in_fragment)?;
-                vertex_options.export_primitive_id |= fragment.info.reads_primitive_id();
-                Ok([finish(first, &vertex_options).map_err(in_vertex)?, fragment])
+                until_done(|| {
+                    first.front_end(sources[0], &vertex_options, false).map_err(in_vertex)?;
+                    second.front_end(sources[1], &fragment_options, false).map_err(in_fragment)?;
+                    second.remove_dead_code();
+                    crate::names::match_varyings(&mut first.module, &mut second.module).map_err(in_fragment)?;
+                    vertex_options.vertex_clip_distances = Some(first.module.clip_distances);
+                    fragment_options.vertex_clip_distances = vertex_options.vertex_clip_distances;
+                    gcnc_opt::link_varyings(first.module.entry_mut(), second.module.entry_mut());
+                    second.refold().map_err(in_fragment)?;
+                    let Some(fragment) = finish(second, &fragment_options).map_err(in_fragment)? else {
+                        return Ok(None);
+                    };
+                    vertex_options.export_primitive_id |= fragment.info.reads_primitive_id();
+                    Ok(finish(first, &vertex_options).map_err(in_vertex)?.map(|vertex| [vertex, fragment]))
+                })
             })
         })
     }
@@ -93,7 +95,7 @@ impl Compiler {
         self.with_context(|context| {
             context.clock = Some(Vec::with_capacity(8));
             let start = Instant::now();
-            let shader = context.front_end(source.into(), options, false).and_then(|()| finish(context, options));
+            let shader = compile_in(context, source.into(), options);
             let times = context.times(start);
             Ok((shader?, times))
         })
@@ -101,53 +103,62 @@ impl Compiler {
 
     /// Compiles as far as `form` needs, and returns its text.
     pub fn list<'a>(&self, source: impl Into<Source<'a>>, options: &Options, form: Listing) -> Result<String, Error> {
-        self.with_context(|context| {
-            context.front_end(
-                source.into(),
-                options,
-                matches!(form, Listing::Ir | Listing::AbiIr | Listing::LoweredIr),
-            )?;
-            Ok(match form {
-                Listing::Ir => {
-                    context.remove_dead_code();
-                    gcnc_ir::text::print(&context.module)
-                }
-                Listing::AbiIr | Listing::LoweredIr => {
-                    context.prepare_for_abi(options)?;
-                    let info = context.apply_abi(options, false)?;
-                    if form == Listing::LoweredIr {
-                        context.lower(options, &info)?;
-                    }
-                    gcnc_ir::text::print(&context.module)
-                }
-                Listing::MachineIr => {
-                    context.prepare_for_abi(options)?;
-                    context.select(options, false)?;
-                    context.function.display(options.target).to_string()
-                }
-                Listing::Assembly => {
-                    let sources = context.sources(options);
-                    context.back_end(options)?.listing(sources.as_ref())
-                }
-            })
-        })
+        let source = source.into();
+        self.with_context(|context| until_done(|| list_in(context, source, options, form)))
     }
 
     fn with_context<T>(&self, work: impl FnOnce(&mut Context) -> T) -> T {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let mut context = idle().pop().unwrap_or_default();
+        context.spills = false;
         let result = work(&mut context);
         idle().push(context);
         result
     }
 }
 
-fn finish(context: &mut Context, options: &Options) -> Result<Shader, Error> {
+/// Repeats an attempt that gives nothing. That happens at most once for each shader, when it is found to spill.
+fn until_done<T>(mut attempt: impl FnMut() -> Result<Option<T>, Error>) -> Result<T, Error> {
+    loop {
+        if let Some(done) = attempt()? {
+            return Ok(done);
+        }
+    }
+}
+
+fn compile_in(context: &mut Context, source: Source<'_>, options: &Options) -> Result<Shader, Error> {
+    until_done(|| context.front_end(source, options, false).and_then(|()| finish(context, options)))
+}
+
+fn list_in(
+    context: &mut Context,
+    source: Source<'_>,
+    options: &Options,
+    form: Listing,
+) -> Result<Option<String>, Error> {
+    context.front_end(source, options, matches!(form, Listing::Ir | Listing::AbiIr | Listing::LoweredIr))?;
+    match form {
+        Listing::Ir => context.remove_dead_code(),
+        Listing::AbiIr => _ = context.apply_abi(options)?,
+        Listing::LoweredIr => context.apply_abi(options).and_then(|info| context.lower(options, &info))?,
+        Listing::MachineIr => {
+            context.select(options)?;
+            return Ok(Some(context.function.display(options.target).to_string()));
+        }
+        Listing::Assembly => {
+            let sources = context.sources(options);
+            return Ok(context.back_end(options)?.map(|program| program.listing(sources.as_ref())));
+        }
+    }
+    Ok(Some(gcnc_ir::text::print(&context.module)))
+}
+
+fn finish(context: &mut Context, options: &Options) -> Result<Option<Shader>, Error> {
     let sources = context.sources(options);
-    let program = context.back_end(options)?;
+    let Some(program) = context.back_end(options)? else { return Ok(None) };
     let object = program.object(sources.as_ref()).map_err(Error::of_emission)?;
     let (code, registers, statistics) = (program.text.to_vec(), program.registers, program.statistics);
     let info = std::mem::take(&mut context.function.info.shader);
     context.ended(Pass::Emit, options)?;
-    Ok(Shader { object, code, registers, info, statistics })
+    Ok(Some(Shader { object, code, registers, info, statistics }))
 }

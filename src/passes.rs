@@ -3,7 +3,7 @@
 use crate::source::Form;
 use crate::{Error, ErrorKind, Options, Source, Stage};
 use gcnc_emit::{Emitter, Program, SourcePosition, Sources};
-use gcnc_ir::{Builder, Function, Module};
+use gcnc_ir::{Builder, Module};
 use gcnc_isel::Selector;
 use gcnc_machine::{code::Code, function::MachineFunction, info::MachineFunctionInfo};
 use gcnc_opt::Optimizer;
@@ -41,7 +41,8 @@ pub(crate) struct Context {
     allocator: Allocator,
     emitter: Emitter,
     pub module: Module,
-    before_abi: Function,
+    /// Whether an earlier attempt has found that the shader spills to scratch.
+    pub spills: bool,
     pub function: MachineFunction,
     code: Code,
     /// When each pass ended, if that is asked for.
@@ -103,19 +104,15 @@ impl Context {
         self.optimizer.dead_code.run(self.module.entry_mut());
     }
 
-    /// Does what must know the shader's stage but not yet its registers.
-    pub fn prepare_for_abi(&mut self, options: &Options) -> Result<(), Error> {
+    /// Turns the stage's inputs, outputs and resources into the hardware's.
+    pub fn apply_abi(&mut self, options: &Options) -> Result<MachineFunctionInfo, Error> {
         gcnc_abi::check_resource_kinds(&self.module).map_err(Error::of_abi)?;
         self.optimizer.keep_discarded_pixels(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
         gcnc_opt::place_cull_distances(&mut self.module, options.vertex_clip_distances);
         self.remove_dead_code();
-        Ok(())
-    }
-
-    /// With `spills`, the shader gets scratch in any case.
-    pub fn apply_abi(&mut self, options: &Options, spills: bool) -> Result<MachineFunctionInfo, Error> {
-        let mut info = gcnc_abi::run(&mut self.module, &mut self.builder, &options.pipeline(), options.target, spills)
-            .map_err(Error::of_abi)?;
+        let mut info =
+            gcnc_abi::run(&mut self.module, &mut self.builder, &options.pipeline(), options.target, self.spills)
+                .map_err(Error::of_abi)?;
         crate::names::describe(&mut info.shader, &self.module, &options.binding_names);
         self.ended(Pass::Abi, options).map(|()| info)
     }
@@ -126,28 +123,32 @@ impl Context {
         self.ended(Pass::Lower, options)
     }
 
-    /// Makes `function` from `module`, which is prepared.
-    pub fn select(&mut self, options: &Options, spills: bool) -> Result<(), Error> {
-        let info = self.apply_abi(options, spills)?;
+    /// Makes `function` from `module`.
+    pub fn select(&mut self, options: &Options) -> Result<(), Error> {
+        let info = self.apply_abi(options)?;
         self.lower(options, &info)?;
         self.selector.select(&mut self.module, info, options.target, &mut self.function).map_err(Error::internal)?;
         self.ended(Pass::Select, options)
     }
 
-    /// Makes the machine code from `module`.
-    pub fn back_end(&mut self, options: &Options) -> Result<Program<'_>, Error> {
-        self.prepare_for_abi(options)?;
-        self.before_abi.clone_from(self.module.entry());
-        self.select(options, false)?;
-        // Scratch takes user SGPRs and moves all the others, so a shader that turns out to spill goes back to `abi`.
-        if self.allocate(options)? == Outcome::NeedsScratch {
-            std::mem::swap(self.module.entry_mut(), &mut self.before_abi);
-            self.select(options, true)?;
-            if self.allocate(options)? == Outcome::NeedsScratch {
-                return Err(Error::internal("the allocator did not find the scratch descriptor"));
+    /// Makes the machine code from `module`. Scratch takes user SGPRs and moves all the others, so if the shader turns out
+    /// to need it, there is no code, and the caller must begin again.
+    pub fn back_end(&mut self, options: &Options) -> Result<Option<Program<'_>>, Error> {
+        self.select(options)?;
+        match self.allocate(options)? {
+            Outcome::Done => self
+                .emitter
+                .finish(&mut self.code, &self.function.info, options.target)
+                .map(Some)
+                .map_err(Error::of_emission),
+            Outcome::NeedsScratch if self.spills => {
+                Err(Error::internal("the allocator did not find the scratch descriptor"))
+            }
+            Outcome::NeedsScratch => {
+                self.spills = true;
+                Ok(None)
             }
         }
-        self.emitter.finish(&mut self.code, &self.function.info, options.target).map_err(Error::of_emission)
     }
 
     fn allocate(&mut self, options: &Options) -> Result<Outcome, Error> {

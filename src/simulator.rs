@@ -9,23 +9,36 @@ use std::str::FromStr;
 
 /// Resources, and the dispatches and draws that use them.
 #[derive(Debug)]
-pub struct Job(gcnc_sim::Job);
+pub struct Job {
+    inner: gcnc_sim::Job,
+    is_strict: bool,
+}
 
 impl Job {
+    fn new(inner: gcnc_sim::Job) -> Self {
+        Self { inner, is_strict: false }
+    }
+
     /// Reads a job's file. The files that it names are looked for beside it.
     pub fn open(path: &Path) -> Result<Self, JobError> {
-        gcnc_sim::Job::open(path).map(Self).map_err(JobError::new)
+        gcnc_sim::Job::open(path).map(Self::new).map_err(JobError::new)
     }
 
     /// Reads a job's JSON. It has no files but those given to [`Self::with_file`].
     pub fn parse(json: &[u8]) -> Result<Self, JobError> {
-        gcnc_sim::Job::parse(json).map(Self).map_err(JobError::new)
+        gcnc_sim::Job::parse(json).map(Self::new).map_err(JobError::new)
     }
 
     /// Gives the contents of the file that the job calls `name`. A shader may be SPIR-V, IR text or an object.
     #[must_use]
     pub fn with_file(self, name: &str, bytes: impl Into<Vec<u8>>) -> Self {
-        Self(self.0.with_file(name, bytes))
+        Self { inner: self.inner.with_file(name, bytes), ..self }
+    }
+
+    /// Makes a fault in a shader's own source an error, and not a warning: a race, or the use of an undefined value.
+    #[must_use]
+    pub fn strict(self) -> Self {
+        Self { is_strict: true, ..self }
     }
 }
 
@@ -107,10 +120,11 @@ pub fn run_with(
 ) -> Result<Outputs, JobError> {
     let mut how = RunOptions::new(options.target);
     (how.robust_access, how.profile) = (options.robust_buffer_access, profile.is_some());
+    how.is_strict = job.is_strict;
     let mut compile = |shader: ShaderRequest| compile(shader.path, shader.bytes, &with_state(options, shader.state));
     let outputs = match trace {
-        Some((trace, sink)) => job.0.run_traced(how, &mut compile, trace.0, sink),
-        None => job.0.run(how, &mut compile),
+        Some((trace, sink)) => job.inner.run_traced(how, &mut compile, trace.0, sink),
+        None => job.inner.run(how, &mut compile),
     };
     let gcnc_sim::Outputs { files, warnings, mut remarks, instructions, profile: gathered, .. } =
         outputs.map_err(JobError::new)?;

@@ -5,6 +5,7 @@ use crate::lanes::LANES;
 use crate::limits::Limits;
 use crate::memory::Memory;
 use crate::profile::Profiler;
+use crate::races::{Epoch, Shadow};
 use crate::trace::Trace;
 use gcnc_machine::target::Target;
 use std::io::Write;
@@ -20,12 +21,17 @@ pub struct Device<'a> {
     pub trace: Option<(Trace, &'a mut dyn Write)>,
     /// What gathers a profile, if one is wanted.
     pub profiler: Option<Profiler>,
-    /// The rules that code broke but that its compiler is not held to; one entry for each instruction.
+    /// Whether a fault in a shader's own source, such as a race, stops it. Otherwise it is a warning.
+    pub is_strict: bool,
+    /// Such faults, and the rules that code broke but that its compiler is not held to; one entry for each instruction.
     pub warnings: Vec<Fault>,
     /// How many instructions all waves have run.
     pub instructions: u64,
     /// How many quads the rasteriser has tested.
     pub(crate) quads: u64,
+    pub(crate) epoch: Epoch,
+    /// The history of memory in this launch: for its pixel waves second, and for its other waves first.
+    pub(crate) shadows: [Shadow; 2],
 }
 
 impl Device<'_> {
@@ -40,6 +46,9 @@ impl Device<'_> {
             warnings: Vec::new(),
             instructions: 0,
             quads: 0,
+            is_strict: false,
+            epoch: Epoch::default(),
+            shadows: Default::default(),
         }
     }
 

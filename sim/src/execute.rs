@@ -8,9 +8,11 @@ mod flat;
 mod image;
 mod lanes;
 mod operation;
+mod ordering;
 mod scalar;
 mod step;
 mod trace;
+mod undefined;
 mod vector;
 
 pub(crate) use step::DecodedShader;
@@ -101,9 +103,28 @@ impl Execution<'_, '_> {
         }
     }
 
+    /// Reports what may be a fault in the shader's own source: a warning, unless the device is strict.
+    #[cold]
+    fn shader_fault(&mut self, lane: usize, cause: impl FnOnce(&Self) -> Cause) -> Flow {
+        if self.device.is_strict {
+            return Err(cause(self).in_lane(lane));
+        }
+        if self.may_warn() { self.warn(cause(self).in_lane(lane)) } else { Ok(()) }
+    }
+
+    /// Names another instruction than the running one, for a message.
+    fn describe_instruction(&self, pc: usize) -> String {
+        let line = self.shader.source_line(pc).map(|line| format!(" ({line})")).unwrap_or_default();
+        format!("at {:#x} `{}`{line}", self.shader.listed_address(pc), self.shader.disassemble(pc))
+    }
+
+    fn may_warn(&self) -> bool {
+        let (warnings, here) = (&self.device.warnings, (self.wave.id.stage, self.address()));
+        warnings.len() < MAX_WARNINGS && warnings.iter().all(|warning| (warning.wave.stage, warning.address) != here)
+    }
+
     fn warn(&mut self, stop: Box<Stop>) -> Flow {
-        let (warnings, address) = (&self.device.warnings, self.address());
-        if warnings.len() < MAX_WARNINGS && warnings.iter().all(|warning| warning.address != address) {
+        if self.may_warn() {
             let warning = self.fault(stop);
             self.device.warnings.push(warning);
         }
@@ -119,6 +140,36 @@ impl Execution<'_, '_> {
     #[inline]
     fn execute(&mut self, step: &Step) -> Flow<usize> {
         self.check(step)?;
+        let (inst, exec) = (&step.inst, self.wave.registers.exec());
+        if matches!(step.unit, Unit::Lds | Unit::Vmem) {
+            self.begin_accesses(inst);
+        }
+        // An instruction meets its undefined operands before it has an effect that could not be repeated.
+        let next = loop {
+            match self.act(step) {
+                Ok(next) => break next,
+                Err(stop) => self.blame_source(stop)?,
+            }
+        };
+        if step.writes_exec {
+            let undefined = self.wave.registers.scalar(Reg::EXEC).undefined;
+            if undefined != 0 {
+                self.blame_source(Cause::UndefinedBranch.in_lane(undefined.trailing_zeros() as usize))?;
+            }
+        }
+        if matches!(self.interface, Interface::Pixel { .. }) {
+            self.track_quads(inst, exec);
+        }
+        let address = self.address();
+        self.wave.hazards.record(inst, step.unit, address);
+        if step.affects_vccz {
+            self.wave.hazards.track_vccz(inst, self.wave.waits.is_busy(Queue::Scalar));
+        }
+        Ok(next)
+    }
+
+    #[inline]
+    fn act(&mut self, step: &Step) -> Flow<usize> {
         let (inst, mut next) = (&step.inst, self.wave.pc + step.words);
         match &step.action {
             Action::Vector(operation) => self.vector_alu(inst, operation),
@@ -133,17 +184,6 @@ impl Execution<'_, '_> {
             Action::Buffer(access) => self.buffer(inst, *access)?,
             Action::Image(operation) => self.image(inst, *operation)?,
             Action::Export => self.export(inst)?,
-        }
-        if step.writes_exec {
-            let undefined = self.wave.registers.scalar(Reg::EXEC).undefined;
-            if undefined != 0 {
-                return Err(Cause::UndefinedBranch.in_lane(undefined.trailing_zeros() as usize));
-            }
-        }
-        let address = self.address();
-        self.wave.hazards.record(inst, step.unit, address);
-        if step.affects_vccz {
-            self.wave.hazards.track_vccz(inst, self.wave.waits.is_busy(Queue::Scalar));
         }
         Ok(next)
     }

@@ -151,6 +151,16 @@ pub enum Cause {
     Undefined { register: Reg, sink: &'static str },
     #[error("the never-written contents of a register decide a branch")]
     UndefinedBranch,
+    #[error("an undefined value reaches {sink}; the last was taken from {what}, {taken}")]
+    UndefinedInSource { sink: &'static str, what: &'static str, taken: String },
+    #[error(
+        "this is a race on {space} address {address:#x}, which wave {wave} {action} {other} with no barrier or atomic between"
+    )]
+    Race { space: &'static str, address: u64, wave: u64, action: &'static str, other: String },
+    #[error(
+        "the vector cache may hide what wave {wave}, of another work group, wrote to {address:#x} {writer}; the load has no glc, and follows no invalidation"
+    )]
+    StaleVectorLoad { address: u64, wave: u64, writer: String },
     #[error("address {address:#x} is not mapped")]
     Unmapped { address: u64 },
     #[error("address {address:#x} is not a multiple of {alignment}")]

@@ -53,6 +53,8 @@ pub struct RunOptions {
     pub robust_access: bool,
     /// How much memory and work the job may take.
     pub limits: Limits,
+    /// See [`Device::is_strict`](crate::Device::is_strict).
+    pub is_strict: bool,
     /// Whether to gather a [profile](Outputs::profile).
     pub profile: bool,
 }
@@ -60,7 +62,7 @@ pub struct RunOptions {
 impl RunOptions {
     /// The defaults for `target`.
     pub fn new(target: Target) -> Self {
-        Self { target, robust_access: true, limits: Limits::default(), profile: false }
+        Self { target, robust_access: true, limits: Limits::default(), is_strict: false, profile: false }
     }
 }
 

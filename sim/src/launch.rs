@@ -3,6 +3,7 @@
 use crate::device::Device;
 use crate::fault::DeviceError;
 use crate::profile::Profiler;
+use crate::races::Shadow;
 use crate::registers::Registers;
 
 /// A command that launches work.
@@ -28,6 +29,8 @@ impl Device<'_> {
     /// Runs a dispatch or a draw to its end. Nothing but memory carries over from an earlier one.
     pub fn launch(&mut self, registers: &Registers, packet: Packet) -> Result<(), DeviceError> {
         self.memory.invalidate_scalar_cache();
+        self.shadows.iter_mut().for_each(Shadow::clear);
+        self.epoch.advance();
         match packet {
             Packet::DispatchDirect { groups, initiator } => self.dispatch(registers, groups, initiator),
             Packet::DrawIndexAuto { count, instances } => self.draw(registers, count, instances),

@@ -20,12 +20,14 @@ mod limits;
 pub mod memory;
 mod origin;
 pub mod profile;
+mod races;
 mod registers;
 mod schedule;
 mod shader;
 pub mod state;
 mod texture;
 mod trace;
+mod tracked_bytes;
 mod wave;
 
 pub use device::Device;

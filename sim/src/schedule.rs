@@ -12,7 +12,7 @@ const TURN: u64 = 1009;
 impl Device<'_> {
     /// Runs the waves of a work group, which take turns, to their ends.
     pub(crate) fn run_group(&mut self, code: &DecodedShader<'_>, waves: &mut [Wave]) -> Result<(), DeviceError> {
-        let mut group = Group::new(code.shader.lds_bytes(), waves.len());
+        let mut group = Group::new(code.shader.lds_bytes(), waves);
         while waves.iter().any(|wave| wave.status != Status::Ended) {
             for wave in waves.iter_mut().filter(|wave| wave.status == Status::Running) {
                 Execution {
@@ -25,7 +25,7 @@ impl Device<'_> {
                 .run(code, TURN)?;
             }
             if waves.iter().all(|wave| wave.status != Status::Running) {
-                group.release_barrier(waves);
+                group.release_barrier(waves, self.epoch.advance());
             }
         }
         Ok(())
@@ -38,7 +38,7 @@ impl Device<'_> {
         wave: &mut Wave,
         interface: &Interface<'_>,
     ) -> Result<(), DeviceError> {
-        let mut group = Group::new(0, 1);
+        let mut group = Group::new(0, std::slice::from_ref(wave));
         while wave.status != Status::Ended {
             wave.status = Status::Running;
             Execution { device: self, shader: code.shader, group: &mut group, interface, wave }.run(code, u64::MAX)?;

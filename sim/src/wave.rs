@@ -14,6 +14,7 @@ pub(crate) use waits::{Queue, Waits};
 
 use crate::alu::{Mode, Wide};
 use crate::fault::{LaunchError, WaveId};
+use crate::races::{Epoch, Synchronization};
 use crate::registers as reg;
 use crate::shader::Shader;
 use crate::state::{PixelState, VertexState};
@@ -53,6 +54,13 @@ pub(crate) struct Frame {
     pub results: [Wide; 2],
 }
 
+/// Where a wave last took an undefined value that its source is to blame for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct UndefinedSource {
+    pub what: &'static str,
+    pub pc: usize,
+}
+
 pub(crate) struct Wave {
     pub id: WaveId,
     pub status: Status,
@@ -73,6 +81,12 @@ pub(crate) struct Wave {
     pub exports: Exports,
     pub frame: Box<Frame>,
     pub traced_lane: Option<usize>,
+    /// It follows all that any wave did before this, since it has seen an atomic write from then.
+    pub acquired: Epoch,
+    pub synchronization: Synchronization,
+    pub undefined_source: Option<UndefinedSource>,
+    /// For each VGPR, the quads whose lanes were not all written by one instruction; empty until there is one.
+    pub split_quads: Vec<u64>,
 }
 
 impl Wave {
@@ -94,6 +108,10 @@ impl Wave {
             exports: Exports::default(),
             frame: Box::new(Frame { sources: [[[0; LANES]; 2]; 4], results: [[[0; LANES]; 2]; 2] }),
             traced_lane: None,
+            acquired: Epoch::default(),
+            synchronization: Synchronization::default(),
+            undefined_source: None,
+            split_quads: Vec::new(),
         }
     }
 
@@ -119,6 +137,8 @@ impl Wave {
         (self.id, self.status, self.pc, self.live, self.instructions) = (id, Status::Running, shader.entry, live, 0);
         self.mode = Mode::new(shader.resources.rsrc1, shader.target);
         (self.indexes_vgprs, self.sgprs_used, self.traced_lane) = (false, [0; 2], None);
+        (self.acquired, self.undefined_source) = (Epoch::default(), None);
+        self.split_quads.clear();
         self.waits.finish_all();
         self.hazards.start();
         self.exports.clear();

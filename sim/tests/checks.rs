@@ -7,6 +7,7 @@
 //! - `caution: TEXT`: the same, but as any code other than gcnc's it runs.
 //! - `doubt: TEXT`: the same, but as any code other than gcnc's it warns.
 //! - `hardware: TEXT`: as `error`, for the hardware's own rule behind a caution, and so not run as gcnc's code.
+//! - `source: TEXT`: a shader's own source may be at fault. Anyone's code gets a warning, which a strict device makes an error.
 //! - `gives: WORDS`: it runs, and the buffer starts with these words. With the option `aco` it is not gcnc's code.
 //!
 //! `s[0:3]` describes a buffer of 1024 zero bytes, `s[4:11]` an image whose texels count up from 0, and `s[12:15]` a
@@ -112,6 +113,7 @@ impl Case<'_> {
 
     fn run_as_written(&self, target: Target, origin: Origin) -> Result<(Vec<u32>, Vec<String>), DeviceError> {
         let mut device = Device::new(target, Limits { wave_instructions: 1000, ..Limits::default() });
+        device.is_strict = self.has("strict");
         let buffer = device.memory.map_zeros(1024)?;
         let user_sgprs = self.user_sgprs(buffer, &mut device);
         let info = CodeInfo { origin, xnack: self.has("xnack"), needs_atc: self.has("hsa"), text: None };
@@ -127,7 +129,11 @@ impl Case<'_> {
             let draw = if self.has("pixel") { self.draw(partner, own) } else { self.draw(own, partner) };
             driver::draw(&mut device, &draw)?;
         } else {
-            driver::dispatch(&mut device, own, Grid::of_groups([1; 3], [self.value("lanes", 1), 1, 1]))?;
+            driver::dispatch(
+                &mut device,
+                own,
+                Grid::of_groups([self.value("groups", 1), 1, 1], [self.value("lanes", 1), 1, 1]),
+            )?;
         }
         let words =
             device.memory.bytes(buffer, 1024).unwrap().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
@@ -178,6 +184,17 @@ impl Case<'_> {
                 Err(format!("it gives {:x?}", &words[..expected.len()]))
             };
         }
+        if kind == "source" {
+            let strict = Case { options: [&self.options[..], &["strict"]].concat(), lines: self.lines.clone() };
+            let error = strict.run(target, false, Origin::Gcnc).err().ok_or("it runs")?.to_string();
+            let warned = [run(false, Origin::Gcnc)?.1, run(false, Origin::Other)?.1];
+            let is_as_expected = error.contains(expected) && warned.iter().all(|all| all.first() == Some(&error));
+            return if is_as_expected && warnings.is_empty() {
+                Ok(())
+            } else {
+                Err(format!("{error}, {warned:?}, {warnings:?}"))
+            };
+        }
         let [strict, aco, other] =
             [strictest, Origin::Aco, Origin::Other].map(|origin| run(false, origin).map(|it| it.1));
         let is_as_expected = strict.as_ref().is_err_and(|error| {
@@ -224,7 +241,7 @@ macro_rules! files {
     )*};
 }
 
-files!(arithmetic bugs graphics limits memory undefined wait_states waits);
+files!(arithmetic bugs graphics limits memory races undefined wait_states waits);
 
 #[test]
 fn a_trace_shows_what_each_instruction_leaves_in_one_lane() {

@@ -137,6 +137,9 @@ pub struct RunArguments {
     /// Print what one lane does: compute:WAVE:LANE, vertex:WAVE:LANE or pixel:X,Y
     #[arg(long, value_name = "LANE")]
     pub trace: Option<Trace>,
+    /// Stop at a race or at the use of an undefined value, rather than warn
+    #[arg(long)]
+    pub strict: bool,
     /// Write how often each instruction and source line ran, and its modelled cycles, as JSON
     #[arg(long, value_name = "FILE")]
     pub profile: Option<PathBuf>,

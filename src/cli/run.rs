@@ -14,9 +14,11 @@ use std::path::{Path, PathBuf};
 
 pub fn run(arguments: &RunArguments) -> Result<(), Failure> {
     let job = Job::open(&arguments.job).map_err(|error| Failure::Message(error.to_string()))?;
+    let job = if arguments.strict { job.strict() } else { job };
     let mut options = arguments.common.options();
     options.robust_buffer_access = !arguments.no_robust_access;
-    options.debug_info |= arguments.profile.is_some();
+    // Source lines change no code, and a warning or a profile is of little use without them.
+    options.debug_info |= arguments.profile.is_some() || !arguments.keep_objects;
     let (compiler, mut objects, mut profiled) = (Compiler::new(), Vec::new(), ProfileFile::default());
     let mut compile = |path: &Path, bytes: &[u8], options: &Options| -> Result<Vec<u8>, Cause> {
         let input = Input::new(path, bytes.to_vec(), None, &arguments.common, options.clone())?;

@@ -139,7 +139,7 @@ impl Case {
         let (mut description, mut steps) = (self.job.clone(), vec![json!({self.kind: self.step})]);
         steps.extend(self.expected.iter().map(|(name, _)| json!({"save": {"resource": name, "as": name}})));
         description["steps"] = steps.into();
-        let job = Job::parse(description.to_string().as_bytes()).unwrap();
+        let job = Job::parse(description.to_string().as_bytes()).unwrap().strict();
         let job = self.shaders.iter().fold(job, |job, name| job.with_file(name, shaders::spirv(name)));
         for options in self.configurations() {
             let files = simulator::run(&job, &options).map(|outputs| outputs.files);

@@ -54,8 +54,6 @@ impl RegClass {
     pub const SGPR: Self = Self::sgprs(1);
     /// The SGPRs of a buffer descriptor.
     pub const BUFFER_DESCRIPTOR: Self = Self::sgprs(4);
-    /// A bit for each lane.
-    pub const MASK: Self = Self::lane_mask(WaveSize::Wave64);
 
     /// A bit for each lane of a wave.
     #[inline]

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     code::SourceLoc,
-    isa::{Inline, Modifiers, Opcode, Operand, Reg},
+    isa::{Inline, Modifiers, Opcode, Operand},
     target::WaveSize,
 };
 use std::ops::Range;
@@ -33,18 +33,8 @@ pub enum Element {
 impl Element {
     /// No operand.
     pub const OFF: Self = Self::Fixed(Operand::Off);
-    /// Both halves of EXEC.
-    pub const EXEC: Self = Self::Fixed(Operand::EXEC);
-    /// The low half of EXEC.
-    pub const EXEC_LO: Self = Self::Fixed(Operand::Reg(Reg::EXEC.part(0, 1)));
-    /// The high half of EXEC.
-    pub const EXEC_HI: Self = Self::Fixed(Operand::Reg(Reg::EXEC.part(1, 1)));
     /// M0.
     pub const M0: Self = Self::Fixed(Operand::M0);
-    /// The mask of no lanes.
-    pub const NO_LANES: Self = Self::Const64(Inline::int(0).unwrap());
-    /// The mask of all lanes.
-    pub const ALL_LANES: Self = Self::Const64(Inline::int(-1).unwrap());
 
     /// EXEC, as a lane mask.
     #[inline]

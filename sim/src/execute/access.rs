@@ -3,10 +3,12 @@
 //! Every kind of instruction turns its addresses into flat ones: LDS and scratch lie in their windows.
 
 use super::Execution;
+use super::ordering::Touch;
 use crate::alu::atomic::Atomic;
 use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
-use crate::wave::{LANES, RUBBISH, lanes};
+use crate::tracked_bytes::Found;
+use crate::wave::{LANES, RUBBISH, UndefinedSource, lanes};
 use gcnc_machine::isa::{Flags, Inst, Opcode, Reg, Traits, Unit};
 use gcnc_machine::target::{Capabilities, Errata, Generation};
 
@@ -165,45 +167,51 @@ impl Execution<'_, '_> {
         Ok(start..start + len)
     }
 
-    /// The bytes at an address, and their undefined bits unless there are none.
     #[inline(always)]
-    pub(super) fn read(&self, lane: usize, address: u64, len: usize) -> Flow<(&[u8], &[u8])> {
-        let read = match Space::of(address) {
-            Space::Lds => self.lds_range(address, len).map(|range| (&self.group.lds[range], &[][..])),
-            Space::Scratch => self.wave.scratch.read(lane, address as u32, len),
-            Space::Global => match self.device.memory.bytes(address, len) {
-                Some(_) if !self.group.unsettled.is_empty() && self.is_unsettled(address, len) => {
-                    Err(Cause::StoreAtBarrier { address })
-                }
-                Some(bytes) => Ok((bytes, &[][..])),
-                None => Err(Cause::Unmapped { address }),
-            },
+    pub(super) fn read(&mut self, lane: usize, address: u64, len: usize) -> Flow<Found<'_>> {
+        let space = Space::of(address);
+        if space == Space::Global && !self.group.unsettled.is_empty() && self.is_unsettled(address, len) {
+            return Err(Cause::StoreAtBarrier { address }.in_lane(lane));
+        }
+        self.watch(lane, address, len, Touch::Read)?;
+        let (read, what) = match space {
+            Space::Lds => (self.lds_range(address, len).map(|range| self.group.lds.read(range)), "never-written LDS"),
+            Space::Scratch => (self.wave.scratch.read(lane, address as u32, len), "never-written scratch"),
+            Space::Global => {
+                (self.device.memory.bytes(address, len).map(Found::defined).ok_or(Cause::Unmapped { address }), "")
+            }
         };
-        read.map_err(|cause| cause.in_lane(lane))
+        let found = read.map_err(|cause| cause.in_lane(lane))?;
+        if found.is_unwritten {
+            self.wave.undefined_source = Some(UndefinedSource { what, pc: self.wave.pc });
+        }
+        Ok(found)
     }
 
     fn is_unsettled(&self, address: u64, len: usize) -> bool {
         self.group.unsettled.range(address..address + len as u64).any(|(_, &wave)| wave != self.wave.id.number)
     }
 
-    /// Only scratch keeps `undefined` bits; the caller must have refused them elsewhere.
+    /// Only scratch and LDS keep `undefined` bits; the caller must have refused them elsewhere.
     #[inline(always)]
     pub(super) fn write(&mut self, lane: usize, address: u64, bytes: &[u8], undefined: u32) -> Flow {
+        let is_from_source = self.wave.undefined_source.is_some();
         let written = match Space::of(address) {
-            Space::Scratch => self.wave.scratch.write(lane, address as u32, bytes, undefined),
-            Space::Lds => {
-                self.lds_range(address, bytes.len()).map(|range| self.group.lds[range].copy_from_slice(bytes))
-            }
+            Space::Scratch => self.wave.scratch.write(lane, address as u32, bytes, undefined, is_from_source),
+            Space::Lds => self
+                .lds_range(address, bytes.len())
+                .map(|range| self.group.lds.write(range, bytes, undefined, is_from_source)),
             Space::Global if self.wave.live >> lane & 1 == 0 => Err(Cause::HelperWrites),
             Space::Global => {
-                self.device.memory.store(address, bytes).ok_or(Cause::Unmapped { address }).map(|has_changed| {
+                self.device.memory.store(address, bytes).ok_or(Cause::Unmapped { address }).inspect(|&has_changed| {
                     if has_changed && self.group.has_several_waves() {
                         self.wave.waits.note_store(address..address + bytes.len() as u64);
                     }
                 })
             }
         };
-        written.map_err(|cause| cause.in_lane(lane))
+        let has_changed = written.map_err(|cause| cause.in_lane(lane))?;
+        self.watch(lane, address, bytes.len(), if has_changed { Touch::Change } else { Touch::Rewrite })
     }
 
     /// Loads in pieces of `LEN` bytes, one for each register.
@@ -214,7 +222,8 @@ impl Execution<'_, '_> {
             let (mut bits, mut undefined, mut is_tainted) = ([0; LANES], [0; LANES], false);
             for lane in lanes(exec) {
                 if 4 * dword + LEN <= access.bytes.min(addresses.room[lane].into()) {
-                    let (bytes, unknown) = self.read(lane, addresses.at[lane].wrapping_add(4 * dword as u64), LEN)?;
+                    let Found { bytes, undefined: unknown, .. } =
+                        self.read(lane, addresses.at[lane].wrapping_add(4 * dword as u64), LEN)?;
                     bits[lane] = word_of(bytes);
                     if !unknown.is_empty() {
                         (undefined[lane], is_tainted) = (word_of(unknown), true);
@@ -259,7 +268,12 @@ impl Execution<'_, '_> {
                     (self.wave.registers.vgpr(data, dword), addresses.at[lane].wrapping_add(4 * dword as u64));
                 let (bits, undefined) =
                     (vgpr.bits[lane] >> low, vgpr.undefined(lane) >> low & u32::MAX >> (32 - 8 * LEN));
-                if undefined != 0 && Space::of(address) != Space::Scratch {
+                // A shader may move LDS that it never wrote, as a scan does with its padding, and never use it.
+                let is_kept = match Space::of(address) {
+                    Space::Lds => self.wave.undefined_source.is_some(),
+                    space => space == Space::Scratch,
+                };
+                if undefined != 0 && !is_kept {
                     return Err(Cause::Undefined { register: data.part(dword as u8, 1), sink: "memory" }.in_lane(lane));
                 }
                 self.write(lane, address, &bits.to_le_bytes()[..LEN], undefined)?;
@@ -284,19 +298,27 @@ impl Execution<'_, '_> {
         }
         for lane in lanes(exec) {
             let (address, mut old) = (addresses.at[lane], [0; 8]);
+            let mut spoiled = 0;
             if 4 * dwords <= addresses.room[lane].into() {
-                old[..4 * dwords].copy_from_slice(self.read(lane, address, 4 * dwords)?.0);
+                let found = self.read(lane, address, 4 * dwords)?;
+                old[..4 * dwords].copy_from_slice(found.bytes);
+                spoiled = if found.undefined.is_empty() { 0 } else { u32::MAX };
                 let [data, second] =
                     [Some(data), second].map(|reg| reg.map_or(0, |reg| self.wave.registers.lane(reg, dwords, lane)));
                 let apply = if dwords == 1 { Atomic::apply::<f32> } else { Atomic::apply::<f64> };
                 let new = apply(atomic, u64::from_le_bytes(old), data, second);
-                self.write(lane, address, &new.to_le_bytes()[..4 * dwords], 0)?;
+                self.write(
+                    lane,
+                    address,
+                    &new.to_le_bytes()[..4 * dwords],
+                    if atomic == Atomic::Swap { 0 } else { spoiled },
+                )?;
             }
             let Some(result) = result else { continue };
             for dword in 0..usize::from(result.dwords()) {
                 // What a compare-and-swap leaves in the rest of its data registers is not known.
                 let (bits, undefined) =
-                    if dword < dwords { (word_of(&old[4 * dword..]), 0) } else { (RUBBISH, u32::MAX) };
+                    if dword < dwords { (word_of(&old[4 * dword..]), spoiled) } else { (RUBBISH, u32::MAX) };
                 self.wave.registers.vgpr_mut(result, dword).set(lane, bits, undefined);
             }
         }

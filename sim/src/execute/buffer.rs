@@ -209,7 +209,7 @@ impl Execution<'_, '_> {
         let loses_sign = is_signed && format.data == DataFormat::D2_10_10_10 && self.target().has(Errata::SIGNED_ALPHA);
         let mut texels = [selects.apply([0; 4], format.one()); LANES];
         for lane in lanes(exec).filter(is_in_range) {
-            let element = self.read(lane, addresses.at[lane], format.bytes())?.0;
+            let element = self.read(lane, addresses.at[lane], format.bytes())?.bytes;
             let mut texel = format.decode(element);
             if loses_sign {
                 texel[3] = Format::from_codes(data, number - 1).map_or(0, |unsigned| unsigned.decode(element)[3]);

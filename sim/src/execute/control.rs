@@ -52,7 +52,8 @@ impl Execution<'_, '_> {
             s_set_gpr_idx_mode => self.set_m0_bits(0xF000, Tracked::defined((immediate as u64) << 12)),
             s_set_gpr_idx_off => self.wave.indexes_vgprs = false,
             s_trap | s_sethalt | s_sendmsghalt => return Err(Cause::Unsupported("a trap handler").into()),
-            // Hints, messages and cache maintenance change nothing that the simulator models.
+            buffer_wbinvl1 | buffer_wbinvl1_vol => self.invalidate_vector_cache(),
+            // Hints and messages change nothing that the simulator models.
             _ => {}
         }
         Ok(next)

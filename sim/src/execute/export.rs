@@ -75,7 +75,11 @@ impl Execution<'_, '_> {
                 if is_compressed { (channel / 2, channel % 2 * 16, 0xFFFF) } else { (channel, 0, u32::MAX) };
             if let Some(reg) = inst.operands[source].reg() {
                 match self.wave.registers.require_defined(reg, exec & self.wave.live, bits << low, "an export") {
-                    Err(stop) if !self.shader.avoids(Caution::UndefinedExport) => self.warn(stop)?,
+                    Err(stop)
+                        if !self.shader.avoids(Caution::UndefinedExport) && self.wave.undefined_source.is_none() =>
+                    {
+                        self.warn(stop)?
+                    }
                     checked => checked?,
                 }
                 channels[channel] = Some(self.wave.registers.vgpr(reg, 0).bits.map(|word| word >> low & bits));

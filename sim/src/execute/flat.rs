@@ -57,7 +57,7 @@ impl Execution<'_, '_> {
         if let Some((lane, result)) = lanes(exec).next().zip(inst.results[0].reg()) {
             let addresses = self.lds_addresses(&Addresses::new(), inst.modifiers.immediate as u32, access)?;
             self.check_alignment(inst, access, &addresses)?;
-            let old = word_of(self.read(lane, addresses.at[lane], access.bytes)?.0);
+            let old = word_of(self.read(lane, addresses.at[lane], access.bytes)?.bytes);
             let step =
                 if inst.opcode == Opcode::ds_append { exec.count_ones() } else { exec.count_ones().wrapping_neg() };
             self.write(lane, addresses.at[lane], &old.wrapping_add(step).to_le_bytes(), 0)?;

@@ -201,7 +201,7 @@ impl Execution<'_, '_> {
                 for lane in lanes(exec) {
                     let stored = match addresses.room[lane] {
                         0 => [0; 4],
-                        _ => image.format.decode(self.read(lane, addresses.at[lane], image.format.bytes())?.0),
+                        _ => image.format.decode(self.read(lane, addresses.at[lane], image.format.bytes())?.bytes),
                     };
                     texels[lane] = texture.select(stored);
                 }
@@ -213,6 +213,12 @@ impl Execution<'_, '_> {
             }),
         }
         self.put_image_texels(inst, operation, image.format.is_integer() || task == Task::Size, &texels);
+        if inst.opcode.has(Traits::DERIVATIVES) {
+            let Part { first_half, .. } = layout.coordinates;
+            let end = layout.coordinates.later(layout.dimensions).first_half.div_ceil(2);
+            let coordinates = layout.address.part((first_half / 2) as u8, (end - first_half / 2) as u8);
+            self.spoil_results(inst, self.lanes_with_stale_neighbours(coordinates));
+        }
         let dmask = inst.modifiers.dmask();
         if let Some(result) = inst.results[0].reg().filter(|_| dmask & 2 != 0 && !self.shader.is_outdated()) {
             let second = usize::from(dmask & 1).min(usize::from(result.dwords()) - 1);

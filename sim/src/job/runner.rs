@@ -37,6 +37,7 @@ pub(super) fn run(
 ) -> Result<Outputs, JobError> {
     let mut device = Device::new(options.target, options.limits);
     device.trace = trace.map(|(trace, sink)| (trace, sink as &mut dyn Write));
+    device.is_strict = options.is_strict;
     device.profiler = options.profile.then(Default::default);
     let resources = Resources::new(job, &mut device.memory, None)?;
     let robust_access = options.robust_access && job.description.robust_access != Some(false);

@@ -220,4 +220,10 @@ impl RegisterFile {
         }
         Ok(())
     }
+
+    /// Makes every register count as defined.
+    pub fn accept_undefined(&mut self) {
+        (self.undefined, self.scc.undefined) = ([0; SCALARS], 0);
+        self.vgprs.iter_mut().for_each(|vgpr| vgpr.tainted = 0);
+    }
 }

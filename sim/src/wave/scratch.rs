@@ -1,27 +1,26 @@
 //! A wave's scratch. Undefined bits stay so when they pass through it, since spills go this way.
 
-use super::{LANES, RUBBISH};
+use super::LANES;
 use crate::fault::Cause;
+use crate::tracked_bytes::{Found, TrackedBytes};
 
 pub(crate) struct Scratch {
     /// Where it starts within the ring. It is not 0 if the ring has another place, so that code which forgets it fails.
     pub wave_offset: u32,
     /// Each lane's bytes, one lane after another. A wave finds what the one before it left.
-    bytes: Vec<u8>,
-    /// The undefined bits of `bytes`; empty until there is one.
-    undefined: Vec<u8>,
+    bytes: TrackedBytes,
 }
 
 impl Scratch {
     pub fn new(bytes: usize) -> Self {
-        Self { wave_offset: 0, bytes: RUBBISH.to_le_bytes().repeat(bytes / 4), undefined: Vec::new() }
+        Self { wave_offset: 0, bytes: TrackedBytes::new(bytes) }
     }
 
     /// Takes a place in a ring that has room for `ring_waves`.
     pub fn start(&mut self, wave_number: u64, ring_waves: u32) {
         let place = wave_number.checked_rem(ring_waves.saturating_sub(1).into()).map_or(0, |place| place + 1);
         self.wave_offset = (place * self.bytes.len().max(1024) as u64) as u32;
-        self.undefined.clear();
+        self.bytes.forget();
     }
 
     fn lane_bytes(&self) -> usize {
@@ -45,21 +44,18 @@ impl Scratch {
         Ok(start..start + len)
     }
 
-    /// The bytes, and their undefined bits unless there are none.
-    pub fn read(&self, lane: usize, offset: u32, len: usize) -> Result<(&[u8], &[u8]), Cause> {
-        let range = self.range(lane, offset, len)?;
-        Ok((&self.bytes[range.clone()], self.undefined.get(range).unwrap_or_default()))
+    pub fn read(&self, lane: usize, offset: u32, len: usize) -> Result<Found<'_>, Cause> {
+        Ok(self.bytes.read(self.range(lane, offset, len)?))
     }
 
-    pub fn write(&mut self, lane: usize, offset: u32, bytes: &[u8], undefined: u32) -> Result<(), Cause> {
-        let range = self.range(lane, offset, bytes.len())?;
-        self.bytes[range.clone()].copy_from_slice(bytes);
-        if undefined != 0 {
-            self.undefined.resize(self.bytes.len(), 0);
-        }
-        if let Some(bits) = self.undefined.get_mut(range) {
-            bits.iter_mut().zip(undefined.to_le_bytes()).for_each(|(old, new)| *old = new);
-        }
-        Ok(())
+    pub fn write(
+        &mut self,
+        lane: usize,
+        offset: u32,
+        bytes: &[u8],
+        undefined: u32,
+        is_from_source: bool,
+    ) -> Result<bool, Cause> {
+        Ok(self.bytes.write(self.range(lane, offset, bytes.len())?, bytes, undefined, is_from_source))
     }
 }

@@ -15,7 +15,8 @@ fn channels(png: &[u8]) -> Vec<u8> {
 #[test]
 fn knot() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("samples/knot");
-    let outputs = simulator::run(&Job::open(&folder.join("knot.json")).unwrap(), &verified(generations()[0])).unwrap();
+    let outputs =
+        simulator::run(&Job::open(&folder.join("knot.json")).unwrap().strict(), &verified(generations()[0])).unwrap();
     let (made, shown) =
         (channels(&outputs.files["knot.png"]), channels(&std::fs::read(folder.join("knot.png")).unwrap()));
     assert_eq!(made.len(), shown.len());

@@ -73,7 +73,7 @@ impl Setup {
     /// Gives the shader, if it leaves the `expected` outcome.
     pub fn check(self, compiler: &Compiler, module: &Module, expected: &Outcome) -> Result<Shader, Failure> {
         let shader = self.compile(compiler, module)?;
-        let job = job::job(module.stage, shader.object());
+        let job = job::job(module.stage, shader.object()).strict();
         let outputs = without_panic(|| gcnc::simulator::run(&job, &self.options(module)))?;
         let outputs = outputs.map_err(|error| Failure::Stopped(error.to_string()))?;
         if let Some(warning) = outputs.warnings.first() {
