@@ -8,6 +8,7 @@ mod pipeline;
 mod profile;
 mod report;
 mod stats;
+mod strict;
 
 #[test]
 fn the_manual_is_true() {
