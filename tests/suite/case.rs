@@ -4,6 +4,8 @@ use crate::shaders;
 use gcnc::simulator::{self, Job};
 use gcnc::{Abi, Options, Target};
 use serde_json::{Value, json};
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
 
 /// One chip of each generation.
 pub fn generations() -> [Target; 4] {
@@ -81,6 +83,11 @@ impl Case {
         })
     }
 
+    /// Fills the frame with two triangles, so that some quads have helpers.
+    pub fn draw_split<const N: usize>(fragment: &'static str, model: impl Fn(u32, u32) -> [[f32; 4]; N]) -> Self {
+        Self::draw("split_screen.vert", fragment, model).with("vertex_count", 6.into())
+    }
+
     /// Sets a key of the step.
     pub fn with(mut self, key: &str, value: Value) -> Self {
         self.step[key] = value;
@@ -134,12 +141,20 @@ impl Case {
         Self { needs_robust_access: true, ..self }
     }
 
-    #[track_caller]
-    pub fn check(self) {
+    /// The job's JSON. It saves all that is expected.
+    fn description(&self) -> Value {
         let (mut description, mut steps) = (self.job.clone(), vec![json!({self.kind: self.step})]);
         steps.extend(self.expected.iter().map(|(name, _)| json!({"save": {"resource": name, "as": name}})));
         description["steps"] = steps.into();
-        let job = Job::parse(description.to_string().as_bytes()).unwrap().strict();
+        description
+    }
+
+    #[track_caller]
+    pub fn check(self) {
+        if let Some(folder) = std::env::var_os("GCNC_JOBS") {
+            self.write_job(folder.as_ref());
+        }
+        let job = Job::parse(self.description().to_string().as_bytes()).unwrap().strict();
         let job = self.shaders.iter().fold(job, |job, name| job.with_file(name, shaders::spirv(name)));
         for options in self.configurations() {
             let files = simulator::run(&job, &options).map(|outputs| outputs.files);
@@ -150,6 +165,19 @@ impl Case {
                 panic!("{message}\nwith {options:?}");
             }
         }
+    }
+
+    /// Writes the job and its shaders into `folder`. It is named for the test, and numbered within that.
+    pub fn write_job(&self, folder: &Path) -> PathBuf {
+        thread_local!(static WRITTEN: Cell<u32> = const { Cell::new(0) });
+        let test = std::thread::current().name().unwrap().replace("::", "-");
+        let path = folder.join(format!("{test}-{}.json", WRITTEN.replace(WRITTEN.get() + 1)));
+        std::fs::create_dir_all(folder).unwrap();
+        std::fs::write(&path, self.description().to_string()).unwrap();
+        for shader in &self.shaders {
+            std::fs::write(folder.join(shader), shaders::spirv(shader)).unwrap();
+        }
+        path
     }
 
     /// Every chip in every ABI that can run the case. Robust access alternates so that each chip and each ABI has it

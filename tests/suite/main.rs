@@ -20,6 +20,7 @@ mod invariance;
 mod limits;
 mod lines;
 mod loaders;
+mod mutants;
 mod objects;
 mod resource_kinds;
 mod samples;

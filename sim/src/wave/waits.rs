@@ -148,11 +148,11 @@ impl Waits {
     pub fn issue(&mut self, queue: Queue, since: usize) -> Ticket {
         self.issued[queue as usize] += 1;
         self.is_idle = false;
-        // A wave stalls rather than let a counter overflow.
         match queue {
-            Queue::Memory => self.finish_all_but(queue, self.counters[Counter::Vm].max()),
-            Queue::Lds => self.finish_all_but(queue, self.counters[Counter::Lgkm].max()),
+            // No compiler counts on these counters to stall when full. The bound only keeps `stores` short.
+            Queue::Memory | Queue::Lds => self.finish_all_but(queue, WaitCounts::NO_WAIT),
             Queue::Scalar | Queue::FlatLds => {}
+            // A wave stalls rather than let expcnt overflow.
             _ => self.finish_all_but(queue, self.counters[Counter::Exp].max()),
         }
         Ticket { queue, number: self.issued[queue as usize], since }

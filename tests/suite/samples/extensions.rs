@@ -151,7 +151,7 @@ fn a_discarded_pixel_is_a_helper_through_a_shuffle() {
 fn each_lane_gets_the_image_and_the_sampler_that_it_chose() {
     // Image N has 1000 N plus the texel's number. Its second level, which a draw of the whole reads, starts at 256.
     let texel = |image: u32, number: u32| [(1000 * image + number) as f32, 0.0, 0.0, 1.0];
-    let case = Case::draw("screen.vert", "chosen_images.frag", |x, y| {
+    let case = Case::draw_split("chosen_images.frag", |x, y| {
         let (is_left, is_top, element) = (x % 2 == 0, y % 2 == 0, 1 + x % 2);
         let (small, large) = (256 + x + 8 * y, 2 * x + 1 + 16 * (2 * y + 1));
         let (returned, selected) = (if is_left { 0 } else { 2 }, if is_top { 0 } else { element });

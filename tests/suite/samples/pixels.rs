@@ -73,7 +73,7 @@ fn discard() {
 fn demote() {
     let is_demoted = |x: u32, y: u32| (x + y).is_multiple_of(3);
     let survivors = (0..FRAME * FRAME).filter(|index| !is_demoted(index % FRAME, index / FRAME)).count();
-    Case::draw("screen.vert", "demote.frag", |x, y| {
+    Case::draw_split("demote.frag", |x, y| {
         let helper = |x, y| f32::from(is_demoted(x, y));
         let (along_x, along_y) = (helper(x | 1, y) - helper(x & !1, y), helper(x, y | 1) - helper(x, y & !1));
         [if is_demoted(x, y) { UNDRAWN } else { [along_x, along_y, (2 * (x & !1) + 1) as f32, 1.0] }]
@@ -106,11 +106,11 @@ fn a_discarded_pixel_loads_nothing_out_of_range() {
     const FAR: u32 = 1 << 20;
     let slopes = [Some(3.0), None, Some(2.0), None];
     let pixel = |slope: Option<f32>| [slope.map_or(UNDRAWN, |slope| [slope, 0.0, 0.0, 1.0])];
-    Case::draw("screen.vert", "guarded_index.frag", |_, y| pixel(slopes[y as usize / 2]))
+    Case::draw_split("guarded_index.frag", |_, y| pixel(slopes[y as usize / 2]))
         .input(&[1, FAR, 0, FAR])
         .with("push_constants", json!({"f32": [2, 3]}))
         .check();
-    Case::draw("screen.vert", "guarded_offset.frag", |_, y| pixel((y >= 4).then_some(2.0)))
+    Case::draw_split("guarded_offset.frag", |_, y| pixel((y >= 4).then_some(2.0)))
         .input(&[0, 0])
         .with("push_constants", json!({"u32": [FAR]}))
         .check();
@@ -118,7 +118,7 @@ fn a_discarded_pixel_loads_nothing_out_of_range() {
 
 #[test]
 fn interpolation_at_a_sample_that_does_not_exist_is_harmless() {
-    Case::draw("screen.vert", "absent_sample.frag", |x, y| [[centre(x), centre(y), 0.0, 1.0]])
+    Case::draw_split("absent_sample.frag", |x, y| [[centre(x), centre(y), 0.0, 1.0]])
         .with("push_constants", json!({"u32": [1 << 20]}))
         .within(1e-6)
         .check();

@@ -56,7 +56,7 @@ impl Case {
 
 #[test]
 fn implicit_level_bias_level_gradients_and_query() {
-    Case::draw("screen.vert", "texture_levels.frag", |x, y| {
+    Case::draw_split("texture_levels.frag", |x, y| {
         let level = |level| nearest([at(x), at(y)], level, [0, 0]);
         let filtered = |pixel, size: f32| (at(pixel) * size - 0.5).clamp(0.0, size - 1.0);
         let blend = |pixel| (filtered(pixel, 16.0) + filtered(pixel, 8.0)) / 2.0;
@@ -69,7 +69,7 @@ fn implicit_level_bias_level_gradients_and_query() {
 
 #[test]
 fn offsets_projectors_and_fetches() {
-    Case::draw("screen.vert", "texture_offsets.frag", |x, y| {
+    Case::draw_split("texture_offsets.frag", |x, y| {
         let moved = |level, offset| nearest([at(x), at(y)], level, offset);
         let [fetched, beside] = [[x / 2, y / 2, 0, x % 3], [x + 5, y + 2, 0, 0]].map(|texel| texel.map(|n| n as f32));
         [moved(1, [3, -2]), moved(1, [0, 0]), moved(0, [-8, 7]), moved(2, [1, 1]), fetched, beside]
@@ -95,7 +95,7 @@ fn gathers() {
 #[test]
 fn comparisons() {
     let depth = |x: u32| (x % WIDTH) as f32 / WIDTH as f32;
-    Case::draw("screen.vert", "texture_shadow.frag", |x, y| {
+    Case::draw_split("texture_shadow.frag", |x, y| {
         let is_lit = |(reference, texel): (f32, u32)| f32::from(reference < depth(texel));
         let (left, right) = (2 * x, 2 * x + 1);
         let samples = [(at(y), right), (0.3, right), (0.6, right), (at(y), right + WIDTH - 3)];
@@ -114,7 +114,7 @@ fn cube_texel([x, y, z]: [f32; 3]) -> [f32; 3] {
 
 #[test]
 fn shapes_and_sizes() {
-    Case::draw("screen.vert", "texture_shapes.frag", |x, y| {
+    Case::draw_split("texture_shapes.frag", |x, y| {
         let texel = |coordinate: f32, size: f32| (coordinate * size).floor();
         let layer = |coordinate: f32| (coordinate * 3.0).round_ties_even().min(2.0);
         let (u, v, z) = (at(x), at(y), if x % 2 == 0 { 0.43 } else { -0.43 });
@@ -152,7 +152,7 @@ fn helper_lanes_sample_but_do_not_store() {
 
 #[test]
 fn varyings_are_sampled_and_differentiated_in_split_quads() {
-    Case::draw("screen.vert", "texture_in_split_quad.frag", |x, y| {
+    Case::draw_split("texture_in_split_quad.frag", |x, y| {
         let (is_even, has_returned, step) = ((x + y) % 2 == 0, x % 2 == 1, 1.0 / FRAME as f32);
         let (plain, rounds) = (nearest([at(x), at(y)], 1, [0, 0]), (x % 3) as f32);
         let layers = rounds * (rounds - 1.0) / 2.0;
