@@ -25,5 +25,5 @@ void main() {
     imageAtomicMax(texels, 2, x);
     imageAtomicAdd(texels, 99, 1.0);
     float old = imageAtomicAdd(texels, 3 + pixel.x + 8 * pixel.y, 1.0);
-    color = vec4(own, sums[1 + pixel.x + 8 * pixel.y] - before, old, dFdx(gl_FragCoord.x));
+    color = vec4(own, sums[1 + pixel.x + 8 * pixel.y] - before, old, dFdxFine(gl_FragCoord.x));
 }

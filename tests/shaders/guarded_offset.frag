@@ -10,5 +10,5 @@ void main() {
         if (index >= 2) discard;
         tint = tints[index];
     }
-    results[0] = vec4(dFdx(tint * gl_FragCoord.x), 0, 0, 1);
+    results[0] = vec4(dFdx((tint + 1) * gl_FragCoord.x), 0, 0, 1);
 }

@@ -141,7 +141,7 @@ fn float_atomics_end_for_helpers_and_out_of_range() {
 
 #[test]
 fn a_discarded_pixel_is_a_helper_through_a_shuffle() {
-    Case::draw("screen.vert", "discard_then_shuffle.frag", |x, y| {
+    Case::draw_split("discard_then_shuffle.frag", |x, y| {
         [if x == 1 { UNDRAWN } else { [(y & !1) as f32 + 0.5, 1.0, 0.0, 0.0] }]
     })
     .check();

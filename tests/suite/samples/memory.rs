@@ -25,7 +25,8 @@ fn specialised_sizes_with_an_array_in_scratch() {
 
 #[test]
 fn shared_memory_and_barriers() {
-    let data = noise(256);
+    // The first word is not 0, so that each step changes each sum that it reaches.
+    let data = Vec::from_iter(noise(256).into_iter().rev());
     let sums = (0..256).map(|last| data[..=last].iter().copied().fold(0, u32::wrapping_add));
     Case::dispatch("prefix_sum.comp", [1, 1, 1]).buffer(&data, sums).check();
 }

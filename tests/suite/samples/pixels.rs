@@ -47,6 +47,12 @@ fn interpolation_at_a_chosen_place() {
     })
     .within(1e-6)
     .check();
+    Case::draw_split("interpolate_at.frag", |x, y| {
+        let uv = [centre(x), centre(y)];
+        [join(uv, uv), join([uv[0] + 0.25 / 8.0 + 1.0, uv[1] - 0.375 / 8.0 + 1.0], uv)]
+    })
+    .within(1e-6)
+    .check();
 }
 
 #[test]
@@ -110,7 +116,7 @@ fn a_discarded_pixel_loads_nothing_out_of_range() {
         .input(&[1, FAR, 0, FAR])
         .with("push_constants", json!({"f32": [2, 3]}))
         .check();
-    Case::draw_split("guarded_offset.frag", |_, y| pixel((y >= 4).then_some(2.0)))
+    Case::draw_split("guarded_offset.frag", |_, y| pixel((y >= 4).then_some(3.0)))
         .input(&[0, 0])
         .with("push_constants", json!({"u32": [FAR]}))
         .check();
@@ -118,10 +124,12 @@ fn a_discarded_pixel_loads_nothing_out_of_range() {
 
 #[test]
 fn interpolation_at_a_sample_that_does_not_exist_is_harmless() {
-    Case::draw_split("absent_sample.frag", |x, y| [[centre(x), centre(y), 0.0, 1.0]])
-        .with("push_constants", json!({"u32": [1 << 20]}))
-        .within(1e-6)
-        .check();
+    for sample in [1 << 20, 0] {
+        Case::draw_split("absent_sample.frag", |x, y| [[centre(x), centre(y), 0.0, 1.0]])
+            .with("push_constants", json!({"u32": [sample]}))
+            .within(1e-6)
+            .check();
+    }
 }
 
 #[test]
@@ -158,7 +166,7 @@ fn attributes_instances_and_clip_distances() {
 
 #[test]
 fn a_discarded_pixel_is_a_helper_through_loops_and_votes() {
-    Case::draw("screen.vert", "discard_then_loop.frag", |x, y| match (x > y, y >= 6) {
+    Case::draw_split("discard_then_loop.frag", |x, y| match (x > y, y >= 6) {
         (true, _) => [UNDRAWN; 2],
         (_, true) => [[0.0; 4], [0.0, 1.0, 0.0, 2.0]],
         _ => [[2.0, 3.0, 5.0, 1.0], [0.0, 1.0, 0.0, 0.0]],
