@@ -88,7 +88,7 @@ impl Execution<'_, '_> {
     pub(super) fn buffer_descriptor(&mut self, reg: Reg) -> Flow<BufferDescriptor> {
         let buffer = BufferDescriptor(self.wave.registers.defined_words(reg, "a descriptor")?);
         if self.shader.info.needs_atc && !buffer.has_atc() {
-            self.fault_unless_outdated(Cause::MissingAtc)?;
+            self.fault_in_new_code(Cause::MissingAtc)?;
         }
         if buffer.is_buffer() { Ok(buffer) } else { Err(Cause::BadDescriptor("buffer").into()) }
     }

@@ -21,10 +21,12 @@ impl Execution<'_, '_> {
         let is_atomic = inst.opcode.has(Traits::ATOMIC)
             || inst.opcode.unit() == Unit::Vmem && inst.modifiers.has(Flags::GLC)
             || matches!(inst.opcode, Opcode::ds_append | Opcode::ds_consume);
+        let is_lds_swap = matches!(inst.opcode, Opcode::ds_cmpst_rtn_b32 | Opcode::ds_cmpst_rtn_b64);
         if is_atomic {
             self.device.epoch.advance();
         }
-        self.wave.synchronization = Synchronization { is_atomic, has_result: inst.results[0].reg().is_some() };
+        self.wave.synchronization =
+            Synchronization { is_atomic, is_lds_swap, has_result: inst.results[0].reg().is_some() };
     }
 
     /// After this, the group's loads see all that the wave has acquired.
@@ -50,8 +52,15 @@ impl Execution<'_, '_> {
     #[inline]
     fn watch_dword(&mut self, lane: usize, space: Space, address: u64, bytes: u8, touch: Touch) -> Flow {
         let (wave, group) = (&mut *self.wave, &mut *self.group);
-        let Synchronization { is_atomic, has_result } = wave.synchronization;
-        let own = Visit { epoch: self.device.epoch, wave: wave.id.number as u32, pc: wave.pc as u32, bytes, is_atomic };
+        let Synchronization { is_atomic, is_lds_swap, has_result } = wave.synchronization;
+        let own = Visit {
+            epoch: self.device.epoch,
+            wave: wave.id.number as u32,
+            pc: wave.pc as u32,
+            bytes,
+            is_atomic,
+            is_lds_swap,
+        };
         let horizon =
             Horizon { first_in_group: group.first_wave as u32, barrier: group.last_barrier, acquired: wave.acquired };
         let shadow = match (space, wave.id.stage) {
@@ -73,9 +82,10 @@ impl Execution<'_, '_> {
             wave.acquired = wave.acquired.max(write.epoch);
         }
 
-        if touch != Touch::Rewrite && horizon.races(own, write) {
+        if touch != Touch::Rewrite && !(touch == Touch::Read && write.is_lds_swap) && horizon.races(own, write) {
             return self.report_race(lane, space, address, "writes", write);
         } else if touch == Touch::Change
+            && !is_lds_swap
             && let Some(read) = reads.into_iter().find(|&read| horizon.races(own, read))
         {
             return self.report_race(lane, space, address, "reads", read);
