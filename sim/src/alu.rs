@@ -12,13 +12,12 @@ mod integer;
 pub(crate) mod scalar;
 
 use crate::descriptor::field;
-use crate::lanes::Row;
+use crate::lanes::{AlignedRow, LANES};
 use exact::{Float, Rounding};
 use gcnc_machine::isa::{Class, Opcode};
 use gcnc_machine::object::registers as reg;
 use gcnc_machine::target::Target;
 use half::f16;
-use std::ops::Range;
 
 /// The MODE register, and the rest that decides how an opcode computes.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +49,11 @@ impl Mode {
     }
 
     #[inline]
+    pub fn rounds_to_nearest(self, class: Class) -> bool {
+        self.float_field(0, class) == 0
+    }
+
+    #[inline]
     pub fn flushes_sources(self, class: Class) -> bool {
         self.float_field(4, class) & 1 == 0
     }
@@ -70,18 +74,16 @@ impl Mode {
 }
 
 /// The low and the high word of each lane. A narrow value leaves the high one meaningless, and a mask is all ones or 0.
-pub(crate) type Wide = [Row; 2];
+pub(crate) type Wide = [AlignedRow; 2];
 
 /// The rows of each operand.
-pub(crate) type Sources<'a> = [[&'a Row; 2]; 4];
+pub(crate) type Sources<'a> = [[&'a AlignedRow; 2]; 4];
 
 /// Kernels work on this many lanes at a time, which lets the host use its vector instructions.
-pub(crate) const BATCH: usize = 16;
+const BATCH: usize = 16;
 
 /// What a kernel needs beside its operands.
 pub(crate) struct Context {
-    /// From the first batch with an active lane to the last.
-    pub batches: Range<usize>,
     pub mode: Mode,
     /// Whether an integer result saturates.
     pub saturates: bool,
@@ -89,25 +91,41 @@ pub(crate) struct Context {
     pub condition: u32,
 }
 
-pub(crate) type Kernel = fn(&Context, &Sources<'_>, &mut [Wide; 2]);
+/// Computes at least the `active` lanes.
+///
+/// The rows that nearly all opcodes use are arguments of their own. Only so does the compiler know that they are aligned
+/// and that the result overlaps no source, which it needs to use the host's vector instructions well.
+pub(crate) type Kernel = fn(
+    &Context,
+    active: u64,
+    result: &mut AlignedRow,
+    first: &AlignedRow,
+    second: &AlignedRow,
+    third: &AlignedRow,
+    extra_sources: &ExtraSources<'_>,
+    high_and_carry: &mut [AlignedRow; 2],
+);
+
+/// The high rows of three sources, and then the mask that `v_div_fmas` takes as a fourth.
+pub(crate) type ExtraSources<'a> = [&'a AlignedRow; 4];
 
 /// A type that a lane's operand is read as, or its result written as.
 pub(crate) trait Lane: Copy {
-    fn get(rows: [&Row; 2], lane: usize) -> Self;
-    fn put(self, rows: &mut Wide, lane: usize);
+    fn get(rows: [&AlignedRow; 2], lane: usize) -> Self;
+    fn put(self, rows: [&mut AlignedRow; 2], lane: usize);
 }
 
 macro_rules! narrow_lanes {
     ($($type:ty: $get:expr, $put:expr;)*) => {$(
         impl Lane for $type {
             #[inline(always)]
-            fn get(rows: [&Row; 2], lane: usize) -> Self {
-                $get(rows[0][lane])
+            fn get(rows: [&AlignedRow; 2], lane: usize) -> Self {
+                $get(rows[0].0[lane])
             }
 
             #[inline(always)]
-            fn put(self, rows: &mut Wide, lane: usize) {
-                rows[0][lane] = $put(self);
+            fn put(self, rows: [&mut AlignedRow; 2], lane: usize) {
+                rows[0].0[lane] = $put(self);
             }
         }
     )*};
@@ -127,14 +145,14 @@ macro_rules! wide_lanes {
     ($($type:ty: $get:expr, $put:expr;)*) => {$(
         impl Lane for $type {
             #[inline(always)]
-            fn get(rows: [&Row; 2], lane: usize) -> Self {
-                $get(u64::from(rows[0][lane]) | u64::from(rows[1][lane]) << 32)
+            fn get(rows: [&AlignedRow; 2], lane: usize) -> Self {
+                $get(u64::from(rows[0].0[lane]) | u64::from(rows[1].0[lane]) << 32)
             }
 
             #[inline(always)]
-            fn put(self, rows: &mut Wide, lane: usize) {
+            fn put(self, rows: [&mut AlignedRow; 2], lane: usize) {
                 let bits: u64 = $put(self);
-                (rows[0][lane], rows[1][lane]) = (bits as u32, (bits >> 32) as u32);
+                (rows[0].0[lane], rows[1].0[lane]) = (bits as u32, (bits >> 32) as u32);
             }
         }
     )*};
@@ -148,44 +166,57 @@ wide_lanes! {
 
 /// One result, or a value and a carry.
 pub(crate) trait Results {
-    fn store(self, results: &mut [Wide; 2], lane: usize);
+    fn store(self, value: [&mut AlignedRow; 2], carry: &mut AlignedRow, lane: usize);
 }
 
 impl<T: Lane> Results for T {
     #[inline(always)]
-    fn store(self, results: &mut [Wide; 2], lane: usize) {
-        self.put(&mut results[0], lane);
+    fn store(self, value: [&mut AlignedRow; 2], _: &mut AlignedRow, lane: usize) {
+        self.put(value, lane);
     }
 }
 
 impl<T: Lane> Results for (T, bool) {
     #[inline(always)]
-    fn store(self, results: &mut [Wide; 2], lane: usize) {
-        self.0.put(&mut results[0], lane);
-        self.1.put(&mut results[1], lane);
+    fn store(self, value: [&mut AlignedRow; 2], carry: &mut AlignedRow, lane: usize) {
+        self.0.put(value, lane);
+        carry.0[lane] = u32::from(self.1).wrapping_neg();
+    }
+}
+
+/// Calls `action` for each lane of each batch that has one in `active`.
+#[inline(always)]
+fn for_each_lane(active: u64, mut action: impl FnMut(usize)) {
+    for batch in 0..LANES / BATCH {
+        if active & ((1 << BATCH) - 1) << (batch * BATCH) != 0 {
+            for place in 0..BATCH {
+                action(batch * BATCH + place);
+            }
+        }
     }
 }
 
 /// Makes a [`Kernel`] of what one lane computes. The names in brackets are fields of the [`Context`] that it needs.
 macro_rules! kernel {
-    ($([$($field:ident),*])? |$($source:ident: $type:ty),*| $body:expr) => {
-        (|context: &$crate::alu::Context, sources: &$crate::alu::Sources<'_>, results: &mut [$crate::alu::Wide; 2]| {
-            $($(let $field = context.$field;)*)?
-            let [$($source,)* ..] = *sources;
-            for batch in context.batches.start..context.batches.end.min($crate::wave::LANES / $crate::alu::BATCH) {
-                for lane in (0..$crate::alu::BATCH).map(|place| batch * $crate::alu::BATCH + place) {
-                    $(let $source = <$type as $crate::alu::Lane>::get($source, lane);)*
-                    $crate::alu::Results::store($body, results, lane);
-                }
-            }
-        }) as $crate::alu::Kernel
-    };
+    ($([$($field:ident),*])? |$($source:ident: $type:ty),*| $body:expr) => {{
+        let kernel: $crate::alu::Kernel = |context, active, low, first, second, third, extra, [high, carry]| {
+            let $crate::alu::Context { $($($field,)*)? .. } = *context;
+            let [$($source,)* ..] = [[first, extra[0]], [second, extra[1]], [third, extra[2]], [extra[3]; 2]];
+            $crate::alu::for_each_lane(active, #[inline(always)] |lane| {
+                $(let $source = <$type as $crate::alu::Lane>::get($source, lane);)*
+                $crate::alu::Results::store($body, [low, high], carry, lane);
+            });
+        };
+        kernel
+    }};
 }
 use kernel;
 
-/// The kernel of a vector opcode that is not packed, and its [`Context::condition`].
-pub(crate) fn vector_kernel(opcode: Opcode) -> Option<(Kernel, u32)> {
-    compare::kernel(opcode).or_else(|| Some((integer::kernel(opcode).or_else(|| float::kernel(opcode))?, 0)))
+/// The kernel of a vector opcode that is not packed, and its [`Context::condition`]. `is_first_uniform` promises
+/// that all lanes have the same first source.
+pub(crate) fn vector_kernel(opcode: Opcode, is_first_uniform: bool) -> Option<(Kernel, u32)> {
+    let arithmetic = || integer::kernel(opcode, is_first_uniform).or_else(|| float::kernel(opcode));
+    compare::kernel(opcode).or_else(|| Some((arithmetic()?, 0)))
 }
 
 /// Which bits of a result an undefined bit of an operand reaches.
@@ -220,5 +251,56 @@ impl TaintRule {
     /// The undefined bits of a result, given those that were seen to change.
     pub fn widen(self, changed: u64) -> u64 {
         if self == Self::Upward { changed | changed.wrapping_neg() } else { changed }
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+    use rand::{Rng, SeedableRng, rngs::SmallRng};
+
+    /// Often a zero, a denormal, a least normal value, an infinity or a NaN.
+    pub fn telling_word(random: &mut SmallRng) -> u32 {
+        let magnitudes = [0, 1, 0x007F_FFFF, 0x0080_0000, 0x3F00_0000, 0x7F80_0000, 0x7FC0_0000, random.random()];
+        magnitudes[random.random_range(0..12).min(7)] | u32::from(random.random::<bool>()) << 31
+    }
+
+    /// Checks that two kernels give rows that are the same after `normalise`.
+    pub fn assert_agree(
+        name: &str,
+        kernels: [Kernel; 2],
+        condition: u32,
+        is_first_uniform: bool,
+        normalise: fn(u32) -> u32,
+    ) {
+        let random = &mut SmallRng::seed_from_u64(1);
+        let context = Context { mode: Mode::new(0, "gfx900".parse().unwrap()), saturates: false, condition };
+        for _ in 0..20 {
+            let [mut a, b, c] = [(); 3].map(|()| AlignedRow(std::array::from_fn(|_| telling_word(random))));
+            if is_first_uniform {
+                a = AlignedRow([a[0]; LANES]);
+            }
+            let [first, second] = kernels.map(|kernel| {
+                let mut result = AlignedRow::ZERO;
+                kernel(&context, u64::MAX, &mut result, &a, &b, &c, &[&c; 4], &mut [AlignedRow::ZERO; 2]);
+                result.map(normalise)
+            });
+            assert_eq!(first, second, "{name}");
+        }
+    }
+
+    #[test]
+    fn the_quicker_kernels_agree_with_the_general_ones() {
+        let one_nan = |word| if f32::from_bits(word).is_nan() { u32::MAX } else { word };
+        for &opcode in Opcode::ALL {
+            let Some((general, condition)) = vector_kernel(opcode, false) else { continue };
+            if opcode.name().contains("rev_") {
+                let uniform = vector_kernel(opcode, true).unwrap().0;
+                assert_agree(opcode.name(), [general, uniform], condition, true, |word| word);
+            }
+            if let Some(nearest) = float::nearest_kernel(opcode) {
+                assert_agree(opcode.name(), [general, nearest], condition, false, one_nan);
+            }
+        }
     }
 }

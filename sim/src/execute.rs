@@ -1,6 +1,7 @@
 //! Runs a wave: for each instruction the checks that all share, then its action, then the bookkeeping.
 
 mod access;
+mod arithmetic;
 mod buffer;
 mod control;
 mod export;
@@ -39,12 +40,23 @@ pub(crate) struct Execution<'a, 'd> {
     pub wave: &'a mut Wave,
 }
 
+/// Notes for the hazard checks that the wave has run `step`.
+#[inline(always)]
+fn record(wave: &mut Wave, step: &Step, shader: &Shader) {
+    wave.hazards.record(&step.inst, step.unit, shader.listed_address(wave.pc));
+    if step.affects_vccz {
+        wave.hazards.track_vccz(&step.inst, wave.waits.is_busy(Queue::Scalar));
+    }
+}
+
 impl Execution<'_, '_> {
     /// Runs until the wave ends, reaches a barrier, or has run `turn` instructions.
     pub fn run(mut self, code: &DecodedShader<'_>, turn: u64) -> Result<(), DeviceError> {
         let first = self.wave.instructions;
         let traced_lane = self.wave.traced_lane.or_else(|| self.device.trace.as_ref()?.0.lane_in(self.wave.id));
-        while self.wave.status == Status::Running && self.wave.instructions - first < turn {
+        let end = first.saturating_add(turn);
+        let is_observed = traced_lane.is_some() || self.device.profiler.is_some();
+        while self.wave.status == Status::Running && self.wave.instructions < end {
             let mut step = code.step(self.wave.pc).map_err(|cause| Box::new(self.fault(cause.clone().into())))?;
             let shifted;
             if step.is_relative || self.wave.indexes_vgprs && step.unit == Unit::Valu {
@@ -59,6 +71,9 @@ impl Execution<'_, '_> {
                 self.trace(&step.inst, lane).map_err(DeviceError::Trace)?;
             }
             self.wave.pc = next;
+            if !is_observed && code.known_step(next).is_some_and(|step| step.is_plain_arithmetic) {
+                self.run_arithmetic(code, end);
+            }
         }
         self.device.instructions += self.wave.instructions - first;
         self.device.check_work()
@@ -157,14 +172,10 @@ impl Execution<'_, '_> {
                 self.blame_source(Cause::UndefinedBranch.in_lane(undefined.trailing_zeros() as usize))?;
             }
         }
-        if matches!(self.interface, Interface::Pixel { .. }) {
+        if self.tracks_quads(exec) {
             self.track_quads(inst, exec);
         }
-        let address = self.address();
-        self.wave.hazards.record(inst, step.unit, address);
-        if step.affects_vccz {
-            self.wave.hazards.track_vccz(inst, self.wave.waits.is_busy(Queue::Scalar));
-        }
+        record(self.wave, step, self.shader);
         Ok(next)
     }
 
@@ -172,7 +183,10 @@ impl Execution<'_, '_> {
     fn act(&mut self, step: &Step) -> Flow<usize> {
         let (inst, mut next) = (&step.inst, self.wave.pc + step.words);
         match &step.action {
-            Action::Vector(operation) => self.vector_alu(inst, operation),
+            Action::Vector(_) if self.try_direct(step) => {}
+            Action::Vector(operation) => {
+                vector::run(inst, operation, self.wave.mode, &mut self.wave.registers, &mut self.wave.frame)
+            }
             Action::Scalar(operation, taint_rule) => self.scalar_alu(inst, *operation, *taint_rule),
             Action::Control => next = self.control(inst, next)?,
             Action::AcrossLanes => self.across_lanes(inst)?,
@@ -195,12 +209,15 @@ impl Execution<'_, '_> {
             return Err(Cause::Budget(wave.instructions).into());
         }
         wave.instructions += 1;
-        wave.sgprs_used = [0, 1].map(|end| wave.sgprs_used[end].max(step.sgprs_used[end]));
-        let (needed, declared) = (wave.sgprs_used[0] + wave.sgprs_used[1], self.shader.resources.sgprs());
-        if needed > declared {
-            return Err(Cause::UndeclaredRegister { file: "SGPRs", needed, declared }.into());
+        if step.uses_more_sgprs(wave.sgprs_used) {
+            wave.sgprs_used = [0, 1].map(|end| wave.sgprs_used[end].max(step.sgprs_used[end]));
+            let (needed, declared) = (wave.sgprs_used[0] + wave.sgprs_used[1], self.shader.resources.sgprs());
+            if needed > declared {
+                return Err(Cause::UndeclaredRegister { file: "SGPRs", needed, declared }.into());
+            }
         }
         if self.shader.xnack {
+            let declared = self.shader.resources.sgprs();
             let needed = wave.sgprs_used[0] + self.shader.target.reserved_sgprs() as usize;
             if needed > declared {
                 self.fault_unless_outdated(Cause::UndeclaredRegister { file: "SGPRs", needed, declared })?;

@@ -1,10 +1,37 @@
 //! The lanes of a wave, and masks of them.
 
+use std::ops::{Deref, DerefMut};
+
 /// The lanes of a wave.
 pub(crate) const LANES: usize = 64;
 
 /// A word for each lane.
 pub(crate) type Row = [u32; LANES];
+
+/// A row that the host's vector instructions can take straight from memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(align(16))]
+pub(crate) struct AlignedRow(pub Row);
+
+impl AlignedRow {
+    pub const ZERO: Self = Self([0; LANES]);
+}
+
+impl Deref for AlignedRow {
+    type Target = Row;
+
+    #[inline(always)]
+    fn deref(&self) -> &Row {
+        &self.0
+    }
+}
+
+impl DerefMut for AlignedRow {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Row {
+        &mut self.0
+    }
+}
 
 /// The lanes in `mask`, lowest first.
 pub(crate) fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {

@@ -1,5 +1,6 @@
 //! A stage's program as its registers start it: the code that they point to, its resources and its user SGPRs.
 
+use crate::alu::Mode;
 use crate::fault::{Cause, LaunchError};
 use crate::memory::{CodeInfo, Memory, Usage, address_in, pointer_to};
 use crate::origin::{Caution, Origin};
@@ -53,6 +54,8 @@ impl ProgramResources {
 pub(crate) struct Shader {
     pub target: Target,
     pub resources: ProgramResources,
+    /// The mode that its waves start in.
+    pub initial_mode: Mode,
     /// A value for each user SGPR; `None` leaves one unwritten.
     pub user_sgprs: Vec<Option<u32>>,
     pub info: Rc<CodeInfo>,
@@ -87,6 +90,7 @@ impl Shader {
         Ok(Self {
             target,
             resources,
+            initial_mode: Mode::new(resources.rsrc1, target),
             user_sgprs,
             xnack: info.xnack || target.has(Capabilities::XNACK_ON),
             start,

@@ -6,7 +6,7 @@ mod registers;
 mod scratch;
 mod waits;
 
-pub(crate) use crate::lanes::{LANES, Row, first_lanes, lanes, whole_quads};
+pub(crate) use crate::lanes::{AlignedRow, LANES, Row, first_lanes, lanes, whole_quads};
 pub(crate) use exports::Exports;
 pub(crate) use hazards::{Breach, Hazards, affects_vccz, may_need_wait_states};
 pub(crate) use registers::{RegisterFile, Tracked, expand, pack, width_mask};
@@ -52,6 +52,15 @@ pub(crate) enum Interface<'a> {
 pub(crate) struct Frame {
     pub sources: [Wide; 4],
     pub results: [Wide; 2],
+    /// A result that can trade places with a VGPR's row, which spares copying it.
+    pub spare: Box<AlignedRow>,
+}
+
+impl Frame {
+    pub fn new() -> Self {
+        let zeros = [AlignedRow::ZERO; 2];
+        Self { sources: [zeros; 4], results: [zeros; 2], spare: Box::new(AlignedRow::ZERO) }
+    }
 }
 
 /// Where a wave last took an undefined value that its source is to blame for.
@@ -91,7 +100,6 @@ pub(crate) struct Wave {
 
 impl Wave {
     pub fn new(shader: &Shader) -> Self {
-        let mode = Mode::new(shader.resources.rsrc1, shader.target);
         Self {
             id: WaveId::default(),
             status: Status::Ended,
@@ -99,14 +107,14 @@ impl Wave {
             live: 0,
             instructions: 0,
             registers: RegisterFile::new(shader.resources.vgprs()),
-            mode,
+            mode: shader.initial_mode,
             indexes_vgprs: false,
             sgprs_used: [0; 2],
             waits: Waits::new(shader.target),
             hazards: Hazards::new(shader.target),
             scratch: Scratch::new(shader.resources.scratch_bytes()),
             exports: Exports::default(),
-            frame: Box::new(Frame { sources: [[[0; LANES]; 2]; 4], results: [[[0; LANES]; 2]; 2] }),
+            frame: Box::new(Frame::new()),
             traced_lane: None,
             acquired: Epoch::default(),
             synchronization: Synchronization::default(),
@@ -135,7 +143,7 @@ impl Wave {
         }
         self.registers.set_scalar(Reg::EXEC, Tracked::defined(live));
         (self.id, self.status, self.pc, self.live, self.instructions) = (id, Status::Running, shader.entry, live, 0);
-        self.mode = Mode::new(shader.resources.rsrc1, shader.target);
+        self.mode = shader.initial_mode;
         (self.indexes_vgprs, self.sgprs_used, self.traced_lane) = (false, [0; 2], None);
         (self.acquired, self.undefined_source) = (Epoch::default(), None);
         self.split_quads.clear();

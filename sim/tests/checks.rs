@@ -241,7 +241,7 @@ macro_rules! files {
     )*};
 }
 
-files!(arithmetic bugs graphics limits memory races undefined wait_states waits);
+files!(arithmetic bugs graphics limits loops memory races undefined wait_states waits);
 
 #[test]
 fn a_trace_shows_what_each_instruction_leaves_in_one_lane() {

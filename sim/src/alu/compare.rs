@@ -29,17 +29,33 @@ pub(super) fn kernel(opcode: Opcode) -> Option<(Kernel, u32)> {
         ("class", "f32") => class::<f32>(),
         ("class", "f64") => class::<f64>(),
         (_, "f16") => order::<f16>(),
-        (_, "f32") => order::<f32>(),
+        (_, "f32") => native::<f32>(test),
         (_, "f64") => order::<f64>(),
         (_, "i16") => order::<i16>(),
-        (_, "i32") => order::<i32>(),
+        (_, "i32") => native::<i32>(test),
         (_, "i64") => order::<i64>(),
         (_, "u16") => order::<u16>(),
-        (_, "u32") => order::<u32>(),
+        (_, "u32") => native::<u32>(test),
         (_, "u64") => order::<u64>(),
         _ => return None,
     };
     Some((kernel, if test == "class" { 0 } else { condition(test)? }))
+}
+
+/// One compare of the host's where that is enough, which is far quicker than [`order`].
+#[expect(clippy::neg_cmp_op_on_partial_ord, reason = "the negated conditions hold for NaNs")]
+fn native<T: Lane + PartialOrd>(test: &str) -> Kernel {
+    match test {
+        "lt" => kernel!(|a: T, b: T| a < b),
+        "le" => kernel!(|a: T, b: T| a <= b),
+        "eq" => kernel!(|a: T, b: T| a == b),
+        "ge" => kernel!(|a: T, b: T| a >= b),
+        "gt" => kernel!(|a: T, b: T| a > b),
+        "ne" | "neq" => kernel!(|a: T, b: T| a != b),
+        "nlt" => kernel!(|a: T, b: T| !(a < b)),
+        "nge" => kernel!(|a: T, b: T| !(a >= b)),
+        _ => order::<T>(),
+    }
 }
 
 fn order<T: Lane + PartialOrd>() -> Kernel {
@@ -64,4 +80,22 @@ fn class<F: Float>() -> Kernel {
         };
         classes >> bit & 1 != 0
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alu::tests::assert_agree;
+
+    #[test]
+    fn the_hosts_compares_agree_with_the_conditions() {
+        let check = |test, kernels| assert_agree(test, kernels, condition(test).unwrap(), false, |word| word);
+        for test in CONDITIONS {
+            check(test, [native::<f32>(test), order::<f32>()]);
+        }
+        for test in ["lt", "eq", "le", "gt", "ne", "ge"] {
+            check(test, [native::<i32>(test), order::<i32>()]);
+            check(test, [native::<u32>(test), order::<u32>()]);
+        }
+    }
 }

@@ -213,28 +213,25 @@ fn on_cube_face(direction: [f32; 3]) -> [f32; 3] {
     cube::onto_face(cube::face_of(direction), direction)
 }
 
-/// The host's own arithmetic when rounding is to nearest, which is far quicker; else the general kernel.
-macro_rules! native {
-    ($type:ident $operation:literal $($lane:tt)*) => {
-        |context, sources, results| match context.mode.rounding::<$type>() {
-            Rounding::NearestEven => kernel!($($lane)*)(context, sources, results),
-            _ => of_any_width::<$type>($operation).into_iter().for_each(|kernel| kernel(context, sources, results)),
-        }
-    };
+/// The host's own arithmetic, which is far quicker than [`kernel()`] but only rounds to nearest.
+pub(crate) fn nearest_kernel(opcode: Opcode) -> Option<Kernel> {
+    use Opcode::*;
+    Some(match opcode {
+        v_add_f32 => kernel!(|a: f32, b: f32| a + b),
+        v_sub_f32 => kernel!(|a: f32, b: f32| a - b),
+        v_subrev_f32 => kernel!(|a: f32, b: f32| b - a),
+        v_mul_f32 => kernel!(|a: f32, b: f32| a * b),
+        v_mad_f32 | v_mac_f32 | v_madak_f32 | v_madmk_f32 => kernel!(|a: f32, b: f32, c: f32| (a * b).flushed() + c),
+        v_fma_f32 | v_fmac_f32 => kernel!(|a: f32, b: f32, c: f32| a.mul_add(b, c)),
+        v_fma_f64 => kernel!(|a: f64, b: f64, c: f64| a.mul_add(b, c)),
+        _ => return None,
+    })
 }
 
 #[rustfmt::skip]
 pub(super) fn kernel(opcode: Opcode) -> Option<Kernel> {
     use Opcode::*;
     Some(match opcode {
-        v_add_f32 => native!(f32 "v_add" |a: f32, b: f32| a + b),
-        v_sub_f32 => native!(f32 "v_sub" |a: f32, b: f32| a - b),
-        v_subrev_f32 => native!(f32 "v_subrev" |a: f32, b: f32| b - a),
-        v_mul_f32 => native!(f32 "v_mul" |a: f32, b: f32| a * b),
-        v_mad_f32 | v_mac_f32 | v_madak_f32 | v_madmk_f32 => native!(f32 "v_mad" |a: f32, b: f32, c: f32| (a * b).flushed() + c),
-        v_fma_f32 | v_fmac_f32 => native!(f32 "v_fma" |a: f32, b: f32, c: f32| a.mul_add(b, c)),
-        v_fma_f64 => native!(f64 "v_fma" |a: f64, b: f64, c: f64| a.mul_add(b, c)),
-
         v_mul_legacy_f32 => kernel!([mode] |a: f32, b: f32| multiply_legacy(a, b, mode)),
         v_mad_legacy_f32 | v_mac_legacy_f32 => {
             kernel!([mode] |a: f32, b: f32, c: f32| add(multiply_legacy(a, b, mode).flushed(), c, mode))

@@ -1,6 +1,6 @@
 //! The vector opcodes on integers and bits.
 
-use super::{Context, Kernel, Lane, Sources, Wide, kernel};
+use super::{Kernel, Lane, for_each_lane, kernel};
 use gcnc_machine::isa::Opcode;
 
 /// `value` in `bits` unsigned bits, saturated if that is asked for.
@@ -72,11 +72,30 @@ fn permute(high: u32, low: u32, selectors: u32) -> u32 {
 }
 
 /// `v_mbcnt`, for the half of the wave that starts at lane `FIRST`.
-fn count_lower_lanes<const FIRST: u32>(_: &Context, sources: &Sources<'_>, results: &mut [Wide; 2]) {
-    for (lane, result) in results[0][0].iter_mut().enumerate() {
-        let lower = (((1u64 << lane) - 1) >> FIRST) as u32;
-        *result = (sources[0][0][lane] & lower).count_ones().wrapping_add(sources[1][0][lane]);
+fn count_lower_lanes<const FIRST: u32>() -> Kernel {
+    |_, active, result, mask, base, _, _, _| {
+        for_each_lane(active, |lane| {
+            let lower = (((1u64 << lane) - 1) >> FIRST) as u32;
+            result[lane] = (mask[lane] & lower).count_ones().wrapping_add(base[lane]);
+        });
     }
+}
+
+/// The shifts, for a count that all lanes share. Not every host can shift each element of a vector by its own.
+fn uniform_shift(opcode: Opcode) -> Option<Kernel> {
+    macro_rules! shift {
+        ($type:ty, $method:ident) => {
+            |_, active, result, counts, values, _, _, _| {
+                for_each_lane(active, |lane| result[lane] = (values[lane] as $type).$method(counts[0]) as u32);
+            }
+        };
+    }
+    Some(match opcode {
+        Opcode::v_lshlrev_b32 => shift!(u32, wrapping_shl),
+        Opcode::v_lshrrev_b32 => shift!(u32, wrapping_shr),
+        Opcode::v_ashrrev_i32 => shift!(i32, wrapping_shr),
+        _ => return None,
+    })
 }
 
 fn ordering<T: Lane + Ord>(operation: &str) -> Option<Kernel> {
@@ -90,7 +109,10 @@ fn ordering<T: Lane + Ord>(operation: &str) -> Option<Kernel> {
     })
 }
 
-pub(super) fn kernel(opcode: Opcode) -> Option<Kernel> {
+pub(super) fn kernel(opcode: Opcode, is_first_uniform: bool) -> Option<Kernel> {
+    if is_first_uniform && let Some(kernel) = uniform_shift(opcode) {
+        return Some(kernel);
+    }
     let ordering = match opcode.name().rsplit_once('_')? {
         (operation, "i16") => ordering::<i16>(operation),
         (operation, "u16") => ordering::<u16>(operation),
@@ -106,7 +128,7 @@ fn bits(opcode: Opcode) -> Option<Kernel> {
     use Opcode::*;
     Some(match opcode {
         v_mov_b32 | v_movreld_b32 | v_movrels_b32 | v_movrelsd_b32 => kernel!(|a: u32| a),
-        v_cndmask_b32 => kernel!(|a: u32, b: u32, chosen: bool| if chosen { b } else { a }),
+        v_cndmask_b32 => kernel!(|a: u32, b: u32, mask: u32| a ^ (a ^ b) & mask),
         v_not_b32 => kernel!(|a: u32| !a),
         v_and_b32 => kernel!(|a: u32, b: u32| a & b),
         v_or_b32 => kernel!(|a: u32, b: u32| a | b),
@@ -123,8 +145,8 @@ fn bits(opcode: Opcode) -> Option<Kernel> {
         }),
         v_bfrev_b32 => kernel!(|a: u32| a.reverse_bits()),
         v_bcnt_u32_b32 => kernel!(|a: u32, b: u32| a.count_ones().wrapping_add(b)),
-        v_mbcnt_lo_u32_b32 => count_lower_lanes::<0>,
-        v_mbcnt_hi_u32_b32 => count_lower_lanes::<32>,
+        v_mbcnt_lo_u32_b32 => count_lower_lanes::<0>(),
+        v_mbcnt_hi_u32_b32 => count_lower_lanes::<32>(),
         v_ffbh_u32 => kernel!(|a: u32| if a == 0 { u32::MAX } else { a.leading_zeros() }),
         v_ffbl_b32 => kernel!(|a: u32| if a == 0 { u32::MAX } else { a.trailing_zeros() }),
         v_ffbh_i32 => kernel!(|a: i32| if a == a >> 31 { u32::MAX } else { (a ^ a >> 31).leading_zeros() }),

@@ -15,7 +15,7 @@ impl Execution<'_, '_> {
         if let Some(reg) = operand.reg() {
             registers.require_defined(reg, registers.exec(), u32::MAX, "an address")?;
             for half in 0..usize::from(reg.dwords()) {
-                let words = &registers.vgpr(reg, half).bits;
+                let words = &registers.vgpr(reg, half).bits.0;
                 addresses
                     .at
                     .iter_mut()

@@ -1,7 +1,7 @@
 //! Works out once what a vector ALU instruction's encoding and modifiers ask for.
 
-use crate::alu::float::Denormals;
-use crate::alu::{Kernel, TaintRule, vector_kernel};
+use crate::alu::float::{Denormals, nearest_kernel};
+use crate::alu::{Context, Kernel, Mode, TaintRule, vector_kernel};
 use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Select, Traits, Unused};
 use gcnc_machine::target::{Capabilities, Target};
 
@@ -20,6 +20,13 @@ pub(super) struct AluOperand {
     pub is_plain: bool,
 }
 
+impl AluOperand {
+    /// Whether a modifier or a conversion lies between the register and the kernel.
+    pub fn is_changed(&self) -> bool {
+        self.abs || self.neg || self.select != Select::Dword || self.stored != self.class
+    }
+}
+
 /// One run of a kernel.
 pub(super) struct Pass {
     pub sources: Vec<AluOperand>,
@@ -29,7 +36,9 @@ pub(super) struct Pass {
 
 /// How to run one instruction.
 pub(super) struct VectorOperation {
-    pub kernel: Kernel,
+    kernel: Kernel,
+    /// A quicker one for modes that round to nearest.
+    nearest: Option<Kernel>,
     pub condition: u32,
     pub taint_rule: TaintRule,
     pub denormals: Denormals,
@@ -59,7 +68,7 @@ fn element_opcode(opcode: Opcode) -> Option<Opcode> {
 impl VectorOperation {
     pub fn new(inst: &Inst, target: Target) -> Option<Self> {
         let (opcode, modifiers, element) = (inst.opcode, inst.modifiers, element_opcode(inst.opcode)?);
-        let (kernel, condition) = vector_kernel(element)?;
+        let (kernel, condition) = vector_kernel(element, !inst.operands[0].is_vgpr())?;
         let (class, is_mixed) = (*element.results().first()?, opcode.has(Traits::MIX));
         let (low_selects, high_selects) = inst.op_sel();
         let bit = |bits: u8, index: usize| bits >> index & 1 != 0;
@@ -112,11 +121,43 @@ impl VectorOperation {
         passes.push(Pass { sources, select });
         for (index, source) in passes.iter_mut().flat_map(|pass| pass.sources.iter_mut().enumerate()) {
             let is_routed = index == 0 && matches!(modifiers.detail, Detail::Dpp(_));
-            let is_changed =
-                source.abs || source.neg || source.select != Select::Dword || source.stored != source.class;
-            source.is_plain = source.operand.is_vgpr() && !is_routed && !is_changed;
+            source.is_plain = source.operand.is_vgpr() && !is_routed && !source.is_changed();
         }
         let (taint_rule, denormals) = (TaintRule::of(element), Denormals::of(element, target));
-        Some(Self { kernel, condition, taint_rule, denormals, passes, class, narrows, unused })
+        Some(Self {
+            kernel,
+            nearest: nearest_kernel(element),
+            condition,
+            taint_rule,
+            denormals,
+            passes,
+            class,
+            narrows,
+            unused,
+        })
+    }
+
+    pub fn kernel(&self, mode: Mode) -> Kernel {
+        self.nearest.filter(|_| mode.rounds_to_nearest(self.class)).unwrap_or(self.kernel)
+    }
+
+    pub fn context(&self, inst: &Inst, mode: Mode) -> Context {
+        Context { mode, saturates: inst.modifiers.has(Flags::CLAMP), condition: self.condition }
+    }
+
+    /// Whether a source of this class loses its denormals.
+    #[inline]
+    pub fn flushes_source(&self, class: Class, mode: Mode) -> bool {
+        class.is_float()
+            && (self.denormals == Denormals::Flushed
+                || self.denormals == Denormals::ByMode && mode.flushes_sources(class))
+    }
+
+    /// Whether the result does.
+    #[inline]
+    pub fn flushes_result(&self, mode: Mode) -> bool {
+        self.class.is_float()
+            && (self.denormals == Denormals::Flushed
+                || self.denormals != Denormals::Kept && mode.flushes_results(self.class))
     }
 }

@@ -3,6 +3,7 @@
 use super::access::Access;
 use super::image::ImageOperation;
 use super::operation::VectorOperation;
+use super::vector::DirectOperation;
 use crate::alu::{TaintRule, scalar};
 use crate::fault::Cause;
 use crate::origin::Caution;
@@ -33,12 +34,16 @@ pub(super) struct Step {
     pub(super) words: usize,
     pub(super) unit: Unit,
     pub(super) action: Action,
+    /// A quicker way to the same result, for waves in the mode that they started in.
+    pub(super) direct: Option<DirectOperation>,
     /// See [`Wave::sgprs_used`](crate::wave::Wave::sgprs_used).
     pub(super) sgprs_used: [usize; 2],
     pub(super) writes_exec: bool,
     pub(super) affects_vccz: bool,
     pub(super) is_relative: bool,
     pub(super) may_need_wait_states: bool,
+    /// Whether it is vector arithmetic that leaves EXEC alone and needs wait states only after a wide store.
+    pub(super) is_plain_arithmetic: bool,
 }
 
 /// A shader, with each instruction that a wave has reached so far.
@@ -51,6 +56,12 @@ pub(crate) struct DecodedShader<'a> {
 impl<'a> DecodedShader<'a> {
     pub fn new(shader: &'a Shader) -> Self {
         Self { shader, steps: shader.words.iter().map(|_| OnceCell::new()).collect() }
+    }
+
+    /// The instruction at word `index`, if it is valid and a wave has been there before.
+    #[inline]
+    pub(super) fn known_step(&self, index: usize) -> Option<&Step> {
+        self.steps.get(index)?.get()?.as_ref().as_ref().ok()
     }
 
     /// The instruction that starts at word `index`.
@@ -67,6 +78,12 @@ impl<'a> DecodedShader<'a> {
 }
 
 impl Step {
+    /// Whether it goes beyond the SGPRs that a wave has `used` so far.
+    #[inline]
+    pub fn uses_more_sgprs(&self, used: [usize; 2]) -> bool {
+        self.sgprs_used[0] > used[0] || self.sgprs_used[1] > used[1]
+    }
+
     pub fn new(mut inst: Inst, words: usize, shader: &Shader) -> Result<Self, Cause> {
         let (target, opcode) = (shader.target, inst.opcode);
         let checked = if shader.avoids(Caution::UnassemblableEncoding) { inst } else { assemblable_twin(inst, target) };
@@ -86,16 +103,25 @@ impl Step {
                 sgprs_used[1] = sgprs_used[1].max(reg.top_sgprs(target));
             }
         }
+        let action = action(&inst, target)?;
+        let direct = match &action {
+            Action::Vector(operation) => DirectOperation::new(&inst, operation, shader.initial_mode),
+            _ => None,
+        };
+        let writes_exec = opcode.has(Traits::WRITES_EXEC) || inst.written().any(|reg| reg.overlaps(Reg::EXEC));
+        let (is_relative, may_need_wait_states) = (opcode.has(Traits::RELATIVE), may_need_wait_states(&inst));
         Ok(Self {
+            is_plain_arithmetic: direct.is_some() && !(writes_exec || is_relative || may_need_wait_states),
             inst,
             words,
             unit: opcode.unit(),
-            action: action(&inst, target)?,
+            action,
+            direct,
             sgprs_used,
-            writes_exec: opcode.has(Traits::WRITES_EXEC) || inst.written().any(|reg| reg.overlaps(Reg::EXEC)),
+            writes_exec,
             affects_vccz: affects_vccz(&inst),
-            is_relative: opcode.has(Traits::RELATIVE),
-            may_need_wait_states: may_need_wait_states(&inst),
+            is_relative,
+            may_need_wait_states,
         })
     }
 }

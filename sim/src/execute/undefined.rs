@@ -6,7 +6,7 @@
 use super::Execution;
 use crate::fault::{Cause, Flow, Stop};
 use crate::lanes::{LANES, lanes, whole_quads};
-use crate::wave::UndefinedSource;
+use crate::wave::{Interface, UndefinedSource};
 use gcnc_machine::isa::{Detail, Dpp, DppControl, Inst, Opcode, Reg};
 
 /// Makes `ds_swizzle_b32` work within each quad.
@@ -55,12 +55,16 @@ impl Execution<'_, '_> {
         self.note_undefined("an inactive lane of its quad");
     }
 
+    /// Whether [`track_quads`](Self::track_quads) has anything to follow under `exec`.
+    #[inline]
+    pub(super) fn tracks_quads(&self, exec: u64) -> bool {
+        matches!(self.interface, Interface::Pixel { .. })
+            && (partial_quads(exec) != 0 || !self.wave.split_quads.is_empty())
+    }
+
     /// Follows an instruction that a pixel wave ran with `exec`.
     pub(super) fn track_quads(&mut self, inst: &Inst, exec: u64) {
         let partial = partial_quads(exec);
-        if partial == 0 && self.wave.split_quads.is_empty() {
-            return;
-        }
         self.wave.split_quads.resize(self.wave.registers.vgprs.len(), 0);
         for reg in inst.written().filter(|reg| reg.is_vector()) {
             for split in &mut self.wave.split_quads[reg.number().into()..][..reg.dwords().into()] {

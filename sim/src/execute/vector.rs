@@ -1,12 +1,14 @@
 //! The vector ALU: fetches and modifies the sources, runs a kernel, and modifies and places the results.
 
-use super::Execution;
+mod direct;
+
+pub(super) use direct::DirectOperation;
+
 use super::lanes::dpp_source;
 use super::operation::{AluOperand, Pass, VectorOperation};
 use crate::alu::exact::{Float, scaled};
-use crate::alu::float::Denormals;
-use crate::alu::{BATCH, Context, Mode, Sources, TaintRule, Wide};
-use crate::wave::{Frame, LANES, RegisterFile, Row, Tracked, expand, lanes, pack};
+use crate::alu::{Context, Mode, Sources, TaintRule, Wide};
+use crate::wave::{AlignedRow, Frame, LANES, RegisterFile, Row, Tracked, expand, lanes, pack};
 use gcnc_machine::isa::{Class, Detail, Dpp, Flags, Inst, Omod, Opcode, Operand, Reg, Select, Traits, Unused};
 use gcnc_machine::target::Errata;
 use half::f16;
@@ -18,7 +20,21 @@ type Routes = [Option<u8>; LANES];
 type Undefined = Option<Box<[Wide; 2]>>;
 
 fn no_undefined_bits() -> Box<[Wide; 2]> {
-    Box::new([[[0; LANES]; 2]; 2])
+    Box::new([[AlignedRow::ZERO; 2]; 2])
+}
+
+/// The lanes whose word is not 0.
+fn nonzero_lanes(row: &Row) -> u64 {
+    pack(&AlignedRow(row.map(|word| u32::from(word != 0).wrapping_neg())))
+}
+
+/// Writes a compare's result or a carry.
+#[inline]
+fn write_mask(registers: &mut RegisterFile, reg: Reg, mask: Tracked, also_exec: bool) {
+    registers.set_scalar(reg, mask);
+    if also_exec {
+        registers.set_scalar(Reg::EXEC, mask);
+    }
 }
 
 /// The lowest bit and the width of a part.
@@ -45,7 +61,7 @@ macro_rules! for_each_float {
         type $type = $float;
         for lane in 0..LANES {
             let $value = <$type as crate::alu::Lane>::get($rows.each_ref(), lane);
-            crate::alu::Lane::put($change, $rows, lane);
+            crate::alu::Lane::put($change, $rows.each_mut(), lane);
         }
     }};
 }
@@ -55,6 +71,34 @@ fn flush(rows: &mut Wide, class: Class) {
 }
 
 impl AluOperand {
+    /// Fills `rows` with the source, and returns the lanes in which it has undefined bits.
+    fn prepare(
+        &self,
+        registers: &RegisterFile,
+        from_lanes: Option<&Routes>,
+        mut flushes: bool,
+        rows: &mut Wide,
+    ) -> u64 {
+        let tainted = match self.operand {
+            Operand::Reg(reg) if reg.is_vector() => (0..usize::from(reg.dwords())).fold(0, |tainted, half| {
+                let vgpr = registers.vgpr(reg, half);
+                rows[half] = *vgpr.bits;
+                tainted | vgpr.tainted
+            }),
+            operand => {
+                let value = registers.operand(operand, self.stored);
+                broadcast(value.bits, self.class, rows);
+                flushes &= self.stored != Class::F32
+                    || self.select != Select::Dword
+                    || f32::from_raw(value.bits).is_denormal();
+                if self.class == Class::Mask || value.undefined == 0 { value.undefined } else { u64::MAX }
+            }
+        };
+        self.reshape(&mut rows[0], from_lanes);
+        self.modify(rows, flushes);
+        tainted
+    }
+
     /// Takes the chosen lanes and part. It does the same to values and to their undefined bits.
     #[inline]
     fn reshape(&self, row: &mut Row, from_lanes: Option<&Routes>) {
@@ -73,7 +117,7 @@ impl AluOperand {
     #[inline]
     fn modify(&self, rows: &mut Wide, flushes: bool) {
         if self.stored == Class::F16 && self.class == Class::F32 {
-            rows[0] = rows[0].map(|bits| f16::from_bits(bits as u16).to_f32().to_bits());
+            *rows[0] = rows[0].map(|bits| f16::from_bits(bits as u16).to_f32().to_bits());
         }
         if self.abs || self.neg {
             let sign = if self.class == Class::F16 { 1 << 15 } else { 1 << 31 };
@@ -90,7 +134,7 @@ impl AluOperand {
 #[inline]
 fn broadcast(value: u64, class: Class, rows: &mut Wide) {
     if class == Class::Mask {
-        rows[0] = expand(value);
+        expand(value, &mut rows[0]);
     } else {
         rows[0].fill(value as u32);
         if class.is_64_bit() {
@@ -123,49 +167,45 @@ fn route(dpp: Dpp, reads_zero: bool, exec: u64) -> (Routes, u64) {
     (from_lanes, lanes(exec).filter(is_written).map(|lane| 1 << lane).sum())
 }
 
-impl Execution<'_, '_> {
-    #[inline]
-    pub(super) fn vector_alu(&mut self, inst: &Inst, operation: &VectorOperation) {
-        let (registers, frame, mode) = (&mut self.wave.registers, &mut *self.wave.frame, self.wave.mode);
-        let (exec, routed) = (registers.exec(), &mut None);
-        let (from_lanes, active) = match inst.modifiers.detail {
-            Detail::Dpp(dpp) => {
-                let (routes, written) = routed.insert(route(dpp, inst.modifiers.has(Flags::BOUND_CTRL), exec));
-                (Some(&*routes), *written)
-            }
-            _ => (None, exec),
-        };
-        let batches =
-            active.trailing_zeros() as usize / BATCH..(LANES - active.leading_zeros() as usize).div_ceil(BATCH);
-        let context =
-            Context { batches, mode, saturates: inst.modifiers.has(Flags::CLAMP), condition: operation.condition };
-        let run = Run { inst, operation, context, registers, exec, from_lanes };
-        let (mut undefined, is_flushed) = match &operation.passes[..] {
-            [whole] if whole.select == Select::Dword => run.pass(whole, frame),
-            _ => (run.in_parts(frame), false),
-        };
-        if inst.opcode == Opcode::v_div_scale_f64 && mode.target.has(Errata::DIV_SCALE) {
-            undefined.get_or_insert_with(no_undefined_bits)[1][0] = [u32::MAX; LANES];
+/// Runs any instruction, in any mode.
+pub(super) fn run(
+    inst: &Inst,
+    operation: &VectorOperation,
+    mode: Mode,
+    registers: &mut RegisterFile,
+    frame: &mut Frame,
+) {
+    let (exec, routed) = (registers.exec(), &mut None);
+    let (from_lanes, active) = match inst.modifiers.detail {
+        Detail::Dpp(dpp) => {
+            let (routes, written) = routed.insert(route(dpp, inst.modifiers.has(Flags::BOUND_CTRL), exec));
+            (Some(&*routes), *written)
         }
+        _ => (None, exec),
+    };
+    let run = Run { inst, operation, context: operation.context(inst, mode), registers, exec, active, from_lanes };
+    let (mut undefined, is_flushed) = match &operation.passes[..] {
+        [whole] if whole.select == Select::Dword => run.pass(whole, frame),
+        _ => (run.in_parts(frame), false),
+    };
+    if inst.opcode == Opcode::v_div_scale_f64 && mode.target.has(Errata::DIV_SCALE) {
+        undefined.get_or_insert_with(no_undefined_bits)[1][0].fill(u32::MAX);
+    }
 
-        for index in 0..2 {
-            let Operand::Reg(reg) = inst.results[index] else { break };
-            let (result, undefined) = (&frame.results[index], undefined.as_ref().map(|undefined| &undefined[index]));
-            if reg.is_vector() {
-                let low = registers.vgpr_mut(reg, 0);
-                low.write(active, &result[0], undefined.map(|rows| &rows[0]));
-                low.flushed |= if is_flushed { active } else { 0 };
-                if reg.dwords() > 1 {
-                    registers.vgpr_mut(reg, 1).write(active, &result[1], undefined.map(|rows| &rows[1]));
-                }
-            } else {
-                let undefined = undefined.map_or(0, |rows| pack(&rows[0]) & active);
-                let mask = Tracked { bits: pack(&result[0]) & active, undefined };
-                registers.set_scalar(reg, mask);
-                if inst.opcode.has(Traits::WRITES_EXEC) {
-                    registers.set_scalar(Reg::EXEC, mask);
-                }
+    for index in 0..2 {
+        let Operand::Reg(reg) = inst.results[index] else { break };
+        let (result, undefined) = (&frame.results[index], undefined.as_ref().map(|undefined| &undefined[index]));
+        if reg.is_vector() {
+            let low = registers.vgpr_mut(reg, 0);
+            low.write(active, &result[0], undefined.map(|rows| &*rows[0]));
+            low.flushed |= if is_flushed { active } else { 0 };
+            if reg.dwords() > 1 {
+                registers.vgpr_mut(reg, 1).write(active, &result[1], undefined.map(|rows| &*rows[1]));
             }
+        } else {
+            let undefined = undefined.map_or(0, |rows| nonzero_lanes(&rows[0]) & active);
+            let mask = Tracked { bits: pack(&result[0]) & active, undefined };
+            write_mask(registers, reg, mask, inst.opcode.has(Traits::WRITES_EXEC));
         }
     }
 }
@@ -177,35 +217,43 @@ struct Run<'a> {
     context: Context,
     registers: &'a RegisterFile,
     exec: u64,
+    /// The lanes that are written.
+    active: u64,
     from_lanes: Option<&'a Routes>,
 }
 
 impl Run<'_> {
+    fn kernel(&self, &[a, b, c, flag]: &Sources<'_>, results: &mut [Wide; 2]) {
+        let (kernel, extra) = (self.operation.kernel(self.context.mode), [a[1], b[1], c[1], flag[0]]);
+        let Ok([value, high_and_carry @ .., _]) = <&mut [_; 4]>::try_from(results.as_flattened_mut()) else {
+            unreachable!("two results have four rows")
+        };
+        kernel(&self.context, self.active, value, a[0], b[0], c[0], &extra, high_and_carry);
+    }
+
     /// For results that fill parts of their register.
     #[inline(never)]
     fn in_parts(&self, frame: &mut Frame) -> Undefined {
         let old = self.registers.vgpr(self.inst.results[0].reg()?, 0);
-        let (mut bits, mut undefined) = (old.bits, no_undefined_bits());
-        undefined[0][0] = old.undefined_row();
+        let (mut bits, mut undefined) = (*old.bits, no_undefined_bits());
+        *undefined[0][0] = old.undefined_row();
         for pass in &self.operation.passes {
-            let [value, carry] = self.pass(pass, frame).0.map_or([[0; LANES]; 2], |new| [new[0][0], new[1][0]]);
+            let [value, carry] = self.pass(pass, frame).0.map_or([AlignedRow::ZERO; 2], |new| [new[0][0], new[1][0]]);
             merge(&mut bits, &frame.results[0][0], pass.select, self.operation.unused);
             merge(&mut undefined[0][0], &value, pass.select, self.operation.unused);
             undefined[1][0] = carry;
         }
         frame.results[0][0] = bits;
-        ((pack(&undefined[0][0]) | pack(&undefined[1][0])) & self.exec != 0).then_some(undefined)
+        ((nonzero_lanes(&undefined[0][0]) | nonzero_lanes(&undefined[1][0])) & self.exec != 0).then_some(undefined)
     }
 
     /// Also tells whether the result is flushed f32s.
     #[inline(always)]
     fn pass(&self, pass: &Pass, frame: &mut Frame) -> (Undefined, bool) {
         let (operation, mode) = (self.operation, self.context.mode);
-        let (mut sources, mut tainted): (Sources<'_>, _) = ([[&[0; LANES]; 2]; 4], 0);
+        let (mut sources, mut tainted): (Sources<'_>, _) = ([[&AlignedRow::ZERO; 2]; 4], 0);
         for (index, (source, room)) in pass.sources.iter().zip(&mut frame.sources).enumerate() {
-            let flushes = source.class.is_float()
-                && (operation.denormals == Denormals::Flushed
-                    || operation.denormals == Denormals::ByMode && mode.flushes_sources(source.class));
+            let flushes = operation.flushes_source(source.class, mode);
             if let (true, Operand::Reg(reg)) = (source.is_plain, source.operand) {
                 let (low, high) =
                     (self.registers.vgpr(reg, 0), self.registers.vgpr(reg, usize::from(reg.dwords()) - 1));
@@ -215,63 +263,41 @@ impl Run<'_> {
                     continue;
                 }
             }
-            tainted |= self.prepare(source, self.from_lanes.filter(|_| index == 0), flushes, room);
+            tainted |= source.prepare(self.registers, self.from_lanes.filter(|_| index == 0), flushes, room);
             sources[index] = room.each_ref();
         }
-        (operation.kernel)(&self.context, &sources, &mut frame.results);
+        self.kernel(&sources, &mut frame.results);
         let undefined = (tainted & self.exec != 0).then(|| self.follow_undefined(pass, &sources, &frame.results));
         (undefined, operation.class.is_float() && finish_float(&mut frame.results[0], self.inst, operation, mode))
-    }
-
-    /// Fills `rows` with a source, and returns the lanes in which it has undefined bits.
-    fn prepare(&self, source: &AluOperand, from_lanes: Option<&Routes>, mut flushes: bool, rows: &mut Wide) -> u64 {
-        let tainted = match source.operand {
-            Operand::Reg(reg) if reg.is_vector() => (0..usize::from(reg.dwords())).fold(0, |tainted, half| {
-                let vgpr = self.registers.vgpr(reg, half);
-                rows[half] = vgpr.bits;
-                tainted | vgpr.tainted
-            }),
-            operand => {
-                let value = self.registers.operand(operand, source.stored);
-                broadcast(value.bits, source.class, rows);
-                flushes &= source.stored != Class::F32
-                    || source.select != Select::Dword
-                    || f32::from_raw(value.bits).is_denormal();
-                if source.class == Class::Mask || value.undefined == 0 { value.undefined } else { u64::MAX }
-            }
-        };
-        source.reshape(&mut rows[0], from_lanes);
-        source.modify(rows, flushes);
-        tainted
     }
 
     /// The bits of `results` that depend on undefined bits.
     #[cold]
     fn follow_undefined(&self, pass: &Pass, sources: &Sources<'_>, results: &[Wide; 2]) -> Box<[Wide; 2]> {
         let of_source = |(index, source): (usize, &AluOperand)| {
-            let mut rows = [[0; LANES]; 2];
+            let mut rows = [AlignedRow::ZERO; 2];
             match source.operand {
                 Operand::Reg(reg) if reg.is_vector() => {
                     (0..usize::from(reg.dwords()))
-                        .for_each(|half| rows[half] = self.registers.vgpr(reg, half).undefined_row());
+                        .for_each(|half| *rows[half] = self.registers.vgpr(reg, half).undefined_row());
                 }
                 operand => broadcast(self.registers.operand(operand, source.stored).undefined, source.class, &mut rows),
             }
             source.reshape(&mut rows[0], self.from_lanes.filter(|_| index == 0));
             if matches!(source.stored, Class::B16 | Class::F16) {
-                rows[0] = rows[0].map(|bits| bits & 0xFFFF);
+                *rows[0] = rows[0].map(|bits| bits & 0xFFFF);
             }
             rows
         };
         let unknown: Vec<Wide> = pass.sources.iter().enumerate().map(of_source).collect();
         let mut undefined = if self.operation.taint_rule == TaintRule::Everywhere {
             let is_tainted = |lane: usize| unknown.iter().flatten().any(|row| row[lane] != 0);
-            Box::new([[std::array::from_fn(|lane| if is_tainted(lane) { u32::MAX } else { 0 }); 2]; 2])
+            Box::new([[AlignedRow(std::array::from_fn(|lane| if is_tainted(lane) { u32::MAX } else { 0 })); 2]; 2])
         } else {
             self.probe(sources, &unknown, results)
         };
         if matches!(self.inst.opcode.results()[0], Class::B16 | Class::F16) {
-            undefined[0][0] = undefined[0][0].map(|bits| bits & 0xFFFF);
+            *undefined[0][0] = undefined[0][0].map(|bits| bits & 0xFFFF);
         }
         undefined
     }
@@ -280,21 +306,23 @@ impl Run<'_> {
     fn probe(&self, sources: &Sources<'_>, unknown: &[Wide], results: &[Wide; 2]) -> Box<[Wide; 2]> {
         let (mut trial, mut outcome, mut changed) =
             (sources.map(|rows| rows.map(|row| *row)), *results, no_undefined_bits());
-        let tainted: Vec<usize> = (0..unknown.len()).filter(|&index| unknown[index] != [[0; LANES]; 2]).collect();
+        let tainted: Vec<usize> = (0..unknown.len()).filter(|&index| unknown[index] != [AlignedRow::ZERO; 2]).collect();
         for choice in 0..1 << tainted.len() {
             for (place, &index) in tainted.iter().enumerate() {
-                for (word, bits) in trial[index].as_flattened_mut().iter_mut().zip(unknown[index].as_flattened()) {
-                    *word = if choice >> place & 1 == 0 { *word & !bits } else { *word | bits };
+                for (row, unknown) in trial[index].iter_mut().zip(&unknown[index]) {
+                    for (word, bits) in row.iter_mut().zip(unknown.iter()) {
+                        *word = if choice >> place & 1 == 0 { *word & !bits } else { *word | bits };
+                    }
                 }
             }
-            (self.operation.kernel)(&self.context, &trial.each_ref().map(Wide::each_ref), &mut outcome);
-            let pairs = results.as_flattened().as_flattened().iter().zip(outcome.as_flattened().as_flattened());
-            for (changed, (seen, other)) in changed.as_flattened_mut().as_flattened_mut().iter_mut().zip(pairs) {
-                *changed |= seen ^ other;
+            self.kernel(&trial.each_ref().map(Wide::each_ref), &mut outcome);
+            let pairs = results.as_flattened().iter().zip(outcome.as_flattened());
+            for (changed, (seen, other)) in changed.as_flattened_mut().iter_mut().zip(pairs) {
+                (0..LANES).for_each(|lane| changed[lane] |= seen[lane] ^ other[lane]);
             }
         }
         let [low, high] = &mut changed[0];
-        for (low, high) in low.iter_mut().zip(high) {
+        for (low, high) in low.iter_mut().zip(high.iter_mut()) {
             let widened = self.operation.taint_rule.widen(u64::from(*low) | u64::from(*high) << 32);
             (*low, *high) = (widened as u32, (widened >> 32) as u32);
         }
@@ -306,7 +334,7 @@ impl Run<'_> {
 #[inline]
 fn finish_float(rows: &mut Wide, inst: &Inst, operation: &VectorOperation, mode: Mode) -> bool {
     let (class, flushes) = (operation.class, mode.flushes_results(operation.class));
-    let mut is_flushed = operation.denormals == Denormals::Flushed || flushes && operation.denormals != Denormals::Kept;
+    let mut is_flushed = operation.flushes_result(mode);
     if inst.modifiers.omod != Omod::None && flushes && !mode.is_ieee() {
         let scale = [0, 1, 2, -1][inst.modifiers.omod as usize];
         for_each_float!(class, rows, |value: F| {
@@ -332,7 +360,7 @@ fn finish_float(rows: &mut Wide, inst: &Inst, operation: &VectorOperation, mode:
         flush(rows, class);
     }
     if operation.narrows {
-        rows[0] =
+        *rows[0] =
             rows[0].map(|bits| scaled::<f16>(f32::from_bits(bits).into(), 0, mode.rounding::<f16>()).to_bits().into());
         if mode.flushes_results(Class::F16) {
             flush(rows, Class::F16);

@@ -1,6 +1,6 @@
 //! A wave's registers. Beside each bit lies another that tells whether it stems from a never-written register.
 
-use super::{LANES, RUBBISH, Row, lanes};
+use super::{AlignedRow, LANES, RUBBISH, Row, lanes};
 use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
 use gcnc_machine::isa::{Class, Operand, Reg, Special};
@@ -14,24 +14,29 @@ const LANE_BITS: [u32; 32] = {
     bits
 };
 
-/// All ones for the lanes in `mask`, and 0 for the others.
-#[inline]
-pub(crate) fn expand(mask: u64) -> Row {
-    let mut row = [0; LANES];
-    for (half, word) in row.as_chunks_mut::<32>().0.iter_mut().zip([mask as u32, (mask >> 32) as u32]) {
-        for (lane, bit) in half.iter_mut().zip(&LANE_BITS) {
-            *lane = if word & bit == 0 { 0 } else { u32::MAX };
-        }
+/// What [`expand`] makes of each byte of a mask.
+static EXPANDED_BYTES: [[u32; 8]; 256] = {
+    let (mut words, mut at) = ([[0; 8]; 256], 0);
+    while at < 256 * 8 {
+        let (byte, bit) = (at / 8, at % 8);
+        words[byte][bit] = if byte >> bit & 1 == 0 { 0 } else { u32::MAX };
+        at += 1;
     }
-    row
+    words
+};
+
+/// Sets `row` to all ones for the lanes in `mask`, and to 0 for the others.
+#[inline]
+pub(crate) fn expand(mask: u64, row: &mut Row) {
+    for (lanes, byte) in row.as_chunks_mut().0.iter_mut().zip(mask.to_le_bytes()) {
+        *lanes = EXPANDED_BYTES[usize::from(byte)];
+    }
 }
 
-/// The lanes whose word is not 0.
-#[inline]
-pub(crate) fn pack(row: &Row) -> u64 {
-    let word = |half: &[u32]| {
-        half.iter().zip(&LANE_BITS).fold(0, |word, (&lane, &bit)| word | if lane == 0 { 0 } else { bit })
-    };
+/// The opposite of [`expand`]: each word of `row` is all ones or 0. As a call, it knows its row to be aligned.
+#[inline(never)]
+pub(crate) fn pack(row: &AlignedRow) -> u64 {
+    let word = |half: &[u32]| half.iter().zip(&LANE_BITS).fold(0, |word, (lane, bit)| word | lane & bit);
     u64::from(word(&row[..32])) | u64::from(word(&row[32..])) << 32
 }
 
@@ -63,9 +68,8 @@ impl Tracked {
 }
 
 #[derive(Clone)]
-#[repr(C, align(64))]
 pub(crate) struct Vgpr {
-    pub bits: Row,
+    pub bits: Box<AlignedRow>,
     /// Meaningful only for the lanes in `tainted`.
     undefined: Row,
     /// The lanes with an undefined bit.
@@ -75,8 +79,18 @@ pub(crate) struct Vgpr {
 }
 
 impl Vgpr {
-    const UNWRITTEN: Self =
-        Self { bits: [RUBBISH; LANES], undefined: [u32::MAX; LANES], tainted: u64::MAX, flushed: 0 };
+    fn unwritten() -> Self {
+        Self {
+            bits: Box::new(AlignedRow([RUBBISH; LANES])),
+            undefined: [u32::MAX; LANES],
+            tainted: u64::MAX,
+            flushed: 0,
+        }
+    }
+
+    fn forget(&mut self) {
+        (self.bits.0, self.undefined, self.tainted, self.flushed) = ([RUBBISH; LANES], [u32::MAX; LANES], u64::MAX, 0);
+    }
 
     #[inline]
     pub fn undefined(&self, lane: usize) -> u32 {
@@ -102,11 +116,26 @@ impl Vgpr {
         if let Some(undefined) = undefined {
             lanes(mask).for_each(|lane| self.set(lane, bits[lane], undefined[lane]));
         } else if mask == u64::MAX {
-            self.bits = *bits;
+            self.bits.0 = *bits;
         } else {
-            for ((old, new), chosen) in self.bits.iter_mut().zip(bits).zip(&expand(mask)) {
+            let mut chosen = [0; LANES];
+            expand(mask, &mut chosen);
+            for ((old, new), chosen) in self.bits.iter_mut().zip(bits).zip(&chosen) {
                 *old = *old & !chosen | new & chosen;
             }
+        }
+    }
+
+    /// Writes defined bits to the lanes in `mask`, and may leave anything in `bits`.
+    #[inline]
+    pub fn take(&mut self, mask: u64, bits: &mut Box<AlignedRow>, is_flushed: bool) {
+        let flushed = if is_flushed { mask } else { 0 };
+        if mask == u64::MAX {
+            std::mem::swap(&mut self.bits, bits);
+            (self.tainted, self.flushed) = (0, flushed);
+        } else {
+            self.write(mask, bits, None);
+            self.flushed |= flushed;
         }
     }
 }
@@ -114,6 +143,7 @@ impl Vgpr {
 /// The SGPRs with VCC, M0 and EXEC.
 const SCALARS: usize = 128;
 
+#[cfg_attr(test, derive(Clone))]
 pub(crate) struct RegisterFile {
     scalars: [u32; SCALARS],
     undefined: [u32; SCALARS],
@@ -127,7 +157,7 @@ impl RegisterFile {
             scalars: [0; SCALARS],
             undefined: [0; SCALARS],
             scc: Tracked::default(),
-            vgprs: vec![Vgpr::UNWRITTEN; vgprs],
+            vgprs: vec![Vgpr::unwritten(); vgprs],
         }
     }
 
@@ -135,7 +165,7 @@ impl RegisterFile {
     pub fn forget(&mut self) {
         (self.scalars, self.undefined) = ([RUBBISH; SCALARS], [u32::MAX; SCALARS]);
         self.scc = Tracked { bits: 1, undefined: 1 };
-        self.vgprs.fill(Vgpr::UNWRITTEN);
+        self.vgprs.iter_mut().for_each(Vgpr::forget);
     }
 
     #[inline]
