@@ -43,6 +43,8 @@ pub struct OpenRegion {
     pub header: Option<(BlockId, SmallVec<[VReg; 4]>)>,
     /// The depth of the innermost divergent region up to this one.
     pub divergent: Option<usize>,
+    /// Whether no helper is active from here to the end of this side of it.
+    pub lacks_helpers: bool,
 }
 
 /// Where the wave can be sent. A region is named by its depth.

@@ -22,7 +22,26 @@ impl ControlFlow<'_> {
 
     /// The live pixels, if helpers may be active.
     pub fn live_mask(&self, cx: &Context) -> Option<VReg> {
+        if self.lacks_helpers(self.open.len()) {
+            return None;
+        }
         self.masks.first().filter(|_| cx.position() < cx.facts.whole_quads().end)?.value()
+    }
+
+    /// Whether the helpers have left one of the outermost `depth` regions.
+    pub(super) fn lacks_helpers(&self, depth: usize) -> bool {
+        self.open[..depth].last().is_some_and(|open| open.lacks_helpers)
+    }
+
+    /// Follows a divergent break. If it takes just the helpers, none is active in the rest of the region around it,
+    /// unless that makes new ones.
+    pub(super) fn note_break(&mut self, cx: &Context, value: Value, condition: Value) {
+        let function = cx.facts.function;
+        // An older answer may be from before a discard.
+        let takes_helpers = function.op(condition) == Op::IsHelper && function.next(condition) == value;
+        if let Some(open) = self.open.last_mut().filter(|_| takes_helpers) {
+            open.lacks_helpers = !cx.facts.regions().shape(open.region).has_discards;
+        }
     }
 
     pub fn helper_mask(&self, cx: &mut Context) -> Element {

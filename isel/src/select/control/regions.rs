@@ -80,6 +80,7 @@ impl ControlFlow<'_> {
             outer_masks,
             header: None,
             divergent,
+            lacks_helpers: self.lacks_helpers(depth),
         });
         self.depths[region] = depth;
         cx.mir.copies.enter();
@@ -133,6 +134,7 @@ impl ControlFlow<'_> {
         cx.mir.copies.enter();
         let Some(otherwise) = self.open[depth].otherwise.take() else { return cx.fail("an `else` has no `if`") };
         self.arrive(cx, &otherwise, self.open[depth].outer_masks);
+        self.open[depth].lacks_helpers = self.lacks_helpers(depth);
         if !is_divergent(cx, region) {
             return;
         }
@@ -227,6 +229,7 @@ impl ControlFlow<'_> {
         }
         if !is_always {
             cx.mir.set_exec(staying, &[exec, mask]);
+            self.note_break(cx, value, condition);
             return self.skip_if_empty(cx, true);
         }
         // The end of an `if` that all leave sets EXEC without reading it.
