@@ -291,8 +291,9 @@ impl Execution<'_, '_> {
         let waits = &mut self.wave.waits;
         let ticket = waits.issue(queue, address);
         inst.written().for_each(|reg| waits.mark_filled(reg, lanes, ticket));
-        if matches!(queue, Queue::Lds | Queue::FlatLds) && inst.opcode.has(Traits::STORE | Traits::ATOMIC) {
-            waits.mark_lds_write(ticket);
+        let is_access = inst.opcode.has(Traits::LOAD | Traits::STORE | Traits::ATOMIC);
+        if matches!(queue, Queue::Lds | Queue::FlatLds) && is_access {
+            waits.mark_lds_access(ticket);
         }
         let reads_late = queue == Queue::Memory && self.shader.target.has(Capabilities::STORES_USE_EXPCNT);
         if let Some(data) = inst.stored_data().filter(|_| reads_late) {

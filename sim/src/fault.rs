@@ -173,8 +173,8 @@ pub enum Cause {
     ForeignScratch { address: u64 },
     #[error("a vector store changed the bytes at {address:#x}, which the scalar cache does not see")]
     StaleScalarLoad { address: u64 },
-    #[error("an LDS write is still outstanding at the barrier")]
-    LdsWriteAtBarrier,
+    #[error("an LDS access is still outstanding at the barrier")]
+    LdsAccessAtBarrier,
     #[error("another wave stored to {address:#x} and did not wait for that before the barrier")]
     StoreAtBarrier { address: u64 },
     #[error("a helper lane, or one that was never live, writes to memory")]

@@ -28,8 +28,10 @@ impl Origin {
 pub(crate) enum Caution {
     /// Using the other lanes of a VGPR that memory has yet to fill or read. The hardware's rule is by lane.
     PendingRegister,
-    /// Reaching a barrier with an LDS write outstanding. LDS serves all waves in the order of issue.
-    LdsWriteAtBarrier,
+    /// Reaching a barrier with an LDS access outstanding. LDS serves all waves in the order of issue.
+    LdsAccessAtBarrier,
+    /// Leaving no wait states before DPP's second operand, or on gfx6 before a scalar buffer load's offset. LLVM does.
+    NewOperand,
     /// Having a helper lane on in the export with `vm`. The hardware writes only the pixels that are covered.
     HelperLaneExported,
     /// Exporting what was never written, as ACO does where the source leaves an output undefined. It is a warning.

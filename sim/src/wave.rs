@@ -14,6 +14,7 @@ pub(crate) use waits::{Queue, Waits};
 
 use crate::alu::{Mode, Wide};
 use crate::fault::{LaunchError, WaveId};
+use crate::origin::Caution;
 use crate::races::{Epoch, Synchronization};
 use crate::registers as reg;
 use crate::shader::Shader;
@@ -111,7 +112,7 @@ impl Wave {
             indexes_vgprs: false,
             sgprs_used: [0; 2],
             waits: Waits::new(shader.target),
-            hazards: Hazards::new(shader.target),
+            hazards: Hazards::new(shader.target, shader.avoids(Caution::NewOperand)),
             scratch: Scratch::new(shader.resources.scratch_bytes()),
             exports: Exports::default(),
             frame: Box::new(Frame::new()),

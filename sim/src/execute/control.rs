@@ -32,10 +32,10 @@ impl Execution<'_, '_> {
             s_waitcnt => self.wave.waits.wait(WaitCounts::from_immediate(immediate, self.target())),
             s_barrier
                 if self.group.has_several_waves()
-                    && self.shader.avoids(Caution::LdsWriteAtBarrier)
-                    && self.wave.waits.has_lds_write() =>
+                    && self.shader.avoids(Caution::LdsAccessAtBarrier)
+                    && self.wave.waits.has_lds_access() =>
             {
-                return Err(Cause::LdsWriteAtBarrier.into());
+                return Err(Cause::LdsAccessAtBarrier.into());
             }
             s_barrier => self.wave.status = Status::AtBarrier,
             s_endpgm => {

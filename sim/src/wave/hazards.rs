@@ -21,6 +21,8 @@ type Rule = (u32, &'static str, bool);
 
 pub(crate) struct Hazards {
     target: Target,
+    /// Whether the rules of [`after_any_operand`] hold too.
+    covers_any_operand: bool,
     /// The last instructions with their units and addresses, in a ring, and how many there have been.
     recent: [(Inst, Unit, usize); HISTORY],
     count: usize,
@@ -135,11 +137,27 @@ fn after_vector_memory(earlier: &Inst, later: &Inst, target: Target) -> Option<R
     (is_read_late && later.opcode.unit() == Unit::Valu && writes(later, data)).then_some(rule)
 }
 
+/// LLVM's wider form of two rules. ACO keeps them only for the operand that crosses lanes, and for the descriptor.
+fn after_any_operand(earlier: &Inst, later: &Inst, replaced: u128, target: Target) -> Option<Rule> {
+    let feeds = |is_vector| later.read().any(|reg| reg.is_vector() == is_vector && reaches(earlier, reg, replaced));
+    let is_buffer_load = later.opcode.unit() == Unit::Smem && later.opcode.operands().first() == Some(&Class::B128);
+    match earlier.opcode.unit() {
+        Unit::Valu if matches!(later.modifiers.detail, Detail::Dpp(_)) && feeds(true) => {
+            Some((2, "DPP beside a new VGPR", true))
+        }
+        Unit::Salu if is_buffer_load && target.has(Errata::HAZARD_SMEM_SGPR) && feeds(false) => {
+            Some((4, "a scalar buffer load that reads a new offset", true))
+        }
+        _ => None,
+    }
+}
+
 impl Hazards {
-    pub fn new(target: Target) -> Self {
+    pub fn new(target: Target, covers_any_operand: bool) -> Self {
         let recent = [(Inst::new(Opcode::s_nop, &[], &[]), Unit::Salu, 0); HISTORY];
         Self {
             target,
+            covers_any_operand,
             recent,
             count: 0,
             stale_vccz: None,
@@ -168,7 +186,8 @@ impl Hazards {
                 Unit::Vmem => after_vector_memory(earlier, inst, self.target),
                 _ => None,
             };
-            if let Some((needed, rule, is_universal)) = rule.filter(|rule| found < rule.0) {
+            let wider = || after_any_operand(earlier, inst, replaced, self.target).filter(|_| self.covers_any_operand);
+            if let Some((needed, rule, is_universal)) = rule.or_else(wider).filter(|rule| found < rule.0) {
                 let breach =
                     Breach { cause: Cause::MissingWaitState { rule, needed, found, since: *since }, is_universal };
                 if is_universal {

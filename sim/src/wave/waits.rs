@@ -82,7 +82,7 @@ pub(crate) struct Waits {
     /// For each register, the operations that fill it, and those that read it late.
     fills: Vec<Vec<Claim>>,
     late_reads: Vec<Vec<Claim>>,
-    last_lds_write: Ticket,
+    last_lds_access: Ticket,
     /// The bytes of recent stores, with their numbers in [`Queue::Memory`].
     stores: VecDeque<(u64, Range<u64>)>,
 }
@@ -97,7 +97,7 @@ impl Waits {
             is_idle: true,
             fills: vec![Vec::new(); Reg::COUNT],
             late_reads: vec![Vec::new(); Reg::COUNT],
-            last_lds_write: Ticket::default(),
+            last_lds_access: Ticket::default(),
             stores: VecDeque::new(),
         }
     }
@@ -140,8 +140,8 @@ impl Waits {
         self.issued[queue as usize] > self.finished[queue as usize]
     }
 
-    pub fn has_lds_write(&self) -> bool {
-        self.is_outstanding(self.last_lds_write)
+    pub fn has_lds_access(&self) -> bool {
+        self.is_outstanding(self.last_lds_access)
     }
 
     /// Adds the instruction at `since` to a queue.
@@ -166,8 +166,8 @@ impl Waits {
         add_claim(&mut self.late_reads[reg.indices()], Claim { ticket, lanes: lanes_of(reg, lanes) }, &self.finished);
     }
 
-    pub fn mark_lds_write(&mut self, ticket: Ticket) {
-        self.last_lds_write = ticket;
+    pub fn mark_lds_access(&mut self, ticket: Ticket) {
+        self.last_lds_access = ticket;
     }
 
     /// Notes some bytes of the store that is about to be issued.
