@@ -35,7 +35,7 @@ pub enum Exit {
     Jump(Edge),
     /// Along one of two edges, to different blocks.
     Branch {
-        /// What decides. A condition on VCC needs an [`Op::TestMask`] as the block's last instruction.
+        /// What decides. A condition on VCC needs an [`Op::TestMask`](super::Op::TestMask) as the block's last instruction.
         condition: Condition,
         /// Where to go if it holds.
         taken: Edge,
@@ -65,20 +65,20 @@ impl Exit {
 /// A run of instructions that the wave enters only at the top.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Block {
-    /// Its part of [`MachineFunction::order`].
+    /// Its part of [`MachineFunction::order`](super::MachineFunction::order).
     pub insts: Range<u32>,
-    /// Its part of [`MachineFunction::phis`].
+    /// Its part of [`MachineFunction::phis`](super::MachineFunction::phis).
     pub phis: Range<u32>,
-    /// Its part of [`MachineFunction::phi_inputs`]: what it hands to its successors.
+    /// Its part of [`MachineFunction::phi_inputs`](super::MachineFunction::phi_inputs): what it hands to its successors.
     pub phi_inputs: Range<u32>,
-    /// Where its [`Op::LaneExit`]s lead, in order.
+    /// Where its [`Op::LaneExit`](super::Op::LaneExit)s lead, in order.
     pub lane_exits: [Option<BlockId>; 2],
     /// Where the wave goes.
     pub exit: Exit,
 }
 
 impl Block {
-    /// Its part of [`MachineFunction::order`], for indexing.
+    /// Its part of [`MachineFunction::order`](super::MachineFunction::order), for indexing.
     #[inline]
     pub fn range(&self) -> Range<usize> {
         widen(&self.insts)
