@@ -31,7 +31,7 @@ fn replay(job: &str, target: &str) -> Files {
 }
 
 fn run_own_code(job: &str, target: &str) -> Files {
-    let job = gcnc::simulator::Job::open(&folder(job).join("job.json")).unwrap();
+    let job = gcnc::simulator::Job::open(&folder(job).join("job.json")).unwrap().strict();
     gcnc::simulator::run(&job, &gcnc::Options::new(target.parse().unwrap())).unwrap().files
 }
 

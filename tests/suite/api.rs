@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 fn try_run(target: Target, mut job: Value, step: Value, shaders: &[&Shader]) -> Result<Vec<u32>, simulator::JobError> {
     job["version"] = json!(1);
     job["steps"] = json!([step, {"save": {"resource": "out", "as": "out"}}]);
-    let mut job = Job::parse(job.to_string().as_bytes())?;
+    let mut job = Job::parse(job.to_string().as_bytes())?.strict();
     for (shader, name) in shaders.iter().zip(["first", "second"]) {
         job = job.with_file(name, shader.object());
     }

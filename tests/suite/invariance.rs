@@ -33,7 +33,7 @@ fn job(vertex: Vec<u8>, locations: [u32; 3]) -> Job {
             "attributes": attributes, "push_constants": {"u32": scene},
         }}],
     });
-    let job = Job::parse(job.to_string().as_bytes()).unwrap();
+    let job = Job::parse(job.to_string().as_bytes()).unwrap().strict();
     job.with_file("vertex", vertex).with_file("fragment", shaders::spirv("paint.frag"))
 }
 

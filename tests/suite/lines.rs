@@ -57,7 +57,7 @@ fn a_fault_names_its_line() {
     let job = json!({"version": 1, "buffers": {"data": {"zeros": 256}}, "steps": [{"dispatch": null_pointer}]});
     let place = format!("lines.comp:{}", line_of("atomicXor("));
     for (name, target) in BOTH_KINDS.into_iter().flat_map(|name| generations().map(|target| (name, target))) {
-        let job = Job::parse(job.to_string().as_bytes()).unwrap().with_file("s", shaders::spirv(name));
+        let job = Job::parse(job.to_string().as_bytes()).unwrap().strict().with_file("s", shaders::spirv(name));
         let fault = |options| simulator::run(&job, &options).unwrap_err().to_string();
         let (with, without) = (fault(with_lines(target)), fault(verified(target)));
         assert!(with.contains(&place) && with.contains("not mapped"), "{with}");

@@ -53,7 +53,7 @@ pub fn tampered(mut object: Vec<u8>, old: u32, new: u32) -> Vec<u8> {
 pub fn run(mut job: Value, step: Value, object: Vec<u8>) -> Result<Outputs, String> {
     let options = verified(CodeObject::parse(&object).unwrap().target);
     (job["version"], job["steps"]) = (1.into(), json!([step, {"save": {"resource": "data", "as": "data"}}]));
-    let job = Job::parse(job.to_string().as_bytes()).unwrap();
+    let job = Job::parse(job.to_string().as_bytes()).unwrap().strict();
     let job = job.with_file("object", object).with_file("show", shaders::spirv("show_uv.frag"));
     simulator::run(&job, &options).map_err(|error| error.to_string())
 }

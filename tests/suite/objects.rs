@@ -153,7 +153,7 @@ fn an_hsa_kernel_runs_from_its_metadata_alone() {
         let launch = json!({"object": "k", "name": kernel.name, "grid": size, "workgroup": size, "args": Value::from_iter(arguments)});
         let steps = json!([{"kernel": launch}, {"save": {"resource": "data", "as": "data"}}]);
         let job = json!({"version": 1, "buffers": {"data": {"u32": data}}, "steps": steps});
-        let job = Job::parse(job.to_string().as_bytes()).unwrap().with_file("k", object);
+        let job = Job::parse(job.to_string().as_bytes()).unwrap().strict().with_file("k", object);
         let outputs = simulator::run(&job, &verified(target)).unwrap();
         assert_eq!(words(&outputs.files["data"]), Vec::from_iter((0..128).rev().map(|id| id * 900)), "{target}");
     }

@@ -29,7 +29,7 @@ fn fetch_second_texel(kind: &str, mode: &str) -> Result<Vec<u8>, String> {
             {"save": {"resource": "out", "as": "out"}},
         ],
     });
-    let job = Job::parse(job.to_string().as_bytes()).unwrap().with_file("fetch", shader);
+    let job = Job::parse(job.to_string().as_bytes()).unwrap().strict().with_file("fetch", shader);
     let outputs = simulator::run(&job, &Options::new("gfx803".parse().unwrap()));
     outputs.map(|outputs| outputs.files["out"].clone()).map_err(|error| error.to_string())
 }
