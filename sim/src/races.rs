@@ -26,8 +26,8 @@ impl Epoch {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Synchronization {
     pub is_atomic: bool,
-    /// Whether it is a compare-and-swap in LDS. The load that starts a loop of those cannot be told from a plain one.
-    pub is_lds_swap: bool,
+    /// Whether it is a compare-and-swap. A loop of those starts with a plain load, whose value is only a guess.
+    pub is_swap: bool,
     /// Whether the wave learns what it finds in memory.
     pub has_result: bool,
 }
@@ -43,8 +43,8 @@ pub(crate) struct Visit {
     pub bytes: u8,
     /// Whether it is an atomic, or passes the vector cache by, as an atomic load or store does.
     pub is_atomic: bool,
-    /// See [`Synchronization::is_lds_swap`].
-    pub is_lds_swap: bool,
+    /// See [`Synchronization::is_swap`].
+    pub is_swap: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -2,6 +2,7 @@
 
 use super::Execution;
 use super::access::Space;
+use crate::alu::atomic::Atomic;
 use crate::fault::{Cause, Flow};
 use crate::races::{Horizon, Synchronization, Visit};
 use gcnc_machine::info::Stage;
@@ -21,12 +22,11 @@ impl Execution<'_, '_> {
         let is_atomic = inst.opcode.has(Traits::ATOMIC)
             || inst.opcode.unit() == Unit::Vmem && inst.modifiers.has(Flags::GLC)
             || matches!(inst.opcode, Opcode::ds_append | Opcode::ds_consume);
-        let is_lds_swap = matches!(inst.opcode, Opcode::ds_cmpst_rtn_b32 | Opcode::ds_cmpst_rtn_b64);
+        let is_swap = inst.opcode.has(Traits::ATOMIC) && Atomic::of(inst.opcode).is_some_and(Atomic::compares);
         if is_atomic {
             self.device.epoch.advance();
         }
-        self.wave.synchronization =
-            Synchronization { is_atomic, is_lds_swap, has_result: inst.results[0].reg().is_some() };
+        self.wave.synchronization = Synchronization { is_atomic, is_swap, has_result: inst.results[0].reg().is_some() };
     }
 
     /// After this, the group's loads see all that the wave has acquired.
@@ -52,14 +52,14 @@ impl Execution<'_, '_> {
     #[inline]
     fn watch_dword(&mut self, lane: usize, space: Space, address: u64, bytes: u8, touch: Touch) -> Flow {
         let (wave, group) = (&mut *self.wave, &mut *self.group);
-        let Synchronization { is_atomic, is_lds_swap, has_result } = wave.synchronization;
+        let Synchronization { is_atomic, is_swap, has_result } = wave.synchronization;
         let own = Visit {
             epoch: self.device.epoch,
             wave: wave.id.number as u32,
             pc: wave.pc as u32,
             bytes,
             is_atomic,
-            is_lds_swap,
+            is_swap,
         };
         let horizon =
             Horizon { first_in_group: group.first_wave as u32, barrier: group.last_barrier, acquired: wave.acquired };
@@ -82,16 +82,16 @@ impl Execution<'_, '_> {
             wave.acquired = wave.acquired.max(write.epoch);
         }
 
-        if touch != Touch::Rewrite && !(touch == Touch::Read && write.is_lds_swap) && horizon.races(own, write) {
+        if touch != Touch::Rewrite && !(touch == Touch::Read && write.is_swap) && horizon.races(own, write) {
             return self.report_race(lane, space, address, "writes", write);
         } else if touch == Touch::Change
-            && !is_lds_swap
+            && !is_swap
             && let Some(read) = reads.into_iter().find(|&read| horizon.races(own, read))
         {
             return self.report_race(lane, space, address, "reads", read);
         }
         // Stores and atomics go through to the shared cache, but another compute unit may have kept the line.
-        let is_from_other_group = is_written && write.wave < horizon.first_in_group;
+        let is_from_other_group = is_written && !write.is_swap && write.wave < horizon.first_in_group;
         if touch == Touch::Read
             && !is_atomic
             && is_from_other_group
