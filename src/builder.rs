@@ -294,11 +294,7 @@ impl Builder {
     }
 
     fn require_stage(&self, stage: ir::Stage, what: impl fmt::Display) -> Result<()> {
-        let name = match stage {
-            ir::Stage::Vertex => "vertex",
-            ir::Stage::Fragment => "fragment",
-            ir::Stage::Compute => "compute",
-        };
+        let name = stage.name();
         require!(self, self.module.stage == stage, "only a {name} shader has {what}");
         self.check()
     }

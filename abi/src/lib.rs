@@ -67,6 +67,7 @@ pub fn run(
             compute = ComputeInputs;
             (&mut compute, None)
         }
+        stage => return Err(Error::Options(format!("a {} shader cannot be compiled yet", stage.name()))),
     };
 
     let placed = sets::place_descriptors(module, &usage, pipeline, &mut info.shader.bindings)?;
@@ -152,7 +153,7 @@ fn describe(module: &Module, usage: &Usage, pipeline: &Pipeline, target: Target)
     shader.push_constant_bytes = module.push_constant_bytes;
     shader.lds_bytes = if usage.has_shared { module.shared_bytes } else { 0 };
     (shader.stage, shader.workgroup_size) = match module.stage {
-        Stage::Vertex => (info::Stage::Vertex, [1; 3]),
+        Stage::Vertex | Stage::TessControl | Stage::TessEvaluation | Stage::Geometry => (info::Stage::Vertex, [1; 3]),
         Stage::Fragment => (info::Stage::Fragment, [1; 3]),
         Stage::Compute => (info::Stage::Compute, module.workgroup_size),
     };

@@ -18,6 +18,7 @@ mod stage;
 pub mod text;
 pub mod types;
 mod uses;
+mod varyings;
 mod verify;
 
 pub use builder::{BuildError, Builder, Label, Variable};
@@ -28,6 +29,7 @@ pub use module::{FloatControls, Location, Modes, Module, Resource, ResourceKind,
 pub use op::*;
 pub use rewrite::{Order, Slot, SlotRole};
 pub use rewriter::{Rewriter, Rewritten};
-pub use stage::Stage;
+pub use stage::{Geometry, InputPrimitive, OutputPrimitive, Spacing, Stage, TessDomain, Tessellation, Winding};
 pub use types::{Dim, Type};
 pub use uses::Use;
+pub use varyings::{DeclaredVarying, Feedback, FeedbackOutput, Interface};

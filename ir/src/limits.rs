@@ -31,3 +31,24 @@ pub fn is_subgroup_size(lanes: u32) -> bool {
 
 /// The most samples in a pixel. A driver's table of positions has room for as many.
 pub const MAX_SAMPLES: u32 = 16;
+
+/// The most clip and cull distances together.
+pub const MAX_DISTANCES: u8 = 8;
+
+/// The most control points in a patch.
+pub const MAX_PATCH_VERTICES: u8 = 32;
+
+/// How many streams a geometry shader may emit to.
+pub const MAX_STREAMS: u8 = 4;
+
+/// The most vertices that an invocation of a geometry shader may emit.
+pub const MAX_EMITTED_VERTICES: u16 = 1024;
+
+/// How often a geometry shader may run for each primitive.
+pub const MAX_GEOMETRY_INVOCATIONS: u8 = 127;
+
+/// How many buffers transform feedback may fill.
+pub const MAX_FEEDBACK_BUFFERS: usize = 4;
+
+/// The most bytes from one vertex to the next in such a buffer.
+pub const MAX_FEEDBACK_STRIDE: u32 = 2048;

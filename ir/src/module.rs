@@ -1,6 +1,6 @@
 //! A shader: its functions, and what it declares apart from them.
 
-use crate::{Function, FunctionId, LocationId, ResourceId, Stage, Type};
+use crate::{Feedback, Function, FunctionId, Geometry, Interface, LocationId, ResourceId, Stage, Tessellation, Type};
 use gcnc_entity::EntityMap;
 
 /// A shader.
@@ -20,7 +20,15 @@ pub struct Module {
     pub shared_bytes: u32,
     /// The size of the push constants.
     pub push_constant_bytes: u32,
-    /// How many of the distances clip. Cull distances follow them.
+    /// What a tessellation shader says of the tessellator.
+    pub tessellation: Tessellation,
+    /// What a geometry shader takes and emits.
+    pub geometry: Geometry,
+    /// The outputs that transform feedback captures.
+    pub feedback: Feedback,
+    /// The varyings that the source declares. The text form declares none.
+    pub interface: Option<Interface>,
+    /// How many of the distances clip: a fragment shader's inputs, or any other's outputs. Cull distances follow them.
     pub clip_distances: u8,
     /// How many of the distances cull.
     pub cull_distances: u8,

@@ -2,9 +2,8 @@
 //!
 //! In the IR they follow the shader's own clip distances, and the two stages may have different numbers of those.
 
+use gcnc_ir::limits::MAX_DISTANCES;
 use gcnc_ir::{Channel, IoSlot, Module, Op, Stage, Value};
-
-const MAX_DISTANCES: u8 = 8;
 
 /// Moves the cull distances to where both stages look for them.
 ///

@@ -142,6 +142,7 @@ impl Uniformity {
             Op::Builtin(
                 BaseVertex | BaseInstance | DrawIndex | GroupId(_) | GroupCount(_) | SubgroupId | SubgroupSize,
             )
+            | Op::Builtin(ViewIndex | PatchVertices)
             | Op::Resource(_)
             | Op::DescriptorWord(_)
             | Op::BufferSize
@@ -169,6 +170,8 @@ impl Uniformity {
             Op::InputAtVertex(..) | Op::QuadAny | Op::InverseBallot | Op::CountBelow | Op::Reduce(_) => {
                 Divergence::Divergent
             }
+            // A wave holds several patches or primitives.
+            Op::VertexInput(_) | Op::LoadOutput(_) => Divergence::Divergent,
             Op::Phi | Op::Extract(_) => worst,
             _ if worst < Divergence::Divergent && is_scalar(value, worst) => Divergence::Scalar,
             _ => worst.max(Divergence::Uniform),

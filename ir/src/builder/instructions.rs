@@ -98,12 +98,13 @@ fn other(b: &mut Builder, op: Op, ty: Type, operands: &[Value], types: &[Type]) 
             None => b.undef(ty),
         },
         _ if !b.is_reachable() => b.undef(ty),
-        Op::Output(_) | Op::Return if !b.regions.frames.is_empty() => {
-            b.fail(BuildError::Misuse("an output or a return stands inside a region"));
+        Op::Return if !b.regions.frames.is_empty() => {
+            b.fail(BuildError::Misuse("a return stands inside a region"));
             b.undef(ty)
         }
         Op::Load(_) | Op::Store(_) | Op::Atomic(..) => memory::access(b, op, ty, operands),
         Op::LoadElement(_) | Op::StoreElement(_) => memory::element_access(b, op, ty, operands),
+        Op::LoadOutput(_) => memory::load_past_stores(b, op, ty, operands, Domain::Shared),
         _ => simplify::other(b, op, ty, operands).unwrap_or_else(|| emit::instruction(b, op, ty, operands)),
     }
 }

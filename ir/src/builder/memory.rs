@@ -56,11 +56,14 @@ fn index_of(b: &Builder, index: Value) -> Option<u32> {
 }
 
 /// Takes the value from the store that wrote it, or an equal load from before the stores that did not.
-fn load_past_stores(b: &mut Builder, load: Op, ty: Type, operands: &[Value], domain: Domain) -> Value {
+pub(super) fn load_past_stores(b: &mut Builder, load: Op, ty: Type, operands: &[Value], domain: Domain) -> Value {
     let mut state = b.states[domain as usize];
     for _ in 0..STORES_SEARCHED {
         match overlap(b, load, ty, operands, state) {
-            Overlap::Same => return b.convert(Alu::Bitcast, ty, b.func.operand(state, 2)),
+            Overlap::Same => {
+                // A store has its load's operands, and then the value.
+                return b.convert(Alu::Bitcast, ty, b.func.operand(state, operands.len()));
+            }
             // A store that names no earlier change leads to `Value::NONE`, whose overlap is unknown.
             Overlap::None => state = b.func.hidden_operand(state).unwrap_or_default(),
             Overlap::Unknown => break,
@@ -83,6 +86,8 @@ fn overlap(b: &Builder, load: Op, ty: Type, operands: &[Value], store: Value) ->
         (Op::Load(read), Op::Store(written)) if read.flags == written.flags => {
             [(read.offset, ty.bits() / 8), (written.offset, b.func.ty(stored[2]).bits() / 8)]
         }
+        (Op::LoadOutput(read), Op::StoreOutput(written)) if read != written => return Overlap::None,
+        (Op::LoadOutput(_), Op::StoreOutput(_)) if stored[0] == operands[0] => return Overlap::Same,
         _ => return Overlap::Unknown,
     };
     if stored[..2] != operands[..2] {

@@ -8,7 +8,7 @@ use crate::Type;
 pub enum Domain {
     /// Buffers and storage images.
     Device,
-    /// Shared memory.
+    /// Shared memory, or a control shader's outputs.
     Shared,
     /// Private arrays.
     Arrays,
@@ -59,6 +59,7 @@ impl Op {
             }
             Self::Load(_) | Self::Store(_) => Some(Domain::of_base(first)),
             Self::LoadElement(_) | Self::StoreElement(_) => Some(Domain::Arrays),
+            Self::LoadOutput(_) | Self::StoreOutput(_) => Some(Domain::Shared),
             Self::Texture(texture) | Self::Image(texture) if texture.mode == TextureMode::Load => Some(Domain::Device),
             _ if self.is_convergent() => Some(Domain::Lanes),
             _ => None,
@@ -73,7 +74,7 @@ impl Op {
             Self::StoreElement(_) => Domains::ARRAYS,
             Self::Texture(texture) | Self::Image(texture) if texture.writes() => Domains::DEVICE,
             Self::Barrier(barrier) if barrier.contains(Barrier::DEVICE) => Domains::DEVICE | Domains::SHARED,
-            Self::Barrier(_) => Domains::SHARED,
+            Self::Barrier(_) | Self::StoreOutput(_) => Domains::SHARED,
             Self::Discard | Self::Demote => Domains::LANES,
             Self::Call(_) => Domains::all(),
             _ => Domains::empty(),
@@ -108,6 +109,7 @@ impl Op {
             }
             Self::Store(_) | Self::Atomic(..) | Self::StoreElement(_) | Self::Barrier(_) | Self::Clock => true,
             Self::Call(_) | Self::Return | Self::Discard | Self::Demote | Self::Output(_) => true,
+            Self::StoreOutput(_) | Self::EmitVertex(_) | Self::EndPrimitive(_) => true,
             Self::Hardware(op) => matches!(op, Hardware::Export(_)),
             _ => false,
         }

@@ -29,6 +29,16 @@ pub enum Builtin {
     BaseInstance,
     /// The draw's number.
     DrawIndex,
+    /// The view that is being drawn, under multiview; otherwise 0.
+    ViewIndex,
+    /// The number of the patch or the primitive that a tessellation or geometry shader runs for.
+    PrimitiveId,
+    /// A control shader's control point, or which of a geometry shader's invocations for the primitive this is.
+    InvocationId,
+    /// The number of control points in the patch that a tessellation shader reads.
+    PatchVertices,
+    /// The position in the tessellated domain, an `f32`.
+    TessCoord(Axis),
     /// The invocation's position in its work group.
     LocalId(Axis),
     /// The work group's position.
@@ -110,7 +120,8 @@ pub enum IoSlot {
     Layer,
     /// The viewport index, in x.
     Viewport,
-    /// Clip, then cull distances: 0 for the first four, 1 for the rest.
+    /// Clip, then cull distances: 0 for the first four, 1 for the rest. Clip distances alone in the inputs of a
+    /// tessellation or geometry shader, and in a control shader's outputs.
     Distances(u8),
     /// The primitive's number, in x.
     PrimitiveId,
@@ -118,8 +129,14 @@ pub enum IoSlot {
     PointCoord,
     /// A fragment's depth in x, stencil reference in y, and sample mask in z.
     DepthStencilMask,
-    /// Cull distances alone, as the fragment shader gets them. The back end makes these of [`Self::Distances`].
+    /// Cull distances alone, where [`Self::Distances`] has none. The back end also makes these for a fragment shader.
     CullDistances(u8),
+    /// A varying of a whole patch, by location, below 32.
+    Patch(u8),
+    /// A patch's four outer tessellation levels.
+    OuterLevels,
+    /// Its two inner ones, in x and y.
+    InnerLevels,
 }
 
 /// One component of a [`IoSlot`].
@@ -132,6 +149,11 @@ pub struct Channel {
 }
 
 impl IoSlot {
+    /// Whether a patch has one of it, and not one for each control point.
+    pub fn is_per_patch(self) -> bool {
+        matches!(self, Self::Patch(_) | Self::OuterLevels | Self::InnerLevels)
+    }
+
     /// One of its components.
     pub fn channel(self, component: u8) -> Channel {
         Channel { slot: self, component }

@@ -66,14 +66,27 @@ pub enum Op {
     Clock,
     /// \[sample\] Where a sample lies in its pixel, from 0 to 1.
     SamplePosition(Axis),
-    /// A vertex attribute, or a fragment shader's attribute without interpolation; an `i32` or an `f32`.
+    /// A vertex attribute, an evaluation shader's input of the whole patch, or a fragment shader's attribute without
+    /// interpolation; an `i32` or an `f32`.
     Input(Channel),
     /// \[i, j\] A fragment shader's attribute at barycentric coordinates.
     Interpolate(Channel),
     /// A fragment shader's attribute as this vertex of the primitive, below 3, wrote it; an `i32` or an `f32`.
     InputAtVertex(Channel, u8),
-    /// \[value\] Sets an output, outside all regions. The last one counts.
+    /// \[vertex\] A tessellation or geometry shader's input of one vertex; an `i32` or an `f32`.
+    VertexInput(Channel),
+    /// \[value\] Sets an output, outside all regions. The last one counts. In a geometry shader it stands anywhere,
+    /// and belongs to the `EmitVertex` that follows it in the same straight code.
     Output(Channel),
+    /// \[vertex\] Reads a control shader's output, which is ordered like shared memory; an `i32` or an `f32`. The
+    /// vertex of a slot of the whole patch is 0.
+    LoadOutput(Channel),
+    /// \[vertex, value\] Writes one.
+    StoreOutput(Channel),
+    /// Adds a vertex, with the outputs since the last one, to the strip of this stream.
+    EmitVertex(u8),
+    /// Ends the strip of this stream.
+    EndPrimitive(u8),
     /// An argument, a descriptor, an attribute or an export. The `abi` step puts these in place of inputs, outputs
     /// and resources.
     Hardware(Hardware),
@@ -173,9 +186,9 @@ bitflags::bitflags! {
     /// What a barrier does.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Barrier: u8 {
-        /// Waits until the whole work group arrives.
+        /// Waits until the whole work group arrives, or the whole patch.
         const EXECUTION = 1;
-        /// Orders accesses to shared memory.
+        /// Orders accesses to shared memory, or to a control shader's outputs.
         const SHARED = 1 << 1;
         /// Orders accesses to buffers and images within the work group.
         const DEVICE = 1 << 2;

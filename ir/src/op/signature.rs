@@ -1,7 +1,7 @@
 //! The types that each operation takes and gives. The builder and the verifier both ask here.
 
 use super::{Alu, AtomicOp, Builtin, Channel, IoSlot, Op, ReducedLanes, TextureFlags, TextureMode};
-use crate::limits::{MAX_ARRAY_ELEMENTS, MAX_SUBGROUP_SIZE};
+use crate::limits::{MAX_ARRAY_ELEMENTS, MAX_LOCATIONS, MAX_STREAMS, MAX_SUBGROUP_SIZE};
 use crate::{Stage, Type};
 
 impl Builtin {
@@ -9,7 +9,7 @@ impl Builtin {
     pub fn ty(self) -> Type {
         match self {
             Self::FragCoord(_) | Self::FragW | Self::BarycentricI(_) | Self::BarycentricJ(_) => Type::F32,
-            Self::PullModel(_) => Type::F32,
+            Self::PullModel(_) | Self::TessCoord(_) => Type::F32,
             Self::FrontFacing => Type::BOOL,
             _ => Type::I32,
         }
@@ -21,15 +21,30 @@ impl Builtin {
             LaneId | SubgroupSize => true,
             VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex => stage == Stage::Vertex,
             LocalId(_) | GroupId(_) | GroupCount(_) | SubgroupId => stage == Stage::Compute,
+            ViewIndex => stage != Stage::Compute,
+            PrimitiveId => stage.has_vertex_inputs(),
+            InvocationId => matches!(stage, Stage::TessControl | Stage::Geometry),
+            PatchVertices => matches!(stage, Stage::TessControl | Stage::TessEvaluation),
+            TessCoord(_) => stage == Stage::TessEvaluation,
             _ => stage == Stage::Fragment,
         }
     }
 }
 
 impl Channel {
-    fn is_in_range(self) -> bool {
-        self.component < 4
-            && !matches!(self.slot, IoSlot::Location(32..) | IoSlot::Distances(2..) | IoSlot::CullDistances(2..))
+    pub(crate) fn is_in_range(self) -> bool {
+        match self.slot {
+            IoSlot::Location(MAX_LOCATIONS..) | IoSlot::Patch(MAX_LOCATIONS..) => false,
+            IoSlot::Distances(2..) | IoSlot::CullDistances(2..) => false,
+            IoSlot::InnerLevels => self.component < 2,
+            _ => self.component < 4,
+        }
+    }
+
+    /// Whether a vertex has it on its way from one stage to the next.
+    fn is_of_vertex(self) -> bool {
+        use IoSlot::*;
+        matches!(self.slot, Location(_) | Position | PointSize | Distances(_) | CullDistances(_))
     }
 }
 
@@ -68,6 +83,13 @@ impl Op {
             Self::Output(channel) => {
                 channel.is_in_range() && result == VOID && matches!(*operands, [ty] if is_word(ty))
             }
+            Self::VertexInput(channel) | Self::LoadOutput(channel) => {
+                channel.is_in_range() && is_word(result) && operands == [I32]
+            }
+            Self::StoreOutput(channel) => {
+                channel.is_in_range() && result == VOID && matches!(*operands, [I32, ty] if is_word(ty))
+            }
+            Self::EmitVertex(stream) | Self::EndPrimitive(stream) => stream < MAX_STREAMS && is(VOID, &[]),
             Self::Hardware(op) => op.accepts(result, operands),
             Self::Resource(_) => result.is_handle() && operands == [I32],
             Self::DescriptorWord(word) => {
@@ -145,11 +167,15 @@ impl Op {
                     Location(_) | Distances(_) | CullDistances(_) | Viewport | PrimitiveId | PointCoord
                 )
             }
-            (Self::Output(channel), Stage::Vertex) => {
-                matches!(
-                    channel.slot,
-                    Location(_) | Position | PointSize | Layer | Viewport | Distances(_) | CullDistances(_)
-                )
+            (Self::Input(channel), Stage::TessEvaluation) => channel.slot.is_per_patch(),
+            (Self::VertexInput(channel), _) => stage.has_vertex_inputs() && channel.is_of_vertex(),
+            (Self::LoadOutput(channel) | Self::StoreOutput(channel), _) => {
+                stage == Stage::TessControl && (channel.is_of_vertex() || channel.slot.is_per_patch())
+            }
+            (Self::EmitVertex(_) | Self::EndPrimitive(_), _) => stage == Stage::Geometry,
+            (Self::Output(Channel { slot: PrimitiveId, .. }), _) => stage == Stage::Geometry,
+            (Self::Output(channel), _) if stage.may_precede_rasterizer() => {
+                channel.is_of_vertex() || matches!(channel.slot, Layer | Viewport)
             }
             (Self::Output(channel), Stage::Fragment) => {
                 matches!(channel.slot, Location(0..8) | SecondColor | DepthStencilMask)

@@ -10,6 +10,7 @@ mod parse;
 mod parser;
 mod print;
 mod scanner;
+mod stages;
 mod words;
 
 pub use parse::parse;

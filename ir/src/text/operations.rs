@@ -39,6 +39,11 @@ pub(super) fn spell(op: Op) -> String {
         }
         Op::Interpolate(channel) => ("interpolate", spell_channel(channel)),
         Op::Output(channel) => ("output", spell_channel(channel)),
+        Op::VertexInput(channel) => ("vertex_input", spell_channel(channel)),
+        Op::LoadOutput(channel) => ("load_output", spell_channel(channel)),
+        Op::StoreOutput(channel) => ("store_output", spell_channel(channel)),
+        Op::EmitVertex(stream) => ("emit_vertex", spell_stream(stream)),
+        Op::EndPrimitive(stream) => ("end_primitive", spell_stream(stream)),
         Op::Hardware(op) => op.spelling(),
         Op::Load(access) => ("load", spell_access(access)),
         Op::Store(access) => ("store", spell_access(access)),
@@ -89,6 +94,11 @@ pub(super) fn read(scanner: &mut Scanner<'_>) -> Parsed<Op> {
             "input_at_vertex" => |list| Ok(Op::InputAtVertex(read_channel(list)?, list.next()?.number()?)),
             "interpolate" => |list| read_channel(list).map(Op::Interpolate),
             "output" => |list| read_channel(list).map(Op::Output),
+            "vertex_input" => |list| read_channel(list).map(Op::VertexInput),
+            "load_output" => |list| read_channel(list).map(Op::LoadOutput),
+            "store_output" => |list| read_channel(list).map(Op::StoreOutput),
+            "emit_vertex" => |list| read_stream(list).map(Op::EmitVertex),
+            "end_primitive" => |list| read_stream(list).map(Op::EndPrimitive),
             "load" => |list| read_access(list).map(Op::Load),
             "store" => |list| read_access(list).map(Op::Store),
             "atomic" => |list| Ok(Op::Atomic(AtomicOp::read(list.next()?)?, read_access(list)?)),
@@ -160,6 +170,7 @@ fn spell_builtin(builtin: Builtin) -> Vec<String> {
         | Builtin::GroupId(axis)
         | Builtin::GroupCount(axis)
         | Builtin::FragCoord(axis)
+        | Builtin::TessCoord(axis)
         | Builtin::PullModel(axis) => {
             words.push(axis.word());
         }
@@ -179,6 +190,7 @@ fn read_builtin(list: &mut Attributes<'_, '_>) -> Parsed<Builtin> {
         | Builtin::GroupId(axis)
         | Builtin::GroupCount(axis)
         | Builtin::FragCoord(axis)
+        | Builtin::TessCoord(axis)
         | Builtin::PullModel(axis) => {
             *axis = Axis::read(list.next()?)?;
         }
@@ -193,9 +205,12 @@ fn read_builtin(list: &mut Attributes<'_, '_>) -> Parsed<Builtin> {
     Ok(builtin)
 }
 
-fn spell_channel(Channel { slot, component }: Channel) -> Vec<String> {
+pub(super) fn spell_channel(Channel { slot, component }: Channel) -> Vec<String> {
     let slot = match slot {
-        IoSlot::Location(number) | IoSlot::Distances(number) | IoSlot::CullDistances(number) => {
+        IoSlot::Location(number)
+        | IoSlot::Patch(number)
+        | IoSlot::Distances(number)
+        | IoSlot::CullDistances(number) => {
             format!("{} {number}", slot.word())
         }
         _ => slot.word().to_owned(),
@@ -203,13 +218,26 @@ fn spell_channel(Channel { slot, component }: Channel) -> Vec<String> {
     vec![slot, spell_component(component).to_owned()]
 }
 
-fn read_channel(list: &mut Attributes<'_, '_>) -> Parsed<Channel> {
+pub(super) fn read_channel(list: &mut Attributes<'_, '_>) -> Parsed<Channel> {
     let scanner = list.next()?;
     let mut slot = IoSlot::read(scanner)?;
-    if let IoSlot::Location(number) | IoSlot::Distances(number) | IoSlot::CullDistances(number) = &mut slot {
+    if let IoSlot::Location(number)
+    | IoSlot::Patch(number)
+    | IoSlot::Distances(number)
+    | IoSlot::CullDistances(number) = &mut slot
+    {
         *number = scanner.number()?;
     }
     Ok(slot.channel(read_component(list.next()?)?))
+}
+
+fn spell_stream(stream: u8) -> Vec<String> {
+    (stream != 0).then(|| format!("stream {stream}")).into_iter().collect()
+}
+
+fn read_stream(list: &mut Attributes<'_, '_>) -> Parsed<u8> {
+    let Some(scanner) = list.try_next() else { return Ok(0) };
+    scanner.keyed("stream")?.ok_or_else(|| scanner.expected("`stream`"))
 }
 
 fn spell_access(Access { offset, flags }: Access) -> Vec<String> {

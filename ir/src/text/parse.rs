@@ -5,7 +5,7 @@ use super::operations::Attributes;
 use super::parser::{Global, ModuleParser};
 use super::scanner::{Parsed, Scanner};
 use super::words::{Word, read_flag};
-use super::{IMPLIED_SUBGROUP_SIZE, MAGIC, ParseError, VERSION, constants};
+use super::{IMPLIED_SUBGROUP_SIZE, MAGIC, ParseError, VERSION, constants, stages};
 use crate::limits::is_subgroup_size;
 use crate::limits::{MAX_ARRAY_ELEMENTS, MAX_LOCATIONS};
 use crate::{FunctionId, Module, Op, Resource, ResourceKind, Stage, VaryingName, verify};
@@ -49,6 +49,8 @@ impl ModuleParser<'_> {
                 "table" => self.named(word, Self::table)?,
                 "file" => self.named(word, Self::file)?,
                 "varying" => self.varying()?,
+                "feedback_buffer" => stages::read_feedback_buffer(&mut self.scanner, &mut self.module.feedback)?,
+                "capture" => stages::read_capture(&mut self.scanner, &mut self.module.feedback)?,
                 _ if !seen.insert(word) => {
                     return Err(self.scanner.error_at(start, format!("`{word}` is given twice")));
                 }
@@ -58,6 +60,11 @@ impl ModuleParser<'_> {
         }
         if self.module.stage == Stage::Compute && !seen.contains("workgroup_size") {
             self.module.workgroup_size = [1; 3];
+        }
+        if self.module.stage == Stage::Geometry
+            && let Some(missing) = stages::GEOMETRY_DECLARATIONS.into_iter().find(|word| !seen.contains(word))
+        {
+            return Err(self.scanner.expected(&format!("`{missing}`")));
         }
         Ok(())
     }
@@ -92,7 +99,7 @@ impl ModuleParser<'_> {
             module.modes = flag_list(scanner)?;
         } else if scanner.eat_word("floats") {
             module.float_controls = flag_list(scanner)?;
-        } else {
+        } else if !stages::try_read(scanner, module)? {
             return Err(scanner.expected("a declaration or `fn`"));
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::scanner::{Quoted, TextSymbol};
 use super::words::{Word, flag_words};
-use super::{IMPLIED_SUBGROUP_SIZE, MAGIC, VERSION, constants, operations};
+use super::{IMPLIED_SUBGROUP_SIZE, MAGIC, VERSION, constants, operations, stages};
 use crate::{Function, FunctionId, Module, Op, Region, Resource, Stage, Type, Unrolling, Value, VaryingName};
 use gcnc_entity::EntityMap;
 use indexmap::IndexSet;
@@ -18,6 +18,7 @@ pub fn print(module: &Module) -> String {
     let names = ModuleNames::new(module);
     let mut lines = vec![format!("{MAGIC} {VERSION}")];
     declare_properties(module, &mut lines);
+    stages::declare(module, &mut lines);
     declare_names(&names, &mut lines);
     for id in module.functions.keys() {
         FunctionPrinter::new(&names, id).print(&mut lines);

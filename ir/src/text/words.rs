@@ -2,7 +2,7 @@
 
 use super::scanner::{Parsed, Scanner};
 use crate::{Alu, AtomicOp, Axis, Builtin, Derivative, Dim, Interpolation, IoSlot, ResourceKind, SamplePoint, Stage};
-use crate::{TextureMode, Type};
+use crate::{InputPrimitive, OutputPrimitive, Spacing, TessDomain, TextureMode, Type, Winding};
 use bitflags::Flags;
 
 /// Something with a word for each of its values.
@@ -37,7 +37,22 @@ macro_rules! words {
 }
 
 words! {
-    Stage "a stage" { Vertex = "vertex", Fragment = "fragment", Compute = "compute" }
+    Stage "a stage" {
+        Vertex = "vertex", TessControl = "tess_control", TessEvaluation = "tess_evaluation", Geometry = "geometry",
+        Fragment = "fragment", Compute = "compute"
+    }
+    TessDomain "`triangles`, `quads` or `isolines`" { Triangles = "triangles", Quads = "quads", Isolines = "isolines" }
+    Spacing "`equal`, `fractional_even` or `fractional_odd`" {
+        Equal = "equal", FractionalEven = "fractional_even", FractionalOdd = "fractional_odd"
+    }
+    Winding "`clockwise` or `counter_clockwise`" { Clockwise = "clockwise", CounterClockwise = "counter_clockwise" }
+    InputPrimitive "`points`, `lines`, `triangles`, `lines_adjacency` or `triangles_adjacency`" {
+        Points = "points", Lines = "lines", LinesAdjacency = "lines_adjacency", Triangles = "triangles",
+        TrianglesAdjacency = "triangles_adjacency"
+    }
+    OutputPrimitive "`points`, `line_strip` or `triangle_strip`" {
+        Points = "points", LineStrip = "line_strip", TriangleStrip = "triangle_strip"
+    }
     ResourceKind "a kind of resource" {
         UniformBuffer = "uniform_buffer", StorageBuffer = "storage_buffer",
         UniformTexelBuffer = "uniform_texel_buffer", StorageTexelBuffer = "storage_texel_buffer",
@@ -62,11 +77,14 @@ words! {
     IoSlot "an input or an output" {
         Location(_ => 0) = "location", SecondColor = "second_color", Position = "position", PointSize = "point_size",
         Layer = "layer", Viewport = "viewport", Distances(_ => 0) = "distances", PrimitiveId = "primitive_id",
-        PointCoord = "point_coord", DepthStencilMask = "depth_stencil_mask", CullDistances(_ => 0) = "cull_distances"
+        PointCoord = "point_coord", DepthStencilMask = "depth_stencil_mask", CullDistances(_ => 0) = "cull_distances",
+        Patch(_ => 0) = "patch", OuterLevels = "outer_levels", InnerLevels = "inner_levels"
     }
     Builtin "a built-in input" {
         VertexIndex = "vertex_index", InstanceIndex = "instance_index", BaseVertex = "base_vertex",
-        BaseInstance = "base_instance", DrawIndex = "draw_index",
+        BaseInstance = "base_instance", DrawIndex = "draw_index", ViewIndex = "view_index",
+        PrimitiveId = "primitive_id", InvocationId = "invocation_id", PatchVertices = "patch_vertices",
+        TessCoord(_ => Axis::X) = "tess_coord",
         LocalId(_ => Axis::X) = "local_id", GroupId(_ => Axis::X) = "group_id",
         GroupCount(_ => Axis::X) = "group_count", SubgroupId = "subgroup_id",
         SubgroupSize = "subgroup_size", LaneId = "lane_id",

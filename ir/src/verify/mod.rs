@@ -14,23 +14,23 @@
 //!   with side effects may go without, and no other operation has one.
 //! - **Ids** of resources, parameters, locations and files are in range, as are tables, which are never written.
 //! - **Calls** go to later functions and match their signatures. The entry point has no parameters and no result.
-//!   Outputs and returns stand outside all regions.
+//!   Returns stand outside all regions.
+//! - **Outputs** do too, but for a geometry shader's, which an `EmitVertex` follows in the same straight code.
 //! - **Limits.** Those of [`limits`](crate::limits) hold.
 //!
 //! It takes linear time, and does not recurse.
 
+mod declarations;
 mod instructions;
 mod lists;
+mod outputs;
 mod regions;
 mod violation;
 mod visibility;
 
-use crate::limits::{MAX_VALUES, is_subgroup_size};
+use crate::limits::MAX_VALUES;
 use crate::{Function, FunctionId, Module, Op, Type, Value};
 use violation::{Checked, Violation, ensure};
-
-/// The most clip and cull distances together.
-const MAX_DISTANCES: u32 = 8;
 
 /// What is wrong with a module, and in which function and instruction.
 pub struct Malformed {
@@ -40,7 +40,7 @@ pub struct Malformed {
 
 /// Gives the first problem of a module.
 pub fn check(module: &Module) -> Result<(), Malformed> {
-    if let Some(problem) = problem_of_declarations(module) {
+    if let Some(problem) = problem_of_module(module) {
         return Err(Malformed { problem: problem.to_owned(), at: None });
     }
     module.functions.iter().try_for_each(|(id, function)| {
@@ -49,17 +49,13 @@ pub fn check(module: &Module) -> Result<(), Malformed> {
     })
 }
 
-fn problem_of_declarations(module: &Module) -> Option<&'static str> {
+fn problem_of_module(module: &Module) -> Option<&'static str> {
     if module.functions.is_empty() {
         Some("there is no entry point")
-    } else if u32::from(module.clip_distances) + u32::from(module.cull_distances) > MAX_DISTANCES {
-        Some("there are more than 8 clip and cull distances")
-    } else if module.subgroup_size.is_some_and(|lanes| !is_subgroup_size(lanes)) {
-        Some("a subgroup has 32 or 64 lanes")
     } else if module.locations.iter().any(|location| location.file as usize >= module.files.len()) {
         Some("a location names a file that does not exist")
     } else {
-        None
+        module.problem_of_declarations()
     }
 }
 
@@ -76,5 +72,6 @@ fn check_function(module: &Module, id: FunctionId, function: &Function) -> Check
     lists::check(function)?;
     instructions::check(module, id, function)?;
     regions::check(function)?;
+    outputs::check(function, module.stage)?;
     visibility::check(function)
 }

@@ -54,9 +54,9 @@ impl RegionWalk<'_> {
             (Op::Else(region), _) => self.otherwise(value, region),
             (Op::End(region), _) => self.end(value, region),
             (Op::Break(region, number), _) => self.leave(value, region, number),
-            (Op::Return | Op::Output(_), _) => {
-                self.is_unreachable = op == Op::Return;
-                ensure(self.open.is_empty(), value, "an output or a return stands inside a region")
+            (Op::Return, _) => {
+                self.is_unreachable = true;
+                ensure(self.open.is_empty(), value, "a return stands inside a region")
             }
             _ => Ok(()),
         }
