@@ -6,7 +6,7 @@ use crate::fault::{DeviceError, LaunchError, WaveId};
 use crate::limits::{MAX_GROUP_LANES, MAX_WAVES};
 use crate::registers::{self as reg, Registers};
 use crate::shader::Shader;
-use crate::wave::{LANES, Wave, first_lanes};
+use crate::wave::{Wave, first_lanes};
 use gcnc_machine::info::Stage;
 
 /// The work groups along x, y or z.
@@ -35,14 +35,14 @@ impl Axis {
 }
 
 /// How many waves a whole work group has, and how many groups there are, if they can be launched.
-fn count(axes: [Axis; 3]) -> Result<(u32, u32), LaunchError> {
+fn count(axes: [Axis; 3], wave_lanes: usize) -> Result<(u32, u32), LaunchError> {
     let lanes: u64 = axes.iter().map(|axis| u64::from(axis.size)).product();
     if !(1..=MAX_GROUP_LANES).contains(&lanes) {
         return Err(LaunchError::GroupSize(axes.map(|axis| axis.size)));
     } else if axes.iter().any(|axis| !(1..=axis.size).contains(&axis.last_size)) {
         return Err(LaunchError::Unsupported("partial work groups that are empty, or larger than whole ones"));
     }
-    let waves = lanes.div_ceil(LANES as u64);
+    let waves = lanes.div_ceil(wave_lanes as u64);
     match axes.iter().fold(1u64, |groups, axis| groups.saturating_mul(axis.count.into())) {
         groups if groups.saturating_mul(waves) > MAX_WAVES => Err(LaunchError::TooManyWaves),
         groups => Ok((waves as u32, groups as u32)),
@@ -61,8 +61,9 @@ impl Device<'_> {
             return Err(LaunchError::Unsupported("dispatches that count lanes, or lack COMPUTE_SHADER_EN").into());
         }
         let axes = [0, 1, 2].map(|axis| Axis::decode(registers, axis, ends[axis as usize], initiator));
-        let (max_waves, groups) = count(axes)?;
         let shader = &Shader::decode(Stage::Compute, registers, &self.memory, self.target)?;
+        let wave_lanes = shader.lanes();
+        let (max_waves, groups) = count(axes, wave_lanes)?;
         self.check_group_fits(shader, max_waves)?;
 
         let ([columns, rows, _], rsrc2) = (axes.map(|axis| axis.count), shader.resources.rsrc2);
@@ -73,18 +74,18 @@ impl Device<'_> {
             let id = [0, 1, 2].map(|at| axes[at].first + position[at]);
             let size = [0, 1, 2].map(|at| if id[at] + 1 == ends[at] { axes[at].last_size } else { axes[at].size });
             let lanes = size.iter().product::<u32>() as usize;
-            let count = lanes.div_ceil(LANES);
+            let count = lanes.div_ceil(wave_lanes);
             for (place, wave) in waves[..count].iter_mut().enumerate() {
                 let group_info = count as u32 | (place as u32) << 6 | u32::from(place == 0) << 31;
                 let fields = [reg::TGID_X_EN, reg::TGID_Y_EN, reg::TGID_Z_EN, reg::TG_SIZE_EN];
                 let offered = fields.into_iter().zip([id[0], id[1], id[2], group_info]);
                 let enabled = offered.filter(|(field, _)| field.get(rsrc2) != 0);
                 let system_sgprs: Vec<u32> = enabled.map(|(_, value)| value).collect();
-                let live = first_lanes(lanes - place * LANES);
+                let live = first_lanes(wave_lanes.min(lanes - place * wave_lanes));
                 wave.start(WaveId { stage: Stage::Compute, number, group: Some(id) }, shader, &system_sgprs, live)?;
                 let mut step = 1;
                 for (vgpr, extent) in size.into_iter().enumerate().take(reg::TIDIG_COMP_CNT.get(rsrc2) as usize + 1) {
-                    wave.fill_vgpr(vgpr, live, |lane| (place * LANES + lane) as u32 / step % extent)?;
+                    wave.fill_vgpr(vgpr, live, |lane| (place * wave_lanes + lane) as u32 / step % extent)?;
                     step *= extent;
                 }
                 number += 1;
@@ -99,9 +100,9 @@ impl Device<'_> {
         if asked > available {
             return Err(LaunchError::TooMuchLds { asked, available });
         }
-        let (vgprs, sgprs) = (shader.resources.vgprs() as u32, shader.resources.sgprs() as u32);
+        let (vgprs, sgprs) = (shader.vgprs() as u32, shader.sgprs() as u32);
         let on_one_simd = waves.div_ceil(4);
-        if on_one_simd * vgprs > self.target.vgpr_pool()
+        if on_one_simd * vgprs > shader.target.vgpr_pool()
             || on_one_simd * sgprs.next_multiple_of(self.target.limits.sgpr_granule) > self.target.limits.sgpr_pool
         {
             return Err(LaunchError::GroupDoesNotFit { waves, vgprs, sgprs });

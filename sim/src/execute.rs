@@ -167,7 +167,7 @@ impl Execution<'_, '_> {
             }
         };
         if step.writes_exec {
-            let undefined = self.wave.registers.scalar(Reg::EXEC).undefined;
+            let undefined = self.wave.registers.mask(Reg::EXEC).undefined;
             if undefined != 0 {
                 self.blame_source(Cause::UndefinedBranch.in_lane(undefined.trailing_zeros() as usize))?;
             }
@@ -211,13 +211,13 @@ impl Execution<'_, '_> {
         wave.instructions += 1;
         if step.uses_more_sgprs(wave.sgprs_used) {
             wave.sgprs_used = [0, 1].map(|end| wave.sgprs_used[end].max(step.sgprs_used[end]));
-            let (needed, declared) = (wave.sgprs_used[0] + wave.sgprs_used[1], self.shader.resources.sgprs());
+            let (needed, declared) = (wave.sgprs_used[0] + wave.sgprs_used[1], self.shader.sgprs());
             if needed > declared {
                 return Err(Cause::UndeclaredRegister { file: "SGPRs", needed, declared }.into());
             }
         }
         if self.shader.xnack {
-            let declared = self.shader.resources.sgprs();
+            let declared = self.shader.sgprs();
             let needed = wave.sgprs_used[0] + self.shader.target.reserved_sgprs() as usize;
             if needed > declared {
                 self.fault_unless_outdated(Cause::UndeclaredRegister { file: "SGPRs", needed, declared })?;
@@ -247,7 +247,7 @@ impl Execution<'_, '_> {
         match inst.opcode {
             _ if self.shader.avoids(Caution::PendingRegister) => u64::MAX,
             Opcode::v_readlane_b32 | Opcode::v_writelane_b32 => {
-                1 << (self.wave.registers.operand(inst.operands[1], Class::B32).bits % LANES as u64)
+                1 << (self.wave.registers.operand(inst.operands[1], Class::B32).bits % self.shader.lanes() as u64)
             }
             _ => self.wave.registers.exec(),
         }
@@ -282,7 +282,7 @@ impl Execution<'_, '_> {
         if step.writes_exec {
             waits.check_write(Reg::EXEC, written, None)?;
         }
-        if opcode.has(Traits::READS_VCC) { waits.check_read(Reg::VCC, read) } else { Ok(()) }
+        if opcode.has(Traits::READS_VCC) { waits.check_read(self.target().wave().vcc(), read) } else { Ok(()) }
     }
 
     /// Puts the running instruction in a queue; its results are outstanding until a wait covers it.
@@ -324,10 +324,8 @@ impl Execution<'_, '_> {
                 let index = reg.indices().start + (m0.bits as u32 & used_bits) as usize;
                 let needed = index - file + usize::from(reg.dwords());
                 let (name, declared) = match reg.is_vector() {
-                    true => ("VGPRs", self.shader.resources.vgprs()),
-                    false => {
-                        ("SGPRs", self.shader.resources.sgprs().min(self.target().limits.addressable_sgprs as usize))
-                    }
+                    true => ("VGPRs", self.shader.vgprs()),
+                    false => ("SGPRs", self.shader.sgprs().min(self.target().limits.addressable_sgprs as usize)),
                 };
                 if needed > declared {
                     return Err(Cause::UndeclaredRegister { file: name, needed, declared }.into());

@@ -13,7 +13,7 @@ use crate::format::Texel;
 use crate::limits::MAX_WAVES;
 use crate::registers::{Registers, VGPR_COMP_CNT};
 use crate::state::{Topology, VertexState};
-use crate::wave::{Interface, LANES, Wave, first_lanes};
+use crate::wave::{Interface, Wave, first_lanes};
 use clip::ClipVertex;
 use gcnc_machine::info::{PaClVsOutCntl, Stage};
 use gcnc_machine::isa::ExportTarget;
@@ -35,15 +35,16 @@ impl Device<'_> {
         let draw = &Pipeline::decode(registers, &self.memory, self.target)?;
         let per_instance = u64::from(vertices);
         let total = per_instance * u64::from(instances);
-        if total > MAX_WAVES * LANES as u64 {
+        let wave_lanes = draw.vertex.lanes();
+        if total > MAX_WAVES * wave_lanes as u64 {
             return Err(LaunchError::TooManyWaves.into());
         }
 
         let (code, mut wave) = (DecodedShader::new(&draw.vertex), Wave::new(&draw.vertex));
         let mut pixels = PixelStage::new(draw);
         let mut recent: [Vertex; 3] = Default::default();
-        for (number, first) in (0..).zip((0..total).step_by(LANES)) {
-            let count = (total - first).min(LANES as u64) as usize;
+        for (number, first) in (0..).zip((0..total).step_by(wave_lanes)) {
+            let count = (total - first).min(wave_lanes as u64) as usize;
             let vertex_id = |lane: usize| ((first + lane as u64) % per_instance) as u32;
             let instance_id = |lane: usize| ((first + lane as u64) / per_instance) as u32;
             let primitive_id = |lane: usize| match draw.topology {

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-/// The lanes of a wave.
+/// The most lanes of a wave. A wave of 32 leaves the upper half of each row and mask unused.
 pub(crate) const LANES: usize = 64;
 
 /// A word for each lane.

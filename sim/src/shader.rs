@@ -28,8 +28,8 @@ impl ProgramResources {
         Self { rsrc1: value(rsrc1), rsrc2: value(rsrc2), tmpring_size: value(tmpring_size) }
     }
 
-    pub(crate) fn vgprs(self) -> usize {
-        (reg::VGPRS.get(self.rsrc1) as usize + 1) * 4
+    pub(crate) fn vgprs(self, target: Target) -> usize {
+        ((reg::VGPRS.get(self.rsrc1) + 1) * target.vgpr_count_unit()).min(target.limits.addressable_vgprs) as usize
     }
 
     pub(crate) fn sgprs(self) -> usize {
@@ -45,13 +45,15 @@ impl ProgramResources {
     }
 
     /// The scratch of one wave.
-    pub(crate) fn scratch_bytes(self) -> usize {
-        (reg::SCRATCH_EN.get(self.rsrc2) * reg::WAVESIZE.get(self.tmpring_size)) as usize * 1024
+    pub(crate) fn scratch_bytes(self, target: Target) -> usize {
+        let granules = reg::SCRATCH_EN.get(self.rsrc2) * reg::WAVESIZE.get(self.tmpring_size);
+        granules as usize * target.limits.scratch_granule as usize
     }
 }
 
 /// A program that is ready to start waves.
 pub(crate) struct Shader {
+    /// The chip, with the size of this stage's waves.
     pub target: Target,
     pub resources: ProgramResources,
     /// The mode that its waves start in.
@@ -111,6 +113,22 @@ impl Shader {
         self.info.origin == Origin::FirstRelease
     }
 
+    /// How many lanes its waves have.
+    #[inline]
+    pub fn lanes(&self) -> usize {
+        self.target.wave().lanes() as usize
+    }
+
+    /// How many VGPRs it declares.
+    pub fn vgprs(&self) -> usize {
+        self.resources.vgprs(self.target)
+    }
+
+    /// How many SGPRs it declares.
+    pub fn sgprs(&self) -> usize {
+        self.resources.sgprs()
+    }
+
     /// The LDS of a work group.
     pub fn lds_bytes(&self) -> u32 {
         reg::LDS_SIZE.get(self.resources.rsrc2) * self.target.limits.lds_granule
@@ -118,7 +136,7 @@ impl Shader {
 
     /// Fails unless these VGPRs are among those declared.
     pub fn check_declares(&self, vgprs: Reg) -> Result<(), Cause> {
-        let (needed, declared) = (usize::from(vgprs.number()) + usize::from(vgprs.dwords()), self.resources.vgprs());
+        let (needed, declared) = (usize::from(vgprs.number()) + usize::from(vgprs.dwords()), self.vgprs());
         if needed > declared { Err(Cause::UndeclaredRegister { file: "VGPRs", needed, declared }) } else { Ok(()) }
     }
 

@@ -107,13 +107,13 @@ impl Wave {
             pc: 0,
             live: 0,
             instructions: 0,
-            registers: RegisterFile::new(shader.resources.vgprs()),
+            registers: RegisterFile::new(shader.vgprs(), shader.target.wave()),
             mode: shader.initial_mode,
             indexes_vgprs: false,
             sgprs_used: [0; 2],
             waits: Waits::new(shader.target),
             hazards: Hazards::new(shader.target, shader.avoids(Caution::NewOperand)),
-            scratch: Scratch::new(shader.resources.scratch_bytes()),
+            scratch: Scratch::new(shader.resources.scratch_bytes(shader.target), shader.lanes()),
             exports: Exports::default(),
             frame: Box::new(Frame::new()),
             traced_lane: None,
@@ -126,7 +126,7 @@ impl Wave {
 
     /// Starts it afresh, with every VGPR unwritten. The scratch wave offset follows `system_sgprs` if it is enabled.
     pub fn start(&mut self, id: WaveId, shader: &Shader, system_sgprs: &[u32], live: u64) -> Result<(), LaunchError> {
-        let (user_sgprs, declared) = (&shader.user_sgprs, shader.resources.sgprs());
+        let (user_sgprs, declared) = (&shader.user_sgprs, shader.sgprs());
         if shader.target.has(Errata::SGPR_INIT) && declared != 96 {
             return Err(LaunchError::SgprInitBug(declared as u32));
         }

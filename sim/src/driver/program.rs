@@ -47,11 +47,11 @@ pub fn kernel_resources(kernel: &Kernel, target: Target) -> Result<ProgramResour
     if lds_bytes > target.limits.lds_bytes {
         return Err(LaunchError::TooMuchLds { asked: lds_bytes, available: target.limits.lds_bytes });
     }
-    let scratch_kib = kernel.descriptor.scratch_bytes.div_ceil(1024 / target.wave().lanes());
+    let granules = kernel.descriptor.scratch_bytes.div_ceil(target.limits.scratch_granule / target.wave().lanes());
     Ok(ProgramResources {
         rsrc1: kernel.descriptor.rsrc1,
         rsrc2: kernel.descriptor.rsrc2 | reg::LDS_SIZE.put(lds_bytes.div_ceil(target.limits.lds_granule)),
-        tmpring_size: reg::WAVESIZE.put(scratch_kib.min(reg::WAVESIZE.max())),
+        tmpring_size: reg::WAVESIZE.put(granules.min(reg::WAVESIZE.max())),
     })
 }
 

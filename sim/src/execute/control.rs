@@ -72,8 +72,8 @@ impl Execution<'_, '_> {
         let registers = &self.wave.registers;
         let tested = match (opcode, self.wave.hazards.stale_vccz) {
             (s_cbranch_scc0 | s_cbranch_scc1, _) => registers.scc,
-            (s_cbranch_execz | s_cbranch_execnz, _) => registers.scalar(Reg::EXEC),
-            (s_cbranch_vccz | s_cbranch_vccnz, None) => registers.scalar(Reg::VCC),
+            (s_cbranch_execz | s_cbranch_execnz, _) => registers.mask(Reg::EXEC),
+            (s_cbranch_vccz | s_cbranch_vccnz, None) => registers.mask(Reg::VCC),
             (s_cbranch_vccz | s_cbranch_vccnz, Some(bug)) => return Err(Cause::HardwareBug(bug)),
             _ => return Ok(true),
         };

@@ -63,7 +63,7 @@ impl Execution<'_, '_> {
     }
 
     fn lane_number(&self, inst: &Inst) -> Flow<usize> {
-        Ok(self.defined_operand(inst.operands[1], Class::B32, "a lane's number")? as usize % LANES)
+        Ok(self.defined_operand(inst.operands[1], Class::B32, "a lane's number")? as usize % self.shader.lanes())
     }
 
     fn read_lane(&mut self, result: Reg, source: Reg, lane: usize) {
@@ -82,7 +82,7 @@ impl Execution<'_, '_> {
         let (address, data) = (registers.vgpr(first, 0), registers.vgpr(if is_swizzle { first } else { second }, 0));
         let (mut bits, mut undefined) = ([0; LANES], [0; LANES]);
         for lane in lanes(exec) {
-            let addressed = (address.bits[lane] as usize + offset) / 4 % LANES;
+            let addressed = (address.bits[lane] as usize + offset) / 4 % self.shader.lanes();
             let (to, from) = match inst.opcode {
                 Opcode::ds_swizzle_b32 => (lane, swizzle_source(offset, lane)),
                 Opcode::ds_bpermute_b32 => (lane, addressed),

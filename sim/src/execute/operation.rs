@@ -77,7 +77,8 @@ impl VectorOperation {
             let select = if bit(low_selects, index) { Select::Word1 } else { Select::Dword };
             AluOperand { operand, stored: class, class, select, extends_sign: false, abs, neg, is_plain: false }
         };
-        let hidden_vcc = opcode.has(Traits::READS_VCC).then_some((3, (&Class::Mask, &Operand::VCC)));
+        let vcc = target.wave().vcc().into();
+        let hidden_vcc = opcode.has(Traits::READS_VCC).then_some((3, (&Class::Mask, &vcc)));
         let mut sources: Vec<_> =
             element.operands().iter().zip(&inst.operands).enumerate().chain(hidden_vcc).map(plain).collect();
         let (mut select, mut unused, mut passes) = (Select::Dword, Unused::Preserve, Vec::new());

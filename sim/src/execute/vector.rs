@@ -33,7 +33,7 @@ fn nonzero_lanes(row: &Row) -> u64 {
 fn write_mask(registers: &mut RegisterFile, reg: Reg, mask: Tracked, also_exec: bool) {
     registers.set_scalar(reg, mask);
     if also_exec {
-        registers.set_scalar(Reg::EXEC, mask);
+        registers.set_exec(mask);
     }
 }
 

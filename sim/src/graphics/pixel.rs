@@ -11,12 +11,11 @@ use crate::format::{NumberFormat, Texel};
 use crate::memory::Memory;
 use crate::state::PixelState;
 use crate::trace::Trace;
-use crate::wave::{Attribute, Interface, LANES, Wave, first_lanes, lanes};
+use crate::wave::{Attribute, Interface, Wave, first_lanes, lanes};
 use gcnc_machine::info::{DbShaderControl, ExportFormat, PsInputs, Stage};
 use gcnc_machine::isa::ExportTarget;
 use std::rc::Rc;
 
-const QUADS: usize = LANES / 4;
 const ONE: u32 = 1f32.to_bits();
 
 /// What all the pixels of a triangle share.
@@ -85,7 +84,7 @@ impl<'a> PixelStage<'a> {
         if quad.covered != 0 {
             self.quads.push((quad, Rc::clone(primitive)));
         }
-        if self.quads.len() == QUADS { self.flush(device) } else { Ok(()) }
+        if self.quads.len() == self.draw.pixel.lanes() / 4 { self.flush(device) } else { Ok(()) }
     }
 
     /// Runs the quads that have gathered: one wave for each invocation of a pixel.

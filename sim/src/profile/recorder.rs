@@ -5,13 +5,13 @@ use super::data::{Cost, InstructionProfile, LineProfile, PROFILE_VERSION, Profil
 use crate::group::Group;
 use crate::limits::MAX_GROUP_LANES;
 use crate::shader::Shader;
-use crate::wave::{LANES, Wave};
+use crate::wave::Wave;
 use gcnc_machine::isa::{Inst, Unit};
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Target, WaveSize};
 use std::collections::BTreeMap;
 
 /// Only the waves of one work group run at a time, and their numbers follow each other.
-const MAX_WAVES_AT_ONCE: usize = MAX_GROUP_LANES as usize / LANES;
+const MAX_WAVES_AT_ONCE: usize = MAX_GROUP_LANES as usize / WaveSize::Wave32.lanes() as usize;
 
 /// Gathers a [`Profile`] on a device.
 #[derive(Debug, Default)]
@@ -35,9 +35,11 @@ impl Profiler {
     #[inline(never)]
     pub(crate) fn record(&mut self, shader: &Shader, group: &Group, wave: &Wave, inst: &Inst) {
         let index = self.running.iter().position(|stage| stage.totals.stage == wave.id.stage).unwrap_or_else(|| {
-            let (vgprs, sgprs) = (shader.resources.vgprs() as u32, shader.resources.sgprs() as u32);
-            let occupancy =
-                shader.target.occupancy(vgprs, sgprs, group.lds.len() as u32, (group.waves * LANES) as u32).waves;
+            let (vgprs, sgprs) = (shader.vgprs() as u32, shader.sgprs() as u32);
+            let occupancy = shader
+                .target
+                .occupancy(vgprs, sgprs, group.lds.len() as u32, (group.waves * shader.lanes()) as u32)
+                .waves;
             let totals =
                 StageProfile { launch: self.launch, stage: wave.id.stage, occupancy, ..StageProfile::default() };
             self.running.push(RunningStage { totals, code: BTreeMap::new() });
@@ -55,7 +57,7 @@ impl Profiler {
             executions: 1,
             cycles: elapsed.issuing + elapsed.waiting,
             wait_cycles: elapsed.waiting,
-            lanes: has_lanes * LANES as u64,
+            lanes: has_lanes * shader.lanes() as u64,
             active_lanes: has_lanes * u64::from(wave.registers.exec().count_ones()),
         };
         totals.instructions += 1;

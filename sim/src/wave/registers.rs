@@ -1,9 +1,10 @@
 //! A wave's registers. Beside each bit lies another that tells whether it stems from a never-written register.
 
-use super::{AlignedRow, LANES, RUBBISH, Row, lanes};
+use super::{AlignedRow, LANES, RUBBISH, Row, first_lanes, lanes};
 use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
 use gcnc_machine::isa::{Class, Operand, Reg, Special};
+use gcnc_machine::target::WaveSize;
 
 const LANE_BITS: [u32; 32] = {
     let (mut bits, mut lane) = ([0; 32], 0);
@@ -149,15 +150,18 @@ pub(crate) struct RegisterFile {
     undefined: [u32; SCALARS],
     pub scc: Tracked,
     pub vgprs: Vec<Vgpr>,
+    /// The lanes that the wave has. In a wave of 32 the high halves of EXEC and VCC are no part of the masks.
+    pub all_lanes: u64,
 }
 
 impl RegisterFile {
-    pub fn new(vgprs: usize) -> Self {
+    pub fn new(vgprs: usize, wave: WaveSize) -> Self {
         Self {
             scalars: [0; SCALARS],
             undefined: [0; SCALARS],
             scc: Tracked::default(),
             vgprs: vec![Vgpr::unwritten(); vgprs],
+            all_lanes: first_lanes(wave.lanes() as usize),
         }
     }
 
@@ -170,7 +174,20 @@ impl RegisterFile {
 
     #[inline]
     pub fn exec(&self) -> u64 {
-        self.scalar(Reg::EXEC).bits
+        self.mask(Reg::EXEC).bits
+    }
+
+    /// What a pair holds for the wave's lanes.
+    #[inline]
+    pub fn mask(&self, pair: Reg) -> Tracked {
+        let Tracked { bits, undefined } = self.scalar(pair);
+        Tracked { bits: bits & self.all_lanes, undefined: undefined & self.all_lanes }
+    }
+
+    /// Writes as much of EXEC as the wave's lanes take.
+    #[inline]
+    pub fn set_exec(&mut self, mask: Tracked) {
+        self.set_scalar(if self.all_lanes == u64::MAX { Reg::EXEC } else { Reg::EXEC.part(0, 1) }, mask);
     }
 
     /// One scalar register, or a pair.
@@ -197,7 +214,7 @@ impl RegisterFile {
     #[inline]
     pub fn operand(&self, operand: Operand, class: Class) -> Tracked {
         let is_zero = |reg| {
-            let is_nonzero = self.scalar(reg).is_nonzero();
+            let is_nonzero = self.mask(reg).is_nonzero();
             Tracked { bits: is_nonzero.bits ^ 1, ..is_nonzero }
         };
         let window = |address: u64| Tracked::defined(address & width_mask(class));

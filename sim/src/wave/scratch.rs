@@ -1,6 +1,5 @@
 //! A wave's scratch. Undefined bits stay so when they pass through it, since spills go this way.
 
-use super::LANES;
 use crate::fault::Cause;
 use crate::tracked_bytes::{Found, TrackedBytes};
 
@@ -9,11 +8,12 @@ pub(crate) struct Scratch {
     pub wave_offset: u32,
     /// Each lane's bytes, one lane after another. A wave finds what the one before it left.
     bytes: TrackedBytes,
+    lanes: usize,
 }
 
 impl Scratch {
-    pub fn new(bytes: usize) -> Self {
-        Self { wave_offset: 0, bytes: TrackedBytes::new(bytes) }
+    pub fn new(bytes: usize, lanes: usize) -> Self {
+        Self { wave_offset: 0, bytes: TrackedBytes::new(bytes), lanes }
     }
 
     /// Takes a place in a ring that has room for `ring_waves`.
@@ -24,13 +24,13 @@ impl Scratch {
     }
 
     fn lane_bytes(&self) -> usize {
-        self.bytes.len() / LANES
+        self.bytes.len() / self.lanes
     }
 
     /// The offset among the bytes of `lane` that an address stands for, in the ring that starts at `ring`.
     pub fn unswizzle(&self, ring: u64, address: u64, lane: usize) -> Result<u64, Cause> {
         match address.checked_sub(ring + u64::from(self.wave_offset)) {
-            Some(at) if at / 4 % LANES as u64 == lane as u64 => Ok(at / (4 * LANES as u64) * 4 + at % 4),
+            Some(at) if at / 4 % self.lanes as u64 == lane as u64 => Ok(at / (4 * self.lanes as u64) * 4 + at % 4),
             _ => Err(Cause::ForeignScratch { address }),
         }
     }

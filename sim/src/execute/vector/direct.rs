@@ -9,6 +9,7 @@ use crate::alu::{Context, Kernel, Mode, Wide};
 use crate::execute::operation::{AluOperand, VectorOperation};
 use crate::wave::{AlignedRow, Frame, RegisterFile, Tracked, expand, pack};
 use gcnc_machine::isa::{Class, Detail, Flags, Inst, Omod, Operand, Reg, Select, Traits};
+use gcnc_machine::target::WaveSize;
 
 /// How a source reaches the kernel. With only three variants and a plain tag, telling them apart needs no jump table.
 #[repr(u8)]
@@ -41,7 +42,7 @@ impl Source {
             Operand::Reg(reg) if is_unchanged => Self::Built(Build::Sgpr(reg)),
             Operand::Inline(_) | Operand::Literal(_) => {
                 let mut rows = [AlignedRow::ZERO; 2];
-                source.prepare(&RegisterFile::new(0), None, flushes, &mut rows);
+                source.prepare(&RegisterFile::new(0, WaveSize::Wave64), None, flushes, &mut rows);
                 Self::Constant(Box::new(rows[0]))
             }
             _ => Self::Built(Build::General { source: *source, flushes }),
@@ -168,7 +169,8 @@ impl DirectOperation {
             if self.flushes {
                 flush(value);
             }
-            registers.vgprs[number].take(exec, value, self.flushes);
+            // Nothing reads the lanes that a wave of 32 lacks, so it too can trade whole rows.
+            registers.vgprs[number].take(exec | !registers.all_lanes, value, self.flushes);
         }
         if let Some(reg) = self.mask {
             let mask = pack(if self.vgpr.is_some() { &extra_results[1] } else { value }) & exec;
@@ -215,7 +217,7 @@ mod tests {
 
     /// One lane of v0 is undefined.
     fn random_registers(random: &mut SmallRng) -> RegisterFile {
-        let mut registers = RegisterFile::new(VGPRS.into());
+        let mut registers = RegisterFile::new(VGPRS.into(), WaveSize::Wave64);
         for vgpr in &mut registers.vgprs {
             let mut row = Box::new(AlignedRow(std::array::from_fn(|_| telling_word(random))));
             let is_flushed = random.random();
