@@ -5,10 +5,12 @@
 
 mod convention;
 mod pixel;
+mod program;
 mod vertex;
 
 pub use convention::{Convention, Scratch, ScratchRing};
 pub use pixel::{ColorExport, DbShaderControl, ExportFormat, Interpolant, PixelInfo, PsInputs};
+pub use program::{FeedbackBuffer, HardwareStage, ProgramInfo, Ring, RingUse, Topology};
 pub use vertex::{InputRate, PaClVsOutCntl, VertexAttribute, VertexFormat, VertexInfo};
 
 use crate::names::{HlslRegister, Pairing, UnmatchedVarying, VaryingName};
@@ -28,13 +30,19 @@ pub const MAX_USER_SGPRS: u8 = 16;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stage {
-    /// A vertex shader that feeds the rasteriser.
+    /// A vertex shader.
     Vertex,
     /// A fragment shader, which the hardware calls a pixel shader.
     Fragment,
     /// A compute shader.
     #[default]
     Compute,
+    /// A tessellation control shader, which HLSL calls a hull shader.
+    TessControl,
+    /// A tessellation evaluation shader, which HLSL calls a domain shader.
+    TessEvaluation,
+    /// A geometry shader.
+    Geometry,
 }
 
 /// The loader that an object is made for.
@@ -65,6 +73,8 @@ pub struct MachineFunctionInfo {
     pub system_sgprs: SystemSgprs,
     /// The last input VGPR that is filled: VGPR_COMP_CNT for a vertex shader, TIDIG_COMP_CNT for a compute shader.
     pub last_id_vgpr: u8,
+    /// The bits of PGM_RSRC1 and PGM_RSRC2 that only a [program](ShaderInfo::program) of this hardware stage has.
+    pub stage_rsrc: [u32; 2],
     /// How many SGPRs the hardware fills. The declared count covers them.
     pub input_sgprs: u8,
     /// How many VGPRs the hardware fills. The declared count covers them.
@@ -98,7 +108,7 @@ bitflags::bitflags! {
 pub struct ShaderInfo {
     /// The version of this format.
     pub version: u32,
-    /// The stage that the shader runs in.
+    /// The shader's stage; the last one, if the program holds two.
     pub stage: Stage,
     /// The entry point's name in the source.
     pub entry: String,
@@ -108,16 +118,19 @@ pub struct ShaderInfo {
     pub bindings: Vec<Binding>,
     /// How many bytes of push constants the shader may read.
     pub push_constant_bytes: u32,
-    /// The size of a work group; all ones outside compute shaders.
+    /// The size of a work group. Other stages have the most lanes of a group in x, or all ones if they have no groups.
     pub workgroup_size: [u32; 3],
     /// LDS for one work group.
     pub lds_bytes: u32,
     /// Scratch for one lane.
     pub scratch_bytes: u32,
-    /// Present for a vertex shader.
+    /// Present if it fetches vertex attributes, or feeds the rasteriser.
     pub vertex: Option<VertexInfo>,
     /// Present for a fragment shader.
     pub pixel: Option<PixelInfo>,
+    /// Present for all that runs before the rasteriser, except a vertex shader that needs no more than `vertex`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<ProgramInfo>,
     /// What the source calls the varyings, if they are to be matched by that.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub varying_names: Vec<VaryingName>,
@@ -128,6 +141,16 @@ pub struct ShaderInfo {
 }
 
 impl ShaderInfo {
+    /// Where in the hardware's pipeline it runs.
+    pub fn hardware_stage(&self) -> HardwareStage {
+        match (&self.program, self.stage) {
+            (Some(program), _) => program.hardware_stage,
+            (None, Stage::Compute) => HardwareStage::Cs,
+            (None, Stage::Fragment) => HardwareStage::Ps,
+            (None, _) => HardwareStage::Vs,
+        }
+    }
+
     /// Whether it is a fragment shader whose vertex shader must export the primitive's id.
     pub fn reads_primitive_id(&self) -> bool {
         self.pixel.iter().flat_map(|pixel| &pixel.interpolants).any(|input| input.varying == Varying::PrimitiveId)
@@ -165,7 +188,7 @@ impl ShaderInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct UserSgprs {
-    /// The number of the first register.
+    /// The number of the first user data register. [`HardwareStage::first_user_sgpr`] says which SGPR gets number 0.
     pub first: u8,
     /// What they hold.
     pub content: UserData,
@@ -188,7 +211,7 @@ pub enum UserData {
     ScratchWords,
     /// The address of words 0 and 1 of the scratch descriptor (mesa3d, graphics).
     ScratchPointer,
-    /// The low half of the address of PAL's global table, which holds the scratch descriptor (amdpal).
+    /// The low half of the address of PAL's global table, which holds the scratch descriptor and the rings (amdpal).
     GlobalTable,
     /// The whole scratch descriptor (amdhsa).
     ScratchDescriptor,
@@ -222,6 +245,14 @@ pub enum UserData {
     /// The samples that a pixel's first invocation leaves to the others: 0 without sample shading, and `0xAAAA`,
     /// `0xEEEE`, `0xFEFE` or `0xFFFE` for 2, 4, 8 or 16 invocations a pixel.
     SampleShading,
+    /// The number of the view that is drawn; 0 without multiview.
+    ViewIndex,
+    /// The address of the table of [rings](Ring), which starts with words 0 and 1 of the scratch descriptor (mesa3d).
+    RingTable,
+    /// The address of four buffer descriptors for transform feedback, by the buffers' numbers.
+    FeedbackBuffers,
+    /// The address of the counters that transform feedback keeps in memory, on gfx12.
+    FeedbackCounters,
 }
 
 impl UserData {
@@ -235,6 +266,7 @@ impl UserData {
             | Self::BaseInstance
             | Self::DrawIndex
             | Self::SampleShading
+            | Self::ViewIndex
             | Self::GroupCount(_) => 1,
             _ => 2,
         }

@@ -13,6 +13,8 @@ pub struct Convention {
     pub buffers_are_addresses: bool,
     /// Whether addresses are those of a host process, rather than a graphics driver's.
     pub has_host_addresses: bool,
+    /// Whether the hardware leaves EXEC unset. The function then starts by turning all lanes on.
+    pub starts_without_lanes: bool,
     /// Where scratch is, if the function has any.
     pub scratch: Option<Scratch>,
 }
