@@ -30,11 +30,24 @@ impl Target {
         (0..table::CHIPS.len() as u8).map(|chip| Self { chip, wave: WaveSize::Wave64 })
     }
 
-    /// The size of the waves that code is made for. It belongs to a compilation: later chips run either.
+    /// The size of the waves that code is made for. It is 64 until [`Self::with_wave`] says otherwise.
     #[doc(hidden)]
     #[inline]
     pub fn wave(self) -> WaveSize {
         self.wave
+    }
+
+    /// The same chip with waves of this size, if it has them.
+    #[doc(hidden)]
+    #[inline]
+    pub fn with_wave(self, wave: WaveSize) -> Option<Self> {
+        (wave == WaveSize::Wave64 || self.has(Capabilities::WAVE32)).then_some(Self { wave, ..self })
+    }
+
+    /// The same chip with each size of wave that it has.
+    #[doc(hidden)]
+    pub fn with_each_wave(self) -> impl Iterator<Item = Self> {
+        [WaveSize::Wave32, WaveSize::Wave64].into_iter().filter_map(move |wave| self.with_wave(wave))
     }
 
     /// The name that LLVM uses, such as `gfx803`.

@@ -1,4 +1,4 @@
-//! GCN targets, instructions and machine functions.
+//! GCN and RDNA targets, instructions and machine functions.
 
 mod chip;
 pub mod code;

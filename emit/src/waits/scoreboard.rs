@@ -7,7 +7,7 @@ use crate::register_set::RegisterSet;
 use gcnc_machine::isa::{Format, Inst, Opcode, Operand, Reg, Traits, Unit, WaitCounts};
 use gcnc_machine::target::{Capabilities, EventRule, Target, WaitEvent};
 
-const EVENTS: usize = WaitEvent::ALL.len();
+const EVENTS: usize = WaitEvent::Parameter as usize + 1;
 
 /// A bit for each event.
 type EventSet = u8;
@@ -53,7 +53,7 @@ impl Outstanding {
 /// The events in a set of bits.
 fn events(mut bits: EventSet) -> impl Iterator<Item = WaitEvent> {
     std::iter::from_fn(move || {
-        let event = WaitEvent::ALL.get(bits.trailing_zeros() as usize)?;
+        let event = WaitEvent::ALL[..EVENTS].get(bits.trailing_zeros() as usize)?;
         bits &= bits - 1;
         Some(*event)
     })
@@ -107,7 +107,7 @@ impl Default for Scoreboard {
 
 impl Scoreboard {
     pub fn set_target(&mut self, target: Target) {
-        self.rules = WaitEvent::ALL.map(|event| target.counters[event]);
+        self.rules = std::array::from_fn(|event| target.counters[WaitEvent::ALL[event]]);
     }
 
     #[inline]

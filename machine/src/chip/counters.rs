@@ -1,23 +1,29 @@
 //! The counters of outstanding memory operations: what each counts, in which order, and where `s_waitcnt` holds it.
 
-use WaitEvent::{Access, Color, Lds, Parameter, Position, Sample, Scalar, StoreData};
+use WaitEvent::{Access, Color, Lds, Parameter, ParameterLoad, Position, Sample, Scalar, Store, StoreData};
 use std::ops::Index;
 
-/// A counter that `s_waitcnt` can wait on.
+/// A counter that a wave can wait on. A chip has the first few.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Counter {
-    /// vmcnt: vector memory.
+    /// vmcnt, or loadcnt: whatever vector memory access has no counter of its own.
     #[default]
     Vm,
-    /// expcnt: data that has yet to leave its registers.
+    /// expcnt: data that has yet to leave its registers, and parameter loads.
     Exp,
-    /// lgkmcnt: LDS, GDS, scalar loads and messages.
+    /// lgkmcnt, or dscnt: LDS and GDS, and scalar loads and messages if they have no counter of their own.
     Lgkm,
+    /// vscnt, or storecnt: vector stores, and atomics that return nothing. From gfx10 on.
+    Store,
+    /// samplecnt: samples and gathers. From gfx12 on.
+    Sample,
+    /// kmcnt: scalar loads and messages. From gfx12 on.
+    Km,
 }
 
 impl Counter {
     /// All of them, in the order of their discriminants.
-    pub const ALL: [Self; 3] = [Self::Vm, Self::Exp, Self::Lgkm];
+    pub const ALL: [Self; 6] = [Self::Vm, Self::Exp, Self::Lgkm, Self::Store, Self::Sample, Self::Km];
 }
 
 /// Why a register must wait.
@@ -34,21 +40,26 @@ pub enum WaitEvent {
     Scalar,
     /// A store has yet to read it.
     StoreData,
-    /// An export of a colour or the depth has yet to read it.
+    /// An export of a colour, the depth or a primitive has yet to read it.
     Color,
     /// An export of a position has.
     Position,
     /// An export of a parameter has.
     Parameter,
+    /// A parameter load fills it.
+    ParameterLoad,
+    /// A vector store, or an atomic that returns nothing. No register waits for it, but memory does.
+    Store,
 }
 
 impl WaitEvent {
     /// All of them, in the order of their discriminants.
-    pub const ALL: [Self; 8] = [Access, Sample, Lds, Scalar, StoreData, Color, Position, Parameter];
+    pub const ALL: [Self; 10] =
+        [Access, Sample, Lds, Scalar, StoreData, Color, Position, Parameter, ParameterLoad, Store];
 
     /// Whether it writes its registers, so that a read must wait too. The others only read theirs.
     pub const fn fills(self) -> bool {
-        matches!(self, Access | Sample | Lds | Scalar)
+        matches!(self, Access | Sample | Lds | Scalar | ParameterLoad)
     }
 }
 
@@ -67,7 +78,10 @@ pub struct CounterRule {
     /// What the assembler calls it.
     pub name: &'static str,
     /// The shift and width of the low and the high piece of its field in `s_waitcnt`. Most have only the first.
+    /// A counter that `s_waitcnt` does not hold has a wait instruction of its own, with the count at bit 0.
     pub(crate) pieces: [(u8, u8); 2],
+    /// Whether its count is a field of `s_waitcnt`.
+    pub is_in_waitcnt: bool,
     queues: &'static [Queue],
     /// Events of other counters that have finished too once this one is 0.
     implies: &'static [WaitEvent],
@@ -76,7 +90,7 @@ pub struct CounterRule {
 }
 
 impl CounterRule {
-    /// The largest value of its field, which does not wait.
+    /// The largest value of its field, which does not wait. It is 0 if the chip lacks the counter.
     #[inline]
     pub const fn max(&self) -> u8 {
         let [(_, low), (_, high)] = self.pieces;
@@ -178,7 +192,8 @@ const NO_PIECE: (u8, u8) = (0, 0);
 const VMCNT: CounterRule = CounterRule {
     name: "vmcnt",
     pieces: [(0, 4), NO_PIECE],
-    queues: &[Queue::InOrder(&[Access, Sample])],
+    is_in_waitcnt: true,
+    queues: &[Queue::InOrder(&[Access, Sample, Store])],
     // A store that is complete has read its data.
     implies: &[StoreData],
     stalls_when_full: false,
@@ -187,11 +202,13 @@ const VMCNT: CounterRule = CounterRule {
 const EXPCNT: CounterRule = CounterRule {
     name: "expcnt",
     pieces: [(4, 3), NO_PIECE],
+    is_in_waitcnt: true,
     queues: &[
         Queue::InOrder(&[StoreData]),
         Queue::InOrder(&[Color]),
         Queue::InOrder(&[Position]),
         Queue::InOrder(&[Parameter]),
+        Queue::InOrder(&[ParameterLoad]),
     ],
     implies: &[],
     stalls_when_full: true,
@@ -200,11 +217,53 @@ const EXPCNT: CounterRule = CounterRule {
 const LGKMCNT: CounterRule = CounterRule {
     name: "lgkmcnt",
     pieces: [(8, 4), NO_PIECE],
+    is_in_waitcnt: true,
     queues: &[Queue::InOrder(&[Lds]), Queue::AnyOrder(&[Scalar])],
     implies: &[],
     stalls_when_full: false,
 };
 
-pub(super) static GFX6: WaitCounters = WaitCounters::new([VMCNT, EXPCNT, LGKMCNT]);
-pub(super) static GFX9: WaitCounters =
-    WaitCounters::new([CounterRule { pieces: [(0, 4), (14, 2)], ..VMCNT }, EXPCNT, LGKMCNT]);
+/// A counter with a wait instruction of its own.
+const fn separate(name: &'static str, bits: u8, queues: &'static [Queue]) -> CounterRule {
+    CounterRule {
+        name,
+        pieces: [(0, bits), NO_PIECE],
+        is_in_waitcnt: false,
+        queues,
+        implies: &[],
+        stalls_when_full: false,
+    }
+}
+
+const ABSENT: CounterRule = separate("", 0, &[]);
+const GFX9_VMCNT: CounterRule = CounterRule { pieces: [(0, 4), (14, 2)], ..VMCNT };
+const GFX10_VMCNT: CounterRule =
+    CounterRule { queues: &[Queue::InOrder(&[Access, Sample])], implies: &[], ..GFX9_VMCNT };
+const VSCNT: CounterRule = separate("vscnt", 6, &[Queue::InOrder(&[Store])]);
+
+pub(super) static GFX6: WaitCounters = WaitCounters::new([VMCNT, EXPCNT, LGKMCNT, ABSENT, ABSENT, ABSENT]);
+pub(super) static GFX9: WaitCounters = WaitCounters::new([GFX9_VMCNT, EXPCNT, LGKMCNT, ABSENT, ABSENT, ABSENT]);
+pub(super) static GFX10: WaitCounters = WaitCounters::new([
+    GFX10_VMCNT,
+    EXPCNT,
+    CounterRule { pieces: [(8, 6), NO_PIECE], ..LGKMCNT },
+    VSCNT,
+    ABSENT,
+    ABSENT,
+]);
+pub(super) static GFX11: WaitCounters = WaitCounters::new([
+    CounterRule { pieces: [(10, 6), NO_PIECE], ..GFX10_VMCNT },
+    CounterRule { pieces: [(0, 3), NO_PIECE], ..EXPCNT },
+    CounterRule { pieces: [(4, 6), NO_PIECE], ..LGKMCNT },
+    VSCNT,
+    ABSENT,
+    ABSENT,
+]);
+pub(super) static GFX12: WaitCounters = WaitCounters::new([
+    separate("loadcnt", 6, &[Queue::InOrder(&[Access])]),
+    CounterRule { stalls_when_full: true, ..separate("expcnt", 3, EXPCNT.queues) },
+    separate("dscnt", 6, &[Queue::InOrder(&[Lds])]),
+    CounterRule { name: "storecnt", ..VSCNT },
+    separate("samplecnt", 6, &[Queue::InOrder(&[Sample])]),
+    separate("kmcnt", 5, &[Queue::AnyOrder(&[Scalar])]),
+]);

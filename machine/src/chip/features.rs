@@ -3,7 +3,7 @@
 bitflags::bitflags! {
     /// What a chip can do, and how. For a single opcode, ask [`Opcode::is_on`](crate::isa::Opcode::is_on).
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Capabilities: u64 {
+    pub struct Capabilities: u128 {
         /// Buffer instructions take a 64-bit VGPR address.
         const ADDR64 = 1 << 0;
         /// The `flat_` instructions.
@@ -50,7 +50,7 @@ bitflags::bitflags! {
         const MAD_MIX = 1 << 21;
         /// `v_fma_mix*`.
         const FMA_MIX = 1 << 22;
-        /// `v_fmac_f32`, `v_xnor_b32` and the dot products.
+        /// `v_fmac_f32` and `v_xnor_b32`.
         const DEEP_LEARNING = 1 << 23;
         /// The chip can replay memory accesses, so an object says whether it is ready for that.
         const XNACK = 1 << 24;
@@ -84,6 +84,72 @@ bitflags::bitflags! {
         const HSA_NEEDS_ATC = 1 << 38;
         /// Graphics drivers use the upper half of the address space, where the top 17 bits of an address are set.
         const HIGH_ADDRESSES = 1 << 39;
+        /// The `v_dot` opcodes of its generation.
+        const DOT_PRODUCTS = 1 << 40;
+        /// The DPP controls `wave_*` and `row_bcast`.
+        const DPP_ACROSS_ROWS = 1 << 41;
+        /// Exports have `compr` and `vm`, and may go to `null` and to parameters.
+        const COMPRESSED_EXPORTS = 1 << 42;
+        /// DS instructions may work on GDS.
+        const GDS = 1 << 43;
+        /// The float mode has the bits IEEE_MODE and DX10_CLAMP. Without them it acts as if both were set.
+        const IEEE_MODE = 1 << 44;
+        /// Waves of 32 lanes.
+        const WAVE32 = 1 << 45;
+        /// Every wave has all the SGPRs, so PGM_RSRC1 does not count them.
+        const FIXED_SGPRS = 1 << 46;
+        /// Two compute units, each with an L0 cache of its own, can share a work group.
+        const WGP = 1 << 47;
+        /// The operand `null`, which reads as 0 and drops writes.
+        const NULL_REGISTER = 1 << 48;
+        /// VOP3 and VOP3P may hold a literal.
+        const VOP3_LITERAL = 1 << 49;
+        /// DPP8, and the DPP controls `row_share` and `row_xmask`.
+        const DPP8 = 1 << 50;
+        /// `v_cmpx_*` writes EXEC and no other mask.
+        const CMPX_EXEC_ONLY = 1 << 51;
+        /// Every 16-bit result leaves the other half of its register as it was.
+        const KEEPS_OTHER_HALF = 1 << 52;
+        /// An image instruction states a `dim` in place of `da`, and has both `a16` and `r128`.
+        const IMAGE_DIM = 1 << 53;
+        /// One format number replaces the data format and the number format.
+        const UNIFIED_FORMATS = 1 << 54;
+        /// The cache flag `dlc`.
+        const DLC = 1 << 55;
+        /// Vertices and primitives can be made by a primitive shader.
+        const NGG = 1 << 56;
+        /// `ds_bpermute_b32` and `ds_permute_b32` stay within each half of a wave of 64.
+        const BPERMUTE_WITHIN_HALVES = 1 << 57;
+        /// A `scratch_` access may have neither an SGPR nor a VGPR address.
+        const SCRATCH_WITHOUT_ADDRESS = 1 << 58;
+        /// A `scratch_` access may have both.
+        const SCRATCH_WITH_BOTH_ADDRESSES = 1 << 59;
+        /// The hardware sets the base of scratch: there is no descriptor and no wave offset.
+        const ARCHITECTED_SCRATCH = 1 << 60;
+        /// The three local ids arrive in v0, ten bits each.
+        const PACKED_LOCAL_IDS = 1 << 61;
+        /// Interpolation is a parameter load and `v_interp_p10_f32`, not VINTRP.
+        const PARAMETER_LOADS = 1 << 62;
+        /// Only primitive shaders make vertices, and they store their parameters rather than export them.
+        const ATTRIBUTE_RING = 1 << 63;
+        /// A 16-bit operand or result of any VALU opcode may be either half of a VGPR.
+        const HALF_REGISTERS = 1 << 64;
+        /// DPP also extends VOP3, VOP3P and the compares.
+        const DPP_VOP3 = 1 << 65;
+        /// A wave of 32 can issue two operations as one instruction.
+        const VOPD = 1 << 66;
+        /// The second source of a long DPP instruction may be an SGPR or an inline constant.
+        const DPP_SCALAR_SOURCE = 1 << 67;
+        /// The scalar unit has f32 and f16 arithmetic.
+        const SCALAR_FLOAT = 1 << 68;
+        /// Accesses have a scope and a temporal hint in place of `glc`, `slc` and `dlc`.
+        const CACHE_SCOPES = 1 << 69;
+        /// The group ids and the wave's number arrive in `ttmp7` to `ttmp9`.
+        const GROUP_IDS_IN_TTMP = 1 << 70;
+        /// A buffer instruction's soffset is an SGPR or `null`, never a constant.
+        const REGISTER_SOFFSET = 1 << 71;
+        /// `image_bvh_intersect_ray` and `image_msaa_load`.
+        const RAY_INTERSECTION = 1 << 72;
     }
 }
 
@@ -127,6 +193,58 @@ bitflags::bitflags! {
         const HAZARD_M0_READ = 1 << 16;
         /// `s_setreg` needs two wait states after another, not one.
         const HAZARD_SLOW_SETREG = 1 << 17;
+        /// The scalar unit may overwrite an SGPR that vector memory or LDS has yet to read.
+        const HAZARD_VMEM_SGPR_WRITE = 1 << 18;
+        /// The vector unit may overwrite an SGPR that a scalar load has yet to read.
+        const HAZARD_SMEM_SGPR_WRITE = 1 << 19;
+        /// The vector unit may overwrite EXEC before another unit has read it.
+        const HAZARD_EXEC_WRITE = 1 << 20;
+        /// LDS and vector memory accesses with a branch between them may change places.
+        const HAZARD_LDS_BRANCH_VMEM = 1 << 21;
+        /// `v_permlane*` just after `v_cmpx_*` sees the old EXEC.
+        const HAZARD_CMPX_PERMLANE = 1 << 22;
+        /// A float atomic in memory may see the mode of a later `s_denorm_mode`.
+        const HAZARD_ATOMIC_DENORM_MODE = 1 << 23;
+        /// A buffer access with bit 1 or 2 in its offset goes wrong just after a long scattered image address.
+        const HAZARD_NSA_BUFFER = 1 << 24;
+        /// An image instruction with a scattered address may hang just after `v_writelane_b32`.
+        const HAZARD_WRITELANE_NSA = 1 << 25;
+        /// The vector unit does not wait for a transcendental's result.
+        const HAZARD_TRANSCENDENTAL_USE = 1 << 26;
+        /// In a wave of 64, results from both sides of a scalar write of EXEC are forwarded wrongly.
+        const HAZARD_PARTIAL_FORWARDING = 1 << 27;
+        /// In a wave of 64, a new value in an SGPR that was read as a lane mask may be read stale.
+        const HAZARD_MASK_WRITE = 1 << 28;
+        /// A parameter load may overwrite a VGPR that an earlier instruction has yet to read or write.
+        const HAZARD_PARAMETER_LOAD = 1 << 29;
+        /// A new value in an SGPR pair that the vector unit has ever read may be read stale.
+        const HAZARD_SGPR_READ = 1 << 30;
+        /// A branch whose offset is 0x3F goes wrong.
+        const BRANCH_OFFSET_3F = 1 << 31;
+        /// `flat_` instructions ignore their offset.
+        const FLAT_OFFSET = 1 << 32;
+        /// A scattered image address fails in a clause.
+        const NSA_CLAUSE = 1 << 33;
+        /// In WGP mode, an LDS or flat access wider than a dword must be aligned to its size.
+        const LDS_MISALIGNED = 1 << 34;
+        /// A `scratch_` access with a negative offset that is no multiple of 4 reads wrongly.
+        const SCRATCH_UNALIGNED_NEGATIVE_OFFSET = 1 << 35;
+        /// A primitive shader may ask for space before all its waves have started, and hangs if it exports nothing.
+        const NGG_ALLOCATION = 1 << 36;
+        /// `v_mad_u64_u32` and `v_mad_i64_i32` may read their own result.
+        const MAD_64_FORWARDING = 1 << 37;
+        /// A wave of 32 with fewer than 16 user and system SGPRs has them initialised wrongly.
+        const USER_SGPR_INIT = 1 << 38;
+        /// The attribute ring may be reused while stores to it are pending.
+        const ATTRIBUTE_RING_WAIT = 1 << 39;
+        /// A `scratch_` access with both addresses goes wrong if adding them carries out of bit 1.
+        const SCRATCH_SWIZZLE_CARRY = 1 << 40;
+        /// A wave must lower its priority and drain after each run of exports.
+        const EXPORT_PRIORITY = 1 << 41;
+        /// A sample may take the path of a plain load, and so overtake another sample.
+        const POINT_SAMPLE_ORDER = 1 << 42;
+        /// Vector loads are counted in order, but may write their registers in any order.
+        const UNORDERED_LOAD_WRITES = 1 << 43;
     }
 }
 

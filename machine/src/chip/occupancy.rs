@@ -72,8 +72,9 @@ impl Target {
     /// The occupancy of a shader. `sgprs` includes VCC; `lds_bytes` belongs to a work group of `group_lanes`.
     pub fn occupancy(self, vgprs: u32, sgprs: u32, lds_bytes: u32, group_lanes: u32) -> Occupancy {
         let limits = &self.limits;
-        let lds_per_wave = lds_bytes.div_ceil(limits.lds_granule).saturating_mul(limits.lds_granule)
-            / group_lanes.div_ceil(self.wave.lanes()).max(1);
+        let lds_per_wave =
+            lds_bytes.div_ceil(limits.lds_allocation_granule).saturating_mul(limits.lds_allocation_granule)
+                / group_lanes.div_ceil(self.wave.lanes()).max(1);
         let lds_per_simd = limits.lds_pool / limits.simds;
         let by_lds = if lds_per_wave == 0 { limits.max_waves } else { lds_per_simd.div_ceil(lds_per_wave) };
         let by_vgprs = self.vgpr_pool() / vgprs.max(1).next_multiple_of(self.vgpr_granule());

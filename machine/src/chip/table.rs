@@ -15,11 +15,21 @@ pub enum Generation {
     Gfx8,
     /// Vega.
     Gfx9,
+    /// RDNA 1.
+    Gfx10,
+    /// RDNA 2.
+    Gfx10_3,
+    /// RDNA 3.
+    Gfx11,
+    /// RDNA 3.5.
+    Gfx11_5,
+    /// RDNA 4.
+    Gfx12,
 }
 
 impl Generation {
     /// How many there are.
-    pub(crate) const COUNT: usize = Self::Gfx9 as usize + 1;
+    pub(crate) const COUNT: usize = Self::Gfx12 as usize + 1;
 }
 
 /// The generations whose instructions have the same bit layouts. Each has an encoder and a decoder of its own.
@@ -29,6 +39,12 @@ pub(crate) enum Family {
     Gfx6,
     /// gfx8 and gfx9.
     Gfx8,
+    /// gfx10 and gfx10.3.
+    Gfx10,
+    /// gfx11 and gfx11.5.
+    Gfx11,
+    /// gfx12.
+    Gfx12,
 }
 
 /// What the compiler knows about a chip. A [`Target`](super::Target) dereferences to it.
@@ -74,10 +90,31 @@ struct Baseline {
     counters: &'static WaitCounters,
 }
 
-const UP_TO_GFX8: Capabilities = flags! { Capabilities: LDS_NEEDS_M0 LIMITED_SIN_RANGE STORAGE_3D_AS_ARRAY };
+const UP_TO_GFX11: Capabilities = flags! { Capabilities: GDS IEEE_MODE };
+const UP_TO_GFX10: Capabilities = UP_TO_GFX11.union(Capabilities::COMPRESSED_EXPORTS);
+const UP_TO_GFX8: Capabilities =
+    UP_TO_GFX10.union(flags! { Capabilities: LDS_NEEDS_M0 LIMITED_SIN_RANGE STORAGE_3D_AS_ARRAY });
 const FROM_GFX7: Capabilities = flags! { Capabilities: FLAT F64_ROUNDING DWORDX3 DS_B96_B128 };
 const FROM_GFX8: Capabilities =
-    FROM_GFX7.union(flags! { Capabilities: DPP SDWA ARITHMETIC_16 BPERMUTE INV_2PI INTEGER_CLAMP });
+    FROM_GFX7.union(flags! { Capabilities: DPP ARITHMETIC_16 BPERMUTE INV_2PI INTEGER_CLAMP });
+const FROM_GFX9: Capabilities = FROM_GFX8.union(flags! {
+    Capabilities: GLOBAL PACKED ADD_NO_CARRY THREE_OPERAND_INTEGER FAST_FMA SMEM_SGPR_PLUS_OFFSET WIDE_SCRATCH
+    MIN_MAX_FLUSH DEPTH_IS_LAST_LAYER VIEWPORT_WITH_LAYER APERTURE_REGISTERS HIGH_ADDRESSES
+});
+const FROM_GFX10: Capabilities = FROM_GFX9.union(flags! {
+    Capabilities: FMA_MIX DEEP_LEARNING WAVE32 FIXED_SGPRS WGP NULL_REGISTER VOP3_LITERAL DPP8 CMPX_EXEC_ONLY
+    KEEPS_OTHER_HALF IMAGE_DIM UNIFIED_FORMATS NGG
+});
+const FROM_GFX10_3: Capabilities =
+    FROM_GFX10.union(flags! { Capabilities: DOT_PRODUCTS SCRATCH_WITHOUT_ADDRESS RAY_INTERSECTION });
+const FROM_GFX11: Capabilities = FROM_GFX10_3.union(flags! {
+    Capabilities: SCRATCH_WITH_BOTH_ADDRESSES ARCHITECTED_SCRATCH PACKED_LOCAL_IDS PARAMETER_LOADS ATTRIBUTE_RING
+    HALF_REGISTERS DPP_VOP3 VOPD
+});
+const FROM_GFX11_5: Capabilities = FROM_GFX11.union(flags! { Capabilities: DPP_SCALAR_SOURCE SCALAR_FLOAT });
+const ONLY_GFX10: Capabilities =
+    UP_TO_GFX10.union(flags! { Capabilities: SDWA SDWA_SCALAR DLC BPERMUTE_WITHIN_HALVES });
+const ONLY_GFX11: Capabilities = UP_TO_GFX11.union(flags! { Capabilities: DLC BPERMUTE_WITHIN_HALVES });
 
 const ERRATA_UP_TO_GFX8: Errata =
     flags! { Errata: CUBE_LAYER_CLAMP SIGNED_ALPHA INTEGER_GATHER SCRATCH_NEGATIVE_OFFSET };
@@ -106,7 +143,7 @@ const GFX7: Baseline = Baseline {
 const GFX8: Baseline = Baseline {
     generation: Generation::Gfx8,
     family: Family::Gfx8,
-    capabilities: UP_TO_GFX8.union(FROM_GFX8).union(Capabilities::BUFFER_SIZE_IN_BYTES),
+    capabilities: UP_TO_GFX8.union(FROM_GFX8).union(flags! { Capabilities: SDWA DPP_ACROSS_ROWS BUFFER_SIZE_IN_BYTES }),
     errata: ERRATA_UP_TO_GFX8.union(Errata::HAZARD_SLOW_SETREG),
     limits: limits::GFX8,
     counters: &counters::GFX6,
@@ -115,14 +152,64 @@ const GFX8: Baseline = Baseline {
 const GFX9: Baseline = Baseline {
     generation: Generation::Gfx9,
     family: Family::Gfx8,
-    capabilities: FROM_GFX8.union(flags! {
-        Capabilities: GLOBAL SDWA_SCALAR PACKED ADD_NO_CARRY THREE_OPERAND_INTEGER FAST_FMA IMAGE_1D_AS_2D XNACK
-        SMEM_SGPR_PLUS_OFFSET WIDE_SCRATCH MIN_MAX_FLUSH DEPTH_IS_LAST_LAYER VIEWPORT_WITH_LAYER APERTURE_REGISTERS
-        HIGH_ADDRESSES
-    }),
+    capabilities: UP_TO_GFX10
+        .union(FROM_GFX9)
+        .union(flags! { Capabilities: SDWA SDWA_SCALAR DPP_ACROSS_ROWS IMAGE_1D_AS_2D XNACK }),
     errata: flags! { Errata: HAZARD_SLOW_SETREG HAZARD_M0_READ },
     limits: limits::GFX9,
     counters: &counters::GFX9,
+};
+
+const GFX10: Baseline = Baseline {
+    generation: Generation::Gfx10,
+    family: Family::Gfx10,
+    capabilities: FROM_GFX10.union(ONLY_GFX10).union(Capabilities::XNACK),
+    errata: flags! {
+        Errata: FETCH_ALIGNMENT HAZARD_VMEM_SGPR_WRITE HAZARD_SMEM_SGPR_WRITE HAZARD_EXEC_WRITE HAZARD_LDS_BRANCH_VMEM
+        HAZARD_CMPX_PERMLANE HAZARD_ATOMIC_DENORM_MODE HAZARD_NSA_BUFFER HAZARD_WRITELANE_NSA BRANCH_OFFSET_3F
+        FLAT_OFFSET NSA_CLAUSE LDS_MISALIGNED SCRATCH_UNALIGNED_NEGATIVE_OFFSET NGG_ALLOCATION
+    },
+    limits: limits::GFX10,
+    counters: &counters::GFX10,
+};
+
+const GFX10_3: Baseline = Baseline {
+    generation: Generation::Gfx10_3,
+    capabilities: FROM_GFX10_3.union(ONLY_GFX10),
+    errata: flags! { Errata: FETCH_ALIGNMENT HAZARD_ATOMIC_DENORM_MODE },
+    limits: limits::GFX10_3,
+    ..GFX10
+};
+
+const ERRATA_FROM_GFX11: Errata = flags! { Errata: FETCH_ALIGNMENT HAZARD_CMPX_PERMLANE HAZARD_PARAMETER_LOAD };
+const ERRATA_OF_GFX11: Errata = ERRATA_FROM_GFX11
+    .union(flags! { Errata: HAZARD_PARTIAL_FORWARDING HAZARD_MASK_WRITE ATTRIBUTE_RING_WAIT SCRATCH_SWIZZLE_CARRY });
+
+const GFX11: Baseline = Baseline {
+    generation: Generation::Gfx11,
+    family: Family::Gfx11,
+    capabilities: FROM_GFX11.union(ONLY_GFX11),
+    errata: ERRATA_OF_GFX11.union(flags! { Errata: HAZARD_TRANSCENDENTAL_USE MAD_64_FORWARDING }),
+    limits: limits::GFX11,
+    counters: &counters::GFX11,
+};
+const GFX11_LARGE: Baseline = Baseline { limits: GFX11.limits.with_large_vgpr_file(), ..GFX11 };
+
+const GFX11_5: Baseline = Baseline {
+    generation: Generation::Gfx11_5,
+    capabilities: FROM_GFX11_5.union(ONLY_GFX11),
+    errata: ERRATA_OF_GFX11.union(Errata::EXPORT_PRIORITY),
+    ..GFX11
+};
+const GFX11_5_LARGE: Baseline = Baseline { limits: GFX11_LARGE.limits, ..GFX11_5 };
+
+const GFX12: Baseline = Baseline {
+    generation: Generation::Gfx12,
+    family: Family::Gfx12,
+    capabilities: FROM_GFX11_5.union(flags! { Capabilities: CACHE_SCOPES GROUP_IDS_IN_TTMP REGISTER_SOFFSET }),
+    errata: ERRATA_FROM_GFX11.union(flags! { Errata: HAZARD_SGPR_READ UNORDERED_LOAD_WRITES }),
+    limits: limits::GFX12.with_large_vgpr_file(),
+    counters: &counters::GFX12,
 };
 
 macro_rules! chips {
@@ -148,7 +235,7 @@ macro_rules! chips {
 }
 
 /// Each chip's name, generation, ELF machine and code names, and what it adds to its generation.
-pub(super) static CHIPS: [Chip; 20] = chips! {
+pub(super) static CHIPS: [Chip; 41] = chips! {
     "gfx600" GFX6 0x20 ["tahiti"]           [FAST_FMA] errata [MRTZ_ENABLE];
     "gfx601" GFX6 0x21 ["pitcairn" "verde"] [] errata [MRTZ_ENABLE];
     "gfx602" GFX6 0x3a ["hainan" "oland"]   [];
@@ -166,7 +253,29 @@ pub(super) static CHIPS: [Chip; 20] = chips! {
     "gfx900" GFX9 0x2c ["vega10"]           [MAD_MIX];
     "gfx902" GFX9 0x2d ["raven"]            [MAD_MIX XNACK_ON];
     "gfx904" GFX9 0x2e ["vega12"]           [FMA_MIX];
-    "gfx906" GFX9 0x2f ["vega20"]           [FMA_MIX DEEP_LEARNING SRAMECC];
+    "gfx906" GFX9 0x2f ["vega20"]           [FMA_MIX DEEP_LEARNING DOT_PRODUCTS SRAMECC];
     "gfx909" GFX9 0x31 ["raven2"]           [MAD_MIX XNACK_ON];
     "gfx90c" GFX9 0x32 ["renoir"]           [MAD_MIX XNACK_ON];
+
+    "gfx1010" GFX10         0x33 ["navi10"]              [];
+    "gfx1011" GFX10         0x34 ["navi12"]              [DOT_PRODUCTS];
+    "gfx1012" GFX10         0x35 ["navi14"]              [DOT_PRODUCTS];
+    "gfx1013" GFX10         0x42 ["cyan_skillfish"]      [RAY_INTERSECTION];
+    "gfx1030" GFX10_3       0x36 ["navi21"]              [];
+    "gfx1031" GFX10_3       0x37 ["navi22"]              [];
+    "gfx1032" GFX10_3       0x38 ["navi23"]              [];
+    "gfx1033" GFX10_3       0x39 ["vangogh"]             [];
+    "gfx1034" GFX10_3       0x3e ["navi24"]              [];
+    "gfx1035" GFX10_3       0x3d ["rembrandt"]           [];
+    "gfx1036" GFX10_3       0x45 ["raphael" "mendocino"] [];
+    "gfx1100" GFX11_LARGE   0x41 ["navi31"]              [] errata [USER_SGPR_INIT];
+    "gfx1101" GFX11_LARGE   0x46 ["navi32"]              [];
+    "gfx1102" GFX11         0x47 ["navi33"]              [] errata [USER_SGPR_INIT];
+    "gfx1103" GFX11         0x44 ["phoenix" "phoenix2"]  [];
+    "gfx1150" GFX11_5       0x43 ["strix1"]              [] errata [POINT_SAMPLE_ORDER];
+    "gfx1151" GFX11_5_LARGE 0x4a ["strix_halo"]          [] errata [POINT_SAMPLE_ORDER];
+    "gfx1152" GFX11_5       0x55 ["krackan1"]            [] errata [POINT_SAMPLE_ORDER];
+    "gfx1153" GFX11_5       0x58 []                      [];
+    "gfx1200" GFX12         0x48 ["navi44"]              [];
+    "gfx1201" GFX12         0x4e ["navi48"]              [];
 };

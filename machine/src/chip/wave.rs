@@ -3,7 +3,7 @@
 /// How many lanes a wave has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum WaveSize {
-    /// 32 lanes. No GCN chip has this.
+    /// 32 lanes, from RDNA on.
     Wave32,
     /// 64 lanes.
     Wave64,

@@ -34,14 +34,14 @@ pub fn decode(words: &[u32], target: Target) -> Result<(Inst, usize), DecodeErro
     let &first = words.first().ok_or(DecodeError::Truncated)?;
     let identified = match target.family {
         Family::Gfx6 => gfx6::identify(first),
-        Family::Gfx8 => gfx8::identify(first),
+        _ => gfx8::identify(first),
     };
     let (format, number) = identified.ok_or(DecodeError::Unknown(first))?;
     let opcode = opcodes::find(format, number as u16, target).ok_or(DecodeError::Unknown(first))?;
     let mut decoder = Decoder::new(words, opcode, target);
     let fields = match target.family {
         Family::Gfx6 => gfx6::read(&mut decoder, format),
-        Family::Gfx8 => gfx8::read(&mut decoder, format),
+        _ => gfx8::read(&mut decoder, format),
     };
     let inst = fields.and_then(|()| decoder.finish());
     if decoder.length > words.len() {

@@ -20,7 +20,7 @@ impl Inst {
     pub fn words(&self, target: Target) -> usize {
         match target.family {
             Family::Gfx6 => gfx6::words(self, target),
-            Family::Gfx8 => gfx8::words(self, target),
+            _ => gfx8::words(self, target),
         }
     }
 
@@ -31,7 +31,7 @@ impl Inst {
         debug_assert!(self.opcode.is_on(target), "{target} has no {}", self.opcode.name());
         match target.family {
             Family::Gfx6 => gfx6::encode(self, target, out),
-            Family::Gfx8 => gfx8::encode(self, target, out),
+            _ => gfx8::encode(self, target, out),
         }
     }
 }

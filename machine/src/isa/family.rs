@@ -75,7 +75,7 @@ impl FamilyRules {
     pub fn of(target: Target) -> &'static Self {
         match target.family {
             Family::Gfx6 => &GFX6,
-            Family::Gfx8 => &GFX8,
+            _ => &GFX8,
         }
     }
 

@@ -33,6 +33,9 @@ impl WaitCounts {
     pub fn from_immediate(immediate: i32, target: Target) -> Self {
         Self(Counter::ALL.map(|counter| {
             let rule = &target.counters[counter];
+            if !rule.is_in_waitcnt {
+                return Self::NO_WAIT;
+            }
             let pieces = rule.pieces.iter().rev();
             let count =
                 pieces.fold(0, |count, &(shift, width)| count << width | immediate >> shift & ((1 << width) - 1));
@@ -44,7 +47,7 @@ impl WaitCounts {
     #[inline]
     pub fn modifiers(self, target: Target) -> Modifiers {
         let mut immediate = 0u16;
-        for counter in Counter::ALL {
+        for counter in Counter::ALL.into_iter().filter(|&counter| target.counters[counter].is_in_waitcnt) {
             let rule = &target.counters[counter];
             let mut count = u16::from(self[counter].min(rule.max()));
             for (shift, width) in rule.pieces {

@@ -153,7 +153,7 @@ impl Target {
         match self.generation {
             Generation::Gfx6 | Generation::Gfx7 => &GFX6,
             Generation::Gfx8 => &GFX8,
-            Generation::Gfx9 => &GFX9,
+            _ => &GFX9,
         }
     }
 

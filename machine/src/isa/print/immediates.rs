@@ -20,6 +20,7 @@ fn wait_counts(f: &mut Formatter<'_>, value: u16, target: Target) -> Result {
     // LLVM names only the counters that wait, or all if none does.
     let shown = Counter::ALL
         .into_iter()
+        .filter(|&counter| target.counters[counter].is_in_waitcnt)
         .filter(|&counter| counts[counter] != WaitCounts::NO_WAIT || counts == WaitCounts::NONE);
     for (index, counter) in shown.enumerate() {
         let rule = &target.counters[counter];

@@ -292,13 +292,13 @@ macro_rules! vector_rows {
             v_fma_mixhi_f16  gfx9:0x22 [F16]       [F32 F32 F32 B32]               [COMMUTES MIX TIED] if FMA_MIX;
         }
         Vop3p [READS_EXEC] {
-            v_dot2_f32_f16 gfx9:0x23 [F32] [PackedF16 PackedF16 F32] [COMMUTES] if DEEP_LEARNING;
-            v_dot2_i32_i16 gfx9:0x26 [B32] [PackedB16 PackedB16 B32] [COMMUTES SATURATES] if DEEP_LEARNING;
-            v_dot2_u32_u16 gfx9:0x27 [B32] [PackedB16 PackedB16 B32] [COMMUTES SATURATES] if DEEP_LEARNING;
-            v_dot4_i32_i8  gfx9:0x28 [B32] [B32 B32 B32]             [COMMUTES SATURATES] if DEEP_LEARNING;
-            v_dot4_u32_u8  gfx9:0x29 [B32] [B32 B32 B32]             [COMMUTES SATURATES] if DEEP_LEARNING;
-            v_dot8_i32_i4  gfx9:0x2a [B32] [B32 B32 B32]             [COMMUTES SATURATES] if DEEP_LEARNING;
-            v_dot8_u32_u4  gfx9:0x2b [B32] [B32 B32 B32]             [COMMUTES SATURATES] if DEEP_LEARNING;
+            v_dot2_f32_f16 gfx9:0x23 [F32] [PackedF16 PackedF16 F32] [COMMUTES] if DOT_PRODUCTS;
+            v_dot2_i32_i16 gfx9:0x26 [B32] [PackedB16 PackedB16 B32] [COMMUTES SATURATES] if DOT_PRODUCTS;
+            v_dot2_u32_u16 gfx9:0x27 [B32] [PackedB16 PackedB16 B32] [COMMUTES SATURATES] if DOT_PRODUCTS;
+            v_dot4_i32_i8  gfx9:0x28 [B32] [B32 B32 B32]             [COMMUTES SATURATES] if DOT_PRODUCTS;
+            v_dot4_u32_u8  gfx9:0x29 [B32] [B32 B32 B32]             [COMMUTES SATURATES] if DOT_PRODUCTS;
+            v_dot8_i32_i4  gfx9:0x2a [B32] [B32 B32 B32]             [COMMUTES SATURATES] if DOT_PRODUCTS;
+            v_dot8_u32_u4  gfx9:0x2b [B32] [B32 B32 B32]             [COMMUTES SATURATES] if DOT_PRODUCTS;
         }
         Vintrp [READS_EXEC READS_M0] {
             v_interp_p1_f32  gfx6:0x00 [F32] [F32]     [];
