@@ -118,7 +118,9 @@ impl StageRegisters {
     /// Those of `stage`.
     pub fn of(stage: Stage) -> Self {
         let (rsrc1, tmpring_size, user_data) = match stage {
-            Stage::Vertex => (SPI_SHADER_PGM_RSRC1_VS, SPI_TMPRING_SIZE, SPI_SHADER_USER_DATA_VS_0),
+            Stage::Vertex | Stage::TessControl | Stage::TessEvaluation | Stage::Geometry => {
+                (SPI_SHADER_PGM_RSRC1_VS, SPI_TMPRING_SIZE, SPI_SHADER_USER_DATA_VS_0)
+            }
             Stage::Fragment => (SPI_SHADER_PGM_RSRC1_PS, SPI_TMPRING_SIZE, SPI_SHADER_USER_DATA_PS_0),
             Stage::Compute => (COMPUTE_PGM_RSRC1, COMPUTE_TMPRING_SIZE, COMPUTE_USER_DATA_0),
         };
