@@ -62,6 +62,7 @@ impl Context {
                     specialization: &options.specialization,
                     float_changes: options.float_mode.changes(),
                     subgroup_size: Some(lanes),
+                    interface: true,
                     names,
                     locations: options.debug_info,
                 };

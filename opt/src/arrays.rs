@@ -82,8 +82,8 @@ impl ArrayPromotions {
                 Promotion::Table(0)
             } else if choices > MAX_CONSTANT_CHOICES && append_table(function, array, len, &mut module.table_words) {
                 Promotion::Table(start as u32)
-            } else if let Some(view) =
-                MemoryView::find(function, array, len).filter(|_| choices > MAX_SELECTS_OF_A_COPY)
+            } else if let Some(view) = MemoryView::find(function, array, len)
+                .filter(|view| choices > MAX_SELECTS_OF_A_COPY || view.is_of_vertices())
             {
                 Promotion::View(self.views.push(view))
             } else if settled && choices <= MAX_CHOICES && len <= MAX_SELECTED_WORDS {

@@ -2,7 +2,7 @@
 
 use crate::trip_count;
 use gcnc_entity::EntityMap;
-use gcnc_ir::{FloatControls, Function, Op, Region, Type, Unrolling, Value};
+use gcnc_ir::{Alu, FloatControls, Function, Op, Region, Type, Unrolling, Value};
 use smallvec::SmallVec;
 
 /// The most iterations, and the most instructions, of an unrolled loop.
@@ -17,6 +17,8 @@ const ORDINARY: UnrollBudget = UnrollBudget { iterations: 32, size: 832 };
 const WITH_LOADS: UnrollBudget = UnrollBudget { iterations: 128, size: 3328 };
 /// An array whose indices all become constant needs neither selects nor scratch.
 const WITH_ARRAYS: UnrollBudget = UnrollBudget { iterations: 32, size: 16_384 };
+/// A constant vertex is a constant address, and so is a constant count of emitted vertices.
+const WITH_VERTICES: UnrollBudget = UnrollBudget { iterations: 32, size: 3328 };
 const WANTED: UnrollBudget = UnrollBudget { iterations: 1024, size: 65_536 };
 
 /// Sizes saturate here, past every budget.
@@ -37,7 +39,9 @@ struct LoopFacts {
     /// Whether a loop within it stays. Its own iterations then cost little.
     has_rolled_loop: bool,
     has_loads: bool,
+    /// Whether it indexes a private array, or chooses among varyings.
     indexes_array: bool,
+    counts_vertices: bool,
 }
 
 /// The facts about the loops of the entry point.
@@ -80,11 +84,12 @@ impl LoopAnalysis {
                         let trip_count = self.trip_count(function, region, controls, |value| function.constant(value));
                         unrolls |= trip_count.is_some();
                         if let Some(&outer) = self.open_loops.last() {
-                            let LoopFacts { size, indexes_array, .. } = self.loops[region];
+                            let LoopFacts { size, indexes_array, counts_vertices, .. } = self.loops[region];
                             // A loop that stays counts once.
                             let (size, outer) = (size * trip_count.unwrap_or(1), &mut self.loops[outer]);
                             outer.has_rolled_loop |= trip_count.is_none();
                             outer.indexes_array |= indexes_array;
+                            outer.counts_vertices |= counts_vertices;
                             outer.size = (outer.size + size).min(TOO_LARGE);
                         }
                     }
@@ -124,6 +129,11 @@ impl LoopAnalysis {
             Op::Texture(texture) => facts.has_loads |= !texture.writes(),
             Op::Load(_) => facts.has_loads |= matches!(function.first_type(value), Type::BUFFER | Type::I64),
             Op::LoadElement(element) | Op::StoreElement(element) => facts.indexes_array |= element.stride != 0,
+            Op::EmitVertex(_) => facts.counts_vertices = true,
+            Op::VertexInput(_) | Op::LoadOutput(_) | Op::StoreOutput(_) => {
+                facts.counts_vertices |= function.constant(function.operand(value, 0)).is_none();
+                facts.indexes_array |= is_one_of_several(function, value);
+            }
             Op::Alu(alu) => size = alu.cost().min(1),
             Op::Phi | Op::End(_) | Op::Else(_) | Op::State | Op::Extract(_) | Op::Resource(_) => size = 0,
             _ => {}
@@ -150,6 +160,7 @@ impl LoopAnalysis {
             (ORDINARY, may_unroll && !facts.has_rolled_loop),
             (WITH_LOADS, may_unroll && facts.has_loads && !facts.has_regions && facts.breaks == 1),
             (WITH_ARRAYS, may_unroll && facts.indexes_array),
+            (WITH_VERTICES, may_unroll && facts.counts_vertices && !facts.has_rolled_loop),
             (WANTED, data.unrolling == Unrolling::Wanted && !facts.has_rolled_loop),
         ];
         let allowed = budgets.into_iter().filter(|&(_, applies)| applies);
@@ -160,5 +171,15 @@ impl LoopAnalysis {
             .iter()
             .filter_map(|&exit| trip_count::evaluate(function, data.begin, exit, limit, controls, known))
             .min()
+    }
+}
+
+/// Whether an access to a varying has the form that a computed index gives it: a select's operand, or a guarded store.
+fn is_one_of_several(function: &Function, access: Value) -> bool {
+    match function.op(function.previous(access)) {
+        Op::If(region) if matches!(function.op(access), Op::StoreOutput(_)) => {
+            function.matches::<2>(function.operand(function.region(region).begin, 0), Alu::IEq).is_some()
+        }
+        _ => function.uses(access).next().is_some_and(|found| function.op(found.user) == Op::Alu(Alu::Select)),
     }
 }

@@ -186,11 +186,15 @@ impl Decorated {
             Centroid => common.qualifiers |= Qualifiers::CENTROID,
             Sample => common.qualifiers |= Qualifiers::SAMPLE,
             Invariant => common.qualifiers |= Qualifiers::INVARIANT,
-            // Hints, promises, defaults, and what only matters with an execution mode that is refused.
+            Patch => common.qualifiers |= Qualifiers::PATCH,
+            Stream => common.routing.stream = Some(value()?.try_into().unwrap_or(u8::MAX)),
+            XfbBuffer => common.routing.buffer = Some(value()?.try_into().unwrap_or(u8::MAX)),
+            XfbStride => common.routing.stride = Some(value()?.try_into().unwrap_or(u16::MAX)),
+            // Hints, promises and defaults.
             RelaxedPrecision | ColMajor | GLSLShared | GLSLPacked | Restrict | NonReadable | Uniform | UniformId
-            | Stream | XfbBuffer | XfbStride | InputAttachmentIndex | Alignment | AlignmentId | MaxByteOffset
-            | MaxByteOffsetId | NoSignedWrap | NoUnsignedWrap | RestrictPointer | AliasedPointer | CounterBuffer
-            | UserSemantic | UserTypeGOOGLE | NoContraction => {}
+            | InputAttachmentIndex | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId | NoSignedWrap
+            | NoUnsignedWrap | RestrictPointer | AliasedPointer | CounterBuffer | UserSemantic | UserTypeGOOGLE
+            | NoContraction => {}
             other => unsupported!("the decoration {other:?}"),
         }
         Ok(())

@@ -24,6 +24,9 @@ impl ScannedEntry {
         let Some(model) = ExecutionModel::from_u32(self.model) else { unsupported!("execution model {}", self.model) };
         Ok(match model {
             ExecutionModel::Vertex => Stage::Vertex,
+            ExecutionModel::TessellationControl => Stage::TessControl,
+            ExecutionModel::TessellationEvaluation => Stage::TessEvaluation,
+            ExecutionModel::Geometry => Stage::Geometry,
             ExecutionModel::Fragment => Stage::Fragment,
             ExecutionModel::GLCompute => Stage::Compute,
             other => unsupported!("{other:?} shaders"),

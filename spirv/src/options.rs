@@ -15,6 +15,8 @@ pub struct ReadOptions<'a> {
     pub float_changes: (FloatControls, FloatControls),
     /// How many lanes a subgroup has. If that is not known yet, the module reads it as a built-in.
     pub subgroup_size: Option<u32>,
+    /// Whether the module gets its [`interface`](gcnc_ir::Module::interface), which only linking needs.
+    pub interface: bool,
     /// Whether values get the names that the module gives them.
     pub names: bool,
     /// Whether instructions get their places in the source.

@@ -22,6 +22,9 @@ pub enum TypeLayout {
 /// The most scalars, and composites around them, in one value.
 const MAX_SUBOBJECTS: usize = 16 * MAX_SCALARS;
 
+/// The most indices that SPIR-V allows in one access, and so the deepest arrays that are looked into.
+const MAX_INDICES: usize = 255;
+
 /// A number for each [`TypeLayout`].
 type PerLayout = [u32; 4];
 
@@ -244,6 +247,12 @@ impl Types {
     pub fn pointer(&self, ty: Type) -> Result<(AddressSpace, Type)> {
         let &TypeKind::Pointer(space, target) = self.kind(ty) else { invalid!("a pointer type is needed") };
         Ok((space, target))
+    }
+
+    /// What an array, or an array of arrays, is made of. Any other type is itself.
+    pub fn innermost_element(&self, ty: Type) -> Type {
+        let element = |&ty: &Type| if let TypeKind::Array(element, _) = *self.kind(ty) { Some(element) } else { None };
+        std::iter::successors(Some(ty), element).take(MAX_INDICES + 1).last().unwrap_or(ty)
     }
 
     /// A type in words, without an article.

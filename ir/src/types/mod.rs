@@ -2,7 +2,9 @@
 
 mod table;
 
-pub use table::{AddressSpace, Decorations, Dim, ImageType, MAX_CYCLE_DEPTH, Member, Qualifiers, TypeKind, TypeTable};
+pub use table::{
+    AddressSpace, Decorations, Dim, ImageType, MAX_CYCLE_DEPTH, Member, Qualifiers, Routing, TypeKind, TypeTable,
+};
 
 use gcnc_entity::entity;
 

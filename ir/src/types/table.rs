@@ -96,6 +96,8 @@ bitflags::bitflags! {
         const SAMPLE = 1 << 10;
         /// Equal computations give it equal bits in every shader.
         const INVARIANT = 1 << 11;
+        /// It belongs to a whole patch.
+        const PATCH = 1 << 12;
     }
 }
 
@@ -114,6 +116,39 @@ pub struct Decorations {
     pub location: Option<u32>,
     /// The built-in that a member stands for, as the front end numbers them.
     pub builtin: Option<u32>,
+    /// Where an output goes besides its location.
+    pub routing: Routing,
+}
+
+/// An output's stream, and its buffer of transform feedback. The numbers saturate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Routing {
+    /// The stream that a geometry shader emits it to.
+    pub stream: Option<u8>,
+    /// The buffer that captures it, if it has an offset.
+    pub buffer: Option<u8>,
+    /// That buffer's stride in bytes.
+    pub stride: Option<u16>,
+}
+
+impl Routing {
+    /// Takes what it does not say from what is around it.
+    pub fn or(self, outer: Self) -> Self {
+        Self {
+            stream: self.stream.or(outer.stream),
+            buffer: self.buffer.or(outer.buffer),
+            stride: self.stride.or(outer.stride),
+        }
+    }
+}
+
+/// Every member of every struct is hashed, and hardly any has a routing, so an empty one adds no work.
+impl std::hash::Hash for Routing {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        if *self != Self::default() {
+            (self.stream, self.buffer, self.stride).hash(state);
+        }
+    }
 }
 
 /// A member of a struct.

@@ -1,9 +1,9 @@
 //! Moves and compares pointers.
 
-use super::addresses;
 use super::budget::RECORD_STEPS;
 use super::context::Translator;
-use super::pointer::{Choice, Displacement, Pointer, PointerBase};
+use super::pointer::{Choice, Displacement, Pointer, PointerBase, VertexIo};
+use super::{addresses, vertices};
 use crate::error::{Result, invalid, require, unsupported};
 use crate::ids::{Id, Marks};
 use crate::types::{Elements, TypeLayout};
@@ -98,14 +98,21 @@ fn step_in(t: &mut Translator, pointer: &mut Pointer, id: Id) -> Result<()> {
             binding.is_non_uniform |= t.ids.is_marked(id, Marks::NON_UNIFORM);
             enter_buffer(t, pointer);
         }
+        (PointerBase::Vertices(VertexIo { vertex: vertex @ None, .. }), _) => {
+            *vertex = Some(vertices::vertex_at(t, index, count));
+        }
         // Past the end of a variable, any element will do.
         (
-            PointerBase::Variables(_) | PointerBase::Inputs(_) | PointerBase::Array(_) | PointerBase::Table(..),
+            PointerBase::Variables(_)
+            | PointerBase::Inputs(_)
+            | PointerBase::Vertices(_)
+            | PointerBase::Array(_)
+            | PointerBase::Table(..),
             Some(index),
         ) => {
             pointer.part = first.moved(index.clamp(0, i64::from(count) - 1) as u32 * stride);
         }
-        (PointerBase::Variables(_) | PointerBase::Inputs(_), None) => {
+        (PointerBase::Variables(_) | PointerBase::Inputs(_) | PointerBase::Vertices(_), None) => {
             let choice = t.store.choices.push(Choice { index, stride, count, outer: pointer.displacement });
             pointer.displacement = Displacement::Chosen(choice);
             t.spend(RECORD_STEPS)?;

@@ -49,8 +49,12 @@ fn ordering(t: &mut Translator, scope: Id, semantics: MemorySemantics) -> Result
     let scope = Scope::from_u32(t.constant(scope)?);
     let mut barrier = Barrier::empty();
     if scope != Some(Scope::Invocation) {
-        let is_compute = t.module.stage == Stage::Compute;
-        barrier.set(Barrier::SHARED, is_compute && semantics.contains(MemorySemantics::WORKGROUP_MEMORY));
+        let shared = match t.module.stage {
+            Stage::Compute => MemorySemantics::WORKGROUP_MEMORY,
+            Stage::TessControl => MemorySemantics::OUTPUT_MEMORY,
+            _ => MemorySemantics::empty(),
+        };
+        barrier.set(Barrier::SHARED, semantics.intersects(shared));
         barrier.set(Barrier::DEVICE, semantics.intersects(DEVICE_MEMORY));
     }
     let only_releases = semantics & (ACQUIRES | RELEASES) == MemorySemantics::RELEASE;
@@ -71,8 +75,15 @@ pub(super) fn barrier(t: &mut Translator, inst: RawInst) -> Result<()> {
     let first = usize::from(inst.op == Op::ControlBarrier);
     let semantics = semantics(t, inst.id(first + 1)?)?;
     let mut barrier = ordering(t, inst.id(first)?, semantics)?;
+    // Any control barrier orders a control shader's outputs.
+    if inst.op == Op::ControlBarrier && t.module.stage == Stage::TessControl {
+        barrier |= Barrier::SHARED;
+    }
     if inst.op == Op::ControlBarrier && t.constant(inst.id(0)?)? != Scope::Subgroup as u32 {
-        require!(t.module.stage == Stage::Compute, "only a compute shader has a work group to wait for");
+        require!(
+            matches!(t.module.stage, Stage::Compute | Stage::TessControl),
+            "only a compute shader has a work group to wait for, and only a control shader a patch"
+        );
         // Old front ends leave out that `barrier()` orders shared memory.
         barrier |= Barrier::EXECUTION | Barrier::SHARED;
     }

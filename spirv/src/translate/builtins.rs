@@ -6,7 +6,7 @@ use super::{attributes, subgroup};
 use crate::error::{Result, check_limit, invalid, require, unsupported};
 use crate::limits::MAX_DISTANCES;
 use gcnc_ir::expand::{inputs, votes};
-use gcnc_ir::{Alu, Axis, Builtin, Channel, Interpolation, IoSlot, Op, SamplePoint, Type, Value};
+use gcnc_ir::{Alu, Axis, Builtin, Channel, Interpolation, IoSlot, Op, SamplePoint, Stage, Type, Value};
 use spirv::BuiltIn;
 
 pub(super) fn is_helper(t: &mut Translator) -> Result<Value> {
@@ -35,6 +35,13 @@ pub(super) fn input(
         BaseVertex => provided(t, Builtin::BaseVertex)?,
         BaseInstance => provided(t, Builtin::BaseInstance)?,
         DrawIndex => provided(t, Builtin::DrawIndex)?,
+        ViewIndex => provided(t, Builtin::ViewIndex)?,
+
+        InvocationId => provided(t, Builtin::InvocationId)?,
+        PatchVertices => provided(t, Builtin::PatchVertices)?,
+        PrimitiveId if t.module.stage != Stage::Fragment => provided(t, Builtin::PrimitiveId)?,
+        TessCoord => provided(t, Builtin::TessCoord(axis))?,
+        TessLevelOuter | TessLevelInner => attributes::attribute(t, io, passed_on(builtin, position)?, at)?,
 
         FragCoord if position < 3 => provided(t, Builtin::FragCoord(axis))?,
         FragCoord => {
@@ -118,7 +125,25 @@ fn lane_mask(t: &mut Translator, builtin: BuiltIn) -> Value {
     t.b.and(mask, lanes)
 }
 
-fn distance(t: &Translator, builtin: BuiltIn, position: u8) -> Channel {
+/// Where a scalar of a built-in lies between two stages before the rasteriser.
+pub(super) fn passed_on(builtin: BuiltIn, position: u8) -> Result<Channel> {
+    use BuiltIn::*;
+    Ok(match (builtin, position) {
+        (Position, 0..4) => IoSlot::Position.channel(position),
+        (PointSize, 0) => IoSlot::PointSize.channel(0),
+        (TessLevelOuter, 0..4) => IoSlot::OuterLevels.channel(position),
+        (TessLevelInner, 0..2) => IoSlot::InnerLevels.channel(position),
+        (ClipDistance | CullDistance, _) => {
+            check_limit(usize::from(position) + 1, MAX_DISTANCES, "clip and cull distances")?;
+            let slot = if builtin == ClipDistance { IoSlot::Distances } else { IoSlot::CullDistances };
+            slot(position / 4).channel(position % 4)
+        }
+        (_, 0) => unsupported!("the built-in {builtin:?} between these stages"),
+        _ => invalid!("the built-in {builtin:?} has too many components"),
+    })
+}
+
+pub(super) fn distance(t: &Translator, builtin: BuiltIn, position: u8) -> Channel {
     let index = position + if builtin == BuiltIn::CullDistance { t.module.clip_distances } else { 0 };
     IoSlot::Distances(index / 4).channel(index % 4)
 }
@@ -166,6 +191,7 @@ pub(super) fn output(t: &Translator, builtin: BuiltIn, position: u8) -> Result<O
         (Position, 0..4) => IoSlot::Position.channel(position),
         (ClipDistance | CullDistance, _) => distance(t, builtin, position),
         (PointSize, 0) => IoSlot::PointSize.channel(0),
+        (PrimitiveId, 0) => IoSlot::PrimitiveId.channel(0),
         (Layer, 0) => IoSlot::Layer.channel(0),
         (ViewportIndex, 0) => IoSlot::Viewport.channel(0),
         (FragDepth, 0) => IoSlot::DepthStencilMask.channel(0),

@@ -92,7 +92,7 @@ impl<'a> Translator<'a> {
 
     /// Checks that the shader's stage has this operation.
     pub(super) fn require_stage(&self, op: gcnc_ir::Op) -> Result<()> {
-        require!(op.exists_in(self.module.stage), "a {:?} shader cannot do this", self.module.stage);
+        require!(op.exists_in(self.module.stage), "a {} shader cannot do this", self.module.stage.name());
         Ok(())
     }
 

@@ -3,8 +3,8 @@
 use super::context::Translator;
 use super::opcodes::is_subgroup_operation;
 use super::{
-    access_chains, amd, arithmetic, atomics, builtins, composites, constants, debug, glsl, images, memory, subgroup,
-    variables,
+    access_chains, amd, arithmetic, atomics, builtins, composites, constants, debug, geometry, glsl, images, memory,
+    subgroup, variables,
 };
 use crate::error::{Result, invalid, unsupported};
 use crate::ids::{InstructionSet, Marks, Meaning};
@@ -72,6 +72,7 @@ fn dispatch(t: &mut Translator, inst: RawInst) -> Result<()> {
             t.define_from(inst, &[is_helper])
         }
 
+        EmitVertex | EndPrimitive | EmitStreamVertex | EndStreamPrimitive => geometry::instruction(t, inst),
         ReadClockKHR => amd::read_clock(t, inst),
         ControlBarrier | MemoryBarrier => atomics::barrier(t, inst),
         AtomicLoad

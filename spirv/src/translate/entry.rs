@@ -3,14 +3,15 @@
 use super::budget::WORDS_PER_STEP;
 use super::context::Translator;
 use super::flow::ControlFlow;
+use super::primitives::PrimitiveModes;
 use super::reach::UsedVariables;
-use super::{control, definitions, interface, memory, shared};
+use super::{control, definitions, interface, memory, shared, vertices};
 use crate::directory::ScannedEntry;
 use crate::error::{Cause, Result, check_limit, invalid, require, unsupported};
 use crate::ids::Id;
 use crate::limits::MAX_WORKGROUP_INVOCATIONS;
 use crate::words::RawInst;
-use gcnc_ir::{FloatControls, Function, Modes, Module, Op, Stage, Type};
+use gcnc_ir::{Barrier, FloatControls, Function, Interface, Modes, Module, Op, Stage, Type};
 use spirv::{ExecutionMode, StorageClass};
 
 /// Roughly how many words of a module give one value.
@@ -69,6 +70,7 @@ pub(super) fn shader(t: &mut Translator, flow: &mut ControlFlow) -> Result<()> {
     t.offset = entry.offset;
     t.used = UsedVariables::of(entry.function);
     reset(t.module, entry.stage()?, t.options.subgroup_size);
+    t.module.interface = t.options.interface.then(Interface::default);
     let size = execution_modes(t, entry)?;
     t.b.edit_entry(t.module);
     t.b.expect_values(t.words.len() / WORDS_PER_VALUE);
@@ -85,7 +87,10 @@ pub(super) fn shader(t: &mut Translator, flow: &mut ControlFlow) -> Result<()> {
     control::walk(t, flow, entry.function)?;
 
     t.visit(entry.offset)?;
-    interface::write_outputs(t)?;
+    interface::finish_outputs(t)?;
+    if let Some(problem) = t.module.problem_of_declarations() {
+        invalid!("{problem}");
+    }
     t.b.instruction(Op::Return, Type::VOID, &[]);
     t.b.finish_entry(t.module).map_err(|error| t.explain(&error))
 }
@@ -115,7 +120,7 @@ fn chosen_entry<'a>(t: &Translator<'a>) -> Result<&'a ScannedEntry> {
 /// Applies the execution modes, and returns the one that gives the work group's size.
 fn execution_modes<'a>(t: &mut Translator<'a>, entry: &ScannedEntry) -> Result<Option<RawInst<'a>>> {
     use ExecutionMode::*;
-    let (mut size, mut floats) = (None, FloatDemands::default());
+    let (mut size, mut floats, mut primitives) = (None, FloatDemands::default(), PrimitiveModes::default());
     for &offset in &t.directory.modes {
         t.offset = offset;
         let inst = RawInst::at(t.words, offset)?;
@@ -124,6 +129,7 @@ fn execution_modes<'a>(t: &mut Translator<'a>, entry: &ScannedEntry) -> Result<O
         }
         match inst.choice(1, ExecutionMode::from_u32, "execution mode")? {
             LocalSize | LocalSizeId => size = Some(inst),
+            Xfb => t.interface.has_feedback = t.module.stage.may_precede_rasterizer(),
             EarlyFragmentTests => t.module.modes |= Modes::EARLY_FRAGMENT_TESTS,
             MaximallyReconvergesKHR | RequireFullQuadsKHR => {
                 t.module.modes.set(Modes::HELPERS_VOTE, t.module.stage == Stage::Fragment)
@@ -149,12 +155,15 @@ fn execution_modes<'a>(t: &mut Translator<'a>, entry: &ScannedEntry) -> Result<O
             | StencilRefGreaterBackAMD
             | StencilRefLessBackAMD
             | EarlyAndLateFragmentTestsAMD => {}
+            other if primitives.add(t.module.stage, other, inst)? => {}
             other => unsupported!("the execution mode {other:?}"),
         }
         if floats.on.intersects(floats.off) {
             unsupported!("float modes that contradict each other, or differ between 16 and 64 bits");
         }
     }
+    t.offset = entry.offset;
+    primitives.apply(t.module)?;
     let (off, on) = t.options.float_changes;
     t.module.float_controls = (floats.on - off) | on;
     Ok(size)
@@ -182,6 +191,7 @@ fn workgroup_size(t: &mut Translator, mode: Option<RawInst>) -> Result<()> {
 
 /// Gives the global variables their first values.
 fn initializers(t: &mut Translator, interface: &[u32]) -> Result<()> {
+    let mut has_shared_outputs = false;
     for &offset in &t.directory.initialized {
         let inst = t.visit(offset)?;
         let is_shared = inst.word(2)? == StorageClass::Workgroup as u32;
@@ -196,7 +206,17 @@ fn initializers(t: &mut Translator, interface: &[u32]) -> Result<()> {
             continue;
         }
         let (variable, value): (Id, Id) = (inst.id(1)?, inst.id(3)?);
-        if is_shared { shared::clear(t, variable, value)? } else { memory::store_id(t, variable, value)? }
+        if is_shared {
+            shared::clear(t, variable, value)?;
+        } else if is_output && t.module.stage == Stage::TessControl {
+            vertices::initialize(t, variable, value)?;
+            has_shared_outputs = true;
+        } else {
+            memory::store_id(t, variable, value)?;
+        }
+    }
+    if has_shared_outputs {
+        t.b.instruction(Op::Barrier(Barrier::EXECUTION | Barrier::SHARED), Type::VOID, &[]);
     }
     Ok(())
 }

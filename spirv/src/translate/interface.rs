@@ -1,19 +1,19 @@
-//! The stage's inputs and outputs. An input is fetched where it is loaded; outputs are variables until the end.
+//! The stage's inputs and outputs. An input is fetched where it is loaded; outputs are variables until the end, or until
+//! a vertex is emitted.
 
 use super::attributes::{self, next_channel};
 use super::context::Translator;
 use super::io::{InterpolationSite, IoSource, OutputScalar};
-use super::packing::to_words;
-use super::pointer::PointerBase;
-use super::{builtins, shared};
+use super::packing::varying_words;
+use super::pointer::{PointerBase, VertexIo};
+use super::{builtins, declared, feedback, geometry, shared, vertices};
 use crate::decorations::Decorated;
 use crate::error::{Result, check_limit, unsupported};
 use crate::ids::{Id, Marks, Meaning, Span};
 use crate::words::RawInst;
 use gcnc_ir::expand::BarycentricPlane;
 use gcnc_ir::types::{Qualifiers, TypeKind};
-use gcnc_ir::{Alu, Channel, IoSlot, Modes, Op, Stage, Type};
-use smallvec::smallvec;
+use gcnc_ir::{Channel, IoSlot, Modes, Op, Stage, Type};
 use spirv::{BuiltIn, StorageClass};
 
 /// How many colour outputs there are.
@@ -52,8 +52,38 @@ fn points_to_block(t: &Translator, variable: RawInst) -> bool {
     pointer.is_ok_and(|(_, target)| shared::is_shared_block(t, target))
 }
 
-pub(super) fn input_variable(t: &mut Translator, ty: Type, decorated: &Decorated) -> Result<PointerBase> {
-    let first = t.interface.add_scalars(t.types, &mut t.budget, ty, decorated.common)?;
+/// Adds the scalars of a variable, or of one vertex of it. Returns the first, and whether it is an array over vertices.
+fn add_variable(
+    t: &mut Translator,
+    variable: RawInst,
+    ty: Type,
+    decorated: &Decorated,
+    is_output: bool,
+) -> Result<(usize, bool)> {
+    let (stage, mut decorations) = (t.module.stage, decorated.common);
+    let has_patches = stage == if is_output { Stage::TessControl } else { Stage::TessEvaluation };
+    let has_vertices = if is_output { has_patches } else { stage.has_vertex_inputs() };
+    let is_per_patch = has_patches && vertices::is_per_patch(t, ty, &decorations)?;
+    decorations.qualifiers.set(Qualifiers::PATCH, is_per_patch);
+    let is_arrayed = has_vertices && !is_per_patch && vertices::is_arrayed(&decorations);
+    let ty = if is_arrayed { vertices::element(t, ty)? } else { ty };
+    let first = t.interface.add_scalars(t.types, &mut t.budget, ty, decorations)?;
+    if stage != if is_output { Stage::Fragment } else { Stage::Vertex } {
+        declared::add(t, variable, first, is_output)?;
+    }
+    Ok((first, is_arrayed))
+}
+
+pub(super) fn input_variable(
+    t: &mut Translator,
+    variable: RawInst,
+    ty: Type,
+    decorated: &Decorated,
+) -> Result<PointerBase> {
+    let (first, is_arrayed) = add_variable(t, variable, ty, decorated, false)?;
+    if is_arrayed {
+        return Ok(PointerBase::Vertices(VertexIo { first: first as u32, vertex: None, is_output: false }));
+    }
     for index in first..t.interface.scalars.len() {
         let io = t.interface.scalars[index];
         let names_sample = matches!(
@@ -76,20 +106,29 @@ pub(super) fn input_variable(t: &mut Translator, ty: Type, decorated: &Decorated
 
 pub(super) fn output_variable(
     t: &mut Translator,
-    pointer_type: Id,
+    variable: RawInst,
     ty: Type,
     decorated: &Decorated,
 ) -> Result<PointerBase> {
-    let start = t.interface.add_scalars(t.types, &mut t.budget, ty, decorated.common)?;
+    let (start, is_arrayed) = add_variable(t, variable, ty, decorated, true)?;
+    let is_invariant = t.interface.scalars[start..].iter().any(|io| io.qualifiers.contains(Qualifiers::INVARIANT));
+    t.interface.is_invariant |= is_invariant && t.module.stage != Stage::Fragment;
+    if t.module.stage == Stage::TessControl {
+        let vertex = (!is_arrayed).then(|| t.b.i32(0));
+        return Ok(PointerBase::Vertices(VertexIo { first: start as u32, vertex, is_output: true }));
+    }
+    let first_output = t.interface.outputs.len();
     let first = t.b.declare_global((t.interface.scalars.len() - start) as u32);
-    let is_signed = t.ids.is_marked(pointer_type, Marks::SIGNED);
+    let is_signed = t.ids.is_marked(variable.id(0)?, Marks::SIGNED);
     // A narrow colour is widened by its sign, which is not known for the members of a struct.
     let has_narrow = t.interface.scalars[start..].iter().any(|io| matches!(io.ty, Type::I8 | Type::I16));
-    if has_narrow && t.module.stage == Stage::Fragment && is_made_of_structs(t, ty) {
+    if has_narrow
+        && t.module.stage == Stage::Fragment
+        && matches!(t.types.kind(t.types.innermost_element(ty)), TypeKind::Struct(_))
+    {
         unsupported!("a colour output that is a struct with 8- or 16-bit integers");
     }
     for (mut io, index) in t.interface.scalars.drain(start..).zip(0..) {
-        t.interface.is_invariant |= t.module.stage == Stage::Vertex && io.qualifiers.contains(Qualifiers::INVARIANT);
         if let (Stage::Fragment, IoSource::Channel(Channel { slot, .. })) = (t.module.stage, &mut io.source) {
             match (*slot, decorated.index) {
                 (IoSlot::Location(location), 0) => {
@@ -99,16 +138,18 @@ pub(super) fn output_variable(
                 _ => unsupported!("dual-source blending beyond location 0"),
             }
         }
-        t.interface.outputs.push(OutputScalar { variable: first.offset(index), io, is_signed });
+        t.interface.outputs.push(OutputScalar {
+            variable: first.offset(index),
+            io,
+            is_signed,
+            stream: 0,
+            capture: None,
+        });
+    }
+    if t.interface.has_feedback || t.module.stage == Stage::Geometry {
+        feedback::route(t, ty, &decorated.common, first_output)?;
     }
     Ok(PointerBase::Variables(first))
-}
-
-fn is_made_of_structs(t: &Translator, mut ty: Type) -> bool {
-    while let TypeKind::Array(element, _) = *t.types.kind(ty) {
-        ty = element;
-    }
-    matches!(t.types.kind(ty), TypeKind::Struct(_))
 }
 
 pub(super) fn read_inputs(t: &mut Translator, first: u32, ty: Type, site: Option<InterpolationSite>) -> Result<Span> {
@@ -125,30 +166,34 @@ pub(super) fn read_inputs(t: &mut Translator, first: u32, ty: Type, site: Option
     t.since(mark)
 }
 
-/// Sets each output that was written.
-pub(super) fn write_outputs(t: &mut Translator) -> Result<()> {
-    builtins::count_written_distances(t)?;
-    for index in 0..t.interface.outputs.len() {
-        let OutputScalar { variable, io, is_signed } = t.interface.outputs[index];
-        let value = t.b.read(variable, io.ty);
-        let channel = match io.source {
-            _ if t.b.function().op(value) == Op::Undef => continue,
-            IoSource::Channel(channel) => channel,
-            IoSource::Builtin(builtin, position) => match builtins::output(t, builtin, position)? {
-                Some(channel) => channel,
-                None => continue,
-            },
-        };
-        t.require_stage(Op::Output(channel))?;
-        let words = match io.ty {
-            Type::I32 | Type::F32 => smallvec![value],
-            Type::F16 => smallvec![t.b.convert(Alu::FConvert, Type::F32, value)],
-            Type::I8 | Type::I16 if is_signed => smallvec![t.b.sext(Type::I32, value)],
-            _ => to_words(t.b, value),
-        };
-        for (word, channel) in words.into_iter().zip([channel, next_channel(channel)]) {
-            t.b.instruction(Op::Output(channel), Type::VOID, &[word]);
+/// Completes the outputs, at the end of the shader.
+pub(super) fn finish_outputs(t: &mut Translator) -> Result<()> {
+    if t.module.stage == Stage::Geometry {
+        geometry::finish(t)?;
+    } else {
+        builtins::count_written_distances(t)?;
+        for index in 0..t.interface.outputs.len() {
+            write_output(t, t.interface.outputs[index])?;
         }
+    }
+    if t.interface.has_feedback { feedback::finish(t) } else { Ok(()) }
+}
+
+/// Sets an output, if it was written.
+pub(super) fn write_output(
+    t: &mut Translator,
+    OutputScalar { variable, io, is_signed, .. }: OutputScalar,
+) -> Result<()> {
+    let value = t.b.read(variable, io.ty);
+    let channel = match io.source {
+        _ if t.b.function().op(value) == Op::Undef => None,
+        IoSource::Channel(channel) => Some(channel),
+        IoSource::Builtin(builtin, position) => builtins::output(t, builtin, position)?,
+    };
+    let Some(channel) = channel else { return Ok(()) };
+    t.require_stage(Op::Output(channel))?;
+    for (word, channel) in varying_words(t.b, value, is_signed).into_iter().zip([channel, next_channel(channel)]) {
+        t.b.instruction(Op::Output(channel), Type::VOID, &[word]);
     }
     Ok(())
 }

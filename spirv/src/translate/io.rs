@@ -35,6 +35,15 @@ pub(super) struct OutputScalar {
     pub variable: Variable,
     pub io: IoScalar,
     pub is_signed: bool,
+    pub stream: u8,
+    pub capture: Option<Capture>,
+}
+
+/// Where transform feedback puts a scalar.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Capture {
+    pub buffer: u8,
+    pub offset: u32,
 }
 
 /// Where an input is interpolated, if not where its decorations say.
@@ -50,11 +59,13 @@ pub(super) enum InterpolationSite {
 /// The inputs and outputs that have been met.
 #[derive(Debug, Default)]
 pub(super) struct StageInterface {
-    /// Those of the inputs. An output's pass through here on their way to `outputs`.
+    /// Those of the inputs, and of a control shader's outputs. Other outputs' pass through here on their way to `outputs`.
     pub scalars: Vec<IoScalar>,
     pub outputs: Vec<OutputScalar>,
     /// Whether an output is invariant, which makes all arithmetic precise.
     pub is_invariant: bool,
+    /// Whether an execution mode asks for transform feedback.
+    pub has_feedback: bool,
     /// For interpolation with and without perspective, if the shader asks for offsets.
     pub planes: Option<[BarycentricPlane; 2]>,
     /// Those of the last component of the input that is being loaded.
@@ -65,7 +76,7 @@ impl StageInterface {
     pub(super) fn clear(&mut self) {
         self.scalars.clear();
         self.outputs.clear();
-        (self.is_invariant, self.planes, self.barycentrics) = (false, None, None);
+        (self.is_invariant, self.has_feedback, self.planes, self.barycentrics) = (false, false, None, None);
     }
 
     /// Adds each scalar of a variable, and returns the first.
@@ -123,9 +134,10 @@ impl StageInterface {
         require!(start % width == 0, "a 64-bit number starts at an odd component");
         let end = location.saturating_add((start + width * shape.scalars()).div_ceil(4));
         check_limit(end as usize, MAX_LOCATIONS, "locations")?;
+        let slot = if decorations.qualifiers.contains(Qualifiers::PATCH) { IoSlot::Patch } else { IoSlot::Location };
         self.scalars.extend((0..shape.scalars()).map(|index| {
             let component = start + index * width;
-            let channel = IoSlot::Location((location + component / 4) as u8).channel(component as u8 % 4);
+            let channel = slot((location + component / 4) as u8).channel(component as u8 % 4);
             IoScalar { ty: shape.scalar, source: IoSource::Channel(channel), qualifiers: decorations.qualifiers }
         }));
         Ok(end)

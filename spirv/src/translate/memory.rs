@@ -4,7 +4,7 @@ use super::context::Translator;
 use super::descriptor::Descriptor;
 use super::packing::{from_words, to_words};
 use super::pointer::{Displacement, Pointer, PointerBase};
-use super::{handles, interface};
+use super::{handles, interface, vertices};
 use crate::error::{Result, internal, invalid, require, unsupported};
 use crate::ids::{Id, Span};
 use crate::types::{Contents, Subobject, TypeLayout};
@@ -142,7 +142,7 @@ pub(super) fn open(t: &mut Translator, pointer: &Pointer) -> Result<AccessOperan
 }
 
 /// Each offset that a pointer into variables or inputs may have, and the condition under which it has it.
-fn alternatives(t: &mut Translator, pointer: &Pointer) -> Result<Vec<(u32, Value)>> {
+pub(super) fn alternatives(t: &mut Translator, pointer: &Pointer) -> Result<Vec<(u32, Value)>> {
     let (mut alternatives, mut displacement) = (vec![(pointer.part.offset, t.b.bool(true))], pointer.displacement);
     while let Displacement::Chosen(choice) = displacement {
         let choice = t.store.choices[choice];
@@ -190,6 +190,7 @@ pub(super) fn read(t: &mut Translator, pointer: &Pointer) -> Result<Span> {
             read_chosen(t, pointer, |t, offset| interface::read_inputs(t, first + offset, ty, None))
         }
         PointerBase::Array(array) | PointerBase::Table(array, _) => read_array(t, pointer, array),
+        PointerBase::Vertices(place) => vertices::read(t, pointer, place),
         _ => read_memory(t, pointer),
     }
 }
@@ -242,6 +243,7 @@ pub(super) fn write(t: &mut Translator, pointer: &Pointer, (span, ty): (Span, Ty
         // This is the one write, and the table holds its value already.
         (PointerBase::Table(..), _) => Ok(()),
         (PointerBase::Array(array), _) => write_array(t, pointer, array, span),
+        (PointerBase::Vertices(place), _) => vertices::write(t, pointer, place, span),
         _ => write_memory(t, pointer, span),
     }
 }

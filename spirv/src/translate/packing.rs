@@ -14,6 +14,16 @@ pub(super) fn to_words(b: &mut Builder, scalar: Value) -> SmallVec<[Value; 2]> {
     }
 }
 
+/// A scalar as the words of an output. A number of less than 32 bits leaves as one of 32.
+pub(super) fn varying_words(b: &mut Builder, scalar: Value, is_signed: bool) -> SmallVec<[Value; 2]> {
+    match b.ty(scalar) {
+        Type::I32 | Type::F32 => smallvec![scalar],
+        Type::F16 => smallvec![b.convert(Alu::FConvert, Type::F32, scalar)],
+        Type::I8 | Type::I16 if is_signed => smallvec![b.sext(Type::I32, scalar)],
+        _ => to_words(b, scalar),
+    }
+}
+
 pub(super) fn from_words(b: &mut Builder, ty: Type, mut word: impl FnMut(&mut Builder, u32) -> Value) -> Value {
     let low = word(b, 0);
     let bits = match Type::int(ty.bits()) {

@@ -30,6 +30,16 @@ impl DescriptorRef {
     }
 }
 
+/// An input that has an element for each vertex, or a control shader's output.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct VertexIo {
+    /// The first of the interface's scalars that one vertex has.
+    pub first: u32,
+    /// `None` while the pointer is to the whole array. What belongs to the patch has vertex 0.
+    pub vertex: Option<Value>,
+    pub is_output: bool,
+}
+
 /// What a pointer points into.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum PointerBase {
@@ -37,6 +47,7 @@ pub(super) enum PointerBase {
     Variables(Variable),
     /// The stage's inputs, from this scalar on.
     Inputs(u32),
+    Vertices(VertexIo),
     /// A private array.
     Array(Value),
     /// A variable that only ever holds one constant: its table, and where that starts in the module's words.
@@ -55,7 +66,9 @@ impl PointerBase {
     #[inline]
     pub fn layout(self) -> TypeLayout {
         match self {
-            Self::Variables(_) | Self::Inputs(_) | Self::Descriptors(..) | Self::Texel(_) => TypeLayout::Scalars,
+            Self::Variables(_) | Self::Inputs(_) | Self::Vertices(_) | Self::Descriptors(..) | Self::Texel(_) => {
+                TypeLayout::Scalars
+            }
             Self::Array(_) | Self::Table(..) => TypeLayout::Words,
             Self::Buffer(_) | Self::ChosenBuffer(..) => TypeLayout::Explicit,
             Self::Memory(_, layout) => layout,

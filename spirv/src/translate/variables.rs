@@ -35,8 +35,8 @@ pub(super) fn global(t: &mut Translator, inst: RawInst, ty: Type) -> Result<Mean
     let mut part = Subobject { qualifiers: decorated.common.qualifiers, ..Subobject::whole(target) };
     let place = match space {
         AddressSpace::Private => private_place(t, id, target, Builder::declare_global)?,
-        AddressSpace::Input => interface::input_variable(t, target, &decorated)?,
-        AddressSpace::Output => interface::output_variable(t, inst.id(0)?, target, &decorated)?,
+        AddressSpace::Input => interface::input_variable(t, inst, target, &decorated)?,
+        AddressSpace::Output => interface::output_variable(t, inst, target, &decorated)?,
         AddressSpace::Shared => shared::place(t, &mut part)?,
         AddressSpace::PushConstants => {
             let size = t.types.shape(target).size(TypeLayout::Explicit);

@@ -18,7 +18,7 @@ fn outputs(module: &Module) -> Vec<Channel> {
 #[test]
 fn an_entry_point_is_chosen_by_name_and_stage() {
     let bytes = assemble(&format!(
-        "EntryPoint Vertex %a \"draw\"; EntryPoint Fragment %a \"draw\"; EntryPoint Geometry %a \"grow\"; {TYPES}
+        "EntryPoint Vertex %a \"draw\"; EntryPoint Fragment %a \"draw\"; EntryPoint MeshEXT %a \"grow\"; {TYPES}
          %a = Function %void 0 %action; %entry = Label; Return; FunctionEnd"
     ));
     let stages: Vec<_> = entry_points(&bytes).unwrap().into_iter().map(|entry| entry.stage).collect();
@@ -29,7 +29,7 @@ fn an_entry_point_is_chosen_by_name_and_stage() {
     assert_eq!(choose(Some("draw"), Some(Stage::Fragment)), Ok(Stage::Fragment));
     assert_eq!(choose(None, Some(Stage::Vertex)), Ok(Stage::Vertex));
     assert!(matches!(choose(Some("draw"), None).unwrap_err().cause, Cause::EntryPoint(_)));
-    assert_eq!(choose(Some("grow"), None).unwrap_err().cause, Cause::Unsupported("Geometry shaders".into()));
+    assert_eq!(choose(Some("grow"), None).unwrap_err().cause, Cause::Unsupported("MeshEXT shaders".into()));
 }
 
 #[test]
