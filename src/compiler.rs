@@ -143,7 +143,7 @@ fn list_in(
         Listing::LoweredIr => context.apply_abi(options).and_then(|info| context.lower(options, &info))?,
         Listing::MachineIr => {
             context.select(options)?;
-            return Ok(Some(context.function.display(options.target).to_string()));
+            return Ok(Some(context.function.display(context.target(options)?).to_string()));
         }
         Listing::Assembly => {
             let sources = context.sources(options);

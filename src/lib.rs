@@ -27,6 +27,7 @@ mod shader;
 #[cfg(feature = "simulator")]
 pub mod simulator;
 mod source;
+mod waves;
 
 pub use compiler::{Compiler, Listing, compile};
 pub use error::{Error, ErrorKind};
@@ -38,7 +39,7 @@ pub use gcnc_machine::info::{
     PixelInfo, PsInputs, ShaderInfo, Stage, UserData, UserSgprs, Varying, VertexAttribute, VertexFormat, VertexInfo,
 };
 pub use gcnc_machine::names::{BindingName, HlslRegister, RegisterClass, UnknownRegister, VaryingName};
-pub use gcnc_machine::target::{Occupancy, OccupancyLimit, Target, UnknownTarget};
+pub use gcnc_machine::target::{Occupancy, OccupancyLimit, Target, UnknownTarget, WaveSize};
 pub use options::Options;
 pub use passes::Pass;
 pub use shader::Shader;

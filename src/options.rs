@@ -2,7 +2,7 @@
 
 use crate::{
     Abi, BindingName, DescriptorPlace, Error, ErrorKind, ExportFormat, FloatMode, PsInputs, Stage, Target, VaryingName,
-    VertexAttribute,
+    VertexAttribute, WaveSize,
 };
 use gcnc_abi::Pipeline;
 
@@ -12,6 +12,9 @@ use gcnc_abi::Pipeline;
 pub struct Options {
     /// The chip.
     pub target: Target,
+    /// How many lanes a wave, and so a subgroup, has. By default gcnc chooses for each shader: 64 on GCN and for a shader
+    /// that uses subgroups, and otherwise what is likely to be faster.
+    pub wave_size: Option<WaveSize>,
     /// The loader. The default is Mesa's.
     pub abi: Abi,
     /// The entry point's name. It may be left out if there is only one, or if one is called `main`.
@@ -66,6 +69,7 @@ impl Options {
         } = Pipeline::default();
         Self {
             target,
+            wave_size: None,
             abi,
             entry: None,
             stage: None,
@@ -90,6 +94,9 @@ impl Options {
     /// Refuses what no shader could be compiled with.
     pub(crate) fn check(&self) -> Result<(), Error> {
         let refuse = |message: String| Err(Error::new(ErrorKind::Options, message));
+        if let Some(wave) = self.wave_size {
+            crate::waves::with_wave(self.target, wave)?;
+        }
         if let Some(id) = repeated(self.specialization.iter().map(|&(id, _)| id)) {
             return refuse(format!("constant {id} is given twice"));
         }

@@ -1,7 +1,7 @@
 //! The passes, in order.
 
 use crate::source::Form;
-use crate::{Error, ErrorKind, Options, Source, Stage};
+use crate::{Error, ErrorKind, Options, Source, Stage, Target, WaveSize, waves};
 use gcnc_emit::{Emitter, Program, SourcePosition, Sources};
 use gcnc_ir::{Builder, Module};
 use gcnc_isel::Selector;
@@ -41,6 +41,8 @@ pub(crate) struct Context {
     allocator: Allocator,
     emitter: Emitter,
     pub module: Module,
+    /// The size of its waves.
+    wave: WaveSize,
     /// Whether an earlier attempt has found that the shader spills to scratch.
     pub spills: bool,
     pub function: MachineFunction,
@@ -53,7 +55,6 @@ impl Context {
     /// Leaves the input in `module`, optimised. Of the target, only its subgroup size counts.
     pub fn front_end(&mut self, source: Source<'_>, options: &Options, names: bool) -> Result<(), Error> {
         options.check()?;
-        let lanes = options.target.wave().lanes();
         match source.0 {
             Form::Bytes(input) if gcnc_spirv::is_spirv(input) => {
                 let wanted = ReadOptions {
@@ -61,30 +62,42 @@ impl Context {
                     stage: wanted_stage(options)?,
                     specialization: &options.specialization,
                     float_changes: options.float_mode.changes(),
-                    subgroup_size: Some(lanes),
                     interface: true,
+                    subgroup_size: waves::required(options).map(WaveSize::lanes),
                     names,
                     locations: options.debug_info,
                 };
                 self.reader.read(input, &wanted, &mut self.builder, &mut self.module).map_err(Error::of_reading)?;
+                self.settle_wave_size(options, false)?;
             }
             Form::Bytes(text) => {
                 self.module = parse(text, options)?;
-                self.module.subgroup_size = Some(lanes);
-                self.refold()?;
+                self.settle_wave_size(options, true)?;
             }
             Form::Built(module) => {
                 check_fit(module, options)?;
                 self.module.clone_from(module);
-                let was_open = self.module.subgroup_size.replace(lanes).is_none();
-                if was_open && module.entry().all_ops().any(gcnc_ir::Op::folds_with_subgroup_size) {
-                    self.refold()?;
-                }
+                self.settle_wave_size(options, false)?;
             }
         }
         crate::names::name_varyings(&mut self.module, &options.varying_names);
         self.ended(Pass::Read, options)?;
         self.optimize(options)
+    }
+
+    /// Chooses the wave size, and folds it into `module`. With `is_raw`, that has not been through the builder yet.
+    fn settle_wave_size(&mut self, options: &Options, is_raw: bool) -> Result<(), Error> {
+        self.wave = waves::choose(&[&self.module], options)?.wave();
+        let was_open = self.module.subgroup_size.replace(self.wave.lanes()).is_none();
+        if is_raw || was_open && self.module.entry().all_ops().any(gcnc_ir::Op::folds_with_subgroup_size) {
+            self.refold()?;
+        }
+        Ok(())
+    }
+
+    /// The chip of `options`, with the wave size that the shader was given.
+    pub fn target(&self, options: &Options) -> Result<Target, Error> {
+        waves::with_wave(options.target, self.wave)
     }
 
     /// Takes `module` through the builder, which it was not made by or has changed since, and inlines its calls.
@@ -111,15 +124,16 @@ impl Context {
         self.optimizer.keep_discarded_pixels(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
         gcnc_opt::place_cull_distances(&mut self.module, options.vertex_clip_distances);
         self.remove_dead_code();
-        let mut info =
-            gcnc_abi::run(&mut self.module, &mut self.builder, &options.pipeline(), options.target, self.spills)
-                .map_err(Error::of_abi)?;
+        let target = self.target(options)?;
+        let mut info = gcnc_abi::run(&mut self.module, &mut self.builder, &options.pipeline(), target, self.spills)
+            .map_err(Error::of_abi)?;
         crate::names::describe(&mut info.shader, &self.module, &options.binding_names);
         self.ended(Pass::Abi, options).map(|()| info)
     }
 
     pub fn lower(&mut self, options: &Options, info: &MachineFunctionInfo) -> Result<(), Error> {
-        gcnc_isel::lower(&mut self.module, &mut self.builder, &info.convention, options.target)
+        let target = self.target(options)?;
+        gcnc_isel::lower(&mut self.module, &mut self.builder, &info.convention, target)
             .map_err(Error::of_rebuilding)?;
         self.ended(Pass::Lower, options)
     }
@@ -128,7 +142,8 @@ impl Context {
     pub fn select(&mut self, options: &Options) -> Result<(), Error> {
         let info = self.apply_abi(options)?;
         self.lower(options, &info)?;
-        self.selector.select(&mut self.module, info, options.target, &mut self.function).map_err(Error::internal)?;
+        let target = self.target(options)?;
+        self.selector.select(&mut self.module, info, target, &mut self.function).map_err(Error::internal)?;
         self.ended(Pass::Select, options)
     }
 
@@ -136,12 +151,11 @@ impl Context {
     /// to need it, there is no code, and the caller must begin again.
     pub fn back_end(&mut self, options: &Options) -> Result<Option<Program<'_>>, Error> {
         self.select(options)?;
+        let target = self.target(options)?;
         match self.allocate(options)? {
-            Outcome::Done => self
-                .emitter
-                .finish(&mut self.code, &self.function.info, options.target)
-                .map(Some)
-                .map_err(Error::of_emission),
+            Outcome::Done => {
+                self.emitter.finish(&mut self.code, &self.function.info, target).map(Some).map_err(Error::of_emission)
+            }
             Outcome::NeedsScratch if self.spills => {
                 Err(Error::internal("the allocator did not find the scratch descriptor"))
             }
@@ -153,17 +167,16 @@ impl Context {
     }
 
     fn allocate(&mut self, options: &Options) -> Result<Outcome, Error> {
+        let target = self.target(options)?;
         let how = gcnc_regalloc::Options {
             schedule: options.optimize,
             tiny_budget: options.tiny_register_budget,
             verify: options.verify,
         };
-        let outcome = self
-            .allocator
-            .allocate(&mut self.function, options.target, how, &mut self.code)
-            .map_err(Error::of_allocation)?;
+        let outcome =
+            self.allocator.allocate(&mut self.function, target, how, &mut self.code).map_err(Error::of_allocation)?;
         if options.verify && outcome == Outcome::Done {
-            gcnc_emit::validate(&self.code, options.target).map_err(Error::internal)?;
+            gcnc_emit::validate(&self.code, target).map_err(Error::internal)?;
         }
         self.ended(Pass::Allocate, options).map(|()| outcome)
     }
@@ -212,11 +225,6 @@ fn parse(input: &[u8], options: &Options) -> Result<Module, Error> {
 /// Refuses options that ask for another shader than this one.
 fn check_fit(module: &Module, options: &Options) -> Result<(), Error> {
     let name = &module.entry().name;
-    let lanes = options.target.wave().lanes();
-    if let Some(assumed) = module.subgroup_size.filter(|&assumed| assumed != lanes) {
-        let problem = format_args!("the shader assumes subgroups of {assumed} lanes, but they have {lanes} here");
-        return Err(Error::new(ErrorKind::Options, problem));
-    }
     match (&options.entry, wanted_stage(options)?) {
         (Some(entry), _) if entry != name => {
             Err(Error::new(ErrorKind::Options, format_args!("the entry point is {name:?}, not {entry:?}")))

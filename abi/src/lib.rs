@@ -150,6 +150,7 @@ fn describe(module: &Module, usage: &Usage, pipeline: &Pipeline, target: Target)
     let shader = &mut info.shader;
     (shader.version, shader.revision) = (INFO_VERSION, INFO_REVISION);
     shader.entry.clone_from(&module.entry().name);
+    shader.wave_size = target.wave();
     shader.push_constant_bytes = module.push_constant_bytes;
     shader.lds_bytes = if usage.has_shared { module.shared_bytes } else { 0 };
     (shader.stage, shader.workgroup_size) = match module.stage {

@@ -377,6 +377,9 @@ typedef uint32_t GcncProperty;
 // The same along z.
 #define GCNC_SHADER_WORKGROUP_SIZE_Z 9
 
+// How many lanes its waves must have.
+#define GCNC_SHADER_WAVE_SIZE 10
+
 // How many position exports a vertex shader has.
 #define GCNC_SHADER_POSITION_EXPORTS 100
 
@@ -508,6 +511,9 @@ void gcnc_options_free(GcncOptions *options);
 
 // Chooses the loader.
 void gcnc_options_set_abi(GcncOptions *options, GcncAbi abi);
+
+// Chooses how many lanes a wave has: 32, which needs RDNA, or 64. With 0, the default, gcnc chooses for each shader.
+void gcnc_options_set_wave_size(GcncOptions *options, uint32_t lanes);
 
 // Chooses the entry point. The name may be NULL if only one is of that stage, or if one is called "main".
 void gcnc_options_set_entry(GcncOptions *options, const char *name, GcncStage stage);

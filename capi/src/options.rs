@@ -3,7 +3,7 @@
 use crate::error::{GcncError, guarded};
 use gcnc::{
     Abi, Denormals, DescriptorPlace, ExportFormat, InputRate, Options, PsInputs, Rounding, Stage, VertexAttribute,
-    VertexFormat,
+    VertexFormat, WaveSize,
 };
 use std::ffi::{CStr, c_char};
 
@@ -85,6 +85,7 @@ pub const GCNC_SWITCH_EXPORT_PRIMITIVE_ID: GcncSwitch = 5;
 
 const ABIS: &[(u32, Abi)] =
     &[(GCNC_ABI_MESA3D, Abi::Mesa3d), (GCNC_ABI_AMDPAL, Abi::AmdPal), (GCNC_ABI_AMDHSA, Abi::AmdHsa)];
+const WAVE_SIZES: &[(u32, Option<WaveSize>)] = &[(0, None), (32, Some(WaveSize::Wave32)), (64, Some(WaveSize::Wave64))];
 const STAGES: &[(u32, Option<Stage>)] = &[
     (GCNC_STAGE_ANY, None),
     (GCNC_STAGE_VERTEX, Some(Stage::Vertex)),
@@ -162,6 +163,12 @@ pub extern "C" fn gcnc_options_free(options: Option<Box<GcncOptions>>) {
 #[unsafe(no_mangle)]
 pub extern "C" fn gcnc_options_set_abi(options: Option<&mut GcncOptions>, abi: GcncAbi) {
     change(options, |options| choose(ABIS, abi, "ABI").map(|abi| options.abi = abi));
+}
+
+/// Chooses how many lanes a wave has: 32, which needs RDNA, or 64. With 0, the default, gcnc chooses for each shader.
+#[unsafe(no_mangle)]
+pub extern "C" fn gcnc_options_set_wave_size(options: Option<&mut GcncOptions>, lanes: u32) {
+    change(options, |options| choose(WAVE_SIZES, lanes, "wave size").map(|wave| options.wave_size = wave));
 }
 
 /// Chooses the entry point. The name may be NULL if only one is of that stage, or if one is called "main".

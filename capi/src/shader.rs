@@ -44,6 +44,8 @@ pub const GCNC_SHADER_WORKGROUP_SIZE_X: GcncProperty = 7;
 pub const GCNC_SHADER_WORKGROUP_SIZE_Y: GcncProperty = 8;
 /// The same along z.
 pub const GCNC_SHADER_WORKGROUP_SIZE_Z: GcncProperty = 9;
+/// How many lanes its waves must have.
+pub const GCNC_SHADER_WAVE_SIZE: GcncProperty = 10;
 /// How many position exports a vertex shader has.
 pub const GCNC_SHADER_POSITION_EXPORTS: GcncProperty = 100;
 /// A vertex shader's PA_CL_VS_OUT_CNTL.
@@ -128,6 +130,7 @@ fn get(shader: &Shader, property: GcncProperty) -> Option<u32> {
         GCNC_SHADER_WORKGROUP_SIZE_X => info.workgroup_size[0],
         GCNC_SHADER_WORKGROUP_SIZE_Y => info.workgroup_size[1],
         GCNC_SHADER_WORKGROUP_SIZE_Z => info.workgroup_size[2],
+        GCNC_SHADER_WAVE_SIZE => info.wave_size.lanes(),
         GCNC_SHADER_POSITION_EXPORTS => vertex?.position_exports.into(),
         GCNC_SHADER_PA_CL_VS_OUT_CNTL => vertex?.pa_cl_vs_out_cntl.bits(),
         GCNC_SHADER_SPI_PS_INPUT_ADDR => registers.spi_ps_input_addr.bits(),

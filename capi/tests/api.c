@@ -163,6 +163,7 @@ static void mistakes(void) {
     refused(gcnc_options_new(NULL), COMPUTE, GCNC_ERROR_OPTIONS, "`target` is NULL");
     refused(gcnc_options_new("polaris1O"), COMPUTE, GCNC_ERROR_OPTIONS, "the nearest is polaris1");
     REFUSED("no ABI 3", gcnc_options_set_abi, 3);
+    REFUSED("no wave size 48", gcnc_options_set_wave_size, 48);
     REFUSED("not UTF-8", gcnc_options_set_entry, "\xFF", GCNC_STAGE_ANY);
     REFUSED("no stage 4", gcnc_options_set_entry, NULL, 4);
     REFUSED("no switch 99", gcnc_options_set_switch, 99, true);

@@ -13,6 +13,7 @@ pub use pixel::{ColorExport, DbShaderControl, ExportFormat, Interpolant, PixelIn
 pub use program::{FeedbackBuffer, HardwareStage, ProgramInfo, Ring, RingUse, Topology};
 pub use vertex::{InputRate, PaClVsOutCntl, VertexAttribute, VertexFormat, VertexInfo};
 
+use crate::chip::WaveSize;
 use crate::names::{HlslRegister, Pairing, UnmatchedVarying, VaryingName};
 use serde::{Deserialize, Serialize};
 
@@ -120,6 +121,9 @@ pub struct ShaderInfo {
     pub push_constant_bytes: u32,
     /// The size of a work group. Other stages have the most lanes of a group in x, or all ones if they have no groups.
     pub workgroup_size: [u32; 3],
+    /// How many lanes its waves must have.
+    #[serde(default, skip_serializing_if = "WaveSize::is_default")]
+    pub wave_size: WaveSize,
     /// LDS for one work group.
     pub lds_bytes: u32,
     /// Scratch for one lane.

@@ -4,7 +4,7 @@ use crate::input::{HlslCompiler, Language};
 use crate::pipeline::{self, Constant, PipelineArguments};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gcnc::simulator::Trace;
-use gcnc::{Abi, Options, Stage, Target, VertexAttribute};
+use gcnc::{Abi, Options, Stage, Target, VertexAttribute, WaveSize};
 use std::num::NonZero;
 use std::path::PathBuf;
 
@@ -213,6 +213,9 @@ pub struct Common {
     /// The chip, such as gfx803 or polaris10
     #[arg(long)]
     target: Target,
+    /// The lanes of a wave; 32 needs RDNA [default: chosen for each shader]
+    #[arg(long, value_enum, value_name = "LANES")]
+    wave: Option<WaveName>,
     /// The loader that the object is for
     #[arg(long, value_enum, default_value = "mesa3d")]
     abi: AbiName,
@@ -257,6 +260,10 @@ impl Common {
     /// The options, but for the constants, whose bits depend on each shader's types.
     pub fn options(&self) -> Options {
         let mut options = Options::new(self.target);
+        options.wave_size = self.wave.map(|wave| match wave {
+            WaveName::Narrow => WaveSize::Wave32,
+            WaveName::Wide => WaveSize::Wave64,
+        });
         options.abi = match self.abi {
             AbiName::Mesa3d => Abi::Mesa3d,
             AbiName::Amdpal => Abi::AmdPal,
@@ -266,6 +273,14 @@ impl Common {
         self.pipeline.apply(&mut options);
         options
     }
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum WaveName {
+    #[value(name = "32")]
+    Narrow,
+    #[value(name = "64")]
+    Wide,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

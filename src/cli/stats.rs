@@ -9,7 +9,7 @@ use crate::files;
 use crate::input::Input;
 use baseline::Comparison;
 use cpu_time::ThreadTime;
-use gcnc::{Compiler, OccupancyLimit, Shader, Stage};
+use gcnc::{Compiler, OccupancyLimit, Shader, Stage, WaveSize};
 use serde::{Deserialize, Serialize};
 use std::num::NonZero;
 use std::path::Path;
@@ -42,6 +42,8 @@ struct Figures {
     scratch_bytes: u32,
     lds_bytes: u32,
     waves: u32,
+    #[serde(default)]
+    wave_size: WaveSize,
     #[serde(skip)]
     limit: OccupancyLimit,
     compile_us: f64,
@@ -100,6 +102,7 @@ impl Figures {
             scratch_bytes: statistics.scratch_bytes,
             lds_bytes: statistics.lds_bytes,
             waves: statistics.occupancy.waves,
+            wave_size: shader.info().wave_size,
             limit: statistics.occupancy.limit,
             compile_us: time.as_nanos() as f64 / 1e3,
         }

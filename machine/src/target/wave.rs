@@ -36,6 +36,7 @@ pub enum MaskOp {
     OrSaveExec,
 }
 
+#[doc(hidden)]
 impl WaveSize {
     /// The part of EXEC that the wave uses.
     #[inline]

@@ -63,6 +63,10 @@ fn check_scope(t: &mut Translator, inst: RawInst) -> Result<()> {
     let scope = Scope::from_u32(t.constant(inst.id(2)?)?);
     if scope == Some(Scope::Workgroup) && takes_any_scope(inst.op) {
         let invocations = t.module.workgroup_size.iter().product::<u32>();
+        if invocations > MIN_SUBGROUP_SIZE {
+            // Only the widest subgroup can hold the group.
+            t.module.subgroup_size.get_or_insert(MAX_SUBGROUP_SIZE);
+        }
         let sure_lanes = t.module.subgroup_size.unwrap_or(MIN_SUBGROUP_SIZE);
         if t.module.stage != Stage::Compute || invocations > sure_lanes {
             unsupported!("a group operation over more than one subgroup");

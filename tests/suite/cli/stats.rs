@@ -27,7 +27,7 @@ fn json_has_a_line_for_each_input_in_order() {
     let expected = json!({
         "file": "scale.comp.spv", "stage": "compute", "instructions": figures.instructions,
         "code_bytes": figures.code_bytes, "vgprs": figures.vgprs, "sgprs": figures.sgprs, "spilled_vgprs": 0,
-        "spilled_sgprs": 0, "scratch_bytes": 0, "lds_bytes": 0, "waves": 10,
+        "spilled_sgprs": 0, "scratch_bytes": 0, "lds_bytes": 0, "waves": 10, "wave_size": 64,
         "compile_us": lines[2]["compile_us"].as_f64().unwrap(),
     });
     assert_eq!(lines[2], expected);

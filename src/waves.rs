@@ -1,0 +1,56 @@
+//! Chooses the size of a program's waves.
+
+use crate::{Error, ErrorKind, Options, Target, WaveSize};
+use gcnc_ir::{Builtin, Module, Op, Stage};
+use gcnc_machine::target::Capabilities;
+
+/// The size that `options` leave no choice about.
+pub(crate) fn required(options: &Options) -> Option<WaveSize> {
+    options.wave_size.or((!options.target.has(Capabilities::WAVE32)).then_some(WaveSize::Wave64))
+}
+
+/// The target for one hardware program, which runs all of `modules`.
+///
+/// A shader that can tell the size of its subgroups gets 64 lanes, as on GCN: Vulkan lets the size differ from the one
+/// that the device reports only if the application allows that.
+pub(crate) fn choose(modules: &[&Module], options: &Options) -> Result<Target, Error> {
+    let assumed = || modules.iter().filter_map(|module| module.subgroup_size);
+    let wave = required(options).or_else(|| assumed().find_map(WaveSize::of_lanes)).unwrap_or_else(|| {
+        let is_narrow = |module: &&Module| prefers_32_lanes(module, options.target) && !sees_subgroups(module);
+        if modules.iter().all(is_narrow) { WaveSize::Wave32 } else { WaveSize::Wave64 }
+    });
+    let lanes = wave.lanes();
+    if let Some(assumed) = assumed().find(|&assumed| assumed != lanes) {
+        let problem = format_args!("the shader assumes subgroups of {assumed} lanes, but they have {lanes} here");
+        return Err(Error::new(ErrorKind::Options, problem));
+    }
+    with_wave(options.target, wave)
+}
+
+pub(crate) fn with_wave(target: Target, wave: WaveSize) -> Result<Target, Error> {
+    target.with_wave(wave).ok_or_else(|| {
+        let problem = format_args!("{target} has no waves of {} lanes; they need gfx1010 or later", wave.lanes());
+        Error::new(ErrorKind::Options, problem)
+    })
+}
+
+/// Narrow waves finish sooner and diverge less. Wide ones share a primitive's attributes among more pixels, and where
+/// the vector unit is doubled they use both halves without having to pair instructions.
+fn prefers_32_lanes(module: &Module, target: Target) -> bool {
+    let invocations = module.workgroup_size.iter().fold(1u32, |count, &extent| count.saturating_mul(extent));
+    let half_of_last_wave_idles = (1..=WaveSize::Wave32.lanes()).contains(&(invocations % WaveSize::Wave64.lanes()));
+    match module.stage {
+        Stage::Fragment => false,
+        Stage::Compute if half_of_last_wave_idles => true,
+        _ => !target.has(Capabilities::VOPD),
+    }
+}
+
+/// Whether a result may depend on which invocations share a wave, beyond those of a quad.
+fn sees_subgroups(module: &Module) -> bool {
+    module.functions.values().iter().flat_map(|function| function.all_ops()).any(|op| match op {
+        Op::Builtin(builtin) => matches!(builtin, Builtin::SubgroupSize | Builtin::SubgroupId | Builtin::LaneId),
+        Op::Ballot | Op::InverseBallot | Op::CountBelow | Op::Shuffle | Op::Reduce(_) => true,
+        _ => false,
+    })
+}
