@@ -26,16 +26,19 @@
 //! Constants can be used anywhere. There are no functions: build the body at each call, in a block that a return leaves.
 
 mod control;
+mod geometry;
 mod images;
 mod interface;
 mod memory;
 mod operations;
 mod regions;
+mod tessellation;
 mod types;
 mod variables;
 mod vectors;
 
 pub use control::Label;
+pub use gcnc_ir::{InputPrimitive, OutputPrimitive, Spacing, TessDomain, Winding};
 pub use images::{Image, Sampler, Sampling, Shape};
 pub use interface::{Builtin, Interpolation, Output};
 pub use memory::{Atomic, Memory, Slot};
@@ -99,8 +102,13 @@ const LOCATIONS: usize = 32;
 
 #[derive(Default)]
 struct UsedInterface {
-    /// Outputs are variables until the shader's end.
-    outputs: BTreeMap<ir::IoSlot, (Type, ir::Variable)>,
+    /// The type of each output that has been set.
+    output_types: BTreeMap<ir::IoSlot, Type>,
+    /// Outputs are variables until the shader's end, or until a vertex is emitted.
+    output_words: BTreeMap<ir::IoSlot, ir::Variable>,
+    /// A geometry shader's outputs are of stream 0 unless they are listed here.
+    streams: BTreeMap<ir::IoSlot, u8>,
+    has_emitted: bool,
     /// For each input that has been read: the hardware fetches or interpolates a location in only one way.
     inputs: [Option<(Scalar, bool)>; LOCATIONS],
 }
@@ -152,6 +160,14 @@ impl Builder {
             "invocations in a work group",
         )?;
         Ok(builder)
+    }
+
+    /// Starts a shader, unless what it declares is out of range.
+    fn declared(module: ir::Module) -> Result<Self> {
+        match module.problem_of_declarations() {
+            Some(problem) => Err(Error::new(ErrorKind::Invalid, problem)),
+            None => Ok(Self::new(module)),
+        }
     }
 
     fn new(module: ir::Module) -> Self {

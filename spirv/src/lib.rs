@@ -48,7 +48,7 @@ impl Reader {
         builder: &mut Builder,
         module: &mut Module,
     ) -> Result<(), Error> {
-        self.scan(bytes, options.names)?;
+        self.scan(bytes, options.names || options.interface)?;
         translate::translate(&self.words, &self.directory, &mut self.ids, &mut self.buffers, options, builder, module)
     }
 

@@ -28,6 +28,16 @@ pub enum Builtin {
     GroupId,
     /// In a compute shader, the number of work groups: three `u32`.
     GroupCount,
+    /// In any but a compute shader, the view that is being drawn: a `u32`.
+    ViewIndex,
+    /// In a tessellation or geometry shader, the number of the patch or the primitive: a `u32`.
+    PrimitiveId,
+    /// In a control shader its control point, and in a geometry shader its number among those of the primitive: a `u32`.
+    InvocationId,
+    /// In a tessellation shader, how many control points come in: a `u32`.
+    PatchVertices,
+    /// In an evaluation shader, the position in the domain: three `f32`.
+    TessCoord,
 }
 
 /// How a varying gets from the vertices to a pixel's centre.
@@ -46,7 +56,7 @@ pub enum Interpolation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Output {
-    /// A vertex shader's varying, below 32, or a fragment shader's colour, below 8: up to four 32-bit components.
+    /// A vertex's varying, below 32, or a fragment shader's colour, below 8: up to four 32-bit components.
     Location(u32),
     /// A vertex's position in clip space: four `f32`.
     Position,
@@ -54,20 +64,55 @@ pub enum Output {
     PointSize,
     /// A fragment's depth: an `f32`.
     Depth,
+    /// The layer that a vertex's primitive is drawn to: a `u32`.
+    Layer,
+    /// Its viewport: a `u32`.
+    Viewport,
+    /// The number that a geometry shader gives its primitive: a `u32`.
+    PrimitiveId,
+    /// A control shader's varying of the whole patch, below 32: up to four 32-bit components.
+    Patch(u32),
+    /// A control shader's outer tessellation levels: four `f32`.
+    OuterLevels,
+    /// Its inner ones: two `f32`.
+    InnerLevels,
+}
+
+impl Output {
+    /// The type that it must have, unless it is a location.
+    fn fixed_type(self) -> Option<Type> {
+        match self {
+            Self::Location(_) | Self::Patch(_) => None,
+            Self::Position | Self::OuterLevels => Some(Type::VEC4),
+            Self::InnerLevels => Some(Type::of(Scalar::F32, 2)),
+            Self::PointSize | Self::Depth => Some(Type::F32),
+            Self::Layer | Self::Viewport | Self::PrimitiveId => Some(Type::U32),
+        }
+    }
 }
 
 impl Builder {
     /// The value of a built-in input.
     pub fn builtin(&mut self, builtin: Builtin) -> Result<Value> {
         use Builtin::*;
-        let (stage, ty) = match builtin {
-            VertexIndex | InstanceIndex => (Stage::Vertex, Type::U32),
-            FragCoord => (Stage::Fragment, Type::VEC4),
-            FrontFacing => (Stage::Fragment, Type::BOOL),
-            LocalIndex => (Stage::Compute, Type::U32),
-            GlobalId | LocalId | GroupId | GroupCount => (Stage::Compute, Type::of(Scalar::U32, 3)),
+        use Stage::*;
+        let (stages, ty): (&[Stage], _) = match builtin {
+            VertexIndex | InstanceIndex => (&[Vertex], Type::U32),
+            FragCoord => (&[Fragment], Type::VEC4),
+            FrontFacing => (&[Fragment], Type::BOOL),
+            LocalIndex => (&[Compute], Type::U32),
+            GlobalId | LocalId | GroupId | GroupCount => (&[Compute], Type::of(Scalar::U32, 3)),
+            ViewIndex => (&[Vertex, TessControl, TessEvaluation, Geometry, Fragment], Type::U32),
+            PrimitiveId => (&[TessControl, TessEvaluation, Geometry], Type::U32),
+            InvocationId => (&[TessControl, Geometry], Type::U32),
+            PatchVertices => (&[TessControl, TessEvaluation], Type::U32),
+            TessCoord => (&[TessEvaluation], Type::of(Scalar::F32, 3)),
         };
-        self.require_stage(stage, format_args!("{builtin:?}"))?;
+        let stage = self.module.stage;
+        if let [only] = *stages {
+            self.require_stage(only, format_args!("{builtin:?}"))?;
+        }
+        require!(self, stages.contains(&stage), "a {} shader has no {builtin:?}", stage.name());
         let (b, size) = (&mut *self.inner, self.module.workgroup_size);
         let read = |position: usize| {
             let axis = Axis::ALL[position % 3];
@@ -85,6 +130,11 @@ impl Builder {
                 LocalIndex => inputs::local_index(b, size),
                 GroupId => b.builtin(ir::Builtin::GroupId(axis)),
                 GroupCount => b.builtin(ir::Builtin::GroupCount(axis)),
+                ViewIndex => b.builtin(ir::Builtin::ViewIndex),
+                PrimitiveId => b.builtin(ir::Builtin::PrimitiveId),
+                InvocationId => b.builtin(ir::Builtin::InvocationId),
+                PatchVertices => b.builtin(ir::Builtin::PatchVertices),
+                TessCoord => b.builtin(ir::Builtin::TessCoord(axis)),
             }
         };
         let components: Components = (0..ty.components()).map(read).collect();
@@ -98,7 +148,7 @@ impl Builder {
         self.input(location, ty, Interpolation::Flat)
     }
 
-    /// What a fragment shader gets from the vertex shader at a location below 32: up to four 32-bit components.
+    /// What a fragment shader gets from the stage before at a location below 32: up to four 32-bit components.
     pub fn varying(&mut self, location: u32, ty: Type, interpolation: Interpolation) -> Result<Value> {
         self.require_stage(Stage::Fragment, "varyings to read")?;
         require!(
@@ -110,7 +160,7 @@ impl Builder {
     }
 
     fn input(&mut self, location: u32, ty: Type, interpolation: Interpolation) -> Result<Value> {
-        let slot = self.slot(location, LOCATIONS, ty)?;
+        let slot = self.slot_of(Output::Location(location), ty)?;
         let way = (ty.scalar(), interpolation == Interpolation::Flat);
         let first_way = *self.interface.inputs[location as usize].get_or_insert(way);
         require!(self, way == first_way, "location {location} was read with another scalar type or interpolation");
@@ -125,39 +175,77 @@ impl Builder {
     }
 
     /// Sets an output, at any depth of control flow. The last value counts, and all must have one type. Where an
-    /// invocation does not set it, it has any value.
+    /// invocation does not set it, it has any value. A control shader sets that of its own control point, or of the patch.
     pub fn output(&mut self, output: Output, value: Value) -> Result<()> {
-        let fixed =
-            |stage, slot, ty| self.require_stage(stage, format_args!("the output {output:?}")).map(|()| (slot, ty));
-        let (slot, ty) = match output {
-            Output::Location(location) => {
-                require!(self, self.module.stage != Stage::Compute, "a compute shader has no outputs");
-                let count = if self.module.stage == Stage::Fragment { COLOR_LOCATIONS } else { LOCATIONS };
-                let slot = self.slot(location, count, value.ty)?;
-                (slot, self.interface.outputs.get(&slot).map_or(value.ty, |&(ty, _)| ty))
-            }
-            Output::Position => fixed(Stage::Vertex, IoSlot::Position, Type::VEC4)?,
-            Output::PointSize => fixed(Stage::Vertex, IoSlot::PointSize, Type::F32)?,
-            Output::Depth => fixed(Stage::Fragment, IoSlot::DepthStencilMask, Type::F32)?,
-        };
+        let slot = self.output_slot(output)?;
+        let ty = output.fixed_type().or(self.interface.output_types.get(&slot).copied()).unwrap_or(value.ty);
+        self.slot_of(output, ty)?;
         let components = self.typed_parts(value, ty, "the output")?;
-        let declare = || (ty, self.inner.declare_global(ty.rows().into()));
-        let (_, first) = *self.interface.outputs.entry(slot).or_insert_with(declare);
-        for (component, position) in components.into_iter().zip(0..) {
-            self.inner.write(first.offset(position), component);
+        self.is_fresh = false;
+        self.interface.output_types.insert(slot, ty);
+        match self.module.stage {
+            Stage::TessControl => self.store_output(slot, &components),
+            Stage::Geometry => self.set_vertex_output(slot, &components),
+            _ => {
+                let first = self.output_words(slot);
+                components
+                    .into_iter()
+                    .zip(0..)
+                    .for_each(|(component, at)| self.inner.write(first.offset(at), component));
+            }
         }
         self.check()
     }
 
-    fn slot(&self, location: u32, count: usize, ty: Type) -> Result<IoSlot> {
-        require!(self, (location as usize) < count, "location {location} is not below {count}");
+    /// The first of an output's four variables.
+    pub(super) fn output_words(&mut self, slot: IoSlot) -> ir::Variable {
+        *self.interface.output_words.entry(slot).or_insert_with(|| self.inner.declare_global(4))
+    }
+
+    /// The slot of an output that the stage must have.
+    pub(super) fn output_slot(&self, output: Output) -> Result<IoSlot> {
+        let stage = self.module.stage;
+        require!(self, stage != Stage::Compute, "a compute shader has no outputs");
+        let slot = self.slot(output, if stage == Stage::Fragment { COLOR_LOCATIONS } else { LOCATIONS })?;
+        let ops = [ir::Op::Output, ir::Op::StoreOutput].map(|op| op(slot.channel(0)));
+        require!(self, ops.iter().any(|op| op.exists_in(stage)), "a {} shader has no output {output:?}", stage.name());
+        Ok(slot)
+    }
+
+    /// The slot of what passes between stages, which must be able to hold `ty`.
+    pub(super) fn slot_of(&self, passed: Output, ty: Type) -> Result<IoSlot> {
+        let slot = self.slot(passed, LOCATIONS)?;
         let fits = ty.scalar().bits() == 32 && !ty.is_matrix();
         require!(self, fits, "a location holds up to four 32-bit components, not {ty}");
-        Ok(IoSlot::Location(location as u8))
+        let fixed = passed.fixed_type().unwrap_or(ty);
+        require!(self, ty == fixed, "{passed:?} is {fixed}, not {ty}");
+        Ok(slot)
+    }
+
+    fn slot(&self, passed: Output, count: usize) -> Result<IoSlot> {
+        if let Output::Location(location) | Output::Patch(location) = passed {
+            require!(self, (location as usize) < count, "location {location} is not below {count}");
+        }
+        Ok(match passed {
+            Output::Location(location) => IoSlot::Location(location as u8),
+            Output::Patch(location) => IoSlot::Patch(location as u8),
+            Output::Position => IoSlot::Position,
+            Output::PointSize => IoSlot::PointSize,
+            Output::Depth => IoSlot::DepthStencilMask,
+            Output::Layer => IoSlot::Layer,
+            Output::Viewport => IoSlot::Viewport,
+            Output::PrimitiveId => IoSlot::PrimitiveId,
+            Output::OuterLevels => IoSlot::OuterLevels,
+            Output::InnerLevels => IoSlot::InnerLevels,
+        })
     }
 
     pub(super) fn write_outputs(&mut self) {
-        for (slot, &(ty, first)) in &self.interface.outputs {
+        if self.module.stage == Stage::Geometry {
+            return self.drop_unset_outputs();
+        }
+        for (slot, first) in &self.interface.output_words {
+            let ty = self.interface.output_types[slot];
             for component in 0..ty.rows() {
                 let value = self.inner.read(first.offset(component.into()), ty.scalar().stored());
                 self.inner.instruction(ir::Op::Output(slot.channel(component)), ir::Type::VOID, &[value]);

@@ -163,9 +163,11 @@ impl Builder {
         self.value(ty, &old)
     }
 
-    /// Waits until the whole work group gets here. Afterwards each invocation sees all that the others wrote before.
+    /// Waits until the whole work group gets here, or in a control shader the whole patch. Afterwards each invocation sees
+    /// all that the others wrote before.
     pub fn barrier(&mut self) -> Result<()> {
-        self.require_stage(ir::Stage::Compute, "barriers")?;
+        let has_group = matches!(self.module.stage, ir::Stage::Compute | ir::Stage::TessControl);
+        require!(self, has_group, "only a compute shader or a tessellation control shader has barriers");
         self.is_fresh = false;
         let barrier = Barrier::EXECUTION | Barrier::SHARED | Barrier::DEVICE;
         self.inner.instruction(ir::Op::Barrier(barrier), ir::Type::VOID, &[]);

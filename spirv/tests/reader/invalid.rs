@@ -43,7 +43,7 @@ fn an_error_names_the_instruction_and_the_cause() {
         ("", "%x = CompositeExtract %u %ids 3", "CompositeExtract", "no element 3"),
         ("", "%x = AccessChain %word %input #1 %i", "AccessChain", "no member 1"),
         ("", "Store %id %ids", "Store", "does not point into a buffer"),
-        ("", "Kill; %on = Label", "Kill", "a Compute shader cannot do this"),
+        ("", "Kill; %on = Label", "Kill", "a compute shader cannot do this"),
         (recursive, "%x = FunctionCall %void %again", "FunctionCall", "is recursive"),
         ("", "Branch %a; %a = Label; Branch %a; %b = Label", "Branch", "is not structured"),
         (

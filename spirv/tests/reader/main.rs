@@ -6,6 +6,7 @@ mod interface;
 mod invalid;
 mod math;
 mod memory;
+mod stages;
 mod subgroups;
 mod unused;
 
