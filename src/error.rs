@@ -57,7 +57,11 @@ impl Error {
     }
 
     pub(crate) fn of_rebuilding(error: BuildError) -> Self {
-        if matches!(error, BuildError::Limit(..)) { Self::new(ErrorKind::Limit, error) } else { Self::internal(error) }
+        match error {
+            BuildError::Limit(..) => Self::new(ErrorKind::Limit, error),
+            BuildError::Unsupported(_) => Self::new(ErrorKind::Unsupported, error),
+            _ => Self::internal(error),
+        }
     }
 
     pub(crate) fn of_abi(error: gcnc_abi::Error) -> Self {

@@ -59,6 +59,11 @@ impl Module {
         &mut self.functions[FunctionId::ENTRY]
     }
 
+    /// Whether its lanes come in quads. Without them, a sample that names no level takes level 0.
+    pub fn has_quads(&self) -> bool {
+        self.stage == Stage::Fragment || self.stage == Stage::Compute && self.modes.contains(Modes::QUADS)
+    }
+
     /// Adds a location.
     pub fn add_location(&mut self, location: Location) -> LocationId {
         if self.locations.last() != Some(&location) {
@@ -155,6 +160,8 @@ bitflags::bitflags! {
         const PER_SAMPLE = 1 << 1;
         /// Helper invocations take part in every subgroup operation.
         const HELPERS_VOTE = 1 << 2;
+        /// In a compute shader, each four lanes are a quad, which gives a sample its level of detail.
+        const QUADS = 1 << 3;
     }
 }
 

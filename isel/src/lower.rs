@@ -48,8 +48,14 @@ pub fn lower(
     target: Target,
 ) -> Result<(), BuildError> {
     builder.edit_entry(module);
-    Lower { builder, target, has_helper_lanes: convention.has_helper_lanes, controls: module.float_controls }
-        .rewrite_all();
+    Lower {
+        has_quads: module.has_quads(),
+        builder,
+        target,
+        has_helper_lanes: convention.has_helper_lanes,
+        controls: module.float_controls,
+    }
+    .rewrite_all();
     builder.function_mut().remove_unused();
     builder.finish_entry(module)
 }

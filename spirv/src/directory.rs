@@ -83,6 +83,8 @@ pub struct Directory {
     pub lacking: Vec<(Id, u32)>,
     /// Whether shared variables that are blocks have their stated layout, and overlap.
     pub has_shared_blocks: bool,
+    /// Whether a gather that names no level takes the one that derivatives give, as AMD's extension has it.
+    pub has_gather_levels: bool,
     /// The offsets of the global variables with initialisers.
     pub initialized: Vec<u32>,
     /// The offsets of the variables in shared memory.
@@ -103,7 +105,7 @@ impl Directory {
         self.modes.clear();
         self.definitions.clear();
         self.lacking.clear();
-        self.has_shared_blocks = false;
+        (self.has_shared_blocks, self.has_gather_levels) = (false, false);
         self.initialized.clear();
         self.shared.clear();
         self.functions.clear();

@@ -112,6 +112,7 @@ impl ModuleScanner<'_> {
                 other => unsupported!("the addressing model {other:?}"),
             },
             Capability => {
+                self.directory.has_gather_levels |= inst.operands == [spirv::Capability::ImageGatherBiasLodAMD as u32];
                 self.directory.has_shared_blocks |=
                     SHARED_BLOCK_CAPABILITIES.iter().any(|&it| inst.operands == [it as u32])
             }

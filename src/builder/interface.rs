@@ -113,7 +113,8 @@ impl Builder {
             self.require_stage(only, format_args!("{builtin:?}"))?;
         }
         require!(self, stages.contains(&stage), "a {} shader has no {builtin:?}", stage.name());
-        let (b, size) = (&mut *self.inner, self.module.workgroup_size);
+        let group = inputs::WorkGroup { size: self.module.workgroup_size, has_square_quads: false };
+        let b = &mut *self.inner;
         let read = |position: usize| {
             let axis = Axis::ALL[position % 3];
             match builtin {
@@ -125,9 +126,9 @@ impl Builder {
                     b.alu(Alu::FRcp, &[w])
                 }
                 FrontFacing => b.builtin(ir::Builtin::FrontFacing),
-                GlobalId => inputs::global_id(b, size, axis),
-                LocalId => inputs::local_id(b, size, axis),
-                LocalIndex => inputs::local_index(b, size),
+                GlobalId => group.global_id(b, axis),
+                LocalId => group.local_id(b, axis),
+                LocalIndex => group.local_index(b),
                 GroupId => b.builtin(ir::Builtin::GroupId(axis)),
                 GroupCount => b.builtin(ir::Builtin::GroupCount(axis)),
                 ViewIndex => b.builtin(ir::Builtin::ViewIndex),

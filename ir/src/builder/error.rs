@@ -13,6 +13,9 @@ pub enum BuildError {
     /// An invariant of the builder, or of a pass that uses it, does not hold.
     #[error("{0}")]
     Internal(&'static str),
+    /// The target has no way to do what the function asks.
+    #[error("not supported: {0}")]
+    Unsupported(&'static str),
     /// The function is larger than a stated limit.
     #[error("past the limit of {1} {0}")]
     Limit(&'static str, usize),

@@ -39,24 +39,50 @@ pub fn sample_offset(b: &mut Builder, sample: Value) -> [Value; 2] {
     })
 }
 
-/// The invocation's position in a work group of this size.
-pub fn local_id(b: &mut Builder, size: [u32; 3], axis: Axis) -> Value {
-    if size[axis as usize] == 1 { b.i32(0) } else { b.builtin(Builtin::LocalId(axis)) }
+/// The size of a work group, and which of its invocations each lane is.
+#[derive(Clone, Copy, Debug)]
+pub struct WorkGroup {
+    /// Its extent along each axis.
+    pub size: [u32; 3],
+    /// Whether each four lanes are a square of two by two. The hardware itself counts along x first.
+    pub has_square_quads: bool,
 }
 
-/// The invocation's position in the whole dispatch.
-pub fn global_id(b: &mut Builder, size: [u32; 3], axis: Axis) -> Value {
-    let group = b.builtin(Builtin::GroupId(axis));
-    let (start, local) = (b.with_i32(Alu::IMul, group, size[axis as usize]), local_id(b, size, axis));
-    b.iadd(start, local)
-}
+impl WorkGroup {
+    /// The invocation's position in it.
+    pub fn local_id(self, b: &mut Builder, axis: Axis) -> Value {
+        if !self.has_square_quads || axis == Axis::Z {
+            return self.given_id(b, axis);
+        }
+        let [x, y] = [Axis::X, Axis::Y].map(|axis| self.given_id(b, axis));
+        let row = b.with_i32(Alu::IMul, y, self.size[0]);
+        let lane = b.iadd(row, x);
+        // A lane's two lowest bits are its corner. The squares follow each other along x.
+        let (square, squares_in_row) = (b.with_i32(Alu::LShr, lane, 2), self.size[0] / 2);
+        let place = b.with_i32(if axis == Axis::X { Alu::URem } else { Alu::UDiv }, square, squares_in_row);
+        let (start, corner) = (b.with_i32(Alu::Shl, place, 1), b.with_i32(Alu::LShr, lane, axis as u32));
+        let step = b.with_i32(Alu::And, corner, 1);
+        b.iadd(start, step)
+    }
 
-/// The invocation's number within its work group.
-pub fn local_index(b: &mut Builder, size: [u32; 3]) -> Value {
-    Axis::ALL.into_iter().rev().fold(b.i32(0), |outer, axis| {
-        let (start, local) = (b.with_i32(Alu::IMul, outer, size[axis as usize]), local_id(b, size, axis));
+    fn given_id(self, b: &mut Builder, axis: Axis) -> Value {
+        if self.size[axis as usize] == 1 { b.i32(0) } else { b.builtin(Builtin::LocalId(axis)) }
+    }
+
+    /// The invocation's position in the whole dispatch.
+    pub fn global_id(self, b: &mut Builder, axis: Axis) -> Value {
+        let group = b.builtin(Builtin::GroupId(axis));
+        let (start, local) = (b.with_i32(Alu::IMul, group, self.size[axis as usize]), self.local_id(b, axis));
         b.iadd(start, local)
-    })
+    }
+
+    /// The invocation's number within it.
+    pub fn local_index(self, b: &mut Builder) -> Value {
+        Axis::ALL.into_iter().rev().fold(b.i32(0), |outer, axis| {
+            let (start, local) = (b.with_i32(Alu::IMul, outer, self.size[axis as usize]), self.local_id(b, axis));
+            b.iadd(start, local)
+        })
+    }
 }
 
 /// How many subgroups a work group of this size has.

@@ -72,8 +72,12 @@ bitflags::bitflags! {
         const VOLATILE = 1 << 9;
         /// The level is 0, and has no operand. Only [`Op::Image`](super::Op::Image) has this.
         const LEVEL_ZERO = 1 << 10;
-        /// A load or a store names a level.
+        /// A load, a store or a gather names a level.
         const LEVEL = 1 << 11;
+        /// A gather takes the level that the quad's derivatives give, with a bias added.
+        const BIAS = 1 << 12;
+        /// An atomic operation changes 64 bits. Each of its numbers is two words, the lower first.
+        const WIDE = 1 << 13;
     }
 }
 
@@ -128,6 +132,7 @@ impl Texture {
     /// Whether it reads the coordinates of the other lanes of its quad.
     pub fn has_implicit_derivatives(self) -> bool {
         matches!(self.mode, TextureMode::Plain | TextureMode::Bias | TextureMode::QueryLod)
+            || self.flags.contains(TextureFlags::BIAS)
     }
 
     /// Whether it changes the image.
@@ -148,7 +153,7 @@ impl Texture {
     pub fn data_words(self) -> usize {
         match self.mode {
             TextureMode::Store => 4,
-            TextureMode::Atomic(op) => op.operand_count(),
+            TextureMode::Atomic(op) => op.operand_count() << usize::from(self.flags.contains(TextureFlags::WIDE)),
             _ => 0,
         }
     }
@@ -167,6 +172,7 @@ impl Texture {
         };
         let has_level = match self.mode {
             Bias | Lod => true,
+            Gather(_) => self.flags.intersects(TextureFlags::LEVEL | TextureFlags::BIAS),
             Fetch => self.dim != Dim::Buffer,
             Size => self.dim != Dim::Buffer && !multisampled,
             Load | Store | Atomic(_) => multisampled || self.flags.contains(TextureFlags::LEVEL),
@@ -201,7 +207,9 @@ impl Texture {
             && (self.dim != Dim::Buffer || matches!(self.mode, Fetch | Size | Load | Store | Atomic(_)))
             && allows(TextureFlags::ARRAYED, !matches!(self.dim, Dim::D3 | Dim::Buffer))
             && allows(TextureFlags::MULTISAMPLED, self.dim == Dim::D2 && !self.has_sampler())
-            && allows(TextureFlags::LEVEL, matches!(self.mode, Load | Store) && self.dim != Dim::Buffer)
+            && allows(TextureFlags::LEVEL, gathers || matches!(self.mode, Load | Store) && self.dim != Dim::Buffer)
+            && allows(TextureFlags::BIAS, gathers && !self.flags.contains(TextureFlags::LEVEL))
+            && allows(TextureFlags::WIDE, matches!(self.mode, Atomic(op) if op.float_arithmetic().is_none()))
             && !self.flags.contains(TextureFlags::LEVEL | TextureFlags::MULTISAMPLED)
             && allows(TextureFlags::PROJECTOR, samples)
             && allows(TextureFlags::REFERENCE, samples || gathers)

@@ -98,6 +98,8 @@ bitflags::bitflags! {
         const INVARIANT = 1 << 11;
         /// It belongs to a whole patch.
         const PATCH = 1 << 12;
+        /// Its integers have a sign. Only one that has fewer than 32 bits need say so.
+        const SIGNED = 1 << 13;
     }
 }
 

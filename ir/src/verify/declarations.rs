@@ -2,7 +2,7 @@
 
 use crate::limits::{MAX_DISTANCES, MAX_EMITTED_VERTICES, MAX_GEOMETRY_INVOCATIONS, MAX_PATCH_VERTICES};
 use crate::limits::{MAX_FEEDBACK_BUFFERS, MAX_FEEDBACK_STRIDE, MAX_STREAMS, is_subgroup_size};
-use crate::{Feedback, FeedbackOutput, Geometry, Module, Op, Stage, Tessellation};
+use crate::{Feedback, FeedbackOutput, Geometry, Modes, Module, Op, Stage, Tessellation};
 
 impl Module {
     /// The first thing that is wrong with its declarations. Unlike [`verify`](crate::verify), it is cheap.
@@ -12,6 +12,8 @@ impl Module {
             Some("there are more than 8 clip and cull distances")
         } else if self.subgroup_size.is_some_and(|lanes| !is_subgroup_size(lanes)) {
             Some("a subgroup has 32 or 64 lanes")
+        } else if self.modes.contains(Modes::QUADS) && !self.has_whole_quads() {
+            Some("only a compute shader asks for quads, and its work group must be made of whole ones")
         } else if !tessellates && self.tessellation != Tessellation::default() {
             Some("only a tessellation shader says how patches are tessellated")
         } else if self.tessellation.output_vertices.is_some_and(|count| !(1..=MAX_PATCH_VERTICES).contains(&count)) {
@@ -25,6 +27,10 @@ impl Module {
         } else {
             problem_of_feedback(&self.feedback, self.stage)
         }
+    }
+
+    fn has_whole_quads(&self) -> bool {
+        self.stage == Stage::Compute && self.workgroup_size.into_iter().fold(1, u32::wrapping_mul) % 4 == 0
     }
 }
 

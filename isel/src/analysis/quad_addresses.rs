@@ -202,7 +202,10 @@ fn may_move(function: &Function, value: Value) -> bool {
 /// The words of a sample's address that the level of detail is derived from.
 fn coordinate_words(texture: Texture, len: u8) -> Range<u8> {
     let has = |flag| u8::from(texture.flags.contains(flag));
-    let before = has(TextureFlags::OFFSET) + u8::from(texture.mode == TextureMode::Bias) + has(TextureFlags::REFERENCE);
+    let before = has(TextureFlags::OFFSET)
+        + u8::from(texture.mode == TextureMode::Bias)
+        + has(TextureFlags::BIAS)
+        + has(TextureFlags::REFERENCE);
     // A cube's layer shares a word with its face.
     let has_layer = texture.dim != Dim::Cube && texture.mode != TextureMode::QueryLod;
     before..len - has(TextureFlags::MIN_LOD) - has(TextureFlags::ARRAYED) * u8::from(has_layer)

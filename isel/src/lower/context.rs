@@ -33,6 +33,7 @@ pub struct Lower<'a> {
     pub builder: &'a mut Builder,
     pub target: Target,
     pub has_helper_lanes: bool,
+    pub has_quads: bool,
     pub controls: FloatControls,
 }
 

@@ -4,10 +4,15 @@
 //! describes such a cube as one of scaled numbers, which is not affected, and its texels are converted back here.
 
 use super::context::Lower;
-use gcnc_ir::{Dim, Op, Texture, TextureFlags, TextureOperands, Type, Value};
+use gcnc_ir::{BuildError, Dim, Op, Texture, TextureFlags, TextureOperands, Type, Value};
 
 impl Lower<'_> {
     pub(super) fn move_back_half_a_texel(&mut self, texture: Texture, operands: &mut TextureOperands) {
+        // How large a texel is depends on the level, which the sampler may yet change.
+        if operands.level.is_some() {
+            let what = "a gather of integers with a bias or a level, before gfx9";
+            return self.builder.fail(BuildError::Unsupported(what));
+        }
         let (image, level) = (operands.image, ir!(self 0));
         // Only a plain 2D image can have an unnormalized sampler.
         let sampler =

@@ -38,7 +38,7 @@ impl Lower<'_> {
             }
             words.push(packed);
         }
-        words.extend(operands.level.take_if(|_| texture.mode == TextureMode::Bias));
+        words.extend(operands.level.take_if(|_| texture.has_implicit_derivatives()));
         words.extend(operands.reference);
         words.extend_from_slice(&operands.gradients);
         words.extend_from_slice(&operands.coordinates);
@@ -53,13 +53,18 @@ impl Lower<'_> {
         Some(lowered)
     }
 
-    /// Level 0 has shorter instructions, and only a wave with helper lanes has quads to choose another.
+    /// Level 0 has shorter instructions, and only a wave of quads can choose another by itself.
     fn choose_level(&mut self, texture: &mut Texture, operands: &mut TextureOperands) {
         let is_zero = operands.level.is_some_and(|level| self.function().constant(level) == Some(0));
+        let is_biased = texture.flags.contains(TextureFlags::BIAS);
         match texture.mode {
-            TextureMode::Plain | TextureMode::Bias if !self.has_helper_lanes => {
+            TextureMode::Plain | TextureMode::Bias if !self.has_quads => {
                 (texture.mode, operands.level) = (TextureMode::Lod, operands.min_lod.take());
                 texture.flags -= TextureFlags::MIN_LOD;
+            }
+            TextureMode::Gather(_) if is_biased && !self.has_quads || !is_biased && is_zero => {
+                operands.level = None;
+                texture.flags -= TextureFlags::BIAS | TextureFlags::LEVEL;
             }
             TextureMode::Bias if is_zero => (texture.mode, operands.level) = (TextureMode::Plain, None),
             TextureMode::Lod | TextureMode::Fetch if is_zero && !texture.flags.contains(TextureFlags::MULTISAMPLED) => {

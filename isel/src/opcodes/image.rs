@@ -18,6 +18,10 @@ fn sample_opcodes(texture: Texture) -> [Opcode; 4] {
         (Lod, true) => [image_sample_lz, image_sample_c_lz, image_sample_lz_o, image_sample_c_lz_o],
         (Gradients, false) => [image_sample_d, image_sample_c_d, image_sample_d_o, image_sample_c_d_o],
         (Gradients, true) => [image_sample_d_cl, image_sample_c_d_cl, image_sample_d_cl_o, image_sample_c_d_cl_o],
+        (Gather(_), _) if texture.flags.contains(TextureFlags::BIAS) =>
+            [image_gather4_b, image_gather4_c_b, image_gather4_b_o, image_gather4_c_b_o],
+        (Gather(_), _) if texture.flags.contains(TextureFlags::LEVEL) =>
+            [image_gather4_l, image_gather4_c_l, image_gather4_l_o, image_gather4_c_l_o],
         (Gather(_), _) => [image_gather4_lz, image_gather4_c_lz, image_gather4_lz_o, image_gather4_c_lz_o],
         _ => [image_get_lod; 4],
     }
@@ -52,10 +56,10 @@ pub fn image(texture: Texture) -> Option<Opcode> {
 }
 
 /// The same for a texel buffer, of which a load gives so many channels.
-pub fn texel_buffer(mode: TextureMode, channels: usize) -> Option<Opcode> {
-    Some(match mode {
+pub fn texel_buffer(texture: Texture, channels: usize) -> Option<Opcode> {
+    Some(match texture.mode {
         TextureMode::Store => buffer_store_format_xyzw,
-        TextureMode::Atomic(op) => buffer_atomic(op, false)?,
+        TextureMode::Atomic(op) => buffer_atomic(op, texture.flags.contains(TextureFlags::WIDE))?,
         _ => {
             [buffer_load_format_x, buffer_load_format_xy, buffer_load_format_xyz, buffer_load_format_xyzw][channels - 1]
         }

@@ -29,7 +29,7 @@ pub fn select(cx: &mut Context, texture: Texture, value: Value, live: Option<VRe
     }
     let (results, dmask) = texel_results(cx, texture, value);
     let (opcode, modifiers) = match texture.dim {
-        Dim::Buffer => (opcodes::texel_buffer(texture.mode, results.len()), Modifiers::NONE.with(Flags::IDXEN)),
+        Dim::Buffer => (opcodes::texel_buffer(texture, results.len()), Modifiers::NONE.with(Flags::IDXEN)),
         _ => (opcodes::image(texture), image_modifiers(texture, dmask, target)),
     };
     let Some(opcode) = opcode else { return cx.fail("lowering should have made a loop of the atomic") };
@@ -116,6 +116,7 @@ fn texel_results(cx: &mut Context, texture: Texture, value: Value) -> (Dwords, u
     let given = match texture.mode {
         TextureMode::Gather(_) => ALL_CHANNELS,
         TextureMode::QueryLod => 0b11,
+        TextureMode::Atomic(_) if texture.flags.contains(TextureFlags::WIDE) => 0b11,
         TextureMode::Atomic(_) => 1,
         _ if has_reference => 1,
         _ => ALL_CHANNELS,
@@ -126,7 +127,7 @@ fn texel_results(cx: &mut Context, texture: Texture, value: Value) -> (Dwords, u
     let (returned, dmask) = match texture.mode {
         TextureMode::Store => (0, ALL_CHANNELS),
         // Here the mask counts the words of data.
-        TextureMode::Atomic(op) => (used, (1 << op.operand_count()) - 1),
+        TextureMode::Atomic(_) => (if used == 0 { 0 } else { given }, (1 << texture.data_words()) - 1),
         // Here it names one channel, of four texels.
         TextureMode::Gather(channel) => (ALL_CHANNELS, if has_reference { 1 } else { 1 << channel }),
         // A buffer instruction has no mask, and gives all up to its last channel.

@@ -323,8 +323,8 @@ impl Execution<'_, '_> {
 
     fn sample(&self, inst: &Inst, task: Task, texture: &Texture, layout: &Layout, texels: &mut [Texel; LANES]) -> Flow {
         let is_implicit = inst.opcode.has(Traits::DERIVATIVES);
-        if is_implicit && !matches!(self.interface, Interface::Pixel { .. }) {
-            return Err(Cause::Image("only a pixel shader has an implicit level of detail").into());
+        if is_implicit && !matches!(self.interface, Interface::Pixel { .. } | Interface::Compute) {
+            return Err(Cause::Image("only a pixel or compute shader has an implicit level of detail").into());
         }
         let sampling = Sampling { texture, sampler: self.sampler(inst, &texture.image)?, memory: &self.device.memory };
         let is_half_texel_off = self.gathers_half_a_texel_off(&texture.image);

@@ -251,7 +251,7 @@ fn integer_dot(t: &mut Translator, inst: RawInst) -> Result<Value> {
 
 pub(super) fn derivative(t: &mut Translator, inst: RawInst) -> Result<()> {
     use Op::*;
-    require!(t.module.stage == gcnc_ir::Stage::Fragment, "only a fragment shader has derivatives");
+    require!(t.module.has_quads(), "only a fragment shader, or a compute shader with quads, has derivatives");
     let is_fine = matches!(inst.op, DPdxFine | DPdyFine | FwidthFine);
     let [x, y] =
         if is_fine { [Derivative::FineX, Derivative::FineY] } else { [Derivative::CoarseX, Derivative::CoarseY] };

@@ -1,6 +1,7 @@
 //! Atomic operations and barriers.
 
 use super::context::Translator;
+use super::packing::{from_words, to_words};
 use super::pointer::{Pointer, PointerBase, TexelId};
 use super::{images, memory};
 use crate::error::{Result, require, unsupported};
@@ -118,7 +119,7 @@ pub(super) fn atomic(t: &mut Translator, inst: RawInst) -> Result<()> {
         build_barrier(t, barrier - Barrier::ACQUIRE_OTHER_GROUPS);
     }
     let old = match pointer.base {
-        PointerBase::Texel(texel) => texel_atomic(t, inst.op, texel, &data)?,
+        PointerBase::Texel(texel) => texel_atomic(t, inst.op, texel, int, &data)?,
         _ => memory_atomic(t, inst.op, pointer, moved, &data)?,
     };
     if semantics.intersects(ACQUIRES) {
@@ -148,16 +149,24 @@ fn memory_atomic(t: &mut Translator, op: Op, mut pointer: Pointer, ty: Type, dat
     Ok(old)
 }
 
-fn texel_atomic(t: &mut Translator, op: Op, texel: TexelId, data: &[Value]) -> Result<Option<Value>> {
+fn texel_atomic(t: &mut Translator, op: Op, texel: TexelId, ty: Type, data: &[Value]) -> Result<Option<Value>> {
+    if ty == Type::I16 {
+        unsupported!("atomic operations on texels of 16 bits");
+    }
     let mut request = t.store.texels[texel].clone();
-    request.operands.data.extend_from_slice(data);
+    request.operands.data.extend(data.iter().flat_map(|&number| to_words(t.b, number)));
     match change(op) {
-        Some(change) => request.texture.mode = TextureMode::Atomic(change),
+        Some(change) => {
+            request.texture.mode = TextureMode::Atomic(change);
+            request.texture.flags.set(TextureFlags::WIDE, ty == Type::I64);
+        }
         None => request.texture.flags |= TextureFlags::COHERENT | TextureFlags::VOLATILE,
     }
     if op == Op::AtomicStore {
         request.texture.mode = TextureMode::Store;
         request.operands.data.resize(4, t.b.i32(0));
+        return images::send(t, request, Type::I32, 0).map(|_| None);
     }
-    Ok(images::send(t, request, Type::I32, (op != Op::AtomicStore).into())?.pop())
+    let words = images::send(t, request, Type::I32, (ty.bits() / 32) as u8)?;
+    Ok(Some(from_words(t.b, ty, |_, index| words[index as usize])))
 }

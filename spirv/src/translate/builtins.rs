@@ -98,10 +98,11 @@ fn barycentric(t: &mut Translator, linear: bool, at: SamplePoint, position: u8) 
 fn place_in_group(t: &mut Translator, builtin: BuiltIn, axis: Axis) -> Result<Value> {
     t.require_stage(Op::Builtin(Builtin::SubgroupId))?;
     let size = t.module.workgroup_size;
+    let group = inputs::WorkGroup { size, has_square_quads: t.interface.has_square_quads };
     Ok(match builtin {
-        BuiltIn::LocalInvocationId => inputs::local_id(t.b, size, axis),
-        BuiltIn::GlobalInvocationId => inputs::global_id(t.b, size, axis),
-        BuiltIn::LocalInvocationIndex => inputs::local_index(t.b, size),
+        BuiltIn::LocalInvocationId => group.local_id(t.b, axis),
+        BuiltIn::GlobalInvocationId => group.global_id(t.b, axis),
+        BuiltIn::LocalInvocationIndex => group.local_index(t.b),
         BuiltIn::NumSubgroups => inputs::subgroup_count(t.b, size),
         _ => inputs::subgroup_id(t.b, size),
     })

@@ -119,7 +119,10 @@ fn type_kind(t: &mut Translator, inst: RawInst) -> Result<TypeKind> {
                 // The other members of a block can be reached without this one.
                 let is_skipped = is_block && matches!(t.ids.get(member)?.0, Meaning::Refused(_));
                 let ty = if is_skipped { UNREADABLE_MEMBER } else { t.ids.ty(member)? };
-                members.push(Member { ty, decorations: Decorations::default() });
+                let mut decorations = Decorations::default();
+                let is_narrow = || matches!(t.types.shape(t.types.innermost_element(ty)).scalar, Type::I8 | Type::I16);
+                decorations.qualifiers.set(Qualifiers::SIGNED, t.ids.is_marked(member, Marks::SIGNED) && is_narrow());
+                members.push(Member { ty, decorations });
             }
             t.directory.annotations.of_members(t.words, t.ids, inst.id(0)?, &mut members)?;
             TypeKind::Struct(members)
@@ -140,7 +143,7 @@ fn type_kind(t: &mut Translator, inst: RawInst) -> Result<TypeKind> {
 
 fn image_type(t: &Translator, inst: RawInst) -> Result<ImageType> {
     let component = t.ids.ty(inst.id(1)?)?;
-    if !matches!(component, Type::I32 | Type::F32) {
+    if !matches!(component, Type::I32 | Type::I64 | Type::F16 | Type::F32) {
         unsupported!("images of {}s", t.types.describe(component));
     }
     let given = inst.choice(2, spirv::Dim::from_u32, "dimensionality")?;

@@ -3,7 +3,7 @@
 use super::pointer::DescriptorRef;
 use crate::types::HANDLE_SCALARS;
 use gcnc_ir::types::{ImageType, Qualifiers};
-use gcnc_ir::{Dim, ResourceId, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
+use gcnc_ir::{Dim, ResourceId, Texture, TextureFlags, TextureMode, TextureOperands, Value};
 
 /// Where the descriptor of an image or a sampler lies.
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +48,7 @@ impl TextureRequest {
         let mut flags = TextureFlags::empty();
         flags.set(TextureFlags::ARRAYED, image.arrayed || image.attachment);
         flags.set(TextureFlags::MULTISAMPLED, image.multisampled);
-        flags.set(TextureFlags::INTEGER, image.component == Type::I32);
+        flags.set(TextureFlags::INTEGER, image.component.is_int());
         flags.set(TextureFlags::STORAGE, image.storage);
         if matches!(mode, TextureMode::Load | TextureMode::Store) {
             flags.set(

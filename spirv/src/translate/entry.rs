@@ -130,6 +130,10 @@ fn execution_modes<'a>(t: &mut Translator<'a>, entry: &ScannedEntry) -> Result<O
         match inst.choice(1, ExecutionMode::from_u32, "execution mode")? {
             LocalSize | LocalSizeId => size = Some(inst),
             Xfb => t.interface.has_feedback = t.module.stage.may_precede_rasterizer(),
+            mode @ (DerivativeGroupQuadsKHR | DerivativeGroupLinearKHR) if t.module.stage == Stage::Compute => {
+                t.module.modes |= Modes::QUADS;
+                t.interface.has_square_quads = mode == DerivativeGroupQuadsKHR;
+            }
             EarlyFragmentTests => t.module.modes |= Modes::EARLY_FRAGMENT_TESTS,
             MaximallyReconvergesKHR | RequireFullQuadsKHR => {
                 t.module.modes.set(Modes::HELPERS_VOTE, t.module.stage == Stage::Fragment)
@@ -185,6 +189,8 @@ fn workgroup_size(t: &mut Translator, mode: Option<RawInst>) -> Result<()> {
     }
     let invocations = size.iter().fold(1usize, |product, &extent| product.saturating_mul(extent as usize));
     require!(invocations != 0, "the work group is empty");
+    let fits = !t.interface.has_square_quads || size[0] % 2 == 0 && size[1] % 2 == 0;
+    require!(fits, "DerivativeGroupQuadsKHR needs a work group of even width and height");
     t.module.workgroup_size = size;
     check_limit(invocations, MAX_WORKGROUP_INVOCATIONS, "invocations in a work group")
 }

@@ -3,6 +3,7 @@
 use super::context::Translator;
 use super::descriptor::{Descriptor, Origin, TextureRequest};
 use super::descriptors;
+use super::packing::to_words;
 use super::pointer::{Pointer, PointerBase};
 use super::{builtins, handles};
 use crate::error::{Result, internal, invalid, require, unsupported};
@@ -142,6 +143,12 @@ pub(super) fn operation(t: &mut Translator, inst: RawInst) -> Result<()> {
         // The builder refuses component 4, which stands for all that do not exist.
         ImageGather => request.texture.mode = TextureMode::Gather(t.constant(next()?)?.min(4) as u8),
         ImageQuerySizeLod => request.operands.level = Some(word(t, next()?)?),
+        // The only formats of 64 bits have one component, which the hardware takes for two of 32.
+        ImageWrite if image.component == Type::I64 => {
+            let texel = t.components(next()?)?[0];
+            request.operands.data.extend(to_words(t.b, texel));
+            request.operands.data.resize(4, t.b.i32(0));
+        }
         ImageWrite => {
             let texel = widened(t, next()?)?;
             request.operands.data = texel.iter().map(|&component| t.b.bitcast(Type::I32, component)).collect();
@@ -153,12 +160,23 @@ pub(super) fn operation(t: &mut Translator, inst: RawInst) -> Result<()> {
     if matches!(mode, TextureMode::Fetch | TextureMode::Size) && image.dim != Dim::Buffer && !image.multisampled {
         request.operands.level.get_or_insert(t.b.i32(0));
     }
+    let is_implicit = t.directory.has_gather_levels && t.module.stage == Stage::Fragment;
+    if matches!(mode, TextureMode::Gather(_)) && is_implicit && request.operands.level.is_none() {
+        request.texture.flags |= TextureFlags::BIAS;
+        request.operands.level = Some(t.b.f32(0.0));
+    }
     if inst.op == ImageWrite {
         return send(t, request, Type::VOID, 0).map(drop);
     }
     let shape = *t.types.shape(t.result_type(inst)?);
     let (word, count) = (if shape.scalar.is_float() { Type::F32 } else { Type::I32 }, shape.scalars());
     require!(count <= 4, "the result has more than four components");
+    if image.component == Type::I64
+        && !matches!(mode, TextureMode::Size | TextureMode::Levels | TextureMode::Samples | TextureMode::QueryLod)
+    {
+        let texel = wide_texel(t, request)?;
+        return t.define_from(inst, &texel[..count as usize]);
+    }
     let mut result = match four_offsets {
         Some(offsets) => gather_four(t, &request, offsets, word)?,
         None => send(t, request, word, count as u8)?,
@@ -168,6 +186,16 @@ pub(super) fn operation(t: &mut Translator, inst: RawInst) -> Result<()> {
         result.iter_mut().for_each(|component| *component = t.b.convert(resize, shape.scalar, *component));
     }
     t.define_from(inst, &result)
+}
+
+/// Reads from an image of 64-bit integers, whose one component the hardware gives as two.
+fn wide_texel(t: &mut Translator, request: TextureRequest) -> Result<[Value; 4]> {
+    if matches!(request.texture.mode, TextureMode::Gather(_)) {
+        unsupported!("a gather of 64-bit integers");
+    }
+    let halves = send(t, request, Type::I32, 2)?;
+    let [zero, one] = [0, 1].map(|number| t.b.constant(Type::I64, number));
+    Ok([t.b.alu(Alu::Pack, &halves), zero, zero, one])
 }
 
 /// Applies the optional operands: a mask, then the ids that its bits announce.
@@ -183,6 +211,10 @@ fn image_operands(t: &mut Translator, request: &mut TextureRequest, words: &[u32
         match operand {
             ImageOperands::BIAS | ImageOperands::LOD if is_sample => {
                 texture.mode = if operand == ImageOperands::BIAS { TextureMode::Bias } else { TextureMode::Lod };
+                operands.level = Some(word(t, next()?)?);
+            }
+            ImageOperands::BIAS | ImageOperands::LOD if matches!(texture.mode, TextureMode::Gather(_)) => {
+                texture.flags |= if operand == ImageOperands::BIAS { TextureFlags::BIAS } else { TextureFlags::LEVEL };
                 operands.level = Some(word(t, next()?)?);
             }
             ImageOperands::LOD if texture.mode == TextureMode::Fetch => operands.level = Some(word(t, next()?)?),
@@ -239,10 +271,9 @@ fn gather_four(t: &mut Translator, request: &TextureRequest, offsets: [Value; 8]
 /// Builds the operation, and returns the first `count` words of its result.
 pub(super) fn send(t: &mut Translator, request: TextureRequest, word: Type, count: u8) -> Result<Components> {
     let TextureRequest { texture, mut operands, descriptor: Descriptor { main, sampler, .. }, .. } = request;
-    let has_quads = t.module.stage == Stage::Fragment;
     require!(
-        has_quads || !texture.has_implicit_derivatives(),
-        "only a fragment shader has an implicit level of detail"
+        t.module.has_quads() || !texture.has_implicit_derivatives(),
+        "only a fragment shader, or a compute shader with quads, has an implicit level of detail"
     );
     require!(sampler.is_some() || !texture.has_sampler(), "the image has no sampler");
     let origins = [Some(main), sampler.filter(|_| texture.has_sampler())];

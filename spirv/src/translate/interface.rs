@@ -12,7 +12,7 @@ use crate::error::{Result, check_limit, unsupported};
 use crate::ids::{Id, Marks, Meaning, Span};
 use crate::words::RawInst;
 use gcnc_ir::expand::BarycentricPlane;
-use gcnc_ir::types::{Qualifiers, TypeKind};
+use gcnc_ir::types::Qualifiers;
 use gcnc_ir::{Channel, IoSlot, Modes, Op, Stage, Type};
 use spirv::{BuiltIn, StorageClass};
 
@@ -65,6 +65,7 @@ fn add_variable(
     let has_vertices = if is_output { has_patches } else { stage.has_vertex_inputs() };
     let is_per_patch = has_patches && vertices::is_per_patch(t, ty, &decorations)?;
     decorations.qualifiers.set(Qualifiers::PATCH, is_per_patch);
+    decorations.qualifiers.set(Qualifiers::SIGNED, t.ids.is_marked(variable.id(0)?, Marks::SIGNED));
     let is_arrayed = has_vertices && !is_per_patch && vertices::is_arrayed(&decorations);
     let ty = if is_arrayed { vertices::element(t, ty)? } else { ty };
     let first = t.interface.add_scalars(t.types, &mut t.budget, ty, decorations)?;
@@ -119,15 +120,6 @@ pub(super) fn output_variable(
     }
     let first_output = t.interface.outputs.len();
     let first = t.b.declare_global((t.interface.scalars.len() - start) as u32);
-    let is_signed = t.ids.is_marked(variable.id(0)?, Marks::SIGNED);
-    // A narrow colour is widened by its sign, which is not known for the members of a struct.
-    let has_narrow = t.interface.scalars[start..].iter().any(|io| matches!(io.ty, Type::I8 | Type::I16));
-    if has_narrow
-        && t.module.stage == Stage::Fragment
-        && matches!(t.types.kind(t.types.innermost_element(ty)), TypeKind::Struct(_))
-    {
-        unsupported!("a colour output that is a struct with 8- or 16-bit integers");
-    }
     for (mut io, index) in t.interface.scalars.drain(start..).zip(0..) {
         if let (Stage::Fragment, IoSource::Channel(Channel { slot, .. })) = (t.module.stage, &mut io.source) {
             match (*slot, decorated.index) {
@@ -138,13 +130,7 @@ pub(super) fn output_variable(
                 _ => unsupported!("dual-source blending beyond location 0"),
             }
         }
-        t.interface.outputs.push(OutputScalar {
-            variable: first.offset(index),
-            io,
-            is_signed,
-            stream: 0,
-            capture: None,
-        });
+        t.interface.outputs.push(OutputScalar { variable: first.offset(index), io, stream: 0, capture: None });
     }
     if t.interface.has_feedback || t.module.stage == Stage::Geometry {
         feedback::route(t, ty, &decorated.common, first_output)?;
@@ -180,10 +166,7 @@ pub(super) fn finish_outputs(t: &mut Translator) -> Result<()> {
 }
 
 /// Sets an output, if it was written.
-pub(super) fn write_output(
-    t: &mut Translator,
-    OutputScalar { variable, io, is_signed, .. }: OutputScalar,
-) -> Result<()> {
+pub(super) fn write_output(t: &mut Translator, OutputScalar { variable, io, .. }: OutputScalar) -> Result<()> {
     let value = t.b.read(variable, io.ty);
     let channel = match io.source {
         _ if t.b.function().op(value) == Op::Undef => None,
@@ -192,7 +175,10 @@ pub(super) fn write_output(
     };
     let Some(channel) = channel else { return Ok(()) };
     t.require_stage(Op::Output(channel))?;
-    for (word, channel) in varying_words(t.b, value, is_signed).into_iter().zip([channel, next_channel(channel)]) {
+    for (word, channel) in varying_words(t.b, value, io.qualifiers.contains(Qualifiers::SIGNED))
+        .into_iter()
+        .zip([channel, next_channel(channel)])
+    {
         t.b.instruction(Op::Output(channel), Type::VOID, &[word]);
     }
     Ok(())

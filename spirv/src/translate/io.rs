@@ -34,7 +34,6 @@ pub(super) enum IoSource {
 pub(super) struct OutputScalar {
     pub variable: Variable,
     pub io: IoScalar,
-    pub is_signed: bool,
     pub stream: u8,
     pub capture: Option<Capture>,
 }
@@ -66,6 +65,8 @@ pub(super) struct StageInterface {
     pub is_invariant: bool,
     /// Whether an execution mode asks for transform feedback.
     pub has_feedback: bool,
+    /// Whether one asks that a compute shader's quads be squares of its work group.
+    pub has_square_quads: bool,
     /// For interpolation with and without perspective, if the shader asks for offsets.
     pub planes: Option<[BarycentricPlane; 2]>,
     /// Those of the last component of the input that is being loaded.
@@ -76,6 +77,7 @@ impl StageInterface {
     pub(super) fn clear(&mut self) {
         self.scalars.clear();
         self.outputs.clear();
+        self.has_square_quads = false;
         (self.is_invariant, self.has_feedback, self.planes, self.barycentrics) = (false, false, None, None);
     }
 

@@ -86,7 +86,8 @@ pub(super) fn clear(t: &mut Translator, variable: Id, initializer: Id) -> Result
     };
     require!(is_null, "shared memory can only start as null");
     let (size, group, b) = (t.types.shape(part.ty).size(layout), t.module.workgroup_size, &mut *t.b);
-    let (next, invocation, zero) = (b.declare(1), inputs::local_index(b, group), b.i32(0));
+    let (next, invocation, zero) =
+        (b.declare(1), inputs::WorkGroup { size: group, has_square_quads: false }.local_index(b), b.i32(0));
     let first = b.with_i32(Alu::IMul, invocation, 4);
     b.write(next, first);
     let label = b.begin_loop();

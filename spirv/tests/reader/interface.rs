@@ -47,12 +47,14 @@ fn an_input_attachment_is_read_at_the_fragments_layer() {
 }
 
 #[test]
-fn a_colour_whose_sign_is_not_known_is_refused() {
-    let declarations = "%short = TypeInt 16 1; %s = TypeStruct %short; %p = TypePointer Output %s
-        %out = Variable %p Output; Decorate %out Location 0; %zero = ConstantNull %s";
-    let error =
-        read_with(&assemble(&shader("Fragment", "%out", declarations, "Store %out %zero")), &Default::default());
-    assert!(matches!(error.unwrap_err().cause, Cause::Unsupported(what) if what.contains("16-bit integers")));
+fn each_member_of_a_colour_is_widened_by_its_own_sign() {
+    let declarations = "%short = TypeInt 16 1; %ushort = TypeInt 16 0; %s = TypeStruct %short %ushort
+        %p = TypePointer Output %s; %out = Variable %p Output; Decorate %out Location 0
+        %a = Constant %short -1; %b = Constant %ushort 65535; %both = ConstantComposite %s %a %b";
+    let module = read(&shader("Fragment", "%out", declarations, "Store %out %both"));
+    let function = module.entry();
+    let stored = |value, op| matches!(op, Op::Output(_)).then(|| function.constant(function.operand(value, 0)));
+    assert_eq!(collect(&module, stored), [Some(0xFFFF_FFFF), Some(0xFFFF)]);
 }
 
 #[test]

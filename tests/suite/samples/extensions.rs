@@ -179,3 +179,58 @@ fn each_lane_gets_the_image_and_the_sampler_that_it_chose() {
         .bind(json!({"binding": 3, "sampler": "tiled"}))
         .check();
 }
+
+#[test]
+fn a_compute_shader_has_derivatives_in_squares() {
+    let value = |x: u32, y: u32| (x * x * (y + 1)) as f32;
+    let results = (0..72).flat_map(|index| {
+        let (x, y, z) = (index % 6, index / 6 % 4, index / 24);
+        let (along_x, along_y) = (value(x | 1, y) - value(x & !1, y), value(x, y | 1) - value(x, y & !1));
+        [along_x, along_y, ((x / 2 + y / 2 + z) % 3) as f32, (x + 10 * y + 100 * z) as f32]
+    });
+    let levels = [vec![0.0; 16], vec![1.0; 4], vec![2.0]].concat();
+    Case::dispatch("compute_quads.comp", [1, 1, 1])
+        .output(bits(results))
+        .resource(
+            "images",
+            "levels",
+            json!({"format": "r32_sfloat", "size": [4, 4], "levels": 3, "data": {"f32": levels}}),
+        )
+        .resource("samplers", "near", json!({}))
+        .bind(json!({"combined_image_sampler": {"image": "levels", "sampler": "near"}}))
+        .check();
+}
+
+#[test]
+fn a_gather_has_a_level_or_a_bias() {
+    // Each texel holds its number.
+    let gather = |x: u32, y: u32, level: usize, offset: i32| {
+        let (size, first) = (16 >> level, [0, 256, 320][level]);
+        let [left, top] = [x, y].map(|pixel| ((pixel as f32 + 0.875) / 8.0 * size as f32 - 0.5).floor() as i32);
+        let texel =
+            |[x, y]: [i32; 2]| first + (left + offset + x).clamp(0, size - 1) + size * (top + y).clamp(0, size - 1);
+        [[0, 1], [1, 1], [1, 0], [0, 0]].map(|corner| texel(corner) as f32)
+    };
+    let image = json!({"format": "r32_sfloat", "size": [16, 16], "levels": 3, "data": {"f32": Vec::from_iter(0..336)}});
+    Case::draw_split("gather_levels.frag", |x, y| {
+        [gather(x, y, x as usize % 3, 0), if y < 3 { gather(x, y, 2, 1) } else { [0.0; 4] }, gather(x, y, 1, 0)]
+    })
+    .resource("images", "levels", image)
+    .resource("samplers", "near", json!({}))
+    .bind(json!({"combined_image_sampler": {"image": "levels", "sampler": "near"}}))
+    .check();
+}
+
+#[test]
+fn texels_of_64_bits_are_changed_whole() {
+    let image = json!({"format": "r32g32_uint", "size": [4, 1], "data": {"u32": [1, 0, 2, 3, 4, 5, 6, 7]}});
+    Case::dispatch("wide_texels.comp", [1, 1, 1])
+        .resource("images", "image", image)
+        .bind(json!({"storage_image": "image"}))
+        .expect("image", [1, 96, 8, 9, 7, 0, 6, 7])
+        .resource("buffers", "texels", json!({"u32": [0, 0, 2, 3, 0, 0]}))
+        .bind(json!({"storage_texel_buffer": {"buffer": "texels", "format": "r32g32_uint"}}))
+        .expect("texels", [37, 63, 2, 3, 22, 7])
+        .output([2, 3, 2, 3, 5, 0])
+        .check();
+}
