@@ -1,7 +1,10 @@
 //! The ways to compile.
 
-use crate::passes::Context;
-use crate::{Error, Options, Pass, Shader, Source, Stage};
+use crate::link::Unmatched;
+use crate::passes::{Context, Reading};
+use crate::{Error, Options, Pass, Pipeline, Shader, Source, Stage, stages};
+use gcnc_emit::Program;
+use gcnc_machine::info::MachineFunctionInfo;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -24,6 +27,12 @@ pub enum Listing {
     MachineIr,
     /// The machine code, in LLVM's syntax.
     Assembly,
+}
+
+impl Listing {
+    fn is_ir(self) -> bool {
+        matches!(self, Self::Ir | Self::AbiIr | Self::LoweredIr)
+    }
 }
 
 /// A compiler that keeps its buffers between shaders, but no results. Any number of threads may use it at once.
@@ -53,37 +62,38 @@ impl Compiler {
     /// Compiles a vertex shader and a fragment shader that are only ever used together, and returns them in that order.
     ///
     /// Varyings that are not read are dropped, constant ones are folded in, and the rest are packed into new locations.
-    /// The message of an error starts with the stage that it concerns.
+    /// An input that the vertex shader does not write is zero. The message of an error starts with the stage that it concerns.
     pub fn compile_linked<'a>(
         &self,
         vertex: (impl Into<Source<'a>>, &Options),
         fragment: (impl Into<Source<'a>>, &Options),
     ) -> Result<[Shader; 2], Error> {
         let of_stage = |options: &Options, stage| Options { stage: Some(stage), ..options.clone() };
-        let (mut vertex_options, mut fragment_options) =
-            (of_stage(vertex.1, Stage::Vertex), of_stage(fragment.1, Stage::Fragment));
-        let in_vertex = |error: Error| error.within("the vertex shader");
-        let in_fragment = |error: Error| error.within("the fragment shader");
-        let sources = [vertex.0.into(), fragment.0.into()];
-        self.with_context(|first| {
-            self.with_context(|second| {
-                until_done(|| {
-                    first.front_end(sources[0], &vertex_options, false).map_err(in_vertex)?;
-                    second.front_end(sources[1], &fragment_options, false).map_err(in_fragment)?;
-                    second.remove_dead_code();
-                    crate::names::match_varyings(&mut first.module, &mut second.module).map_err(in_fragment)?;
-                    vertex_options.vertex_clip_distances = Some(first.module.clip_distances);
-                    fragment_options.vertex_clip_distances = vertex_options.vertex_clip_distances;
-                    gcnc_opt::link_varyings(first.module.entry_mut(), second.module.entry_mut());
-                    second.refold().map_err(in_fragment)?;
-                    let Some(fragment) = finish(second, &fragment_options).map_err(in_fragment)? else {
-                        return Ok(None);
-                    };
-                    vertex_options.export_primitive_id |= fragment.info.reads_primitive_id();
-                    Ok(finish(first, &vertex_options).map_err(in_vertex)?.map(|vertex| [vertex, fragment]))
-                })
-            })
-        })
+        let options = [of_stage(vertex.1, Stage::Vertex), of_stage(fragment.1, Stage::Fragment)];
+        let sources = [(vertex.0.into(), &options[0]), (fragment.0.into(), &options[1])];
+        let shaders = self
+            .with_context(|context| stages::run(context, &sources, Reading::default(), Unmatched::Zero, &mut finish))?;
+        shaders.try_into().map_err(|_| Error::internal("two shaders have not made two programs"))
+    }
+
+    /// Compiles the shaders of a graphics pipeline, in any order, each with its own options.
+    ///
+    /// There is a vertex shader, and there may be the two tessellation shaders, a geometry shader and a fragment shader.
+    /// Varyings are dropped, folded and packed between all of them. An input that the stage before does not declare, or
+    /// declares with another type, is an error. The pipeline's state may stand in the options of any stage.
+    pub fn compile_pipeline(&self, stages: &[(Source<'_>, &Options)]) -> Result<Pipeline, Error> {
+        let reading = Reading { names: false, interface: true };
+        let shaders =
+            self.with_context(|context| stages::run(context, stages, reading, Unmatched::Refused, &mut finish))?;
+        Ok(Pipeline { shaders })
+    }
+
+    /// Compiles a pipeline as far as `form` needs, and returns the text of each program. A program is composed by the
+    /// `abi` step, so [`Listing::Ir`] gives the same as [`Listing::AbiIr`].
+    pub fn list_pipeline(&self, stages: &[(Source<'_>, &Options)], form: Listing) -> Result<Vec<String>, Error> {
+        let reading = Reading { names: form.is_ir(), interface: true };
+        let mut list = |context: &mut Context, options: &Options, info| list_program(context, options, info, form);
+        self.with_context(|context| stages::run(context, stages, reading, Unmatched::Refused, &mut list))
     }
 
     /// Compiles as [`Self::compile`] does, and says how long each pass took. One that runs twice is listed twice.
@@ -104,30 +114,24 @@ impl Compiler {
     /// Compiles as far as `form` needs, and returns its text.
     pub fn list<'a>(&self, source: impl Into<Source<'a>>, options: &Options, form: Listing) -> Result<String, Error> {
         let source = source.into();
-        self.with_context(|context| until_done(|| list_in(context, source, options, form)))
+        self.with_context(|context| context.until_done(|context| list_in(context, source, options, form)))
     }
 
     fn with_context<T>(&self, work: impl FnOnce(&mut Context) -> T) -> T {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let mut context = idle().pop().unwrap_or_default();
-        context.spills = false;
         let result = work(&mut context);
         idle().push(context);
         result
     }
 }
 
-/// Repeats an attempt that gives nothing. That happens at most once for each shader, when it is found to spill.
-fn until_done<T>(mut attempt: impl FnMut() -> Result<Option<T>, Error>) -> Result<T, Error> {
-    loop {
-        if let Some(done) = attempt()? {
-            return Ok(done);
-        }
-    }
-}
-
 fn compile_in(context: &mut Context, source: Source<'_>, options: &Options) -> Result<Shader, Error> {
-    until_done(|| context.front_end(source, options, false).and_then(|()| finish(context, options)))
+    context.until_done(|context| {
+        context.front_end(source, options, Reading::default())?;
+        let info = context.apply_abi(options, &options.pipeline())?;
+        finish(context, options, info)
+    })
 }
 
 fn list_in(
@@ -136,29 +140,43 @@ fn list_in(
     options: &Options,
     form: Listing,
 ) -> Result<Option<String>, Error> {
-    context.front_end(source, options, matches!(form, Listing::Ir | Listing::AbiIr | Listing::LoweredIr))?;
+    context.front_end(source, options, Reading { names: form.is_ir(), interface: false })?;
+    if form == Listing::Ir {
+        context.remove_dead_code();
+        return Ok(Some(gcnc_ir::text::print(&context.module)));
+    }
+    let info = context.apply_abi(options, &options.pipeline())?;
+    list_program(context, options, info, form)
+}
+
+fn list_program(
+    context: &mut Context,
+    options: &Options,
+    info: MachineFunctionInfo,
+    form: Listing,
+) -> Result<Option<String>, Error> {
     match form {
-        Listing::Ir => context.remove_dead_code(),
-        Listing::AbiIr => _ = context.apply_abi(options)?,
-        Listing::LoweredIr => context.apply_abi(options).and_then(|info| context.lower(options, &info))?,
+        Listing::Ir | Listing::AbiIr => {}
+        Listing::LoweredIr => context.lower(options, &info)?,
         Listing::MachineIr => {
-            context.select(options)?;
+            context.select(options, info)?;
             return Ok(Some(context.function.display(context.target(options)?).to_string()));
         }
         Listing::Assembly => {
             let sources = context.sources(options);
-            return Ok(context.back_end(options)?.map(|program| program.listing(sources.as_ref())));
+            return Ok(context.back_end(options, info)?.map(|program| program.listing(sources.as_ref())));
         }
     }
     Ok(Some(gcnc_ir::text::print(&context.module)))
 }
 
-fn finish(context: &mut Context, options: &Options) -> Result<Option<Shader>, Error> {
+fn finish(context: &mut Context, options: &Options, info: MachineFunctionInfo) -> Result<Option<Shader>, Error> {
     let sources = context.sources(options);
-    let Some(program) = context.back_end(options)? else { return Ok(None) };
+    let Some(program) = context.back_end(options, info)? else { return Ok(None) };
     let object = program.object(sources.as_ref()).map_err(Error::of_emission)?;
-    let (code, registers, statistics) = (program.text.to_vec(), program.registers, program.statistics);
+    let Program { target, registers, statistics, .. } = program;
+    let code = program.text.to_vec();
     let info = std::mem::take(&mut context.function.info.shader);
     context.ended(Pass::Emit, options)?;
-    Ok(Some(Shader { object, code, registers, info, statistics }))
+    Ok(Some(Shader { target, object, code, registers, info, statistics }))
 }

@@ -20,13 +20,16 @@ pub mod builder;
 mod compiler;
 mod error;
 mod floats;
+mod link;
 mod names;
 mod options;
 mod passes;
+mod pipeline;
 mod shader;
 #[cfg(feature = "simulator")]
 pub mod simulator;
 mod source;
+mod stages;
 mod waves;
 
 pub use compiler::{Compiler, Listing, compile};
@@ -35,13 +38,15 @@ pub use floats::{Denormals, FloatMode, Rounding};
 pub use gcnc_abi::DescriptorPlace;
 pub use gcnc_emit::{Registers, Statistics};
 pub use gcnc_machine::info::{
-    Abi, Binding, ColorExport, DbShaderControl, DescriptorKind, ExportFormat, InputRate, Interpolant, PaClVsOutCntl,
-    PixelInfo, PsInputs, ShaderInfo, Stage, UserData, UserSgprs, Varying, VertexAttribute, VertexFormat, VertexInfo,
+    Abi, Binding, ColorExport, DbShaderControl, DescriptorKind, ExportFormat, FeedbackBuffer, HardwareStage, InputRate,
+    Interpolant, PaClVsOutCntl, PixelInfo, ProgramInfo, PsInputs, Ring, RingUse, ShaderInfo, Stage, Topology, UserData,
+    UserSgprs, Varying, VertexAttribute, VertexFormat, VertexInfo,
 };
 pub use gcnc_machine::names::{BindingName, HlslRegister, RegisterClass, UnknownRegister, VaryingName};
 pub use gcnc_machine::target::{Occupancy, OccupancyLimit, Target, UnknownTarget, WaveSize};
 pub use options::Options;
 pub use passes::Pass;
+pub use pipeline::Pipeline;
 pub use shader::Shader;
 pub use source::Source;
 

@@ -30,6 +30,9 @@ fn varying_names(module: &Module) -> Vec<VaryingName> {
 
 /// Makes each input of `fragment` read the location that `vertex` has for it. The names have then done their work.
 pub(crate) fn match_varyings(vertex: &mut Module, fragment: &mut Module) -> Result<(), Error> {
+    if (vertex.stage, fragment.stage) != (gcnc_ir::Stage::Vertex, gcnc_ir::Stage::Fragment) {
+        return Ok(());
+    }
     let pairing = Pairing { outputs: &varying_names(vertex), inputs: &varying_names(fragment) };
     let function = fragment.entry_mut();
     for value in function.instructions().collect::<Vec<_>>() {

@@ -1,8 +1,8 @@
 //! What a shader is compiled for.
 
 use crate::{
-    Abi, BindingName, DescriptorPlace, Error, ErrorKind, ExportFormat, FloatMode, PsInputs, Stage, Target, VaryingName,
-    VertexAttribute, WaveSize,
+    Abi, BindingName, DescriptorPlace, Error, ErrorKind, ExportFormat, FloatMode, PsInputs, Stage, Target, Topology,
+    VaryingName, VertexAttribute, WaveSize,
 };
 use gcnc_abi::Pipeline;
 
@@ -36,6 +36,13 @@ pub struct Options {
     /// Whether a vertex shader passes on the primitive's id, as it must if the fragment shader reads that. Off by default;
     /// linking turns it on where it is needed.
     pub export_primitive_id: bool,
+    /// What the vertices of a draw make up. Transform feedback from a vertex shader needs it from gfx11 on; elsewhere it
+    /// is only checked against the shaders.
+    pub topology: Option<Topology>,
+    /// The control points of each patch that is drawn, from 1 to 32. A pipeline with tessellation needs it.
+    pub patch_control_points: Option<u8>,
+    /// Whether the pipeline has views, each of which is drawn to the layer with its number. Off by default.
+    pub multiview: bool,
     /// Where the descriptors lie in their sets. The bindings of a set that is not mentioned are packed.
     pub descriptor_layout: Vec<DescriptorPlace>,
     /// What the source calls its bindings. It goes into the shader's info, and does not change the code.
@@ -66,6 +73,10 @@ impl Options {
             forced_ps_inputs,
             exports_primitive_id,
             descriptors,
+            topology,
+            patch_control_points,
+            multiview,
+            fragment_inputs: _,
         } = Pipeline::default();
         Self {
             target,
@@ -80,6 +91,9 @@ impl Options {
             color_formats,
             forced_ps_inputs,
             export_primitive_id: exports_primitive_id,
+            topology,
+            patch_control_points,
+            multiview,
             descriptor_layout: descriptors,
             binding_names: Vec::new(),
             varying_names: Vec::new(),
@@ -118,6 +132,29 @@ impl Options {
         }
     }
 
+    /// The options of the shaders before the rasteriser, the vertex shader's first, as one.
+    pub(crate) fn joined<'a>(all: impl Iterator<Item = &'a Self>, fragment: Option<&'a Self>) -> Result<Self, Error> {
+        let mut all = all.map(|options| (options, true)).chain(fragment.map(|options| (options, false)));
+        let mut joint = all.next().ok_or_else(|| Error::internal("a pipeline has no options"))?.0.clone();
+        for (other, shares_programs) in all {
+            agree("target", &mut Some(joint.target.name()), Some(other.target.name()))?;
+            agree("ABI", &mut Some(joint.abi), Some(other.abi))?;
+            agree("topology", &mut joint.topology, other.topology)?;
+            agree("number of a patch's control points", &mut joint.patch_control_points, other.patch_control_points)?;
+            joint.multiview |= other.multiview;
+            if shares_programs {
+                agree("size of waves before the rasteriser", &mut joint.wave_size, other.wave_size)?;
+                joint.robust_buffer_access |= other.robust_buffer_access;
+                (joint.debug_info, joint.verify) = (joint.debug_info | other.debug_info, joint.verify | other.verify);
+                joint.descriptor_layout.extend(&other.descriptor_layout);
+                joint.binding_names.extend_from_slice(&other.binding_names);
+            }
+        }
+        joint.descriptor_layout.sort_by_key(|place| (place.set, place.binding, place.offset, place.stride));
+        joint.descriptor_layout.dedup();
+        joint.check().map(|()| joint)
+    }
+
     pub(crate) fn pipeline(&self) -> Pipeline {
         Pipeline {
             abi: self.abi,
@@ -127,8 +164,26 @@ impl Options {
             forced_ps_inputs: self.forced_ps_inputs,
             exports_primitive_id: self.export_primitive_id,
             descriptors: self.descriptor_layout.clone(),
+            topology: self.topology,
+            patch_control_points: self.patch_control_points,
+            multiview: self.multiview,
+            fragment_inputs: None,
         }
     }
+}
+
+/// Gives `joint` what another stage's options say, unless it has said something else.
+fn agree<T: Copy + std::fmt::Debug + PartialEq>(
+    what: &str,
+    joint: &mut Option<T>,
+    other: Option<T>,
+) -> Result<(), Error> {
+    if let Some((first, second)) = joint.zip(other).filter(|(first, second)| first != second) {
+        let problem = format_args!("the stages' options differ in the {what}: {first:?} and {second:?}");
+        return Err(Error::new(ErrorKind::Options, problem));
+    }
+    *joint = joint.or(other);
+    Ok(())
 }
 
 /// The least key that comes more than once.

@@ -2,11 +2,16 @@
 
 use crate::source::Form;
 use crate::{Error, ErrorKind, Options, Source, Stage, Target, WaveSize, waves};
+use gcnc_abi::{Composed, Pipeline, Plan};
 use gcnc_emit::{Emitter, Program, SourcePosition, Sources};
 use gcnc_ir::{Builder, Module};
 use gcnc_isel::Selector;
-use gcnc_machine::{code::Code, function::MachineFunction, info::MachineFunctionInfo};
-use gcnc_opt::Optimizer;
+use gcnc_machine::{
+    code::Code,
+    function::MachineFunction,
+    info::{HardwareStage, MachineFunctionInfo},
+};
+use gcnc_opt::{Optimizer, Splicer};
 use gcnc_regalloc::{Allocator, Outcome};
 use gcnc_spirv::{ReadOptions, Reader};
 use std::time::{Duration, Instant};
@@ -31,20 +36,30 @@ pub enum Pass {
     Emit,
 }
 
+/// What the reader keeps beyond the code.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Reading {
+    /// The names of values, for a listing.
+    pub names: bool,
+    /// The declarations of varyings, for linking.
+    pub interface: bool,
+}
+
 /// The buffers of all passes, and the shader that is in them.
 #[derive(Default)]
 pub(crate) struct Context {
     reader: Reader,
     builder: Builder,
     optimizer: Optimizer,
+    splicer: Splicer,
     selector: Selector,
     allocator: Allocator,
     emitter: Emitter,
     pub module: Module,
-    /// The size of its waves.
-    wave: WaveSize,
+    /// The buffers of the shader that `module` is composed from.
+    spare: Module,
     /// Whether an earlier attempt has found that the shader spills to scratch.
-    pub spills: bool,
+    spills: bool,
     pub function: MachineFunction,
     code: Code,
     /// When each pass ended, if that is asked for.
@@ -53,7 +68,7 @@ pub(crate) struct Context {
 
 impl Context {
     /// Leaves the input in `module`, optimised. Of the target, only its subgroup size counts.
-    pub fn front_end(&mut self, source: Source<'_>, options: &Options, names: bool) -> Result<(), Error> {
+    pub fn front_end(&mut self, source: Source<'_>, options: &Options, reading: Reading) -> Result<(), Error> {
         options.check()?;
         match source.0 {
             Form::Bytes(input) if gcnc_spirv::is_spirv(input) => {
@@ -62,9 +77,9 @@ impl Context {
                     stage: wanted_stage(options)?,
                     specialization: &options.specialization,
                     float_changes: options.float_mode.changes(),
-                    interface: true,
+                    interface: reading.interface,
                     subgroup_size: waves::required(options).map(WaveSize::lanes),
-                    names,
+                    names: reading.names,
                     locations: options.debug_info,
                 };
                 self.reader.read(input, &wanted, &mut self.builder, &mut self.module).map_err(Error::of_reading)?;
@@ -87,8 +102,8 @@ impl Context {
 
     /// Chooses the wave size, and folds it into `module`. With `is_raw`, that has not been through the builder yet.
     fn settle_wave_size(&mut self, options: &Options, is_raw: bool) -> Result<(), Error> {
-        self.wave = waves::choose(&[&self.module], options)?.wave();
-        let was_open = self.module.subgroup_size.replace(self.wave.lanes()).is_none();
+        let wave = waves::choose(&self.module, options)?;
+        let was_open = self.module.subgroup_size.replace(wave.lanes()).is_none();
         if is_raw || was_open && self.module.entry().all_ops().any(gcnc_ir::Op::folds_with_subgroup_size) {
             self.refold()?;
         }
@@ -97,12 +112,17 @@ impl Context {
 
     /// The chip of `options`, with the wave size that the shader was given.
     pub fn target(&self, options: &Options) -> Result<Target, Error> {
-        waves::with_wave(options.target, self.wave)
+        waves::of_module(&self.module, options)
     }
 
     /// Takes `module` through the builder, which it was not made by or has changed since, and inlines its calls.
     pub fn refold(&mut self) -> Result<(), Error> {
         self.optimizer.inline(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)
+    }
+
+    /// The same for another module.
+    pub fn refold_other(&mut self, module: &mut Module) -> Result<(), Error> {
+        self.optimizer.inline(module, &mut self.builder).map_err(Error::of_rebuilding)
     }
 
     pub fn optimize(&mut self, options: &Options) -> Result<(), Error> {
@@ -118,14 +138,64 @@ impl Context {
         self.optimizer.dead_code.run(self.module.entry_mut());
     }
 
-    /// Turns the stage's inputs, outputs and resources into the hardware's.
-    pub fn apply_abi(&mut self, options: &Options) -> Result<MachineFunctionInfo, Error> {
+    pub fn remove_dead_code_of(&mut self, module: &mut Module) {
+        self.optimizer.dead_code.run(module.entry_mut());
+    }
+
+    /// Repeats an attempt that gives nothing. That happens at most once, when the program is found to spill.
+    pub fn until_done<T>(
+        &mut self,
+        mut attempt: impl FnMut(&mut Self) -> Result<Option<T>, Error>,
+    ) -> Result<T, Error> {
+        self.spills = false;
+        loop {
+            if let Some(done) = attempt(self)? {
+                return Ok(done);
+            }
+        }
+    }
+
+    /// Makes `module` a program by itself, whose inputs, outputs and resources are the hardware's.
+    pub fn apply_abi(&mut self, options: &Options, pipeline: &Pipeline) -> Result<MachineFunctionInfo, Error> {
         gcnc_abi::check_resource_kinds(&self.module).map_err(Error::of_abi)?;
         self.optimizer.keep_discarded_pixels(&mut self.module, &mut self.builder).map_err(Error::of_rebuilding)?;
         gcnc_opt::place_cull_distances(&mut self.module, options.vertex_clip_distances);
         self.remove_dead_code();
         let target = self.target(options)?;
-        let mut info = gcnc_abi::run(&mut self.module, &mut self.builder, &options.pipeline(), target, self.spills)
+        if !gcnc_abi::needs_plan(&self.module, target) {
+            return self.bind(None, options, pipeline);
+        }
+        let shader = std::mem::replace(&mut self.module, std::mem::take(&mut self.spare));
+        let info =
+            Plan::new([&shader].into_iter().collect(), pipeline, target).map_err(Error::of_abi).and_then(|plan| {
+                let stage = *plan.programs().first().ok_or_else(|| Error::internal("the shader has no program"))?;
+                self.compose(&plan, stage, options, pipeline)
+            });
+        self.spare = shader;
+        info
+    }
+
+    /// Makes `module` one of the programs of a plan, likewise.
+    pub fn compose(
+        &mut self,
+        plan: &Plan,
+        stage: HardwareStage,
+        options: &Options,
+        pipeline: &Pipeline,
+    ) -> Result<MachineFunctionInfo, Error> {
+        let composed =
+            plan.compose(stage, &mut self.builder, &mut self.splicer, &mut self.module).map_err(Error::of_abi)?;
+        self.bind(Some(composed), options, pipeline)
+    }
+
+    fn bind(
+        &mut self,
+        composed: Option<Composed>,
+        options: &Options,
+        pipeline: &Pipeline,
+    ) -> Result<MachineFunctionInfo, Error> {
+        let target = self.target(options)?;
+        let mut info = gcnc_abi::run(&mut self.module, composed, &mut self.builder, pipeline, target, self.spills)
             .map_err(Error::of_abi)?;
         crate::names::describe(&mut info.shader, &self.module, &options.binding_names);
         self.ended(Pass::Abi, options).map(|()| info)
@@ -139,8 +209,7 @@ impl Context {
     }
 
     /// Makes `function` from `module`.
-    pub fn select(&mut self, options: &Options) -> Result<(), Error> {
-        let info = self.apply_abi(options)?;
+    pub fn select(&mut self, options: &Options, info: MachineFunctionInfo) -> Result<(), Error> {
         self.lower(options, &info)?;
         let target = self.target(options)?;
         self.selector.select(&mut self.module, info, target, &mut self.function).map_err(Error::internal)?;
@@ -149,8 +218,8 @@ impl Context {
 
     /// Makes the machine code from `module`. Scratch takes user SGPRs and moves all the others, so if the shader turns out
     /// to need it, there is no code, and the caller must begin again.
-    pub fn back_end(&mut self, options: &Options) -> Result<Option<Program<'_>>, Error> {
-        self.select(options)?;
+    pub fn back_end(&mut self, options: &Options, info: MachineFunctionInfo) -> Result<Option<Program<'_>>, Error> {
+        self.select(options, info)?;
         let target = self.target(options)?;
         match self.allocate(options)? {
             Outcome::Done => {
@@ -203,10 +272,13 @@ impl Context {
     }
 }
 
-fn wanted_stage(options: &Options) -> Result<Option<gcnc_ir::Stage>, Error> {
+pub(crate) fn wanted_stage(options: &Options) -> Result<Option<gcnc_ir::Stage>, Error> {
     Ok(match options.stage {
         None => None,
         Some(Stage::Vertex) => Some(gcnc_ir::Stage::Vertex),
+        Some(Stage::TessControl) => Some(gcnc_ir::Stage::TessControl),
+        Some(Stage::TessEvaluation) => Some(gcnc_ir::Stage::TessEvaluation),
+        Some(Stage::Geometry) => Some(gcnc_ir::Stage::Geometry),
         Some(Stage::Fragment) => Some(gcnc_ir::Stage::Fragment),
         Some(Stage::Compute) => Some(gcnc_ir::Stage::Compute),
         Some(other) => return Err(Error::internal(format_args!("the IR has no stage for {other:?}"))),

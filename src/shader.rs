@@ -1,10 +1,11 @@
 //! A compiled shader.
 
-use crate::{Interpolant, Registers, ShaderInfo, Statistics};
+use crate::{Interpolant, Registers, ShaderInfo, Statistics, Target};
 
 /// A compiled shader: its code object, and in typed form all that the object says.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shader {
+    pub(crate) target: Target,
     pub(crate) object: Vec<u8>,
     pub(crate) code: Vec<u32>,
     pub(crate) registers: Registers,

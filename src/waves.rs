@@ -9,22 +9,27 @@ pub(crate) fn required(options: &Options) -> Option<WaveSize> {
     options.wave_size.or((!options.target.has(Capabilities::WAVE32)).then_some(WaveSize::Wave64))
 }
 
-/// The target for one hardware program, which runs all of `modules`.
+/// The size for a shader that is a program by itself.
 ///
 /// A shader that can tell the size of its subgroups gets 64 lanes, as on GCN: Vulkan lets the size differ from the one
 /// that the device reports only if the application allows that.
-pub(crate) fn choose(modules: &[&Module], options: &Options) -> Result<Target, Error> {
-    let assumed = || modules.iter().filter_map(|module| module.subgroup_size);
-    let wave = required(options).or_else(|| assumed().find_map(WaveSize::of_lanes)).unwrap_or_else(|| {
-        let is_narrow = |module: &&Module| prefers_32_lanes(module, options.target) && !sees_subgroups(module);
-        if modules.iter().all(is_narrow) { WaveSize::Wave32 } else { WaveSize::Wave64 }
+pub(crate) fn choose(module: &Module, options: &Options) -> Result<WaveSize, Error> {
+    let wave = required(options).or_else(|| module.subgroup_size.and_then(WaveSize::of_lanes)).unwrap_or_else(|| {
+        let is_narrow = prefers_32_lanes(module, options.target) && !sees_subgroups(module);
+        if is_narrow { WaveSize::Wave32 } else { WaveSize::Wave64 }
     });
     let lanes = wave.lanes();
-    if let Some(assumed) = assumed().find(|&assumed| assumed != lanes) {
+    if let Some(assumed) = module.subgroup_size.filter(|&assumed| assumed != lanes) {
         let problem = format_args!("the shader assumes subgroups of {assumed} lanes, but they have {lanes} here");
         return Err(Error::new(ErrorKind::Options, problem));
     }
-    with_wave(options.target, wave)
+    Ok(wave)
+}
+
+/// The chip of `options`, with the size that has been chosen for `module`.
+pub(crate) fn of_module(module: &Module, options: &Options) -> Result<Target, Error> {
+    let wave = module.subgroup_size.and_then(WaveSize::of_lanes);
+    with_wave(options.target, wave.ok_or_else(|| Error::internal("the shader has no size of waves"))?)
 }
 
 pub(crate) fn with_wave(target: Target, wave: WaveSize) -> Result<Target, Error> {
@@ -40,14 +45,14 @@ fn prefers_32_lanes(module: &Module, target: Target) -> bool {
     let invocations = module.workgroup_size.iter().fold(1u32, |count, &extent| count.saturating_mul(extent));
     let half_of_last_wave_idles = (1..=WaveSize::Wave32.lanes()).contains(&(invocations % WaveSize::Wave64.lanes()));
     match module.stage {
-        Stage::Fragment => false,
+        Stage::Fragment | Stage::TessControl | Stage::TessEvaluation | Stage::Geometry => false,
         Stage::Compute if half_of_last_wave_idles => true,
         _ => !target.has(Capabilities::VOPD),
     }
 }
 
 /// Whether a result may depend on which invocations share a wave, beyond those of a quad.
-fn sees_subgroups(module: &Module) -> bool {
+pub(crate) fn sees_subgroups(module: &Module) -> bool {
     module.functions.values().iter().flat_map(|function| function.all_ops()).any(|op| match op {
         Op::Builtin(builtin) => matches!(builtin, Builtin::SubgroupSize | Builtin::SubgroupId | Builtin::LaneId),
         Op::Ballot | Op::InverseBallot | Op::CountBelow | Op::Shuffle | Op::Reduce(_) => true,

@@ -10,12 +10,12 @@ use gcnc_machine::target::Target;
 /// The builder that is editing the entry point, and the facts that are settled before that begins.
 pub struct Context<'a> {
     pub builder: &'a mut Builder,
-    /// Its declarations. The entry point is with the builder.
+    /// The declarations of the shader whose outputs leave the function. Its entry point may be with the builder.
     pub module: &'a Module,
     pub usage: &'a Usage,
     pub pipeline: &'a Pipeline,
     pub target: Target,
-    pub layout: &'a ArgumentLayout,
+    pub layout: &'a mut ArgumentLayout,
     pub info: &'a mut MachineFunctionInfo,
 }
 
@@ -30,8 +30,11 @@ impl Context<'_> {
         self.builder.instruction(Op::Hardware(op), ty, operands)
     }
 
-    /// The value of an argument that the layout declares.
+    /// The value of an argument that the layout declares, or will.
     pub fn argument(&mut self, arg: Arg, ty: Type) -> Value {
+        if let Some(number) = self.layout.name(arg) {
+            return self.hardware(Hardware::NamedArgument(number), ty, &[]);
+        }
         match self.layout.find(arg) {
             Some(argument) => self.hardware(Hardware::Argument(argument), ty, &[]),
             None => self.fail("an argument was not declared", ty),

@@ -18,6 +18,15 @@ pub enum Error {
     /// The options do not fit the shader or the target.
     #[error("{0}")]
     Options(String),
+    /// Two stages do not fit each other.
+    #[error("{0}")]
+    Mismatch(String),
+    /// The chip cannot run the shaders as they are.
+    #[error("not supported: {0}")]
+    Unsupported(String),
+    /// The chip has this only for a geometry shader in waves of 64.
+    #[error("not supported: {0} in a geometry shader with waves of 32 lanes, on this chip")]
+    NeedsWideWaves(&'static str),
     /// A resource is used as one of another kind.
     #[error("set {set}, binding {binding}: {problem}")]
     Misused {

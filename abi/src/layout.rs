@@ -20,6 +20,36 @@ pub enum Arg {
     InstanceId,
     PrimitiveId,
     LocalId(Axis),
+    /// A register that is filled with nothing of use.
+    Unused,
+    /// How many lanes of a merged wave run each shader, and which wave of its group it is.
+    WaveInfo,
+    /// A primitive shader's vertices and primitives, and its group's number.
+    GroupCounts,
+    /// Where the group's or the wave's part of a ring starts.
+    OffChipOffset,
+    FactorOffset,
+    EsGsOffset,
+    GsVsOffset,
+    AttributeOffset,
+    /// What a geometry shader's messages must carry.
+    GsWaveId,
+    /// How many of the wave's vertices are captured, and of which stream.
+    FeedbackConfig,
+    /// The number of the first of those, and the words from which on that counts in a buffer.
+    FeedbackIndex,
+    FeedbackOffset(u8),
+    /// The patch's number in the draw.
+    PatchId,
+    /// A control shader's patch within the group, and its invocation.
+    ControlIds,
+    /// The number of a patch, or of an input vertex, within its group.
+    LocalPatchId,
+    LocalVertexId,
+    TessCoord(Axis),
+    /// One of the VGPRs that say where the vertices of a primitive are.
+    PrimitiveVertices(u8),
+    InvocationId,
     /// One of the VGPRs of a pixel input.
     Pixel(PsInputs, u8),
 }
@@ -29,9 +59,38 @@ pub enum Arg {
 pub struct ArgumentLayout {
     arguments: SmallVec<[(Arg, Argument); 24]>,
     sgpr_count: u8,
+    /// While a program is composed, the arguments that it has asked for.
+    names: Option<Vec<Arg>>,
 }
 
 impl ArgumentLayout {
+    /// A layout whose user SGPRs start at `first`.
+    pub fn from_sgpr(first: u8) -> Self {
+        Self { sgpr_count: first, ..Self::default() }
+    }
+
+    /// A layout that gives no registers yet, and only notes what is asked for.
+    pub fn of_names() -> Self {
+        Self { names: Some(Vec::new()), ..Self::default() }
+    }
+
+    /// The number that an argument has in such a layout.
+    pub fn name(&mut self, wanted: Arg) -> Option<u8> {
+        let names = self.names.as_mut()?;
+        let number = names.iter().position(|&arg| arg == wanted).unwrap_or(names.len());
+        names.extend((number == names.len()).then_some(wanted));
+        Some(number as u8)
+    }
+
+    pub fn into_names(self) -> Vec<Arg> {
+        self.names.unwrap_or_default()
+    }
+
+    /// Declares an SGPR that a merged stage has before its user SGPRs.
+    pub fn declare_leading_sgpr(&mut self, arg: Arg, register: u8) {
+        self.arguments.push((arg, Argument { is_per_lane: false, register, max: u32::MAX }));
+    }
+
     pub fn find(&self, wanted: Arg) -> Option<Argument> {
         self.arguments.iter().find(|(arg, _)| *arg == wanted).map(|&(_, argument)| argument)
     }

@@ -5,6 +5,8 @@
 //! is declared first, in an argument layout, which is also what the driver is told. Afterwards the function has no trace
 //! of its stage: selection needs only the [`MachineFunctionInfo`] that comes with it.
 //!
+//! Tessellation, geometry and primitive shaders are first [composed](Plan) into the hardware's programs.
+//!
 //! Needs one function without dead code, since all that it names takes a register or a place in a table. Costs one
 //! scan and one walk.
 
@@ -15,6 +17,7 @@ mod kinds;
 mod layout;
 mod outputs;
 mod pipeline;
+mod programs;
 mod resources;
 mod sets;
 mod usage;
@@ -23,10 +26,14 @@ mod user_data;
 pub use error::Error;
 pub use kinds::check_resource_kinds;
 pub use pipeline::{DescriptorPlace, Pipeline};
+pub use programs::{Composed, Plan, Shaders, needs_plan};
 
 use context::Context;
-use gcnc_ir::{Builder, Builtin, Channel, FloatControls, Module, Op, Rewriter, Rewritten, Stage, Type, Value};
-use gcnc_machine::info::{self, Abi, INFO_REVISION, INFO_VERSION, MachineFunctionInfo};
+use gcnc_ir::{
+    BuildError, Builder, Builtin, Channel, FloatControls, Hardware, LocationId, Module, Op, Rewriter, Rewritten, Stage,
+    Type, Value,
+};
+use gcnc_machine::info::{self, Abi, INFO_REVISION, INFO_VERSION, MachineFunctionInfo, UserData};
 use gcnc_machine::target::{Capabilities, Target};
 use inputs::{
     Inputs,
@@ -42,38 +49,46 @@ use usage::Usage;
 
 const MAX_PUSH_CONSTANT_BYTES: u32 = 65_536;
 
-/// Rewrites the entry point of `module`. With `spills`, it gets scratch even if no array needs any.
+/// Rewrites the entry point of `module`, which is a shader or has just been `composed`. With `spills`, it gets scratch even
+/// if no array needs any.
 pub fn run(
     module: &mut Module,
+    composed: Option<Composed>,
     builder: &mut Builder,
     pipeline: &Pipeline,
     target: Target,
     spills: bool,
 ) -> Result<MachineFunctionInfo, Error> {
     let usage = Usage::of(module);
-    let mut info = describe(module, &usage, pipeline, target)?;
+    let (mut info, mut named) = composed.map_or_else(Default::default, |it| (it.info, Some(it.arguments)));
+    describe(&mut info, module, &usage, pipeline, target)?;
     // A stage is a way to get inputs and a way to hand on outputs. All that differs between stages is behind these two.
     let (mut vertex, mut pixel, mut compute);
-    let (inputs, outputs): (&mut dyn Inputs, Option<Outputs>) = match module.stage {
-        Stage::Vertex => {
+    let (inputs, outputs): (&mut dyn Inputs, Option<Outputs>) = match (&mut named, module.stage) {
+        (Some(named), _) => (named, None),
+        (None, Stage::Vertex) => {
             vertex = VertexInputs::new(&usage, pipeline)?;
             (&mut vertex, Some(outputs::vertex::export))
         }
-        Stage::Fragment => {
+        (None, Stage::Fragment) => {
             pixel = PixelInputs::new(module, &usage)?;
             (&mut pixel, Some(outputs::pixel::export))
         }
-        Stage::Compute => {
+        (None, Stage::Compute) => {
             compute = ComputeInputs;
             (&mut compute, None)
         }
-        stage => return Err(Error::Options(format!("a {} shader cannot be compiled yet", stage.name()))),
+        (None, _) => return Err(BuildError::Internal("the shader was not composed into a program").into()),
     };
 
     let placed = sets::place_descriptors(module, &usage, pipeline, &mut info.shader.bindings)?;
     let has_scratch = spills || info.shader.scratch_bytes > 0;
-    let mut layout = ArgumentLayout::default();
-    user_data::declare(&mut layout, &mut info, &usage, &placed, inputs.user_data(&usage, pipeline), has_scratch);
+    let mut layout = ArgumentLayout::from_sgpr(info.shader.hardware_stage().first_user_sgpr());
+    let mut for_inputs = inputs.user_data(&usage, pipeline);
+    if usage.has(Builtin::ViewIndex) && !for_inputs.contains(&UserData::ViewIndex) {
+        for_inputs.push(UserData::ViewIndex);
+    }
+    user_data::declare(&mut layout, &mut info, &usage, &placed, for_inputs, has_scratch);
     inputs.declare(&mut layout, &mut info, &usage, pipeline);
     if has_scratch {
         info.convention.scratch = Some(user_data::declare_scratch(&mut layout, &mut info)?);
@@ -81,14 +96,14 @@ pub fn run(
     info.input_sgprs = layout.sgpr_count();
 
     builder.edit_entry(module);
-    let mut cx = Context { builder, module, usage: &usage, pipeline, target, layout: &layout, info: &mut info };
+    let mut cx = Context { builder, module, usage: &usage, pipeline, target, layout: &mut layout, info: &mut info };
     cx.move_to_start();
     let resources = Resources::new(&mut cx, &placed);
     inputs.build_prologue(&mut cx);
-    let mut walk = Walk { cx, inputs, resources, written: SmallVec::new() };
+    let mut walk = Walk { cx, inputs, resources, written: SmallVec::new(), last_write: LocationId::default() };
     walk.rewrite_all();
     if let Some(export) = outputs {
-        let written = WrittenSlots::new(&mut walk.cx, walk.written);
+        let written = WrittenSlots::at_end(&mut walk.cx, &mut walk.written, walk.last_write);
         export(&mut walk.cx, written);
     }
     builder.finish_entry(module)?;
@@ -100,8 +115,10 @@ struct Walk<'a> {
     cx: Context<'a>,
     inputs: &'a mut dyn Inputs,
     resources: Resources<'a>,
-    /// Each output with its value and its place in the source, in order.
-    written: SmallVec<[(Channel, Value, gcnc_ir::LocationId); 32]>,
+    /// Each output with its value, in order.
+    written: SmallVec<[(Channel, Value); 32]>,
+    /// Where the source has the last of those.
+    last_write: LocationId,
 }
 
 impl Rewriter for Walk<'_> {
@@ -116,17 +133,19 @@ impl Rewriter for Walk<'_> {
             Op::Builtin(builtin) => builtin != Builtin::LaneId,
             Op::Load(_) => self.cx.builder.function().first_type(value) == Type::CONSTANT_MEMORY,
             Op::Input(_) | Op::Interpolate(_) | Op::InputAtVertex(..) | Op::SamplePosition(_) => true,
-            op => matches!(op, Op::Resource(_) | Op::Output(_)),
+            op => matches!(op, Op::Resource(_) | Op::Output(_) | Op::Hardware(Hardware::NamedArgument(_))),
         }
     }
 
     fn rewrite(&mut self, op: Op, value: Value) -> Rewritten {
         match op {
             Op::Resource(resource) => Rewritten::Replaced(self.resources.descriptor(&mut self.cx, resource, value)),
+            Op::Builtin(Builtin::ViewIndex) => Rewritten::Replaced(self.cx.user_word(UserData::ViewIndex)),
             Op::Load(access) => self.resources.push_constant(&mut self.cx, access, value),
             Op::Output(channel) => {
                 let function = self.cx.builder.function();
-                self.written.push((channel, function.operand(value, 0), function.location(value)));
+                self.written.push((channel, function.operand(value, 0)));
+                self.last_write = function.location(value);
                 Rewritten::Removed
             }
             _ => match self.inputs.read(&mut self.cx, op, value) {
@@ -138,7 +157,13 @@ impl Rewriter for Walk<'_> {
 }
 
 /// Checks the shader against the chip's limits, and notes what follows from the module alone.
-fn describe(module: &Module, usage: &Usage, pipeline: &Pipeline, target: Target) -> Result<MachineFunctionInfo, Error> {
+fn describe(
+    info: &mut MachineFunctionInfo,
+    module: &Module,
+    usage: &Usage,
+    pipeline: &Pipeline,
+    target: Target,
+) -> Result<(), Error> {
     let is_hsa = pipeline.abi == Abi::AmdHsa;
     if is_hsa && module.stage != Stage::Compute {
         return Err(Error::Options("the amdhsa ABI is only for compute shaders".into()));
@@ -146,18 +171,16 @@ fn describe(module: &Module, usage: &Usage, pipeline: &Pipeline, target: Target)
     if is_hsa && !target.has(Capabilities::FLAT) {
         return Err(Error::Options(format!("the amdhsa ABI needs gfx700 or later, not {target}")));
     }
-    let mut info = MachineFunctionInfo::default();
     let shader = &mut info.shader;
     (shader.version, shader.revision) = (INFO_VERSION, INFO_REVISION);
     shader.entry.clone_from(&module.entry().name);
     shader.wave_size = target.wave();
     shader.push_constant_bytes = module.push_constant_bytes;
-    shader.lds_bytes = if usage.has_shared { module.shared_bytes } else { 0 };
-    (shader.stage, shader.workgroup_size) = match module.stage {
-        Stage::Vertex | Stage::TessControl | Stage::TessEvaluation | Stage::Geometry => (info::Stage::Vertex, [1; 3]),
-        Stage::Fragment => (info::Stage::Fragment, [1; 3]),
-        Stage::Compute => (info::Stage::Compute, module.workgroup_size),
-    };
+    shader.stage = stage_of(module.stage);
+    if shader.program.is_none() {
+        shader.lds_bytes = if usage.has_shared { module.shared_bytes } else { 0 };
+        shader.workgroup_size = if module.stage == Stage::Compute { module.workgroup_size } else { [1; 3] };
+    }
     let lanes = shader.workgroup_size.iter().fold(1u64, |lanes, &extent| lanes.saturating_mul(extent.into()));
     Error::check_limit("invocations in a work group", lanes, MAX_LANES_IN_GROUP)?;
     Error::check_limit("bytes of shared memory", shader.lds_bytes, target.limits.lds_bytes)?;
@@ -168,7 +191,18 @@ fn describe(module: &Module, usage: &Usage, pipeline: &Pipeline, target: Target)
     info.float_mode = float_mode(module.float_controls);
     info.convention.robust_access = pipeline.robust_access;
     (info.convention.buffers_are_addresses, info.convention.has_host_addresses) = (is_hsa, is_hsa);
-    Ok(info)
+    Ok(())
+}
+
+fn stage_of(stage: Stage) -> info::Stage {
+    match stage {
+        Stage::Vertex => info::Stage::Vertex,
+        Stage::TessControl => info::Stage::TessControl,
+        Stage::TessEvaluation => info::Stage::TessEvaluation,
+        Stage::Geometry => info::Stage::Geometry,
+        Stage::Fragment => info::Stage::Fragment,
+        Stage::Compute => info::Stage::Compute,
+    }
 }
 
 /// The FLOAT_MODE field. It has two bits for each setting: both for rounding toward zero, or for keeping denormals.

@@ -1,6 +1,7 @@
 //! The state of the pipeline that the code depends on.
 
-use gcnc_machine::info::{Abi, ExportFormat, PsInputs, VertexAttribute};
+use gcnc_ir::Channel;
+use gcnc_machine::info::{Abi, ExportFormat, PsInputs, Topology, VertexAttribute};
 
 /// What the caller says about the pipeline.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +20,14 @@ pub struct Pipeline {
     pub exports_primitive_id: bool,
     /// Where the descriptors lie. The bindings of a set that is not mentioned are packed.
     pub descriptors: Vec<DescriptorPlace>,
+    /// What the vertices of a draw make up, if that is known.
+    pub topology: Option<Topology>,
+    /// The control points of each patch that is drawn, if that is known.
+    pub patch_control_points: Option<u8>,
+    /// Whether each view is drawn to the layer with its number.
+    pub multiview: bool,
+    /// Each output that pixels read, with the channel in which they read it, if the stages are linked.
+    pub fragment_inputs: Option<Vec<(Channel, Channel)>>,
 }
 
 impl Default for Pipeline {
@@ -31,6 +40,10 @@ impl Default for Pipeline {
             forced_ps_inputs: PsInputs::empty(),
             exports_primitive_id: false,
             descriptors: Vec::new(),
+            topology: None,
+            patch_control_points: None,
+            multiview: false,
+            fragment_inputs: None,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Finds what a shader takes from the hardware and the driver, in one scan.
 
 use gcnc_entity::EntityMap;
-use gcnc_ir::{Access, Builtin, Function, IoSlot, Module, Op, ResourceId, Shading, SlotRole, Type, Value};
+use gcnc_ir::{Access, Builtin, Function, Hardware, IoSlot, Module, Op, ResourceId, Shading, SlotRole, Type, Value};
 use smallvec::SmallVec;
 
 /// How a resource is used.
@@ -29,6 +29,8 @@ pub struct InputUse {
 pub struct Usage {
     pub resources: EntityMap<ResourceId, ResourceUse>,
     builtins: SmallVec<[Builtin; 16]>,
+    /// The numbers of the arguments that a composed program reads.
+    pub named_arguments: SmallVec<[u8; 16]>,
     /// By slot, and then by shading.
     pub inputs: SmallVec<[InputUse; 16]>,
     /// The dwords of the push constants that are read at constant offsets, in order.
@@ -97,6 +99,9 @@ impl Usage {
         let function = module.entry();
         match op {
             Op::Builtin(builtin) if !self.has(builtin) => self.builtins.push(builtin),
+            Op::Hardware(Hardware::NamedArgument(number)) if !self.named_arguments.contains(&number) => {
+                self.named_arguments.push(number)
+            }
             Op::Resource(resource) => {
                 // A handle that is passed on may be written through.
                 let is_written = function.uses(value).any(|found| {

@@ -25,12 +25,15 @@ pub fn declare(
     info: &mut MachineFunctionInfo,
     usage: &Usage,
     placed: &PlacedDescriptors,
-    for_inputs: Contents,
+    mut for_inputs: Contents,
     has_scratch: bool,
 ) {
     let abi = info.abi;
-    let mut contents = Contents::new();
-    contents.extend(has_scratch.then(|| scratch_ring(info).0));
+    // The table of rings starts with scratch.
+    let is_table = |content: &UserData| matches!(content, UserData::RingTable | UserData::GlobalTable);
+    let table = for_inputs.iter().position(is_table).map(|position| for_inputs.remove(position));
+    let mut contents: Contents = table.or(has_scratch.then(|| scratch_ring(info).0)).into_iter().collect();
+    let (fixed, base) = (contents.len(), layout.sgpr_count());
     if abi == Abi::AmdHsa {
         // The runtime passes all else in memory: buffers, push constants, then its own hidden arguments.
         let hidden = (placed.kernel_argument_bytes + info.shader.push_constant_bytes)
@@ -41,27 +44,31 @@ pub fn declare(
         contents.extend(for_inputs);
         add_tables(&mut contents, usage, &placed.sets, abi);
     }
-    // Addresses come before single words, so that they are aligned. Only scratch has a place of its own.
+    // Addresses come before single words, so that they are aligned. Only the first table has a place of its own.
     // PAL wants its client's entries in one run, so what it fills at each draw comes last.
     let is_from_pal = |content: &UserData| {
         abi == Abi::AmdPal && matches!(content, UserData::BaseVertex | UserData::BaseInstance | UserData::DrawIndex)
     };
-    contents[usize::from(has_scratch)..].sort_by_key(|content| (content.dwords() == 1, is_from_pal(content)));
+    contents[fixed..].sort_by_key(|content| (content.dwords() == 1, is_from_pal(content)));
     for content in contents {
         let lowest = if content == UserData::GlobalTable { 0 } else { first_free_sgpr(abi) };
-        let first = layout.sgpr_count().max(lowest).next_multiple_of(content.dwords());
+        let first = layout.sgpr_count().max(base + lowest).next_multiple_of(content.dwords());
         layout.declare_sgprs(Arg::User(content), first, content.dwords());
-        info.shader.user_sgprs.push(UserSgprs::new(first, content));
+        info.shader.user_sgprs.push(UserSgprs::new(first - base, content));
     }
-    debug_assert!(layout.sgpr_count() <= MAX_USER_SGPRS);
+    debug_assert!(layout.sgpr_count() - base <= MAX_USER_SGPRS);
 }
 
-/// Declares the wave's offset in the scratch ring, which is the last SGPR that the hardware fills.
+/// Declares the wave's offset in the scratch ring, which is the last SGPR that the hardware fills unless the stage
+/// has a place for it.
 pub fn declare_scratch(layout: &mut ArgumentLayout, info: &mut MachineFunctionInfo) -> Result<Scratch, Error> {
     let (content, ring) = scratch_ring(info);
-    let given = layout.find(Arg::User(content)).ok_or(BuildError::Internal("the scratch ring was not declared"))?;
+    let given = [UserData::RingTable, content].into_iter().find_map(|content| layout.find(Arg::User(content)));
+    let given = given.ok_or(BuildError::Internal("the scratch ring was not declared"))?;
+    let placed = layout.find(Arg::ScratchWaveOffset).map(|argument| argument.register);
+    let wave_offset = placed.unwrap_or_else(|| layout.declare_system_sgpr(Arg::ScratchWaveOffset));
     info.system_sgprs |= SystemSgprs::SCRATCH_WAVE_OFFSET;
-    Ok(Scratch { ring, sgpr: given.register, wave_offset: layout.declare_system_sgpr(Arg::ScratchWaveOffset) })
+    Ok(Scratch { ring, sgpr: given.register, wave_offset })
 }
 
 /// How the loader describes the scratch ring: in the driver's terms, and in selection's.

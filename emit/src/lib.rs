@@ -20,6 +20,7 @@ mod program;
 mod register_set;
 mod registers;
 mod sources;
+mod state;
 mod statistics;
 mod validate;
 mod waits;
@@ -30,6 +31,7 @@ pub use error::Error;
 pub use program::Program;
 pub use registers::Registers;
 pub use sources::{SourcePosition, Sources};
+pub use state::state_registers;
 pub use statistics::Statistics;
 pub use validate::validate;
 

@@ -1,7 +1,7 @@
 //! Writes a finished shader as assembly for `llvm-mc`.
 
 use crate::{metadata, program::Program, sources::Sources};
-use gcnc_machine::info::{Abi, ShaderInfo};
+use gcnc_machine::info::{Abi, ProgramInfo, ShaderInfo};
 use gcnc_machine::object::{CONFIG_SECTION, registers};
 use gcnc_machine::target::{Capabilities, Target};
 use std::fmt::{Formatter, Result};
@@ -77,6 +77,26 @@ pub(crate) fn data(f: &mut Formatter<'_>, words: &[u32]) -> Result {
     Ok(())
 }
 
+fn program_info(f: &mut Formatter<'_>, program: &ProgramInfo) -> Result {
+    writeln!(f, "; runs as {:?}, with the code of {:?}", program.hardware_stage, program.stages)?;
+    program.assumptions.iter().try_for_each(|assumption| writeln!(f, "; assumed: {}", assumption.escape_debug()))?;
+    let rings = program.rings;
+    let uses = [
+        (rings.es_gs_wave_bytes, "the ring from ES to GS for each wave"),
+        (rings.gs_vs_wave_bytes, "the ring from GS to VS for each wave"),
+        (rings.factor_group_bytes, "tessellation factors for each group"),
+        (rings.off_chip_group_bytes, "the off-chip buffer for each group"),
+        (rings.attribute_vertex_bytes, "the attribute ring for each vertex"),
+    ];
+    for (bytes, what) in uses.into_iter().filter(|&(bytes, _)| bytes > 0) {
+        writeln!(f, "; {bytes} bytes of {what}")?;
+    }
+    for buffer in &program.feedback {
+        writeln!(f, "; feedback buffer {}: stream {}, stride {}", buffer.buffer, buffer.stream, buffer.stride)?;
+    }
+    register_comments(f, program.registers.iter().copied())
+}
+
 /// What a driver must provide, as comments.
 pub(crate) fn shader_info(f: &mut Formatter<'_>, info: &ShaderInfo) -> Result {
     writeln!(f, "; {:?} shader {:?}, work group {:?}", info.stage, info.entry, info.workgroup_size)?;
@@ -85,12 +105,12 @@ pub(crate) fn shader_info(f: &mut Formatter<'_>, info: &ShaderInfo) -> Result {
         "; bytes: {} of push constants, {} of LDS, {} of scratch for each lane",
         info.push_constant_bytes, info.lds_bytes, info.scratch_bytes
     )?;
+    info.program.iter().try_for_each(|program| program_info(f, program))?;
     for sgprs in &info.user_sgprs {
+        let first = sgprs.first.saturating_add(info.hardware_stage().first_user_sgpr());
         match sgprs.content.dwords() {
-            1 => writeln!(f, "; s{}: {:?}", sgprs.first, sgprs.content)?,
-            dwords => {
-                writeln!(f, "; s[{}:{}]: {:?}", sgprs.first, sgprs.first.saturating_add(dwords - 1), sgprs.content)?
-            }
+            1 => writeln!(f, "; s{first}: {:?}", sgprs.content)?,
+            dwords => writeln!(f, "; s[{first}:{}]: {:?}", first.saturating_add(dwords - 1), sgprs.content)?,
         }
     }
     for binding in &info.bindings {
@@ -117,12 +137,10 @@ pub(crate) fn shader_info(f: &mut Formatter<'_>, info: &ShaderInfo) -> Result {
         for (index, varying) in vertex.parameters.iter().enumerate() {
             writeln!(f, "; param{index}: {varying:?}")?;
         }
-        writeln!(
-            f,
-            "; position exports: {}, PA_CL_VS_OUT_CNTL {:#x}",
-            vertex.position_exports,
-            vertex.pa_cl_vs_out_cntl.bits()
-        )?;
+        if vertex.position_exports > 0 {
+            let control = vertex.pa_cl_vs_out_cntl.bits();
+            writeln!(f, "; position exports: {}, PA_CL_VS_OUT_CNTL {control:#x}", vertex.position_exports)?;
+        }
     }
     if let Some(pixel) = &info.pixel {
         for (index, interpolant) in pixel.interpolants.iter().enumerate() {

@@ -2,17 +2,16 @@
 
 use crate::kernel::{KERNARG_ALIGNMENT, arguments, arguments_end};
 use crate::program::Program;
+use crate::state::state_registers;
 use crate::statistics::group_lanes;
-use gcnc_machine::info::{Abi, Stage, UserData};
+use gcnc_machine::info::{Abi, UserData};
 use gcnc_machine::object::hsa::{self, KernelDescriptor, KernelMetadata, KernelProperties};
 use gcnc_machine::object::pal;
-use gcnc_machine::object::registers::{self as reg, StageRegisters};
+use gcnc_machine::object::registers::StageRegisters;
 use gcnc_machine::target::Capabilities;
 use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
 
-/// SPI_SHADER_POS_FORMAT with four components in each of the four positions, at four bits a position.
-const FOUR_FULL_POSITIONS: u32 = 0x4444;
 /// The versions of the two notes.
 const PAL_VERSION: [u32; 2] = [2, 6];
 const HSA_VERSION: [u32; 2] = [1, 2];
@@ -23,7 +22,7 @@ pub(crate) fn symbol<'a>(program: &Program<'a>) -> Cow<'a, str> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let starts_well = shader.entry.starts_with(|c: char| !c.is_ascii_digit());
     if program.info.abi == Abi::AmdPal {
-        format!("_amdgpu_{}_main", pal_stage(shader.stage)).into()
+        format!("_amdgpu_{}_main", shader.hardware_stage().name()).into()
     } else if starts_well && shader.entry.chars().all(is_plain) {
         shader.entry.as_str().into()
     } else {
@@ -34,22 +33,11 @@ pub(crate) fn symbol<'a>(program: &Program<'a>) -> Cow<'a, str> {
     }
 }
 
-fn pal_stage(stage: Stage) -> &'static str {
-    match stage {
-        Stage::Vertex => "vs",
-        Stage::Fragment => "ps",
-        _ => {
-            debug_assert_eq!(stage, Stage::Compute);
-            "cs"
-        }
-    }
-}
-
 /// The byte address and value of every register in PAL's note.
 pub(crate) fn pal_registers(program: &Program<'_>) -> Vec<(u32, u32)> {
     let shader = &program.info.shader;
-    let mut registers: Vec<_> = program.common_registers().collect();
-    let user_data = StageRegisters::of(shader.stage).user_data;
+    let mut registers = state_registers(shader, &program.registers, program.target);
+    let user_data = StageRegisters::of_program(shader.hardware_stage(), program.target).user_data;
     // PAL fills SGPR 0 whether or not the shader reads it.
     if shader.user_sgprs.first().is_some_and(|sgprs| sgprs.first > 0) {
         registers.push((user_data, pal::GLOBAL_TABLE));
@@ -67,29 +55,6 @@ pub(crate) fn pal_registers(program: &Program<'_>) -> Vec<(u32, u32)> {
             registers.push((user_data + 4 * number, source));
         }
     }
-    if shader.stage == Stage::Compute {
-        registers.extend(
-            [reg::COMPUTE_NUM_THREAD_X, reg::COMPUTE_NUM_THREAD_Y, reg::COMPUTE_NUM_THREAD_Z]
-                .into_iter()
-                .zip(shader.workgroup_size),
-        );
-    }
-    if let Some(vertex) = &shader.vertex {
-        registers.extend([
-            (reg::SPI_VS_OUT_CONFIG, reg::VS_EXPORT_COUNT.put(vertex.parameters.len().saturating_sub(1) as u32)),
-            (reg::SPI_SHADER_POS_FORMAT, FOUR_FULL_POSITIONS >> (16 - 4 * vertex.position_exports.min(4))),
-            (reg::PA_CL_VS_OUT_CNTL, vertex.pa_cl_vs_out_cntl.bits()),
-        ]);
-    }
-    if let Some(pixel) = &shader.pixel {
-        registers.extend([
-            (reg::SPI_PS_IN_CONTROL, reg::NUM_INTERP.put(pixel.interpolants.len() as u32)),
-            (reg::SPI_SHADER_Z_FORMAT, pixel.spi_shader_z_format as u32),
-            (reg::SPI_SHADER_COL_FORMAT, pixel.spi_shader_col_format),
-            (reg::CB_SHADER_MASK, pixel.cb_shader_mask),
-            (reg::DB_SHADER_CONTROL, pixel.db_shader_control.bits()),
-        ]);
-    }
     registers
 }
 
@@ -106,7 +71,7 @@ pub(crate) fn pal(program: &Program<'_>) -> pal::PalMetadata {
         vgpr_count: statistics.vgprs.max(1),
     };
     let pipeline = pal::PalPipeline {
-        hardware_stages: [(format!(".{}", pal_stage(program.info.shader.stage)), stage)].into(),
+        hardware_stages: [(format!(".{}", program.info.shader.hardware_stage().name()), stage)].into(),
         internal_pipeline_hash: [hash(&program.layout.text), hash(&registers)],
         // PAL numbers registers in dwords.
         registers: registers.into_iter().map(|(address, value)| (address / 4, value)).collect(),

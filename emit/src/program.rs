@@ -1,8 +1,8 @@
 //! A finished shader, from which objects and listings are written.
 
 use crate::{layout::CodeLayout, registers::Registers, statistics::Statistics};
-use gcnc_machine::info::{MachineFunctionInfo, Stage};
-use gcnc_machine::object::registers::{self as reg, StageRegisters};
+use gcnc_machine::info::MachineFunctionInfo;
+use gcnc_machine::object::registers::{self as reg};
 use gcnc_machine::target::Target;
 
 /// A finished shader.
@@ -24,14 +24,7 @@ pub struct Program<'a> {
 impl Program<'_> {
     /// The byte address and value of each register that all loaders know.
     pub(crate) fn common_registers(&self) -> impl Iterator<Item = (u32, u32)> {
-        let (stage, info, values) = (StageRegisters::of(self.info.shader.stage), self.info, self.registers);
-        let inputs = [
-            (reg::SPI_PS_INPUT_ENA, info.spi_ps_input_ena.bits()),
-            (reg::SPI_PS_INPUT_ADDR, info.spi_ps_input_addr.bits()),
-        ];
-        [(stage.rsrc1, values.rsrc1), (stage.rsrc2, values.rsrc2), (stage.tmpring_size, values.tmpring_size)]
-            .into_iter()
-            .chain(inputs.into_iter().filter(|_| info.shader.stage == Stage::Fragment))
+        crate::state::common_registers(&self.info.shader, &self.registers, self.target)
     }
 
     /// The contents of `.AMDGPU.config`. Mesa warns of any other register.

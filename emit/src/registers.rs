@@ -37,6 +37,7 @@ impl Registers {
             | reg::DX10_CLAMP.put(1);
         let mut rsrc2 = reg::SCRATCH_EN.put(system(SystemSgprs::SCRATCH_WAVE_OFFSET))
             | reg::USER_SGPR.put(info.shader.user_sgpr_count().into());
+        (rsrc1, rsrc2) = (rsrc1 | info.stage_rsrc[0], rsrc2 | info.stage_rsrc[1]);
         if info.shader.stage == Stage::Vertex {
             rsrc1 |= reg::VGPR_COMP_CNT.put(info.last_id_vgpr.into());
         }

@@ -12,6 +12,7 @@ mod phi_constants;
 mod prologue;
 mod quad_addresses;
 mod reduce;
+mod rings;
 mod sequences;
 mod shared;
 mod values;

@@ -9,6 +9,7 @@ mod lines;
 mod load;
 pub mod pal;
 pub mod registers;
+pub mod stages;
 
 #[cfg(feature = "load")]
 pub use {

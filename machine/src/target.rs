@@ -10,12 +10,14 @@
 //! | What may an instruction read? | `operands.rs` |
 //! | How does an access pass the caches, and what does a barrier wait for? | `memory.rs` |
 //! | Where is a descriptor's field? | `target.descriptors()` |
+//! | How do the stages before the rasteriser work? | `target.geometry()` |
 //! | Which counter covers an access, and in what order? | `target.counters` |
 //! | Which instructions must lie apart? | `target.hazards()` |
 //!
 //! The facts that name no instruction lie in the module `chip`, below [`isa`](crate::isa). Those here lie above it.
 
 mod descriptors;
+mod geometry;
 mod hazards;
 mod memory;
 mod operands;
@@ -26,6 +28,7 @@ pub use crate::chip::{
     OccupancyLimit, Target, UnknownTarget, WaitCounters, WaitEvent, WaveSize,
 };
 pub use descriptors::{BufferLayout, DescriptorField, DescriptorLayouts, ImageLayout, SamplerLayout};
+pub use geometry::{FeedbackCounters, GeometryPipeline};
 pub use hazards::{Consumers, Dependence, Hazard, Producer};
 pub use memory::{BarrierWait, CacheAccess};
 pub use operands::MultiplyAdd;

@@ -11,7 +11,10 @@ use gcnc_ir::{Channel, IoSlot, Module, Op, Stage, Value};
 /// their own, which a vertex shader fills as well as those that the clipper reads.
 pub fn place_cull_distances(module: &mut Module, vertex_clip_distances: Option<u8>) {
     let (first, stage) = (module.clip_distances, module.stage);
-    if module.cull_distances == 0 || stage == Stage::Vertex && vertex_clip_distances.is_some() {
+    if module.cull_distances == 0
+        || stage == Stage::TessControl
+        || stage != Stage::Fragment && vertex_clip_distances.is_some()
+    {
         return;
     }
     let moved = |channel: Channel| {

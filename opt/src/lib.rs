@@ -21,8 +21,9 @@ mod views;
 pub use dead_code::DeadCode;
 pub use distances::place_cull_distances;
 pub use ranges::{Range, Ranges};
+pub use replay::Splicer;
 pub use uniformity::{Divergence, Uniformity};
-pub use varyings::link_varyings;
+pub use varyings::{drop_outputs, forward_constants, input_of, pack_inputs};
 
 use arrays::ArrayPromotions;
 use gcnc_ir::{BuildError, Builder, Function, Module, Op};

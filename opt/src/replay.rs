@@ -3,6 +3,10 @@
 //! On the way, calls are inlined, the loops that the loop analysis names are unrolled, and arrays are
 //! promoted. A phi becomes a variable, written on each way in.
 
+mod splice;
+
+pub use splice::Splicer;
+
 use crate::arrays::{ArrayPromotions, PromotedArray, Promotion};
 use crate::loop_analysis::LoopAnalysis;
 use gcnc_ir::limits::MAX_VALUES;
@@ -86,6 +90,14 @@ struct Replayer<'a> {
 }
 
 impl Replay {
+    fn clear(&mut self) {
+        self.values.clear();
+        self.region_depths.clear();
+        self.open.clear();
+        self.callers.clear();
+        self.promoted.clear();
+    }
+
     /// Replays the entry point into a builder that has started.
     pub fn run(
         &mut self,
@@ -95,11 +107,7 @@ impl Replay {
         arrays: &ArrayPromotions,
         builder: &mut Builder,
     ) {
-        self.values.clear();
-        self.region_depths.clear();
-        self.open.clear();
-        self.callers.clear();
-        self.promoted.clear();
+        self.clear();
         let source = module.entry();
         let mut replayer = Replayer {
             state: self,
@@ -115,11 +123,7 @@ impl Replay {
         let (mut value, mut steps) = (source.next(Value::NONE), 0);
         while replayer.builder.error().is_none() && (value != Value::NONE || !replayer.state.callers.is_empty()) {
             let last = replayer.step(value);
-            value = replayer.source.next(last);
-            if !replayer.builder.is_reachable() {
-                // Pass over the rest of the innermost side, or of the function.
-                value = replayer.state.open[replayer.current.open..].last().map_or(Value::NONE, |open| open.resume);
-            }
+            value = replayer.following(last);
             steps += 1;
             if steps > MAX_STEPS {
                 replayer.builder.fail(BuildError::Limit("instructions after inlining", MAX_STEPS));
@@ -136,6 +140,15 @@ impl Replayer<'_> {
             InlinedCall { function, values: values.len(), regions: region_depths.len(), open: open.len(), call };
         values.resize(values.len() + self.source.value_count(), Value::NONE);
         region_depths.resize(region_depths.len() + self.source.region_count(), 0);
+    }
+
+    /// The next instruction to replay. Unreachable code is passed over, to the end of the innermost side or the function.
+    #[inline]
+    fn following(&self, last: Value) -> Value {
+        if self.builder.is_reachable() {
+            return self.source.next(last);
+        }
+        self.state.open[self.current.open..].last().map_or(Value::NONE, |open| open.resume)
     }
 
     /// Replays one instruction, and returns the one after which to go on.

@@ -1,40 +1,92 @@
-//! Links a vertex shader to a fragment shader: drops the varyings that are not read, and packs the rest.
+//! Links a stage to the next: forwards the varyings that are constant, drops those that are not read, and packs the rest.
 
 use gcnc_entity::EntityMap;
 use gcnc_ir::limits::MAX_LOCATIONS;
-use gcnc_ir::{Channel, Function, IoSlot, Op, Order, Shading, Value};
+use gcnc_ir::{Channel, Function, IoSlot, Module, Op, Order, Shading, Stage, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
 const COMPONENTS: usize = 4;
 
-/// Rewrites both functions. The fragment shader must have no dead code, and the vertex shader has some afterwards.
-pub fn link_varyings(vertex: &mut Function, fragment: &mut Function) {
-    let outputs: Vec<(Value, Channel)> = vertex
-        .instructions()
-        .filter_map(|value| match vertex.op(value) {
-            Op::Output(channel @ Channel { slot: IoSlot::Location(_), .. }) => Some((value, channel)),
-            _ => None,
-        })
-        .collect();
-    let sources: BTreeMap<Channel, Value> =
-        outputs.iter().map(|&(value, channel)| (channel, vertex.operand(value, 0))).collect();
-    forward_constants(vertex, fragment, &sources);
+/// The varying that an instruction reads of the stage before.
+pub fn input_of(function: &Function, value: Value) -> Option<Channel> {
+    match function.op(value) {
+        Op::VertexInput(channel) => Some(channel),
+        op => op.input().map(|(channel, _)| channel),
+    }
+    .filter(|_| function.is_used(value))
+}
 
-    let inputs: Vec<(Value, VaryingRead)> =
-        fragment.instructions().filter_map(|value| Some((value, read(fragment, value)?))).collect();
-    let reads: BTreeSet<VaryingRead> = inputs.iter().map(|&(_, read)| read).collect();
+/// The varying that an instruction writes, and its value.
+fn output_of(function: &Function, value: Value) -> Option<(Channel, Value)> {
+    match function.op(value) {
+        Op::Output(channel) | Op::StoreOutput(channel) => Some((channel, *function.operands(value).last()?)),
+        _ => None,
+    }
+}
+
+/// A varying that is constant need not travel. One that is never written is zero.
+pub fn forward_constants(producer: &Function, consumer: &mut Module) {
+    let mut written = BTreeMap::<Channel, Option<u64>>::new();
+    for (channel, value) in producer.instructions().filter_map(|value| output_of(producer, value)) {
+        if producer.op(value) != Op::Undef {
+            let known = written.entry(channel).or_insert(producer.constant(value));
+            *known = known.filter(|&bits| Some(bits) == producer.constant(value));
+        }
+    }
+    // The rasteriser has its own say in what a fragment shader's other inputs are.
+    let is_fragment = consumer.stage == Stage::Fragment;
+    let is_plain = |channel: &Channel| !is_fragment || matches!(channel.slot, IoSlot::Location(_));
+    let function = consumer.entry_mut();
+    let mut constants = EntityMap::<Value, _>::filled(function.value_count(), None);
+    for value in function.instructions().collect::<Vec<_>>() {
+        let Some(channel) = input_of(function, value).filter(is_plain) else { continue };
+        if let Some(bits) = written.get(&channel).copied().unwrap_or(Some(0)) {
+            constants[value] = Some(function.create(Op::Const(bits), function.ty(value), &[], None));
+        }
+    }
+    function.rewrite(Order::Entering, |_, slot| constants[slot.value]);
+}
+
+/// Drops the outputs that are not `wanted`, unless the shader itself or transform feedback reads them. That leaves dead code.
+pub fn drop_outputs(producer: &mut Module, is_wanted: impl Fn(Channel) -> bool) {
+    let loaded = |op| if let Op::LoadOutput(channel) = op { Some(channel) } else { None };
+    let captured = producer.feedback.outputs.iter().map(|output| output.channel);
+    let kept: BTreeSet<Channel> = producer.entry().all_ops().filter_map(loaded).chain(captured).collect();
+    let function = producer.entry_mut();
+    for value in function.instructions().collect::<Vec<_>>() {
+        match output_of(function, value).filter(|&(channel, _)| !is_wanted(channel) && !kept.contains(&channel)) {
+            Some(_) if matches!(function.op(value), Op::Output(_)) => function.remove(value),
+            // Later accesses name a store as the last change of the outputs, so it stays, with nothing to store.
+            Some((_, stored)) => {
+                let nothing = function.create(Op::Undef, function.ty(stored), &[], None);
+                function.set_operand(value, 1, nothing);
+            }
+            None => {}
+        }
+    }
+}
+
+/// Moves a fragment shader's inputs together. Gives each output that it reads, with the channel where it now reads it.
+/// The shader must have no dead code.
+pub fn pack_inputs(fragment: &mut Function) -> Vec<(Channel, Channel)> {
+    let read =
+        |value| fragment.op(value).input().filter(|_| fragment.is_used(value)).map(|(it, shading)| (shading, it));
+    let inputs: Vec<(Value, (Shading, Channel))> =
+        fragment.instructions().filter_map(|value| Some((value, read(value)?))).collect();
+    let mut places: BTreeMap<_, _> = inputs.iter().map(|&(_, read)| (read, read.1)).collect();
+    let mut packed = places.clone();
     // A location has one shading as a whole, so each shading starts a new one.
-    let (mut places, mut next, mut shading) = (BTreeMap::new(), 0usize, Shading::Smooth);
-    for read in reads {
-        if std::mem::replace(&mut shading, read.shading) != read.shading {
+    let (mut next, mut current) = (0usize, Shading::Smooth);
+    for (&(shading, _), place) in packed.iter_mut().filter(|(read, _)| matches!(read.1.slot, IoSlot::Location(_))) {
+        if std::mem::replace(&mut current, shading) != shading {
             next = next.next_multiple_of(COMPONENTS);
         }
-        places.insert(read, IoSlot::Location((next / COMPONENTS) as u8).channel((next % COMPONENTS) as u8));
+        *place = IoSlot::Location((next / COMPONENTS) as u8).channel((next % COMPONENTS) as u8);
         next += 1;
     }
     // What is read with several shadings may not fit once packed, and then stays where it is.
-    if next > COMPONENTS * usize::from(MAX_LOCATIONS) {
-        return;
+    if next <= COMPONENTS * usize::from(MAX_LOCATIONS) {
+        places = packed;
     }
     for (value, read) in inputs {
         let mut op = fragment.op(value);
@@ -43,36 +95,5 @@ pub fn link_varyings(vertex: &mut Function, fragment: &mut Function) {
         }
         fragment.set_op(value, op);
     }
-    for (value, channel) in outputs {
-        let shadings = [Shading::Smooth, Shading::Flat, Shading::PerVertex];
-        for place in shadings.iter().filter_map(|&shading| places.get(&VaryingRead { shading, channel })) {
-            let moved = vertex.create(Op::Output(*place), vertex.ty(value), &[vertex.operand(value, 0)], None);
-            vertex.insert_before(moved, value);
-        }
-        vertex.remove(value);
-    }
-}
-
-/// A varying as the fragment shader reads it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct VaryingRead {
-    shading: Shading,
-    channel: Channel,
-}
-
-fn read(fragment: &Function, value: Value) -> Option<VaryingRead> {
-    let (channel, shading) = fragment.op(value).input()?;
-    (matches!(channel.slot, IoSlot::Location(_)) && fragment.is_used(value)).then_some(VaryingRead { shading, channel })
-}
-
-/// A varying that is constant, or never written, need not travel.
-fn forward_constants(vertex: &Function, fragment: &mut Function, sources: &BTreeMap<Channel, Value>) {
-    let mut constants = EntityMap::<Value, _>::filled(fragment.value_count(), None);
-    for value in fragment.instructions().collect::<Vec<_>>() {
-        let Some(read) = read(fragment, value) else { continue };
-        if let Some(bits) = sources.get(&read.channel).map_or(Some(0), |&source| vertex.constant(source)) {
-            constants[value] = Some(fragment.create(Op::Const(bits), fragment.ty(value), &[], None));
-        }
-    }
-    fragment.rewrite(Order::Entering, |_, slot| constants[slot.value]);
+    places.into_iter().map(|((_, output), place)| (output, place)).collect()
 }

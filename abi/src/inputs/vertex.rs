@@ -10,7 +10,7 @@ use crate::usage::Usage;
 use crate::user_data::Contents;
 use gcnc_ir::{Builtin, DescriptorArray, Hardware, IoSlot, Op, Rewritten, Shading, Type, Value};
 use gcnc_machine::info::{
-    Abi, DescriptorKind, InputRate, MachineFunctionInfo, UserData, VertexAttribute, VertexFormat, VertexInfo,
+    Abi, DescriptorKind, InputRate, MachineFunctionInfo, UserData, VertexAttribute, VertexFormat,
 };
 use smallvec::SmallVec;
 
@@ -54,6 +54,27 @@ impl VertexInputs {
         Ok(inputs)
     }
 
+    /// Tells the driver of the attributes.
+    pub fn describe(&self, info: &mut MachineFunctionInfo) {
+        info.shader.vertex.get_or_insert_default().attributes = self.attributes.to_vec();
+    }
+
+    /// A built-in or an input, once the prologue is built.
+    pub fn value(&self, cx: &mut Context, op: Op, ty: Type) -> Option<Value> {
+        Some(match op {
+            Op::Builtin(Builtin::VertexIndex) => self.vertex_index?,
+            Op::Builtin(Builtin::InstanceIndex) => self.instance_index?,
+            Op::Builtin(Builtin::BaseVertex) => cx.user_word(UserData::BaseVertex),
+            Op::Builtin(Builtin::BaseInstance) => cx.user_word(UserData::BaseInstance),
+            Op::Builtin(Builtin::DrawIndex) => cx.user_word(UserData::DrawIndex),
+            Op::Input(channel) => {
+                let components = self.fetched.get(cx.usage.input_number(channel.slot, Shading::Flat)?)?;
+                components[usize::from(channel.component)].value(cx, ty)?
+            }
+            _ => return None,
+        })
+    }
+
     /// Whether the shader, or an attribute, needs the index that advances at this rate.
     fn needs_index(&self, usage: &Usage, rate: InputRate) -> bool {
         usage.has(if rate == InputRate::Vertex { Builtin::VertexIndex } else { Builtin::InstanceIndex })
@@ -90,6 +111,7 @@ impl Inputs for VertexInputs {
             (UserData::BaseVertex, needs_base(InputRate::Vertex, Builtin::BaseVertex)),
             (UserData::BaseInstance, needs_base(InputRate::Instance, Builtin::BaseInstance)),
             (UserData::DrawIndex, usage.has(Builtin::DrawIndex)),
+            (UserData::ViewIndex, pipeline.multiview),
         ];
         wanted.into_iter().filter_map(|(content, is_wanted)| is_wanted.then_some(content)).collect()
     }
@@ -111,20 +133,21 @@ impl Inputs for VertexInputs {
             info.last_id_vgpr = register;
         }
         info.input_vgprs = info.last_id_vgpr + 1;
-        let mut vertex = VertexInfo::default();
-        vertex.attributes = self.attributes.to_vec();
-        info.shader.vertex = Some(vertex);
+        self.describe(info);
     }
 
     fn build_prologue(&mut self, cx: &mut Context) {
         // The hardware's ids start at 0, and Vulkan's at the draw's first.
-        let mut index = |id, base| {
-            cx.layout.find(id)?;
-            let (base, id) = (cx.user_word(base), cx.argument(id, Type::I32));
-            Some(cx.builder.iadd(base, id))
+        let mut index = |rate, id, base| {
+            self.needs_index(cx.usage, rate).then(|| {
+                let (base, id) = (cx.user_word(base), cx.argument(id, Type::I32));
+                cx.builder.iadd(base, id)
+            })
         };
-        self.vertex_index = index(Arg::VertexId, UserData::BaseVertex);
-        self.instance_index = index(Arg::InstanceId, UserData::BaseInstance);
+        (self.vertex_index, self.instance_index) = (
+            index(InputRate::Vertex, Arg::VertexId, UserData::BaseVertex),
+            index(InputRate::Instance, Arg::InstanceId, UserData::BaseInstance),
+        );
 
         let (attributes, stride, zero) =
             (self.attributes.clone(), DescriptorKind::UniformBuffer.bytes(), cx.builder.i32(0));
@@ -144,17 +167,6 @@ impl Inputs for VertexInputs {
     }
 
     fn read(&self, cx: &mut Context, op: Op, value: Value) -> Option<Rewritten> {
-        Some(Rewritten::Replaced(match op {
-            Op::Builtin(Builtin::VertexIndex) => self.vertex_index?,
-            Op::Builtin(Builtin::InstanceIndex) => self.instance_index?,
-            Op::Builtin(Builtin::BaseVertex) => cx.user_word(UserData::BaseVertex),
-            Op::Builtin(Builtin::BaseInstance) => cx.user_word(UserData::BaseInstance),
-            Op::Builtin(Builtin::DrawIndex) => cx.user_word(UserData::DrawIndex),
-            Op::Input(channel) => {
-                let components = self.fetched.get(cx.usage.input_number(channel.slot, Shading::Flat)?)?;
-                components[usize::from(channel.component)].value(cx, cx.builder.ty(value))?
-            }
-            _ => return None,
-        }))
+        self.value(cx, op, cx.builder.ty(value)).map(Rewritten::Replaced)
     }
 }

@@ -3,9 +3,10 @@
 use super::written::{Channels, PendingExport, UNWRITTEN, WrittenSlots, build_all, mask_of, or_zero, varying};
 use crate::context::Context;
 use crate::layout::Arg;
-use gcnc_ir::{Alu, ExportDestination, IoSlot, Type};
-use gcnc_machine::info::PaClVsOutCntl;
-use gcnc_machine::target::Capabilities;
+use crate::programs::store_attributes;
+use gcnc_ir::{Alu, Barrier, Channel, ExportDestination, IoSlot, Type};
+use gcnc_machine::info::{PaClVsOutCntl, UserData};
+use gcnc_machine::target::{Capabilities, Errata};
 use smallvec::SmallVec;
 
 const MAX_PARAMETERS: usize = 32;
@@ -16,26 +17,56 @@ const VIEWPORT_SHIFT: u32 = 16;
 /// In PA_CL_VS_OUT_CNTL, a bit for each distance that culls follows those for the distances that clip.
 const CULL_ENABLE_SHIFT: u32 = 8;
 
+/// The outputs of a vertex shader that is a program by itself.
 pub fn export(cx: &mut Context, mut written: WrittenSlots) {
     if cx.pipeline.exports_primitive_id {
-        written.0.push((IoSlot::PrimitiveId, [Some(cx.argument(Arg::PrimitiveId, Type::I32)), None, None, None]));
+        written.set(IoSlot::PrimitiveId.channel(0), cx.argument(Arg::PrimitiveId, Type::I32));
     }
-    let (vectors, control) = position_vectors(cx, &written);
+    export_written(cx, &written);
+}
+
+/// Exports the lane's vertex.
+pub fn export_written(cx: &mut Context, written: &WrittenSlots) {
+    let (vectors, control) = position_vectors(cx, written);
     // Position exports are numbered without gaps, and the control bits say which is which.
     let positions =
         (0..).zip(vectors).map(|(number, channels)| PendingExport::new(ExportDestination::Position(number), channels));
     let positions: SmallVec<[_; 4]> = positions.collect();
-    build_all(cx, &positions);
 
+    let linked = cx.pipeline.fragment_inputs.as_ref().map(|moves| moved(written, moves));
     // Locations come first, and a shader that fills all the parameters with them passes on nothing else.
-    let varyings = written.0.iter().filter_map(|&(slot, channels)| Some((varying(slot)?, channels)));
-    let mut parameters = Vec::new();
-    for (number, (varying, channels)) in (0..).zip(varyings.take(MAX_PARAMETERS)) {
-        PendingExport::new(ExportDestination::Parameter(number), channels).build(cx, false);
-        parameters.push(varying);
+    let varyings =
+        linked.as_ref().unwrap_or(written).0.iter().filter_map(|&(slot, channels)| Some((varying(slot)?, channels)));
+    let (parameters, values): (Vec<_>, SmallVec<[Channels; 8]>) = varyings.take(MAX_PARAMETERS).unzip();
+
+    let has_ring = cx.target.has(Capabilities::ATTRIBUTE_RING);
+    let stores_first = has_ring && cx.target.has(Errata::ATTRIBUTE_RING_WAIT) && !values.is_empty();
+    if stores_first {
+        store_attributes(cx, &values);
+    }
+    // Pixels that wait for no parameter may start before the shader's stores have arrived.
+    if stores_first || values.is_empty() && cx.usage.writes_device && cx.target.has(Capabilities::NGG) {
+        cx.barrier(Barrier::DEVICE);
+    }
+    build_all(cx, &positions);
+    if !has_ring {
+        for (number, &channels) in (0..).zip(&values) {
+            PendingExport::new(ExportDestination::Parameter(number), channels).build(cx, false);
+        }
+    } else if !stores_first && !values.is_empty() {
+        store_attributes(cx, &values);
     }
     let info = cx.info.shader.vertex.get_or_insert_default();
     (info.position_exports, info.pa_cl_vs_out_cntl, info.parameters) = (positions.len() as u8, control, parameters);
+}
+
+/// The outputs that a linked fragment shader reads, where it reads them.
+fn moved(written: &WrittenSlots, moves: &[(Channel, Channel)]) -> WrittenSlots {
+    let mut moved = WrittenSlots::default();
+    for &(output, input) in moves {
+        written.channel(output).into_iter().for_each(|value| moved.set(input, value));
+    }
+    moved
 }
 
 /// The position, the vector of point size, layer and viewport, and the distances: those that the shader has.
@@ -50,6 +81,9 @@ fn position_vectors(cx: &mut Context, written: &WrittenSlots) -> (SmallVec<[Chan
     let mut control = PaClVsOutCntl::empty();
     let [size, mut layer, mut viewport] =
         [IoSlot::PointSize, IoSlot::Layer, IoSlot::Viewport].map(|slot| written.get(slot)[0]);
+    if cx.pipeline.multiview {
+        layer = Some(cx.user_word(UserData::ViewIndex));
+    }
     control.set(PaClVsOutCntl::USE_VTX_POINT_SIZE, size.is_some());
     control.set(PaClVsOutCntl::USE_VTX_RENDER_TARGET_INDX, layer.is_some());
     control.set(PaClVsOutCntl::USE_VTX_VIEWPORT_INDX, viewport.is_some());

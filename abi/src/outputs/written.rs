@@ -30,26 +30,43 @@ pub fn varying(slot: IoSlot) -> Option<Varying> {
 }
 
 /// The last value of each output, by slot.
+#[derive(Default)]
 pub struct WrittenSlots(pub SmallVec<[(IoSlot, Channels); 8]>);
 
 impl WrittenSlots {
     /// Gathers the writes, which are in the order of the code, and places the builder at the function's end.
-    pub fn new(cx: &mut Context, mut writes: SmallVec<[(Channel, Value, LocationId); 32]>) -> Self {
+    pub fn at_end(cx: &mut Context, writes: &mut [(Channel, Value)], last: LocationId) -> Self {
         move_to_end(cx);
-        if let Some(&(.., location)) = writes.last() {
-            cx.builder.set_location(location);
+        if !writes.is_empty() {
+            cx.builder.set_location(last);
         }
-        writes.sort_by_key(|&(channel, ..)| channel);
+        Self::of(cx.builder.function(), writes)
+    }
+
+    /// Gathers writes that are in the order of the code.
+    pub fn of(function: &Function, writes: &mut [(Channel, Value)]) -> Self {
+        writes.sort_by_key(|&(channel, _)| channel);
         let mut slots = SmallVec::new();
         for writes in writes.chunk_by(|a, b| a.0.slot == b.0.slot) {
             let mut channels = UNWRITTEN;
-            for &(channel, value, _) in writes {
-                let is_defined = cx.builder.function().op(value) != Op::Undef;
-                channels[usize::from(channel.component)] = is_defined.then_some(value);
+            for &(channel, value) in writes {
+                channels[usize::from(channel.component)] = (function.op(value) != Op::Undef).then_some(value);
             }
             slots.extend((channels != UNWRITTEN).then_some((writes[0].0.slot, channels)));
         }
         Self(slots)
+    }
+
+    pub fn set(&mut self, channel: Channel, value: Value) {
+        let position = self.0.partition_point(|&(slot, _)| slot < channel.slot);
+        if self.0.get(position).is_none_or(|&(slot, _)| slot != channel.slot) {
+            self.0.insert(position, (channel.slot, UNWRITTEN));
+        }
+        self.0[position].1[usize::from(channel.component)] = Some(value);
+    }
+
+    pub fn channel(&self, channel: Channel) -> Option<Value> {
+        self.get(channel.slot)[usize::from(channel.component)]
     }
 
     pub fn get(&self, wanted: IoSlot) -> Channels {

@@ -1,6 +1,6 @@
 //! What an operation depends on and changes, apart from its operands and its result.
 
-use super::{AccessFlags, Barrier, Hardware, Op, TextureFlags, TextureMode};
+use super::{AccessFlags, Barrier, Op, TextureFlags, TextureMode};
 use crate::Type;
 
 /// A part of the world that operations depend on. An operation's hidden operand is its last change.
@@ -110,7 +110,7 @@ impl Op {
             Self::Store(_) | Self::Atomic(..) | Self::StoreElement(_) | Self::Barrier(_) | Self::Clock => true,
             Self::Call(_) | Self::Return | Self::Discard | Self::Demote | Self::Output(_) => true,
             Self::StoreOutput(_) | Self::EmitVertex(_) | Self::EndPrimitive(_) => true,
-            Self::Hardware(op) => matches!(op, Hardware::Export(_)),
+            Self::Hardware(op) => op.has_side_effects(),
             _ => false,
         }
     }

@@ -7,10 +7,34 @@ use crate::Type;
 pub enum Hardware {
     /// A word, or the address of a table, that lies in a register when the wave starts.
     Argument(Argument),
+    /// The same while it has no register yet, by its place in a list that the `abi` step keeps.
+    NamedArgument(u8),
+    /// \[word\] The table whose address has this low half, and the high half of the code's.
+    TableNearCode,
     /// \[table\] The table whose address lies at this byte offset in another.
     TableAt(u32),
     /// \[table, index\] The handle of a descriptor in a table. All active lanes have the same index.
     Descriptor(DescriptorArray),
+    /// \[four words\] The handle of a buffer with this descriptor. All active lanes have the same words.
+    BufferOf,
+    /// \[buffer, offset or index, scalar offset, one to four words\] Writes to a swizzled ring, for a later stage.
+    RingStore(RingStore),
+    /// \[word\] Whether the lane's number is below bits 22-16 of the word, which is uniform and has bits 5-0 clear.
+    FirstLanes,
+    /// \[word\] Sets the uniform word that later messages carry.
+    MessageData,
+    /// Tells the fixed hardware something about the active lanes.
+    Message(Message),
+    /// \[number\] Waits until the groups with lower numbers have ended their turn, or ends this group's.
+    OrderedTurn {
+        /// Whether it ends the turn.
+        ends: bool,
+    },
+    /// \[bytes\] Adds to the register that counts for this feedback buffer, once for the wave. Gives its old value.
+    AddToFeedbackRegister(u8),
+    /// \[address, offset, number, bytes\] A tuple of the two words in memory there. If the first is `number`, it
+    /// steps on to the next group's, and `bytes` are added to the second.
+    OrderedAdd,
     /// \[buffer, index\] A tuple of up to four channels of an element, converted from the format that the code gives.
     Fetch(Fetch),
     /// \[i, j\] A pixel's attribute at barycentric coordinates.
@@ -48,6 +72,28 @@ pub struct DescriptorArray {
     pub is_in_table: bool,
     /// Whether nothing can write to the buffer that it describes.
     pub is_constant_buffer: bool,
+}
+
+/// Where a store to a ring goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RingStore {
+    /// The bytes that are added within the lane's element.
+    pub offset: u16,
+    /// Whether the second operand chooses the element. Otherwise the lane's number does, and it is an offset within that.
+    pub is_indexed: bool,
+}
+
+/// What a wave tells the fixed hardware.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Message {
+    /// Each active lane has written a vertex of this stream.
+    Emit(u8),
+    /// Each active lane ends its strip in this stream.
+    Cut(u8),
+    /// The geometry shader's wave has written all that it will.
+    Done,
+    /// The primitive shader's group needs room for its exports.
+    Allocate,
 }
 
 /// The format and the place of a typed load, in the hardware's numbers.
@@ -94,6 +140,8 @@ pub enum ExportDestination {
     Null,
     /// The primitive assembler: the position, then the vectors that go with it.
     Position(u8),
+    /// The primitive assembler: the numbers of a primitive's vertices.
+    Primitive,
     /// The parameter cache, from which pixels get their attributes.
     Parameter(u8),
 }
@@ -107,6 +155,19 @@ impl Hardware {
             Self::Argument(argument) => {
                 operands.is_empty() && (is_word(result) || result == TABLE && !argument.is_per_lane)
             }
+            Self::NamedArgument(_) => operands.is_empty() && (is_word(result) || matches!(result, TABLE | Type::I64)),
+            Self::TableNearCode => result == TABLE && operands == [Type::I32],
+            Self::BufferOf => result == Type::BUFFER && operands == [Type::I32; 4],
+            Self::RingStore(_) => {
+                result == Type::VOID
+                    && matches!(operands, [Type::BUFFER, Type::I32, Type::I32, words @ ..]
+                        if (1..=4).contains(&words.len()) && words.iter().all(|&ty| is_word(ty)))
+            }
+            Self::FirstLanes => result == Type::BOOL && operands == [Type::I32],
+            Self::MessageData | Self::OrderedTurn { .. } => result == Type::VOID && operands == [Type::I32],
+            Self::Message(_) => result == Type::VOID && operands.is_empty(),
+            Self::AddToFeedbackRegister(buffer) => buffer < 4 && result == Type::I32 && operands == [Type::I32],
+            Self::OrderedAdd => result == Type::TUPLE && operands == [Type::I64, Type::I32, Type::I32, Type::I32],
             Self::TableAt(_) => result == TABLE && operands == [TABLE],
             Self::Descriptor(_) => result.is_handle() && operands == [TABLE, Type::I32],
             Self::Fetch(_) => result == Type::TUPLE && operands == [Type::BUFFER, Type::I32],
@@ -121,6 +182,13 @@ impl Hardware {
         }
     }
 
+    /// Whether it must stay even if its result is not used.
+    #[inline]
+    pub fn has_side_effects(self) -> bool {
+        matches!(self, Self::Export(_) | Self::RingStore(_) | Self::MessageData | Self::Message(_))
+            || matches!(self, Self::OrderedTurn { .. } | Self::AddToFeedbackRegister(_) | Self::OrderedAdd)
+    }
+
     /// Its word and its attributes in a listing. They cannot be read back, and are no part of the stored text form.
     pub(crate) fn spelling(self) -> (&'static str, Vec<String>) {
         let attribute = |Attribute { number, component }| vec![number.to_string(), component.to_string()];
@@ -128,6 +196,19 @@ impl Hardware {
             Self::Argument(Argument { is_per_lane, register, .. }) => {
                 ("argument", vec![format!("{}{register}", if is_per_lane { 'v' } else { 's' })])
             }
+            Self::NamedArgument(number) => ("named_argument", vec![number.to_string()]),
+            Self::TableNearCode => ("table_near_code", Vec::new()),
+            Self::BufferOf => ("buffer_of", Vec::new()),
+            Self::RingStore(RingStore { offset, is_indexed }) => (
+                "ring_store",
+                [format!("offset {offset}")].into_iter().chain(is_indexed.then(|| "indexed".into())).collect(),
+            ),
+            Self::FirstLanes => ("first_lanes", Vec::new()),
+            Self::MessageData => ("message_data", Vec::new()),
+            Self::Message(message) => ("message", vec![format!("{message:?}").to_lowercase()]),
+            Self::OrderedTurn { ends } => (if ends { "end_turn" } else { "wait_for_turn" }, Vec::new()),
+            Self::AddToFeedbackRegister(buffer) => ("add_to_feedback_register", vec![buffer.to_string()]),
+            Self::OrderedAdd => ("ordered_add", Vec::new()),
             Self::TableAt(offset) => ("table_at", vec![format!("offset {offset}")]),
             Self::Descriptor(DescriptorArray { offset, stride, .. }) => {
                 ("descriptor", vec![format!("offset {offset}"), format!("stride {stride}")])

@@ -11,7 +11,9 @@ mod texture;
 pub use alu::Alu;
 pub use atomic::AtomicOp;
 pub use effects::{Domain, Domains};
-pub use hardware::{Argument, Attribute, DescriptorArray, Export, ExportDestination, Fetch, Hardware};
+pub use hardware::{
+    Argument, Attribute, DescriptorArray, Export, ExportDestination, Fetch, Hardware, Message, RingStore,
+};
 pub use interface::{Axis, Builtin, Channel, Interpolation, IoSlot, SamplePoint, Shading};
 pub use texture::{Texture, TextureFlags, TextureMode, TextureOperands};
 
@@ -170,6 +172,8 @@ bitflags::bitflags! {
         const VOLATILE = 1 << 2;
         /// The buffer's size counts as rounded up to whole words. Only lowering makes this.
         const PADDED = 1 << 3;
+        /// The fixed hardware reads it, past all the shaders' caches. Only the `abi` step makes this.
+        const FOR_FIXED_HARDWARE = 1 << 4;
     }
 }
 

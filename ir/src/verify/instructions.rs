@@ -33,7 +33,9 @@ fn check_signature(module: &Module, function: &Function, value: Value, types: &[
         let types: Vec<String> = types.iter().map(Type::to_string).collect();
         return Err(Violation(value, format!("the operation cannot make {ty} from ({})", types.join(", "))));
     }
-    ensure(op.exists_in(module.stage), value, "this stage has no such operation")
+    // The `abi` step passes vertices through LDS, in any stage.
+    let is_composed = || function.all_ops().any(|op| matches!(op, Op::Hardware(_)));
+    ensure(op.exists_in(module.stage) || op == Op::Shared && is_composed(), value, "this stage has no such operation")
 }
 
 fn check_references(module: &Module, id: FunctionId, function: &Function, value: Value, types: &[Type]) -> Checked {

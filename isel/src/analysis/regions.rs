@@ -3,6 +3,7 @@
 use super::order::LinearOrder;
 use super::whole_quads::WholeQuads;
 use gcnc_entity::EntityMap;
+use gcnc_ir::ExportDestination::{Color, Depth, Null};
 use gcnc_ir::{Alu, Function, Hardware, Op, Region, Type, Value};
 use gcnc_opt::{Divergence, Uniformity};
 
@@ -139,6 +140,10 @@ fn weight(function: &Function, uniformity: &Uniformity, value: Value) -> u32 {
         }
         Op::InverseBallot if uniformity.divergence(operands[0]) == Divergence::Uniform => HEAVY,
         Op::Hardware(Hardware::Descriptor(array)) if !array.is_in_table => HEAVY,
+        // Without lanes these may hang, or count for something.
+        Op::Hardware(Hardware::Export(export)) if !matches!(export.destination, Color(_) | Depth | Null) => HEAVY,
+        Op::Hardware(Hardware::Message(_) | Hardware::OrderedTurn { .. } | Hardware::AddToFeedbackRegister(_)) => HEAVY,
+        Op::Hardware(Hardware::Fetch(_) | Hardware::RingStore(_) | Hardware::OrderedAdd) => 3,
         Op::DescriptorWord(_) if !is_in_table() => HEAVY,
         Op::Alu(alu) => alu.cost(),
         op @ (Op::Load(_) | Op::Store(_) | Op::Atomic(..)) => match function.first_type(value) {

@@ -1,8 +1,8 @@
 //! The operations that the `abi` step makes: arguments, typed loads, attributes and exports.
 
 use super::context::Context;
-use super::descriptors;
 use super::image::extracted_words;
+use super::{descriptors, rings};
 use crate::mir::smem::{self, ScalarBase};
 use crate::mir::{MirBuilder, ValueRegs, valu};
 use gcnc_ir::{Argument, Attribute, Export, ExportDestination, Fetch, Hardware, Type, Value};
@@ -33,6 +33,29 @@ pub fn select(cx: &mut Context, op: Hardware, value: Value) {
         Hardware::Argument(Argument { register, .. }) => {
             let dwords = if function.ty(value) == Type::CONSTANT_MEMORY { ADDRESS_DWORDS } else { 1 };
             cx.mir.argument(Reg::sgprs(register, dwords)).into()
+        }
+        Hardware::NamedArgument(_) => return cx.fail("an argument has no register"),
+        Hardware::TableNearCode => {
+            let (low, high) = (cx.mir.in_sgpr(operand(cx, 0)), cx.mir.sgpr());
+            cx.mir.out.inst(s_getpc_b64).results(&[Element::Hole(1), high]);
+            cx.mir.join(RegClass::sgprs(ADDRESS_DWORDS), &[low, high]).into()
+        }
+        Hardware::BufferOf => {
+            let words = [0, 1, 2, 3].map(|word| operand(cx, word));
+            cx.mir.join(RegClass::sgprs(words.len() as u8), &words).into()
+        }
+        Hardware::RingStore(store) => return rings::store(cx, store, value),
+        Hardware::FirstLanes => {
+            let field = operand(cx, 0);
+            rings::first_lanes(&mut cx.mir, field)
+        }
+        Hardware::MessageData => {
+            let word = cx.mir.in_sgpr(operand(cx, 0));
+            return cx.mir.scalar_into(s_mov_b32, Element::M0, &[word]);
+        }
+        Hardware::Message(message) => return rings::message(&mut cx.mir, message),
+        Hardware::OrderedTurn { .. } | Hardware::AddToFeedbackRegister(_) | Hardware::OrderedAdd => {
+            return cx.fail("the counters of transform feedback have no instructions");
         }
         Hardware::TableAt(offset) => {
             let (table, address) = (operand(cx, 0), cx.mir.register(RegClass::sgprs(ADDRESS_DWORDS)));
@@ -93,6 +116,7 @@ pub fn export(mir: &mut MirBuilder, export: Export, channels: [Option<Element>; 
         ExportDestination::Depth => (ExportTarget::MRTZ, of_pixel),
         ExportDestination::Null => (ExportTarget::NULL, of_pixel),
         ExportDestination::Position(number) => (ExportTarget::position(number), Flags::DONE),
+        ExportDestination::Primitive => (ExportTarget::PRIMITIVE, Flags::DONE),
         ExportDestination::Parameter(number) => (ExportTarget::parameter(number), Flags::empty()),
     };
     let (mut enable, mut flags) = (export.channels, if export.is_last { when_last } else { Flags::empty() });

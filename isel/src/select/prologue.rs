@@ -7,11 +7,14 @@ use crate::mir::{MirBuilder, ValueRegs};
 use gcnc_machine::function::{Element, RegClass, VReg};
 use gcnc_machine::info::{Scratch, ScratchRing};
 use gcnc_machine::isa::{Opcode::*, Operand, Reg};
-use gcnc_machine::target::Capabilities;
+use gcnc_machine::target::{Capabilities, MaskOp};
 
 pub fn build(cx: &mut Context, table_words: &[u32]) {
     let (memory, mir) = (&cx.facts.order.memory, &mut cx.mir);
     debug_assert!(4 * memory.array_elements <= mir.out.info.shader.scratch_bytes, "the arrays do not fit scratch");
+    if cx.convention.starts_without_lanes {
+        mir.set_exec(MaskOp::Move, &[mir.all_lanes()]);
+    }
     // This comes first, since some chips need an instruction between it and an interpolation.
     if let Some(register) = cx.convention.primitive_mask {
         debug_assert!(!memory.has_shared, "M0 cannot serve both attributes and LDS");

@@ -157,6 +157,8 @@ impl ExportTarget {
     pub const MRTZ: Self = Self(8);
     /// Nowhere.
     pub const NULL: Self = Self(9);
+    /// A primitive shader's primitive.
+    pub const PRIMITIVE: Self = Self(20);
 
     const FIRST_POSITION: u8 = 12;
     const FIRST_PARAMETER: u8 = 32;

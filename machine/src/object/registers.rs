@@ -1,6 +1,7 @@
 //! The configuration registers that start a shader: their byte addresses, names and fields.
 
-use crate::info::{PsInputs, Stage};
+use crate::info::{HardwareStage, PsInputs, Stage};
+use crate::target::{Generation, Target};
 use std::fmt;
 
 /// Some bits of a register.
@@ -58,6 +59,58 @@ fields! {
     WAVESIZE       24 12 "TMPRING_SIZE: scratch for a wave, in KiB.";
     NUM_INTERP      5  0 "SPI_PS_IN_CONTROL: the number of attributes.";
     VS_EXPORT_COUNT 5  1 "SPI_VS_OUT_CONFIG: the number of parameters, less one.";
+    LS_LDS_SIZE 15 7 "PGM_RSRC2 of LS: LDS for a group, in granules.";
+    HS_LDS_SIZE_GFX9 24 16 "PGM_RSRC2 of a merged HS on gfx9: LDS for a group, in granules.";
+    HS_LDS_SIZE 26 18 "The same from gfx10 on.";
+    GS_LDS_SIZE 26 19 "PGM_RSRC2 of a merged GS: LDS for a group, in granules.";
+    HS_MEM_ORDERED 24 24 "PGM_RSRC1 of HS: loads and samples return in order.";
+    GS_MEM_ORDERED 25 25 "The same of GS.";
+    LS_VGPR_COMP_CNT 29 28 "PGM_RSRC1 of a merged HS: the last input VGPR of LS, from its first.";
+    GS_VGPR_COMP_CNT 30 29 "PGM_RSRC1 of a merged GS: its last input VGPR; 3 is all.";
+    ES_VGPR_COMP_CNT 17 16 "PGM_RSRC2 of a merged GS: the last input VGPR of ES, from its first.";
+    OC_LDS_EN 7 7 "PGM_RSRC2 of HS, ES and VS: an SGPR gets the offset of the off-chip buffer.";
+    GS_OC_LDS_EN 18 18 "The same of a merged GS.";
+    SO_BASE_EN 11 8 "PGM_RSRC2 of VS: a bit for each feedback buffer whose offset an SGPR gets.";
+    SO_EN 12 12 "PGM_RSRC2 of VS: two SGPRs get the state of transform feedback.";
+    LS_EN 1 0 "VGT_SHADER_STAGES_EN: LS runs.";
+    HS_EN 2 2 "VGT_SHADER_STAGES_EN: HS runs.";
+    ES_EN 4 3 "VGT_SHADER_STAGES_EN: ES runs an evaluation shader (1) or a vertex shader (2).";
+    GS_EN 5 5 "VGT_SHADER_STAGES_EN: a geometry shader runs.";
+    VS_EN 7 6 "VGT_SHADER_STAGES_EN: VS runs a vertex (0), an evaluation (1) or a copy shader (2).";
+    DYNAMIC_HS 8 8 "VGT_SHADER_STAGES_EN: control points may lie off the chip.";
+    PRIMGEN_EN 13 13 "VGT_SHADER_STAGES_EN: GS is a primitive shader.";
+    MAX_PRIMGRP_IN_WAVE 18 15 "VGT_SHADER_STAGES_EN: the most primitive groups in a wave.";
+    HS_W32_EN 21 21 "VGT_SHADER_STAGES_EN: HS has waves of 32.";
+    GS_W32_EN 22 22 "VGT_SHADER_STAGES_EN: GS has waves of 32.";
+    VS_W32_EN 23 23 "VGT_SHADER_STAGES_EN: VS has waves of 32.";
+    NGG_WAVE_ID_EN 24 24 "VGT_SHADER_STAGES_EN: a primitive shader's groups are numbered in order.";
+    PRIMGEN_PASSTHRU_EN 25 25 "VGT_SHADER_STAGES_EN: primitives arrive as they are exported.";
+    PRIMGEN_PASSTHRU_NO_MSG 26 26 "VGT_SHADER_STAGES_EN: the hardware itself makes room for the exports.";
+    NUM_PATCHES 7 0 "VGT_LS_HS_CONFIG: the patches of a group.";
+    HS_NUM_INPUT_CP 13 8 "VGT_LS_HS_CONFIG: the control points that a patch takes.";
+    HS_NUM_OUTPUT_CP 19 14 "VGT_LS_HS_CONFIG: the control points that a patch gives.";
+    TF_TYPE 1 0 "VGT_TF_PARAM: the domain.";
+    PARTITIONING 4 2 "VGT_TF_PARAM: the spacing.";
+    TF_TOPOLOGY 7 5 "VGT_TF_PARAM: points, lines, clockwise triangles or counter-clockwise ones.";
+    GS_MODE 2 0 "VGT_GS_MODE: off (0), primitive ids alone (1), or a geometry shader (3).";
+    CUT_MODE 5 4 "VGT_GS_MODE: an invocation emits at most 1024 vertices, shifted right by this.";
+    ES_WRITE_OPTIMIZE 19 19 "VGT_GS_MODE: ES writes whole lines.";
+    GS_WRITE_OPTIMIZE 20 20 "VGT_GS_MODE: GS writes whole lines.";
+    ONCHIP 22 21 "VGT_GS_MODE: ES hands on its vertices in LDS.";
+    GS_INSTANCE_ENABLE 0 0 "VGT_GS_INSTANCE_CNT: the count applies.";
+    GS_INSTANCES 8 2 "VGT_GS_INSTANCE_CNT: the invocations for a primitive.";
+    EN_MAX_VERT_OUT_PER_GS_INSTANCE 31 31 "VGT_GS_INSTANCE_CNT: each invocation has a group of its own.";
+    ES_VERTS_PER_SUBGRP 10 0 "VGT_GS_ONCHIP_CNTL: the vertices of a group.";
+    GS_PRIMS_PER_SUBGRP 21 11 "VGT_GS_ONCHIP_CNTL: the primitives of a group.";
+    GS_INST_PRIMS_IN_SUBGRP 31 22 "VGT_GS_ONCHIP_CNTL: those times the invocations.";
+    PRIMITIVEID_EN 0 0 "VGT_PRIMITIVEID_EN: a vertex is given its primitive's number.";
+    NGG_DISABLE_PROVOK_REUSE 2 2 "VGT_PRIMITIVEID_EN: no two primitives share a provoking vertex.";
+    PRIMS_PER_SUBGRP 8 0 "GE_CNTL: the primitives of a group.";
+    VERTS_PER_SUBGRP 17 9 "GE_CNTL: the vertices of a group.";
+    BREAK_WAVE_AT_EOI 18 18 "GE_CNTL on gfx10: a group ends with its instance.";
+    BREAK_PRIMGRP_AT_EOI 20 20 "The same from gfx11 on.";
+    PRIM_GRP_SIZE 29 21 "GE_CNTL from gfx11 on: the primitives that go to one shader engine.";
+    DIS_PG_SIZE_ADJUST_FOR_STRIP 31 31 "GE_CNTL: strips do not change that number.";
 }
 
 macro_rules! registers {
@@ -76,6 +129,18 @@ registers! {
     SPI_SHADER_PGM_RSRC1_VS   0x0B128 [VGPRS SGPRS FLOAT_MODE DX10_CLAMP IEEE_MODE VGPR_COMP_CNT];
     SPI_SHADER_PGM_RSRC2_VS   0x0B12C [SCRATCH_EN USER_SGPR];
     SPI_SHADER_USER_DATA_VS_0 0x0B130 [];
+    SPI_SHADER_PGM_RSRC1_GS   0x0B228 [VGPRS SGPRS FLOAT_MODE DX10_CLAMP IEEE_MODE GS_VGPR_COMP_CNT];
+    SPI_SHADER_PGM_RSRC2_GS   0x0B22C [SCRATCH_EN USER_SGPR ES_VGPR_COMP_CNT GS_LDS_SIZE];
+    SPI_SHADER_USER_DATA_GS_0 0x0B230 [];
+    SPI_SHADER_PGM_RSRC1_ES   0x0B328 [VGPRS SGPRS FLOAT_MODE DX10_CLAMP IEEE_MODE VGPR_COMP_CNT];
+    SPI_SHADER_PGM_RSRC2_ES   0x0B32C [SCRATCH_EN USER_SGPR OC_LDS_EN];
+    SPI_SHADER_USER_DATA_ES_0 0x0B330 [];
+    SPI_SHADER_PGM_RSRC1_HS   0x0B428 [VGPRS SGPRS FLOAT_MODE DX10_CLAMP IEEE_MODE LS_VGPR_COMP_CNT];
+    SPI_SHADER_PGM_RSRC2_HS   0x0B42C [SCRATCH_EN USER_SGPR];
+    SPI_SHADER_USER_DATA_HS_0 0x0B430 [];
+    SPI_SHADER_PGM_RSRC1_LS   0x0B528 [VGPRS SGPRS FLOAT_MODE DX10_CLAMP IEEE_MODE VGPR_COMP_CNT];
+    SPI_SHADER_PGM_RSRC2_LS   0x0B52C [SCRATCH_EN USER_SGPR LS_LDS_SIZE];
+    SPI_SHADER_USER_DATA_LS_0 0x0B530 [];
     COMPUTE_NUM_THREAD_X      0x0B81C [];
     COMPUTE_NUM_THREAD_Y      0x0B820 [];
     COMPUTE_NUM_THREAD_Z      0x0B824 [];
@@ -94,6 +159,40 @@ registers! {
     SPI_SHADER_COL_FORMAT     0x28714 [];
     DB_SHADER_CONTROL         0x2880C [];
     PA_CL_VS_OUT_CNTL         0x2881C [];
+    SPI_SHADER_IDX_FORMAT_GFX12 0x28648 [];
+    SPI_SHADER_IDX_FORMAT     0x28708 [];
+    GE_MAX_OUTPUT_PER_SUBGROUP 0x287FC [];
+    VGT_GS_MODE               0x28A40 [GS_MODE CUT_MODE ONCHIP];
+    VGT_GS_ONCHIP_CNTL        0x28A44 [ES_VERTS_PER_SUBGRP GS_PRIMS_PER_SUBGRP GS_INST_PRIMS_IN_SUBGRP];
+    VGT_GSVS_RING_OFFSET_1    0x28A60 [];
+    VGT_GSVS_RING_OFFSET_2    0x28A64 [];
+    VGT_GSVS_RING_OFFSET_3    0x28A68 [];
+    VGT_GS_OUT_PRIM_TYPE      0x28A6C [];
+    VGT_PRIMITIVEID_EN        0x28A84 [PRIMITIVEID_EN NGG_DISABLE_PROVOK_REUSE];
+    VGT_GS_MAX_PRIMS_PER_SUBGROUP 0x28A94 [];
+    VGT_SHADER_STAGES_EN_GFX12 0x28A98 [HS_EN GS_EN HS_W32_EN GS_W32_EN];
+    VGT_TF_PARAM_GFX12        0x28AA4 [TF_TYPE PARTITIONING TF_TOPOLOGY];
+    VGT_ESGS_RING_ITEMSIZE    0x28AAC [];
+    VGT_GSVS_RING_ITEMSIZE    0x28AB0 [];
+    VGT_STRMOUT_VTX_STRIDE_0  0x28AD4 [];
+    VGT_STRMOUT_VTX_STRIDE_1  0x28AE4 [];
+    VGT_STRMOUT_VTX_STRIDE_2  0x28AF4 [];
+    VGT_STRMOUT_VTX_STRIDE_3  0x28B04 [];
+    VGT_GS_MAX_VERT_OUT       0x28B38 [];
+    VGT_GS_INSTANCE_CNT_GFX12 0x28B3C [GS_INSTANCES];
+    GE_NGG_SUBGRP_CNTL        0x28B4C [];
+    VGT_SHADER_STAGES_EN      0x28B54 [LS_EN HS_EN ES_EN GS_EN VS_EN PRIMGEN_EN];
+    VGT_LS_HS_CONFIG          0x28B58 [NUM_PATCHES HS_NUM_INPUT_CP HS_NUM_OUTPUT_CP];
+    VGT_GS_VERT_ITEMSIZE      0x28B5C [];
+    VGT_GS_VERT_ITEMSIZE_1    0x28B60 [];
+    VGT_GS_VERT_ITEMSIZE_2    0x28B64 [];
+    VGT_GS_VERT_ITEMSIZE_3    0x28B68 [];
+    VGT_TF_PARAM              0x28B6C [TF_TYPE PARTITIONING TF_TOPOLOGY];
+    VGT_GS_INSTANCE_CNT       0x28B90 [GS_INSTANCES];
+    VGT_STRMOUT_BUFFER_CONFIG 0x28B98 [];
+    GE_CNTL                   0x3096C [PRIMS_PER_SUBGRP VERTS_PER_SUBGRP];
+    VGT_PRIMITIVEID_EN_GFX12  0x30988 [NGG_DISABLE_PROVOK_REUSE];
+    VGT_GS_OUT_PRIM_TYPE_GFX11 0x30998 [];
 }
 
 /// The bits of FLOAT_MODE that say what happens to denormals.
@@ -126,13 +225,30 @@ impl StageRegisters {
         };
         Self { rsrc1, rsrc2: rsrc1 + 4, tmpring_size, user_data }
     }
+
+    /// Those of a program that runs as `stage`.
+    pub fn of_program(stage: HardwareStage, target: Target) -> Self {
+        use HardwareStage::*;
+        let (rsrc1, user_data) = match stage {
+            Ls => (SPI_SHADER_PGM_RSRC1_LS, SPI_SHADER_USER_DATA_LS_0),
+            Hs | LsHs => (SPI_SHADER_PGM_RSRC1_HS, SPI_SHADER_USER_DATA_HS_0),
+            Es => (SPI_SHADER_PGM_RSRC1_ES, SPI_SHADER_USER_DATA_ES_0),
+            EsGs if target.generation == Generation::Gfx9 => (SPI_SHADER_PGM_RSRC1_GS, SPI_SHADER_USER_DATA_ES_0),
+            Gs | EsGs | Ngg => (SPI_SHADER_PGM_RSRC1_GS, SPI_SHADER_USER_DATA_GS_0),
+            Vs => (SPI_SHADER_PGM_RSRC1_VS, SPI_SHADER_USER_DATA_VS_0),
+            Ps => (SPI_SHADER_PGM_RSRC1_PS, SPI_SHADER_USER_DATA_PS_0),
+            Cs => (COMPUTE_PGM_RSRC1, COMPUTE_USER_DATA_0),
+        };
+        let tmpring_size = if stage == Cs { COMPUTE_TMPRING_SIZE } else { SPI_TMPRING_SIZE };
+        Self { rsrc1, rsrc2: rsrc1 + 4, tmpring_size, user_data }
+    }
 }
 
 /// One line with a register's name, its value, and its fields.
 pub fn describe(address: u32, value: u32) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         let is_user_data = |first: u32| (first..first + 64).contains(&address) && address.is_multiple_of(4);
-        match KNOWN.iter().find(|known| known.0 == address || known.1.ends_with("_0") && is_user_data(known.0)) {
+        match KNOWN.iter().find(|known| known.0 == address || known.1.contains("USER_DATA") && is_user_data(known.0)) {
             None => write!(f, "{address:#x} = {value:#010x}"),
             Some((first, name, _)) if *first != address => {
                 write!(f, "{}{} = {value:#010x}", name.trim_end_matches('0'), (address - first) / 4)

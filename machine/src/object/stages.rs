@@ -83,10 +83,16 @@ pub fn pass_primitive_id(list: &mut RegisterList, target: Target, stage: Hardwar
     let address = moved(target, reg::VGT_PRIMITIVEID_EN, Generation::Gfx12, reg::VGT_PRIMITIVEID_EN_GFX12);
     if stage == HardwareStage::Ngg {
         // The provoking vertex carries the number, so no two primitives may share that vertex.
-        list.push((address, reg::PRIMITIVEID_EN.put(1) | reg::NGG_DISABLE_PROVOK_REUSE.put(1)));
+        let has_enable = target.generation < Generation::Gfx12;
+        list.push((address, reg::PRIMITIVEID_EN.put(has_enable.into()) | reg::NGG_DISABLE_PROVOK_REUSE.put(1)));
     } else {
         list.extend([(address, reg::PRIMITIVEID_EN.put(1)), (reg::VGT_GS_MODE, reg::GS_MODE.put(1))]);
     }
+}
+
+/// The address of SPI_PS_INPUT_CNTL_0.
+pub fn first_input_control(target: Target) -> u32 {
+    moved(target, 0x28644, Generation::Gfx12, 0x28664)
 }
 
 /// Says what reaches the rasteriser, where the draw's topology does not.
@@ -172,7 +178,8 @@ pub struct GeometryShader {
 
 impl GeometryShader {
     fn write(self, list: &mut RegisterList, target: Target, flag: RegisterField, is_set: bool) {
-        let count = reg::GS_INSTANCE_ENABLE.put((self.invocations > 1).into()) | reg::GS_INSTANCES.put(self.invocations);
+        let count =
+            reg::GS_INSTANCE_ENABLE.put((self.invocations > 1).into()) | reg::GS_INSTANCES.put(self.invocations);
         let address = moved(target, reg::VGT_GS_INSTANCE_CNT, Generation::Gfx12, reg::VGT_GS_INSTANCE_CNT_GFX12);
         list.push((address, count | flag.put(is_set.into())));
         list.push((reg::VGT_GS_MAX_VERT_OUT, self.max_vertices));

@@ -33,6 +33,7 @@ impl Fences {
             Unit::Lds => self.lds = place,
             Unit::Vmem if opcode.format(target) != Format::Flat => self.memory = place,
             Unit::Export | Unit::Valu => {}
+            Unit::Salu if opcode == Opcode::s_sendmsg => {}
             Unit::Salu if !matches!(opcode, Opcode::s_barrier | Opcode::s_waitcnt) => self.all = place,
             _ => (self.lds, self.memory) = (place, place),
         }
