@@ -10,8 +10,10 @@ mod images;
 mod integers;
 mod lanes;
 mod memory;
+mod stages;
 mod writer;
 
+use crate::chain::StagePlan;
 use crate::world::{self, Outcome};
 use crate::{Random, interpret};
 use gcnc_ir::{
@@ -36,11 +38,17 @@ pub fn generate(seed: u64, statements: u32) -> Program {
     let mut seeds = Random::new(seed);
     loop {
         let seed = seeds.bits();
-        let plain = write(seed, statements, &mut Plain::default()).expect("the plain writer does not fail");
+        let plain = write(seed, statements, None, &mut Plain::default()).expect("the plain writer does not fail");
         if let Ok(outcome) = interpret(&plain) {
-            return Program { plain, folded: write(seed, statements, &mut Folding::default()), outcome };
+            return Program { plain, folded: write(seed, statements, None, &mut Folding::default()), outcome };
         }
     }
+}
+
+/// A stage of a chain, as it was chosen and through the builder. It may not be well defined.
+pub(crate) fn generate_stage(seed: u64, statements: u32, plan: &StagePlan) -> (Module, Result<Module, BuildError>) {
+    let plain = write(seed, statements, Some(plan), &mut Plain::default()).expect("the plain writer does not fail");
+    (plain, write(seed, statements, Some(plan), &mut Folding::default()))
 }
 
 /// How a value differs between invocations.
@@ -127,6 +135,8 @@ struct Generator<'a> {
     random: Random,
     writer: &'a mut dyn Writer,
     module: Module,
+    /// For a stage of a chain.
+    plan: Option<&'a StagePlan>,
     mix: Mix,
     layout: MemoryPlan,
     scope: GeneratorScope,
@@ -135,14 +145,24 @@ struct Generator<'a> {
     statements_left: u32,
 }
 
-fn write(seed: u64, statements: u32, writer: &mut dyn Writer) -> Result<Module, BuildError> {
+fn write(seed: u64, statements: u32, plan: Option<&StagePlan>, writer: &mut dyn Writer) -> Result<Module, BuildError> {
     let mut random = Random::new(seed);
     let mut module = choose_module(&mut random);
-    let (mix, layout) = (choose_mix(&mut random, &module), MemoryPlan::choose(&mut random, &mut module));
+    if let Some(plan) = plan {
+        let Module { stage, tessellation, geometry, feedback, .. } = plan.declared.clone();
+        module =
+            Module { stage, tessellation, geometry, feedback, workgroup_size: [0; 3], subgroup_size: None, ..module };
+    }
+    let (mut mix, layout) = (choose_mix(&mut random, &module), MemoryPlan::choose(&mut random, &mut module));
+    if plan.is_some() {
+        // Nothing says which of a stage's invocations share a subgroup.
+        mix.lanes = 0;
+    }
     let mut generator = Generator {
         random,
         writer,
         module,
+        plan,
         mix,
         layout,
         scope: GeneratorScope::default(),
@@ -211,6 +231,9 @@ impl Generator<'_> {
         }
         let zero = self.word(0);
         self.declare_with(zero, TermDivergence::Varying, false);
+        if let Some(plan) = self.plan.filter(|_| is_entry) {
+            self.begin_stage(plan);
+        }
         self.prepare_memory();
         for _ in 0..self.random.pick(&[2, 4, 6, if is_entry { 20 } else { 1 }]) {
             self.declare_any();
@@ -250,11 +273,20 @@ impl Generator<'_> {
     }
 
     fn write_results(&mut self, checksum: Term) {
-        self.store_results(checksum);
+        if self.writes_memory() {
+            self.store_results(checksum);
+        }
+        if let Some(plan) = self.plan {
+            self.end_stage(plan);
+        }
         for component in (0..4).filter(|_| self.module.stage == Stage::Fragment).collect::<Vec<_>>() {
             let word = if component == 0 { checksum } else { self.expression(Type::I32, TermDivergence::Varying, 1) };
             self.emit(Op::Output(IoSlot::Location(0).channel(component)), Type::VOID, &[word]);
         }
+    }
+
+    fn writes_memory(&self) -> bool {
+        self.plan.is_none_or(|plan| plan.writes_memory)
     }
 
     fn call(&mut self) {

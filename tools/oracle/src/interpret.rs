@@ -7,12 +7,15 @@ mod control;
 mod images;
 mod lanes;
 mod memory;
+mod stages;
 
 use crate::arithmetic::{self, Certainty, Datum};
 use crate::world::{self, Outcome};
 use call::{CallState, Defined, LaneSet, SUBGROUP_SIZE, each, has};
 use gcnc_ir::{Alu, ArrayAccess, Axis, Barrier, Builtin, FunctionId, IoSlot, Module, Op, Stage, Type, Value};
 use memory::{Touch, WorldMemory};
+use stages::StageIo;
+pub(crate) use stages::interpret_chain;
 
 /// How many instructions a work group may run.
 const MAX_STEPS: u32 = 100_000;
@@ -47,12 +50,9 @@ pub fn interpret(module: &Module) -> Result<Outcome, Undefined> {
         let all = LaneSet::MAX >> (LaneSet::BITS as usize - width);
         let is_outside = |&lane: &usize| module.stage == Stage::Fragment && pixel(lane).contains(&world::SCREEN);
         let helpers = each(all).filter(is_outside).map(|lane| 1 << lane).sum();
-        let (color, at) = (vec![[None; 4]; width], Default::default());
-        let mut group =
-            InterpretedGroup { module, id, width, memory: &mut memory, alive: all, helpers, color, steps: 0, at };
+        let mut group = InterpretedGroup { helpers, ..InterpretedGroup::new(module, id, width, &mut memory) };
         let ran = group.call(FunctionId::ENTRY, &[], all).and_then(|_| group.screen());
-        let place = || gcnc_ir::text::print_instruction(module, group.at.0, group.at.1);
-        screen = ran.map_err(|cause| Undefined { cause, place: place() })?;
+        screen = ran.map_err(|cause| group.undefined(cause))?;
     }
     Ok(Outcome { buffers: memory.into_buffers(), screen })
 }
@@ -63,8 +63,8 @@ fn pixel(lane: usize) -> [u32; 2] {
     [quad % quads_in_row * 2 + corner % 2, quad / quads_in_row * 2 + corner / 2]
 }
 
-/// A work group, or all the fragments of the screen.
-struct InterpretedGroup<'a> {
+/// A work group, all the fragments of the screen, or some invocations of a stage of a chain.
+struct InterpretedGroup<'a, 'io> {
     module: &'a Module,
     id: u32,
     width: usize,
@@ -73,11 +73,21 @@ struct InterpretedGroup<'a> {
     alive: LaneSet,
     helpers: LaneSet,
     color: Vec<[Option<u32>; 4]>,
+    io: Option<&'a mut StageIo<'io>>,
     steps: u32,
     at: (FunctionId, Value),
 }
 
-impl InterpretedGroup<'_> {
+impl<'a> InterpretedGroup<'a, '_> {
+    fn new(module: &'a Module, id: u32, width: usize, memory: &'a mut WorldMemory) -> Self {
+        let (alive, color) = (LaneSet::MAX >> (LaneSet::BITS as usize - width), vec![[None; 4]; width]);
+        Self { module, id, width, memory, alive, helpers: 0, color, io: None, steps: 0, at: Default::default() }
+    }
+
+    fn undefined(&self, cause: &'static str) -> Undefined {
+        Undefined { cause, place: gcnc_ir::text::print_instruction(self.module, self.at.0, self.at.1) }
+    }
+
     /// Runs an instruction other than a marker, a phi or a return.
     fn execute(&mut self, frame: &mut CallState<'_>, value: Value) -> Defined<()> {
         match frame.function.op(value) {
@@ -86,7 +96,10 @@ impl InterpretedGroup<'_> {
             Op::Demote => self.helpers |= frame.lanes_where(value)?,
             Op::Barrier(barrier) if !barrier.contains(Barrier::EXECUTION) => {}
             Op::Barrier(_) if frame.active != self.alive => return Err("not all invocations reach a barrier"),
-            Op::Barrier(barrier) if barrier.contains(Barrier::SHARED) => self.memory.order_shared_accesses(),
+            Op::Barrier(barrier) if barrier.contains(Barrier::SHARED) => {
+                self.memory.order_shared_accesses();
+                self.io.iter_mut().for_each(|io| io.order_outputs());
+            }
             Op::Barrier(_) => {}
             Op::Call(callee) => {
                 let in_all_lanes = |&operand| (0..self.width).map(|lane| frame.get(operand, lane)).collect();
@@ -125,6 +138,11 @@ impl InterpretedGroup<'_> {
 
     fn execute_in_lane(&mut self, frame: &mut CallState<'_>, value: Value, lane: usize) -> Defined<Datum> {
         let (function, ty) = (frame.function, frame.function.ty(value));
+        if let Some(io) = &mut self.io
+            && let Some(result) = io.execute(self.module, frame, value, lane)?
+        {
+            return Ok(result);
+        }
         let is_helper = has(self.helpers, lane);
         let touch = Touch { lane, invocation: self.id * world::MAX_INVOCATIONS + lane as u32, is_helper };
         Ok(match function.op(value) {

@@ -1,8 +1,9 @@
 //! The [`world`] as a job for the simulator.
 
+use crate::ChainDraw;
 use crate::world::{self, Outcome};
 use gcnc::simulator::{Job, Outputs};
-use gcnc_ir::{ResourceKind, Stage};
+use gcnc_ir::{InputPrimitive, Module, ResourceKind, Stage, text};
 use serde_json::{Value, json};
 
 const FOUR_WORDS: &str = "r32g32b32a32_uint";
@@ -63,27 +64,55 @@ fn resources() -> Value {
 
 /// Runs `shader`, which is an object or source, and saves all that it may write.
 pub fn job(stage: Stage, shader: &[u8]) -> Job {
+    let job = if stage == Stage::Fragment {
+        let draw = json!({"vertex": "vertex", "fragment": "shader", "vertex_count": 3, "color": ["screen"]});
+        in_world(resources(), "draw", draw, &["screen"]).with_file("vertex", vertex_shader())
+    } else {
+        in_world(resources(), "dispatch", json!({"shader": "shader", "groups": [world::GROUPS, 1, 1]}), &[])
+    };
+    job.with_file("shader", shader)
+}
+
+/// Draws with the text of these stages.
+pub fn chain(stages: &[Module], draw: ChainDraw) -> Job {
+    let attribute = json!({"location": 0, "format": FOUR_WORDS, "buffer": buffer_name(1)});
+    let mut step = json!({"vertex_count": draw.vertices, "color": ["screen"], "attributes": [attribute]});
+    let geometry = stages.iter().find(|module| module.stage == Stage::Geometry);
+    step["topology"] = json!(match geometry.map_or(InputPrimitive::Points, |module| module.geometry.input) {
+        _ if draw.patch_control_points.is_some() => "patch_list",
+        InputPrimitive::Points => "point_list",
+        InputPrimitive::Lines => "line_list",
+        InputPrimitive::LinesAdjacency => "line_list_with_adjacency",
+        InputPrimitive::Triangles => "triangle_list",
+        InputPrimitive::TrianglesAdjacency => "triangle_list_with_adjacency",
+    });
+    if let Some(count) = draw.patch_control_points {
+        step["patch_control_points"] = count.into();
+    }
+    if stages.iter().any(|module| !module.feedback.outputs.is_empty()) {
+        step["transform_feedback"] = json!(["feedback"]);
+    }
+    let key = |module: &Module| module.stage.name().replace("tessellation ", "tess_");
+    stages.iter().for_each(|module| step[key(module)] = key(module).into());
+    let mut description = resources();
+    description["buffers"]["feedback"] = json!({"zeros": world::FEEDBACK_BYTES});
+    description["images"]["screen"]["size"] = json!([world::CHAIN_SCREEN, world::CHAIN_SCREEN]);
+    let job = in_world(description, "draw", step, &["feedback", "screen"]);
+    stages.iter().fold(job, |job, module| job.with_file(&key(module), text::print(module)))
+}
+
+/// A job of one step with the world's bindings, which saves the writable buffers and `more`.
+fn in_world(mut description: Value, kind: &str, mut step: Value, more: &[&str]) -> Job {
     let addresses = world::ADDRESSED.map(|index| json!({"address": buffer_name(index)}));
     let parts = [&[json!({"file": "push"})][..], &addresses].concat();
-    let (bindings, push) = (bindings(), json!({"concat": parts}));
-    let mut saved: Vec<String> = (world::FIRST_WRITABLE..world::BUFFERS.len()).map(buffer_name).collect();
-    let mut steps = vec![if stage == Stage::Fragment {
-        saved.push("screen".to_owned());
-        json!({"draw": {"vertex": "vertex", "fragment": "shader", "vertex_count": 3, "color": ["screen"],
-                        "bindings": bindings, "push_constants": push}})
-    } else {
-        json!({"dispatch": {"shader": "shader", "groups": [world::GROUPS, 1, 1],
-                            "bindings": bindings, "push_constants": push}})
-    }];
-    steps.extend(saved.iter().map(|name| json!({"save": {"resource": name, "as": name}})));
-    let mut description = resources();
-    description["steps"] = steps.into();
+    (step["bindings"], step["push_constants"]) = (bindings().into(), json!({"concat": parts}));
+    let saved = (world::FIRST_WRITABLE..world::BUFFERS.len()).map(buffer_name).chain(more.iter().map(|&it| it.into()));
+    let saves = saved.map(|name| json!({"save": {"resource": name, "as": name}}));
+    description["steps"] = [json!({kind: step})].into_iter().chain(saves).collect();
 
     let job = Job::parse(description.to_string().as_bytes()).expect("the description is valid");
     let job = job
-        .with_file("shader", shader)
         .with_file("texels", &world::BUFFERS[0][..16 * world::IMAGE_SIDE.pow(2) as usize])
-        .with_file("vertex", vertex_shader())
         .with_file("push", &world::PUSH_CONSTANTS[..]);
     world::BUFFERS.iter().enumerate().fold(job, |job, (index, bytes)| job.with_file(&buffer_name(index), &bytes[..]))
 }

@@ -2,9 +2,10 @@
 //!
 //! [`generate`] makes a well-defined program from a seed, [`interpret`] says what it must compute in the fixed
 //! [`world`], and [`shrink`] cuts a program that fails down to a few lines. A [`Trial`] compiles a program and runs it
-//! in the simulator.
+//! in the simulator. A [`ChainTrial`] does the same for the stages of a pipeline.
 
 pub mod arithmetic;
+mod chain;
 mod generate;
 mod interpret;
 mod job;
@@ -15,6 +16,7 @@ mod shrink;
 mod trial;
 pub mod world;
 
+pub use chain::{ChainDraw, ChainTrial};
 pub use generate::{Program, generate};
 pub use interpret::{Undefined, interpret};
 pub use random::Random;

@@ -3,7 +3,7 @@
 use clap::Parser;
 use gcnc::{Compiler, Shader, Target};
 use gcnc_ir::text;
-use gcnc_oracle::{Setup, Trial, interpret};
+use gcnc_oracle::{ChainTrial, Failure, Setup, Trial, interpret};
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -14,10 +14,17 @@ use std::process::ExitCode;
 enum OracleCommand {
     /// Runs the programs of a range of seeds, and shrinks those that fail.
     Run(Run),
+    /// Runs the chains of stages of a range of seeds, and shrinks those that fail.
+    Chains(Run),
     /// Runs IR files on every target, in every setup.
     Check { files: Vec<PathBuf> },
     /// Prints the program of a seed.
-    Show { seed: u64 },
+    Show {
+        seed: u64,
+        /// Print its chain of stages instead.
+        #[arg(long)]
+        chain: bool,
+    },
 }
 
 #[derive(clap::Args)]
@@ -81,13 +88,7 @@ fn run(run: &Run) -> Result<bool, Box<dyn Error>> {
         match trial.run(&compiler) {
             Ok(shader) => census.add(&shader, trial.setup.target),
             Err(failure) => {
-                println!("seed {seed} ({}): {failure}", trial.setup);
-                if let Some(folder) = &run.out {
-                    let path = folder.join(format!("{seed}.gcir"));
-                    std::fs::create_dir_all(folder)
-                        .and_then(|()| std::fs::write(&path, trial.shrunk(&compiler, &failure)))
-                        .map_err(|error| format!("{}: {error}", path.display()))?;
-                }
+                report(run, seed, trial.setup, &failure, || trial.shrunk(&compiler, &failure))?;
                 failures += 1;
                 if failures >= run.failures {
                     break;
@@ -96,6 +97,40 @@ fn run(run: &Run) -> Result<bool, Box<dyn Error>> {
         }
     }
     census.print(run.opcodes);
+    Ok(failures == 0)
+}
+
+fn report(
+    run: &Run,
+    seed: u64,
+    setup: Setup,
+    failure: &Failure,
+    shrunk: impl FnOnce() -> String,
+) -> Result<(), String> {
+    println!("seed {seed} ({setup}): {failure}");
+    let Some(folder) = &run.out else { return Ok(()) };
+    let path = folder.join(format!("{seed}.gcir"));
+    let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, shrunk()));
+    written.map_err(|error| format!("{}: {error}", path.display()))
+}
+
+fn run_chains(run: &Run) -> Result<bool, Box<dyn Error>> {
+    let (mut shapes, mut failures) = (BTreeMap::<usize, u64>::new(), 0);
+    for seed in run.first..run.first.saturating_add(run.count) {
+        let mut trial = ChainTrial::new(seed);
+        trial.setup.verify = !run.no_verify;
+        match trial.run() {
+            Ok(()) => *shapes.entry(trial.stages.len()).or_default() += 1,
+            Err(failure) => {
+                report(run, seed, trial.setup, &failure, || trial.shrunk(&failure))?;
+                failures += 1;
+            }
+        }
+        if failures >= run.failures {
+            break;
+        }
+    }
+    println!("{} agree, by their number of stages: {shapes:?}", shapes.values().sum::<u64>());
     Ok(failures == 0)
 }
 
@@ -114,7 +149,13 @@ fn main() -> ExitCode {
         OracleCommand::Check { files } => files.iter().try_fold(true, |agreed, path| {
             Ok(check(path).map_err(|error| format!("{}: {error}", path.display()))? && agreed)
         }),
-        OracleCommand::Show { seed } => {
+        OracleCommand::Chains(arguments) => run_chains(&arguments),
+        OracleCommand::Show { seed, chain: true } => {
+            let trial = ChainTrial::new(seed);
+            print!("; {}\n{}", trial.setup, trial.text());
+            Ok(true)
+        }
+        OracleCommand::Show { seed, chain: false } => {
             let trial = Trial::new(seed);
             print!("; {}\n{}", trial.setup, text::print(&trial.module));
             Ok(true)

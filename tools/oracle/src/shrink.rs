@@ -22,12 +22,17 @@ enum ShrinkEdit {
 
 /// A small program that is still well formed and well defined, and that `fails` when given its right outcome.
 pub fn shrink(module: &Module, mut fails: impl FnMut(&Module, &Outcome) -> bool) -> Module {
+    shrink_while(module, |candidate| interpret(candidate).is_ok_and(|outcome| fails(candidate, &outcome)))
+}
+
+/// A small program that is still well formed, and `is_kept`.
+pub(crate) fn shrink_while(module: &Module, mut is_kept: impl FnMut(&Module) -> bool) -> Module {
     let mut best = module.clone();
     let mut attempt = |best: &mut Module, edit: &dyn Fn(&mut Module) -> bool| {
         let mut candidate = best.clone();
         let is_better = edit(&mut candidate) && {
             candidate.functions.values_mut().iter_mut().for_each(remove_dead_code);
-            verify(&candidate).is_ok() && interpret(&candidate).is_ok_and(|outcome| fails(&candidate, &outcome))
+            verify(&candidate).is_ok() && is_kept(&candidate)
         };
         if is_better {
             *best = candidate;

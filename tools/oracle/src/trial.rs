@@ -2,6 +2,7 @@
 
 use crate::world::Outcome;
 use crate::{Random, generate, job, shrink};
+use gcnc::simulator::Job;
 use gcnc::{Abi, Compiler, Options, Shader, Target};
 use gcnc_ir::{Function, Module, Op, Stage, text};
 use gcnc_machine::target::Generation;
@@ -42,7 +43,7 @@ impl Setup {
         let mut options = Options::new(self.target);
         let has_images =
             |function: &Function| function.instructions().any(|value| matches!(function.op(value), Op::Texture(_)));
-        let lacks_hsa = module.stage == Stage::Fragment
+        let lacks_hsa = module.stage != Stage::Compute
             || module.functions.values().iter().any(has_images)
             || self.target.generation == Generation::Gfx6;
         options.abi = if self.abi == Abi::AmdHsa && lacks_hsa { Abi::Mesa3d } else { self.abi };
@@ -51,7 +52,7 @@ impl Setup {
         options
     }
 
-    fn choose(random: &mut Random) -> Self {
+    pub(crate) fn choose(random: &mut Random) -> Self {
         let target = random.pick(&Target::all().collect::<Vec<_>>());
         let abi = random.weighted(&[(4, Abi::Mesa3d), (1, Abi::AmdPal), (1, Abi::AmdHsa)]);
         Self {
@@ -73,13 +74,18 @@ impl Setup {
     /// Gives the shader, if it leaves the `expected` outcome.
     pub fn check(self, compiler: &Compiler, module: &Module, expected: &Outcome) -> Result<Shader, Failure> {
         let shader = self.compile(compiler, module)?;
-        let job = job::job(module.stage, shader.object()).strict();
+        self.check_job(job::job(module.stage, shader.object()), module, expected).map(|()| shader)
+    }
+
+    /// Runs a job, with the options that suit `module`.
+    pub(crate) fn check_job(self, job: Job, module: &Module, expected: &Outcome) -> Result<(), Failure> {
+        let job = job.strict();
         let outputs = without_panic(|| gcnc::simulator::run(&job, &self.options(module)))?;
         let outputs = outputs.map_err(|error| Failure::Stopped(error.to_string()))?;
         if let Some(warning) = outputs.warnings.first() {
             return Err(Failure::Stopped(warning.to_string()));
         }
-        expected.difference(&job::outcome(outputs)).map_or(Ok(shader), |place| Err(Failure::Differs(place)))
+        expected.difference(&job::outcome(outputs)).map_or(Ok(()), |place| Err(Failure::Differs(place)))
     }
 }
 
@@ -117,7 +123,12 @@ pub enum Failure {
 }
 
 impl Failure {
-    fn is_like(&self, other: &Self) -> bool {
+    /// The lines that start a shrunk program.
+    pub(crate) fn as_comment(&self, setup: Setup) -> String {
+        format!("{setup}: {self}").lines().map(|line| format!("; {line}\n")).collect()
+    }
+
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             // The start of an error gives its cause, and the rest its place.
             (Self::Refused(own), Self::Refused(other)) => own.chars().zip(other.chars()).take(24).all(|(a, b)| a == b),
@@ -162,7 +173,6 @@ impl Trial {
             let alike = found.filter(|found| found.is_like(failure));
             alike.map(|found| last = found).is_some()
         });
-        let comment: String = format!("{}: {last}", self.setup).lines().map(|line| format!("; {line}\n")).collect();
-        comment + &text::print(&small)
+        last.as_comment(self.setup) + &text::print(&small)
     }
 }

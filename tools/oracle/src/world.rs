@@ -75,6 +75,15 @@ pub const PUSH_CONSTANT_BYTES: u32 = 64;
 /// some quads have helpers.
 pub const SCREEN: u32 = 7;
 
+/// The width and height of the image that a chain of stages draws.
+pub const CHAIN_SCREEN: u32 = 16;
+
+/// The most invocations of one stage of a chain: one for each pixel, and for each part of binding 3.
+pub const MAX_CHAIN_INVOCATIONS: u32 = CHAIN_SCREEN * CHAIN_SCREEN;
+
+/// The size of the buffer that a chain's transform feedback fills. Some draws do not fit.
+pub const FEEDBACK_BYTES: u32 = 6000;
+
 /// The words of the flat attribute at location 1. That at location 0 has the pixel's whole x and y.
 pub const FLAT_ATTRIBUTE: [u32; 4] = [0x1234_5678, 7, 0xFFFF_FFFE, 0x4049_0FDB];
 
@@ -106,7 +115,7 @@ fn contents(random: &mut Random, size: u32) -> Vec<u8> {
 /// All that a program leaves behind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outcome {
-    /// The writable buffers.
+    /// The writable buffers, and after a chain that of transform feedback.
     pub buffers: Vec<Vec<u8>>,
     /// The image, which starts as zeros; empty after a compute shader.
     pub screen: Vec<u8>,
@@ -115,7 +124,8 @@ pub struct Outcome {
 impl Outcome {
     /// Says where `found` first differs from this.
     pub fn difference(&self, found: &Self) -> Option<String> {
-        let buffers = self.buffers.iter().zip(&found.buffers).zip(["binding 3", "binding 4", "binding 7"]);
+        let buffers =
+            self.buffers.iter().zip(&found.buffers).zip(["binding 3", "binding 4", "binding 7", "the feedback"]);
         buffers.chain([((&self.screen, &found.screen), "the screen")]).find_map(|((expected, found), name)| {
             if expected.len() != found.len() {
                 return Some(format!("{name} has {} bytes, not {}", found.len(), expected.len()));

@@ -43,6 +43,8 @@ impl Generator<'_> {
         self.statements_left = self.statements_left.saturating_sub(1);
         let nests = u32::from(self.scope.regions.len() < DEEPEST);
         let loops = u32::from(self.scope.iterations * 2 <= MAX_ITERATIONS) * self.mix.loops;
+        let has_own_statements =
+            self.scope.is_entry && matches!(self.module.stage, Stage::TessControl | Stage::Geometry);
         let choices: [(u32, Statement<Self>); _] = [
             (12, Self::assign),
             (5, Self::define_any),
@@ -55,6 +57,7 @@ impl Generator<'_> {
             (self.mix.breaks, Self::conditional_break),
             (self.mix.lanes / 2 * nests * u32::from(self.module.stage == Stage::Compute), Self::waterfall),
             (2 * u32::from(self.module.stage == Stage::Fragment), Self::kill),
+            (12 * u32::from(has_own_statements), Self::stage_statement),
             (8 * nests, Self::branch),
             (nests, Self::branch_that_defines),
             (2 * nests, Self::block),

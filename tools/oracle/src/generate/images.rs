@@ -28,7 +28,10 @@ impl Generator<'_> {
 
     pub(super) fn read_image(&mut self) {
         use TextureMode::*;
-        let has_quads = self.module.stage == Stage::Fragment && self.is_converged() && !self.scope.may_have_discarded;
+        let has_quads = self.module.stage == Stage::Fragment
+            && self.plan.is_none()
+            && self.is_converged()
+            && !self.scope.may_have_discarded;
         let modes = [Fetch, Lod, Gradients, Gather(self.random.below(4) as u8), Plain, Plain, Bias, Bias];
         let mode = self.random.pick(&modes[..if has_quads { 8 } else { 4 }]);
         let dim = if mode == Fetch && self.random.percent(40) { Dim::Buffer } else { Dim::D2 };

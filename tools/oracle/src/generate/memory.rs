@@ -40,8 +40,11 @@ impl Generator<'_> {
         self.source(Op::Builtin(builtin), builtin.ty(), divergence)
     }
 
-    /// The invocation's number in its work group, or on the screen.
-    fn local_index(&mut self) -> Term {
+    /// The invocation's number in its work group, on the screen, or in its stage of a chain.
+    pub(super) fn local_index(&mut self) -> Term {
+        if let Some(plan) = self.plan {
+            return self.number_in_chain(plan);
+        }
         let is_compute = self.module.stage == Stage::Compute;
         let sizes = if is_compute { self.module.workgroup_size } else { [SCREEN + 1, SCREEN + 1, 1] };
         let mut index = None;
@@ -101,7 +104,10 @@ impl Generator<'_> {
     }
 
     /// A small number that tells invocations, or work groups, apart.
-    fn identity(&mut self, divergence: TermDivergence) -> Term {
+    pub(super) fn identity(&mut self, divergence: TermDivergence) -> Term {
+        if let Some(plan) = self.plan.filter(|_| divergence == TermDivergence::Varying) {
+            return if self.random.percent(50) { self.input_in_chain(plan) } else { self.number_in_chain(plan) };
+        }
         let (axis, component) =
             (self.random.pick(&[Axis::X, Axis::X, Axis::X, Axis::Y, Axis::Z]), self.random.below(4) as u8);
         match (self.module.stage, divergence, self.random.below(8)) {
@@ -136,6 +142,7 @@ impl Generator<'_> {
     pub(super) fn input(&mut self, ty: Type, divergence: TermDivergence) -> Term {
         let word = match self.random.below(24) {
             0..3 => self.identity(divergence),
+            12.. if self.plan.is_some() && divergence == TermDivergence::Varying => self.identity(divergence),
             3 => {
                 let buffer = self.input_buffer();
                 self.emit(Op::BufferSize, Type::I32, &[buffer])
@@ -300,13 +307,17 @@ impl Generator<'_> {
 
     /// A statement that reads or writes memory.
     pub(super) fn access(&mut self) {
+        if !self.writes_memory() {
+            return if self.scope.arrays.is_empty() { self.define_any() } else { self.store_element() };
+        }
         // What a helper invocation reads back is not defined.
         let reads_back = u32::from(self.module.stage == Stage::Compute);
         let choices: [(u32, Statement<Self>); _] = [
             (5, Self::store_own),
             (4 * reads_back, Self::load_own),
             (2 * reads_back, Self::change_own),
-            (1, Self::count_up),
+            // A stage before the rasteriser may run more than once.
+            (self.plan.is_none().into(), Self::count_up),
             (self.mix.images / 2, |this| this.access_image(&ATOMICS)),
             (1, Self::copy_vector),
             (5 * u32::from(!self.scope.arrays.is_empty()), Self::store_element),

@@ -12,7 +12,7 @@ struct Waiting {
     at_end: LaneSet,
 }
 
-impl InterpretedGroup<'_> {
+impl InterpretedGroup<'_, '_> {
     /// Gives each lane that returns a result, and that result.
     pub(super) fn call(
         &mut self,

@@ -4,7 +4,7 @@ use super::{CallState, Defined, InterpretedGroup, SUBGROUP_SIZE, has};
 use crate::arithmetic::{self, Datum};
 use gcnc_ir::{Alu, Derivative, Op, ReducedLanes, Reduction, Stage, Type, Value};
 
-impl InterpretedGroup<'_> {
+impl InterpretedGroup<'_, '_> {
     pub(super) fn across_lanes(&self, frame: &CallState<'_>, value: Value, lane: usize) -> Defined<Datum> {
         let (op, ty) = (frame.function.op(value), frame.function.ty(value));
         let (first, own) = (lane - lane % SUBGROUP_SIZE, lane % SUBGROUP_SIZE);
