@@ -2,8 +2,8 @@
 
 use crate::link::Unmatched;
 use crate::passes::{Context, Reading};
-use crate::{Error, Options, Pass, Pipeline, Shader, Source, Stage, stages};
-use gcnc_emit::Program;
+use crate::{Abi, Error, Options, Pass, Pipeline, Shader, Source, Stage, stages};
+use gcnc_emit::{Lines, Program};
 use gcnc_machine::info::MachineFunctionInfo;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -85,7 +85,7 @@ impl Compiler {
         let reading = Reading { names: false, interface: true };
         let shaders =
             self.with_context(|context| stages::run(context, stages, reading, Unmatched::Refused, &mut finish))?;
-        Ok(Pipeline { shaders })
+        Pipeline::new(shaders, stages.iter().any(|(_, options)| options.abi == Abi::AmdPal))
     }
 
     /// Compiles a pipeline as far as `form` needs, and returns the text of each program. A program is composed by the
@@ -173,10 +173,11 @@ fn list_program(
 fn finish(context: &mut Context, options: &Options, info: MachineFunctionInfo) -> Result<Option<Shader>, Error> {
     let sources = context.sources(options);
     let Some(program) = context.back_end(options, info)? else { return Ok(None) };
-    let object = program.object(sources.as_ref()).map_err(Error::of_emission)?;
+    let lines = sources.map(|sources| Lines::new(&program, sources));
+    let object = program.object(lines.as_ref()).map_err(Error::of_emission)?;
     let Program { target, registers, statistics, .. } = program;
     let code = program.text.to_vec();
     let info = std::mem::take(&mut context.function.info.shader);
     context.ended(Pass::Emit, options)?;
-    Ok(Some(Shader { target, object, code, registers, info, statistics }))
+    Ok(Some(Shader { target, object, code, registers, info, statistics, lines }))
 }

@@ -1,5 +1,6 @@
 //! Why a shader was not compiled.
 
+use crate::Stage;
 use gcnc_ir::BuildError;
 
 /// What kind of thing went wrong.
@@ -24,11 +25,12 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    stage: Option<Stage>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), stage: None }
     }
 
     pub(crate) fn internal(cause: impl std::fmt::Display) -> Self {
@@ -37,6 +39,15 @@ impl Error {
 
     pub(crate) fn within(self, place: &str) -> Self {
         Self::new(self.kind, format_args!("{place}: {self}"))
+    }
+
+    pub(crate) fn of_stage(self, stage: Stage) -> Self {
+        Self { stage: Some(stage), ..self }
+    }
+
+    /// Which shader of a pipeline it concerns, if it is about one.
+    pub fn stage(&self) -> Option<Stage> {
+        self.stage
     }
 
     /// What kind of thing went wrong.

@@ -14,7 +14,7 @@ pub(crate) enum Unmatched {
 
 /// Says which shader an error concerns.
 pub(crate) fn in_shader(stage: Stage) -> impl Fn(Error) -> Error {
-    move |error| error.within(&format!("the {} shader", stage.name()))
+    move |error| error.within(&format!("the {} shader", stage.name())).of_stage(gcnc_abi::stage_of(stage))
 }
 
 /// Links `modules`, which are in the pipeline's order, and leaves them without dead code. Gives each output that pixels

@@ -1,15 +1,29 @@
 //! A compiled pipeline.
 
-use crate::{RingUse, Shader, Stage};
-use gcnc_machine::object::{registers as reg, stages};
+use crate::{Error, RingUse, Shader};
+use gcnc_emit::PipelinePart;
 
 /// The programs of a graphics pipeline, which work only together.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pipeline {
-    pub(crate) shaders: Vec<Shader>,
+    shaders: Vec<Shader>,
+    object: Option<Vec<u8>>,
 }
 
 impl Pipeline {
+    pub(crate) fn new(shaders: Vec<Shader>, is_for_pal: bool) -> Result<Self, Error> {
+        let mut pipeline = Self { shaders, object: None };
+        if is_for_pal {
+            let object = gcnc_emit::pal_object(&pipeline.parts(), pipeline.registers());
+            pipeline.object = Some(object.map_err(Error::of_emission)?);
+        }
+        Ok(pipeline)
+    }
+
+    fn parts(&self) -> Vec<PipelinePart<'_>> {
+        self.shaders.iter().map(Shader::as_part).collect()
+    }
+
     /// One for each hardware stage that runs, in the pipeline's order. [`ShaderInfo::hardware_stage`](crate::ShaderInfo)
     /// says which. Two shaders may share a program, and a geometry shader may need a second.
     pub fn shaders(&self) -> &[Shader] {
@@ -24,20 +38,17 @@ impl Pipeline {
     /// The byte address and the value of every register that follows from the shaders, by ascending address. That leaves
     /// to the driver the programs' addresses, their user data, and the state that the API sets.
     pub fn registers(&self) -> Vec<(u32, u32)> {
-        let of_shader = |shader: &Shader| gcnc_emit::state_registers(&shader.info, &shader.registers, shader.target);
-        let mut all: Vec<_> = self.shaders.iter().flat_map(of_shader).collect();
-        // The stages share one scratch ring.
-        let scratch = self.shaders.iter().map(|shader| shader.registers.tmpring_size).max().unwrap_or_default();
-        all.iter_mut().filter(|(address, _)| *address == reg::SPI_TMPRING_SIZE).for_each(|(_, value)| *value = scratch);
-        if let [.., last, fragment] = &self.shaders[..]
-            && fragment.info.stage == Stage::Fragment
-        {
-            all.extend(
-                (stages::first_input_control(fragment.target)..).step_by(4).zip(fragment.interpolant_controls(last)),
-            );
-        }
-        stages::join(&mut all);
-        all
+        let controls = match &self.shaders[..] {
+            [.., last, fragment] => fragment.interpolant_controls(last),
+            _ => Vec::new(),
+        };
+        gcnc_emit::pipeline_registers(&self.parts(), &controls)
+    }
+
+    /// With [`Abi::AmdPal`](crate::Abi), the one ELF object that holds all the programs and their registers. Other
+    /// loaders take each shader's own.
+    pub fn object(&self) -> Option<&[u8]> {
+        self.object.as_deref()
     }
 
     /// What its programs write to the rings.

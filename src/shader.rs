@@ -1,6 +1,7 @@
 //! A compiled shader.
 
 use crate::{Interpolant, Registers, ShaderInfo, Statistics, Target};
+use gcnc_emit::{Lines, PipelinePart};
 
 /// A compiled shader: its code object, and in typed form all that the object says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,9 +12,15 @@ pub struct Shader {
     pub(crate) registers: Registers,
     pub(crate) info: ShaderInfo,
     pub(crate) statistics: Statistics,
+    pub(crate) lines: Option<Lines>,
 }
 
 impl Shader {
+    pub(crate) fn as_part(&self) -> PipelinePart<'_> {
+        let Self { target, ref info, ref registers, ref statistics, .. } = *self;
+        PipelinePart { target, info, registers, statistics, text: &self.code, lines: self.lines.as_ref() }
+    }
+
     /// The ELF code object.
     pub fn object(&self) -> &[u8] {
         &self.object

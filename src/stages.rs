@@ -2,12 +2,14 @@
 
 use crate::link::{Unmatched, in_shader, link};
 use crate::passes::{Context, Reading};
-use crate::{Error, ErrorKind, Options, Source, Target, WaveSize, waves};
+use crate::{Abi, Error, ErrorKind, Options, Source, Target, WaveSize, waves};
 use gcnc_abi::Plan;
 use gcnc_ir::{Channel, IoSlot, Module, Stage};
 use gcnc_machine::info::MachineFunctionInfo;
 
 const ORDER: [Stage; 5] = [Stage::Vertex, Stage::TessControl, Stage::TessEvaluation, Stage::Geometry, Stage::Fragment];
+
+const EMPTY_FRAGMENT_SHADER: &str = "gcnc-ir 1\nstage fragment\nfn @main() {\n}\n";
 
 /// What is done with a program once it is in the hardware's terms. It gives nothing if the program must be made again
 /// with scratch.
@@ -58,6 +60,14 @@ fn read(
         };
         context.front_end(source, options, reading).map_err(place)?;
         shaders.push((std::mem::take(&mut context.module), source, options));
+    }
+    // PAL always programs a pixel shader.
+    let for_pal = shaders.first().map(|it| it.2).filter(|options| options.abi == Abi::AmdPal);
+    let for_pal = for_pal.filter(|_| shaders.iter().all(|(module, ..)| module.stage != Stage::Fragment));
+    let for_pal = for_pal.map(|&Options { target, abi, .. }| Options { abi, ..Options::new(target) });
+    if let Some(options) = &for_pal {
+        context.front_end(EMPTY_FRAGMENT_SHADER.into(), options, reading)?;
+        shaders.push((std::mem::take(&mut context.module), EMPTY_FRAGMENT_SHADER.into(), options));
     }
     shaders.sort_by_key(|(module, ..)| ORDER.iter().position(|&stage| stage == module.stage));
     check_stages(&shaders.iter().map(|(module, ..)| module.stage).collect::<Vec<_>>())?;

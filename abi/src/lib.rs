@@ -194,7 +194,8 @@ fn describe(
     Ok(())
 }
 
-fn stage_of(stage: Stage) -> info::Stage {
+/// What a driver is told that a stage is.
+pub fn stage_of(stage: Stage) -> info::Stage {
     match stage {
         Stage::Vertex => info::Stage::Vertex,
         Stage::TessControl => info::Stage::TessControl,

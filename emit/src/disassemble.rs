@@ -16,7 +16,7 @@ pub fn disassemble(bytes: &[u8]) -> Result<String, LoadError> {
 
 fn state(f: &mut Formatter<'_>, object: &CodeObject<'_>) -> fmt::Result {
     listing::heading(f, object.target, object.abi, object.xnack)?;
-    if let Some(info) = &object.info {
+    for info in object.info.iter().chain(object.programs.iter().map(|(_, info)| info)) {
         listing::shader_info(f, info)?;
     }
     listing::register_comments(f, object.registers.iter().copied())?;

@@ -1,11 +1,14 @@
 //! Writes the ELF code object, in one pass from its first byte to its last.
 
 mod linked;
+pub(crate) mod pipeline;
 
-use crate::{dwarf, error::Error, metadata, program::Program, sources::Sources};
+use crate::dwarf::{self, Lines};
+use crate::{error::Error, metadata, program::Program};
 use gcnc_machine::info::{Abi, INFO_VERSION, ShaderInfo};
 use gcnc_machine::object::{CONFIG_SECTION, INFO_SECTION, NOTE_OWNER, NT_AMDGPU_METADATA};
-use object::write::elf::{FileHeader, SectionHeader, SinglePhaseWriter, Sym, Writer};
+use gcnc_machine::target::Target;
+use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, SinglePhaseWriter, Sym, Writer};
 use object::{Endianness, elf};
 use serde::Serialize;
 
@@ -15,23 +18,11 @@ const HSA_V5: u8 = 3;
 /// Enough for all but the code of most objects.
 const USUAL_OVERHEAD: usize = 2048;
 
-pub(crate) fn write(program: &Program<'_>, sources: Option<&Sources>) -> Result<Vec<u8>, Error> {
+pub(crate) fn write(program: &Program<'_>, lines: Option<&Lines>) -> Result<Vec<u8>, Error> {
     let (abi, name) = (program.info.abi, metadata::symbol(program));
     let hsa = (abi == Abi::AmdHsa).then(|| metadata::hsa(program));
     let mut bytes = Vec::with_capacity(USUAL_OVERHEAD + 4 * program.layout.text.len());
-    let mut file = ElfFile {
-        writer: Writer::new_single_phase(Endianness::Little, true, &mut bytes),
-        sections: Vec::with_capacity(8),
-    };
-    file.writer.write_file_header(&FileHeader {
-        os_abi: elf::OsAbi(abi.os_abi()),
-        abi_version: if hsa.is_some() { HSA_V5 } else { 0 },
-        e_type: if hsa.is_some() { elf::ET_DYN } else { elf::ET_REL },
-        e_machine: elf::EM_AMDGPU,
-        e_entry: 0,
-        e_flags: elf::FileFlags(abi.e_flags(program.target)),
-    })?;
-
+    let mut file = ElfFile::new(&mut bytes, abi, program.target)?;
     let (function, descriptor, segments) = match &hsa {
         Some((metadata, descriptor)) => {
             let linked = linked::write(&mut file, program, metadata, *descriptor)?;
@@ -40,17 +31,8 @@ pub(crate) fn write(program: &Program<'_>, sources: Option<&Sources>) -> Result<
         None => (unlinked(&mut file, program, &name)?, None, Vec::new()),
     };
     file.section(INFO_SECTION, plain(1), &shader_info(&program.info.shader)?);
-    if let Some(sources) = sources {
-        for (name, contents) in dwarf::sections(program, sources, function.address)? {
-            file.section(name, plain(1), &contents);
-        }
-    }
-    file.finish([function].into_iter().chain(descriptor))?;
-
-    // The headers come first, but only now is all known that they say.
-    let mut headers = Vec::with_capacity(512);
-    file.writer.write_headers_to(&mut headers, &segments)?;
-    drop(file);
+    file.line_tables(lines.map(|lines| (lines, function.address)))?;
+    let headers = file.finish([function].into_iter().chain(descriptor), &segments)?;
     bytes[..headers.len()].copy_from_slice(&headers);
     Ok(bytes)
 }
@@ -58,7 +40,7 @@ pub(crate) fn write(program: &Program<'_>, sources: Option<&Sources>) -> Result<
 fn unlinked<'a>(file: &mut ElfFile<'a>, program: &Program<'_>, name: &'a str) -> Result<GlobalSymbol<'a>, Error> {
     let function = file.text(program, name, None);
     if program.info.abi == Abi::AmdPal {
-        file.note(&metadata::pal(program), elf::SectionFlags(0))?;
+        file.note(&metadata::pal(&[program.as_part()], metadata::pal_registers(program)), elf::SectionFlags(0))?;
     } else {
         let pairs = program
             .mesa_registers()
@@ -116,6 +98,19 @@ struct ElfFile<'a> {
 }
 
 impl<'a> ElfFile<'a> {
+    fn new(bytes: &'a mut Vec<u8>, abi: Abi, target: Target) -> Result<Self, Error> {
+        let (is_linked, mut writer) = (abi == Abi::AmdHsa, Writer::new_single_phase(Endianness::Little, true, bytes));
+        writer.write_file_header(&FileHeader {
+            os_abi: elf::OsAbi(abi.os_abi()),
+            abi_version: if is_linked { HSA_V5 } else { 0 },
+            e_type: if is_linked { elf::ET_DYN } else { elf::ET_REL },
+            e_machine: elf::EM_AMDGPU,
+            e_entry: 0,
+            e_flags: elf::FileFlags(abi.e_flags(target)),
+        })?;
+        Ok(Self { writer, sections: Vec::with_capacity(8) })
+    }
+
     /// Writes a section, and returns its header.
     fn section(&mut self, name: &'a str, header: SectionHeader, contents: &[u8]) -> &mut SectionHeader {
         let offset = self.writer.write_align(header.sh_addralign);
@@ -140,10 +135,14 @@ impl<'a> ElfFile<'a> {
         self.sections.len() as u32
     }
 
+    fn text_section(&mut self, contents: &[u8]) -> &mut SectionHeader {
+        let header = SectionHeader { sh_flags: elf::SHF_ALLOC | elf::SHF_EXECINSTR, ..plain(TEXT_ALIGNMENT) };
+        self.section(".text", header, contents)
+    }
+
     /// In a linked object, `bias` is what its address exceeds its offset by.
     fn text(&mut self, program: &Program<'_>, name: &'a str, bias: Option<u64>) -> GlobalSymbol<'a> {
-        let header = SectionHeader { sh_flags: elf::SHF_ALLOC | elf::SHF_EXECINSTR, ..plain(TEXT_ALIGNMENT) };
-        let header = self.section(".text", header, &program.layout.text_bytes());
+        let header = self.text_section(&program.layout.text_bytes());
         // The sections of an unlinked object all lie at address 0.
         let address = bias.map_or(0, |bias| header.sh_offset + bias);
         header.sh_addr = address;
@@ -172,8 +171,21 @@ impl<'a> ElfFile<'a> {
         Ok(self.declare(".note", SectionHeader { sh_type: elf::SHT_NOTE, sh_flags: flags, ..plain(4) }, offset))
     }
 
-    /// Writes the symbol table, the names and the section headers.
-    fn finish(&mut self, symbols: impl Iterator<Item = GlobalSymbol<'a>>) -> Result<(), Error> {
+    /// Writes DWARF for programs that start at these addresses.
+    fn line_tables<'b>(&mut self, programs: impl IntoIterator<Item = (&'b Lines, u64)>) -> Result<(), Error> {
+        for (name, contents) in dwarf::sections(programs)? {
+            self.section(name, plain(1), &contents);
+        }
+        Ok(())
+    }
+
+    /// Writes the symbol table, the names and the section headers. Returns the bytes that the file must start with, since
+    /// only now is all known that they say.
+    fn finish(
+        mut self,
+        symbols: impl Iterator<Item = GlobalSymbol<'a>>,
+        segments: &[ProgramHeader],
+    ) -> Result<Vec<u8>, Error> {
         let writer = &mut self.writer;
         writer.write_null_symbol();
         for symbol in symbols {
@@ -189,6 +201,8 @@ impl<'a> ElfFile<'a> {
         writer.write_strtab_section_header();
         writer.write_symtab_section_header(1);
         writer.write_shstrtab_section_header();
-        Ok(())
+        let mut headers = Vec::with_capacity(512);
+        writer.write_headers_to(&mut headers, segments)?;
+        Ok(headers)
     }
 }

@@ -16,6 +16,7 @@ mod kernel;
 mod layout;
 mod listing;
 mod metadata;
+mod pipeline;
 mod program;
 mod register_set;
 mod registers;
@@ -27,7 +28,9 @@ mod waits;
 
 #[cfg(feature = "disassemble")]
 pub use disassemble::disassemble;
+pub use dwarf::Lines;
 pub use error::Error;
+pub use pipeline::{PipelinePart, pal_object, pipeline_registers};
 pub use program::Program;
 pub use registers::Registers;
 pub use sources::{SourcePosition, Sources};
@@ -77,9 +80,9 @@ impl Emitter {
 }
 
 impl Program<'_> {
-    /// The ELF code object, with a DWARF line table if there are `sources`.
-    pub fn object(&self, sources: Option<&Sources>) -> Result<Vec<u8>, Error> {
-        elf::write(self, sources)
+    /// The ELF code object, with a DWARF line table if there are `lines`.
+    pub fn object(&self, lines: Option<&Lines>) -> Result<Vec<u8>, Error> {
+        elf::write(self, lines)
     }
 
     /// Assembly from which `llvm-mc` makes the same `.text`. With `sources`, comments give the source lines.

@@ -1,14 +1,15 @@
 //! What PAL and HSA runtimes are told about a shader, and its symbol's name.
 
 use crate::kernel::{KERNARG_ALIGNMENT, arguments, arguments_end};
+use crate::pipeline::PipelinePart;
 use crate::program::Program;
 use crate::state::state_registers;
 use crate::statistics::group_lanes;
-use gcnc_machine::info::{Abi, UserData};
+use gcnc_machine::info::{Abi, PaClVsOutCntl, ShaderInfo, Stage, UserData};
 use gcnc_machine::object::hsa::{self, KernelDescriptor, KernelMetadata, KernelProperties};
 use gcnc_machine::object::pal;
 use gcnc_machine::object::registers::StageRegisters;
-use gcnc_machine::target::Capabilities;
+use gcnc_machine::target::{Capabilities, Target};
 use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
 
@@ -22,7 +23,7 @@ pub(crate) fn symbol<'a>(program: &Program<'a>) -> Cow<'a, str> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let starts_well = shader.entry.starts_with(|c: char| !c.is_ascii_digit());
     if program.info.abi == Abi::AmdPal {
-        format!("_amdgpu_{}_main", shader.hardware_stage().name()).into()
+        pal::entry_point(shader.hardware_stage()).into()
     } else if starts_well && shader.entry.chars().all(is_plain) {
         shader.entry.as_str().into()
     } else {
@@ -33,11 +34,17 @@ pub(crate) fn symbol<'a>(program: &Program<'a>) -> Cow<'a, str> {
     }
 }
 
-/// The byte address and value of every register in PAL's note.
+/// The byte address and value of every register in PAL's note for one program.
 pub(crate) fn pal_registers(program: &Program<'_>) -> Vec<(u32, u32)> {
-    let shader = &program.info.shader;
-    let mut registers = state_registers(shader, &program.registers, program.target);
-    let user_data = StageRegisters::of_program(shader.hardware_stage(), program.target).user_data;
+    let mut registers = state_registers(&program.info.shader, &program.registers, program.target);
+    registers.extend(pal_user_data(&program.info.shader, program.target, 0));
+    registers
+}
+
+/// Each user data register, with what PAL is to load there. Register N gets the client's entry `first_entry + N`.
+pub(crate) fn pal_user_data(shader: &ShaderInfo, target: Target, first_entry: u32) -> Vec<(u32, u32)> {
+    let user_data = StageRegisters::of_program(shader.hardware_stage(), target).user_data;
+    let mut registers = Vec::new();
     // PAL fills SGPR 0 whether or not the shader reads it.
     if shader.user_sgprs.first().is_some_and(|sgprs| sgprs.first > 0) {
         registers.push((user_data, pal::GLOBAL_TABLE));
@@ -49,8 +56,7 @@ pub(crate) fn pal_registers(program: &Program<'_>) -> Vec<(u32, u32)> {
                 UserData::BaseVertex => pal::BASE_VERTEX,
                 UserData::BaseInstance => pal::BASE_INSTANCE,
                 UserData::DrawIndex => pal::DRAW_INDEX,
-                // The rest comes from the entry of PAL's user data that has the SGPR's own number.
-                _ => number,
+                _ => first_entry + number,
             };
             registers.push((user_data + 4 * number, source));
         }
@@ -58,23 +64,32 @@ pub(crate) fn pal_registers(program: &Program<'_>) -> Vec<(u32, u32)> {
     registers
 }
 
-pub(crate) fn pal(program: &Program<'_>) -> pal::PalMetadata {
+/// The note for some programs, with these registers.
+pub(crate) fn pal(parts: &[PipelinePart<'_>], registers: Vec<(u32, u32)>) -> pal::PalMetadata {
     fn hash(value: impl Hash) -> u64 {
         rustc_hash::FxBuildHasher.hash_one(value)
     }
-    let (statistics, registers) = (&program.statistics, pal_registers(program));
-    let stage = pal::HardwareStage {
-        entry_point: symbol(program).into_owned(),
-        lds_size: statistics.lds_bytes,
-        scratch_memory_size: statistics.scratch_bytes,
-        sgpr_count: program.target.declared_sgprs(statistics.sgprs),
-        vgpr_count: statistics.vgprs.max(1),
+    let stage = |&PipelinePart { target, info, statistics, .. }: &PipelinePart<'_>| {
+        let stage = pal::HardwareStage {
+            entry_point: pal::entry_point(info.hardware_stage()),
+            lds_size: statistics.lds_bytes,
+            scratch_memory_size: statistics.scratch_bytes,
+            sgpr_count: target.declared_sgprs(statistics.sgprs),
+            uses_prim_id: info.program.as_ref().is_some_and(|program| program.reads_patch_id),
+            vgpr_count: statistics.vgprs.max(1),
+            wavefront_size: target.has(Capabilities::WAVE32).then(|| target.wave().lanes()),
+            writes_uavs: info.stage != Stage::Compute && info.bindings.iter().any(|binding| binding.written),
+        };
+        (format!(".{}", info.hardware_stage().name()), stage)
     };
+    let mut exported = parts.iter().filter_map(|part| part.info.vertex.as_ref());
     let pipeline = pal::PalPipeline {
-        hardware_stages: [(format!(".{}", program.info.shader.hardware_stage().name()), stage)].into(),
-        internal_pipeline_hash: [hash(&program.layout.text), hash(&registers)],
+        hardware_stages: parts.iter().map(stage).collect(),
+        internal_pipeline_hash: [hash(Vec::from_iter(parts.iter().map(|part| part.text))), hash(&registers)],
         // PAL numbers registers in dwords.
         registers: registers.into_iter().map(|(address, value)| (address / 4, value)).collect(),
+        uses_viewport_array_index: exported
+            .any(|vertex| vertex.pa_cl_vs_out_cntl.contains(PaClVsOutCntl::USE_VTX_VIEWPORT_INDX)),
     };
     pal::PalMetadata { pipelines: vec![pipeline], version: PAL_VERSION }
 }

@@ -1,6 +1,6 @@
 //! A finished shader, from which objects and listings are written.
 
-use crate::{layout::CodeLayout, registers::Registers, statistics::Statistics};
+use crate::{layout::CodeLayout, pipeline::PipelinePart, registers::Registers, statistics::Statistics};
 use gcnc_machine::info::MachineFunctionInfo;
 use gcnc_machine::object::registers::{self as reg};
 use gcnc_machine::target::Target;
@@ -22,6 +22,11 @@ pub struct Program<'a> {
 }
 
 impl Program<'_> {
+    pub(crate) fn as_part(&self) -> PipelinePart<'_> {
+        let Self { target, text, ref registers, ref statistics, .. } = *self;
+        PipelinePart { target, info: &self.info.shader, registers, statistics, text, lines: None }
+    }
+
     /// The byte address and value of each register that all loaders know.
     pub(crate) fn common_registers(&self) -> impl Iterator<Item = (u32, u32)> {
         crate::state::common_registers(&self.info.shader, &self.registers, self.target)

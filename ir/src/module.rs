@@ -89,6 +89,8 @@ pub struct VaryingName {
     pub is_semantic: bool,
     /// Whether the source gives the location.
     pub has_location: bool,
+    /// Whether it is an input of a tessellation or geometry shader. Those come after the outputs.
+    pub is_input: bool,
 }
 
 /// A place in a source file.

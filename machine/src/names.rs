@@ -140,12 +140,15 @@ pub struct VaryingName {
     pub is_semantic: bool,
     /// Whether the source gives the location.
     pub has_location: bool,
+    /// Whether it is an input of a tessellation or geometry shader. Only those have varyings on both sides.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_input: bool,
 }
 
 impl VaryingName {
     /// A variable's name, as in GLSL.
     pub fn new(location: u32, name: impl Into<String>, has_location: bool) -> Self {
-        Self { location, name: name.into(), is_semantic: false, has_location }
+        Self { location, name: name.into(), is_semantic: false, has_location, is_input: false }
     }
 
     /// A semantic, in capitals and with its index.
@@ -154,18 +157,18 @@ impl VaryingName {
     }
 }
 
-/// The names of the varyings of a vertex shader and of the fragment shader behind it.
+/// The names of the varyings between two stages.
 #[derive(Clone, Copy, Debug)]
 pub struct Pairing<'a> {
-    /// The vertex shader's.
+    /// The earlier stage's.
     pub outputs: &'a [VaryingName],
-    /// The fragment shader's.
+    /// The later stage's.
     pub inputs: &'a [VaryingName],
 }
 
-/// A fragment shader's input that is matched by name, and that the vertex shader lacks.
+/// An input that is matched by name, and that the stage before lacks.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the input {0:?} matches no output of the vertex shader")]
+#[error("the input {0:?} matches no output of the stage before")]
 pub struct UnmatchedVarying(String);
 
 impl Pairing<'_> {
@@ -174,7 +177,7 @@ impl Pairing<'_> {
         self.outputs.first().zip(self.inputs.first()).is_some_and(|(a, b)| a.is_semantic == b.is_semantic)
     }
 
-    /// The vertex shader's location that the fragment shader's input at `location` reads.
+    /// The location of the output that the input at `location` reads.
     pub fn source(&self, location: u32) -> Result<u32, UnmatchedVarying> {
         let input = self.inputs.iter().find(|input| input.location == location);
         let Some(input) = input.filter(|_| self.has_common_names()) else { return Ok(location) };

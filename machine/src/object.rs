@@ -8,6 +8,7 @@ mod lines;
 #[cfg(feature = "load")]
 mod load;
 pub mod pal;
+pub mod pipeline;
 pub mod registers;
 pub mod stages;
 

@@ -4,11 +4,11 @@ use crate::input::{HlslCompiler, Language};
 use crate::pipeline::{self, Constant, PipelineArguments};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gcnc::simulator::Trace;
-use gcnc::{Abi, Options, Stage, Target, VertexAttribute, WaveSize};
+use gcnc::{Abi, Listing, Options, Stage, Target, VertexAttribute, WaveSize};
 use std::num::NonZero;
 use std::path::PathBuf;
 
-/// Compiles shaders for AMD's GCN GPUs.
+/// Compiles shaders for AMD's GCN and RDNA GPUs.
 #[derive(Debug, Parser)]
 #[command(version)]
 pub struct Arguments {
@@ -64,17 +64,46 @@ pub struct CompileArguments {
     /// What to write
     #[arg(long, value_enum, default_value = "obj")]
     pub emit: Emit,
-    /// Compile a vertex shader and a fragment shader together, from two inputs or from one
+    /// Compile the shaders of one pipeline together, from an input for each stage or from one for all
     #[arg(long, conflicts_with_all = ["stage", "time_passes"])]
     pub link: bool,
-    /// With --link, the fragment shader's entry point; --entry is the vertex shader's
-    #[arg(long, requires = "link", value_name = "NAME")]
-    pub fragment_entry: Option<String>,
+    #[command(flatten)]
+    pub entries: LinkedEntries,
     /// Show how long each pass takes
     #[arg(long)]
     pub time_passes: bool,
     #[command(flatten)]
     pub shader: ShaderFlags,
+}
+
+/// The entry points of a pipeline. `--entry` is the vertex shader's.
+#[derive(Debug, Args)]
+pub struct LinkedEntries {
+    /// With --link, the tessellation control shader's entry point
+    #[arg(long, requires = "link", value_name = "NAME")]
+    control_entry: Option<String>,
+    /// With --link, the tessellation evaluation shader's entry point
+    #[arg(long, requires = "link", value_name = "NAME")]
+    evaluation_entry: Option<String>,
+    /// With --link, the geometry shader's entry point
+    #[arg(long, requires = "link", value_name = "NAME")]
+    geometry_entry: Option<String>,
+    /// With --link, the fragment shader's entry point; --entry is the vertex shader's
+    #[arg(long, requires = "link", value_name = "NAME")]
+    fragment_entry: Option<String>,
+}
+
+impl LinkedEntries {
+    /// The entry point that is named for a stage behind the vertex shader.
+    pub fn of(&self, stage: Stage) -> Option<&String> {
+        match stage {
+            Stage::TessControl => self.control_entry.as_ref(),
+            Stage::TessEvaluation => self.evaluation_entry.as_ref(),
+            Stage::Geometry => self.geometry_entry.as_ref(),
+            Stage::Fragment => self.fragment_entry.as_ref(),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -91,6 +120,20 @@ pub enum Emit {
     Lowered,
     /// The machine function before register allocation
     Mir,
+}
+
+impl Emit {
+    /// The text that it stands for, unless it is binary.
+    pub fn listing(self) -> Option<Listing> {
+        match self {
+            Self::Obj => None,
+            Self::Asm => Some(Listing::Assembly),
+            Self::Ir => Some(Listing::Ir),
+            Self::Abi => Some(Listing::AbiIr),
+            Self::Lowered => Some(Listing::LoweredIr),
+            Self::Mir => Some(Listing::MachineIr),
+        }
+    }
 }
 
 #[derive(Debug, Args)]
@@ -188,6 +231,9 @@ impl ShaderFlags {
         options.entry.clone_from(&self.entry);
         options.stage = self.stage.map(|stage| match stage {
             StageName::Vertex => Stage::Vertex,
+            StageName::TessControl => Stage::TessControl,
+            StageName::TessEvaluation => Stage::TessEvaluation,
+            StageName::Geometry => Stage::Geometry,
             StageName::Fragment => Stage::Fragment,
             StageName::Compute => Stage::Compute,
         });
@@ -201,6 +247,12 @@ impl ShaderFlags {
 enum StageName {
     #[value(alias = "vert")]
     Vertex,
+    #[value(aliases = ["tesc", "hull"])]
+    TessControl,
+    #[value(aliases = ["tese", "domain"])]
+    TessEvaluation,
+    #[value(alias = "geom")]
+    Geometry,
     #[value(aliases = ["frag", "pixel"])]
     Fragment,
     #[value(alias = "comp")]

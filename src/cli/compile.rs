@@ -5,9 +5,8 @@ use crate::batch::{Batch, ShaderFile};
 use crate::failure::{self, Cause, Failure};
 use crate::files;
 use crate::input::Input;
-use crate::outputs::{self, Destination};
-use gcnc::{Compiler, Listing, Pass, Shader, Stage};
-use gcnc_machine::names::Pairing;
+use crate::outputs::Destination;
+use gcnc::{Compiler, Pass};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
@@ -16,7 +15,7 @@ type Times = Vec<(Pass, Duration)>;
 
 pub fn compile(arguments: &CompileArguments) -> Result<(), Failure> {
     if arguments.link {
-        return link(arguments);
+        return crate::link::link(arguments);
     }
     let batch = Batch::find(&arguments.inputs.paths, &arguments.shader);
     let is_single = matches!(&arguments.inputs.paths[..], [only] if !only.is_dir());
@@ -45,7 +44,7 @@ pub fn compile(arguments: &CompileArguments) -> Result<(), Failure> {
     result
 }
 
-fn destinations(
+pub fn destinations(
     arguments: &CompileArguments,
     sources: &[ShaderFile],
     is_single: bool,
@@ -83,21 +82,16 @@ fn compile_one(
         let advice = "a driver must match it by its name, unless the stages are compiled with --link";
         warnings.push(format!("the varying {:?} has no location, so {advice}", varying.name));
     }
-    let list = |form| compiler.list(&bytes, &options, form).map(String::into_bytes);
-    let output = match arguments.emit {
-        Emit::Obj => compiler.compile(&bytes, &options).map(Shader::into_object),
-        Emit::Asm => list(Listing::Assembly),
-        Emit::Ir => list(Listing::Ir),
-        Emit::Abi => list(Listing::AbiIr),
-        Emit::Lowered => list(Listing::LoweredIr),
-        Emit::Mir => list(Listing::MachineIr),
-    }?;
+    let output = match arguments.emit.listing() {
+        Some(form) => compiler.list(&bytes, &options, form)?.into_bytes(),
+        None => compiler.compile(&bytes, &options)?.into_object(),
+    };
     // This is a second run, so its buffers are warm, as a driver's would be.
     let times = if arguments.time_passes { compiler.compile_timed(&bytes, &options)?.1 } else { Vec::new() };
     Ok((output, times, warnings))
 }
 
-fn print(text: &[u8], heading: Option<&impl AsRef<Path>>) -> Result<(), Failure> {
+pub fn print(text: &[u8], heading: Option<&impl AsRef<Path>>) -> Result<(), Failure> {
     heading.map_or(Ok(()), |path| files::print(format!("; ==== {}\n", files::shown(path.as_ref()))))?;
     files::print(text)
 }
@@ -109,77 +103,4 @@ fn show_times(times: &BTreeMap<Pass, Duration>) {
         let (micros, percent) = (time.as_secs_f64() * 1e6, 100.0 * time.div_duration_f64(total));
         failure::remark(format_args!("{name:<10}{micros:>12.1} µs{percent:>7.1}%"));
     }
-}
-
-/// `--link`.
-fn link(arguments: &CompileArguments) -> Result<(), Failure> {
-    let paths = match &arguments.inputs.paths[..] {
-        [both] => [both, both],
-        [vertex, fragment] => [vertex, fragment],
-        _ => return Err(Failure::Message("--link takes a vertex shader and a fragment shader".to_owned())),
-    };
-    if !matches!(arguments.emit, Emit::Obj | Emit::Asm) {
-        return Err(Failure::Message("--link writes objects or assembly only".to_owned()));
-    }
-    let sources = [staged(paths[0], "vert"), staged(paths[1], "frag")];
-    let destinations = destinations(arguments, &sources, false)?;
-    for (source, destination) in sources.iter().zip(&destinations) {
-        destination.check(source, arguments.emit == Emit::Obj)?;
-    }
-    for ((source, destination), shader) in sources.iter().zip(&destinations).zip(compile_pair(&sources, arguments)?) {
-        let output = match arguments.emit {
-            Emit::Obj => shader.into_object(),
-            _ => gcnc_emit::disassemble(shader.object()).map_err(Failure::about(&source.path))?.into_bytes(),
-        };
-        match destination {
-            Destination::StandardOutput => print(&output, Some(&source.path)),
-            file => file.write(&output),
-        }?;
-    }
-    Ok(())
-}
-
-/// A source whose name ends with its stage, which tells the two outputs apart.
-fn staged(path: &Path, stage: &str) -> ShaderFile {
-    let mut source = ShaderFile::new(path);
-    source.name = outputs::renamed(&source.name, "");
-    if source.name.extension().is_none_or(|extension| extension != stage) && !files::is_standard_stream(path) {
-        source.name.add_extension(stage);
-    }
-    source
-}
-
-fn compile_pair([vertex, fragment]: &[ShaderFile; 2], arguments: &CompileArguments) -> Result<[Shader; 2], Failure> {
-    let flags = &arguments.shader;
-    let read = |source: &ShaderFile| files::read(&source.path).map_err(Failure::about(&source.path));
-    let translate = |source: &ShaderFile, bytes, stage| {
-        let mut options = flags.options();
-        options.stage = Some(stage);
-        if stage == Stage::Fragment {
-            options.entry.clone_from(&arguments.fragment_entry);
-        }
-        Input::unnumbered(&source.path, bytes, flags.language, &flags.common, options)
-            .map_err(Failure::about(&source.path))
-    };
-    let vertex_bytes = read(vertex)?;
-    // Standard input can be read only once.
-    let fragment_bytes = if fragment.path == vertex.path { vertex_bytes.clone() } else { read(fragment)? };
-    let mut first = translate(vertex, vertex_bytes, Stage::Vertex)?;
-    let mut second = translate(fragment, fragment_bytes, Stage::Fragment)?;
-    Input::number_bindings(&mut [&mut first, &mut second], &flags.common).map_err(Failure::about(&fragment.path))?;
-    second.warnings.retain(|warning| !first.warnings.contains(warning));
-    let pairing = Pairing { outputs: &first.options.varying_names, inputs: &second.options.varying_names };
-    // A vertex shader without names may have any number of outputs.
-    let outputs = if pairing.outputs.is_empty() { usize::MAX } else { pairing.outputs.len() };
-    second.warnings.extend(pairing.warning(outputs).map(str::to_owned));
-    failure::warn(&vertex.path, &first.warnings);
-    failure::warn(&fragment.path, &second.warnings);
-    let compiler = Compiler::new();
-    compiler.compile_linked((&first.bytes, &first.options), (&second.bytes, &second.options)).map_err(|error| {
-        // The error does not say which shader it is about, but that one fails alone too.
-        match compiler.compile(&first.bytes, &first.options) {
-            Err(error) => Failure::about(&vertex.path)(error),
-            Ok(_) => Failure::about(&fragment.path)(error),
-        }
-    })
 }

@@ -11,6 +11,7 @@ mod semantics;
 mod shading;
 mod slangc;
 pub mod spirv;
+pub mod stages;
 mod tokens;
 mod tools;
 mod wgsl;
@@ -52,7 +53,7 @@ pub enum HlslCompiler {
     Glslang,
 }
 
-/// The extensions that glslang takes for a stage. Those that gcnc lacks are here to be refused by name.
+/// The extensions that glslang takes for a stage. Mesh and task shaders are here to be refused by name.
 const STAGE_EXTENSIONS: [&str; 8] = ["vert", "frag", "comp", "geom", "tesc", "tese", "mesh", "task"];
 
 impl Language {

@@ -6,6 +6,7 @@ mod compile;
 mod failure;
 mod files;
 mod input;
+mod link;
 mod outputs;
 mod pipeline;
 mod profile;

@@ -1,7 +1,9 @@
 //! The flags for the state that a driver controls.
 
 use clap::{Args, ValueEnum};
-use gcnc::{Denormals, DescriptorPlace, ExportFormat, Options, PsInputs, Rounding, VertexAttribute, VertexFormat};
+use gcnc::{
+    Denormals, DescriptorPlace, ExportFormat, Options, PsInputs, Rounding, Topology, VertexAttribute, VertexFormat,
+};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use std::str::FromStr;
 
@@ -21,6 +23,15 @@ pub struct PipelineArguments {
     /// Make a vertex shader pass on the primitive's id, for a fragment shader that reads it
     #[arg(long, help_heading = "Pipeline state")]
     export_primitive_id: bool,
+    /// What the vertices of a draw make up, such as triangle_strip
+    #[arg(long, value_parser = topology, help_heading = "Pipeline state")]
+    topology: Option<Topology>,
+    /// The control points of each patch that is drawn
+    #[arg(long, value_name = "N", help_heading = "Pipeline state")]
+    patch_control_points: Option<u8>,
+    /// Draw each view to the layer with its number
+    #[arg(long, help_heading = "Pipeline state")]
+    multiview: bool,
     /// Float modes that replace the shader's own
     #[arg(long, value_enum, value_name = "MODES", value_delimiter = ',', help_heading = "Pipeline state")]
     float_mode: Vec<FloatModeArgument>,
@@ -57,6 +68,8 @@ impl PipelineArguments {
         }
         options.forced_ps_inputs = self.ps_input_addr.iter().copied().collect();
         options.export_primitive_id = self.export_primitive_id;
+        (options.topology, options.multiview) = (self.topology, self.multiview);
+        options.patch_control_points = self.patch_control_points;
         let floats = &mut options.float_mode;
         for mode in &self.float_mode {
             match mode {
@@ -117,6 +130,11 @@ fn color(text: &str) -> Result<(usize, ExportFormat), String> {
         location @ ..COLOR_LOCATIONS => Ok((location as usize, named(format)?)),
         _ => Err(format!("there are only {COLOR_LOCATIONS} colour locations")),
     }
+}
+
+fn topology(text: &str) -> Result<Topology, String> {
+    let found = Topology::ALL.into_iter().find(|topology| topology.name().eq_ignore_ascii_case(text));
+    found.ok_or_else(|| format!("expected one of {}", Topology::ALL.map(Topology::name).join(", ")))
 }
 
 fn ps_inputs(text: &str) -> Result<PsInputs, String> {

@@ -14,7 +14,7 @@ pub fn declarations(
     functions.resize(1, Function::default());
     let Module { stage, subgroup_size, float_controls, tessellation, geometry, .. } = *last;
     *out = Module { stage, subgroup_size, float_controls, tessellation, geometry, functions, ..Module::default() };
-    out.varying_names.clone_from(&last.varying_names);
+    out.varying_names.extend(last.varying_names.iter().filter(|varying| !varying.is_input).cloned());
     let mut rebased = None;
     if let [Some(first), Some(second)] = shaders {
         out.float_controls = joint_controls(first, second)?;

@@ -1,7 +1,7 @@
 //! What an object says when it is read back.
 
 use crate::common::*;
-use gcnc_emit::{Emitter, Sources, disassemble};
+use gcnc_emit::{Emitter, Lines, Sources, disassemble};
 use gcnc_machine::code::Terminator;
 use gcnc_machine::info::*;
 use gcnc_machine::object::hsa::KernelProperties;
@@ -10,7 +10,9 @@ use object::{Object, ObjectSection};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
 fn object(info: &MachineFunctionInfo, sources: Option<&Sources>) -> Vec<u8> {
-    Emitter::default().finish(&mut sample(), info, target("gfx900")).unwrap().object(sources).unwrap()
+    let mut emitter = Emitter::default();
+    let program = emitter.finish(&mut sample(), info, target("gfx900")).unwrap();
+    program.object(sources.map(|sources| Lines::new(&program, sources.clone())).as_ref()).unwrap()
 }
 
 /// PGM_RSRC1 for six VGPRs, nine SGPRs with VCC, float mode 0xC0 and DX10_CLAMP.

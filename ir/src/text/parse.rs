@@ -108,8 +108,9 @@ impl ModuleParser<'_> {
     fn varying(&mut self) -> Parsed<()> {
         let Self { scanner, module, .. } = self;
         scanner.expect("varying")?;
-        let (start, location) = (scanner.position(), scanner.number()?);
-        if location >= MAX_LOCATIONS || module.varying_names.last().is_some_and(|last| last.location >= location) {
+        let (is_input, start, location) = (scanner.eat_word("input"), scanner.position(), scanner.number()?);
+        let is_behind = |last: &VaryingName| (last.is_input, last.location) >= (is_input, location);
+        if location >= MAX_LOCATIONS || module.varying_names.last().is_some_and(is_behind) {
             return Err(scanner.error_at(start, format!("the locations must ascend, and be below {MAX_LOCATIONS}")));
         }
         scanner.expect("=")?;
@@ -119,6 +120,7 @@ impl ModuleParser<'_> {
             name,
             is_semantic,
             has_location: scanner.eat_word("located"),
+            is_input,
         });
         Ok(())
     }

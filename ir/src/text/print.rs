@@ -52,10 +52,11 @@ fn declare_properties(module: &Module, lines: &mut Vec<String>) {
         ("cull_distances", module.cull_distances.into()),
     ];
     lines.extend(sizes.iter().filter(|(_, size)| *size != 0).map(|(word, size)| format!("{word} {size}")));
-    for VaryingName { location, name, is_semantic, has_location } in &module.varying_names {
+    for VaryingName { location, name, is_semantic, has_location, is_input } in &module.varying_names {
         let (kind, located) =
             (if *is_semantic { "semantic " } else { "" }, if *has_location { " located" } else { "" });
-        lines.push(format!("varying {location} = {kind}{}{located}", Quoted(name)));
+        let side = if *is_input { "input " } else { "" };
+        lines.push(format!("varying {side}{location} = {kind}{}{located}", Quoted(name)));
     }
     let flags = [("modes", list(flag_words(&module.modes))), ("floats", list(flag_words(&module.float_controls)))];
     lines.extend(flags.iter().filter(|(_, flags)| !flags.is_empty()).map(|(word, flags)| format!("{word} {flags}")));

@@ -24,6 +24,8 @@ pub enum LoadError {
     InfoVersion(u32),
     #[error("kernel {0:?} has no descriptor, or no code")]
     Kernel(String),
+    #[error("the pipeline lacks the function {0}")]
+    NoFunction(String),
     #[error("cannot decode the line table: {0}")]
     Dwarf(#[from] gimli::Error),
     #[error("the object is past the limit of {1} {0}")]

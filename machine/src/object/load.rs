@@ -3,7 +3,7 @@
 use super::elf::{Elf, LoadError, Relocation, relocations};
 use super::hsa::{self, KernelDescriptor, KernelMetadata};
 use super::{CONFIG_SECTION, INFO_SECTION, LineTable, NOTE_OWNER, NT_AMDGPU_METADATA, XNACK_ANY, pal};
-use crate::info::{Abi, INFO_VERSION, ShaderInfo};
+use crate::info::{Abi, HardwareStage, INFO_VERSION, ShaderInfo};
 use crate::target::{Capabilities, Target};
 use object::read::elf::{ElfSymbolTable64, FileHeader, ProgramHeader, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolKind, elf};
@@ -60,10 +60,12 @@ pub struct CodeObject<'a> {
     pub functions: Vec<FunctionSymbol<'a>>,
     /// Pairs of byte address and value, from `.AMDGPU.config` or PAL's note.
     pub registers: Vec<(u32, u32)>,
-    /// PAL's stages, by `.vs`, `.ps` or `.cs`.
+    /// PAL's stages, by `.vs`, `.ps` and so on.
     pub pal_stages: BTreeMap<String, pal::HardwareStage>,
     /// The contents of `.gcnc.info`, which only our own objects have.
     pub info: Option<ShaderInfo>,
+    /// In place of that, the programs of one of our pipelines for PAL, in order, each with its first instruction.
+    pub programs: Vec<(u64, ShaderInfo)>,
     /// The HSA kernels.
     pub kernels: Vec<Kernel>,
     /// The PT_LOAD segments of a linked object.
@@ -113,6 +115,7 @@ impl<'a> CodeObject<'a> {
             registers: section(&file, CONFIG_SECTION)?.map_or(Vec::new(), |config| pairs(config).collect()),
             pal_stages: BTreeMap::new(),
             info: section(&file, INFO_SECTION)?.map(shader_info).transpose()?,
+            programs: Vec::new(),
             kernels: Vec::new(),
             segments: segments(&file)?,
             relocations: match header.e_type(LittleEndian) {
@@ -147,6 +150,13 @@ impl<'a> CodeObject<'a> {
                 self.registers.extend(pipeline.registers.into_iter().map(by_address));
                 self.pal_stages.extend(pipeline.hardware_stages);
             }
+        }
+        use HardwareStage::*;
+        for stage in [Ls, Hs, Es, Gs, Vs, Ps] {
+            let Some(info) = section(file, &pal::info_section(stage))? else { continue };
+            let name = pal::entry_point(stage);
+            let function = self.functions.iter().find(|function| function.name == name);
+            self.programs.push((function.ok_or(LoadError::NoFunction(name))?.address, shader_info(info)?));
         }
         Ok(())
     }

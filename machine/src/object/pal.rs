@@ -1,6 +1,8 @@
 //! PAL's metadata note. The fields have the names of its keys.
 #![allow(missing_docs)]
 
+use super::INFO_SECTION;
+use crate::info::{self, MAX_USER_SGPRS};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -16,6 +18,22 @@ pub const DRAW_INDEX: u32 = 0x1000_0005;
 /// The first user SGPR that a client may fill. PAL keeps SGPR 0 for the global table, and 1 for a shader's own table.
 pub const FIRST_CLIENT_SGPR: u8 = 2;
 
+/// The client's entry that goes to user data register 0 of the program at `position` in a pipeline's object. All stages
+/// share the entries, so each program has a range of its own.
+pub fn first_entry(position: usize) -> u32 {
+    u32::from(MAX_USER_SGPRS) * position as u32
+}
+
+/// The symbol of the program that runs as `stage`.
+pub fn entry_point(stage: info::HardwareStage) -> String {
+    format!("_amdgpu_{}_main", stage.name())
+}
+
+/// The section of a pipeline's object that describes that program.
+pub fn info_section(stage: info::HardwareStage) -> String {
+    format!("{INFO_SECTION}.{}", stage.name())
+}
+
 /// The whole note.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,7 +48,7 @@ pub struct PalMetadata {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PalPipeline {
-    /// By `.vs`, `.ps` or `.cs`.
+    /// By `.vs`, `.ps` and so on.
     #[serde(rename = ".hardware_stages")]
     pub hardware_stages: BTreeMap<String, HardwareStage>,
     #[serde(rename = ".internal_pipeline_hash")]
@@ -38,6 +56,8 @@ pub struct PalPipeline {
     /// By byte address divided by 4.
     #[serde(rename = ".registers")]
     pub registers: BTreeMap<u32, u32>,
+    #[serde(rename = ".uses_viewport_array_index", skip_serializing_if = "std::ops::Not::not")]
+    pub uses_viewport_array_index: bool,
 }
 
 /// One shader of a pipeline.
@@ -53,6 +73,14 @@ pub struct HardwareStage {
     pub scratch_memory_size: u32,
     #[serde(rename = ".sgpr_count")]
     pub sgpr_count: u32,
+    #[serde(rename = ".uses_prim_id", skip_serializing_if = "std::ops::Not::not")]
+    pub uses_prim_id: bool,
     #[serde(rename = ".vgpr_count")]
     pub vgpr_count: u32,
+    /// Only RDNA has a choice.
+    #[serde(rename = ".wavefront_size", skip_serializing_if = "Option::is_none")]
+    pub wavefront_size: Option<u32>,
+    /// Whether it may write to memory, so that PAL must keep primitives in order.
+    #[serde(rename = ".writes_uavs", skip_serializing_if = "std::ops::Not::not")]
+    pub writes_uavs: bool,
 }

@@ -105,6 +105,9 @@ fields! {
     GS_INST_PRIMS_IN_SUBGRP 31 22 "VGT_GS_ONCHIP_CNTL: those times the invocations.";
     PRIMITIVEID_EN 0 0 "VGT_PRIMITIVEID_EN: a vertex is given its primitive's number.";
     NGG_DISABLE_PROVOK_REUSE 2 2 "VGT_PRIMITIVEID_EN: no two primitives share a provoking vertex.";
+    POS_FLOAT_LOCATION 17 16 "SPI_BARYC_CNTL: a fragment's position is its pixel's centre (0) or its sample's (2).";
+    PS_ITER_SAMPLE 16 16 "PA_SC_MODE_CNTL_1: the fragment shader runs for each sample.";
+    SWITCH_ON_EOI 19 19 "IA_MULTI_VGT_PARAM: a group of primitives ends with its instance.";
     PRIMS_PER_SUBGRP 8 0 "GE_CNTL: the primitives of a group.";
     VERTS_PER_SUBGRP 17 9 "GE_CNTL: the vertices of a group.";
     BREAK_WAVE_AT_EOI 18 18 "GE_CNTL on gfx10: a group ends with its instance.";
@@ -190,10 +193,30 @@ registers! {
     VGT_TF_PARAM              0x28B6C [TF_TYPE PARTITIONING TF_TOPOLOGY];
     VGT_GS_INSTANCE_CNT       0x28B90 [GS_INSTANCES];
     VGT_STRMOUT_BUFFER_CONFIG 0x28B98 [];
+    SPI_INTERP_CONTROL_0      0x286D4 [];
+    SPI_BARYC_CNTL            0x286E0 [POS_FLOAT_LOCATION];
+    SPI_BARYC_CNTL_GFX12      0x28658 [POS_FLOAT_LOCATION];
+    PA_CL_CLIP_CNTL           0x28810 [];
+    PA_CL_VTE_CNTL_GFX12      0x28814 [];
+    PA_CL_VTE_CNTL            0x28818 [];
+    VGT_HOS_MAX_TESS_LEVEL    0x28A18 [];
+    VGT_HOS_MIN_TESS_LEVEL    0x28A1C [];
+    PA_SC_MODE_CNTL_1         0x28A4C [PS_ITER_SAMPLE];
+    VGT_GS_PER_ES             0x28A54 [];
+    VGT_ES_PER_GS             0x28A58 [];
+    VGT_GS_PER_VS             0x28A5C [];
+    VGT_REUSE_OFF_GFX12       0x28A9C [];
+    IA_MULTI_VGT_PARAM        0x28AA8 [SWITCH_ON_EOI];
+    VGT_REUSE_OFF             0x28AB4 [];
+    VGT_STRMOUT_CONFIG        0x28B94 [];
+    PA_SU_VTX_CNTL            0x28BE4 [];
     GE_CNTL                   0x3096C [PRIMS_PER_SUBGRP VERTS_PER_SUBGRP];
     VGT_PRIMITIVEID_EN_GFX12  0x30988 [NGG_DISABLE_PROVOK_REUSE];
     VGT_GS_OUT_PRIM_TYPE_GFX11 0x30998 [];
 }
+
+/// The byte address of SPI_INTERP_CONTROL_0 on gfx12. Before that, the first SPI_PS_INPUT_CNTL lies there.
+pub const SPI_INTERP_CONTROL_0_GFX12: u32 = 0x28644;
 
 /// The bits of FLOAT_MODE that say what happens to denormals.
 pub const DENORMAL_MODES: u32 = 0xF0;

@@ -35,7 +35,7 @@ impl PrimitiveClass {
 }
 
 /// Chooses a register's address by the generation from which on it has moved.
-fn moved(target: Target, before: u32, since: Generation, after: u32) -> u32 {
+pub(super) fn moved(target: Target, before: u32, since: Generation, after: u32) -> u32 {
     if target.generation < since { before } else { after }
 }
 
@@ -78,9 +78,13 @@ pub fn rsrc(target: Target, stage: HardwareStage, lds_bytes: u32) -> [u32; 2] {
     }
 }
 
+pub(super) fn primitive_id_enable(target: Target) -> u32 {
+    moved(target, reg::VGT_PRIMITIVEID_EN, Generation::Gfx12, reg::VGT_PRIMITIVEID_EN_GFX12)
+}
+
 /// Makes the hardware give the primitive's number to the stage that passes it on to pixels.
 pub fn pass_primitive_id(list: &mut RegisterList, target: Target, stage: HardwareStage) {
-    let address = moved(target, reg::VGT_PRIMITIVEID_EN, Generation::Gfx12, reg::VGT_PRIMITIVEID_EN_GFX12);
+    let address = primitive_id_enable(target);
     if stage == HardwareStage::Ngg {
         // The provoking vertex carries the number, so no two primitives may share that vertex.
         let has_enable = target.generation < Generation::Gfx12;
@@ -101,11 +105,15 @@ pub fn output_primitives(list: &mut RegisterList, target: Target, class: Primiti
     list.push((address, class as u32));
 }
 
+/// The address of a buffer's VGT_STRMOUT_VTX_STRIDE.
+pub(super) fn feedback_stride(buffer: u8) -> u32 {
+    reg::VGT_STRMOUT_VTX_STRIDE_0 + (reg::VGT_STRMOUT_VTX_STRIDE_1 - reg::VGT_STRMOUT_VTX_STRIDE_0) * u32::from(buffer)
+}
+
 /// The buffers of transform feedback, where the fixed hardware finds room in them.
 pub fn stream_output(list: &mut RegisterList, buffers: &[FeedbackBuffer]) {
-    const BUFFER_REGISTER_BYTES: u32 = 16;
     for &FeedbackBuffer { buffer, stream, stride } in buffers {
-        list.push((reg::VGT_STRMOUT_VTX_STRIDE_0 + BUFFER_REGISTER_BYTES * u32::from(buffer), stride / 4));
+        list.push((feedback_stride(buffer), stride / 4));
         list.push((reg::VGT_STRMOUT_BUFFER_CONFIG, 1 << (4 * stream + buffer)));
     }
 }

@@ -181,6 +181,7 @@ mod tests {
                 functions: Vec::new(),
                 registers: Vec::new(),
                 pal_stages: Default::default(),
+                programs: Vec::new(),
                 info: None,
                 kernels: Vec::new(),
                 segments: vec![Segment { address: 0, size: 1024, bytes: &[0; 1024] }; segments],

@@ -1,7 +1,8 @@
 //! The inputs, outputs and resources of the SPIR-V that a tool has just made.
 
 use super::spirv::{SpirvModule, string};
-use gcnc::{Options, RegisterClass, Stage};
+use super::stages;
+use gcnc::{Options, RegisterClass};
 use spirv::{Decoration, ExecutionModel, Op, StorageClass};
 use std::collections::{HashMap, HashSet};
 
@@ -97,7 +98,7 @@ impl GlobalVariables {
         }
         entries.retain(|(name, model, _)| {
             options.entry.as_ref().is_none_or(|wanted| wanted == name)
-                && options.stage.is_none_or(|stage| execution_model(stage) == *model)
+                && options.stage.is_none_or(|stage| stages::of_model(*model) == Some(stage))
         });
         if entries.len() > 1 {
             entries.retain(|(name, ..)| name == "main");
@@ -184,13 +185,30 @@ impl GlobalVariables {
         })
     }
 
+    /// A variable's type, without the array that has an element for each vertex of a patch or a primitive.
+    fn of_one_vertex(&self, variable: &GlobalVariable) -> SpirvId {
+        let is_of_patch = self.decoration(variable.id, Decoration::Patch).is_some()
+            || self.member_decoration(self.element(variable), 0, Decoration::Patch).is_some();
+        let is_for_each_vertex = match (self.entry.as_ref().map(|entry| entry.1), variable.class) {
+            (Some(ExecutionModel::TessellationControl), _)
+            | (Some(ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry), StorageClass::Input) => {
+                !is_of_patch
+            }
+            _ => self.decoration(variable.id, Decoration::PerVertexKHR).is_some(),
+        };
+        match self.definition(variable.ty) {
+            (Op::TypeArray, &[element, _]) if is_for_each_vertex => element,
+            _ => variable.ty,
+        }
+    }
+
     pub fn location_count(&self, variable: &GlobalVariable) -> u32 {
         self.parts(variable, 0).len() as u32
     }
 
     /// The locations that an input or an output takes if it starts at `next`. Members may have locations of their own.
     pub fn parts(&self, variable: &GlobalVariable, mut next: u32) -> Vec<LocationUse> {
-        let (mut parts, mut pending) = (Vec::new(), vec![(variable.ty, String::new(), None)]);
+        let (mut parts, mut pending) = (Vec::new(), vec![(self.of_one_vertex(variable), String::new(), None)]);
         // It bounds the work on arrays of empty structs, and is far more than 32 locations need.
         const MAX_STEPS: usize = 1 << 12;
         for _ in 0..MAX_STEPS {
@@ -230,12 +248,4 @@ impl GlobalVariables {
 fn takes_pointer(op: Op) -> bool {
     use Op::*;
     matches!(op, Load | AccessChain | InBoundsAccessChain | ArrayLength | ImageTexelPointer | CopyObject)
-}
-
-fn execution_model(stage: Stage) -> ExecutionModel {
-    match stage {
-        Stage::Vertex => ExecutionModel::Vertex,
-        Stage::Fragment => ExecutionModel::Fragment,
-        _ => ExecutionModel::GLCompute,
-    }
 }

@@ -9,11 +9,13 @@ use spirv::{Decoration, ExecutionModel, StorageClass};
 use std::collections::BTreeSet;
 
 /// Which of the entry point's variables are varyings.
-fn varying_class(variables: &GlobalVariables) -> Option<StorageClass> {
-    match variables.entry.as_ref()?.1 {
-        ExecutionModel::Vertex => Some(StorageClass::Output),
-        ExecutionModel::Fragment => Some(StorageClass::Input),
-        _ => None,
+fn varying_classes(variables: &GlobalVariables) -> &'static [StorageClass] {
+    use ExecutionModel::*;
+    match variables.entry.as_ref().map(|entry| entry.1) {
+        Some(Vertex) => &[StorageClass::Output],
+        Some(Fragment) => &[StorageClass::Input],
+        Some(TessellationControl | TessellationEvaluation | Geometry) => &[StorageClass::Output, StorageClass::Input],
+        _ => &[],
     }
 }
 
@@ -45,15 +47,16 @@ pub fn of_glsl(module: &mut SpirvModule, variables: &GlobalVariables, declaratio
             }
             placed.push((variable, first, false));
         }
-        if varying_class(variables) != Some(class) {
-            continue;
-        }
+        // The inputs are marked where they come second.
+        let Some(side) = varying_classes(variables).iter().position(|&it| it == class) else { continue };
         for (variable, first, has_location) in placed {
             // A name stands for a location from its first component on.
             if variables.decoration(variable.id, Decoration::Component).unwrap_or(0) == 0 {
                 names.extend(variables.parts(variable, first).into_iter().map(|part| {
                     let name = format!("{}{}", glsl_name(variables, variable), part.path);
-                    VaryingName::new(part.location, name, has_location)
+                    let mut varying = VaryingName::new(part.location, name, has_location);
+                    varying.is_input = side == 1;
+                    varying
                 }));
             }
         }
@@ -68,7 +71,8 @@ pub fn of_hlsl(
     signature: &Signature,
     declarations: &Declarations,
 ) -> Vec<VaryingName> {
-    let varyings = match varying_class(variables) {
+    // Direct3D wants a tessellation or geometry shader's inputs in the order of the outputs before, so they need no names.
+    let varyings = match varying_classes(variables).first() {
         Some(StorageClass::Input) => &signature.inputs,
         Some(_) => &signature.outputs,
         None => return Vec::new(),

@@ -62,11 +62,7 @@ pub fn assemble(text: &str) -> Result<Vec<u8>, Cause> {
 impl TranslationRequest<'_> {
     /// The stage, as the extension that glslang takes for it.
     pub fn stage(&self) -> Result<&'static str, Cause> {
-        let wanted = self.options.stage.map(|stage| match stage {
-            Stage::Vertex => "vert",
-            Stage::Fragment => "frag",
-            _ => "comp",
-        });
+        let wanted = self.options.stage.map(super::stages::extension);
         Ok(stage_in_name(self.path).or(wanted).ok_or("the name does not tell the shader's stage; give --stage")?)
     }
 
