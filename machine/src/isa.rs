@@ -1,7 +1,11 @@
 //! The instruction set: one opcode table, and the physical instruction with its encoder, decoder, printer and checks.
 
+mod address;
+mod alu_wait;
+mod buffer_format;
 mod class;
 mod decode;
+mod dual;
 mod encode;
 mod error;
 mod family;
@@ -15,17 +19,21 @@ mod print;
 mod reg;
 mod shape;
 mod shorten;
+mod spelling;
 mod table;
 mod traits;
 mod validate;
 mod wait_counts;
 
+pub use address::{Dim, Scattered};
+pub use alu_wait::{AluDelay, AluWait};
 pub use class::Class;
 pub use decode::{DecodeError, decode};
+pub use dual::DualHalf;
 pub use error::{InstError, OperandRef};
 pub use format::{Format, Unit};
 pub use inst::Inst;
-pub use modifiers::{Detail, Dpp, DppControl, ExportTarget, Flags, Modifiers, Omod, Sdwa, Select, Unused};
+pub use modifiers::{Detail, Dpp, Dpp8, DppControl, ExportTarget, Flags, Modifiers, Omod, Sdwa, Select, Unused};
 pub use operand::{Inline, Operand, Special, Word};
 pub use reg::Reg;
 pub use shape::Accepts;

@@ -128,6 +128,7 @@ impl Printer<'_, '_> {
         match modifiers.detail {
             Detail::None => Ok(()),
             Detail::Dmask(dmask) => write!(self.f, " dmask:{dmask:#x}"),
+            Detail::Image { dmask, dim } => write!(self.f, " dmask:{dmask:#x} dim:{}", dim.name()),
             Detail::Attribute { attribute, channel } => write!(self.f, " attr{attribute}.{channel}"),
             Detail::Export { target, enable } => write!(self.f, " target:{} enable:{enable:#x}", target.0),
             detail => write!(self.f, " {detail:?}"),

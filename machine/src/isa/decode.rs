@@ -8,6 +8,8 @@ mod gcn;
 mod gfx6;
 mod gfx8;
 mod opcodes;
+mod rdna;
+mod rdna_memory;
 
 use super::{Inst, Opcode};
 use crate::chip::{Family, Target};
@@ -29,19 +31,21 @@ pub enum DecodeError {
 
 /// The instruction at the start of `words`, and how many of them it takes.
 ///
-/// The encoding does not hold the length of an image address; it comes out as [`Opcode::min_image_address`].
+/// Before RDNA the encoding does not hold the length of an image address; it comes out as [`Opcode::min_image_address`].
 pub fn decode(words: &[u32], target: Target) -> Result<(Inst, usize), DecodeError> {
     let &first = words.first().ok_or(DecodeError::Truncated)?;
     let identified = match target.family {
         Family::Gfx6 => gfx6::identify(first),
-        _ => gfx8::identify(first),
+        Family::Gfx8 => gfx8::identify(first),
+        _ => rdna::identify(first, words.get(1).copied().unwrap_or(0), target),
     };
     let (format, number) = identified.ok_or(DecodeError::Unknown(first))?;
     let opcode = opcodes::find(format, number as u16, target).ok_or(DecodeError::Unknown(first))?;
     let mut decoder = Decoder::new(words, opcode, target);
     let fields = match target.family {
         Family::Gfx6 => gfx6::read(&mut decoder, format),
-        _ => gfx8::read(&mut decoder, format),
+        Family::Gfx8 => gfx8::read(&mut decoder, format),
+        _ => rdna::read(&mut decoder, format),
     };
     let inst = fields.and_then(|()| decoder.finish());
     if decoder.length > words.len() {

@@ -3,6 +3,8 @@
 mod gcn;
 mod gfx6;
 mod gfx8;
+mod rdna;
+mod rdna_memory;
 
 use super::Inst;
 use super::family::FamilyRules;
@@ -20,7 +22,8 @@ impl Inst {
     pub fn words(&self, target: Target) -> usize {
         match target.family {
             Family::Gfx6 => gfx6::words(self, target),
-            _ => gfx8::words(self, target),
+            Family::Gfx8 => gfx8::words(self, target),
+            _ => rdna::words(self, target),
         }
     }
 
@@ -31,7 +34,8 @@ impl Inst {
         debug_assert!(self.opcode.is_on(target), "{target} has no {}", self.opcode.name());
         match target.family {
             Family::Gfx6 => gfx6::encode(self, target, out),
-            _ => gfx8::encode(self, target, out),
+            Family::Gfx8 => gfx8::encode(self, target, out),
+            _ => rdna::encode(self, target, out),
         }
     }
 }

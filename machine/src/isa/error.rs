@@ -44,6 +44,10 @@ pub enum InstError {
     Literal,
     #[error("the operands or modifiers do not fit the short encoding")]
     NeedsVop3,
+    #[error("the address is scattered in a way that the encoding cannot hold")]
+    Scattered,
+    #[error("the two operations cannot be issued together")]
+    Dual,
     #[error("the offset or immediate is out of range")]
     Immediate,
     #[error("it cannot take this {0}")]

@@ -11,6 +11,8 @@ pub(super) struct FamilyRules {
     specials: &'static [(Reg, u16)],
     /// The source field of each register, by its index.
     fields: [u16; Reg::COUNT],
+    /// The source field of `null`, if it has that.
+    pub null: u32,
     /// The most words in an instruction.
     pub max_words: usize,
     /// Where the VOP1 opcodes start among the VOP3 numbers.
@@ -32,6 +34,7 @@ pub(super) static GFX6: FamilyRules = FamilyRules {
     sgprs: 104,
     specials: GFX6_SPECIALS,
     fields: fields(GFX6_SPECIALS),
+    null: 125,
     max_words: 2,
     vop1_in_vop3: 0x180,
     smem_offset_unit: 4,
@@ -44,6 +47,7 @@ pub(super) static GFX8: FamilyRules = FamilyRules {
     sgprs: 102,
     specials: GFX8_SPECIALS,
     fields: fields(GFX8_SPECIALS),
+    null: 125,
     max_words: 2,
     vop1_in_vop3: 0x140,
     smem_offset_unit: 1,
@@ -51,6 +55,27 @@ pub(super) static GFX8: FamilyRules = FamilyRules {
     has_clamp_with_carry: true,
     has_long_interpolation: true,
 };
+
+const GFX10_SPECIALS: &[(Reg, u16)] = &[(Reg::VCC, 106), (Reg::TTMPS, 110), (Reg::M0, 124), (Reg::EXEC, 126)];
+const GFX11_SPECIALS: &[(Reg, u16)] = &[(Reg::VCC, 106), (Reg::TTMPS, 110), (Reg::M0, 125), (Reg::EXEC, 126)];
+
+const RDNA: FamilyRules = FamilyRules {
+    sgprs: 106,
+    specials: GFX10_SPECIALS,
+    fields: fields(GFX10_SPECIALS),
+    null: 125,
+    max_words: 5,
+    vop1_in_vop3: 0x180,
+    smem_offset_unit: 1,
+    has_smem_glc: true,
+    has_clamp_with_carry: true,
+    has_long_interpolation: true,
+};
+
+static GFX10: FamilyRules = RDNA;
+/// gfx12 differs only in its layouts.
+static GFX11: FamilyRules =
+    FamilyRules { specials: GFX11_SPECIALS, fields: fields(GFX11_SPECIALS), null: 124, max_words: 3, ..RDNA };
 
 const fn fields(mut specials: &[(Reg, u16)]) -> [u16; Reg::COUNT] {
     let (mut fields, mut index) = ([0; _], 0);
@@ -75,7 +100,9 @@ impl FamilyRules {
     pub fn of(target: Target) -> &'static Self {
         match target.family {
             Family::Gfx6 => &GFX6,
-            _ => &GFX8,
+            Family::Gfx8 => &GFX8,
+            Family::Gfx10 => &GFX10,
+            Family::Gfx11 | Family::Gfx12 => &GFX11,
         }
     }
 

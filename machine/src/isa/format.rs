@@ -27,6 +27,12 @@ pub enum Format {
     Vop3p,
     /// Interpolation.
     Vintrp,
+    /// Interpolation of parameters that lie in a VGPR, from gfx11 on.
+    Vinterp,
+    /// Two vector operations at once.
+    Vopd,
+    /// A load of parameters from LDS.
+    Ldsdir,
     /// LDS.
     Ds,
     /// Untyped buffer.
@@ -81,7 +87,8 @@ impl Format {
     /// Whether it takes one word on every chip, unless a literal, DPP or SDWA follows.
     #[inline]
     pub(super) const fn is_short(self) -> bool {
-        matches!(self.unit(), Unit::Salu) || matches!(self, Self::Vop1 | Self::Vop2 | Self::Vopc | Self::Vintrp)
+        matches!(self.unit(), Unit::Salu)
+            || matches!(self, Self::Vop1 | Self::Vop2 | Self::Vopc | Self::Vintrp | Self::Ldsdir)
     }
 
     /// The unit that runs it.
@@ -89,8 +96,15 @@ impl Format {
         match self {
             Self::Sop1 | Self::Sop2 | Self::Sopk | Self::Sopc | Self::Sopp => Unit::Salu,
             Self::Smem => Unit::Smem,
-            Self::Vop1 | Self::Vop2 | Self::Vopc | Self::Vop3 | Self::Vop3p | Self::Vintrp => Unit::Valu,
-            Self::Ds => Unit::Lds,
+            Self::Vop1
+            | Self::Vop2
+            | Self::Vopc
+            | Self::Vop3
+            | Self::Vop3p
+            | Self::Vintrp
+            | Self::Vinterp
+            | Self::Vopd => Unit::Valu,
+            Self::Ds | Self::Ldsdir => Unit::Lds,
             Self::Mubuf | Self::Mtbuf | Self::Mimg | Self::Flat | Self::Global | Self::Scratch => Unit::Vmem,
             Self::Exp => Unit::Export,
         }

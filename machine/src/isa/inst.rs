@@ -1,6 +1,6 @@
 //! A physical instruction.
 
-use super::{Detail, Flags, Format, Modifiers, Opcode, Operand, Reg, Traits};
+use super::{Detail, Flags, Format, Modifiers, Opcode, Operand, Reg, Scattered, Traits};
 use crate::chip::Target;
 
 /// An instruction on physical registers. Places that it does not use hold [`Operand::Off`].
@@ -9,10 +9,12 @@ use crate::chip::Target;
 /// |---|---|---|
 /// | scalar and vector ALU | value, then any carry mask; a compare's mask | as the assembler has them, then any tied one |
 /// | VINTRP | value | I or J, then the tied value for `p2`; none for `mov` |
+/// | VINTERP | value | parameters, I or J, addend |
+/// | VOPD | both values | the first two sources of each: see [`Inst::halves`] |
 /// | SMEM | data | base or descriptor, SGPR offset or `Off` |
-/// | DS | data | address, data, second data |
+/// | DS | data | address, data, second data; a compare-and-swap has the comparand first on every chip |
 /// | MUBUF, MTBUF | data | descriptor, address or `Off`, soffset, data |
-/// | MIMG | data | descriptor, address, sampler or `Off`, data |
+/// | MIMG | data | descriptor, address or [its start](Inst::address), sampler or `Off`, data |
 /// | FLAT, GLOBAL, SCRATCH | data | VGPR address or `Off`, SGPR address or `Off`, data |
 /// | EXP | | four channels or `Off`; with `compr`, two |
 ///
@@ -20,6 +22,7 @@ use crate::chip::Target;
 /// two is always a literal. `v_cndmask_b32` takes the value for 0, the value for 1, and the mask. A buffer or image
 /// atomic with `glc` returns into the start of its data, and the result of a compare-and-swap may name all of that.
 /// A load that fills half a register has the old value as its last, tied operand.
+/// On RDNA `v_cmpx` has no result, and `s_waitcnt_vscnt` no operand for its `null`.
 /// SCC, M0, EXEC and the VCC of `v_div_fmas` are hidden: see [`Traits`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
@@ -31,10 +34,12 @@ pub struct Inst {
     pub operands: [Operand; Inst::MAX_OPERANDS],
     /// Everything else.
     pub modifiers: Modifiers,
+    /// The rest of a scattered image address.
+    pub scattered: Scattered,
 }
 
 // Passes copy instructions whole, so their size shows in the compile time.
-const _: () = assert!(size_of::<Inst>() <= 48);
+const _: () = assert!(size_of::<Inst>() <= 64);
 
 impl Inst {
     /// The most results of an instruction.
@@ -51,6 +56,7 @@ impl Inst {
             results: std::array::from_fn(|index| results.get(index).copied().unwrap_or(Operand::Off)),
             operands: std::array::from_fn(|index| operands.get(index).copied().unwrap_or(Operand::Off)),
             modifiers: Modifiers::NONE,
+            scattered: Scattered::NONE,
         }
     }
 
@@ -69,7 +75,7 @@ impl Inst {
     /// The registers that it names as operands.
     #[inline]
     pub fn read(&self) -> impl Iterator<Item = Reg> {
-        self.operands.iter().filter_map(|operand| operand.reg())
+        self.operands.iter().filter_map(|operand| operand.reg()).chain(self.scattered.regs())
     }
 
     /// The data that a vector store or atomic sends to memory.
@@ -99,8 +105,26 @@ impl Inst {
     pub fn op_sel(&self) -> (u8, u8) {
         match self.modifiers.detail {
             Detail::OpSel { low, high } => (low, high),
-            _ if self.opcode.row().format == Format::Vop3p && !self.opcode.has(Traits::MIX) => (0, 0b111),
-            _ => (0, 0),
+            Detail::Dpp(_) | Detail::Dpp8(_) => {
+                let (changes, (low, high)) = (self.modifiers.immediate as u8, self.default_op_sel());
+                (low ^ changes & 15, high ^ changes >> 4)
+            }
+            _ => self.default_op_sel(),
+        }
+    }
+
+    fn default_op_sel(&self) -> (u8, u8) {
+        let is_packed = self.opcode.row().format == Format::Vop3p && !self.opcode.has(Traits::MIX);
+        (0, if is_packed { 0b111 } else { 0 })
+    }
+
+    /// Sets what [`Self::op_sel`] gives. It must have no detail but DPP.
+    pub fn set_op_sel(&mut self, low: u8, high: u8) {
+        let default = self.default_op_sel();
+        if self.modifiers.is_dpp() {
+            self.modifiers.immediate = (low ^ default.0 | (high ^ default.1) << 4).into();
+        } else {
+            self.modifiers.detail = if (low, high) == default { Detail::None } else { Detail::OpSel { low, high } };
         }
     }
 

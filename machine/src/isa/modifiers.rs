@@ -1,5 +1,7 @@
 //! Everything in an instruction that is neither its opcode nor an operand.
 
+use super::Dim;
+
 bitflags::bitflags! {
     /// The single bits of [`Modifiers`].
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -8,9 +10,9 @@ bitflags::bitflags! {
         const VOP3 = 1 << 0;
         /// Clamp a float result to 0..1, or saturate an integer.
         const CLAMP = 1 << 1;
-        /// Bypass the L1 cache; on an atomic, return the old value.
+        /// Bypass the L1 cache; on an atomic, return the old value. On gfx12 it is bit 0 of `th`.
         const GLC = 1 << 2;
-        /// Stream through the L2 cache.
+        /// Stream through the L2 cache. On gfx12 it is bit 1 of `th`.
         const SLC = 1 << 3;
         /// The buffer address holds an offset.
         const OFFEN = 1 << 4;
@@ -48,6 +50,20 @@ bitflags::bitflags! {
         const BOUND_CTRL = 1 << 20;
         /// A scalar load with an SGPR offset takes the encoding that adds an immediate, although that is 0.
         const ZERO_OFFSET = 1 << 21;
+        /// Bypass the cache between L0 and L2. On gfx12 it is bit 2 of `th`.
+        const DLC = 1 << 22;
+        /// DPP or a permute reads an inactive lane as it is.
+        const FI = 1 << 23;
+        /// An image's coordinates are 16 bits each, on RDNA.
+        const A16 = 1 << 24;
+        /// The export goes to the row that M0 names.
+        const ROW_EN = 1 << 25;
+        /// The access is coherent within a shader engine, on gfx12. Without a scope it is so within a compute unit.
+        const SCOPE_SE = 1 << 26;
+        /// Within the device.
+        const SCOPE_DEV = 1 << 27;
+        /// Within the system.
+        const SCOPE_SYS = Self::SCOPE_SE.bits() | Self::SCOPE_DEV.bits();
     }
 }
 
@@ -92,6 +108,32 @@ pub enum DppControl {
     RowBcast15,
     /// Lane 31, for the upper two rows.
     RowBcast31,
+    /// This lane of the row, 0 to 15.
+    RowShare(u8),
+    /// The lane of the row whose number differs in these four bits.
+    RowXmask(u8),
+}
+
+/// A first source that comes from any lane of the same eight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Dpp8([u8; 3]);
+
+impl Dpp8 {
+    /// Three bits for each lane, lane 0 lowest.
+    pub const fn from_bits(bits: u32) -> Self {
+        let [a, b, c, _] = bits.to_le_bytes();
+        Self([a, b, c])
+    }
+
+    /// See [`Self::from_bits`].
+    pub const fn bits(self) -> u32 {
+        u32::from_le_bytes([self.0[0], self.0[1], self.0[2], 0])
+    }
+
+    /// The lane of the wave that `lane` reads.
+    pub const fn lane(self, lane: usize) -> usize {
+        lane & !7 | (self.bits() >> (3 * (lane & 7)) & 7) as usize
+    }
 }
 
 /// A first source that comes from another lane.
@@ -165,7 +207,7 @@ impl ExportTarget {
 
     /// Whether it is a position.
     pub const fn is_position(self) -> bool {
-        self.0 >= Self::FIRST_POSITION && !self.is_parameter()
+        self.0 >= Self::FIRST_POSITION && self.0 < Self::PRIMITIVE.0
     }
 
     /// Whether it is a parameter.
@@ -176,6 +218,11 @@ impl ExportTarget {
     /// Colour target 0 to 7.
     pub const fn mrt(number: u8) -> Self {
         Self(number)
+    }
+
+    /// The first or the second export of dual-source colours, from gfx11 on.
+    pub const fn dual_source(number: u8) -> Self {
+        Self(21 + number)
     }
 
     /// Position 0 to 3.
@@ -197,6 +244,10 @@ pub enum Detail {
     None,
     /// The DPP encoding.
     Dpp(Dpp),
+    /// The DPP8 encoding.
+    Dpp8(Dpp8),
+    /// The operations of `v_dual`, by their numbers: see [`Inst::halves`](super::Inst::halves).
+    Dual(u8, u8),
     /// The SDWA encoding.
     Sdwa(Sdwa),
     /// Which halves are used, a bit for each source. Without this, see [`Inst::op_sel`](super::Inst::op_sel).
@@ -208,7 +259,7 @@ pub enum Detail {
     },
     /// The two offsets of `ds_read2`, `ds_write2` and the like, in elements (of 64 with `st64`).
     OffsetPair(u8, u8),
-    /// The format of a typed buffer access.
+    /// The format of a typed buffer access, in the two numbers that GCN has for it.
     Format {
         /// The data format.
         data: u8,
@@ -217,6 +268,13 @@ pub enum Detail {
     },
     /// The channels of an image access.
     Dmask(u8),
+    /// An image access on RDNA.
+    Image {
+        /// The channels.
+        dmask: u8,
+        /// The image's shape.
+        dim: Dim,
+    },
     /// An export.
     Export {
         /// Where it goes.
@@ -239,7 +297,8 @@ pub struct Modifiers {
     /// Single bits.
     pub flags: Flags,
     /// A memory offset in bytes; the 16 bits of SOPK and SOPP (decoded with their sign); the pattern of
-    /// `ds_swizzle_b32`; or the parameter of `v_interp_mov_f32`.
+    /// `ds_swizzle_b32`; the parameter of `v_interp_mov_f32`; the `wait_exp` of VINTERP; a parameter load's
+    /// `wait_vdst`, with `wait_vm_vsrc` in bit 4; the literal of `v_dual`; or, beside DPP, `op_sel`.
     pub immediate: i32,
     /// A bit for each source that is negated. In VOP3P: `neg_lo`.
     pub neg: u8,
@@ -259,6 +318,9 @@ impl Modifiers {
     /// The `immediate` of `v_interp_mov_f32` for a flat input. P10 is 0 and P20 is 1.
     pub const P0: i32 = 2;
 
+    /// In the `immediate` of a parameter load on gfx12: it does not wait for memory instructions to read their data.
+    pub const NO_WAIT_VM_VSRC: i32 = 1 << 4;
+
     /// Just an offset, or another immediate.
     pub const fn immediate(immediate: i32) -> Self {
         Self { immediate, ..Self::NONE }
@@ -272,6 +334,11 @@ impl Modifiers {
     /// An image access to these channels.
     pub const fn image(dmask: u8) -> Self {
         Self::detail(Detail::Dmask(dmask))
+    }
+
+    /// The same on a chip where the instruction states the image's shape.
+    pub const fn shaped_image(dmask: u8, dim: Dim) -> Self {
+        Self::detail(Detail::Image { dmask, dim })
     }
 
     /// A typed buffer access.
@@ -312,6 +379,22 @@ impl Modifiers {
 
     /// The channels of an image access, or 0.
     pub const fn dmask(&self) -> u8 {
-        if let Detail::Dmask(dmask) = self.detail { dmask } else { 0 }
+        if let Detail::Dmask(dmask) | Detail::Image { dmask, .. } = self.detail { dmask } else { 0 }
+    }
+
+    /// The shape that an image access states.
+    pub const fn dim(&self) -> Option<Dim> {
+        if let Detail::Image { dim, .. } = self.detail { Some(dim) } else { None }
+    }
+
+    /// The scope of an access on gfx12: 0 for a compute unit, then a shader engine, the device and the system.
+    pub const fn scope(&self) -> u8 {
+        self.has(Flags::SCOPE_SE) as u8 | (self.has(Flags::SCOPE_DEV) as u8) << 1
+    }
+
+    /// Whether it has DPP of either kind.
+    #[inline]
+    pub const fn is_dpp(&self) -> bool {
+        matches!(self.detail, Detail::Dpp(_) | Detail::Dpp8(_))
     }
 }

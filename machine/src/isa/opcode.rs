@@ -2,9 +2,9 @@
 
 use super::family::FamilyRules;
 use super::fields::{VOP2_IN_VOP3, VOP2_IN_VOP3_END};
-use super::table::{ABSENT, OLD_NAMES, Opcode, OpcodeRow, ROWS};
+use super::table::{ABSENT, Opcode, OpcodeRow, ROWS};
 use super::{Class, Format, Traits, Unit};
-use crate::chip::{Capabilities, Generation, Target};
+use crate::chip::{Capabilities, Errata, Generation, Target};
 
 impl Opcode {
     #[inline]
@@ -22,19 +22,13 @@ impl Opcode {
         Self::ALL.iter().copied().find(|opcode| opcode.name() == name)
     }
 
-    /// What `target`'s assembler calls it.
-    pub fn mnemonic(self, target: Target) -> &'static str {
-        let old = OLD_NAMES.iter().find(|&&(opcode, until, _)| opcode == self && target.generation <= until);
-        old.map_or(self.name(), |&(_, _, name)| name)
-    }
-
     /// Whether `target` has it.
     #[inline]
     pub fn is_on(self, target: Target) -> bool {
         self.row().numbers[target.generation as usize] != ABSENT && target.has(self.row().needs)
     }
 
-    /// Its shortest encoding on `target`. A few VOP3 opcodes are VOP2 before gfx8; nothing else varies.
+    /// Its shortest encoding on `target`. A few opcodes are VOP2 in some generations and VOP3 in others.
     #[inline]
     pub fn format(self, target: Target) -> Format {
         self.encoding(target.generation).0
@@ -46,6 +40,7 @@ impl Opcode {
         let row = self.row();
         match (row.format, row.numbers[generation as usize]) {
             (Format::Vop3, number @ VOP2_IN_VOP3..VOP2_IN_VOP3_END) => (Format::Vop2, number - VOP2_IN_VOP3),
+            (Format::Vop2, number @ VOP2_IN_VOP3..) if number != ABSENT => (Format::Vop3, number),
             encoding => encoding,
         }
     }
@@ -95,7 +90,12 @@ impl Opcode {
     /// Whether its results must lie apart from its operands on `target`.
     #[inline]
     pub fn is_early_clobber(self, target: Target) -> bool {
-        self == Self::v_interp_p1_f32 && target.has(Capabilities::LDS_16_BANKS)
+        match self {
+            Self::v_interp_p1_f32 => target.has(Capabilities::LDS_16_BANKS),
+            Self::v_mad_u64_u32 | Self::v_mad_i64_i32 => target.has(Errata::MAD_64_FORWARDING),
+            Self::v_qsad_pk_u16_u8 | Self::v_mqsad_pk_u16_u8 | Self::v_mqsad_u32_u8 => true,
+            _ => false,
+        }
     }
 
     /// Whether it is a load that `target` may run again after a page fault, so that it must not overwrite its address.
@@ -125,6 +125,12 @@ impl Opcode {
         self.row().format == Format::Mimg && self.operands().get(2) == Some(&Class::B128)
     }
 
+    /// Whether the sampler's part of the chip runs it: on gfx12, that decides its encoding and its counter.
+    #[inline]
+    pub fn takes_sampler_path(self, target: Target) -> bool {
+        self.takes_sampler() || self == Self::image_msaa_load && target.generation >= Generation::Gfx12
+    }
+
     /// Whether it must run even if nothing reads its results.
     #[inline]
     pub fn has_side_effects(self) -> bool {
@@ -150,14 +156,19 @@ impl Opcode {
 
     /// Whether operand `index` takes neg and abs.
     pub fn takes_sign_modifiers(self, index: usize) -> bool {
-        let is_float = |class: &Class| class.is_float() || self.has(Traits::SIGN_MODIFIERS) && *class == Class::B32;
+        let is_float = |class: &Class| {
+            class.is_float()
+                || self.has(Traits::SIGN_MODIFIERS) && *class != Class::Mask
+                || self.has(Traits::MIXED_SIGNS) && index < 2
+        };
         self.is_modifiable() && self.tied_operand() != Some(index) && self.operands().get(index).is_some_and(is_float)
     }
 
     /// Whether its result takes omod.
     pub fn takes_omod(self) -> bool {
         self.is_modifiable()
-            && self.row().format != Format::Vop3p
+            && !matches!(self.row().format, Format::Vop3p | Format::Vinterp)
+            && !self.has(Traits::NO_VOP3)
             && !self.has(Traits::OP_SEL)
             && matches!(self.results().first(), Some(Class::F16 | Class::F32 | Class::F64))
     }
@@ -169,6 +180,38 @@ impl Opcode {
         let has_field = self.results().len() == 1 || FamilyRules::of(target).has_clamp_with_carry;
         self.is_modifiable() && has_field && self.results().first().is_some_and(clamps)
             || self.has(Traits::SATURATES) && target.has(Capabilities::INTEGER_CLAMP)
+    }
+
+    /// The bits of `op_sel` that it takes in VOP3 on `target`: one for each source, and bit 3 for the result.
+    pub fn op_sel_bits(self, target: Target) -> u8 {
+        match target.has(Capabilities::HALF_REGISTERS) {
+            true => self.row().halves,
+            false if self.has_own_op_sel(target) => 0b1111,
+            false => 0,
+        }
+    }
+
+    /// Whether it takes `op_sel` even in the syntax that has no halves of registers.
+    pub(super) fn has_own_op_sel(self, target: Target) -> bool {
+        // The 16-bit integer opcodes gain it as they lose their short encoding.
+        self.has(Traits::OP_SEL)
+            || self.row().format == Format::Vop2
+                && self.results() == [Class::B16]
+                && self.format(target) == Format::Vop3
+    }
+
+    /// How many different SGPRs and literals it may read on `target`, if it is a VALU opcode.
+    #[inline]
+    pub fn constant_bus_limit(self, target: Target) -> usize {
+        match self {
+            Self::v_lshlrev_b64 | Self::v_lshrrev_b64 | Self::v_ashrrev_i64 => 1,
+            _ => target.limits.constant_bus.into(),
+        }
+    }
+
+    /// Whether `target` has an LDS compare-and-swap's comparand in the field of the new value, and the reverse.
+    pub(super) fn swaps_data_fields(self, target: Target) -> bool {
+        target.generation >= Generation::Gfx11 && self.name().starts_with("ds_cmpst")
     }
 
     fn is_modifiable(self) -> bool {

@@ -1,7 +1,7 @@
 //! The results and sources of instructions: registers, constants and special values.
 
 use super::{Class, Reg};
-use crate::chip::{Capabilities, Target};
+use crate::chip::{Capabilities, Generation, Target};
 
 /// 32 bits without alignment, which keeps an [`Operand`] at five bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,9 +98,11 @@ impl Inline {
     }
 }
 
-/// A value that a source field can name but nothing can write. The discriminants are the hardware's.
+/// A value that a source field can name but nothing can change. The discriminants are the hardware's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Special {
+    /// 0, on RDNA. As a scalar result it drops what is written. Its field depends on the family.
+    Null = 125,
     /// The start of the flat window onto LDS (gfx9).
     SharedBase = 235,
     /// Its end.
@@ -120,7 +122,12 @@ pub enum Special {
 impl Special {
     /// Whether `target` has it.
     pub fn is_on(self, target: Target) -> bool {
-        matches!(self, Self::Vccz | Self::Execz | Self::Scc) || target.has(Capabilities::APERTURE_REGISTERS)
+        match self {
+            Self::Null => target.has(Capabilities::NULL_REGISTER),
+            Self::Vccz | Self::Execz => target.generation < Generation::Gfx11,
+            Self::Scc => true,
+            _ => target.has(Capabilities::APERTURE_REGISTERS),
+        }
     }
 }
 
@@ -150,6 +157,8 @@ impl Operand {
     pub const EXEC: Self = Self::Reg(Reg::EXEC);
     /// M0.
     pub const M0: Self = Self::Reg(Reg::M0);
+    /// See [`Special::Null`].
+    pub const NULL: Self = Self::Special(Special::Null);
     /// The constant 0, of any width.
     pub const ZERO: Self = Self::int(0);
 

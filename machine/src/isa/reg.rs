@@ -26,6 +26,8 @@ impl Reg {
     pub const M0: Self = Self::new(124, 1);
     /// Both halves of FLAT_SCRATCH.
     pub const FLAT_SCRATCH: Self = Self::new(108, 2);
+    /// `ttmp2` to `ttmp15`, on RDNA. Only a trap handler has a use for the first two.
+    pub const TTMPS: Self = Self::new(110, 14);
     /// The indices that numbered SGPRs may have on some chip.
     pub const SGPRS: Range<usize> = 0..Self::VCC.index as usize;
     /// The indices of the VGPRs.
@@ -47,6 +49,11 @@ impl Reg {
     #[inline]
     pub const fn vgprs(first: u8, dwords: u8) -> Self {
         Self::new(Self::FIRST_VGPR + first as u16, dwords)
+    }
+
+    /// A trap temporary, from 2 to 15.
+    pub const fn ttmp(number: u8) -> Self {
+        Self::TTMPS.part(number - FIRST_TTMP, 1)
     }
 
     /// The index of the first register.
@@ -92,13 +99,21 @@ impl Reg {
     }
 }
 
+const FIRST_TTMP: u8 = 2;
+
 /// The special registers, and what the assembler calls them.
 const NAMES: [(Reg, &str); 4] =
     [(Reg::VCC, "vcc"), (Reg::EXEC, "exec"), (Reg::M0, "m0"), (Reg::FLAT_SCRATCH, "flat_scratch")];
 
 impl fmt::Display for Reg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (file, first) = (if self.is_vector() { 'v' } else { 's' }, u32::from(self.number()));
+        let (file, first) = match self.is_vector() {
+            true => ("v", u32::from(self.number())),
+            false if Self::TTMPS.indices().contains(&self.indices().start) => {
+                ("ttmp", u32::from(self.number() - Self::TTMPS.number() + FIRST_TTMP))
+            }
+            false => ("s", u32::from(self.number())),
+        };
         match NAMES.into_iter().find(|(whole, _)| whole.indices().contains(&self.indices().start)) {
             Some((whole, name)) if whole == *self => f.write_str(name),
             Some((pair, name)) if self.dwords == 1 => {

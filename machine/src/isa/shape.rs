@@ -13,7 +13,7 @@ bitflags::bitflags! {
         const VGPR = 1 << 1;
         /// An inline constant, or a [`Special`](super::Special) value.
         const INLINE = 1 << 2;
-        /// A literal. A VALU instruction then needs its short encoding.
+        /// A literal. Before RDNA, a VALU instruction then needs its short encoding.
         const LITERAL = 1 << 3;
         /// Nothing.
         const OFF = 1 << 4;
@@ -42,17 +42,26 @@ impl Opcode {
             && self.results().get(index) != Some(&Class::Mask)
     }
 
-    /// The operand that is the K of `v_madmk` or `v_madak`.
+    /// The operand that is the K of `v_madmk`, `v_madak` and their kin.
     pub(super) fn constant_operand(self) -> Option<usize> {
         match self {
-            Self::v_madmk_f32 | Self::v_madmk_f16 => Some(1),
-            Self::v_madak_f32 | Self::v_madak_f16 => Some(2),
+            Self::v_madmk_f32 | Self::v_madmk_f16 | Self::v_fmamk_f32 | Self::v_fmamk_f16 | Self::s_fmamk_f32 => {
+                Some(1)
+            }
+            Self::v_madak_f32 | Self::v_madak_f16 | Self::v_fmaak_f32 | Self::v_fmaak_f16 | Self::s_fmaak_f32 => {
+                Some(2)
+            }
             _ => None,
         }
     }
 
     pub(super) fn is_image_compare_and_swap(self) -> bool {
         matches!(self, Self::image_atomic_cmpswap | Self::image_atomic_fcmpswap)
+    }
+
+    /// Whether it gives one channel of four texels or samples.
+    pub(super) fn returns_four_texels(self, target: Target) -> bool {
+        self.has(Traits::GATHER) || self == Self::image_msaa_load && target.generation >= Generation::Gfx11
     }
 
     /// What operand `index` may be in some encoding, leaving the constant bus aside.
@@ -62,7 +71,11 @@ impl Opcode {
             return Accepts::OFF;
         };
         let is_tied = self.tied_operand() == Some(index);
+        let long_literal = if target.has(Capabilities::VOP3_LITERAL) { Accepts::LITERAL } else { Accepts::empty() };
         match (self.format(target), index) {
+            (Format::Sop1, _) if self == Self::s_barrier_signal => SCALAR,
+            (Format::Sop2, _) if is_tied => Accepts::SGPR,
+            (Format::Sop2, _) if self.constant_operand() == Some(index) => Accepts::LITERAL,
             (Format::Sopk, _) if self == Self::s_setreg_imm32_b32 => Accepts::LITERAL,
             (Format::Sopk, _)
             | (Format::Smem | Format::Mubuf | Format::Mtbuf | Format::Mimg, 0)
@@ -74,17 +87,28 @@ impl Opcode {
                 Accepts::VGPR | Accepts::OFF
             }
             (Format::Mubuf | Format::Mtbuf, 2) => SCALAR,
-            (format, _) if is_tied || format == Format::Vintrp || self.unit() != Unit::Valu => Accepts::VGPR,
+            (format, _)
+                if is_tied || matches!(format, Format::Vintrp | Format::Vinterp) || self.unit() != Unit::Valu =>
+            {
+                Accepts::VGPR
+            }
             _ if class == Class::Mask => Accepts::SGPR,
             // A chip without 16-bit arithmetic has no f16 constants.
             _ if class == Class::F16 && !target.has(Capabilities::ARITHMETIC_16) => Accepts::VGPR | Accepts::SGPR,
             _ if self.constant_operand() == Some(index) => Accepts::LITERAL,
-            _ if self == Self::v_writelane_b32 || self.has(Traits::LANE_SELECT) && index == 1 => SCALAR,
-            // K takes the constant bus.
+            (_, 1) if self.has(Traits::LANE_SELECT) => SCALAR,
+            _ if self == Self::v_writelane_b32 => SCALAR | long_literal,
+            (_, 1 | 2) if matches!(self, Self::v_permlane16_b32 | Self::v_permlanex16_b32) => SCALAR | long_literal,
+            _ if self.has(Traits::SCALAR_RESULT) && self.has(Traits::TRANSCENDENTAL) => SCALAR | long_literal,
+            (_, 1) if self.has(Traits::NO_VOP3) => Accepts::VGPR,
+            // K takes one place on the constant bus.
+            (_, 0) if self.constant_operand().is_some() && target.limits.constant_bus > 1 => {
+                Accepts::VGPR | SCALAR | Accepts::LITERAL
+            }
             (_, 0) if self.constant_operand().is_some() => Accepts::VGPR | Accepts::INLINE,
             _ if self.has(Traits::ONE_FORM) && self != Self::v_movreld_b32 => Accepts::VGPR,
             (format, _) if format.takes_literal(index) => Accepts::VGPR | SCALAR | Accepts::LITERAL,
-            _ => Accepts::VGPR | SCALAR,
+            _ => Accepts::VGPR | SCALAR | long_literal,
         }
     }
 
@@ -104,6 +128,9 @@ impl Inst {
     /// How many registers result `index` takes with these modifiers; 0 if there is none.
     pub fn result_dwords(&self, index: usize, target: Target) -> u8 {
         let Some(&class) = self.opcode.results().get(index) else { return 0 };
+        if self.opcode.has(Traits::WRITES_EXEC) && class == Class::Mask && target.has(Capabilities::CMPX_EXEC_ONLY) {
+            return 0;
+        }
         if self.opcode.unit() != Unit::Vmem {
             return class.dwords(target.wave());
         }
@@ -118,7 +145,7 @@ impl Inst {
         dwords + u8::from(self.modifiers.has(Flags::TFE))
     }
 
-    /// How many registers operand `index` takes with these modifiers; for an image address, the fewest. A global
+    /// How many registers operand `index` takes with these modifiers; for an image address, see [`Self::address_dwords`]. A global
     /// access's address depends on whether operand 1 is there.
     pub fn operand_dwords(&self, index: usize, target: Target) -> u8 {
         let Some(&class) = self.opcode.operands().get(index) else { return 0 };
@@ -131,7 +158,7 @@ impl Inst {
             // Beside an SGPR base the VGPR is a 32-bit offset; alone it is the whole address.
             (Format::Global, Class::Varies, _) => 1 + u8::from(self.operands[1] == Operand::Off),
             (_, Class::Varies, _) if index == 3 => self.data_dwords(target),
-            (Format::Mimg, Class::Varies, _) => self.opcode.min_image_address(),
+            (Format::Mimg, Class::Varies, _) => self.address_dwords(),
             (_, Class::Varies, _) => count(Flags::OFFEN) + count(Flags::IDXEN) + 2 * count(Flags::ADDR64),
             _ => class.dwords(target.wave()),
         }
@@ -140,7 +167,7 @@ impl Inst {
     /// The size of image data, or of formatted 16-bit buffer data.
     fn data_dwords(&self, target: Target) -> u8 {
         let is_format_d16 = self.opcode.has(Traits::FORMAT_D16);
-        let channels = match self.opcode.has(Traits::GATHER) {
+        let channels = match self.opcode.returns_four_texels(target) {
             true => 4,
             // The low bits of gfx9's number count the channels.
             false if is_format_d16 => (self.opcode.encoding(Generation::Gfx9).1 & 3) as u8 + 1,

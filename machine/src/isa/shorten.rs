@@ -1,7 +1,7 @@
 //! Picks the shortest encoding for an instruction whose registers are known.
 
 use super::{Class, Detail, Flags, Format, Inline, Inst, Modifiers, Opcode, Operand};
-use crate::chip::Target;
+use crate::chip::{Capabilities, Target};
 
 /// The scalar compares, each with its form that holds a 16-bit constant, and whether that has a sign.
 const COMPARES: [(Opcode, Opcode, bool); 12] = [
@@ -32,6 +32,11 @@ impl Inst {
             {
                 *self = self.without_literal(target).unwrap_or(*self);
             }
+            Format::Mubuf | Format::Mtbuf
+                if self.operands[2] == Operand::ZERO && target.has(Capabilities::REGISTER_SOFFSET) =>
+            {
+                self.operands[2] = Operand::NULL;
+            }
             _ => {}
         }
     }
@@ -53,7 +58,7 @@ impl Inst {
             detail,
             ..self.modifiers
         };
-        Some(Self { opcode: self.opcode.commuted(target)?, results: self.results, operands, modifiers })
+        Some(Self { opcode: self.opcode.commuted(target)?, operands, modifiers, ..*self })
     }
 
     fn shorten_vector(&mut self, target: Target) {
@@ -63,15 +68,28 @@ impl Inst {
         if is_misplaced || !self.fits_short(target) {
             match self.commuted(target).filter(|commuted| commuted.fits_short(target)) {
                 Some(commuted) => *self = commuted,
-                None => self.modifiers.flags.set(Flags::VOP3, self.modifiers.detail == Detail::None),
+                None => {
+                    let has_long_form = match self.modifiers.detail {
+                        Detail::Dpp(_) | Detail::Dpp8(_) => target.has(Capabilities::DPP_VOP3),
+                        detail => !matches!(detail, Detail::Sdwa(_)),
+                    };
+                    self.modifiers.flags.set(Flags::VOP3, has_long_form);
+                }
             }
-        } else if self.opcode == Opcode::v_mov_b32 {
+        } else if self.opcode == Opcode::v_mov_b32 && !target.has(Capabilities::VOPD) {
+            // Where moves can pair, a move is worth more than a word.
             *self = self.reversed_move(Opcode::v_bfrev_b32, target).unwrap_or(*self);
         }
     }
 
     fn accumulate_in_place(&mut self, target: Target) {
         let opcode = match self.opcode {
+            Opcode::v_fma_f32 if self.results[0] != self.operands[2] => {
+                if target.has(Capabilities::VOP3_LITERAL) && self.literal().is_some() {
+                    *self = self.with_constant_operand().unwrap_or(*self);
+                }
+                return;
+            }
             _ if self.results[0] != self.operands[2] => return,
             Opcode::v_mad_f32 => Opcode::v_mac_f32,
             Opcode::v_fma_f32 if Opcode::v_fmac_f32.is_on(target) => Opcode::v_fmac_f32,
@@ -82,6 +100,20 @@ impl Inst {
         if !short.modifiers.has(Flags::VOP3) {
             *self = short;
         }
+    }
+
+    /// `v_fma_f32` with a literal as `v_fmaak_f32` or `v_fmamk_f32`.
+    fn with_constant_operand(&self) -> Option<Self> {
+        let [a, b, c, _] = self.operands;
+        let (opcode, operands) = match [a, b, c].map(Operand::is_literal) {
+            _ if self.modifiers != Modifiers::NONE => return None,
+            [false, false, true] if b.is_vgpr() => (Opcode::v_fmaak_f32, [a, b, c]),
+            [false, false, true] if a.is_vgpr() => (Opcode::v_fmaak_f32, [b, a, c]),
+            [false, true, false] if c.is_vgpr() => (Opcode::v_fmamk_f32, [a, b, c]),
+            [true, false, false] if c.is_vgpr() => (Opcode::v_fmamk_f32, [b, a, c]),
+            _ => return None,
+        };
+        Some(Self::new(opcode, &self.results, &operands))
     }
 
     /// A move of a literal as a bit reversal of an inline constant.

@@ -12,23 +12,27 @@
 
 mod buffer;
 mod compare;
+mod control;
 mod flat;
 mod image;
+mod interpolation;
 mod lds;
+mod long_vector;
 mod scalar;
 mod vector;
 
 use super::{Class, Format, Traits, Unit};
 use crate::chip::{Capabilities, Generation};
 use {
-    buffer::buffer_rows, compare::compare_rows, flat::flat_rows, image::image_rows, lds::lds_rows, scalar::scalar_rows,
+    buffer::buffer_rows, compare::compare_rows, control::control_rows, flat::flat_rows, image::image_rows,
+    interpolation::interpolation_rows, lds::lds_rows, long_vector::long_vector_rows, scalar::scalar_rows,
     vector::vector_rows,
 };
 
 /// One line of the table.
 pub(super) struct OpcodeRow {
     pub name: &'static str,
-    /// Its format on the newest chips.
+    /// Its format on gfx9, or else on the first chip that has it.
     pub format: Format,
     pub unit: Unit,
     /// Its number in each generation, or `ABSENT`.
@@ -36,6 +40,8 @@ pub(super) struct OpcodeRow {
     pub results: &'static [Class],
     pub operands: &'static [Class],
     pub traits: Traits,
+    /// The bits of `op_sel` whose source or result is half a VGPR, on the chips that have such halves.
+    pub halves: u8,
     /// The opcode that does the same with the first two operands exchanged.
     pub commuted: Option<Opcode>,
     /// What a chip needs beyond its generation.
@@ -61,6 +67,23 @@ const fn numbers(mut changes: &[(Generation, u16)]) -> [u16; Generation::COUNT] 
     numbers
 }
 
+const fn halves(format: Format, results: &[Class], operands: &[Class], traits: Traits) -> u8 {
+    if !matches!(format.unit(), Unit::Valu) || matches!(format, Format::Vop3p) || traits.contains(Traits::SCALAR_RESULT)
+    {
+        return 0;
+    }
+    let is_result_half = matches!(results, [Class::B16 | Class::F16, ..]) || traits.contains(Traits::HALF_RESULT);
+    let (mut halves, mut index) = ((is_result_half as u8) << 3, 0);
+    while index < operands.len() {
+        let is_last = index + 1 == operands.len();
+        if matches!(operands[index], Class::B16 | Class::F16) || is_last && traits.contains(Traits::HALF_LAST_SOURCE) {
+            halves |= 1 << index;
+        }
+        index += 1;
+    }
+    halves
+}
+
 /// The generations as rows spell them.
 #[allow(non_upper_case_globals)]
 mod generations {
@@ -70,6 +93,11 @@ mod generations {
     pub const gfx7: Generation = Generation::Gfx7;
     pub const gfx8: Generation = Generation::Gfx8;
     pub const gfx9: Generation = Generation::Gfx9;
+    pub const gfx10: Generation = Generation::Gfx10;
+    pub const gfx10_3: Generation = Generation::Gfx10_3;
+    pub const gfx11: Generation = Generation::Gfx11;
+    pub const gfx11_5: Generation = Generation::Gfx11_5;
+    pub const gfx12: Generation = Generation::Gfx12;
 }
 
 macro_rules! number {
@@ -122,28 +150,11 @@ macro_rules! table {
             results: &[$(Class::$result),*],
             operands: &[$(Class::$operand),*],
             traits: traits!($shared $own),
+            halves: halves(Format::$format, &[$(Class::$result),*], &[$(Class::$operand),*], traits!($shared $own)),
             commuted: commuted!($($commuted)?),
             needs: Capabilities::empty()$(.union(Capabilities::$capability))?,
         },)*)*];
     };
 }
 
-scalar_rows! { [vector_rows compare_rows lds_rows buffer_rows image_rows flat_rows table] }
-
-/// Opcodes that had another name up to some generation, oldest first.
-pub(super) const OLD_NAMES: [(Opcode, Generation, &str); 14] = [
-    (Opcode::v_add_co_u32, Generation::Gfx7, "v_add_i32"),
-    (Opcode::v_sub_co_u32, Generation::Gfx7, "v_sub_i32"),
-    (Opcode::v_subrev_co_u32, Generation::Gfx7, "v_subrev_i32"),
-    (Opcode::v_add_co_u32, Generation::Gfx8, "v_add_u32"),
-    (Opcode::v_sub_co_u32, Generation::Gfx8, "v_sub_u32"),
-    (Opcode::v_subrev_co_u32, Generation::Gfx8, "v_subrev_u32"),
-    (Opcode::v_addc_co_u32, Generation::Gfx8, "v_addc_u32"),
-    (Opcode::v_subb_co_u32, Generation::Gfx8, "v_subb_u32"),
-    (Opcode::v_subbrev_co_u32, Generation::Gfx8, "v_subbrev_u32"),
-    (Opcode::v_mad_legacy_f16, Generation::Gfx8, "v_mad_f16"),
-    (Opcode::v_mad_legacy_u16, Generation::Gfx8, "v_mad_u16"),
-    (Opcode::v_mad_legacy_i16, Generation::Gfx8, "v_mad_i16"),
-    (Opcode::v_fma_legacy_f16, Generation::Gfx8, "v_fma_f16"),
-    (Opcode::v_div_fixup_legacy_f16, Generation::Gfx8, "v_div_fixup_f16"),
-];
+scalar_rows! { [control_rows vector_rows long_vector_rows interpolation_rows compare_rows lds_rows buffer_rows image_rows flat_rows table] }

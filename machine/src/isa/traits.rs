@@ -3,7 +3,7 @@
 bitflags::bitflags! {
     /// An opcode's hidden operands, effects and freedoms.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traits: u32 {
+    pub struct Traits: u64 {
         /// Reads SCC.
         const READS_SCC = 1 << 0;
         /// Writes SCC.
@@ -36,7 +36,7 @@ bitflags::bitflags! {
         const QUARTER_RATE = 1 << 14;
         /// Its immediate is a distance to branch, in words.
         const BRANCH = 1 << 15;
-        /// A SOPP opcode that uses its immediate.
+        /// A SOPP or SOP1 opcode that uses its immediate.
         const IMMEDIATE = 1 << 16;
         /// Has no VOP3, DPP or SDWA form beside its own.
         const ONE_FORM = 1 << 17;
@@ -64,5 +64,19 @@ bitflags::bitflags! {
         const RELATIVE = 1 << 28;
         /// An image opcode whose data does not pass through the image's format, and so has no 16-bit form.
         const UNFORMATTED = 1 << 29;
+        /// Runs in the transcendental unit, which works beside the rest of the vector unit.
+        const TRANSCENDENTAL = 1 << 30;
+        /// `v_permlane*`: its first source comes from another lane.
+        const PERMUTES = 1 << 31;
+        /// A VOP2 opcode that takes DPP, but has no long encoding.
+        const NO_VOP3 = 1 << 32;
+        /// A dot product whose `neg` bits say which of its sources are signed.
+        const MIXED_SIGNS = 1 << 33;
+        /// A DS opcode that needs the flag `gds`.
+        const ONLY_GDS = 1 << 34;
+        /// Its last source has so few bits that it is half a VGPR, on the chips that have such halves.
+        const HALF_LAST_SOURCE = 1 << 35;
+        /// The same for its result.
+        const HALF_RESULT = 1 << 36;
     }
 }

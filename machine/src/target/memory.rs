@@ -41,11 +41,14 @@ impl WaitEvent {
         debug_assert!(!matches!(inst.opcode.unit(), Unit::Salu | Unit::Valu), "no counter counts arithmetic");
         match (inst.opcode.unit(), inst.modifiers.detail) {
             (Unit::Smem, _) => Self::Scalar,
+            (Unit::Lds, _) if matches!(inst.opcode, Opcode::lds_param_load | Opcode::lds_direct_load) => {
+                Self::ParameterLoad
+            }
             (Unit::Lds, _) => Self::Lds,
             (_, Detail::Export { target, .. }) if target.is_parameter() => Self::Parameter,
             (_, Detail::Export { target, .. }) if target.is_position() => Self::Position,
             (Unit::Export, _) => Self::Color,
-            (_, Detail::Dmask(_)) if inst.opcode.takes_sampler() => Self::Sample,
+            (_, Detail::Dmask(_) | Detail::Image { .. }) if inst.opcode.takes_sampler() => Self::Sample,
             _ => Self::Access,
         }
     }

@@ -31,11 +31,18 @@ impl Target {
         self.limits.constant_bus.into()
     }
 
+    /// The same for one opcode: a 64-bit shift may read fewer.
+    #[inline]
+    pub fn constant_bus_limit_of(self, opcode: Opcode) -> usize {
+        opcode.constant_bus_limit(self)
+    }
+
     /// Whether source `index` may be a literal in `format`, without DPP or SDWA. For the long encoding of any opcode,
     /// ask about [`Format::Vop3`]. An instruction has one literal at most.
     #[inline]
     pub fn takes_literal(self, format: Format, index: usize) -> bool {
         format.takes_literal(index)
+            || self.has(Capabilities::VOP3_LITERAL) && matches!(format, Format::Vop3 | Format::Vop3p)
     }
 
     /// Whether the sources of an SDWA instruction may be SGPRs and inline constants, and not only VGPRs.

@@ -62,8 +62,7 @@ impl Assigner<'_> {
 
     /// A real instruction on its registers.
     fn resolve(&self, inst: &MachineInst, opcode: Opcode, bases: &[Option<u8>]) -> Result<Inst, Invariant> {
-        let mut resolved =
-            Inst { opcode, results: [Operand::Off; _], operands: [Operand::Off; _], modifiers: inst.modifiers };
+        let mut resolved = Inst::new(opcode, &[], &[]).with(inst.modifiers);
         let (results, operands) = (self.function.results(inst), self.function.operands(inst));
         // The mask of live lanes and a hidden VCC come last, and are not encoded.
         let hidden = usize::from(inst.has(InstFlags::EXACT)) + usize::from(opcode.has(Traits::READS_VCC));

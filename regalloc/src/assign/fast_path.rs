@@ -8,7 +8,7 @@ use crate::{
 };
 use gcnc_machine::{
     function::{Bank, Constraints, Element, InstFlags, InstId, MachineInst, Op, Slot, SlotFlags, VReg},
-    isa::{Inst, Operand, Traits},
+    isa::{Inst, Traits},
 };
 
 impl Assigner<'_> {
@@ -31,8 +31,7 @@ impl Assigner<'_> {
             return None;
         }
         let tied = if inst.has(InstFlags::CONSTRAINED) { Some(self.only_tie(result, operands)?) } else { None };
-        let mut resolved =
-            Inst { opcode, results: [Operand::Off; _], operands: [Operand::Off; _], modifiers: inst.modifiers };
+        let mut resolved = Inst::new(opcode, &[], &[]).with(inst.modifiers);
         debug_assert!(operands.len() <= resolved.operands.len());
         for (index, (operand, slot)) in resolved.operands.iter_mut().zip(operands).enumerate() {
             *operand = self.operand(slot, slot.dwords, || opcode.operands().get(index).copied())?;

@@ -24,6 +24,8 @@ pub(super) fn dpp_source(control: DppControl, lane: usize) -> Option<usize> {
         DppControl::RowHalfMirror => Some(lane ^ 7),
         DppControl::RowBcast15 => row.checked_sub(1),
         DppControl::RowBcast31 => (lane > 31).then_some(31),
+        DppControl::RowShare(column) => Some(row + usize::from(column)),
+        DppControl::RowXmask(mask) => Some(lane ^ usize::from(mask)),
     }
 }
 

@@ -1,8 +1,8 @@
-//! Reads the layouts that the gfx6 and gfx8 families share. Each function gives `None` for a reserved value.
+//! Reads the layouts that the gfx6 and gfx8 families share, and RDNA in part. Each function gives `None` for a reserved value.
 
 use super::decoder::{Decoder, bits, signed_bits, vgpr};
 use crate::isa::family::FamilyRules;
-use crate::isa::fields::{BUFFER_FLAGS, EXPORT_FLAGS, FLAT_FLAGS, IMAGE_FLAGS, LITERAL};
+use crate::isa::fields::{BUFFER_FLAGS, FLAT_FLAGS, FlagBits, IMAGE_FLAGS, LITERAL};
 use crate::isa::{Detail, ExportTarget, Flags, Format, Modifiers, Omod, Opcode, Reg, Traits};
 
 /// The format and opcode number of a word that is scalar or short vector arithmetic: any below `0xC000_0000`.
@@ -91,6 +91,14 @@ impl Decoder<'_> {
         }
     }
 
+    /// `op_sel` and `op_sel_hi` of VOP3P.
+    pub fn packed_op_sel(&mut self) -> (u8, u8) {
+        let (word, second) = (self.word(0), self.word(1));
+        // The bit of a third source that is not there counts as set.
+        let absent = u32::from(self.opcode.operands().len() < 3);
+        (bits(word, 11, 3) as u8, ((bits(word, 14, 1) | absent) << 2 | bits(second, 27, 2)) as u8)
+    }
+
     pub fn interpolation(&mut self) -> Option<()> {
         let word = self.word(0);
         (self.results[0], self.operands[0]) = (vgpr(word, 18), vgpr(word, 0));
@@ -113,7 +121,7 @@ impl Decoder<'_> {
     }
 
     /// Reads the descriptor, address and data of a buffer or image access, and returns its words.
-    fn resource(&mut self) -> (u32, u32) {
+    pub fn resource(&mut self) -> (u32, u32) {
         let second = self.word(1);
         self.results[0] = vgpr(second, 8);
         // A descriptor's SGPRs count in fours.
@@ -150,10 +158,10 @@ impl Decoder<'_> {
         self.flags(word, FLAT_FLAGS);
     }
 
-    pub fn export(&mut self) {
+    pub fn export(&mut self, flags: &FlagBits) {
         let (word, second) = (self.word(0), self.word(1));
         self.operands[..4].copy_from_slice(&[0, 8, 16, 24].map(|low| vgpr(second, low)));
         self.modifiers = Modifiers::export(ExportTarget(bits(word, 4, 6) as u8), bits(word, 0, 4) as u8);
-        self.flags(word, EXPORT_FLAGS);
+        self.flags(word, flags);
     }
 }

@@ -3,7 +3,7 @@
 use super::decoder::{Decoder, bits};
 use super::gcn::{flat_segment, identify_alu};
 use crate::chip::Capabilities;
-use crate::isa::fields::LITERAL;
+use crate::isa::fields::{EXPORT_FLAGS, LITERAL};
 use crate::isa::{Flags, Format};
 
 /// The format of an instruction that starts with `word`, and its opcode's number.
@@ -45,8 +45,8 @@ pub(super) fn read(decoder: &mut Decoder<'_>, format: Format) -> Option<()> {
         }
         Format::Mimg => decoder.image(),
         Format::Flat => decoder.flat(),
-        Format::Exp => decoder.export(),
-        Format::Vop3p | Format::Global | Format::Scratch => return None,
+        Format::Exp => decoder.export(EXPORT_FLAGS),
+        _ => return None,
     }
     Some(())
 }

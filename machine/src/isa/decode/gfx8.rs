@@ -3,8 +3,8 @@
 use super::decoder::{Decoder, bits, signed_bits, vgpr};
 use super::gcn::{flat_segment, identify_alu, omod};
 use crate::chip::Capabilities;
-use crate::isa::fields::{DPP, NO_SADDR, SDWA};
-use crate::isa::{Detail, Dpp, DppControl, Flags, Format, Inst, Opcode, Sdwa, Select, Traits, Unused};
+use crate::isa::fields::{DPP, EXPORT_FLAGS, NO_SADDR, SDWA};
+use crate::isa::{Detail, Dpp, DppControl, Flags, Format, Opcode, Sdwa, Select, Traits, Unused};
 
 /// The format of an instruction that starts with `word`, and its opcode's number.
 pub(super) fn identify(word: u32) -> Option<(Format, u32)> {
@@ -36,7 +36,11 @@ pub(super) fn read(decoder: &mut Decoder<'_>, format: Format) -> Option<()> {
             match bits(word, 0, 9) {
                 _ if decoder.opcode == Opcode::v_swap_b32 => decoder.results[1] = decoder.operands[0],
                 _ if decoder.opcode.has(Traits::ONE_FORM) => {}
-                DPP => dpp(decoder)?,
+                DPP => {
+                    let second = decoder.word(1);
+                    dpp(decoder, second)?;
+                    signs(decoder, second, 20, 22);
+                }
                 SDWA => sdwa(decoder, format)?,
                 _ => {}
             }
@@ -51,7 +55,8 @@ pub(super) fn read(decoder: &mut Decoder<'_>, format: Format) -> Option<()> {
         Format::Mtbuf => decoder.buffer(format),
         Format::Mimg => decoder.image(),
         Format::Flat | Format::Global | Format::Scratch => flat(decoder, format),
-        Format::Exp => decoder.export(),
+        Format::Exp => decoder.export(EXPORT_FLAGS),
+        Format::Vinterp | Format::Vopd | Format::Ldsdir => return None,
     }
     Some(())
 }
@@ -74,19 +79,18 @@ fn scalar_memory(decoder: &mut Decoder<'_>) {
 }
 
 /// Reads neg and abs of each of two sources from two bits of `word` at these places.
-fn signs(decoder: &mut Decoder<'_>, word: u32, first: u32, second: u32) {
+pub(super) fn signs(decoder: &mut Decoder<'_>, word: u32, first: u32, second: u32) {
     let pair = |offset| (bits(word, first + offset, 1) | bits(word, second + offset, 1) << 1) as u8;
     (decoder.modifiers.neg, decoder.modifiers.abs) = (pair(0), pair(1));
 }
 
-fn dpp(decoder: &mut Decoder<'_>) -> Option<()> {
-    let word = decoder.word(1);
+/// Reads the last word of DPP, but for its signs.
+pub(super) fn dpp(decoder: &mut Decoder<'_>, word: u32) -> Option<()> {
     let control = DppControl::from_bits(bits(word, 8, 9))?;
     decoder.operands[0] = vgpr(word, 0);
     decoder.modifiers.detail =
         Detail::Dpp(Dpp { control, row_mask: bits(word, 28, 4) as u8, bank_mask: bits(word, 24, 4) as u8 });
     decoder.flags(word, &[(Flags::BOUND_CTRL, 19)]);
-    signs(decoder, word, 20, 22);
     Some(())
 }
 
@@ -95,7 +99,7 @@ fn select(word: u32, low: u32) -> Option<Select> {
     [Byte0, Byte1, Byte2, Byte3, Word0, Word1, Dword].get(bits(word, low, 3) as usize).copied()
 }
 
-fn sdwa(decoder: &mut Decoder<'_>, format: Format) -> Option<()> {
+pub(super) fn sdwa(decoder: &mut Decoder<'_>, format: Format) -> Option<()> {
     let (first, word, has_scalars) = (decoder.word(0), decoder.word(1), decoder.target.has(Capabilities::SDWA_SCALAR));
     let source = |word_with_field, low, place| match has_scalars && bits(word, place, 1) != 0 {
         true => Some(bits(word_with_field, low, 8)),
@@ -119,19 +123,14 @@ fn sdwa(decoder: &mut Decoder<'_>, format: Format) -> Option<()> {
 }
 
 fn long_alu(decoder: &mut Decoder<'_>, format: Format) {
-    let (word, second, opcode) = (decoder.word(0), decoder.word(1), decoder.opcode);
+    let (word, opcode) = (decoder.word(0), decoder.opcode);
     decoder.long_alu(format);
     decoder.flags(word, &[(Flags::CLAMP, 15)]);
-    let (low, high) = if format == Format::Vop3p {
-        // The bit of a third source that is not there counts as set.
-        let absent = u32::from(opcode.operands().len() < 3);
-        (bits(word, 11, 3) as u8, ((bits(word, 14, 1) | absent) << 2 | bits(second, 27, 2)) as u8)
+    decoder.op_sel = Some(if format == Format::Vop3p {
+        decoder.packed_op_sel()
     } else {
         (if opcode.has(Traits::OP_SEL) { bits(word, 11, 4) as u8 } else { 0 }, 0)
-    };
-    if (low, high) != Inst::new(opcode, &[], &[]).op_sel() {
-        decoder.modifiers.detail = Detail::OpSel { low, high };
-    }
+    });
 }
 
 fn flat(decoder: &mut Decoder<'_>, format: Format) {

@@ -22,7 +22,7 @@ pub(super) fn find(format: Format, number: u16, target: Target) -> Option<Opcode
     // Chips of one generation may give a number to different opcodes.
     let candidates = index[index.partition_point(|entry| entry.0 < key)..].iter().take_while(|entry| entry.0 == key);
     let opcode = candidates.map(|entry| entry.1).find(|opcode| opcode.is_on(target))?;
-    (format == own_format || !opcode.has(Traits::ONE_FORM)).then_some(opcode)
+    (format == own_format || !opcode.has(Traits::ONE_FORM | Traits::NO_VOP3)).then_some(opcode)
 }
 
 /// An opcode under its format and number.

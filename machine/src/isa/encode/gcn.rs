@@ -1,8 +1,8 @@
-//! The layouts that the gfx6 and gfx8 families share. Where they differ in a prefix or in the place of the opcode, the
+//! The layouts that the gfx6 and gfx8 families share, and RDNA in part. Where they differ in a prefix or in the place of the opcode, the
 //! family passes those bits as `head`.
 
 use crate::isa::family::FamilyRules;
-use crate::isa::fields::{BUFFER_FLAGS, EXPORT_FLAGS, FLAT_FLAGS, FlagBits, IMAGE_FLAGS, LITERAL, VOP2_IN_VOP3};
+use crate::isa::fields::{BUFFER_FLAGS, FLAT_FLAGS, FlagBits, IMAGE_FLAGS, LITERAL, VOP2_IN_VOP3};
 use crate::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Traits};
 
 // The leading bits of each format.
@@ -36,6 +36,7 @@ impl Encoder<'_> {
             Operand::Off => 0,
             Operand::Inline(inline) => inline.0.into(),
             Operand::Literal(_) | Operand::ConstantData(_) => LITERAL,
+            Operand::NULL => self.family.null,
             Operand::Special(special) => special as u32,
         }
     }
@@ -64,7 +65,7 @@ impl Encoder<'_> {
     }
 
     #[inline]
-    fn bits(self, flags: &FlagBits) -> u32 {
+    pub fn bits(self, flags: &FlagBits) -> u32 {
         flags.iter().fold(0, |bits, &(flag, place)| bits | self.bit(flag, place))
     }
 
@@ -76,7 +77,7 @@ impl Encoder<'_> {
 
     /// Operand `index`, unless it is tied: that has no field of its own.
     #[inline]
-    fn untied(self, index: usize) -> Operand {
+    pub fn untied(self, index: usize) -> Operand {
         let opcode = self.inst.opcode;
         let count = opcode.operands().len() - usize::from(opcode.has(Traits::TIED));
         if index < count { self.inst.operands[index] } else { Operand::Off }
@@ -176,7 +177,7 @@ impl Encoder<'_> {
     }
 
     /// The descriptor, data and address fields, which buffers and images share. A descriptor's SGPRs count in fours.
-    fn resource_registers(self) -> u32 {
+    pub fn resource_registers(self) -> u32 {
         self.operand(0) >> 2 << 16 | self.byte(self.inst.data()) << 8 | self.operand(1)
     }
 
@@ -209,12 +210,12 @@ impl Encoder<'_> {
         [FLAT | op << 18 | self.bits(FLAT_FLAGS) | head, second]
     }
 
-    pub fn export(self, head: u32) -> [u32; 2] {
+    pub fn export(self, head: u32, flags: &FlagBits) -> [u32; 2] {
         let destination = match self.inst.modifiers.detail {
             Detail::Export { target, enable } => u32::from(target.0) << 4 | u32::from(enable),
             _ => 0,
         };
         let channels = [0, 1, 2, 3].map(|index| self.operand(index) as u8);
-        [head | self.bits(EXPORT_FLAGS) | destination, u32::from_le_bytes(channels)]
+        [head | self.bits(flags) | destination, u32::from_le_bytes(channels)]
     }
 }

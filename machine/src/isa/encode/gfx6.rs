@@ -2,7 +2,7 @@
 
 use super::gcn::Encoder;
 use crate::chip::Target;
-use crate::isa::fields::LITERAL;
+use crate::isa::fields::{EXPORT_FLAGS, LITERAL};
 use crate::isa::{Flags, Format, Inst, Operand, Traits, family};
 
 // The leading bits of the formats that gfx8 moves or changes.
@@ -42,7 +42,8 @@ pub(super) fn encode(inst: &Inst, target: Target, out: &mut Vec<u32>) {
         Format::Mubuf => encoder.untyped_buffer(op, encoder.bit(Flags::ADDR64, 15), encoder.bit(Flags::SLC, 22)),
         Format::Mtbuf => encoder.typed_buffer(op << 16 | encoder.bit(Flags::ADDR64, 15)),
         Format::Mimg => encoder.image(op),
-        Format::Exp => encoder.export(EXP),
+        Format::Exp => encoder.export(EXP, EXPORT_FLAGS),
+        Format::Vinterp | Format::Vopd | Format::Ldsdir => return debug_assert!(false, "only RDNA has {format:?}"),
     };
     out.extend_from_slice(&words);
 }

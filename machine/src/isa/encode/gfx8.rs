@@ -2,7 +2,7 @@
 
 use super::gcn::Encoder;
 use crate::chip::{Capabilities, Target};
-use crate::isa::fields::{DPP, NO_SADDR, SDWA};
+use crate::isa::fields::{DPP, EXPORT_FLAGS, NO_SADDR, SDWA};
 use crate::isa::{Detail, Dpp, Flags, Format, Inst, Operand, Sdwa, Traits, family};
 
 // The leading bits of the formats that gfx6 lacks, or has elsewhere.
@@ -38,14 +38,15 @@ pub(super) fn encode(inst: &Inst, target: Target, out: &mut Vec<u32>) {
         Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 => {
             encoder.long_alu(encoder.long_number(format, op) << 16 | encoder.bit(Flags::CLAMP, 15))
         }
-        Format::Vop3p => packed_alu(encoder, op),
+        Format::Vop3p => packed_alu(encoder, VOP3P | op << 16),
         Format::Vintrp => return out.push(encoder.interpolation(VINTRP, op)),
         Format::Ds => encoder.lds(op << 17 | encoder.bit(Flags::GDS, 16)),
         Format::Mubuf => encoder.untyped_buffer(op, encoder.bit(Flags::SLC, 17), 0),
         Format::Mtbuf => encoder.typed_buffer(op << 15),
         Format::Mimg => encoder.image(op),
         Format::Flat | Format::Global | Format::Scratch => flat(encoder, format, op),
-        Format::Exp => encoder.export(EXP),
+        Format::Exp => encoder.export(EXP, EXPORT_FLAGS),
+        Format::Vinterp | Format::Vopd | Format::Ldsdir => return debug_assert!(false, "only RDNA has {format:?}"),
     };
     out.extend_from_slice(&words);
 }
@@ -69,14 +70,19 @@ fn sign_bits(inst: &Inst, index: usize) -> u32 {
     u32::from(inst.modifiers.neg >> index & 1 | (inst.modifiers.abs >> index & 1) << 1)
 }
 
-fn dpp_word(encoder: Encoder<'_>, dpp: Dpp) -> u32 {
+pub(super) fn dpp_word(encoder: Encoder<'_>, dpp: Dpp) -> u32 {
     let masks = u32::from(dpp.row_mask) << 28 | u32::from(dpp.bank_mask) << 24;
     let signs = sign_bits(encoder.inst, 1) << 22 | sign_bits(encoder.inst, 0) << 20;
-    masks | signs | encoder.bit(Flags::BOUND_CTRL, 19) | dpp.control.bits() << 8 | encoder.operand(0)
+    masks
+        | signs
+        | encoder.bit(Flags::BOUND_CTRL, 19)
+        | encoder.bit(Flags::FI, 18)
+        | dpp.control.bits() << 8
+        | encoder.operand(0)
 }
 
 /// A byte each for the first source's register, the result, the first source and the second.
-fn sdwa_word(encoder: Encoder<'_>, sdwa: Sdwa, format: Format, target: Target) -> u32 {
+pub(super) fn sdwa_word(encoder: Encoder<'_>, sdwa: Sdwa, format: Format, target: Target) -> u32 {
     /// A compare names its result, and does not write VCC.
     const NAMES_RESULT: u32 = 0x80;
     let inst = encoder.inst;
@@ -87,7 +93,10 @@ fn sdwa_word(encoder: Encoder<'_>, sdwa: Sdwa, format: Format, target: Target) -
     let second = if format == Format::Vop1 { 0 } else { part(1, Flags::SEXT1) };
     let clamp = encoder.bit(Flags::CLAMP, 5);
     let result = match format {
-        Format::Vopc if target.has(Capabilities::SDWA_SCALAR) && inst.results[0] != Operand::VCC => {
+        Format::Vopc
+            if target.has(Capabilities::SDWA_SCALAR)
+                && ![Operand::Off, target.wave().vcc().into()].contains(&inst.results[0]) =>
+        {
             NAMES_RESULT | encoder.result()
         }
         Format::Vopc => clamp,
@@ -96,14 +105,14 @@ fn sdwa_word(encoder: Encoder<'_>, sdwa: Sdwa, format: Format, target: Target) -
     second << 24 | part(0, Flags::SEXT0) << 16 | result << 8 | encoder.operand(0)
 }
 
-fn packed_alu(encoder: Encoder<'_>, op: u32) -> [u32; 2] {
+pub(super) fn packed_alu(encoder: Encoder<'_>, head: u32) -> [u32; 2] {
     let inst = encoder.inst;
     let (low, high) = inst.op_sel();
     // An assembler sets the bit of a third source that is not there.
     let high = u32::from(high | u8::from(inst.opcode.operands().len() < 3) << 2);
     // `op_sel_hi` is split: the third source's bit lies in the first word.
     let selects = high >> 2 << 14 | u32::from(low) << 11 | u32::from(inst.modifiers.abs) << 8;
-    let first = VOP3P | op << 16 | encoder.bit(Flags::CLAMP, 15) | selects | encoder.result();
+    let first = head | encoder.bit(Flags::CLAMP, 15) | selects | encoder.result();
     [first, (high & 3) << 27 | encoder.three_sources()]
 }
 

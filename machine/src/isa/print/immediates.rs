@@ -1,54 +1,8 @@
 //! The names that LLVM gives to the values of immediate fields.
 
-use crate::chip::{Counter, Generation, Target};
-use crate::isa::{Dpp, DppControl, ExportTarget, Format, Opcode, Sdwa, Traits, WaitCounts};
+use crate::chip::{Capabilities, Generation, Target};
+use crate::isa::{Dpp, DppControl, ExportTarget, Flags, Format, Inst, Sdwa, Traits};
 use std::fmt::{Formatter, Result};
-
-/// The immediate of a SOPP instruction.
-pub(super) fn control(f: &mut Formatter<'_>, opcode: Opcode, value: u16, target: Target) -> Result {
-    match opcode {
-        Opcode::s_waitcnt => wait_counts(f, value, target),
-        Opcode::s_set_gpr_idx_mode => index_mode(f, value),
-        Opcode::s_sendmsg | Opcode::s_sendmsghalt if value == 1 => f.write_str("sendmsg(MSG_INTERRUPT)"),
-        _ if value <= 64 || opcode.has(Traits::BRANCH) => write!(f, "{value}"),
-        _ => write!(f, "{value:#x}"),
-    }
-}
-
-fn wait_counts(f: &mut Formatter<'_>, value: u16, target: Target) -> Result {
-    let counts = WaitCounts::from_immediate(value.into(), target);
-    // LLVM names only the counters that wait, or all if none does.
-    let shown = Counter::ALL
-        .into_iter()
-        .filter(|&counter| target.counters[counter].is_in_waitcnt)
-        .filter(|&counter| counts[counter] != WaitCounts::NO_WAIT || counts == WaitCounts::NONE);
-    for (index, counter) in shown.enumerate() {
-        let rule = &target.counters[counter];
-        write!(f, "{}{}({})", if index == 0 { "" } else { " " }, rule.name, counts[counter].min(rule.max()))?;
-    }
-    Ok(())
-}
-
-pub(super) fn index_mode(f: &mut Formatter<'_>, value: u16) -> Result {
-    let names = ["SRC0", "SRC1", "SRC2", "DST"].into_iter().enumerate();
-    let enabled: Vec<_> = names.filter(|(bit, _)| value >> bit & 1 != 0).map(|(_, name)| name).collect();
-    write!(f, "gpr_idx({})", enabled.join(","))
-}
-
-pub(super) fn hardware_register(f: &mut Formatter<'_>, value: u16, target: Target) -> Result {
-    const NAMES: [&str; 7] = ["MODE", "STATUS", "TRAPSTS", "HW_ID", "GPR_ALLOC", "LDS_ALLOC", "IB_STS"];
-    const GFX9_NAMES: [&str; 5] = ["SH_MEM_BASES", "TBA_LO", "TBA_HI", "TMA_LO", "TMA_HI"];
-    // Bits 5-0 name the register, 10-6 the first bit, and 15-11 the width less one.
-    match usize::from(value & 63) {
-        id @ 1..=7 => write!(f, "hwreg(HW_REG_{}", NAMES[id - 1])?,
-        id @ 15..=19 if target.generation >= Generation::Gfx9 => write!(f, "hwreg(HW_REG_{}", GFX9_NAMES[id - 15])?,
-        id => write!(f, "hwreg({id}")?,
-    }
-    match (value >> 6 & 31, (value >> 11) + 1) {
-        (0, 32) => f.write_str(")"),
-        (offset, size) => write!(f, ", {offset}, {size})"),
-    }
-}
 
 fn quad_lanes(f: &mut Formatter<'_>, lanes: u8) -> Result {
     write!(f, "{},{},{},{}", lanes & 3, lanes >> 2 & 3, lanes >> 4 & 3, lanes >> 6)
@@ -72,6 +26,8 @@ pub(super) fn dpp(f: &mut Formatter<'_>, dpp: Dpp) -> Result {
         DppControl::RowHalfMirror => f.write_str(" row_half_mirror"),
         DppControl::RowBcast15 => f.write_str(" row_bcast:15"),
         DppControl::RowBcast31 => f.write_str(" row_bcast:31"),
+        DppControl::RowShare(lane) => write!(f, " row_share:{lane}"),
+        DppControl::RowXmask(mask) => write!(f, " row_xmask:{mask}"),
     }?;
     write!(f, " row_mask:{:#x} bank_mask:{:#x}", dpp.row_mask, dpp.bank_mask)
 }
@@ -90,7 +46,7 @@ pub(super) fn sdwa(f: &mut Formatter<'_>, sdwa: Sdwa, format: Format) -> Result 
 }
 
 /// The pattern of `ds_swizzle_b32`: a quad's lanes, or masks that are ANDed, ORed and XORed into the lane's number.
-pub(super) fn swizzle(f: &mut Formatter<'_>, pattern: u16) -> Result {
+pub(super) fn swizzle(f: &mut Formatter<'_>, pattern: u16, target: Target) -> Result {
     let (and, or, xor) = (pattern & 31, pattern >> 5 & 31, pattern >> 10 & 31);
     let group = 32 - and;
     f.write_str(" offset:")?;
@@ -100,6 +56,10 @@ pub(super) fn swizzle(f: &mut Formatter<'_>, pattern: u16) -> Result {
             f.write_str("swizzle(QUAD_PERM,")?;
             quad_lanes(f, pattern as u8)?;
             f.write_str(")")
+        }
+        _ if pattern & !31 == 0xE000 && target.generation >= Generation::Gfx9 => write!(f, "swizzle(FFT,{and})"),
+        _ if pattern & !0x7E0 == 0xC000 && target.generation >= Generation::Gfx9 => {
+            write!(f, "swizzle(ROTATE,{},{or})", xor & 1)
         }
         _ if pattern >= 0x8000 => write!(f, "{pattern}"),
         (31, 0, _) if xor.is_power_of_two() => write!(f, "swizzle(SWAP,{xor})"),
@@ -138,6 +98,8 @@ pub(super) fn buffer_format(f: &mut Formatter<'_>, data: u8, number: u8, target:
     let (data_name, number_name) = (DATA[usize::from(data & 15)], numbers[usize::from(number & 7)]);
     match (data, number) {
         (1, 0) => Ok(()),
+        (0, _) if target.has(Capabilities::UNIFIED_FORMATS) => f.write_str(" format:[BUF_FMT_INVALID]"),
+        _ if target.has(Capabilities::UNIFIED_FORMATS) => write!(f, " format:[BUF_FMT_{data_name}_{number_name}]"),
         (1, _) => write!(f, " format:[BUF_NUM_FORMAT_{number_name}]"),
         (_, 0) => write!(f, " format:[BUF_DATA_FORMAT_{data_name}]"),
         _ => write!(f, " format:[BUF_DATA_FORMAT_{data_name},BUF_NUM_FORMAT_{number_name}]"),
@@ -149,8 +111,29 @@ pub(super) fn export_target(f: &mut Formatter<'_>, target: ExportTarget) -> Resu
         number @ 0..8 => write!(f, " mrt{number}"),
         8 => f.write_str(" mrtz"),
         9 => f.write_str(" null"),
-        number @ 12..16 => write!(f, " pos{}", number - 12),
+        number @ 12..=16 => write!(f, " pos{}", number - 12),
+        20 => f.write_str(" prim"),
+        number @ (21 | 22) => write!(f, " dual_src_blend{}", number - 21),
         number @ 32..64 => write!(f, " param{}", number - 32),
         number => write!(f, " invalid_target_{number}"),
     }
+}
+
+/// The temporal hint and the scope of gfx12.
+pub(super) fn cache_policy(f: &mut Formatter<'_>, inst: &Inst) -> Result {
+    let bit = |flag| usize::from(inst.modifiers.has(flag));
+    let (hint, scope) = (bit(Flags::GLC) | bit(Flags::SLC) << 1 | bit(Flags::DLC) << 2, inst.modifiers.scope());
+    let (kind, names) = match inst.opcode {
+        opcode if opcode.has(Traits::ATOMIC) => {
+            ("ATOMIC", ["RETURN", "NT", "NT_RETURN", "CASCADE_RT", "CASCADE_RT", "CASCADE_NT", "CASCADE_NT"])
+        }
+        opcode if opcode.has(Traits::STORE) => ("STORE", ["NT", "HT", "WB", "NT_RT", "RT_NT", "NT_HT", "NT_WB"]),
+        _ => ("LOAD", ["NT", "HT", "LU", "NT_RT", "RT_NT", "NT_HT", "RESERVED"]),
+    };
+    match hint {
+        0 => {}
+        3 if scope == 3 && kind != "ATOMIC" => write!(f, " th:TH_{kind}_BYPASS")?,
+        _ => write!(f, " th:TH_{kind}_{}", names[hint - 1])?,
+    }
+    f.write_str(["", " scope:SCOPE_SE", " scope:SCOPE_DEV", " scope:SCOPE_SYS"][usize::from(scope)])
 }
