@@ -1,8 +1,8 @@
 //! The ways to compile.
 
 use crate::link::Unmatched;
-use crate::passes::{Context, Reading};
-use crate::{Abi, Error, Options, Pass, Pipeline, Shader, Source, Stage, stages};
+use crate::passes::{BuildPart, Context, Reading};
+use crate::{Abi, Error, Options, Pass, Pipeline, Shader, ShaderInfo, Source, Stage, stages};
 use gcnc_emit::{Lines, Program};
 use gcnc_machine::info::MachineFunctionInfo;
 use std::sync::{Mutex, PoisonError};
@@ -94,6 +94,28 @@ impl Compiler {
         let reading = Reading { names: form.is_ir(), interface: true };
         let mut list = |context: &mut Context, options: &Options, info| list_program(context, options, info, form);
         self.with_context(|context| stages::run(context, stages, reading, Unmatched::Refused, &mut list))
+    }
+
+    /// Makes the prolog that fetches the `vertex_attributes` of `options` for a shader that was compiled with
+    /// [`Options::vertex_prolog`]. The wave starts in it, with the shader's registers [raised](crate::Registers::with_part).
+    pub fn compile_prolog(&self, shader: &ShaderInfo, options: &Options) -> Result<Shader, Error> {
+        self.compile_part(gcnc_abi::prolog, shader, options)
+    }
+
+    /// Makes the epilog that exports in the `color_formats` of `options` for a shader that was compiled with
+    /// [`Options::fragment_epilog`]. Its info has the state of the pixel stage for the two together.
+    pub fn compile_epilog(&self, shader: &ShaderInfo, options: &Options) -> Result<Shader, Error> {
+        self.compile_part(gcnc_abi::epilog, shader, options)
+    }
+
+    fn compile_part(&self, build: BuildPart, shader: &ShaderInfo, options: &Options) -> Result<Shader, Error> {
+        let wave_size = Some(shader.wave_size);
+        let options = &Options { wave_size, debug_info: false, tiny_register_budget: false, ..options.clone() };
+        let attempt = |context: &mut Context| {
+            let info = context.build_part(build, shader, options)?;
+            finish(context, options, info)
+        };
+        self.with_context(|context| context.until_done(attempt))
     }
 
     /// Compiles as [`Self::compile`] does, and says how long each pass took. One that runs twice is listed twice.

@@ -5,7 +5,7 @@ use gcnc_ir::FloatControls;
 /// How floats are computed. What is `None` stays as the shader declares it.
 ///
 /// A shader that declares nothing rounds to nearest, may flush 32-bit denormals, and keeps the others.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct FloatMode {
     /// What becomes of 32-bit denormals.

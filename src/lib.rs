@@ -17,6 +17,7 @@
 //! promise. With `default-features = false`, nothing of the command line or the simulator is built.
 
 pub mod builder;
+mod cache;
 mod compiler;
 mod error;
 mod floats;
@@ -32,15 +33,17 @@ mod source;
 mod stages;
 mod waves;
 
+pub use cache::CacheKey;
 pub use compiler::{Compiler, Listing, compile};
 pub use error::{Error, ErrorKind};
 pub use floats::{Denormals, FloatMode, Rounding};
-pub use gcnc_abi::DescriptorPlace;
+pub use gcnc_abi::{DescriptorPlace, ImmutableSamplers, Layout};
 pub use gcnc_emit::{Registers, Statistics};
 pub use gcnc_machine::info::{
-    Abi, Binding, ColorExport, DbShaderControl, DescriptorKind, ExportFormat, FeedbackBuffer, HardwareStage, InputRate,
-    Interpolant, PaClVsOutCntl, PixelInfo, ProgramInfo, PsInputs, Ring, RingUse, ShaderInfo, Stage, Topology, UserData,
-    UserSgprs, Varying, VertexAttribute, VertexFormat, VertexInfo,
+    Abi, Binding, ColorExport, DbShaderControl, DescriptorHome, DescriptorKind, ExportFormat, FeedbackBuffer,
+    HardwareStage, InputRate, Interpolant, PaClVsOutCntl, PassedVector, PixelInfo, ProgramInfo, PrologInfo, PsInputs,
+    Ring, RingUse, ShaderInfo, Stage, Topology, UserData, UserSgprs, Varying, VertexAttribute, VertexFormat,
+    VertexInfo,
 };
 pub use gcnc_machine::names::{BindingName, HlslRegister, RegisterClass, UnknownRegister, VaryingName};
 pub use gcnc_machine::target::{Occupancy, OccupancyLimit, Target, UnknownTarget, WaveSize};

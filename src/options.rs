@@ -1,13 +1,13 @@
 //! What a shader is compiled for.
 
 use crate::{
-    Abi, BindingName, DescriptorPlace, Error, ErrorKind, ExportFormat, FloatMode, PsInputs, Stage, Target, Topology,
-    VaryingName, VertexAttribute, WaveSize,
+    Abi, BindingName, DescriptorPlace, Error, ErrorKind, ExportFormat, FloatMode, Layout, PsInputs, Stage, Target,
+    Topology, VaryingName, VertexAttribute, WaveSize,
 };
 use gcnc_abi::Pipeline;
 
 /// The chip, the loader and the pipeline state that a shader is compiled for. Start with [`Options::new`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Options {
     /// The chip.
@@ -45,6 +45,14 @@ pub struct Options {
     pub multiview: bool,
     /// Where the descriptors lie in their sets. The bindings of a set that is not mentioned are packed.
     pub descriptor_layout: Vec<DescriptorPlace>,
+    /// Which user SGPR holds what, and the rest of the caller's binding model. By default gcnc chooses for each shader.
+    pub layout: Layout,
+    /// Whether a vertex shader takes its attributes in VGPRs from a [prolog](crate::Compiler::compile_prolog), and so
+    /// does not depend on `vertex_attributes`. Off by default.
+    pub vertex_prolog: bool,
+    /// Whether a fragment shader leaves its colours in VGPRs for an [epilog](crate::Compiler::compile_epilog), and so
+    /// does not depend on `color_formats`. Off by default.
+    pub fragment_epilog: bool,
     /// What the source calls its bindings. It goes into the shader's info, and does not change the code.
     pub binding_names: Vec<BindingName>,
     /// What the source calls its varyings, in place of any names in IR text. Two stages are matched by these.
@@ -73,6 +81,9 @@ impl Options {
             forced_ps_inputs,
             exports_primitive_id,
             descriptors,
+            layout,
+            has_prolog,
+            has_epilog,
             topology,
             patch_control_points,
             multiview,
@@ -95,6 +106,9 @@ impl Options {
             patch_control_points,
             multiview,
             descriptor_layout: descriptors,
+            layout,
+            vertex_prolog: has_prolog,
+            fragment_epilog: has_epilog,
             binding_names: Vec::new(),
             varying_names: Vec::new(),
             debug_info: false,
@@ -117,6 +131,7 @@ impl Options {
         if let Some((set, binding)) = repeated(self.descriptor_layout.iter().map(|place| (place.set, place.binding))) {
             return refuse(format!("set {set}, binding {binding} is placed twice"));
         }
+        self.layout.check(self.abi).map_err(Error::of_abi)?;
         let locations = self.vertex_attributes.iter().flat_map(|attribute| {
             (attribute.location..=attribute.location.saturating_add(1)).filter(|&location| attribute.covers(location))
         });
@@ -146,6 +161,14 @@ impl Options {
                 agree("size of waves before the rasteriser", &mut joint.wave_size, other.wave_size)?;
                 joint.robust_buffer_access |= other.robust_buffer_access;
                 (joint.debug_info, joint.verify) = (joint.debug_info | other.debug_info, joint.verify | other.verify);
+                if joint.layout == Layout::default() {
+                    joint.layout.clone_from(&other.layout);
+                } else if ![&joint.layout, &Layout::default()].contains(&&other.layout) {
+                    return Err(Error::new(
+                        ErrorKind::Options,
+                        "the stages before the rasteriser differ in their layouts",
+                    ));
+                }
                 joint.descriptor_layout.extend(&other.descriptor_layout);
                 joint.binding_names.extend_from_slice(&other.binding_names);
             }
@@ -164,6 +187,9 @@ impl Options {
             forced_ps_inputs: self.forced_ps_inputs,
             exports_primitive_id: self.export_primitive_id,
             descriptors: self.descriptor_layout.clone(),
+            layout: self.layout.clone(),
+            has_prolog: self.vertex_prolog,
+            has_epilog: self.fragment_epilog,
             topology: self.topology,
             patch_control_points: self.patch_control_points,
             multiview: self.multiview,

@@ -9,7 +9,7 @@ use gcnc_isel::Selector;
 use gcnc_machine::{
     code::Code,
     function::MachineFunction,
-    info::{HardwareStage, MachineFunctionInfo},
+    info::{HardwareStage, MachineFunctionInfo, ShaderInfo},
 };
 use gcnc_opt::{Optimizer, Splicer};
 use gcnc_regalloc::{Allocator, Outcome};
@@ -44,6 +44,10 @@ pub(crate) struct Reading {
     /// The declarations of varyings, for linking.
     pub interface: bool,
 }
+
+/// What makes a prolog or an epilog.
+pub(crate) type BuildPart =
+    fn(&ShaderInfo, &Pipeline, Target, &mut Builder, &mut Module) -> Result<MachineFunctionInfo, gcnc_abi::Error>;
 
 /// The buffers of all passes, and the shader that is in them.
 #[derive(Default)]
@@ -186,6 +190,19 @@ impl Context {
         let composed =
             plan.compose(stage, &mut self.builder, &mut self.splicer, &mut self.module).map_err(Error::of_abi)?;
         self.bind(Some(composed), options, pipeline)
+    }
+
+    /// Makes `module` the prolog or the epilog of `shader`, likewise.
+    pub fn build_part(
+        &mut self,
+        build: BuildPart,
+        shader: &ShaderInfo,
+        options: &Options,
+    ) -> Result<MachineFunctionInfo, Error> {
+        options.check()?;
+        let (pipeline, target) = (options.pipeline(), waves::with_wave(options.target, shader.wave_size)?);
+        let info = build(shader, &pipeline, target, &mut self.builder, &mut self.module).map_err(Error::of_abi)?;
+        self.ended(Pass::Abi, options).map(|()| info)
     }
 
     fn bind(

@@ -41,6 +41,19 @@ impl Shader {
         &self.registers
     }
 
+    /// The byte address and the value of each register that it decides by itself, by ascending address. That is those of
+    /// [`Self::registers`], and those that follow from [`Self::info`].
+    pub fn register_list(&self) -> Vec<(u32, u32)> {
+        let mut list = gcnc_emit::state_registers(&self.info, &self.registers, self.target);
+        gcnc_machine::object::stages::join(&mut list);
+        list
+    }
+
+    /// The chip that it is for.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
     /// What a driver must provide and program beyond those registers.
     pub fn info(&self) -> &ShaderInfo {
         &self.info

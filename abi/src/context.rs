@@ -3,7 +3,7 @@
 use crate::layout::{Arg, ArgumentLayout};
 use crate::pipeline::Pipeline;
 use crate::usage::Usage;
-use gcnc_ir::{BuildError, Builder, Hardware, LocationId, Module, Op, Type, Value};
+use gcnc_ir::{Access, AccessFlags, Alu, Argument, BuildError, Builder, Hardware, LocationId, Module, Op, Type, Value};
 use gcnc_machine::info::{MachineFunctionInfo, UserData};
 use gcnc_machine::target::Target;
 
@@ -41,14 +41,78 @@ impl Context<'_> {
         }
     }
 
-    /// A word that the driver puts in a user SGPR.
+    /// A word that the driver provides.
     pub fn user_word(&mut self, content: UserData) -> Value {
-        self.argument(Arg::User(content), Type::I32)
+        self.user_value(content, Type::I32)
     }
 
-    /// A table whose address the driver puts in user SGPRs.
+    /// A table whose address the driver provides.
     pub fn user_table(&mut self, content: UserData) -> Value {
-        self.argument(Arg::User(content), Type::CONSTANT_MEMORY)
+        self.user_value(content, Type::CONSTANT_MEMORY)
+    }
+
+    /// What the driver provides, as a word, a table or a 64-bit address.
+    pub fn user_value(&mut self, content: UserData, ty: Type) -> Value {
+        let arg = Arg::User(content);
+        let is_whole = match ty {
+            Type::I64 => false,
+            Type::CONSTANT_MEMORY => {
+                content.describes_scratch() || self.info.shader.dwords_of(content) == 2 && !self.layout.splits_addresses
+            }
+            _ => true,
+        };
+        if self.layout.name(arg).is_some() || is_whole && self.layout.find(arg).is_some() {
+            return self.argument(arg, ty);
+        }
+        match ty {
+            Type::I64 | Type::CONSTANT_MEMORY => {
+                let halves = self.user_address(content);
+                if ty == Type::I64 { self.builder.alu(Alu::Pack, &halves) } else { self.table_of(halves) }
+            }
+            _ => {
+                let word = self.user_part(content, 0);
+                self.builder.bitcast(ty, word)
+            }
+        }
+    }
+
+    /// Whether the shader is given `content`, in registers or in the user table.
+    pub fn has_user_data(&self, content: UserData) -> bool {
+        let shader = &self.info.shader;
+        shader.user_sgprs.iter().chain(&shader.user_table).any(|place| place.content == content)
+    }
+
+    /// One of the words of `content`.
+    pub fn user_part(&mut self, content: UserData, word: u8) -> Value {
+        if let Some(first) = self.layout.find(Arg::User(content)) {
+            return self.hardware(
+                Hardware::Argument(Argument { register: first.register + word, ..first }),
+                Type::I32,
+                &[],
+            );
+        }
+        let place = self.info.shader.user_table.iter().find(|place| place.content == content);
+        let Some(first) = place.map(|place| place.first).filter(|_| content != UserData::UserTable) else {
+            return self.fail("user data was not declared", Type::I32);
+        };
+        let table = self.user_table(UserData::UserTable);
+        self.table_word(table, 4 * (u32::from(first) + u32::from(word)))
+    }
+
+    /// The halves of an address that the driver provides.
+    pub fn user_address(&mut self, content: UserData) -> [Value; 2] {
+        let high = self.info.shader.address_high.filter(|_| self.info.shader.dwords_of(content) == 1);
+        let low = self.user_part(content, 0);
+        [low, if let Some(high) = high { self.builder.i32(high) } else { self.user_part(content, 1) }]
+    }
+
+    pub fn table_of(&mut self, halves: [Value; 2]) -> Value {
+        self.hardware(Hardware::TableOf, Type::CONSTANT_MEMORY, &halves)
+    }
+
+    pub fn table_word(&mut self, table: Value, offset: u32) -> Value {
+        let zero = self.builder.i32(0);
+        self.builder.load(Type::I32, table, zero, Access { offset, flags: AccessFlags::READ_ONLY })
     }
 
     /// Reports a broken invariant, and gives a value to go on with until the builder is finished.

@@ -50,6 +50,8 @@ pub enum Arg {
     /// One of the VGPRs that say where the vertices of a primitive are.
     PrimitiveVertices(u8),
     InvocationId,
+    /// One of the VGPRs that a prolog fills, counted from the first.
+    Attribute(u8),
     /// One of the VGPRs of a pixel input.
     Pixel(PsInputs, u8),
 }
@@ -59,6 +61,8 @@ pub enum Arg {
 pub struct ArgumentLayout {
     arguments: SmallVec<[(Arg, Argument); 24]>,
     sgpr_count: u8,
+    /// Whether the halves of an address are arguments of their own. No register may be part of two arguments.
+    pub splits_addresses: bool,
     /// While a program is composed, the arguments that it has asked for.
     names: Option<Vec<Arg>>,
 }
@@ -102,7 +106,10 @@ impl ArgumentLayout {
 
     /// Declares `dwords` SGPRs from `first` on, which is past all earlier ones.
     pub fn declare_sgprs(&mut self, arg: Arg, first: u8, dwords: u8) {
-        debug_assert!(first >= self.sgpr_count && first.is_multiple_of(dwords), "{arg:?} cannot start at s{first}");
+        debug_assert!(
+            first >= self.sgpr_count && first.is_multiple_of(dwords.min(4)),
+            "{arg:?} cannot start at s{first}"
+        );
         self.arguments.push((arg, Argument { is_per_lane: false, register: first, max: u32::MAX }));
         self.sgpr_count = first + dwords;
     }

@@ -10,12 +10,14 @@
 //! Needs one function without dead code, since all that it names takes a register or a place in a table. Costs one
 //! scan and one walk.
 
+mod caller;
 mod context;
 mod error;
 mod inputs;
 mod kinds;
 mod layout;
 mod outputs;
+mod parts;
 mod pipeline;
 mod programs;
 mod resources;
@@ -23,9 +25,11 @@ mod sets;
 mod usage;
 mod user_data;
 
+pub use caller::{DescriptorPlace, ImmutableSamplers, Layout};
 pub use error::Error;
 pub use kinds::check_resource_kinds;
-pub use pipeline::{DescriptorPlace, Pipeline};
+pub use parts::{epilog, prolog};
+pub use pipeline::Pipeline;
 pub use programs::{Composed, Plan, Shaders, needs_plan};
 
 use context::Context;
@@ -46,6 +50,7 @@ use outputs::{Outputs, WrittenSlots};
 use resources::Resources;
 use smallvec::SmallVec;
 use usage::Usage;
+use user_data::Needs;
 
 const MAX_PUSH_CONSTANT_BYTES: u32 = 65_536;
 
@@ -59,7 +64,7 @@ pub fn run(
     target: Target,
     spills: bool,
 ) -> Result<MachineFunctionInfo, Error> {
-    let usage = Usage::of(module);
+    let mut usage = Usage::of(module);
     let (mut info, mut named) = composed.map_or_else(Default::default, |it| (it.info, Some(it.arguments)));
     describe(&mut info, module, &usage, pipeline, target)?;
     // A stage is a way to get inputs and a way to hand on outputs. All that differs between stages is behind these two.
@@ -67,7 +72,7 @@ pub fn run(
     let (inputs, outputs): (&mut dyn Inputs, Option<Outputs>) = match (&mut named, module.stage) {
         (Some(named), _) => (named, None),
         (None, Stage::Vertex) => {
-            vertex = VertexInputs::new(&usage, pipeline)?;
+            vertex = VertexInputs::new(&usage, pipeline, pipeline.has_prolog)?;
             (&mut vertex, Some(outputs::vertex::export))
         }
         (None, Stage::Fragment) => {
@@ -81,19 +86,24 @@ pub fn run(
         (None, _) => return Err(BuildError::Internal("the shader was not composed into a program").into()),
     };
 
-    let placed = sets::place_descriptors(module, &usage, pipeline, &mut info.shader.bindings)?;
+    let placed = sets::place_descriptors(module, &mut usage, pipeline, &mut info.shader)?;
     let has_scratch = spills || info.shader.scratch_bytes > 0;
     let mut layout = ArgumentLayout::from_sgpr(info.shader.hardware_stage().first_user_sgpr());
     let mut for_inputs = inputs.user_data(&usage, pipeline);
     if usage.has(Builtin::ViewIndex) && !for_inputs.contains(&UserData::ViewIndex) {
         for_inputs.push(UserData::ViewIndex);
     }
-    user_data::declare(&mut layout, &mut info, &usage, &placed, for_inputs, has_scratch);
+    layout.splits_addresses = info.shader.bindings.iter().any(|binding| binding.inline_bytes.is_some());
+    let needs = Needs { usage: &usage, placed: &placed, for_inputs, has_scratch };
+    user_data::declare(&mut layout, &mut info, needs, &pipeline.layout, target)?;
     inputs.declare(&mut layout, &mut info, &usage, pipeline);
     if has_scratch {
         info.convention.scratch = Some(user_data::declare_scratch(&mut layout, &mut info)?);
     }
     info.input_sgprs = layout.sgpr_count();
+    if let Some(prolog) = info.shader.vertex.as_mut().and_then(|vertex| vertex.prolog.as_mut()) {
+        (prolog.kept_sgprs, info.convention.follows_part) = (info.input_sgprs, true);
+    }
 
     builder.edit_entry(module);
     let mut cx = Context { builder, module, usage: &usage, pipeline, target, layout: &mut layout, info: &mut info };
@@ -171,7 +181,11 @@ fn describe(
     if is_hsa && !target.has(Capabilities::FLAT) {
         return Err(Error::Options(format!("the amdhsa ABI needs gfx700 or later, not {target}")));
     }
+    if is_hsa && (!pipeline.descriptors.is_empty() || pipeline.layout != Layout::default()) {
+        return Err(Error::Options("the amdhsa ABI passes all as kernel arguments, so it takes no layout".into()));
+    }
     let shader = &mut info.shader;
+    shader.address_high = pipeline.layout.address_high;
     (shader.version, shader.revision) = (INFO_VERSION, INFO_REVISION);
     shader.entry.clone_from(&module.entry().name);
     shader.wave_size = target.wave();

@@ -1,5 +1,6 @@
 //! The state of the pipeline that the code depends on.
 
+use crate::caller::{DescriptorPlace, Layout};
 use gcnc_ir::Channel;
 use gcnc_machine::info::{Abi, ExportFormat, PsInputs, Topology, VertexAttribute};
 
@@ -20,6 +21,12 @@ pub struct Pipeline {
     pub exports_primitive_id: bool,
     /// Where the descriptors lie. The bindings of a set that is not mentioned are packed.
     pub descriptors: Vec<DescriptorPlace>,
+    /// Where the rest lies that the driver hands over.
+    pub layout: Layout,
+    /// Whether a prolog fetches the vertex attributes.
+    pub has_prolog: bool,
+    /// Whether an epilog exports the colours.
+    pub has_epilog: bool,
     /// What the vertices of a draw make up, if that is known.
     pub topology: Option<Topology>,
     /// The control points of each patch that is drawn, if that is known.
@@ -40,31 +47,13 @@ impl Default for Pipeline {
             forced_ps_inputs: PsInputs::empty(),
             exports_primitive_id: false,
             descriptors: Vec::new(),
+            layout: Layout::default(),
+            has_prolog: false,
+            has_epilog: false,
             topology: None,
             patch_control_points: None,
             multiview: false,
             fragment_inputs: None,
         }
-    }
-}
-
-/// Where a driver keeps the descriptors of one binding. In a combined image and sampler, the sampler follows the image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct DescriptorPlace {
-    /// The descriptor set.
-    pub set: u32,
-    /// The binding number within the set.
-    pub binding: u32,
-    /// Where the first element lies in the set, in bytes.
-    pub offset: u32,
-    /// The distance between elements, in bytes.
-    pub stride: u32,
-}
-
-impl DescriptorPlace {
-    /// Puts element `i` of a binding at `offset + i * stride` bytes. Both must be multiples of 4.
-    pub fn new(set: u32, binding: u32, offset: u32, stride: u32) -> Self {
-        Self { set, binding, offset, stride }
     }
 }

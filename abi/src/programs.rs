@@ -28,6 +28,7 @@ mod vertices;
 
 pub(crate) use arguments::NamedArguments;
 pub(crate) use rings::store_attributes;
+pub(crate) use {arguments::WAVE_INFO_SGPR, composer::FIRST_LANES};
 
 use crate::context::Context;
 use crate::error::Error;

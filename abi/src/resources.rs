@@ -1,22 +1,23 @@
 //! Turns resources into descriptors in tables, and push constants into arguments or loads.
 
 use crate::context::Context;
-use crate::layout::Arg;
 use crate::sets::{MAX_SET_BYTES, PlacedDescriptors};
 use crate::usage::PushOffset;
 use gcnc_ir::{Access, Alu, DescriptorArray, Hardware, Op, ResourceId, ResourceKind, Rewritten, Type, Value};
-use gcnc_machine::info::UserData;
+use gcnc_machine::info::{Binding, DescriptorHome, UserData};
 use smallvec::SmallVec;
 
-/// The size of an address in the table of sets.
+/// The size of a whole address in the table of sets.
 const ADDRESS_BYTES: u32 = 8;
+
+type Words = SmallVec<[Value; 8]>;
 
 /// The tables that the whole shader shares.
 pub struct Resources<'a> {
     placed: &'a PlacedDescriptors,
     /// The table of each of the sets that are used.
     set_tables: SmallVec<[Value; 4]>,
-    /// The table with the push constants, and where in it they start. Without one they are arguments.
+    /// The table with the push constants, and where in it they start, if they are in memory.
     push_constants: Option<(Value, u32)>,
 }
 
@@ -29,6 +30,57 @@ pub fn kernel_arguments(cx: &mut Context) -> Option<(Value, u32, Option<u32>)> {
     Some((cx.user_table(content), push_constants, hidden))
 }
 
+/// The halves of the address of a set.
+fn set_address(cx: &mut Context, set: u32) -> [Value; 2] {
+    if cx.has_user_data(UserData::DescriptorSet(set)) {
+        return cx.user_address(UserData::DescriptorSet(set));
+    }
+    let all_sets = cx.user_table(UserData::DescriptorSetTable);
+    match cx.info.shader.address_high {
+        Some(high) => [cx.table_word(all_sets, ADDRESS_BYTES / 2 * set), cx.builder.i32(high)],
+        None => [0, 4].map(|half| cx.table_word(all_sets, ADDRESS_BYTES * set + half)),
+    }
+}
+
+fn set_table(cx: &mut Context, set: u32) -> Value {
+    if cx.has_user_data(UserData::DescriptorSet(set)) {
+        cx.user_table(UserData::DescriptorSet(set))
+    } else if cx.info.shader.address_high.is_none() {
+        let all_sets = cx.user_table(UserData::DescriptorSetTable);
+        cx.hardware(Hardware::TableAt(ADDRESS_BYTES * set), Type::CONSTANT_MEMORY, &[all_sets])
+    } else {
+        let halves = set_address(cx, set);
+        cx.table_of(halves)
+    }
+}
+
+/// The one of `count` words that has the number `index`, or the first.
+fn choose(cx: &mut Context, index: Value, count: u32, word: impl Fn(&mut Context, u32) -> Value) -> Value {
+    if let Some(constant) = cx.builder.as_constant(index) {
+        return word(cx, (constant as u32).min(count - 1));
+    }
+    (1..count).fold(word(cx, 0), |earlier, number| {
+        let (is_wanted, own) = (cx.builder.with_i32(Alu::IEq, index, number), word(cx, number));
+        cx.builder.select(is_wanted, own, earlier)
+    })
+}
+
+/// Moves the address in the first two words of a descriptor on.
+pub fn add_to_address(cx: &mut Context, words: &mut [Value], bytes: Value) {
+    let b = &mut *cx.builder;
+    let (address, bytes) = (b.alu(Alu::Pack, &words[..2]), b.zext(Type::I64, bytes));
+    let sum = b.iadd(address, bytes);
+    (words[0], words[1]) = (b.convert(Alu::Low, Type::I32, sum), b.convert(Alu::High, Type::I32, sum));
+}
+
+/// A descriptor for the `bytes` that lie in the set itself.
+fn inline_block(cx: &mut Context, &Binding { set, offset, .. }: &Binding, bytes: u32) -> Words {
+    let (mut address, offset) = (set_address(cx, set), cx.builder.i32(offset));
+    add_to_address(cx, &mut address, offset);
+    let high = cx.builder.with_i32(Alu::And, address[1], cx.target.descriptors().buffer.address_high.mask());
+    [address[0], high, cx.builder.i32(bytes), cx.builder.i32(cx.target.raw_buffer_word(false))].into_iter().collect()
+}
+
 impl<'a> Resources<'a> {
     /// Finds the tables, at the start of the function.
     pub fn new(cx: &mut Context, placed: &'a PlacedDescriptors) -> Self {
@@ -36,40 +88,75 @@ impl<'a> Resources<'a> {
             let set_tables = placed.sets.iter().map(|_| table).collect();
             return Self { placed, set_tables, push_constants: Some((table, push_constants)) };
         }
-        let table_of_set = |&set: &u32| {
-            if cx.layout.find(Arg::User(UserData::DescriptorSet(set))).is_some() {
-                return cx.user_table(UserData::DescriptorSet(set));
-            }
-            let all_sets = cx.user_table(UserData::DescriptorSetTable);
-            cx.hardware(Hardware::TableAt(ADDRESS_BYTES * set), Type::CONSTANT_MEMORY, &[all_sets])
-        };
-        let set_tables = placed.sets.iter().map(table_of_set).collect();
-        let are_in_memory = cx.layout.find(Arg::User(UserData::PushConstants)).is_some();
+        let set_tables = placed.sets.iter().map(|&set| set_table(cx, set)).collect();
+        let are_in_memory = cx.has_user_data(UserData::PushConstants);
         Self { placed, set_tables, push_constants: are_in_memory.then(|| (cx.user_table(UserData::PushConstants), 0)) }
     }
 
     /// What stands for the `handle` of an element of a resource.
     pub fn descriptor(&self, cx: &mut Context, id: ResourceId, handle: Value) -> Value {
-        let (resource, ty) = (cx.module.resources[id], cx.builder.ty(handle));
-        let (Some(binding), Ok(set)) = (self.placed.bindings[id], self.placed.sets.binary_search(&resource.set)) else {
-            return cx.fail("a resource was not placed", ty);
+        let (ty, mut index) = (cx.builder.ty(handle), cx.builder.function().operand(handle, 0));
+        let Some(binding) = self.placed.bindings[id] else { return cx.fail("a resource was not placed", ty) };
+        let binding = &cx.info.shader.bindings[binding].clone();
+        if cx.builder.function().op(index) == Op::Undef {
+            index = cx.builder.i32(0);
+        }
+        let words: Words = match *binding {
+            Binding { home: DescriptorHome::Code, count, .. } => {
+                let samplers = cx.pipeline.layout.samplers_of(binding).unwrap_or_default();
+                let count = if samplers.windows(2).all(|pair| pair[0] == pair[1]) { 1 } else { count };
+                (0..4)
+                    .map(|word| choose(cx, index, count, |cx, at| cx.builder.i32(samplers[at as usize][word])))
+                    .collect()
+            }
+            Binding { home: DescriptorHome::UserData, .. } => {
+                let content = binding.as_user_data();
+                (0..content.dwords()).map(|word| cx.user_part(content, word)).collect()
+            }
+            Binding { inline_bytes: Some(bytes), .. } => inline_block(cx, binding, bytes),
+            Binding { dynamic_offset: Some(first), count, .. } => {
+                let stored = self.stored(cx, id, binding, index, ty);
+                let mut words: Words =
+                    (0..4).map(|word| cx.builder.instruction(Op::DescriptorWord(word), Type::I32, &[stored])).collect();
+                let bytes = choose(cx, index, count, |cx, at| cx.user_word(UserData::DynamicOffset(first + at)));
+                add_to_address(cx, &mut words, bytes);
+                words
+            }
+            _ => return self.stored(cx, id, binding, index, ty),
         };
-        let (binding, mut index) = (&cx.info.shader.bindings[binding], cx.builder.function().operand(handle, 0));
+        cx.hardware(Hardware::DescriptorOf, ty, &words)
+    }
+
+    /// The handle of a descriptor as it lies in its table.
+    fn stored(&self, cx: &mut Context, id: ResourceId, binding: &Binding, mut index: Value, ty: Type) -> Value {
+        let table = match binding.home {
+            DescriptorHome::Heap(number) => Some(cx.user_table(UserData::Heap(number))),
+            DescriptorHome::PushConstants => self.push_constants.map(|(table, _)| table),
+            _ => self.placed.sets.binary_search(&binding.set).ok().map(|set| self.set_tables[set]),
+        };
+        let Some(table) = table else { return cx.fail("a descriptor has no table", ty) };
+        let resource = cx.module.resources[id];
         let mut array = DescriptorArray {
             offset: binding.offset,
             stride: binding.stride,
             is_in_table: false,
             is_constant_buffer: resource.kind == ResourceKind::UniformBuffer,
         };
-        let is_undefined = cx.builder.function().op(index) == Op::Undef;
-        if let Some(constant) = cx.builder.as_constant(index).or(is_undefined.then_some(0)) {
+        if let Some(constant) = cx.builder.as_constant(index) {
             // A runtime array may be longer than its binding says, and only the set's limit bounds it.
             let is_sized = resource.count > 0;
             let last = if is_sized { binding.count - 1 } else { MAX_SET_BYTES / binding.stride.max(1) };
             array.offset += (constant as u32).min(last) * binding.stride;
             (array.is_in_table, index) = (is_sized, cx.builder.i32(0));
         }
-        cx.hardware(Hardware::Descriptor(array), ty, &[self.set_tables[set], index])
+        if let Some(offset) = binding.index_push_constant {
+            let first = match self.push_constants.filter(|_| !are_inline(cx, offset, Type::I32)) {
+                Some((table, _)) => cx.table_word(table, offset),
+                None => cx.user_word(UserData::PushConstant(offset)),
+            };
+            (array.is_in_table, index) = (false, cx.builder.iadd(index, first));
+        }
+        cx.hardware(Hardware::Descriptor(array), ty, &[table, index])
     }
 
     /// Rewrites a `load` from the push constants.
@@ -78,22 +165,29 @@ impl<'a> Resources<'a> {
         let offset = PushOffset::of(cx.builder.function(), load, access, cx.module.push_constant_bytes);
         Rewritten::Replaced(match (offset, self.push_constants) {
             (PushOffset::PastEnd, _) => cx.builder.constant(ty, 0),
+            (PushOffset::Constant(offset), table) if table.is_none() || are_inline(cx, offset, ty) => {
+                inline_push_constant(cx, offset, ty)
+            }
             (_, Some((table, start))) => {
                 let function = cx.builder.function_mut();
                 function.set_op(load, Op::Load(Access { offset: access.offset.wrapping_add(start), ..access }));
                 function.set_operand(load, 0, table);
                 return Rewritten::Kept;
             }
-            (PushOffset::Constant(offset), None) => inline_push_constant(cx, offset, ty),
-            (PushOffset::Computed, None) => cx.fail("indexed push constants were not declared", ty),
+            (_, None) => cx.fail("indexed push constants were not declared", ty),
         })
     }
 }
 
-/// The number at `offset` of push constants that lie in user SGPRs, a dword in each.
+/// Whether each word of the push constant at `offset` is user data of its own.
+fn are_inline(cx: &Context, offset: u32, ty: Type) -> bool {
+    (offset / 4..).take(ty.bits().div_ceil(32) as usize).all(|word| cx.has_user_data(UserData::PushConstant(4 * word)))
+}
+
+/// The number at `offset` of push constants that are user data.
 fn inline_push_constant(cx: &mut Context, offset: u32, ty: Type) -> Value {
     let bits = match ty {
-        Type::I32 | Type::F32 => return cx.argument(Arg::User(UserData::PushConstant(offset)), ty),
+        Type::I32 | Type::F32 => return cx.user_value(UserData::PushConstant(offset), ty),
         Type::I64 | Type::F64 => {
             let halves = [offset, offset + 4].map(|offset| cx.user_word(UserData::PushConstant(offset)));
             cx.builder.alu(Alu::Pack, &halves)

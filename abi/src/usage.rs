@@ -28,6 +28,8 @@ pub struct InputUse {
 #[derive(Debug, Default)]
 pub struct Usage {
     pub resources: EntityMap<ResourceId, ResourceUse>,
+    /// The resources whose handles pass through a select, a phi or another lane.
+    pub chosen: Vec<ResourceId>,
     builtins: SmallVec<[Builtin; 16]>,
     /// The numbers of the arguments that a composed program reads.
     pub named_arguments: SmallVec<[u8; 16]>,
@@ -77,6 +79,7 @@ impl Usage {
             usage.note(module, op, Value::new(index));
         }
         usage.inputs.sort_unstable_by_key(|input| (input.slot, input.shading));
+        usage.chosen.sort_unstable();
         usage.push_dwords.sort_unstable();
         usage.push_dwords.dedup();
         usage
@@ -107,6 +110,9 @@ impl Usage {
                 let is_written = function.uses(value).any(|found| {
                     function.role(found.user, found.index) == SlotRole::Assigned || function.ty(found.user).is_handle()
                 });
+                if is_written && function.users(value).any(|user| function.ty(user).is_handle()) {
+                    self.chosen.push(resource);
+                }
                 let own = if is_written { ResourceUse::Written } else { ResourceUse::Read };
                 self.resources[resource] = own.max(self.resources[resource]);
             }

@@ -4,7 +4,7 @@ use crate::c_string;
 use crate::error::{GcncError, guarded};
 use crate::options::GcncOptions;
 use crate::shader::GcncShader;
-use gcnc::{Compiler, Listing, Options};
+use gcnc::{CacheKey, Compiler, Listing, Options};
 use std::ffi::{CString, c_char, c_void};
 use std::ptr::null_mut;
 
@@ -68,6 +68,43 @@ pub unsafe extern "C" fn gcnc_compile_linked(
     })
 }
 
+/// Makes the prolog of a vertex shader that was compiled with `GCNC_SWITCH_VERTEX_PROLOG`, for the attributes in
+/// `options`, or the epilog of a fragment shader with `GCNC_SWITCH_FRAGMENT_EPILOG`, for the colour formats there.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gcnc_compile_part(
+    compiler: Option<&GcncCompiler>,
+    options: Option<&GcncOptions>,
+    shader: Option<&GcncShader>,
+    part: *mut *mut GcncShader,
+) -> Option<Box<GcncError>> {
+    guarded(|| unsafe {
+        let (place, info) = (cleared(part, "part")?, shader.ok_or_else(|| GcncError::null("shader"))?.shader.info());
+        let compile = if info.pixel.is_some() { Compiler::compile_epilog } else { Compiler::compile_prolog };
+        place.write(GcncShader::give(compile(inner(compiler)?, info, checked(options)?)?));
+        Ok(())
+    })
+}
+
+/// Writes the 32 bytes of a hash of all that `gcnc_compile` depends on: this build, the options and the source.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gcnc_cache_key(
+    options: Option<&GcncOptions>,
+    source: *const c_void,
+    size: usize,
+    key: *mut u8,
+) -> Option<Box<GcncError>> {
+    guarded(|| unsafe { write_key(CacheKey::new(bytes(source, size)?, checked(options)?), key) })
+}
+
+pub(crate) unsafe fn write_key(CacheKey(bytes): CacheKey, place: *mut u8) -> Result<(), GcncError> {
+    if place.is_null() {
+        return Err(GcncError::null("key"));
+    }
+    // SAFETY: the caller promises room for it.
+    unsafe { place.cast::<[u8; 32]>().write(bytes) };
+    Ok(())
+}
+
 /// As `gcnc_compile`, but gives the machine code as text in LLVM's syntax. Free that with `gcnc_text_free`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gcnc_compile_to_assembly(
@@ -94,15 +131,15 @@ pub unsafe extern "C" fn gcnc_text_free(text: *mut c_char) {
     }
 }
 
-fn inner(compiler: Option<&GcncCompiler>) -> Result<&Compiler, GcncError> {
+pub(crate) fn inner(compiler: Option<&GcncCompiler>) -> Result<&Compiler, GcncError> {
     compiler.map(|compiler| &compiler.0).ok_or_else(|| GcncError::null("compiler"))
 }
 
-fn checked(options: Option<&GcncOptions>) -> Result<&Options, GcncError> {
+pub(crate) fn checked(options: Option<&GcncOptions>) -> Result<&Options, GcncError> {
     options.ok_or_else(|| GcncError::null("options"))?.0.as_ref().map_err(GcncError::clone)
 }
 
-unsafe fn bytes<'a>(source: *const c_void, size: usize) -> Result<&'a [u8], GcncError> {
+pub(crate) unsafe fn bytes<'a>(source: *const c_void, size: usize) -> Result<&'a [u8], GcncError> {
     if source.is_null() {
         return Err(GcncError::null("source"));
     }
@@ -115,7 +152,7 @@ unsafe fn bytes<'a>(source: *const c_void, size: usize) -> Result<&'a [u8], Gcnc
 }
 
 /// The place for a result, set to NULL in case there is none.
-unsafe fn cleared<T>(place: *mut *mut T, argument: &str) -> Result<*mut *mut T, GcncError> {
+pub(crate) unsafe fn cleared<T>(place: *mut *mut T, argument: &str) -> Result<*mut *mut T, GcncError> {
     if place.is_null() {
         return Err(GcncError::null(argument));
     }

@@ -8,8 +8,10 @@
 
 mod compiler;
 mod error;
+mod layout;
 mod names;
 mod options;
+mod pipeline;
 mod reflection;
 mod shader;
 

@@ -100,6 +100,20 @@ pub unsafe extern "C" fn gcnc_options_name_varying(
     });
 }
 
+/// The same for an input of a tessellation or geometry shader, whose outputs `gcnc_options_name_varying` names.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gcnc_options_name_input(
+    options: Option<&mut GcncOptions>,
+    location: u32,
+    name: *const c_char,
+    is_semantic: bool,
+    has_location: bool,
+) {
+    let Some(options) = options else { return };
+    unsafe { gcnc_options_name_varying(Some(options), location, name, is_semantic, has_location) };
+    options.0.iter_mut().filter_map(|options| options.varying_names.last_mut()).for_each(|named| named.is_input = true);
+}
+
 /// What the source calls each of the `*count` entries of `gcnc_shader_bindings`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gcnc_shader_binding_names(

@@ -2,8 +2,8 @@
 
 use crate::error::{GcncError, guarded};
 use gcnc::{
-    Abi, Denormals, DescriptorPlace, ExportFormat, InputRate, Options, PsInputs, Rounding, Stage, VertexAttribute,
-    VertexFormat, WaveSize,
+    Abi, Denormals, DescriptorPlace, ExportFormat, InputRate, Options, PsInputs, Rounding, Stage, Topology,
+    VertexAttribute, VertexFormat, WaveSize,
 };
 use std::ffi::{CStr, c_char};
 
@@ -26,6 +26,12 @@ pub const GCNC_STAGE_VERTEX: GcncStage = 1;
 pub const GCNC_STAGE_FRAGMENT: GcncStage = 2;
 /// A compute shader.
 pub const GCNC_STAGE_COMPUTE: GcncStage = 3;
+/// A tessellation control shader.
+pub const GCNC_STAGE_TESS_CONTROL: GcncStage = 4;
+/// A tessellation evaluation shader.
+pub const GCNC_STAGE_TESS_EVALUATION: GcncStage = 5;
+/// A geometry shader.
+pub const GCNC_STAGE_GEOMETRY: GcncStage = 6;
 
 /// How a colour is exported: a `GCNC_EXPORT_` value. The numbers are the hardware's.
 pub type GcncExportFormat = u32;
@@ -82,15 +88,24 @@ pub const GCNC_SWITCH_OPTIMIZE: GcncSwitch = 3;
 pub const GCNC_SWITCH_VERIFY: GcncSwitch = 4;
 /// A vertex shader passes on the primitive's id, for a fragment shader that reads it. Off by default.
 pub const GCNC_SWITCH_EXPORT_PRIMITIVE_ID: GcncSwitch = 5;
+/// Each view of the pipeline is drawn to the layer with its number. Off by default.
+pub const GCNC_SWITCH_MULTIVIEW: GcncSwitch = 6;
+/// A vertex shader takes its attributes in VGPRs, from a prolog. Off by default.
+pub const GCNC_SWITCH_VERTEX_PROLOG: GcncSwitch = 7;
+/// A fragment shader leaves its colours in VGPRs, for an epilog. Off by default.
+pub const GCNC_SWITCH_FRAGMENT_EPILOG: GcncSwitch = 8;
 
 const ABIS: &[(u32, Abi)] =
     &[(GCNC_ABI_MESA3D, Abi::Mesa3d), (GCNC_ABI_AMDPAL, Abi::AmdPal), (GCNC_ABI_AMDHSA, Abi::AmdHsa)];
 const WAVE_SIZES: &[(u32, Option<WaveSize>)] = &[(0, None), (32, Some(WaveSize::Wave32)), (64, Some(WaveSize::Wave64))];
-const STAGES: &[(u32, Option<Stage>)] = &[
+pub(crate) const STAGES: &[(u32, Option<Stage>)] = &[
     (GCNC_STAGE_ANY, None),
     (GCNC_STAGE_VERTEX, Some(Stage::Vertex)),
     (GCNC_STAGE_FRAGMENT, Some(Stage::Fragment)),
     (GCNC_STAGE_COMPUTE, Some(Stage::Compute)),
+    (GCNC_STAGE_TESS_CONTROL, Some(Stage::TessControl)),
+    (GCNC_STAGE_TESS_EVALUATION, Some(Stage::TessEvaluation)),
+    (GCNC_STAGE_GEOMETRY, Some(Stage::Geometry)),
 ];
 const EXPORT_FORMATS: &[(u32, ExportFormat)] = &[
     (GCNC_EXPORT_ZERO, ExportFormat::Zero),
@@ -133,7 +148,7 @@ fn choose<T: Copy>(choices: &[(u32, T)], number: u32, what: &str) -> Result<T, G
     choices.iter().find(|choice| choice.0 == number).map(|choice| choice.1).ok_or_else(|| unknown(number, what))
 }
 
-fn unknown(number: u32, what: &str) -> GcncError {
+pub(crate) fn unknown(number: u32, what: &str) -> GcncError {
     GcncError::of_options(format_args!("there is no {what} {number}"))
 }
 
@@ -195,6 +210,9 @@ pub extern "C" fn gcnc_options_set_switch(options: Option<&mut GcncOptions>, whi
             GCNC_SWITCH_OPTIMIZE => &mut options.optimize,
             GCNC_SWITCH_VERIFY => &mut options.verify,
             GCNC_SWITCH_EXPORT_PRIMITIVE_ID => &mut options.export_primitive_id,
+            GCNC_SWITCH_MULTIVIEW => &mut options.multiview,
+            GCNC_SWITCH_VERTEX_PROLOG => &mut options.vertex_prolog,
+            GCNC_SWITCH_FRAGMENT_EPILOG => &mut options.fragment_epilog,
             _ => return Err(unknown(which, "switch")),
         } = on;
         Ok(())
@@ -268,6 +286,27 @@ pub unsafe extern "C" fn gcnc_options_set_vertex_attribute(
     });
 }
 
+/// Says what the vertices of a draw make up, by Vulkan's name in lower case, such as "triangle_strip".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gcnc_options_set_topology(options: Option<&mut GcncOptions>, topology: *const c_char) {
+    change(options, |options| {
+        let name = unsafe { text(topology, "topology") }?;
+        let found = Topology::ALL.into_iter().find(|topology| topology.name() == name);
+        options.topology =
+            Some(found.ok_or_else(|| GcncError::of_options(format_args!("there is no topology {name:?}")))?);
+        Ok(())
+    });
+}
+
+/// Says how many control points each patch that is drawn has. A pipeline with tessellation needs that.
+#[unsafe(no_mangle)]
+pub extern "C" fn gcnc_options_set_patch_control_points(options: Option<&mut GcncOptions>, count: u32) {
+    change(options, |options| {
+        options.patch_control_points = Some(count.try_into().map_err(|_| unknown(count, "patch with control points"))?);
+        Ok(())
+    });
+}
+
 /// Says how the colour at a location below 8 is exported.
 #[unsafe(no_mangle)]
 pub extern "C" fn gcnc_options_set_color_format(
@@ -293,7 +332,7 @@ pub extern "C" fn gcnc_options_force_ps_inputs(options: Option<&mut GcncOptions>
 }
 
 /// Options that are changed again and again must not grow.
-fn replace<T, K: PartialEq>(list: &mut Vec<T>, new: T, key: impl Fn(&T) -> K) {
+pub(crate) fn replace<T, K: PartialEq>(list: &mut Vec<T>, new: T, key: impl Fn(&T) -> K) {
     list.retain(|old| key(old) != key(&new));
     list.push(new);
 }

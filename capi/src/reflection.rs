@@ -3,7 +3,7 @@
 use crate::options::GcncExportFormat;
 use crate::shader::GcncShader;
 use crate::{c_string, list};
-use gcnc::{DescriptorKind, InputRate, ShaderInfo, UserData, Varying};
+use gcnc::{DescriptorKind, InputRate, Shader, ShaderInfo, UserData, Varying};
 use std::ffi::{CString, c_char};
 
 /// Stands for a kind that this header has no name for, and for an offset that is missing.
@@ -81,6 +81,28 @@ pub const GCNC_USER_KERNEL_ARGUMENTS: GcncUserData = 14;
 /// The samples that a pixel's first invocation leaves to the others: 0 without sample shading, and 0xAAAA, 0xEEEE, 0xFEFE
 /// or 0xFFFE for 2, 4, 8 or 16 invocations a pixel.
 pub const GCNC_USER_SAMPLE_SHADING: GcncUserData = 15;
+/// The number of the view that is drawn.
+pub const GCNC_USER_VIEW_INDEX: GcncUserData = 16;
+/// The address of the table of rings, which starts with words 0 and 1 of the scratch descriptor.
+pub const GCNC_USER_RING_TABLE: GcncUserData = 17;
+/// The address of four buffer descriptors for transform feedback.
+pub const GCNC_USER_FEEDBACK_BUFFERS: GcncUserData = 18;
+/// The address of the counters of transform feedback, on gfx12.
+pub const GCNC_USER_FEEDBACK_COUNTERS: GcncUserData = 19;
+/// The address of the table that holds what has no room in registers.
+pub const GCNC_USER_TABLE: GcncUserData = 20;
+/// The address of the heap whose number is `argument`.
+pub const GCNC_USER_HEAP: GcncUserData = 21;
+/// The bytes to add to the address of the dynamic buffer whose number is `argument`.
+pub const GCNC_USER_DYNAMIC_OFFSET: GcncUserData = 22;
+/// The descriptor of the buffer or texel buffer in set `argument`, at binding `second_argument`.
+pub const GCNC_USER_BUFFER: GcncUserData = 23;
+/// The same of an image.
+pub const GCNC_USER_IMAGE: GcncUserData = 24;
+/// The same of a sampler.
+pub const GCNC_USER_SAMPLER: GcncUserData = 25;
+/// The address of the code that a prolog, or a fragment shader with an epilog, goes on to.
+pub const GCNC_USER_NEXT_PART: GcncUserData = 26;
 
 /// One or more user SGPRs with a single meaning. An address takes two, the low half first.
 #[repr(C)]
@@ -151,8 +173,51 @@ pub struct GcncColorExport {
     pub format: GcncExportFormat,
 }
 
+/// An attribute from a prolog, or a colour for an epilog, in four VGPRs.
+#[repr(C)]
+pub struct GcncPassedVector {
+    /// Its location.
+    pub location: u32,
+    /// 1 for the second colour of dual-source blending.
+    pub index: u32,
+    /// The VGPR of its first component.
+    pub first_vgpr: u32,
+    /// A bit for each component that is read or written.
+    pub components: u32,
+    /// Whether an attribute is read as integers, or as 64-bit numbers.
+    pub is_integer: bool,
+}
+
+/// A buffer that transform feedback writes.
+#[repr(C)]
+pub struct GcncFeedbackBuffer {
+    /// Its number, below 4.
+    pub buffer: u32,
+    /// The stream whose vertices it gets.
+    pub stream: u32,
+    /// The bytes from one vertex to the next.
+    pub stride: u32,
+}
+
+/// A register, and what to write to it.
+#[repr(C)]
+pub struct GcncRegister {
+    /// Its byte address.
+    pub address: u32,
+    /// Its value.
+    pub value: u32,
+}
+
+pub(crate) fn registers(list: Vec<(u32, u32)>) -> Vec<GcncRegister> {
+    list.into_iter().map(|(address, value)| GcncRegister { address, value }).collect()
+}
+
 #[derive(Default)]
 pub(crate) struct Reflection {
+    registers: Vec<GcncRegister>,
+    user_table: Vec<GcncUserSgprs>,
+    passed: Vec<GcncPassedVector>,
+    feedback: Vec<GcncFeedbackBuffer>,
     bindings: Vec<GcncBinding>,
     user_sgprs: Vec<GcncUserSgprs>,
     attributes: Vec<GcncVertexAttribute>,
@@ -163,10 +228,26 @@ pub(crate) struct Reflection {
 }
 
 impl Reflection {
-    pub fn new(info: &ShaderInfo) -> Self {
-        let mut lists = Self::default();
+    pub fn new(shader: &Shader) -> Self {
+        let (mut lists, info) =
+            (Self { registers: registers(shader.register_list()), ..Self::default() }, shader.info());
         lists.bindings.extend(info.bindings.iter().map(binding));
-        lists.user_sgprs.extend(info.user_sgprs.iter().map(user_sgprs));
+        lists.user_sgprs.extend(info.user_sgprs.iter().map(|place| user_sgprs(info, place)));
+        lists.user_table.extend(info.user_table.iter().map(|place| user_sgprs(info, place)));
+        let from_prolog = info.vertex.iter().flat_map(|vertex| &vertex.prolog).flat_map(|prolog| &prolog.attributes);
+        let for_epilog = info.pixel.iter().flat_map(|pixel| &pixel.epilog).flatten();
+        lists.passed.extend(from_prolog.chain(for_epilog).map(|vector| GcncPassedVector {
+            location: vector.location,
+            index: vector.index,
+            first_vgpr: vector.first_vgpr.into(),
+            components: vector.components.into(),
+            is_integer: vector.is_integer,
+        }));
+        lists.feedback.extend(info.program.iter().flat_map(|program| &program.feedback).map(|it| GcncFeedbackBuffer {
+            buffer: it.buffer.into(),
+            stream: it.stream.into(),
+            stride: it.stride,
+        }));
         if let Some(vertex) = &info.vertex {
             lists.format_names.extend(vertex.attributes.iter().map(|attribute| c_string(attribute.format.name())));
             lists.attributes.extend(vertex.attributes.iter().zip(&lists.format_names).map(|(attribute, name)| {
@@ -206,35 +287,59 @@ fn binding(&gcnc::Binding { set, binding, kind, count, offset, stride, written, 
     GcncBinding { set, binding, kind, count, offset, stride, written }
 }
 
-fn user_sgprs(sgprs: &gcnc::UserSgprs) -> GcncUserSgprs {
-    let (content, argument, second_argument) = match sgprs.content {
-        UserData::DescriptorSet(set) => (GCNC_USER_DESCRIPTOR_SET, set, 0),
-        UserData::DescriptorSetTable => (GCNC_USER_DESCRIPTOR_SET_TABLE, 0, 0),
-        UserData::PushConstants => (GCNC_USER_PUSH_CONSTANTS, 0, 0),
-        UserData::PushConstant(offset) => (GCNC_USER_PUSH_CONSTANT, offset, 0),
-        UserData::VertexBuffers => (GCNC_USER_VERTEX_BUFFERS, 0, 0),
-        UserData::BaseVertex => (GCNC_USER_BASE_VERTEX, 0, 0),
-        UserData::BaseInstance => (GCNC_USER_BASE_INSTANCE, 0, 0),
-        UserData::DrawIndex => (GCNC_USER_DRAW_INDEX, 0, 0),
-        UserData::GroupCount(axis) => (GCNC_USER_GROUP_COUNT, axis.into(), 0),
-        UserData::SamplePositions => (GCNC_USER_SAMPLE_POSITIONS, 0, 0),
-        UserData::SampleShading => (GCNC_USER_SAMPLE_SHADING, 0, 0),
-        UserData::ScratchWords => (GCNC_USER_SCRATCH_WORDS, 0, 0),
-        UserData::ScratchPointer => (GCNC_USER_SCRATCH_POINTER, 0, 0),
-        UserData::ScratchDescriptor => (GCNC_USER_SCRATCH_DESCRIPTOR, 0, 0),
-        UserData::GlobalTable => (GCNC_USER_GLOBAL_TABLE, 0, 0),
-        UserData::KernelArguments { push_constants, hidden } => {
-            (GCNC_USER_KERNEL_ARGUMENTS, push_constants, hidden.unwrap_or(GCNC_NONE))
+/// What a `GCNC_USER_` value stands for, with these arguments.
+pub(crate) fn user_data(content: GcncUserData, argument: u32, second_argument: u32) -> Option<UserData> {
+    let (set, binding) = (argument, second_argument);
+    Some(match content {
+        GCNC_USER_DESCRIPTOR_SET => UserData::DescriptorSet(set),
+        GCNC_USER_DESCRIPTOR_SET_TABLE => UserData::DescriptorSetTable,
+        GCNC_USER_PUSH_CONSTANTS => UserData::PushConstants,
+        GCNC_USER_PUSH_CONSTANT => UserData::PushConstant(argument),
+        GCNC_USER_VERTEX_BUFFERS => UserData::VertexBuffers,
+        GCNC_USER_BASE_VERTEX => UserData::BaseVertex,
+        GCNC_USER_BASE_INSTANCE => UserData::BaseInstance,
+        GCNC_USER_DRAW_INDEX => UserData::DrawIndex,
+        GCNC_USER_GROUP_COUNT => UserData::GroupCount(argument.try_into().ok()?),
+        GCNC_USER_SAMPLE_POSITIONS => UserData::SamplePositions,
+        GCNC_USER_SCRATCH_WORDS => UserData::ScratchWords,
+        GCNC_USER_SCRATCH_POINTER => UserData::ScratchPointer,
+        GCNC_USER_SCRATCH_DESCRIPTOR => UserData::ScratchDescriptor,
+        GCNC_USER_GLOBAL_TABLE => UserData::GlobalTable,
+        GCNC_USER_KERNEL_ARGUMENTS => {
+            let hidden = Some(second_argument).filter(|&offset| offset != GCNC_NONE);
+            UserData::KernelArguments { push_constants: argument, hidden }
         }
-        _ => (GCNC_NONE, 0, 0),
+        GCNC_USER_SAMPLE_SHADING => UserData::SampleShading,
+        GCNC_USER_VIEW_INDEX => UserData::ViewIndex,
+        GCNC_USER_RING_TABLE => UserData::RingTable,
+        GCNC_USER_FEEDBACK_BUFFERS => UserData::FeedbackBuffers,
+        GCNC_USER_FEEDBACK_COUNTERS => UserData::FeedbackCounters,
+        GCNC_USER_TABLE => UserData::UserTable,
+        GCNC_USER_HEAP => UserData::Heap(argument.try_into().ok()?),
+        GCNC_USER_DYNAMIC_OFFSET => UserData::DynamicOffset(argument),
+        GCNC_USER_BUFFER => UserData::Buffer { set, binding },
+        GCNC_USER_IMAGE => UserData::Image { set, binding },
+        GCNC_USER_SAMPLER => UserData::Sampler { set, binding },
+        GCNC_USER_NEXT_PART => UserData::NextPart,
+        _ => return None,
+    })
+}
+
+fn user_sgprs(info: &ShaderInfo, &gcnc::UserSgprs { first, content, .. }: &gcnc::UserSgprs) -> GcncUserSgprs {
+    let (argument, second_argument) = match content {
+        UserData::DescriptorSet(number) | UserData::PushConstant(number) | UserData::DynamicOffset(number) => {
+            (number, 0)
+        }
+        UserData::GroupCount(number) | UserData::Heap(number) => (number.into(), 0),
+        UserData::Buffer { set, binding } | UserData::Image { set, binding } | UserData::Sampler { set, binding } => {
+            (set, binding)
+        }
+        UserData::KernelArguments { push_constants, hidden } => (push_constants, hidden.unwrap_or(GCNC_NONE)),
+        _ => (0, 0),
     };
-    GcncUserSgprs {
-        first: sgprs.first.into(),
-        count: sgprs.content.dwords().into(),
-        content,
-        argument,
-        second_argument,
-    }
+    let known = (0..=GCNC_USER_NEXT_PART).find(|&number| user_data(number, argument, second_argument) == Some(content));
+    let (first, count) = (first.into(), info.dwords_of(content).into());
+    GcncUserSgprs { first, count, content: known.unwrap_or(GCNC_NONE), argument, second_argument }
 }
 
 fn varying(varying: Varying) -> GcncVarying {
@@ -266,7 +371,7 @@ pub unsafe extern "C" fn gcnc_shader_user_sgprs(
     unsafe { list(shader.map(|shader| &shader.reflection.user_sgprs[..]), count) }
 }
 
-/// A vertex shader's `*count` attributes. Entry N is read through the Nth vertex buffer descriptor.
+/// A vertex shader's `*count` attributes. Entry N is read through the Nth vertex buffer descriptor, or its binding's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gcnc_shader_attributes(
     shader: Option<&GcncShader>,
@@ -285,4 +390,37 @@ pub unsafe extern "C" fn gcnc_shader_varyings(shader: Option<&GcncShader>, count
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gcnc_shader_colors(shader: Option<&GcncShader>, count: *mut usize) -> *const GcncColorExport {
     unsafe { list(shader.map(|shader| &shader.reflection.colors[..]), count) }
+}
+
+/// The `*count` things that it reads of the user table, where `first` and `count` are in words.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gcnc_shader_user_table(
+    shader: Option<&GcncShader>,
+    count: *mut usize,
+) -> *const GcncUserSgprs {
+    unsafe { list(shader.map(|shader| &shader.reflection.user_table[..]), count) }
+}
+
+/// The `*count` registers that the shader decides by itself, by ascending address.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gcnc_shader_registers(shader: Option<&GcncShader>, count: *mut usize) -> *const GcncRegister {
+    unsafe { list(shader.map(|shader| &shader.reflection.registers[..]), count) }
+}
+
+/// The `*count` attributes that it takes from a prolog, or the colours that it leaves for an epilog.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gcnc_shader_passed_vectors(
+    shader: Option<&GcncShader>,
+    count: *mut usize,
+) -> *const GcncPassedVector {
+    unsafe { list(shader.map(|shader| &shader.reflection.passed[..]), count) }
+}
+
+/// The `*count` buffers that its transform feedback writes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gcnc_shader_feedback_buffers(
+    shader: Option<&GcncShader>,
+    count: *mut usize,
+) -> *const GcncFeedbackBuffer {
+    unsafe { list(shader.map(|shader| &shader.reflection.feedback[..]), count) }
 }

@@ -1,10 +1,10 @@
 //! A compiled shader: its object, its code and its figures.
 
 use crate::names::Names;
-use crate::options::{GCNC_STAGE_COMPUTE, GCNC_STAGE_FRAGMENT, GCNC_STAGE_VERTEX};
+use crate::options::STAGES;
 use crate::reflection::Reflection;
 use crate::{c_string, list};
-use gcnc::{OccupancyLimit, Shader, Stage};
+use gcnc::{HardwareStage, OccupancyLimit, Shader};
 use std::ffi::{CString, c_char};
 
 /// A compiled shader.
@@ -16,9 +16,13 @@ pub struct GcncShader {
 }
 
 impl GcncShader {
+    pub(crate) fn new(shader: Shader) -> Self {
+        let (reflection, entry) = (Reflection::new(&shader), c_string(&shader.info().entry));
+        Self { names: Names::new(shader.info()), shader, reflection, entry }
+    }
+
     pub(crate) fn give(shader: Shader) -> *mut Self {
-        let (reflection, entry) = (Reflection::new(shader.info()), c_string(&shader.info().entry));
-        Box::into_raw(Box::new(Self { names: Names::new(shader.info()), shader, reflection, entry }))
+        Box::into_raw(Box::new(Self::new(shader)))
     }
 }
 
@@ -46,10 +50,26 @@ pub const GCNC_SHADER_WORKGROUP_SIZE_Y: GcncProperty = 8;
 pub const GCNC_SHADER_WORKGROUP_SIZE_Z: GcncProperty = 9;
 /// How many lanes its waves must have.
 pub const GCNC_SHADER_WAVE_SIZE: GcncProperty = 10;
+/// Where it runs: 0 for LS, 1 HS, 2 both, 3 ES, 4 GS, 5 both, 6 a primitive shader, 7 VS, 8 PS, 9 CS.
+pub const GCNC_SHADER_HARDWARE_STAGE: GcncProperty = 11;
+/// The SGPR that gets its user data register 0.
+pub const GCNC_SHADER_FIRST_USER_SGPR: GcncProperty = 12;
 /// How many position exports a vertex shader has.
 pub const GCNC_SHADER_POSITION_EXPORTS: GcncProperty = 100;
 /// A vertex shader's PA_CL_VS_OUT_CNTL.
 pub const GCNC_SHADER_PA_CL_VS_OUT_CNTL: GcncProperty = 101;
+/// How many of the first SGPRs a vertex shader's prolog must leave as they are.
+pub const GCNC_SHADER_PROLOG_KEPT_SGPRS: GcncProperty = 102;
+/// The same for VGPRs.
+pub const GCNC_SHADER_PROLOG_KEPT_VGPRS: GcncProperty = 103;
+/// The VGPR in which that prolog finds the vertex's id.
+pub const GCNC_SHADER_PROLOG_VERTEX_ID_VGPR: GcncProperty = 104;
+/// The same for the instance's.
+pub const GCNC_SHADER_PROLOG_INSTANCE_ID_VGPR: GcncProperty = 105;
+/// How many patches a group of a control shader takes.
+pub const GCNC_SHADER_PATCHES_PER_GROUP: GcncProperty = 106;
+/// 1 if it reads the patch's number, so that no group may span two instances.
+pub const GCNC_SHADER_READS_PATCH_ID: GcncProperty = 107;
 /// A fragment shader's SPI_PS_INPUT_ADDR.
 pub const GCNC_SHADER_SPI_PS_INPUT_ADDR: GcncProperty = 200;
 /// A fragment shader's SPI_PS_INPUT_ENA.
@@ -115,12 +135,18 @@ fn get(shader: &Shader, property: GcncProperty) -> Option<u32> {
     let (info, registers, statistics) = (shader.info(), shader.registers(), shader.statistics());
     let (vertex, pixel) = (info.vertex.as_ref(), info.pixel.as_ref());
     Some(match property {
-        GCNC_SHADER_STAGE => match info.stage {
-            Stage::Vertex => GCNC_STAGE_VERTEX,
-            Stage::Fragment => GCNC_STAGE_FRAGMENT,
-            Stage::Compute => GCNC_STAGE_COMPUTE,
-            _ => return None,
-        },
+        GCNC_SHADER_STAGE => STAGES.iter().find(|(_, stage)| *stage == Some(info.stage))?.0,
+        GCNC_SHADER_HARDWARE_STAGE => {
+            use HardwareStage::*;
+            [Ls, Hs, LsHs, Es, Gs, EsGs, Ngg, Vs, Ps, Cs].iter().position(|&it| it == info.hardware_stage())? as u32
+        }
+        GCNC_SHADER_FIRST_USER_SGPR => info.hardware_stage().first_user_sgpr().into(),
+        GCNC_SHADER_PROLOG_KEPT_SGPRS => vertex?.prolog.as_ref()?.kept_sgprs.into(),
+        GCNC_SHADER_PROLOG_KEPT_VGPRS => vertex?.prolog.as_ref()?.kept_vgprs.into(),
+        GCNC_SHADER_PROLOG_VERTEX_ID_VGPR => vertex?.prolog.as_ref()?.vertex_id_vgpr.into(),
+        GCNC_SHADER_PROLOG_INSTANCE_ID_VGPR => vertex?.prolog.as_ref()?.instance_id_vgpr.into(),
+        GCNC_SHADER_PATCHES_PER_GROUP => info.program.as_ref()?.patches_per_group?.into(),
+        GCNC_SHADER_READS_PATCH_ID => info.program.as_ref()?.reads_patch_id.into(),
         GCNC_SHADER_RSRC1 => registers.rsrc1,
         GCNC_SHADER_RSRC2 => registers.rsrc2,
         GCNC_SHADER_TMPRING_SIZE => registers.tmpring_size,
@@ -166,4 +192,10 @@ pub extern "C" fn gcnc_shader_interpolant_control(
 ) -> u32 {
     let controls = fragment.zip(vertex).map(|(fragment, vertex)| fragment.shader.interpolant_controls(&vertex.shader));
     controls.and_then(|controls| controls.get(n).copied()).unwrap_or(0)
+}
+
+/// The PGM_RSRC1 of a shader that runs with this prolog or epilog. It has as many registers as either needs.
+#[unsafe(no_mangle)]
+pub extern "C" fn gcnc_shader_rsrc1_with_part(shader: Option<&GcncShader>, part: Option<&GcncShader>) -> u32 {
+    shader.zip(part).map_or(0, |(shader, part)| shader.shader.registers().with_part(part.shader.registers()).rsrc1)
 }

@@ -3,6 +3,7 @@
 use crate::listing;
 use gcnc_machine::isa::{self, Inst, Traits};
 use gcnc_machine::object::{CodeObject, Kernel, LoadError, registers};
+use gcnc_machine::target::Target;
 use std::fmt::{self, Formatter};
 
 /// The listing of an object of any ABI, ours or another compiler's.
@@ -12,6 +13,12 @@ use std::fmt::{self, Formatter};
 pub fn disassemble(bytes: &[u8]) -> Result<String, LoadError> {
     let object = CodeObject::parse(bytes)?;
     Ok(fmt::from_fn(|f| state(f, &object).and_then(|()| code(f, &object))).to_string())
+}
+
+/// The same of bare instructions. Nothing says where they end, so constant data behind them may look like more.
+pub fn disassemble_raw(bytes: &[u8], target: Target) -> String {
+    let object = CodeObject::of_raw_code(bytes, target);
+    fmt::from_fn(|f| state(f, &object).and_then(|()| code(f, &object))).to_string()
 }
 
 fn state(f: &mut Formatter<'_>, object: &CodeObject<'_>) -> fmt::Result {

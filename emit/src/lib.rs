@@ -27,7 +27,7 @@ mod validate;
 mod waits;
 
 #[cfg(feature = "disassemble")]
-pub use disassemble::disassemble;
+pub use disassemble::{disassemble, disassemble_raw};
 pub use dwarf::Lines;
 pub use error::Error;
 pub use pipeline::{PipelinePart, pal_object, pipeline_registers};

@@ -1,7 +1,7 @@
 //! Writes a finished shader as assembly for `llvm-mc`.
 
 use crate::{metadata, program::Program, sources::Sources};
-use gcnc_machine::info::{Abi, ProgramInfo, ShaderInfo};
+use gcnc_machine::info::{Abi, DescriptorHome, PassedVector, ProgramInfo, ShaderInfo, VertexAttribute};
 use gcnc_machine::object::{CONFIG_SECTION, registers};
 use gcnc_machine::target::{Capabilities, Target};
 use std::fmt::{Formatter, Result};
@@ -97,6 +97,13 @@ fn program_info(f: &mut Formatter<'_>, program: &ProgramInfo) -> Result {
     register_comments(f, program.registers.iter().copied())
 }
 
+fn passed_vectors<'a>(f: &mut Formatter<'_>, way: &str, mut all: impl Iterator<Item = &'a PassedVector>) -> Result {
+    all.try_for_each(|&PassedVector { location, index, first_vgpr, components, .. }| {
+        let last = first_vgpr.saturating_add(PassedVector::VGPRS - 1);
+        writeln!(f, "; v[{first_vgpr}:{last}] {way}: location {location}, index {index}, components {components:#06b}")
+    })
+}
+
 /// What a driver must provide, as comments.
 pub(crate) fn shader_info(f: &mut Formatter<'_>, info: &ShaderInfo) -> Result {
     writeln!(f, "; {:?} shader {:?}, work group {:?}", info.stage, info.entry, info.workgroup_size)?;
@@ -108,16 +115,24 @@ pub(crate) fn shader_info(f: &mut Formatter<'_>, info: &ShaderInfo) -> Result {
     info.program.iter().try_for_each(|program| program_info(f, program))?;
     for sgprs in &info.user_sgprs {
         let first = sgprs.first.saturating_add(info.hardware_stage().first_user_sgpr());
-        match sgprs.content.dwords() {
+        match info.dwords_of(sgprs.content) {
             1 => writeln!(f, "; s{first}: {:?}", sgprs.content)?,
             dwords => writeln!(f, "; s[{first}:{}]: {:?}", first.saturating_add(dwords - 1), sgprs.content)?,
         }
     }
+    info.user_table.iter().try_for_each(|it| writeln!(f, "; word {} of the user table: {:?}", it.first, it.content))?;
+    info.address_high.iter().try_for_each(|high| writeln!(f, "; short addresses have the high half {high:#x}"))?;
     for binding in &info.bindings {
         write!(f, "; set {}, binding {}", binding.set, binding.binding)?;
         binding.register.iter().try_for_each(|register| write!(f, " ({register})"))?;
         binding.name.iter().try_for_each(|name| write!(f, " ({name:?})"))?;
         write!(f, ": {} {:?}", binding.count, binding.kind)?;
+        if binding.home != DescriptorHome::Set {
+            write!(f, " in {:?}", binding.home)?;
+        }
+        binding.inline_bytes.iter().try_for_each(|bytes| write!(f, " of {bytes} bytes inline"))?;
+        binding.dynamic_offset.iter().try_for_each(|number| write!(f, " plus dynamic offset {number}"))?;
+        binding.index_push_constant.iter().try_for_each(|at| write!(f, " from the index at push constant {at}"))?;
         writeln!(
             f,
             " at offset {}, stride {}{}",
@@ -131,9 +146,18 @@ pub(crate) fn shader_info(f: &mut Formatter<'_>, info: &ShaderInfo) -> Result {
     }
     if let Some(vertex) = &info.vertex {
         for (index, attribute) in vertex.attributes.iter().enumerate() {
-            write!(f, "; vertex buffer {index}: location {}, {}", attribute.location, attribute.format.name())?;
-            writeln!(f, ", stride {}, rate {:?}", attribute.stride, attribute.rate)?;
+            let VertexAttribute { location, format, stride, rate, binding, offset, divisor, .. } = *attribute;
+            let buffer = binding.map_or(index, usize::from);
+            write!(
+                f,
+                "; vertex buffer {buffer}: location {location}, {}, stride {stride}, rate {rate:?}",
+                format.name()
+            )?;
+            (offset != 0).then(|| write!(f, ", offset {offset}")).transpose()?;
+            (divisor != 1).then(|| write!(f, ", divisor {divisor}")).transpose()?;
+            writeln!(f)?;
         }
+        passed_vectors(f, "from the prolog", vertex.prolog.iter().flat_map(|prolog| &prolog.attributes))?;
         for (index, varying) in vertex.parameters.iter().enumerate() {
             writeln!(f, "; param{index}: {varying:?}")?;
         }
@@ -151,6 +175,7 @@ pub(crate) fn shader_info(f: &mut Formatter<'_>, info: &ShaderInfo) -> Result {
             };
             writeln!(f, "; attr{index}: {:?}{shading}", interpolant.varying)?;
         }
+        passed_vectors(f, "for the epilog", pixel.epilog.iter().flatten())?;
         for (index, color) in pixel.colors.iter().enumerate() {
             writeln!(f, "; mrt{index}: location {}, index {}, {:?}", color.location, color.index, color.format)?;
         }

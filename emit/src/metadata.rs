@@ -11,6 +11,7 @@ use gcnc_machine::object::pal;
 use gcnc_machine::object::registers::StageRegisters;
 use gcnc_machine::target::{Capabilities, Target};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 
 /// The versions of the two notes.
@@ -44,24 +45,21 @@ pub(crate) fn pal_registers(program: &Program<'_>) -> Vec<(u32, u32)> {
 /// Each user data register, with what PAL is to load there. Register N gets the client's entry `first_entry + N`.
 pub(crate) fn pal_user_data(shader: &ShaderInfo, target: Target, first_entry: u32) -> Vec<(u32, u32)> {
     let user_data = StageRegisters::of_program(shader.hardware_stage(), target).user_data;
-    let mut registers = Vec::new();
+    let (mut sources, mut first_of_client) = (BTreeMap::new(), None);
     // PAL fills SGPR 0 whether or not the shader reads it.
-    if shader.user_sgprs.first().is_some_and(|sgprs| sgprs.first > 0) {
-        registers.push((user_data, pal::GLOBAL_TABLE));
-    }
+    sources.extend(shader.user_sgprs.first().map(|_| (0, pal::GLOBAL_TABLE)));
     for sgprs in &shader.user_sgprs {
-        for number in (0..sgprs.content.dwords()).map(|part| u32::from(sgprs.first) + u32::from(part)) {
-            let source = match sgprs.content {
-                UserData::GlobalTable => pal::GLOBAL_TABLE,
-                UserData::BaseVertex => pal::BASE_VERTEX,
-                UserData::BaseInstance => pal::BASE_INSTANCE,
-                UserData::DrawIndex => pal::DRAW_INDEX,
-                _ => first_entry + number,
-            };
-            registers.push((user_data + 4 * number, source));
+        let first = u32::from(sgprs.first);
+        match pal::own_source(sgprs.content) {
+            Some(source) => _ = sources.insert(first, source),
+            // PAL writes the client's entries as one run, so those in a gap are named too.
+            None => {
+                let run = *first_of_client.get_or_insert(first)..first + u32::from(shader.dwords_of(sgprs.content));
+                sources.extend(run.map(|number| (number, first_entry + number)));
+            }
         }
     }
-    registers
+    sources.into_iter().map(|(number, source)| (user_data + 4 * number, source)).collect()
 }
 
 /// The note for some programs, with these registers.

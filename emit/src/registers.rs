@@ -3,7 +3,7 @@
 use crate::error::{Error, check_limit, require};
 use crate::kernel;
 use crate::statistics::{Statistics, group_lanes};
-use gcnc_machine::info::{Abi, MAX_USER_SGPRS, MachineFunctionInfo, PsInputs, Stage, SystemSgprs};
+use gcnc_machine::info::{Abi, MachineFunctionInfo, PsInputs, Stage, SystemSgprs};
 use gcnc_machine::object::registers as reg;
 use gcnc_machine::target::Target;
 
@@ -27,6 +27,16 @@ pub struct Registers {
 }
 
 impl Registers {
+    /// Those of a shader that runs with a prolog or an epilog whose own are `part`: it needs as many registers as either.
+    #[must_use]
+    pub fn with_part(mut self, part: &Self) -> Self {
+        for field in [reg::VGPRS, reg::SGPRS] {
+            let most = field.get(self.rsrc1).max(field.get(part.rsrc1));
+            self.rsrc1 = self.rsrc1 & !field.put(field.max()) | field.put(most);
+        }
+        self
+    }
+
     pub(crate) fn new(statistics: &Statistics, info: &MachineFunctionInfo, target: Target) -> Result<Self, Error> {
         check_needs(statistics, info, target)?;
         let system = |sgprs| u32::from(info.system_sgprs.contains(sgprs));
@@ -36,7 +46,7 @@ impl Registers {
             | reg::FLOAT_MODE.put(info.float_mode.into())
             | reg::DX10_CLAMP.put(1);
         let mut rsrc2 = reg::SCRATCH_EN.put(system(SystemSgprs::SCRATCH_WAVE_OFFSET))
-            | reg::USER_SGPR.put(info.shader.user_sgpr_count().into());
+            | reg::user_sgpr_bits(info.shader.user_sgpr_count(), target);
         (rsrc1, rsrc2) = (rsrc1 | info.stage_rsrc[0], rsrc2 | info.stage_rsrc[1]);
         if info.shader.stage == Stage::Vertex {
             rsrc1 |= reg::VGPR_COMP_CNT.put(info.last_id_vgpr.into());
@@ -74,7 +84,7 @@ fn check_needs(statistics: &Statistics, info: &MachineFunctionInfo, target: Targ
     check_limit("VGPRs for its work group's size", statistics.vgprs, target.max_vgprs(waves))?;
     let sgprs = target.declared_sgprs(statistics.sgprs).next_multiple_of(target.limits.sgpr_granule);
     check_limit("SGPRs for its work group's size", sgprs, target.limits.sgpr_pool / waves)?;
-    check_limit("user SGPRs", info.shader.user_sgpr_count(), MAX_USER_SGPRS)?;
+    check_limit("user SGPRs", info.shader.user_sgpr_count(), reg::max_user_sgprs(info.shader.stage, target))?;
     check_limit("bytes of shared memory", statistics.lds_bytes, target.limits.lds_bytes)?;
     check_limit("bytes of scratch for each lane", statistics.scratch_bytes, target.max_scratch_bytes())?;
     let has_wave_offset = info.system_sgprs.contains(SystemSgprs::SCRATCH_WAVE_OFFSET);

@@ -1,7 +1,7 @@
 //! Checks what emission takes for granted of its input.
 
 use crate::error::{Error, require};
-use gcnc_machine::code::Code;
+use gcnc_machine::code::{Code, Terminator};
 use gcnc_machine::isa::{Opcode, Operand, Traits};
 use gcnc_machine::target::Target;
 
@@ -20,7 +20,12 @@ pub fn validate(code: &Code, target: Target) -> Result<(), Error> {
                 error,
             })?;
             let leaves = matches!(inst.opcode, Opcode::s_endpgm | Opcode::s_setpc_b64 | Opcode::s_swappc_b64);
-            require(!leaves && !inst.opcode.has(Traits::BRANCH), "a block has a branch inside it")?;
+            let goes_on = inst.opcode == Opcode::s_setpc_b64 && block.exit == Terminator::End;
+            let is_last = std::ptr::eq(inst, &code.insts[block.range().end - 1]);
+            require(
+                (!leaves || goes_on && is_last) && !inst.opcode.has(Traits::BRANCH),
+                "a block has a branch inside it",
+            )?;
             for operand in inst.operands {
                 if let Operand::ConstantData(offset) = operand {
                     require(has_pc, "constant data is named without an s_getpc_b64 before it")?;

@@ -3,18 +3,24 @@
 //! [`ShaderInfo`] is stored in the `.gcnc.info` section of every object, as MessagePack with named fields, so the
 //! names here are a stored format. `docs/abi.md` describes it.
 
+mod bindings;
 mod convention;
+mod parts;
 mod pixel;
 mod program;
+mod user_data;
 mod vertex;
 
+pub use bindings::{Binding, DescriptorHome, DescriptorKind};
 pub use convention::{Convention, Scratch, ScratchRing};
+pub use parts::{PassedVector, PrologInfo};
 pub use pixel::{ColorExport, DbShaderControl, ExportFormat, Interpolant, PixelInfo, PsInputs};
 pub use program::{FeedbackBuffer, HardwareStage, ProgramInfo, Ring, RingUse, Topology};
+pub use user_data::{MAX_USER_SGPRS, UserData, UserSgprs};
 pub use vertex::{InputRate, PaClVsOutCntl, VertexAttribute, VertexFormat, VertexInfo};
 
 use crate::chip::WaveSize;
-use crate::names::{HlslRegister, Pairing, UnmatchedVarying, VaryingName};
+use crate::names::{Pairing, UnmatchedVarying, VaryingName};
 use serde::{Deserialize, Serialize};
 
 /// The version of the `.gcnc.info` format that this release writes.
@@ -22,9 +28,6 @@ pub const INFO_VERSION: u32 = 1;
 
 /// The [revision](ShaderInfo::revision) that this release writes.
 pub const INFO_REVISION: u32 = 1;
-
-/// The most user SGPRs that the hardware loads.
-pub const MAX_USER_SGPRS: u8 = 16;
 
 /// A pipeline stage.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -115,6 +118,12 @@ pub struct ShaderInfo {
     pub entry: String,
     /// What to load into the user SGPRs, in ascending order. Registers in gaps are not read.
     pub user_sgprs: Vec<UserSgprs>,
+    /// What it reads of the table at [`UserData::UserTable`], likewise.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub user_table: Vec<UserSgprs>,
+    /// The high half of the addresses that it is given in 32 bits, if there are such.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address_high: Option<u32>,
     /// The descriptors that the shader reads, by ascending set and binding.
     pub bindings: Vec<Binding>,
     /// How many bytes of push constants the shader may read.
@@ -184,161 +193,12 @@ impl ShaderInfo {
 
     /// The USER_SGPR field of PGM_RSRC2.
     pub fn user_sgpr_count(&self) -> u8 {
-        self.user_sgprs.last().map_or(0, |last| last.first.saturating_add(last.content.dwords()))
+        self.user_sgprs.last().map_or(0, |last| last.first.saturating_add(self.dwords_of(last.content)))
     }
-}
 
-/// One or more user SGPRs with a single meaning.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct UserSgprs {
-    /// The number of the first user data register. [`HardwareStage::first_user_sgpr`] says which SGPR gets number 0.
-    pub first: u8,
-    /// What they hold.
-    pub content: UserData,
-}
-
-impl UserSgprs {
-    /// `content`, in the registers from `first` on.
-    #[doc(hidden)]
-    pub fn new(first: u8, content: UserData) -> Self {
-        Self { first, content }
-    }
-}
-
-/// What a driver loads into user SGPRs. An address takes two, the low half first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum UserData {
-    /// Words 0 and 1 of the scratch descriptor (mesa3d, compute).
-    ScratchWords,
-    /// The address of words 0 and 1 of the scratch descriptor (mesa3d, graphics).
-    ScratchPointer,
-    /// The low half of the address of PAL's global table, which holds the scratch descriptor and the rings (amdpal).
-    GlobalTable,
-    /// The whole scratch descriptor (amdhsa).
-    ScratchDescriptor,
-    /// The address of the kernel arguments (amdhsa). [`Binding::offset`] then counts from there.
-    KernelArguments {
-        /// Where the push constants lie among them.
-        push_constants: u32,
-        /// Where HSA's hidden arguments start, if the shader reads any.
-        hidden: Option<u32>,
-    },
-    /// The address of the descriptor set with this number.
-    DescriptorSet(u32),
-    /// The address of an array of set addresses, indexed by set number.
-    DescriptorSetTable,
-    /// The address of the push constants.
-    PushConstants,
-    /// The 32 bits of the push constants at this byte offset.
-    PushConstant(u32),
-    /// The address of the vertex buffer descriptors, one for each of [`VertexInfo::attributes`].
-    VertexBuffers,
-    /// The draw's first vertex, or its vertex offset.
-    BaseVertex,
-    /// The draw's first instance.
-    BaseInstance,
-    /// The draw's number within a multi-draw.
-    DrawIndex,
-    /// The number of work groups along this axis (0 is x).
-    GroupCount(u8),
-    /// The address of the sample positions: for each sample two floats, x and y, within 0 to 1. It has room for 16.
-    SamplePositions,
-    /// The samples that a pixel's first invocation leaves to the others: 0 without sample shading, and `0xAAAA`,
-    /// `0xEEEE`, `0xFEFE` or `0xFFFE` for 2, 4, 8 or 16 invocations a pixel.
-    SampleShading,
-    /// The number of the view that is drawn; 0 without multiview.
-    ViewIndex,
-    /// The address of the table of [rings](Ring), which starts with words 0 and 1 of the scratch descriptor (mesa3d).
-    RingTable,
-    /// The address of four buffer descriptors for transform feedback, by the buffers' numbers.
-    FeedbackBuffers,
-    /// The address of the counters that transform feedback keeps in memory, on gfx12.
-    FeedbackCounters,
-}
-
-impl UserData {
-    /// How many registers it takes.
-    pub fn dwords(self) -> u8 {
-        match self {
-            Self::ScratchDescriptor => 4,
-            Self::GlobalTable
-            | Self::PushConstant(_)
-            | Self::BaseVertex
-            | Self::BaseInstance
-            | Self::DrawIndex
-            | Self::SampleShading
-            | Self::ViewIndex
-            | Self::GroupCount(_) => 1,
-            _ => 2,
-        }
-    }
-}
-
-/// A descriptor, or an array of them. A combined image and sampler is two bindings with one number.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Binding {
-    /// The descriptor set.
-    pub set: u32,
-    /// The binding number within the set.
-    pub binding: u32,
-    /// What the descriptor describes.
-    pub kind: DescriptorKind,
-    /// The number of array elements that there is room for.
-    pub count: u32,
-    /// Where the first element lies in the set, in bytes.
-    pub offset: u32,
-    /// The distance between elements, in bytes.
-    pub stride: u32,
-    /// Whether the shader may write to the resource.
-    pub written: bool,
-    /// Its register, if it comes from HLSL.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub register: Option<HlslRegister>,
-    /// Its name, if the source leaves its number to the compiler.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-}
-
-impl Binding {
-    /// `count` descriptors that are only read, packed at the start of their set.
-    #[doc(hidden)]
-    pub fn new(set: u32, binding: u32, kind: DescriptorKind, count: u32) -> Self {
-        Self { set, binding, kind, count, offset: 0, stride: kind.bytes(), written: false, register: None, name: None }
-    }
-}
-
-/// The kinds of descriptor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum DescriptorKind {
-    /// A buffer descriptor with stride 0. With amdhsa: a 64-bit address, then a 32-bit size in bytes.
-    UniformBuffer,
-    /// As a uniform buffer.
-    StorageBuffer,
-    /// A buffer descriptor with a format, whose stride is the texel's size.
-    UniformTexelBuffer,
-    /// As a uniform texel buffer.
-    StorageTexelBuffer,
-    /// An image descriptor.
-    SampledImage,
-    /// An image descriptor for one level. Cubes, and 3D images before gfx9, are described as 2D arrays.
-    StorageImage,
-    /// A sampler descriptor.
-    Sampler,
-}
-
-impl DescriptorKind {
-    /// The size of one descriptor.
-    pub fn bytes(self) -> u32 {
-        match self {
-            Self::SampledImage | Self::StorageImage => 32,
-            _ => 16,
-        }
+    /// How many registers or words `content` takes for this shader.
+    pub fn dwords_of(&self, content: UserData) -> u8 {
+        content.dwords_with(self.address_high)
     }
 }
 

@@ -103,7 +103,7 @@ impl From<HlslRegister> for String {
 }
 
 /// What the source calls the resource at a binding.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct BindingName {
     /// The descriptor set.
@@ -129,7 +129,7 @@ impl BindingName {
 }
 
 /// What the source calls the varying at a location.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct VaryingName {
     /// The location that it has in this shader.

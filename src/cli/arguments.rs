@@ -1,5 +1,6 @@
 //! The command line's syntax.
 
+use crate::failure::Cause;
 use crate::input::{HlslCompiler, Language};
 use crate::pipeline::{self, Constant, PipelineArguments};
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -25,7 +26,7 @@ impl Arguments {
             | Command::Stats(Stats { shader, .. })
             | Command::Report(Report { shader, .. }) => &shader.common,
             Command::Run(run) => &run.common,
-            Command::Disasm { .. } | Command::Targets => return Ok(arguments),
+            Command::Disasm(_) | Command::Targets => return Ok(arguments),
         };
         common
             .pipeline
@@ -46,12 +47,31 @@ pub enum Command {
     /// Run a job in the simulator
     Run(RunArguments),
     /// List a code object's instructions and registers
-    Disasm {
-        /// A code object from any compiler, or `-`
-        object: PathBuf,
-    },
+    Disasm(Disasm),
     /// List the targets and their code names
     Targets,
+}
+
+#[derive(Debug, Args)]
+pub struct Disasm {
+    /// A code object from any compiler, raw code, or `-`
+    pub object: PathBuf,
+    /// The chip that raw code is for
+    #[arg(long)]
+    target: Option<Target>,
+    /// The lanes of its waves [default: 64]
+    #[arg(long, value_enum, value_name = "LANES", requires = "target")]
+    wave: Option<WaveName>,
+}
+
+impl Disasm {
+    /// The chip of raw code, with its size of waves.
+    pub fn target(&self) -> Result<Option<Target>, Cause> {
+        let wave = self.wave.map_or(WaveSize::Wave64, WaveName::size);
+        let sized =
+            |target: Target| target.with_wave(wave).ok_or_else(|| format!("{target} has no waves of 32").into());
+        self.target.map(sized).transpose()
+    }
 }
 
 #[derive(Debug, Args)]
@@ -69,6 +89,9 @@ pub struct CompileArguments {
     pub link: bool,
     #[command(flatten)]
     pub entries: LinkedEntries,
+    /// Write the shader's prolog or epilog, for the formats that are given, in place of the shader
+    #[arg(long, conflicts_with_all = ["link", "time_passes"])]
+    pub part: bool,
     /// Show how long each pass takes
     #[arg(long)]
     pub time_passes: bool,
@@ -110,6 +133,10 @@ impl LinkedEntries {
 pub enum Emit {
     /// An ELF code object
     Obj,
+    /// The code alone, without ELF
+    Bin,
+    /// What a driver must know to run it, as JSON
+    Info,
     /// Assembly in LLVM's syntax
     Asm,
     /// The optimised IR
@@ -123,10 +150,14 @@ pub enum Emit {
 }
 
 impl Emit {
-    /// The text that it stands for, unless it is binary.
+    pub fn is_binary(self) -> bool {
+        matches!(self, Self::Obj | Self::Bin)
+    }
+
+    /// The listing that it stands for, if it is one.
     pub fn listing(self) -> Option<Listing> {
         match self {
-            Self::Obj => None,
+            Self::Obj | Self::Bin | Self::Info => None,
             Self::Asm => Some(Listing::Assembly),
             Self::Ir => Some(Listing::Ir),
             Self::Abi => Some(Listing::AbiIr),
@@ -217,7 +248,7 @@ pub struct ShaderFlags {
     /// The shader's stage, where its name or its entry point leaves that open
     #[arg(long, value_enum, help_heading = "Input")]
     stage: Option<StageName>,
-    /// How a vertex attribute is stored, such as 1=r8g8b8a8_unorm,stride=16,rate=instance
+    /// How a vertex attribute is stored, such as 1=r8g8b8a8_unorm,stride=16,rate=instance,binding=0,offset=12,divisor=2
     #[arg(long, value_name = "LOCATION=FORMAT", value_parser = pipeline::attribute, help_heading = "Pipeline state")]
     attribute: Vec<VertexAttribute>,
     /// Make buffer accesses out of range harmless
@@ -312,10 +343,7 @@ impl Common {
     /// The options, but for the constants, whose bits depend on each shader's types.
     pub fn options(&self) -> Options {
         let mut options = Options::new(self.target);
-        options.wave_size = self.wave.map(|wave| match wave {
-            WaveName::Narrow => WaveSize::Wave32,
-            WaveName::Wide => WaveSize::Wave64,
-        });
+        options.wave_size = self.wave.map(WaveName::size);
         options.abi = match self.abi {
             AbiName::Mesa3d => Abi::Mesa3d,
             AbiName::Amdpal => Abi::AmdPal,
@@ -333,6 +361,15 @@ enum WaveName {
     Narrow,
     #[value(name = "64")]
     Wide,
+}
+
+impl WaveName {
+    fn size(self) -> WaveSize {
+        match self {
+            Self::Narrow => WaveSize::Wave32,
+            Self::Wide => WaveSize::Wave64,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

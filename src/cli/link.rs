@@ -1,13 +1,13 @@
 //! `gcnc compile --link`.
 
-use crate::arguments::CompileArguments;
+use crate::arguments::{CompileArguments, Emit};
 use crate::batch::ShaderFile;
-use crate::compile::{destinations, print};
+use crate::compile::{destinations, output_of, print};
 use crate::failure::{self, Failure};
-use crate::files;
 use crate::input::{Input, stages};
 use crate::outputs::{self, Destination};
-use gcnc::{Compiler, Shader, Source, Stage, VaryingName};
+use crate::{files, info};
+use gcnc::{CacheKey, Compiler, Shader, Source, Stage, VaryingName};
 use gcnc_machine::names::Pairing;
 use std::path::Path;
 
@@ -32,20 +32,27 @@ pub fn link(arguments: &CompileArguments) -> Result<(), Failure> {
         (Some(form), _) => {
             Vec::from_iter(compiler.list_pipeline(&sources, form).map_err(fail)?.into_iter().map(Vec::from))
         }
-        (None, Some(object)) => {
+        (None, object) if arguments.emit == Emit::Info || arguments.emit == Emit::Obj && object.is_some() => {
             files = vec![staged(shaders[0].path, "pipeline")];
-            // A name without an extension is a folder, as it is for the other loaders.
+            // A name without an extension is a folder, as it is for several outputs.
             is_single =
                 arguments.output.as_ref().is_none_or(|it| it.extension().is_some() || files::is_standard_stream(it));
-            vec![object.to_vec()]
+            vec![match object.filter(|_| arguments.emit == Emit::Obj) {
+                Some(object) => object.to_vec(),
+                None => info::of_pipeline(&pipeline, CacheKey::of_pipeline(&sources))
+                    .map_err(Failure::about(path_of(None)))?,
+            }]
         }
-        (None, None) => pipeline.shaders().iter().map(|program| program.object().to_vec()).collect(),
+        (None, _) => {
+            let outputs = pipeline.shaders().iter().map(|program| output_of(program, arguments.emit, None));
+            outputs.collect::<Result<_, _>>().map_err(Failure::about(path_of(None)))?
+        }
     };
     // Every input is listed, so that no output replaces one whose code has gone into another's program.
     let mut claims = outputs::Claims::of_inputs(shaders.iter().map(|shader| shader.path));
     let destinations = destinations(arguments, &files, is_single)?;
     for (file, destination) in files.iter().zip(&destinations) {
-        destination.check(file, arguments.emit.listing().is_none())?;
+        destination.check(file, arguments.emit.is_binary())?;
         if let Destination::File(path) | Destination::InFolder(path) = destination {
             claims.check(path).map_err(Failure::about(&file.path))?;
         }

@@ -5,7 +5,9 @@ mod batch;
 mod compile;
 mod failure;
 mod files;
+mod info;
 mod input;
+mod layout;
 mod link;
 mod outputs;
 mod pipeline;
@@ -14,10 +16,9 @@ mod report;
 mod run;
 mod stats;
 
-use arguments::{Arguments, Command};
+use arguments::{Arguments, Command, Disasm};
 use failure::Failure;
 use gcnc::Target;
-use std::path::Path;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
@@ -42,14 +43,23 @@ fn execute(command: Command) -> Result<(), Failure> {
         Command::Stats(arguments) => stats::stats(&arguments),
         Command::Report(arguments) => report::report(&arguments),
         Command::Run(arguments) => run::run(&arguments),
-        Command::Disasm { object } => disassemble(&object),
+        Command::Disasm(arguments) => disassemble(&arguments),
         Command::Targets => list_targets(),
     }
 }
 
-fn disassemble(path: &Path) -> Result<(), Failure> {
-    let object = files::read(path).map_err(Failure::about(path))?;
-    files::print(gcnc_emit::disassemble(&object).map_err(Failure::about(path))?)
+fn disassemble(arguments: &Disasm) -> Result<(), Failure> {
+    let fail = Failure::about::<failure::Cause>(&arguments.object);
+    let bytes = files::read(&arguments.object).map_err(&fail)?;
+    files::print(match (bytes.starts_with(b"\x7FELF"), arguments.target().map_err(&fail)?) {
+        (false, Some(target)) => gcnc_emit::disassemble_raw(&bytes, target),
+        (true, Some(_)) => {
+            return Err(fail("this is an ELF file, which names its own chip; leave out --target".into()));
+        }
+        (is_elf, None) => gcnc_emit::disassemble(&bytes).map_err(|error| {
+            fail(format!("{error}{}", if is_elf { "" } else { "; raw code needs --target" }).into())
+        })?,
+    })
 }
 
 fn list_targets() -> Result<(), Failure> {

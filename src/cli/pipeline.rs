@@ -1,5 +1,6 @@
 //! The flags for the state that a driver controls.
 
+use crate::layout::LayoutFile;
 use clap::{Args, ValueEnum};
 use gcnc::{
     Denormals, DescriptorPlace, ExportFormat, Options, PsInputs, Rounding, Topology, VertexAttribute, VertexFormat,
@@ -14,6 +15,15 @@ pub struct PipelineArguments {
     /// Where a binding's descriptors lie in their set, in bytes, such as 0.2=64,48
     #[arg(long, value_name = "SET.BINDING=OFFSET,STRIDE", value_parser = descriptor, help_heading = "Pipeline state")]
     descriptor: Vec<DescriptorPlace>,
+    /// A JSON file that says which user SGPR holds what, and where descriptors lie
+    #[arg(long, value_name = "FILE", value_parser = LayoutFile::read, help_heading = "Pipeline state")]
+    layout: Option<LayoutFile>,
+    /// Make a vertex shader take its attributes in VGPRs, from a prolog
+    #[arg(long, help_heading = "Pipeline state")]
+    vertex_prolog: bool,
+    /// Make a fragment shader leave its colours in VGPRs, for an epilog
+    #[arg(long, help_heading = "Pipeline state")]
+    fragment_epilog: bool,
     /// How a colour is exported, such as 0=fp16
     #[arg(long, value_name = "LOCATION=FORMAT", value_parser = color, help_heading = "Pipeline state")]
     color: Vec<(usize, ExportFormat)>,
@@ -63,6 +73,8 @@ impl PipelineArguments {
 
     pub fn apply(&self, options: &mut Options) {
         options.descriptor_layout.clone_from(&self.descriptor);
+        self.layout.iter().for_each(|layout| layout.apply(options));
+        (options.vertex_prolog, options.fragment_epilog) = (self.vertex_prolog, self.fragment_epilog);
         for &(location, format) in &self.color {
             options.color_formats[location] = format;
         }
@@ -112,7 +124,14 @@ pub fn attribute(text: &str) -> Result<VertexAttribute, String> {
         match split(part, '=')? {
             ("stride", stride) => attribute.stride = number(stride)?,
             ("rate", rate) => attribute.rate = named(rate)?,
-            (other, _) => return Err(format!("expected `stride` or `rate`, not {other:?}")),
+            ("binding", binding) => {
+                attribute.binding = Some(number(binding)?.try_into().map_err(|_| "a binding is below 256")?)
+            }
+            ("offset", offset) => attribute.offset = number(offset)?,
+            ("divisor", divisor) => attribute.divisor = number(divisor)?,
+            (other, _) => {
+                return Err(format!("expected `stride`, `rate`, `binding`, `offset` or `divisor`, not {other:?}"));
+            }
         }
     }
     Ok(attribute)

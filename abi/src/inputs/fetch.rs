@@ -9,6 +9,14 @@ const LOCATION_BYTES: u32 = 16;
 const ALPHA: usize = 3;
 const F32_EXPONENT_SHIFT: u32 = 23;
 
+/// Where the lane's element of an attribute lies.
+#[derive(Clone, Copy)]
+pub struct Element {
+    pub buffer: Value,
+    pub index: Value,
+    pub offset: u32,
+}
+
 /// Where a component of an attribute comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fetched {
@@ -34,7 +42,7 @@ impl Fetched {
 }
 
 /// Fetches the components in the mask `read` of an attribute's first location, or with `part` 1 of its second.
-pub fn location(cx: &mut Context, format: VertexFormat, element: [Value; 2], part: u32, read: u8) -> [Fetched; 4] {
+pub fn location(cx: &mut Context, format: VertexFormat, element: Element, part: u32, read: u8) -> [Fetched; 4] {
     let (order, start) = (format.channel_order(), LOCATION_BYTES * part);
     // The bytes that fill one register, unless they are packed.
     let width = format.channel_bytes().map(|bytes| bytes.min(4));
@@ -59,11 +67,13 @@ pub fn location(cx: &mut Context, format: VertexFormat, element: [Value; 2], par
             wanted => wanted,
         };
         if (first..first + taken).any(|channel| is_read(&channel)) {
-            let offset = (start + width.map_or(0, |width| first as u32 * width)) as u16;
+            let offset = (element.offset + start + width.map_or(0, |width| first as u32 * width)) as u16;
             let tuple = match format.hardware_formats(taken) {
-                Some((data_format, number_format)) => {
-                    cx.hardware(Hardware::Fetch(Fetch { data_format, number_format, offset }), Type::TUPLE, &element)
-                }
+                Some((data_format, number_format)) => cx.hardware(
+                    Hardware::Fetch(Fetch { data_format, number_format, offset }),
+                    Type::TUPLE,
+                    &[element.buffer, element.index],
+                ),
                 None => cx.fail("a fetch has no format", Type::TUPLE),
             };
             for channel in (first..first + taken).filter(is_read) {

@@ -127,9 +127,10 @@ fn sample_position(cx: &mut Context, sample: Value, axis: Axis) -> Value {
 }
 
 impl Inputs for PixelInputs {
-    fn user_data(&self, usage: &Usage, _: &Pipeline) -> Contents {
+    fn user_data(&self, usage: &Usage, pipeline: &Pipeline) -> Contents {
         let wanted = [
             (UserData::SamplePositions, usage.has_sample_positions),
+            (UserData::NextPart, pipeline.has_epilog),
             (UserData::SampleShading, usage.has(Builtin::SampleMask) && !self.runs_per_sample),
         ];
         wanted.into_iter().filter_map(|(content, is_wanted)| is_wanted.then_some(content)).collect()

@@ -2,16 +2,22 @@
 
 use super::written::{Channels, PendingExport, UNWRITTEN, WrittenSlots, build_all, mask_of, or_zero};
 use crate::context::Context;
+use crate::parts::hand_to_epilog;
 use gcnc_ir::{Alu, ExportDestination, Hardware, IoSlot, Modes, Op, Type};
-use gcnc_machine::info::{ColorExport, DbShaderControl, ExportFormat};
+use gcnc_machine::info::{ColorExport, DbShaderControl, ExportFormat, PixelInfo};
 use gcnc_machine::target::Errata;
 use smallvec::SmallVec;
 
 /// SPI_SHADER_COL_FORMAT and CB_SHADER_MASK have this many bits for each colour export.
 const BITS_PER_COLOR: u8 = 4;
 
+type Exports = SmallVec<[PendingExport; 9]>;
+
+/// A colour's location, its index for dual-source blending, and its channels.
+pub type Color = (u8, u8, Channels);
+
 pub fn export(cx: &mut Context, written: WrittenSlots) {
-    let mut exports: SmallVec<[PendingExport; 9]> = SmallVec::new();
+    let mut exports = Exports::new();
     let mut info = std::mem::take(cx.info.shader.pixel.get_or_insert_default());
 
     // Depth must be exported first.
@@ -28,7 +34,20 @@ pub fn export(cx: &mut Context, written: WrittenSlots) {
         exports.push(PendingExport::new(ExportDestination::Depth, [depth, stencil, sample_mask, None]));
     }
 
-    for (location, index, channels) in colors(cx, &written) {
+    let colors = colors(cx, &written);
+    if cx.pipeline.has_epilog {
+        exports.iter().for_each(|export| export.build(cx, false));
+        // Every epilog exports something, so even a wave without pixels finds a format.
+        (info.epilog, info.spi_shader_col_format) = (Some(hand_to_epilog(cx, &colors)), ExportFormat::R32 as u32);
+        cx.info.shader.pixel = Some(info);
+        return;
+    }
+    export_colors(cx, info, exports, &colors);
+}
+
+/// Ends the pixel's exports, of which `exports` come first, and gives the shader its `info`.
+pub fn export_colors(cx: &mut Context, mut info: PixelInfo, mut exports: Exports, colors: &[Color]) {
+    for &(location, index, channels) in colors {
         let (format, number) = (cx.pipeline.color_formats[usize::from(location)], info.colors.len() as u8);
         let carried = [0, 1, 2, 3].map(|index| channels[index].filter(|_| format.channels() >> index & 1 != 0));
         if mask_of(&carried) != 0 {
@@ -47,8 +66,7 @@ pub fn export(cx: &mut Context, written: WrittenSlots) {
     cx.info.shader.pixel = Some(info);
 }
 
-/// Each colour's location, its index for dual-source blending, and its channels.
-fn colors(cx: &mut Context, written: &WrittenSlots) -> SmallVec<[(u8, u8, Channels); 8]> {
+fn colors(cx: &mut Context, written: &WrittenSlots) -> SmallVec<[Color; 8]> {
     if written.get(IoSlot::SecondColor) == UNWRITTEN {
         let color = |&(slot, channels)| {
             if let IoSlot::Location(location) = slot { Some((location, 0, channels)) } else { None }

@@ -1,12 +1,12 @@
 //! The registers that each hardware stage starts with.
 
 use crate::context::Context;
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, vertex};
 use crate::layout::{Arg, ArgumentLayout};
 use crate::pipeline::Pipeline;
 use crate::usage::Usage;
 use crate::user_data::Contents;
-use gcnc_ir::{Alu, Argument, Axis, Hardware, Op, Rewritten, Type, Value};
+use gcnc_ir::{Axis, Hardware, Op, Rewritten, Value};
 use gcnc_machine::info::{Abi, HardwareStage, MachineFunctionInfo, ProgramInfo, Stage, UserData};
 use gcnc_machine::object::registers::{self as reg, RegisterField};
 use gcnc_machine::object::stages::VertexSource;
@@ -17,6 +17,9 @@ type Args = SmallVec<[Arg; 8]>;
 
 /// In a merged stage, the first SGPR that the hardware fills with something of use.
 const FIRST_MERGED_SGPR: u8 = 2;
+
+/// Where every merged stage has [`Arg::WaveInfo`].
+pub const WAVE_INFO_SGPR: u8 = FIRST_MERGED_SGPR + 1;
 
 /// Which of PGM_RSRC1 and PGM_RSRC2 holds a field.
 const RSRC1: usize = 0;
@@ -133,7 +136,9 @@ impl Inputs for NamedArguments {
         // PAL writes both bases at each draw, side by side, even if the shader reads one or neither.
         let bases = [UserData::BaseVertex, UserData::BaseInstance];
         let mut contents: Contents = bases.into_iter().filter(|_| self.has_vertex_shader).collect();
-        contents.retain(|&mut base| pipeline.abi == Abi::AmdPal || self.used(usage).any(|arg| arg == Arg::User(base)));
+        let needs_bases = pipeline.abi == Abi::AmdPal || pipeline.has_prolog;
+        contents.retain(|&mut base| needs_bases || self.used(usage).any(|arg| arg == Arg::User(base)));
+        contents.extend(vertex::FOR_PROLOG.into_iter().filter(|_| self.has_vertex_shader && pipeline.has_prolog));
         contents.extend(self.used(usage).filter_map(|arg| match arg {
             Arg::User(content) if !bases.contains(&content) => Some(content),
             _ => None,
@@ -149,11 +154,13 @@ impl Inputs for NamedArguments {
             }
         }
         info.stage_rsrc[RSRC2] |= self.enables;
-        let mut first = 0;
+        let (mut first, has_prolog) = (0, info.shader.vertex.as_ref().is_some_and(|it| it.prolog.is_some()));
         for VgprRun(args, count) in &self.vgprs {
             // The hardware needs these to place the vertex, whether or not the shader reads them.
             let is_needed = |&arg: &Arg| {
-                matches!(arg, Arg::LocalVertexId | Arg::LocalPatchId) || self.used(usage).any(|used| used == arg)
+                matches!(arg, Arg::LocalVertexId | Arg::LocalPatchId)
+                    || has_prolog && arg == Arg::InstanceId
+                    || self.used(usage).any(|used| used == arg)
             };
             let mut last = args.len() - 1;
             if let &Some((rsrc, field)) = count {
@@ -167,16 +174,15 @@ impl Inputs for NamedArguments {
             info.input_vgprs = first + last as u8 + 1;
             first += args.len() as u8;
         }
+        vertex::declare_attribute_vgprs(layout, info);
     }
 
     fn read(&self, cx: &mut Context, op: Op, value: Value) -> Option<Rewritten> {
         let Op::Hardware(Hardware::NamedArgument(number)) = op else { return None };
-        let argument = cx.layout.find(self.names[usize::from(number)])?;
-        if cx.builder.ty(value) == Type::I64 {
-            let half = |register| Hardware::Argument(Argument { register, ..argument });
-            let halves = [0, 1].map(|step| cx.hardware(half(argument.register + step), Type::I32, &[]));
-            return Some(Rewritten::Replaced(cx.builder.alu(Alu::Pack, &halves)));
-        }
+        let argument = match self.names[usize::from(number)] {
+            Arg::User(content) => return Some(Rewritten::Replaced(cx.user_value(content, cx.builder.ty(value)))),
+            arg => cx.layout.find(arg)?,
+        };
         cx.builder.function_mut().set_op(value, Op::Hardware(Hardware::Argument(argument)));
         Some(Rewritten::Kept)
     }

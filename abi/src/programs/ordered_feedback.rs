@@ -158,7 +158,7 @@ fn take_turn(cx: &mut Context, lds: u32, claims: &[Claim]) {
         let gives_back = [is_bound, is_first].into_iter().fold(has_surplus, |all, test| cx.builder.and(all, test));
         cx.builder.begin_if(gives_back);
         if is_in_memory {
-            let counters = cx.argument(Arg::User(UserData::FeedbackCounters), Type::I64);
+            let counters = cx.user_value(UserData::FeedbackCounters, Type::I64);
             let offset = COUNTER_BYTES * u32::from(claim.buffer.buffer) + WORD_BYTES;
             let add = Op::Atomic(AtomicOp::Add, Access { offset, flags: AccessFlags::COHERENT });
             cx.builder.instruction(add, Type::I32, &[counters, zero, bytes]);
@@ -200,7 +200,7 @@ fn claim_in_memory(cx: &mut Context, lane: Value, claims: &[Claim], wanted: &[Va
     // While no buffer is bound, the counters need not exist.
     let is_active = cx.builder.is_nonzero(sizes);
     cx.builder.begin_if(is_active);
-    let (counters, turn) = (cx.argument(Arg::User(UserData::FeedbackCounters), Type::I64), cx.field(TURN));
+    let (counters, turn) = (cx.user_value(UserData::FeedbackCounters, Type::I64), cx.field(TURN));
     let (offset, waiting) = (cx.times(lane, COUNTER_BYTES), cx.builder.begin_loop());
     let old = cx.hardware(Hardware::OrderedAdd, Type::TUPLE, &[counters, offset, turn, bytes]);
     let [current, own] = [0, 1].map(|word| cx.builder.instruction(Op::Extract(word), Type::I32, &[old]));

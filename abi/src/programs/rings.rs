@@ -4,6 +4,7 @@ use super::packing::WORD_BYTES;
 use crate::context::Context;
 use crate::layout::Arg;
 use crate::outputs::Channels;
+use crate::resources::add_to_address;
 use gcnc_ir::{Access, AccessFlags, Alu, DescriptorArray, Hardware, Op, RingStore, Type, Value};
 use gcnc_machine::info::{Abi, DescriptorKind, Ring, UserData};
 use smallvec::SmallVec;
@@ -40,13 +41,13 @@ impl Context<'_> {
     /// A ring from `start` bytes on, whose elements lie `stride` bytes apart, and are limited to `count` if that is given.
     pub fn ring_of_elements(&mut self, ring: Ring, start: u32, stride: u32, count: Option<u32>) -> Value {
         let (handle, layout) = (self.ring(ring), &self.target.descriptors().buffer);
-        let b = &mut *self.builder;
-        let mut words = [0, 1, 2, 3].map(|word| b.instruction(Op::DescriptorWord(word), Type::I32, &[handle]));
+        let mut words =
+            [0, 1, 2, 3].map(|word| self.builder.instruction(Op::DescriptorWord(word), Type::I32, &[handle]));
         if start != 0 {
-            let (address, start) = (b.alu(Alu::Pack, &words[..2]), b.constant(Type::I64, start.into()));
-            let sum = b.iadd(address, start);
-            (words[0], words[1]) = (b.convert(Alu::Low, Type::I32, sum), b.convert(Alu::High, Type::I32, sum));
+            let start = self.builder.i32(start);
+            add_to_address(self, &mut words, start);
         }
+        let b = &mut *self.builder;
         let with_stride = &mut words[usize::from(layout.stride.word)];
         // PAL leaves a stride of its own there.
         if self.pipeline.abi == Abi::AmdPal {
@@ -56,7 +57,7 @@ impl Context<'_> {
         if let Some(count) = count {
             words[usize::from(layout.num_records.word)] = b.i32(count);
         }
-        self.hardware(Hardware::BufferOf, Type::BUFFER, &words)
+        self.hardware(Hardware::DescriptorOf, Type::BUFFER, &words)
     }
 
     /// Reads what an earlier stage has written to a ring.

@@ -26,7 +26,7 @@ pub fn run(c: &mut Composer) -> Result<WrittenSlots, Error> {
 }
 
 fn run_vertex<'a>(c: &mut Composer<'a>, shader: &'a Module, writes: &mut Writes) -> Result<(), Error> {
-    let mut inputs = VertexInputs::new(c.cx.usage, c.cx.pipeline)?;
+    let mut inputs = VertexInputs::new(c.cx.usage, c.cx.pipeline, c.cx.pipeline.has_prolog)?;
     inputs.describe(c.cx.info);
     inputs.build_prologue(&mut c.cx);
     c.splice(shader, |cx, op, ty, operands| match op {

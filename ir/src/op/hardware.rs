@@ -15,8 +15,13 @@ pub enum Hardware {
     TableAt(u32),
     /// \[table, index\] The handle of a descriptor in a table. All active lanes have the same index.
     Descriptor(DescriptorArray),
-    /// \[four words\] The handle of a buffer with this descriptor. All active lanes have the same words.
-    BufferOf,
+    /// \[low half, high half\] The table at this address, which is uniform.
+    TableOf,
+    /// \[four or eight words\] The handle of this descriptor, which has no address. All active lanes have the same words.
+    DescriptorOf,
+    /// \[low half, high half, words\] Goes on to the code at this address. So many of the words lie in the first SGPRs
+    /// then, and the rest in the first VGPRs. It ends the function.
+    HandOver(u8),
     /// \[buffer, offset or index, scalar offset, one to four words\] Writes to a swizzled ring, for a later stage.
     RingStore(RingStore),
     /// \[word\] Whether the lane's number is below bits 22-16 of the word, which is uniform and has bits 5-0 clear.
@@ -157,7 +162,14 @@ impl Hardware {
             }
             Self::NamedArgument(_) => operands.is_empty() && (is_word(result) || matches!(result, TABLE | Type::I64)),
             Self::TableNearCode => result == TABLE && operands == [Type::I32],
-            Self::BufferOf => result == Type::BUFFER && operands == [Type::I32; 4],
+            Self::TableOf => result == TABLE && operands == [Type::I32; 2],
+            Self::DescriptorOf if result == Type::IMAGE => operands == [Type::I32; 8],
+            Self::DescriptorOf => result.is_handle() && operands == [Type::I32; 4],
+            Self::HandOver(scalars) => {
+                result == Type::VOID
+                    && operands.len() >= 2 + usize::from(scalars)
+                    && operands.iter().all(|&it| is_word(it))
+            }
             Self::RingStore(_) => {
                 result == Type::VOID
                     && matches!(operands, [Type::BUFFER, Type::I32, Type::I32, words @ ..]
@@ -185,7 +197,7 @@ impl Hardware {
     /// Whether it must stay even if its result is not used.
     #[inline]
     pub fn has_side_effects(self) -> bool {
-        matches!(self, Self::Export(_) | Self::RingStore(_) | Self::MessageData | Self::Message(_))
+        matches!(self, Self::Export(_) | Self::RingStore(_) | Self::MessageData | Self::Message(_) | Self::HandOver(_))
             || matches!(self, Self::OrderedTurn { .. } | Self::AddToFeedbackRegister(_) | Self::OrderedAdd)
     }
 
@@ -198,7 +210,9 @@ impl Hardware {
             }
             Self::NamedArgument(number) => ("named_argument", vec![number.to_string()]),
             Self::TableNearCode => ("table_near_code", Vec::new()),
-            Self::BufferOf => ("buffer_of", Vec::new()),
+            Self::TableOf => ("table_of", Vec::new()),
+            Self::DescriptorOf => ("descriptor_of", Vec::new()),
+            Self::HandOver(scalars) => ("hand_over", vec![format!("sgprs {scalars}")]),
             Self::RingStore(RingStore { offset, is_indexed }) => (
                 "ring_store",
                 [format!("offset {offset}")].into_iter().chain(is_indexed.then(|| "indexed".into())).collect(),

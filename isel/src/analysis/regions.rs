@@ -142,6 +142,7 @@ fn weight(function: &Function, uniformity: &Uniformity, value: Value) -> u32 {
         Op::Hardware(Hardware::Descriptor(array)) if !array.is_in_table => HEAVY,
         // Without lanes these may hang, or count for something.
         Op::Hardware(Hardware::Export(export)) if !matches!(export.destination, Color(_) | Depth | Null) => HEAVY,
+        Op::Hardware(Hardware::HandOver(_)) => HEAVY,
         Op::Hardware(Hardware::Message(_) | Hardware::OrderedTurn { .. } | Hardware::AddToFeedbackRegister(_)) => HEAVY,
         Op::Hardware(Hardware::Fetch(_) | Hardware::RingStore(_) | Hardware::OrderedAdd) => 3,
         Op::DescriptorWord(_) if !is_in_table() => HEAVY,

@@ -146,7 +146,7 @@ fn neighbours(cx: &Context, first: Wanted) -> SmallVec<[Wanted; 4]> {
 
 /// The descriptor that a handle stands for.
 pub fn of_handle(cx: &mut Context, handle: Value) -> Element {
-    if matches!(cx.facts.function.op(handle), Op::Hardware(Hardware::Descriptor(_) | Hardware::BufferOf)) {
+    if matches!(cx.facts.function.op(handle), Op::Hardware(Hardware::Descriptor(_) | Hardware::DescriptorOf)) {
         return cx.values.element(handle);
     }
     let address = first_lanes_regs(cx, handle);

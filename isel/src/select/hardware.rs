@@ -5,9 +5,10 @@ use super::image::extracted_words;
 use super::{descriptors, rings};
 use crate::mir::smem::{self, ScalarBase};
 use crate::mir::{MirBuilder, ValueRegs, valu};
-use gcnc_ir::{Argument, Attribute, Export, ExportDestination, Fetch, Hardware, Type, Value};
+use gcnc_ir::{Argument, Attribute, Export, ExportDestination, Fetch, Hardware, Op, Type, Value};
 use gcnc_machine::function::{Constraints, Element, InstFlags, RegClass};
 use gcnc_machine::isa::{ExportTarget, Flags, Modifiers, Opcode, Opcode::*, Reg};
+use smallvec::SmallVec;
 
 /// The SGPRs of an address.
 const ADDRESS_DWORDS: u8 = 2;
@@ -40,8 +41,10 @@ pub fn select(cx: &mut Context, op: Hardware, value: Value) {
             cx.mir.out.inst(s_getpc_b64).results(&[Element::Hole(1), high]);
             cx.mir.join(RegClass::sgprs(ADDRESS_DWORDS), &[low, high]).into()
         }
-        Hardware::BufferOf => {
-            let words = [0, 1, 2, 3].map(|word| operand(cx, word));
+        Hardware::HandOver(scalars) => return hand_over(cx, scalars, value),
+        Hardware::TableOf | Hardware::DescriptorOf => {
+            let words = function.operands(value).iter().map(|&word| cx.mir.in_sgpr(cx.values.element(word)));
+            let words: SmallVec<[Element; 8]> = words.collect();
             cx.mir.join(RegClass::sgprs(words.len() as u8), &words).into()
         }
         Hardware::RingStore(store) => return rings::store(cx, store, value),
@@ -73,6 +76,21 @@ pub fn select(cx: &mut Context, op: Hardware, value: Value) {
         }
     };
     cx.values.set(value, result.into());
+}
+
+/// Nothing lives on, so one parallel copy can put each word where the next part expects it.
+fn hand_over(cx: &mut Context, scalars: u8, value: Value) {
+    let function = cx.facts.function;
+    let element =
+        |&word: &Value| if function.op(word) == Op::Undef { Element::Hole(1) } else { cx.values.element(word) };
+    let mut words: Vec<Element> = function.operands(value).iter().map(element).collect();
+    let address = Reg::sgprs(scalars.next_multiple_of(ADDRESS_DWORDS), ADDRESS_DWORDS);
+    let vectors = (words.len() - usize::from(ADDRESS_DWORDS + scalars)) as u8;
+    words[..usize::from(ADDRESS_DWORDS)].iter_mut().for_each(|half| *half = cx.mir.in_sgpr(*half));
+    let singles = (0..scalars).map(|at| Reg::sgprs(at, 1)).chain((0..vectors).map(|at| Reg::vgprs(at, 1)));
+    let places: Vec<Element> = [address].into_iter().chain(singles).map(|reg| Element::Fixed(reg.into())).collect();
+    cx.mir.out.copy(&places, &words);
+    cx.mir.out.inst(s_setpc_b64).operand(places[0]).flags(InstFlags::VOLATILE);
 }
 
 /// Loads up to the last channel that is used.

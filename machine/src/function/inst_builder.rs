@@ -46,7 +46,7 @@ impl<'a> InstBuilder<'a> {
         debug_assert_eq!(self.operands, 0, "results come before operands");
         match elements {
             [Element::Hole(_), ..] if self.result_is_vector() => constraints |= Constraints::IN_VGPRS,
-            // Selection names no other fixed register as a result than M0 and EXEC.
+            // Any other fixed result belongs to the function's last copy, which nothing may pass either.
             [Element::Fixed(Operand::Reg(reg)), ..] => {
                 self.inst.flags |= InstFlags::SIDE_EFFECTS;
                 self.inst.flags |= if *reg == Reg::M0 { InstFlags::WRITES_M0 } else { InstFlags::WRITES_EXEC };

@@ -15,6 +15,8 @@ pub struct Convention {
     pub has_host_addresses: bool,
     /// Whether the hardware leaves EXEC unset. The function then starts by turning all lanes on.
     pub starts_without_lanes: bool,
+    /// Whether another part of the program has run in the wave before it.
+    pub follows_part: bool,
     /// Where scratch is, if the function has any.
     pub scratch: Option<Scratch>,
 }

@@ -1,6 +1,6 @@
 //! The state of a pixel shader: its input VGPRs, attributes and exports.
 
-use super::Varying;
+use super::{PassedVector, Varying};
 use serde::{Deserialize, Serialize};
 
 bitflags::bitflags! {
@@ -117,6 +117,9 @@ pub struct PixelInfo {
     pub db_shader_control: DbShaderControl,
     /// Whether the shader must run once for each sample.
     pub per_sample: bool,
+    /// If an epilog must export the colours, the VGPRs that it finds them in. `colors` and their registers are then its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub epilog: Option<Vec<PassedVector>>,
 }
 
 // The fields of SPI_PS_INPUT_CNTL_N. Bit 5 of OFFSET has one meaning without FLAT_SHADE, and another with it.

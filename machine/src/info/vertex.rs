@@ -4,15 +4,18 @@ mod format;
 
 pub use format::VertexFormat;
 
-use super::Varying;
+use super::{PrologInfo, Varying};
 use serde::{Deserialize, Serialize};
 
 /// What a driver needs to run a vertex shader.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct VertexInfo {
-    /// The attributes that are fetched. Entry N is read through the Nth vertex buffer descriptor.
+    /// The attributes that are fetched. Entry N is read through the Nth vertex buffer descriptor, or that of its binding.
     pub attributes: Vec<VertexAttribute>,
+    /// Present if a prolog must fetch them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prolog: Option<PrologInfo>,
     /// What each parameter export carries: entry N is `paramN`.
     pub parameters: Vec<Varying>,
     /// How many position exports there are; SPI_SHADER_POS_FORMAT has a nibble of 4 for each.
@@ -47,8 +50,8 @@ bitflags::bitflags! {
     }
 }
 
-/// One vertex attribute. Its descriptor holds the address of its first element and the stride; the format is in the code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// One vertex attribute. Its descriptor holds an address and the stride; the format and the offset are in the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct VertexAttribute {
     /// The input's location.
@@ -59,6 +62,23 @@ pub struct VertexAttribute {
     pub stride: u32,
     /// What indexes it.
     pub rate: InputRate,
+    /// The number of the vertex buffer descriptor that it is read through, if attributes share those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binding: Option<u8>,
+    /// The bytes from the descriptor's address to its first element.
+    #[serde(default, skip_serializing_if = "is::<0>")]
+    pub offset: u32,
+    /// How many instances in a row share an element, if the instance indexes it. With 0, all do.
+    #[serde(default = "one", skip_serializing_if = "is::<1>")]
+    pub divisor: u32,
+}
+
+fn is<const USUAL: u32>(&value: &u32) -> bool {
+    value == USUAL
+}
+
+fn one() -> u32 {
+    1
 }
 
 impl VertexAttribute {
@@ -67,7 +87,7 @@ impl VertexAttribute {
 
     /// An attribute with an element for each vertex, tightly packed.
     pub fn new(location: u32, format: VertexFormat) -> Self {
-        Self { location, format, stride: format.bytes(), rate: InputRate::Vertex }
+        Self { location, format, stride: format.bytes(), rate: InputRate::Vertex, binding: None, offset: 0, divisor: 1 }
     }
 
     /// Whether it supplies the input at `location`. Three or four 64-bit channels take two locations.
@@ -77,7 +97,7 @@ impl VertexAttribute {
 }
 
 /// What indexes a vertex attribute.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum InputRate {

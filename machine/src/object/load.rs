@@ -132,6 +132,26 @@ impl<'a> CodeObject<'a> {
         Ok(object)
     }
 
+    /// An object that is nothing but these instructions.
+    pub fn of_raw_code(text: &'a [u8], target: Target) -> Self {
+        Self {
+            target,
+            abi: Abi::default(),
+            xnack: target.has(Capabilities::XNACK_ON),
+            text,
+            text_address: 0,
+            functions: Vec::new(),
+            registers: Vec::new(),
+            pal_stages: BTreeMap::new(),
+            info: None,
+            programs: Vec::new(),
+            kernels: Vec::new(),
+            segments: Vec::new(),
+            relocations: Vec::new(),
+            lines: LineTable::default(),
+        }
+    }
+
     /// The value of the register at this byte address.
     pub fn register(&self, address: u32) -> Option<u32> {
         self.registers.iter().find(|register| register.0 == address).map(|register| register.1)

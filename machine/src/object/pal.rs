@@ -2,7 +2,7 @@
 #![allow(missing_docs)]
 
 use super::INFO_SECTION;
-use crate::info::{self, MAX_USER_SGPRS};
+use crate::info::{self, MAX_USER_SGPRS, UserData};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -17,6 +17,17 @@ pub const DRAW_INDEX: u32 = 0x1000_0005;
 
 /// The first user SGPR that a client may fill. PAL keeps SGPR 0 for the global table, and 1 for a shader's own table.
 pub const FIRST_CLIENT_SGPR: u8 = 2;
+
+/// The value that asks for `content`, if PAL itself provides that.
+pub fn own_source(content: UserData) -> Option<u32> {
+    match content {
+        UserData::GlobalTable => Some(GLOBAL_TABLE),
+        UserData::BaseVertex => Some(BASE_VERTEX),
+        UserData::BaseInstance => Some(BASE_INSTANCE),
+        UserData::DrawIndex => Some(DRAW_INDEX),
+        _ => None,
+    }
+}
 
 /// The client's entry that goes to user data register 0 of the program at `position` in a pipeline's object. All stages
 /// share the entries, so each program has a range of its own.

@@ -1,6 +1,6 @@
 //! The configuration registers that start a shader: their byte addresses, names and fields.
 
-use crate::info::{HardwareStage, PsInputs, Stage};
+use crate::info::{HardwareStage, MAX_USER_SGPRS, PsInputs, Stage};
 use crate::target::{Generation, Target};
 use std::fmt;
 
@@ -217,6 +217,17 @@ registers! {
 
 /// The byte address of SPI_INTERP_CONTROL_0 on gfx12. Before that, the first SPI_PS_INPUT_CNTL lies there.
 pub const SPI_INTERP_CONTROL_0_GFX12: u32 = 0x28644;
+
+/// The bits of PGM_RSRC2 for so many user SGPRs. A 32nd needs a bit outside the field.
+pub fn user_sgpr_bits(count: u8, target: Target) -> u32 {
+    let high_bit = if target.generation == Generation::Gfx9 { 28 } else { 27 };
+    USER_SGPR.put(count.into()) | u32::from(u32::from(count) > USER_SGPR.max()) << high_bit
+}
+
+/// The most user SGPRs that the hardware loads for a stage.
+pub fn max_user_sgprs(stage: Stage, target: Target) -> u8 {
+    MAX_USER_SGPRS << u8::from(stage != Stage::Compute && target.generation >= Generation::Gfx9)
+}
 
 /// The bits of FLOAT_MODE that say what happens to denormals.
 pub const DENORMAL_MODES: u32 = 0xF0;

@@ -4,7 +4,7 @@ use super::stage_in_name;
 use crate::arguments::Common;
 use crate::failure::Cause;
 use crate::files;
-use gcnc::{Options, Stage};
+use gcnc::Options;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
