@@ -1,6 +1,6 @@
 //! Runs shaders without a GPU. `docs/jobs.md` gives the format of a job, and `docs/simulator.md` the checks.
 
-use crate::{Compiler, ExportFormat, Options};
+use crate::{Compiler, Error, ExportFormat, Options, Shader, Source};
 use gcnc_sim::{PipelineState, RunOptions, ShaderRequest};
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -106,8 +106,37 @@ pub fn run_traced(job: &Job, options: &Options, trace: Trace, sink: &mut dyn Wri
     run_with(job, options, Some((trace, sink)), None, &mut plain_compiler())
 }
 
-/// Makes an object from a shader's path, its bytes and its options, or says why not.
-type Compile<'a> = dyn FnMut(&Path, &[u8], &Options) -> Result<Vec<u8>, String> + 'a;
+/// A shader of a job. Like [`run_with`], it is for the command line.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct ShaderFile<'a> {
+    pub path: &'a Path,
+    pub bytes: &'a [u8],
+    pub options: Options,
+}
+
+/// Makes the objects for one shader, or for those of a pipeline, or says why not.
+type Compile<'a> = dyn FnMut(&[ShaderFile<'_>]) -> Result<Vec<Vec<u8>>, String> + 'a;
+
+/// The objects for the shaders that [`run_with`] asks for together.
+#[doc(hidden)]
+pub fn objects<'a>(
+    compiler: &Compiler,
+    shaders: impl IntoIterator<Item = (&'a [u8], &'a Options)>,
+) -> Result<Vec<Vec<u8>>, Error> {
+    let stages: Vec<_> = shaders.into_iter().map(|(bytes, options)| (Source::from(bytes), options)).collect();
+    let shaders = match stages[..] {
+        [(source, options)] if options.topology.is_none() => vec![compiler.compile(source, options)?],
+        _ => {
+            let pipeline = compiler.compile_pipeline(&stages)?;
+            if let Some(object) = pipeline.object() {
+                return Ok(vec![object.to_vec()]);
+            }
+            pipeline.into_shaders()
+        }
+    };
+    Ok(shaders.into_iter().map(Shader::into_object).collect())
+}
 
 /// As [`run_traced`], with a profile and another way to compile. It is for the command line, and may go in any release.
 #[doc(hidden)]
@@ -121,7 +150,14 @@ pub fn run_with(
     let mut how = RunOptions::new(options.target);
     (how.robust_access, how.profile) = (options.robust_buffer_access, profile.is_some());
     how.is_strict = job.is_strict;
-    let mut compile = |shader: ShaderRequest| compile(shader.path, shader.bytes, &with_state(options, shader.state));
+    let mut compile = |shaders: &[ShaderRequest]| {
+        let files = shaders.iter().map(|&ShaderRequest { path, bytes, state, .. }| ShaderFile {
+            path,
+            bytes,
+            options: with_state(options, state),
+        });
+        compile(&Vec::from_iter(files))
+    };
     let outputs = match trace {
         Some((trace, sink)) => job.inner.run_traced(how, &mut compile, trace.0, sink),
         None => job.inner.run(how, &mut compile),
@@ -135,10 +171,10 @@ pub fn run_with(
     Ok(Outputs { files, warnings: remarks, instructions })
 }
 
-fn plain_compiler() -> impl FnMut(&Path, &[u8], &Options) -> Result<Vec<u8>, String> {
+fn plain_compiler() -> impl FnMut(&[ShaderFile<'_>]) -> Result<Vec<Vec<u8>>, String> {
     let compiler = Compiler::new();
-    move |_, bytes, options| {
-        compiler.compile(bytes, options).map(crate::Shader::into_object).map_err(|error| error.to_string())
+    move |files| {
+        objects(&compiler, files.iter().map(|file| (file.bytes, &file.options))).map_err(|error| error.to_string())
     }
 }
 
@@ -152,6 +188,8 @@ fn with_state(options: &Options, state: &PipelineState) -> Options {
     options.export_primitive_id = state.exports_primitive_id;
     options.vertex_clip_distances = state.vertex_clip_distances;
     options.robust_buffer_access = state.robust_access;
+    (options.topology, options.multiview) = (state.topology, state.multiview);
+    options.patch_control_points = state.patch_control_points;
     for (location, format) in options.color_formats.iter_mut().enumerate() {
         if state.color_formats.get(location).is_none_or(Option::is_none) {
             *format = ExportFormat::Zero;

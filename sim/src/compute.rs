@@ -7,7 +7,7 @@ use crate::limits::{MAX_GROUP_LANES, MAX_WAVES};
 use crate::registers::{self as reg, Registers};
 use crate::shader::Shader;
 use crate::wave::{Wave, first_lanes};
-use gcnc_machine::info::Stage;
+use gcnc_machine::info::{HardwareStage, Stage};
 
 /// The work groups along x, y or z.
 #[derive(Clone, Copy)]
@@ -61,7 +61,7 @@ impl Device<'_> {
             return Err(LaunchError::Unsupported("dispatches that count lanes, or lack COMPUTE_SHADER_EN").into());
         }
         let axes = [0, 1, 2].map(|axis| Axis::decode(registers, axis, ends[axis as usize], initiator));
-        let shader = &Shader::decode(Stage::Compute, registers, &self.memory, self.target)?;
+        let shader = &Shader::decode(HardwareStage::Cs, registers, &self.memory, self.target)?;
         let wave_lanes = shader.lanes();
         let (max_waves, groups) = count(axes, wave_lanes)?;
         self.check_group_fits(shader, max_waves)?;
@@ -82,7 +82,12 @@ impl Device<'_> {
                 let enabled = offered.filter(|(field, _)| field.get(rsrc2) != 0);
                 let system_sgprs: Vec<u32> = enabled.map(|(_, value)| value).collect();
                 let live = first_lanes(wave_lanes.min(lanes - place * wave_lanes));
-                wave.start(WaveId { stage: Stage::Compute, number, group: Some(id) }, shader, &system_sgprs, live)?;
+                wave.start(
+                    WaveId { stage: Stage::Compute, hardware_stage: HardwareStage::Cs, number, group: Some(id) },
+                    shader,
+                    &system_sgprs,
+                    live,
+                )?;
                 let mut step = 1;
                 for (vgpr, extent) in size.into_iter().enumerate().take(reg::TIDIG_COMP_CNT.get(rsrc2) as usize + 1) {
                     wave.fill_vgpr(vgpr, live, |lane| (place * wave_lanes + lane) as u32 / step % extent)?;

@@ -58,6 +58,10 @@ pub enum ImageType {
     D1Array,
     /// Layers of rectangles.
     D2Array,
+    /// A rectangle with several samples.
+    D2Msaa,
+    /// Layers of those.
+    D2MsaaArray,
 }
 
 impl ImageType {
@@ -65,17 +69,22 @@ impl ImageType {
     pub(crate) fn dimensions(self) -> usize {
         match self {
             Self::D1 | Self::D1Array => 1,
-            Self::D2 | Self::D2Array | Self::Cube => 2,
+            Self::D2 | Self::D2Array | Self::Cube | Self::D2Msaa | Self::D2MsaaArray => 2,
             Self::D3 => 3,
         }
     }
 
     pub(crate) fn has_layers(self) -> bool {
-        matches!(self, Self::Cube | Self::D1Array | Self::D2Array)
+        matches!(self, Self::Cube | Self::D1Array | Self::D2Array | Self::D2MsaaArray)
+    }
+
+    pub(crate) fn is_multisampled(self) -> bool {
+        matches!(self, Self::D2Msaa | Self::D2MsaaArray)
     }
 }
 
-/// An image descriptor. Texels are not tiled: they lie level by level, each level layer by layer, tightly packed.
+/// An image descriptor. Texels are not tiled: they lie level by level, each level layer by layer, each layer
+/// sample by sample, tightly packed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImageDescriptor {
     /// The address of the first texel, a multiple of 256.
@@ -88,7 +97,7 @@ pub struct ImageDescriptor {
     pub kind: ImageType,
     /// Width, height, and depth or layers (six to a cube) of level 0.
     pub size: [u32; 3],
-    /// The first and the last level in view.
+    /// The first and the last level in view. A multisampled image has the logarithm of its samples for the last.
     pub levels: [u32; 2],
     /// The first and the last layer in view.
     pub layers: [u32; 2],
@@ -134,7 +143,9 @@ impl ImageDescriptor {
     /// Reads `words`, unless their type or format is none that the device has.
     pub fn unpack(words: [u32; 8], target: Target) -> Option<Self> {
         use ImageType::*;
-        let kind = [D1, D2, D3, Cube, D1Array, D2Array].into_iter().find(|&kind| kind as u32 == words[3] >> 28)?;
+        let kind = [D1, D2, D3, Cube, D1Array, D2Array, D2Msaa, D2MsaaArray]
+            .into_iter()
+            .find(|&kind| kind as u32 == words[3] >> 28)?;
         let depth_is_last_layer = target.has(Capabilities::DEPTH_IS_LAST_LAYER);
         let depth_field = field(words[4], 0, 13);
         let depth = (depth_field + 1) * if kind == Cube && !depth_is_last_layer { 6 } else { 1 };
@@ -161,11 +172,16 @@ impl ImageDescriptor {
     /// How many bytes the levels before `level` take.
     pub fn level_offset(&self, level: u32) -> u64 {
         let texels = |level| self.level_size(level).map(u64::from).iter().product::<u64>();
-        (0..level).map(texels).sum::<u64>() * self.format.bytes() as u64
+        (0..level).map(texels).sum::<u64>() * u64::from(self.samples()) * self.format.bytes() as u64
     }
 
     pub(crate) fn level_count(&self) -> u32 {
-        self.levels[1] - self.levels[0] + 1
+        if self.kind.is_multisampled() { 1 } else { self.levels[1] - self.levels[0] + 1 }
+    }
+
+    /// How many samples each texel has.
+    pub fn samples(&self) -> u32 {
+        if self.kind.is_multisampled() { 1 << self.levels[1] } else { 1 }
     }
 
     pub(crate) fn layer_count(&self) -> u32 {

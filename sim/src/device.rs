@@ -6,7 +6,9 @@ use crate::limits::Limits;
 use crate::memory::Memory;
 use crate::profile::Profiler;
 use crate::races::{Epoch, Shadow};
+use crate::rings::Rings;
 use crate::trace::Trace;
+use gcnc_machine::info::HardwareStage;
 use gcnc_machine::target::Target;
 use std::io::Write;
 
@@ -30,8 +32,9 @@ pub struct Device<'a> {
     /// How many quads the rasteriser has tested.
     pub(crate) quads: u64,
     pub(crate) epoch: Epoch,
-    /// The history of memory in this launch: for its pixel waves second, and for its other waves first.
-    pub(crate) shadows: [Shadow; 2],
+    /// The history of memory in this launch, for each hardware stage.
+    pub(crate) shadows: [Shadow; HardwareStage::Cs as usize + 1],
+    pub(crate) rings: Rings,
 }
 
 impl Device<'_> {
@@ -49,6 +52,7 @@ impl Device<'_> {
             is_strict: false,
             epoch: Epoch::default(),
             shadows: Default::default(),
+            rings: Rings::default(),
         }
     }
 

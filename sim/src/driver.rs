@@ -4,17 +4,22 @@
 
 mod draw;
 mod program;
+mod raster;
+mod rings;
 
 pub use draw::{Draw, draw};
 pub(crate) use program::OVERREAD_BYTES;
 pub use program::{Program, kernel_resources, stage_resources};
+pub use raster::Framebuffer;
+pub(crate) use rings::ring_table;
 
 use crate::device::Device;
 use crate::fault::{DeviceError, LaunchError};
 use crate::launch::Packet;
 use crate::limits::MAX_GROUP_LANES;
-use crate::registers::{self as reg, BaseRegisters, Registers, StageRegisters};
-use gcnc_machine::info::Stage;
+use crate::registers::program::ProgramRegisters;
+use crate::registers::{self as reg, Registers};
+use gcnc_machine::info::HardwareStage;
 
 /// Where the scratch ring lies: just below a multiple of 4 GiB, which exposes address arithmetic that drops a carry.
 pub const SCRATCH_BASE: u64 = (3 << 32) - 1024;
@@ -32,8 +37,13 @@ pub struct BoundProgram<'a> {
 }
 
 impl BoundProgram<'_> {
-    fn write(self, stage: Stage, registers: &mut Registers, device: &mut Device<'_>) -> Result<(), LaunchError> {
-        let (Self { program, user_sgprs }, addresses) = (self, StageRegisters::of(stage));
+    fn write(
+        self,
+        stage: HardwareStage,
+        registers: &mut Registers,
+        device: &mut Device<'_>,
+    ) -> Result<(), LaunchError> {
+        let (Self { program, user_sgprs }, addresses) = (self, ProgramRegisters::of(stage, device.target));
         let loaded = program.resources.user_sgprs(stage, device.target)? as usize;
         if program.target != device.target {
             return Err(LaunchError::WrongTarget { code: program.target, device: device.target });
@@ -45,7 +55,7 @@ impl BoundProgram<'_> {
         let wave_size = |tmpring_size| reg::WAVESIZE.get(tmpring_size);
         let wave_size = wave_size(program.resources.tmpring_size).max(wave_size(registers.get(addresses.tmpring_size)));
         registers.set(addresses.tmpring_size, reg::WAVESIZE.put(wave_size) | reg::WAVES.put(SCRATCH_WAVES));
-        registers.set_base(BaseRegisters::of_program(stage), program.entry);
+        registers.set_base(addresses.code, program.entry);
         registers.extend([(addresses.rsrc1, program.resources.rsrc1), (addresses.rsrc2, program.resources.rsrc2)]);
         let user_data = (addresses.user_data..).step_by(4).zip(user_sgprs);
         registers.extend(user_data.filter_map(|(address, &value)| Some((address, value?))));
@@ -81,7 +91,7 @@ pub fn dispatch(device: &mut Device<'_>, shader: BoundProgram<'_>, grid: Grid) -
         let last_size = lanes.saturating_sub(1) % size + 1;
         registers.set(address, reg::NUM_THREAD_FULL.put(size as u32) | reg::NUM_THREAD_PARTIAL.put(last_size as u32));
     }
-    shader.write(Stage::Compute, &mut registers, device)?;
+    shader.write(HardwareStage::Cs, &mut registers, device)?;
     let initiator = reg::COMPUTE_SHADER_EN.put(1) | reg::PARTIAL_TG_EN.put(1) | reg::FORCE_START_AT_000.put(1);
     device.launch(&registers, Packet::DispatchDirect { groups, initiator })
 }

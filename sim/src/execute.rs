@@ -8,8 +8,10 @@ mod export;
 mod flat;
 mod image;
 mod lanes;
+mod message;
 mod operation;
 mod ordering;
+mod ring;
 mod scalar;
 mod step;
 mod trace;
@@ -134,8 +136,9 @@ impl Execution<'_, '_> {
     }
 
     fn may_warn(&self) -> bool {
-        let (warnings, here) = (&self.device.warnings, (self.wave.id.stage, self.address()));
-        warnings.len() < MAX_WARNINGS && warnings.iter().all(|warning| (warning.wave.stage, warning.address) != here)
+        let (warnings, here) = (&self.device.warnings, (self.wave.id.hardware_stage, self.address()));
+        warnings.len() < MAX_WARNINGS
+            && warnings.iter().all(|warning| (warning.wave.hardware_stage, warning.address) != here)
     }
 
     fn warn(&mut self, stop: Box<Stop>) -> Flow {

@@ -1,7 +1,8 @@
 //! What the device reports when code would fail on a real chip, or would work there only by luck.
 
 use crate::memory::MapError;
-use gcnc_machine::info::Stage;
+use crate::rings::RingKind;
+use gcnc_machine::info::{HardwareStage, Stage};
 use gcnc_machine::isa::Reg;
 use gcnc_machine::target::Target;
 use std::fmt;
@@ -16,6 +17,14 @@ pub enum DeviceError {
     /// A wave broke a rule.
     #[error(transparent)]
     Fault(#[from] Box<Fault>),
+    /// The waves of a group did not leave what the next stage needs.
+    #[error("the group of {wave}: {problem}")]
+    Group {
+        /// Its first wave.
+        wave: WaveId,
+        /// What is wrong.
+        problem: String,
+    },
     /// Memory could not be mapped.
     #[error(transparent)]
     Map(#[from] MapError),
@@ -49,6 +58,8 @@ pub enum LaunchError {
     PixelInputs { addr: u32, ena: u32 },
     #[error("{0}")]
     GraphicsState(&'static str),
+    #[error("{ring} has {size} bytes, but one group needs {needed}")]
+    RingTooSmall { ring: RingKind, needed: u64, size: u64 },
     #[error("the launch is past the limit of {} waves", crate::limits::MAX_WAVES)]
     TooManyWaves,
     #[error("the simulator lacks {0}")]
@@ -68,17 +79,29 @@ pub enum LaunchError {
 /// A wave of a dispatch or a draw.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct WaveId {
-    /// The stage that it runs.
+    /// The stage that it runs; the last one, if it runs two.
     pub stage: Stage,
+    /// Where it runs.
+    pub hardware_stage: HardwareStage,
     /// Its place among that stage's waves, from 0.
     pub number: u64,
     /// The work group of a compute wave.
     pub group: Option<[u32; 3]>,
 }
 
+/// What faults and traces call the waves of a copy shader.
+pub(crate) const COPY_STAGE_NAME: &str = "copy";
+
+impl WaveId {
+    pub(crate) fn stage_name(self) -> &'static str {
+        let is_copy = (self.stage, self.hardware_stage) == (Stage::Geometry, HardwareStage::Vs);
+        if is_copy { COPY_STAGE_NAME } else { stage_name(self.stage) }
+    }
+}
+
 impl fmt::Display for WaveId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} wave {}", stage_name(self.stage), self.number)?;
+        write!(f, "{} wave {}", self.stage_name(), self.number)?;
         self.group.map_or(Ok(()), |[x, y, z]| write!(f, " (group {x}, {y}, {z})"))
     }
 }
@@ -86,6 +109,9 @@ impl fmt::Display for WaveId {
 pub(crate) fn stage_name(stage: Stage) -> &'static str {
     match stage {
         Stage::Vertex => "vertex",
+        Stage::TessControl => "tess_control",
+        Stage::TessEvaluation => "tess_evaluation",
+        Stage::Geometry => "geometry",
         Stage::Fragment => "fragment",
         _ => "compute",
     }
@@ -189,6 +215,14 @@ pub enum Cause {
     Interpolation(&'static str),
     #[error("{0}")]
     Export(&'static str),
+    #[error("{0}")]
+    Message(&'static str),
+    #[error("this stage has no part of {0} that it may use so")]
+    RingNotGiven(RingKind),
+    #[error("offset {offset:#x} in {ring} is outside the part from {start:#x} to {end:#x} that the wave was given")]
+    OutsideRingPart { ring: RingKind, offset: u64, start: u64, end: u64 },
+    #[error("a load from {0} may find an old copy in the vector cache")]
+    CachedRingLoad(RingKind),
     #[error("on this chip, {0}")]
     HardwareBug(&'static str),
 }

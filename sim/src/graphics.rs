@@ -1,125 +1,132 @@
-//! Draws: vertex waves, primitive assembly, clipping and rasterisation. Pixel waves are in `pixel`.
+//! Draws. Primitives stream through the stages that the registers enable:
+//!
+//! | file | takes | gives |
+//! |---|---|---|
+//! | `assembly` | indices | primitives |
+//! | `hull`, `tessellator` | patches | primitives in each patch's domain |
+//! | `batch` | primitives | batches that share their vertices and fit a group of waves |
+//! | `vertex`, `geometry` or `ngg` | batches | primitives of exported vertices |
+//! | `setup`, `clip`, `raster` | those | quads of pixels |
+//! | `pixel`, `merger` | quads | depths and colours in the attachments |
 
+mod assembly;
+mod attachments;
+mod batch;
 mod clip;
+mod geometry;
+mod hull;
+mod launcher;
+mod merger;
+mod ngg;
 mod pipeline;
 mod pixel;
 mod raster;
+mod setup;
+mod tessellator;
+mod vertex;
 
-use crate::descriptor::field;
+pub(crate) use assembly::primitive_type;
+
 use crate::device::Device;
-use crate::execute::DecodedShader;
-use crate::fault::{DeviceError, LaunchError, WaveId};
-use crate::format::Texel;
+use crate::fault::{DeviceError, LaunchError};
+use crate::launch::IndexBuffer;
 use crate::limits::MAX_WAVES;
-use crate::registers::{Registers, VGPR_COMP_CNT};
-use crate::state::{Topology, VertexState};
-use crate::wave::{Interface, Wave, first_lanes};
-use clip::ClipVertex;
-use gcnc_machine::info::{PaClVsOutCntl, Stage};
-use gcnc_machine::isa::ExportTarget;
-use pipeline::{EXTRA_POSITIONS, Pipeline};
-use pixel::PixelStage;
-use raster::Triangle;
-
-/// What the vertex shader exported for one vertex.
-#[derive(Clone, Default)]
-struct Vertex {
-    clip: ClipVertex,
-    layer: u32,
-    parameters: Vec<Texel>,
-}
+use crate::registers::Registers;
+use crate::registers::draw::DrawRegisters;
+use crate::wave::LANES;
+use batch::{Batch, Batcher, Input};
+use geometry::GeometryStage;
+use hull::HullStage;
+use ngg::PrimitiveStage;
+use pipeline::{LastStages, Pipeline};
+use setup::Rasterizer;
+use vertex::VertexStage;
 
 impl Device<'_> {
-    /// Runs a draw. As on the hardware, a wave may hold several instances, or quads of several triangles.
-    pub(crate) fn draw(&mut self, registers: &Registers, vertices: u32, instances: u32) -> Result<(), DeviceError> {
-        let draw = &Pipeline::decode(registers, &self.memory, self.target)?;
-        let per_instance = u64::from(vertices);
-        let total = per_instance * u64::from(instances);
-        let wave_lanes = draw.vertex.lanes();
-        if total > MAX_WAVES * wave_lanes as u64 {
+    /// Runs a draw. As on the hardware, a wave may hold several instances, or quads of several primitives.
+    pub(crate) fn draw(
+        &mut self,
+        registers: &Registers,
+        count: u32,
+        instances: u32,
+        index_buffer: Option<IndexBuffer>,
+    ) -> Result<(), DeviceError> {
+        let registers = DrawRegisters { all: registers, target: self.target };
+        let pipeline = &Pipeline::decode(registers, &self.memory)?;
+        if u64::from(count) * u64::from(instances) > MAX_WAVES * LANES as u64 {
             return Err(LaunchError::TooManyWaves.into());
         }
-
-        let (code, mut wave) = (DecodedShader::new(&draw.vertex), Wave::new(&draw.vertex));
-        let mut pixels = PixelStage::new(draw);
-        let mut recent: [Vertex; 3] = Default::default();
-        for (number, first) in (0..).zip((0..total).step_by(wave_lanes)) {
-            let count = (total - first).min(wave_lanes as u64) as usize;
-            let vertex_id = |lane: usize| ((first + lane as u64) % per_instance) as u32;
-            let instance_id = |lane: usize| ((first + lane as u64) / per_instance) as u32;
-            let primitive_id = |lane: usize| match draw.topology {
-                Topology::TriangleList => vertex_id(lane) / 3,
-                Topology::TriangleStrip => vertex_id(lane),
-            };
-            let live = first_lanes(count);
-            wave.start(WaveId { stage: Stage::Vertex, number, group: None }, &draw.vertex, &[], live)?;
-            let primitive_ids = if draw.vertex_state.has_primitive_id { live } else { 0 };
-            let ids: [(u64, &dyn Fn(usize) -> u32); 4] =
-                [(live, &vertex_id), (live, &instance_id), (primitive_ids, &primitive_id), (live, &instance_id)];
-            let filled = VGPR_COMP_CNT.get(draw.vertex.resources.rsrc1) as usize + 1;
-            for (vgpr, (lanes, id)) in ids.into_iter().enumerate().take(filled) {
-                wave.fill_vgpr(vgpr, lanes, id)?;
-            }
-            self.run_alone(&code, &mut wave, &Interface::Vertex(draw.vertex_state))?;
-
-            for lane in 0..count {
-                recent.rotate_left(1);
-                recent[2] = exported_vertex(&wave, lane, draw.vertex_state);
-                let [a, b, c] = &recent;
-                match (draw.topology, vertex_id(lane)) {
-                    (Topology::TriangleList, id) if id % 3 == 2 => self.draw_triangle(draw, [a, b, c], &mut pixels)?,
-                    (Topology::TriangleStrip, id @ 2..) => {
-                        self.draw_triangle(draw, if id % 2 == 0 { [a, b, c] } else { [a, c, b] }, &mut pixels)?;
-                    }
-                    _ => {}
+        let indices = assembly::Indices::fetch(count, index_buffer, registers, &self.memory)?;
+        let (mut hull, mut shading) = (pipeline.hull.as_ref().map(HullStage::new), Shading::new(pipeline));
+        let mut inputs = Vec::new();
+        for instance in 0..if count == 0 { 0 } else { instances } {
+            // Indices that make no primitive take time too.
+            self.quads += u64::from(count);
+            self.check_work()?;
+            let primitives = indices.runs().flat_map(|run| pipeline.assembler.primitives(run));
+            for (id, places) in (0..).zip(primitives) {
+                inputs.clear();
+                inputs.extend(places.iter().map(|&place| Input::Vertex { index: indices.at(place), instance }));
+                match &mut hull {
+                    Some(hull) => hull.add(self, id, &inputs, &mut shading)?,
+                    None => shading.add(self, id, &inputs)?,
                 }
             }
         }
-        pixels.flush(self)
-    }
-
-    fn draw_triangle(
-        &mut self,
-        draw: &Pipeline,
-        vertices: [&Vertex; 3],
-        pixels: &mut PixelStage<'_>,
-    ) -> Result<(), DeviceError> {
-        let [clipping, culling, ..] = draw.vertex_state.pa_cl_vs_out_cntl.bits().to_le_bytes();
-        let polygon = clip::clip(vertices.map(|vertex| &vertex.clip), clipping, culling);
-        let [first, rest @ ..] = polygon.as_slice() else { return Ok(()) };
-        let primitive = pixels.primitive(vertices);
-        for pair in rest.windows(2) {
-            let triangle = Triangle::new(
-                [*first, pair[0], pair[1]],
-                vertices.map(|vertex| vertex.clip.position[3]),
-                &draw.viewport,
-            );
-            self.quads += triangle.quads_tested();
-            self.check_work()?;
-            triangle.for_each_quad(|quad| pixels.add(self, quad, &primitive))?;
+        if let Some(hull) = &mut hull {
+            hull.flush(self, &mut shading)?;
         }
-        Ok(())
+        shading.flush(self)?;
+        shading.rasterizer.flush(self)
     }
 }
 
-fn exported_vertex(wave: &Wave, lane: usize, state: VertexState) -> Vertex {
-    let exported = |target| wave.exports.texel(target, lane).unwrap_or_default();
-    let mut next_position = 0;
-    let [misc, near, far] = EXTRA_POSITIONS.map(|flag| {
-        let is_exported = state.pa_cl_vs_out_cntl.contains(flag);
-        next_position += u8::from(is_exported);
-        if is_exported { exported(ExportTarget::position(next_position)) } else { [0; 4] }
-    });
-    Vertex {
-        clip: ClipVertex {
-            position: exported(ExportTarget::position(0)).map(f32::from_bits),
-            distances: std::array::from_fn(|plane| f32::from_bits([near, far][plane / 4][plane % 4])),
-        },
-        layer: if state.pa_cl_vs_out_cntl.contains(PaClVsOutCntl::USE_VTX_RENDER_TARGET_INDX) {
-            field(misc[2], 0, 11)
-        } else {
-            0
-        },
-        parameters: (0..state.parameter_exports).map(|number| exported(ExportTarget::parameter(number))).collect(),
+/// All that follows primitive assembly and the tessellator.
+struct Shading<'a> {
+    batcher: Batcher,
+    stage: LastStage<'a>,
+    rasterizer: Rasterizer<'a>,
+}
+
+/// What turns batches into primitives for the rasteriser.
+enum LastStage<'a> {
+    Vertex(VertexStage<'a>),
+    Geometry(Box<GeometryStage<'a>>),
+    Primitive(PrimitiveStage<'a>),
+}
+
+impl<'a> Shading<'a> {
+    fn new(pipeline: &'a Pipeline) -> Self {
+        let (limits, stage) = match &pipeline.last_stages {
+            LastStages::Vertex(state) => (state.limits(0), LastStage::Vertex(VertexStage::new(state))),
+            LastStages::Geometry(state) => (state.limits, LastStage::Geometry(Box::new(GeometryStage::new(state)))),
+            LastStages::Primitive(state) => (state.limits, LastStage::Primitive(PrimitiveStage::new(state))),
+        };
+        Self { batcher: Batcher::new(limits), stage, rasterizer: Rasterizer::new(pipeline.raster.as_ref()) }
+    }
+
+    /// Takes a primitive with this id.
+    fn add(&mut self, device: &mut Device<'_>, id: u32, vertices: &[Input]) -> Result<(), DeviceError> {
+        self.batcher.add(id, vertices, |batch| self.stage.run(device, batch, &mut self.rasterizer))
+    }
+
+    /// Runs the primitives that have gathered.
+    fn flush(&mut self, device: &mut Device<'_>) -> Result<(), DeviceError> {
+        self.batcher.flush(|batch| self.stage.run(device, batch, &mut self.rasterizer))
+    }
+}
+
+impl LastStage<'_> {
+    fn run(
+        &mut self,
+        device: &mut Device<'_>,
+        batch: &Batch,
+        rasterizer: &mut Rasterizer<'_>,
+    ) -> Result<(), DeviceError> {
+        match self {
+            Self::Vertex(stage) => stage.run(device, batch, 0, rasterizer),
+            Self::Geometry(stage) => stage.run(device, batch, rasterizer),
+            Self::Primitive(stage) => stage.run(device, batch, rasterizer),
+        }
     }
 }

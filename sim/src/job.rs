@@ -1,8 +1,10 @@
 //! The job runner: a driver that takes a job's description, and from the compiler nothing but ELF bytes.
 
+mod attachments;
 mod bind;
 mod bindings;
 mod description;
+mod draw;
 mod external;
 mod json;
 mod kernel;
@@ -12,6 +14,7 @@ mod outputs;
 mod pal;
 mod resources;
 mod runner;
+mod shaders;
 
 pub use external::ExternalDriver;
 pub use json::is_utf16;
@@ -24,7 +27,7 @@ use crate::limits::Limits;
 use crate::memory::MapError;
 use crate::trace::Trace;
 use description::Description;
-use gcnc_machine::info::{Stage, VertexAttribute};
+use gcnc_machine::info::{Stage, Topology, VertexAttribute};
 use gcnc_machine::target::Target;
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
@@ -86,9 +89,15 @@ pub struct PipelineState {
     pub color_formats: Vec<Option<Format>>,
     /// Whether buffer accesses out of range must be harmless.
     pub robust_access: bool,
+    /// What is drawn. It is given only to the shaders of a whole pipeline.
+    pub topology: Option<Topology>,
+    /// The control points of each patch that is drawn.
+    pub patch_control_points: Option<u8>,
+    /// Whether the draw has views.
+    pub multiview: bool,
 }
 
-/// A shader that the runner needs an object for. It asks once for each file and state.
+/// A shader that the runner needs compiled. It asks once for each file and state.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct ShaderRequest<'a> {
@@ -100,8 +109,9 @@ pub struct ShaderRequest<'a> {
     pub state: &'a PipelineState,
 }
 
-/// Turns a shader into the bytes of an ELF object, or says why not.
-pub type Compiler<'a> = dyn FnMut(ShaderRequest<'_>) -> Result<Vec<u8>, String> + 'a;
+/// Turns shaders into the bytes of ELF objects, or says why not. It is given one shader that is to stand alone, or those of
+/// a whole pipeline, which have a [`topology`](PipelineState::topology).
+pub type Compiler<'a> = dyn FnMut(&[ShaderRequest<'_>]) -> Result<Vec<Vec<u8>>, String> + 'a;
 
 /// Why a job did not run to its end.
 #[derive(Debug, Error)]

@@ -4,6 +4,7 @@
 //! run by a [`driver`] on top of that, which takes nothing from the compiler but the bytes of ELF objects.
 
 mod alu;
+pub mod blend;
 mod compute;
 pub mod descriptor;
 mod device;
@@ -22,6 +23,7 @@ mod origin;
 pub mod profile;
 mod races;
 mod registers;
+mod rings;
 mod schedule;
 mod shader;
 pub mod state;
@@ -36,9 +38,10 @@ pub use job::{
     Allocation, Compiler, ExternalDriver, Job, JobError, MAX_BYTES, Outputs, PipelineState, RunOptions, ShaderRequest,
     is_utf16,
 };
-pub use launch::Packet;
+pub use launch::{IndexBuffer, Packet};
 pub use limits::{Limits, MAX_WAVES};
 pub use origin::Origin;
 pub use registers::Registers;
+pub use rings::RingKind;
 pub use shader::ProgramResources;
 pub use trace::{BadTrace, Trace};

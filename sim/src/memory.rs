@@ -1,6 +1,7 @@
 //! The device's address space: separate regions, with nothing mapped between them.
 
 use crate::origin::Origin;
+use crate::rings::RingKind;
 use gcnc_machine::object::LineTable;
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -131,6 +132,7 @@ pub struct Memory {
     /// The index of the region that was last found, in which the next lane's address most likely lies too.
     recent: Cell<usize>,
     scratch_rings: Vec<Range<u64>>,
+    rings: Vec<(RingKind, Range<u64>)>,
     /// The region and the index of each word of a [`Region::changed`] that is not 0.
     changed_words: Vec<(usize, usize)>,
     mapped_bytes: usize,
@@ -148,6 +150,7 @@ impl Memory {
             starts: BTreeMap::new(),
             recent: Cell::new(0),
             scratch_rings: Vec::new(),
+            rings: Vec::new(),
             changed_words: Vec::new(),
             mapped_bytes: 0,
             capacity,
@@ -216,6 +219,20 @@ impl Memory {
     /// The start of the scratch ring that holds `address`.
     pub(crate) fn scratch_ring_at(&self, address: u64) -> Option<u64> {
         self.scratch_rings.iter().find(|ring| ring.contains(&address)).map(|ring| ring.start)
+    }
+
+    /// Sets these addresses aside for a ring between two stages. Only the parts that a draw is using hold anything.
+    pub fn map_ring(&mut self, ring: RingKind, addresses: Range<u64>) {
+        if !self.rings.contains(&(ring, addresses.clone())) {
+            self.rings.push((ring, addresses));
+        }
+    }
+
+    /// The ring that holds `address`, and the offset within it.
+    #[inline]
+    pub(crate) fn ring_at(&self, address: u64) -> Option<(RingKind, u64)> {
+        let (ring, addresses) = self.rings.iter().find(|(_, addresses)| addresses.contains(&address))?;
+        Some((*ring, address - addresses.start))
     }
 
     /// The present point in the order of mapping.

@@ -13,16 +13,20 @@ impl Device<'_> {
     /// Runs the waves of a work group, which take turns, to their ends.
     pub(crate) fn run_group(&mut self, code: &DecodedShader<'_>, waves: &mut [Wave]) -> Result<(), DeviceError> {
         let mut group = Group::new(code.shader.lds_bytes(), waves);
+        self.run_waves(code, waves, &mut group, &Interface::Compute)
+    }
+
+    /// The same for a group of any stage.
+    pub(crate) fn run_waves(
+        &mut self,
+        code: &DecodedShader<'_>,
+        waves: &mut [Wave],
+        group: &mut Group,
+        interface: &Interface<'_>,
+    ) -> Result<(), DeviceError> {
         while waves.iter().any(|wave| wave.status != Status::Ended) {
             for wave in waves.iter_mut().filter(|wave| wave.status == Status::Running) {
-                Execution {
-                    device: self,
-                    shader: code.shader,
-                    group: &mut group,
-                    interface: &Interface::Compute,
-                    wave,
-                }
-                .run(code, TURN)?;
+                Execution { device: self, shader: code.shader, group, interface, wave }.run(code, TURN)?;
             }
             if waves.iter().all(|wave| wave.status != Status::Running) {
                 group.release_barrier(waves, self.epoch.advance());

@@ -4,8 +4,9 @@ use crate::alu::Mode;
 use crate::fault::{Cause, LaunchError};
 use crate::memory::{CodeInfo, Memory, Usage, address_in, pointer_to};
 use crate::origin::{Caution, Origin};
-use crate::registers::{self as reg, BaseRegisters, Registers, StageRegisters};
-use gcnc_machine::info::{MAX_USER_SGPRS, Stage};
+use crate::registers::program::{ProgramRegisters, user_sgpr_msb};
+use crate::registers::{self as reg, Registers};
+use gcnc_machine::info::{HardwareStage, MAX_USER_SGPRS};
 use gcnc_machine::isa::{Reg, decode};
 use gcnc_machine::target::{Capabilities, Target};
 use std::rc::Rc;
@@ -23,8 +24,8 @@ pub struct ProgramResources {
 
 impl ProgramResources {
     /// Those of `stage`, from the value at each address.
-    pub(crate) fn read(stage: Stage, value: impl Fn(u32) -> u32) -> Self {
-        let StageRegisters { rsrc1, rsrc2, tmpring_size, .. } = StageRegisters::of(stage);
+    pub(crate) fn read(stage: HardwareStage, target: Target, value: impl Fn(u32) -> u32) -> Self {
+        let ProgramRegisters { rsrc1, rsrc2, tmpring_size, .. } = ProgramRegisters::of(stage, target);
         Self { rsrc1: value(rsrc1), rsrc2: value(rsrc2), tmpring_size: value(tmpring_size) }
     }
 
@@ -37,9 +38,9 @@ impl ProgramResources {
     }
 
     /// How many user SGPRs are loaded, if the stage has so many.
-    pub(crate) fn user_sgprs(self, stage: Stage, target: Target) -> Result<u32, LaunchError> {
-        let available = reg::user_data_registers(stage, target);
-        let high_bit = if available > MAX_USER_SGPRS.into() { reg::USER_SGPR_MSB.get(self.rsrc2) } else { 0 };
+    pub(crate) fn user_sgprs(self, stage: HardwareStage, target: Target) -> Result<u32, LaunchError> {
+        let available = ProgramRegisters::of(stage, target).user_data_count;
+        let high_bit = if available > MAX_USER_SGPRS.into() { user_sgpr_msb(target).get(self.rsrc2) } else { 0 };
         let asked = reg::USER_SGPR.get(self.rsrc2) + high_bit * (reg::USER_SGPR.max() + 1);
         if asked > available { Err(LaunchError::TooManyUserSgprs { asked, available }) } else { Ok(asked) }
     }
@@ -55,10 +56,11 @@ impl ProgramResources {
 pub(crate) struct Shader {
     /// The chip, with the size of this stage's waves.
     pub target: Target,
+    pub stage: HardwareStage,
     pub resources: ProgramResources,
     /// The mode that its waves start in.
     pub initial_mode: Mode,
-    /// A value for each user SGPR; `None` leaves one unwritten.
+    /// A value for each SGPR up to the last user SGPR; `None` leaves one unwritten.
     pub user_sgprs: Vec<Option<u32>>,
     pub info: Rc<CodeInfo>,
     /// Whether its memory accesses may be replayed.
@@ -72,12 +74,24 @@ pub(crate) struct Shader {
 }
 
 impl Shader {
-    pub fn decode(stage: Stage, registers: &Registers, memory: &Memory, target: Target) -> Result<Self, LaunchError> {
-        let resources = ProgramResources::read(stage, |address| registers.get(address));
-        let user_data = |number| registers.written(StageRegisters::of(stage).user_data + 4 * number);
-        let user_sgprs = (0..resources.user_sgprs(stage, target)?).map(user_data).collect();
+    pub fn decode(
+        stage: HardwareStage,
+        registers: &Registers,
+        memory: &Memory,
+        target: Target,
+    ) -> Result<Self, LaunchError> {
+        let resources = ProgramResources::read(stage, target, |address| registers.get(address));
+        let addresses = ProgramRegisters::of(stage, target);
+        let mut user_sgprs: Vec<_> = addresses
+            .table_pointer
+            .iter()
+            .flat_map(|&low| [low, low + 4].map(|half| registers.written(half)))
+            .collect();
+        user_sgprs.resize(stage.first_user_sgpr().into(), None);
+        let user_data = |number| registers.written(addresses.user_data + 4 * number);
+        user_sgprs.extend((0..resources.user_sgprs(stage, target)?).map(user_data));
 
-        let entry = registers.base(BaseRegisters::of_program(stage));
+        let entry = registers.base(addresses.code);
         let (region, usage) = memory.mapping_at(entry).ok_or(LaunchError::UnmappedProgram(entry))?;
         let info = if let Usage::Code(info) = usage { Rc::clone(info) } else { Rc::default() };
         let (start, code) = match &info.text {
@@ -91,6 +105,7 @@ impl Shader {
         let words: Vec<u32> = code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
         Ok(Self {
             target,
+            stage,
             resources,
             initial_mode: Mode::new(resources.rsrc1, target),
             user_sgprs,

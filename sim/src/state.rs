@@ -2,23 +2,14 @@
 
 use crate::descriptor::{Compare, ImageDescriptor, field};
 use gcnc_machine::info::{DbShaderControl, ExportFormat, PaClVsOutCntl, PsInputs};
-use serde::Deserialize;
+use gcnc_machine::target::{Generation, Target};
 
 /// The greatest width or height of an attachment.
 pub const MAX_VIEWPORT: u32 = 1 << 14;
 /// The most parameters of a vertex, and attributes of a pixel.
 pub const MAX_ATTRIBUTES: usize = 32;
-
-/// How vertices make triangles. The discriminants are those of VGT_PRIMITIVE_TYPE.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Topology {
-    /// Three vertices each.
-    #[default]
-    TriangleList = 4,
-    /// Each vertex with the two before it.
-    TriangleStrip = 6,
-}
+/// The most samples of a pixel.
+pub const MAX_SAMPLES: usize = 16;
 
 /// The registers that say what a vertex shader exports.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,16 +24,32 @@ pub struct VertexState {
     pub has_primitive_id: bool,
 }
 
-/// How many samples the rasteriser makes. All lie at the pixel's centre, and attachments keep only the first.
+/// The samples that the rasteriser makes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Multisampling {
     /// MSAA_NUM_SAMPLES: the logarithm of the samples in a pixel, at most 4.
     pub log2_samples: u32,
     /// PS_ITER_SAMPLES: the logarithm of the invocations for a pixel, at most that of its samples.
     pub log2_invocations: u32,
+    /// How far to the right and down each sample lies from the pixel's centre, in sixteenths.
+    pub offsets: [[i8; 2]; MAX_SAMPLES],
+    /// The samples in the order in which they are tried for a centroid.
+    pub centroid_order: [u8; MAX_SAMPLES],
 }
 
 impl Multisampling {
+    /// Four samples at Vulkan's standard places, with one invocation.
+    pub fn four_samples() -> Self {
+        let mut offsets = [[0; 2]; MAX_SAMPLES];
+        offsets[..4].copy_from_slice(&[[-2, -6], [6, -2], [-6, 2], [2, 6]]);
+        Self { log2_samples: 2, log2_invocations: 0, offsets, centroid_order: std::array::from_fn(|at| at as u8 % 4) }
+    }
+
+    /// A bit for each sample.
+    pub fn all_samples(self) -> u16 {
+        u16::MAX >> (MAX_SAMPLES - (1 << self.log2_samples))
+    }
+
     /// The samples, of 16, that a pixel's first invocation shades. Invocation N has those N places higher.
     pub fn samples_of_first_invocation(self) -> u16 {
         (0..16).step_by(1 << self.log2_invocations).fold(0, |mask, sample| mask | 1 << sample)
@@ -82,6 +89,16 @@ impl PixelState {
     pub const NO_PARAMETER: u32 = 1 << 5;
     /// FLAT_SHADE in SPI_PS_INPUT_CNTL_N.
     pub const FLAT_SHADE: u32 = 1 << 10;
+
+    /// Whether any export format is other than ZERO.
+    pub(crate) fn has_exports(&self) -> bool {
+        self.spi_shader_col_format != 0 || self.spi_shader_z_format != ExportFormat::Zero
+    }
+
+    /// Whether a wave must end with an export. From gfx10 on, one that has no room to export need not.
+    pub(crate) fn needs_export(&self, target: Target) -> bool {
+        target.generation < Generation::Gfx10 || self.has_exports()
+    }
 
     pub(crate) fn color_format(&self, target: u8) -> ExportFormat {
         export_format(field(self.spi_shader_col_format, 4 * u32::from(target), 4))

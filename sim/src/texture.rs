@@ -47,7 +47,7 @@ impl Texture {
         let texel_bytes = image.format.bytes();
         let mut levels = [(0, [0; 3]); 16];
         let mut address = image.address + image.level_offset(image.levels[0]);
-        for (entry, level) in levels.iter_mut().zip(image.levels[0]..=image.levels[1]) {
+        for (entry, level) in levels.iter_mut().zip(image.levels[0]..).take(image.level_count() as usize) {
             let size = image.level_size(level);
             *entry = (address, size);
             address += size.map(u64::from).iter().product::<u64>() * texel_bytes as u64;
@@ -64,11 +64,14 @@ impl Texture {
         }
     }
 
-    /// Where a texel lies, unless it is out of view. The third coordinate is the depth or the layer.
+    /// Where a texel lies, unless it is out of view. The third coordinate is the depth or the layer. In a multisampled
+    /// image, `level` is the sample.
     pub fn address(&self, level: u32, [x, y, z]: [u32; 3]) -> Option<u64> {
-        let [width, height, depth] = self.size(level);
-        (x < width && y < height && z < depth).then(|| {
-            let row = u64::from(z + self.image.layers[0]) * u64::from(height) + u64::from(y);
+        let (level, sample) = if self.image.kind.is_multisampled() { (0, level) } else { (level, 0) };
+        let ([width, height, depth], samples) = (self.size(level), self.image.samples());
+        (x < width && y < height && z < depth && sample < samples).then(|| {
+            let plane = u64::from(z + self.image.layers[0]) * u64::from(samples) + u64::from(sample);
+            let row = plane * u64::from(height) + u64::from(y);
             self.levels[level as usize].0 + (row * u64::from(width) + u64::from(x)) * self.texel_bytes as u64
         })
     }

@@ -1,6 +1,6 @@
 //! Names the lane whose instructions are printed.
 
-use crate::fault::{WaveId, stage_name};
+use crate::fault::{COPY_STAGE_NAME, WaveId, stage_name};
 use crate::lanes::LANES;
 use gcnc_machine::info::Stage;
 use std::str::FromStr;
@@ -13,8 +13,8 @@ use thiserror::Error;
 pub enum Trace {
     /// A lane, named as a fault names it.
     Lane {
-        /// The stage.
-        stage: Stage,
+        /// The stage's name.
+        stage: &'static str,
         /// The wave's number.
         wave: u64,
         /// The lane's number.
@@ -27,7 +27,9 @@ pub enum Trace {
 impl Trace {
     pub(crate) fn lane_in(self, id: WaveId) -> Option<usize> {
         match self {
-            Self::Lane { stage, wave, lane } if (stage, wave) == (id.stage, id.number) && lane < LANES => Some(lane),
+            Self::Lane { stage, wave, lane } if (stage, wave) == (id.stage_name(), id.number) && lane < LANES => {
+                Some(lane)
+            }
             _ => None,
         }
     }
@@ -35,7 +37,9 @@ impl Trace {
 
 /// Text that names no lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
-#[error("expected STAGE:WAVE:LANE (the stage is vertex, fragment or compute, the lane below 64) or pixel:X,Y")]
+#[error(
+    "expected STAGE:WAVE:LANE (the stage is vertex, tess_control, tess_evaluation, geometry, copy, fragment or compute, the lane below 64) or pixel:X,Y"
+)]
 pub struct BadTrace;
 
 impl FromStr for Trace {
@@ -48,9 +52,9 @@ impl FromStr for Trace {
                 Some(Self::Pixel([x.parse().ok()?, y.parse().ok()?]))
             }
             (name, place) => {
-                let stage = [Stage::Vertex, Stage::Fragment, Stage::Compute]
-                    .into_iter()
-                    .find(|&stage| stage_name(stage) == name)?;
+                use Stage::*;
+                let stages = [Vertex, TessControl, TessEvaluation, Geometry, Fragment, Compute].map(stage_name);
+                let stage = stages.into_iter().chain([COPY_STAGE_NAME]).find(|&stage| stage == name)?;
                 let (wave, lane) = place.split_once(':')?;
                 Some(Self::Lane {
                     stage,

@@ -2,12 +2,13 @@
 
 mod exports;
 mod hazards;
+pub(crate) mod messages;
 mod registers;
 mod scratch;
 mod waits;
 
 pub(crate) use crate::lanes::{AlignedRow, LANES, Row, first_lanes, lanes, whole_quads};
-pub(crate) use exports::Exports;
+pub(crate) use exports::{DUAL_SOURCE_TARGETS, Exports};
 pub(crate) use hazards::{Breach, Hazards, affects_vccz, may_need_wait_states};
 pub(crate) use registers::{RegisterFile, Tracked, expand, pack, width_mask};
 pub(crate) use waits::{Queue, Waits};
@@ -20,7 +21,7 @@ use crate::registers as reg;
 use crate::shader::Shader;
 use crate::state::{PixelState, VertexState};
 use gcnc_machine::isa::Reg;
-use gcnc_machine::target::Errata;
+use gcnc_machine::target::{Capabilities, Errata};
 use scratch::Scratch;
 
 /// What registers, LDS and scratch hold before they are written.
@@ -39,7 +40,24 @@ pub(crate) type Attribute = [[u32; 3]; 4];
 /// The fixed-function units round a wave.
 pub(crate) enum Interface<'a> {
     Compute,
+    /// A wave that only writes to memory: LS, ES, or the copy shader of a stream that is not rasterised.
+    Feeder,
+    Hull,
+    /// A geometry shader with a copy shader.
+    Geometry {
+        /// How many lanes of the group run it.
+        invocations: usize,
+        max_vertices: u32,
+    },
     Vertex(VertexState),
+    Primitive {
+        exports: VertexState,
+        /// Whether it must send GS_ALLOC_REQ, and the most vertices that it may ask for.
+        requests_allocation: bool,
+        max_vertices: usize,
+        /// The group's place in the order of the draw, if it is told that.
+        ordered_id: Option<u32>,
+    },
     Pixel {
         state: &'a PixelState,
         prim_mask: u32,
@@ -132,6 +150,7 @@ impl Wave {
         }
         self.scratch.start(id.number, reg::WAVES.get(shader.resources.tmpring_size));
         let wave_offset = (reg::SCRATCH_EN.get(shader.resources.rsrc2) != 0).then_some(self.scratch.wave_offset);
+        let wave_offset = wave_offset.filter(|_| !shader.stage.is_merged());
         let filled = user_sgprs.len() + system_sgprs.len() + usize::from(wave_offset.is_some());
         if filled > declared {
             return Err(LaunchError::InputsNotDeclared { file: "SGPRs", filled, declared });
@@ -152,6 +171,17 @@ impl Wave {
         self.hazards.start();
         self.exports.clear();
         Ok(())
+    }
+
+    /// Follows [`start`](Self::start) in a merged stage: fills s2 to s5, and leaves EXEC unwritten.
+    pub fn start_merged(&mut self, shader: &Shader, mut system_sgprs: [Option<u32>; 4]) {
+        if reg::SCRATCH_EN.get(shader.resources.rsrc2) != 0 && !shader.target.has(Capabilities::ARCHITECTED_SCRATCH) {
+            system_sgprs[3] = Some(self.scratch.wave_offset);
+        }
+        for (number, value) in (2..).zip(system_sgprs).filter_map(|(number, value)| Some((number, value?))) {
+            self.registers.set_scalar(Reg::sgprs(number, 1), Tracked::defined(value.into()));
+        }
+        self.registers.set_scalar(Reg::EXEC, Tracked { bits: 0, undefined: u64::MAX });
     }
 
     pub fn check_declares_vgprs(&self, filled: usize) -> Result<(), LaunchError> {

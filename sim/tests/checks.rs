@@ -16,18 +16,18 @@
 
 mod support;
 
-use gcnc_machine::info::{DbShaderControl, ExportFormat, PsInputs};
+use gcnc_machine::info::{DbShaderControl, ExportFormat, HardwareStage, PsInputs, Topology};
 use gcnc_machine::object::registers as reg;
 use gcnc_machine::target::Target;
 use gcnc_sim::descriptor::{BufferDescriptor, ImageDescriptor, ImageType, SamplerDescriptor};
-use gcnc_sim::driver::{self, BoundProgram, Draw, Grid, Program, SCRATCH_BASE};
+use gcnc_sim::driver::{self, BoundProgram, Draw, Framebuffer, Grid, Program, SCRATCH_BASE};
 use gcnc_sim::format::{DataFormat, Format, NumberFormat};
 use gcnc_sim::memory::{CodeInfo, bytes_of};
-use gcnc_sim::state::{PixelState, Topology, VertexState};
+use gcnc_sim::state::{PixelState, VertexState};
 use gcnc_sim::{Device, DeviceError, Limits, Origin, ProgramResources};
 use support::{assemble, number};
 
-const USER_SGPR_MSB: u32 = 27;
+const USER_SGPR_MSB: u32 = 28;
 
 /// A triangle over the whole viewport.
 const VERTEX_SHADER: [&str; 9] = [
@@ -126,8 +126,8 @@ impl Case<'_> {
         if self.has("pixel") || self.has("vertex") {
             let partner = load(if self.has("pixel") { &VERTEX_SHADER } else { &PIXEL_SHADER })?;
             let partner = BoundProgram { program: &partner, ..own };
-            let draw = if self.has("pixel") { self.draw(partner, own) } else { self.draw(own, partner) };
-            driver::draw(&mut device, &draw)?;
+            let (vertex, pixel) = if self.has("pixel") { (partner, own) } else { (own, partner) };
+            driver::draw(&mut device, &[(HardwareStage::Vs, vertex), (HardwareStage::Ps, pixel)], &self.draw())?;
         } else {
             driver::dispatch(
                 &mut device,
@@ -140,7 +140,7 @@ impl Case<'_> {
         Ok((words.collect(), device.warnings.iter().map(ToString::to_string).collect()))
     }
 
-    fn draw<'a>(&self, vertex: BoundProgram<'a>, pixel: BoundProgram<'a>) -> Draw<'a> {
+    fn draw(&self) -> Draw {
         let pixel_state = PixelState {
             spi_ps_input_addr: PsInputs::from_bits_retain(self.value("addr", 2)),
             spi_ps_input_ena: PsInputs::from_bits_retain(self.value("ena", 2)),
@@ -156,19 +156,8 @@ impl Case<'_> {
             parameter_exports: 1,
             ..Default::default()
         };
-        let (topology, viewport) = (Topology::TriangleList, [1, 1]);
-        Draw {
-            vertex,
-            vertex_state,
-            pixel,
-            pixel_state,
-            topology,
-            vertex_count: 3,
-            instance_count: 1,
-            viewport,
-            colors: vec![],
-            depth: None,
-        }
+        let framebuffer = Some(Framebuffer::new([1, 1]));
+        Draw { vertex_state, pixel_state, framebuffer, ..Draw::new(Topology::TriangleList, 3) }
     }
 
     fn check(&self, target: Target, expectation: &str) -> Result<(), String> {

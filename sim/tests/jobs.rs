@@ -4,7 +4,8 @@ use gcnc_machine::info::Stage;
 use gcnc_sim::{Job, JobError, Outputs, RunOptions};
 
 fn run(job: Job) -> Result<Outputs, JobError> {
-    job.run(RunOptions::new("gfx600".parse().unwrap()), &mut |request| {
+    job.run(RunOptions::new("gfx600".parse().unwrap()), &mut |requests| {
+        let request = requests[0];
         let state = request.state;
         assert_eq!((request.bytes, state.stage), (&b"source"[..], Stage::Compute));
         Err(format!("{} {:?} {:?} {}", request.path.display(), state.entry, state.constants, state.robust_access))

@@ -1,13 +1,13 @@
 //! `gcnc run`.
 
-use crate::arguments::RunArguments;
+use crate::arguments::{Common, RunArguments};
 use crate::failure::{self, Cause, Failure};
 use crate::files;
 use crate::input::Input;
 use crate::outputs::{self, Claims};
 use crate::profile::{JobState, ProfileFile};
-use gcnc::simulator::{self, Job};
-use gcnc::{Compiler, Options};
+use gcnc::Compiler;
+use gcnc::simulator::{self, Job, ShaderFile};
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::path::{Path, PathBuf};
@@ -20,20 +20,21 @@ pub fn run(arguments: &RunArguments) -> Result<(), Failure> {
     // Source lines change no code, and a warning or a profile is of little use without them.
     options.debug_info |= arguments.profile.is_some() || !arguments.keep_objects;
     let (compiler, mut objects, mut profiled) = (Compiler::new(), Vec::new(), ProfileFile::default());
-    let mut compile = |path: &Path, bytes: &[u8], options: &Options| -> Result<Vec<u8>, Cause> {
-        let input = Input::new(path, bytes.to_vec(), None, &arguments.common, options.clone())?;
-        failure::warn(path, &input.warnings);
-        let object = compiler.compile(&input.bytes, &input.options)?.into_object();
-        objects.push((path.to_owned(), object.clone()));
-        profiled.pipeline_states.push(JobState::of(options));
-        Ok(object)
+    let mut paths = vec![arguments.job.clone()];
+    let mut compile = |shaders: &[ShaderFile]| {
+        let inputs = translate(shaders, &arguments.common)?;
+        let made = simulator::objects(&compiler, inputs.iter().map(|input| (&input.bytes[..], &input.options)))
+            .map_err(|error| about(shaders, error.into()))?;
+        // The programs of a pipeline are named for its first shader.
+        objects.extend(made.iter().map(|object| (shaders[0].path.to_owned(), object.clone())));
+        paths.extend(shaders.iter().map(|shader| shader.path.to_owned()));
+        profiled.pipeline_states.extend(shaders.iter().map(|shader| JobState::of(&shader.options)));
+        Ok(made)
     };
     let mut sink = TraceSink { stdout: BufWriter::new(io::stdout()), error: None };
     let trace = arguments.trace.map(|trace| (trace, &mut sink as &mut dyn Write));
     let profile = arguments.profile.as_ref().map(|_| &mut profiled.profile);
-    let outputs = simulator::run_with(&job, &options, trace, profile, &mut |path, bytes, options| {
-        compile(path, bytes, options).map_err(|cause| format!("{}: {cause}", files::shown(path)))
-    });
+    let outputs = simulator::run_with(&job, &options, trace, profile, &mut compile);
     let traced = sink.finish();
     let mut outputs = match (outputs, traced) {
         (Ok(outputs), Ok(())) => outputs,
@@ -42,7 +43,7 @@ pub fn run(arguments: &RunArguments) -> Result<(), Failure> {
         (_, Err(failure)) => return Err(failure),
     };
     outputs.warnings.iter().for_each(|warning| failure::remark(format_args!("gcnc: warning: {warning}")));
-    let mut inputs = Claims::of_inputs(objects.iter().map(|(path, _)| &**path).chain([&*arguments.job]));
+    let mut inputs = Claims::of_inputs(paths.iter().map(PathBuf::as_path));
     if arguments.keep_objects {
         keep(&objects, &mut outputs.files);
     }
@@ -58,6 +59,25 @@ pub fn run(arguments: &RunArguments) -> Result<(), Failure> {
     }
     outputs.write_to(&arguments.out).map_err(|error| Failure::Message(error.to_string()))?;
     arguments.profile.as_deref().map_or(Ok(()), |path| profiled.write(path))
+}
+
+/// Translates shaders that are used together.
+fn translate(shaders: &[ShaderFile<'_>], flags: &Common) -> Result<Vec<Input>, String> {
+    let mut inputs = Vec::new();
+    for shader @ ShaderFile { path, bytes, options } in shaders {
+        let input = Input::unnumbered(path, bytes.to_vec(), None, flags, options.clone());
+        inputs.push(input.map_err(|cause| about(std::slice::from_ref(shader), cause))?);
+    }
+    Input::number_bindings(&mut Vec::from_iter(&mut inputs), flags).map_err(|cause| about(shaders, cause))?;
+    shaders.iter().zip(&inputs).for_each(|(shader, input)| failure::warn(shader.path, &input.warnings));
+    Ok(inputs)
+}
+
+fn about(shaders: &[ShaderFile<'_>], cause: Cause) -> String {
+    format!(
+        "{}: {cause}",
+        Vec::from_iter(shaders.iter().map(|shader| files::shown(shader.path).to_string())).join(", ")
+    )
 }
 
 /// Adds each object to `saved` under its shader's name, with a number if other contents have that name already.

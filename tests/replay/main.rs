@@ -115,8 +115,8 @@ fn a_negative_viewport_turns_the_frame_over() {
 #[test]
 fn state_that_would_be_drawn_wrongly_is_refused() {
     for (change, message) in [
-        ((CB_BLEND0_CONTROL, 1 << 30), "step 1 (draw): the simulator lacks blending"),
-        ((VGT_SHADER_STAGES_EN, 0x45), "the simulator lacks tessellation"),
+        ((CB_BLEND0_CONTROL, 1 << 30 | 13), "step 1 (draw): the simulator lacks blend constants"),
+        ((VGT_SHADER_STAGES_EN, 0x45), "patches and tessellation need each other"),
         ((CB_COLOR0_BASE, 1), "no attachment is mapped at 0x100"),
     ] {
         let error = frame_with(&[change]).unwrap_err();
@@ -134,7 +134,7 @@ fn a_damaged_capture_is_refused() {
         ("/resources/frame/address", "12".into(), "not a hex number"),
         ("/resources", serde_json::json!({}), "image \"frame\": the driver has no place for it"),
         ("/launches/0/step", 5.into(), "step 1 (draw): the capture has no launch for it"),
-        ("/launches/0/packet", "DRAW_INDEX_2".into(), "DRAW_INDEX_2"),
+        ("/launches/0/packet", "DRAW_INDIRECT".into(), "DRAW_INDIRECT"),
     ] {
         let error = replay_edited("discard", "gfx803", |json| *json.pointer_mut(pointer).unwrap() = value).unwrap_err();
         assert!(error.contains(message), "{pointer}: {error}");

@@ -181,6 +181,8 @@ bitflags::bitflags! {
         const INTEGER_GATHER = 1 << 10;
         /// Scratch is range-checked before its offsets are summed.
         const SCRATCH_NEGATIVE_OFFSET = 1 << 11;
+        /// In a wave without control points, the vertex shader's VGPRs start at v0.
+        const LS_VGPR_INIT = 1 << 56;
         /// SGPRs are initialised wrongly unless 96 are declared.
         const SGPR_INIT = 1 << 12;
         /// A formatted element must be aligned as a whole, up to a dword.

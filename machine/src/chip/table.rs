@@ -250,8 +250,8 @@ pub(super) static CHIPS: [Chip; 41] = chips! {
     "gfx803" GFX8 0x2a ["fiji" "polaris10" "polaris11" "polaris12" "vegam"] [UNPACKED_D16];
     "gfx805" GFX8 0x3c ["tongapro"]         [UNPACKED_D16] errata [SGPR_INIT];
     "gfx810" GFX8 0x2b ["stoney"]           [LDS_16_BANKS XNACK XNACK_ON HSA_NEEDS_ATC];
-    "gfx900" GFX9 0x2c ["vega10"]           [MAD_MIX];
-    "gfx902" GFX9 0x2d ["raven"]            [MAD_MIX XNACK_ON];
+    "gfx900" GFX9 0x2c ["vega10"]           [MAD_MIX] errata [LS_VGPR_INIT];
+    "gfx902" GFX9 0x2d ["raven"]            [MAD_MIX XNACK_ON] errata [LS_VGPR_INIT];
     "gfx904" GFX9 0x2e ["vega12"]           [FMA_MIX];
     "gfx906" GFX9 0x2f ["vega20"]           [FMA_MIX DEEP_LEARNING DOT_PRODUCTS SRAMECC];
     "gfx909" GFX9 0x31 ["raven2"]           [MAD_MIX XNACK_ON];

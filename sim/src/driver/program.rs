@@ -1,13 +1,13 @@
 //! Puts code into the device's memory, as its loader would.
 
-use super::SCRATCH_BASE;
+use super::{SCRATCH_BASE, ring_table};
 use crate::descriptor::BufferDescriptor;
 use crate::fault::{DeviceError, LaunchError};
 use crate::memory::{CodeInfo, Half, MapError, Memory, TextSection, Usage, bytes_of};
 use crate::origin::Origin;
 use crate::registers as reg;
 use crate::shader::ProgramResources;
-use gcnc_machine::info::{Abi, Stage};
+use gcnc_machine::info::{Abi, HardwareStage};
 use gcnc_machine::object::{CodeObject, Kernel, R_AMDGPU_ABS64, Relocation};
 use gcnc_machine::target::{Capabilities, Target};
 use std::rc::Rc;
@@ -32,8 +32,8 @@ fn origin(object: &CodeObject<'_>) -> Origin {
 }
 
 /// The values that Mesa or PAL programs for an object's `stage`.
-pub fn stage_resources(object: &CodeObject<'_>, stage: Stage) -> ProgramResources {
-    let mut resources = ProgramResources::read(stage, |address| object.register(address).unwrap_or(0));
+pub fn stage_resources(object: &CodeObject<'_>, stage: HardwareStage) -> ProgramResources {
+    let mut resources = ProgramResources::read(stage, object.target, |address| object.register(address).unwrap_or(0));
     if object.abi == Abi::Mesa3d && origin(object) != Origin::FirstRelease {
         resources.rsrc1 &= !reg::FLOAT_MODE.put(reg::DENORMAL_MODES);
         resources.rsrc1 |= reg::FLOAT_MODE.put(reg::MESA_DENORMAL_MODES);
@@ -120,8 +120,8 @@ impl Program {
         let is_high = target.has(Capabilities::HIGH_ADDRESSES) && !is_kernel && origin != Origin::FirstRelease;
         let half = if is_high { Half::Upper } else { Half::Lower };
 
-        // Graphics shaders find the scratch descriptor first in PAL's table, and compute shaders second.
-        let table = bytes_of(&BufferDescriptor::scratch(target, SCRATCH_BASE).0.repeat(GLOBAL_TABLE_BYTES / 16));
+        let mut table = ring_table(target, Abi::AmdPal);
+        table.resize(GLOBAL_TABLE_BYTES, 0);
         let base =
             memory.map_in(half, [table, image].concat(), Usage::Code(Rc::clone(&info)))? + GLOBAL_TABLE_BYTES as u64;
         for relocation in &object.relocations {

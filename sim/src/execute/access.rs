@@ -9,6 +9,7 @@ use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
 use crate::tracked_bytes::Found;
 use crate::wave::{LANES, RUBBISH, UndefinedSource, lanes};
+use gcnc_machine::info::Stage;
 use gcnc_machine::isa::{Flags, Inst, Opcode, Reg, Traits, Unit};
 use gcnc_machine::target::{Capabilities, Errata, Generation};
 
@@ -173,6 +174,9 @@ impl Execution<'_, '_> {
         if space == Space::Global && !self.group.unsettled.is_empty() && self.is_unsettled(address, len) {
             return Err(Cause::StoreAtBarrier { address }.in_lane(lane));
         }
+        if let Some(place) = self.device.memory.ring_at(address) {
+            return self.read_ring(lane, place, len);
+        }
         self.watch(lane, address, len, Touch::Read)?;
         let (read, what) = match space {
             Space::Lds => (self.lds_range(address, len).map(|range| self.group.lds.read(range)), "never-written LDS"),
@@ -192,9 +196,12 @@ impl Execution<'_, '_> {
         self.group.unsettled.range(address..address + len as u64).any(|(_, &wave)| wave != self.wave.id.number)
     }
 
-    /// Only scratch and LDS keep `undefined` bits; the caller must have refused them elsewhere.
+    /// Only scratch, LDS and rings keep `undefined` bits; the caller must have refused them elsewhere.
     #[inline(always)]
     pub(super) fn write(&mut self, lane: usize, address: u64, bytes: &[u8], undefined: u32) -> Flow {
+        if let Some(place) = self.device.memory.ring_at(address) {
+            return self.write_ring(lane, address, place, bytes, undefined);
+        }
         let is_from_source = self.wave.undefined_source.is_some();
         let written = match Space::of(address) {
             Space::Scratch => self.wave.scratch.write(lane, address as u32, bytes, undefined, is_from_source),
@@ -269,11 +276,13 @@ impl Execution<'_, '_> {
                 let (bits, undefined) =
                     (vgpr.bits[lane] >> low, vgpr.undefined(lane) >> low & u32::MAX >> (32 - 8 * LEN));
                 // A shader may move LDS that it never wrote, as a scan does with its padding, and never use it.
-                let is_kept = match Space::of(address) {
-                    Space::Lds => self.wave.undefined_source.is_some(),
-                    space => space == Space::Scratch,
+                let is_kept = || match Space::of(address) {
+                    // Between two stages, LDS and the rings also carry the outputs that a shader leaves unwritten.
+                    Space::Lds => self.wave.undefined_source.is_some() || self.wave.id.stage != Stage::Compute,
+                    Space::Scratch => true,
+                    Space::Global => self.is_in_tracked_ring(address),
                 };
-                if undefined != 0 && !is_kept {
+                if undefined != 0 && !is_kept() {
                     return Err(Cause::Undefined { register: data.part(dword as u8, 1), sink: "memory" }.in_lane(lane));
                 }
                 self.write(lane, address, &bits.to_le_bytes()[..LEN], undefined)?;

@@ -39,6 +39,7 @@ impl Execution<'_, '_> {
             }
             s_barrier => self.wave.status = Status::AtBarrier,
             s_endpgm => {
+                self.check_messages_at_end()?;
                 self.check_exports_at_end()?;
                 self.wave.status = Status::Ended;
             }
@@ -51,9 +52,10 @@ impl Execution<'_, '_> {
             s_set_gpr_idx_idx => self.set_m0_bits(0xFF, self.wave.registers.operand(inst.operands[0], Class::B32)),
             s_set_gpr_idx_mode => self.set_m0_bits(0xF000, Tracked::defined((immediate as u64) << 12)),
             s_set_gpr_idx_off => self.wave.indexes_vgprs = false,
+            s_sendmsg => self.send_message(inst)?,
             s_trap | s_sethalt | s_sendmsghalt => return Err(Cause::Unsupported("a trap handler").into()),
             buffer_wbinvl1 | buffer_wbinvl1_vol => self.invalidate_vector_cache(),
-            // Hints and messages change nothing that the simulator models.
+            // Hints change nothing that the simulator models.
             _ => {}
         }
         Ok(next)

@@ -126,7 +126,8 @@ impl Layout {
         let bias = operation.has_bias.then(|| take(1, narrow));
         let reference = operation.has_reference.then(|| take(1, None));
         let gradients = operation.has_gradients.then(|| [take(dimensions, narrow), take(dimensions, narrow)]);
-        let last_parts = [has_layer, operation.has_level, operation.has_clamp];
+        // A sample's number takes the place of the level.
+        let last_parts = [has_layer, operation.has_level || kind.is_multisampled(), operation.has_clamp];
         let before = |end: usize| dimensions + last_parts[..end].iter().filter(|&&is_present| is_present).count();
         let coordinates = take(before(last_parts.len()), narrow);
         let [layer, level, clamp] = [0, 1, 2].map(|at| last_parts[at].then(|| coordinates.later(before(at))));
@@ -170,6 +171,10 @@ impl Execution<'_, '_> {
             return Err(Cause::Image("an array or a cube needs da").into());
         } else if matches!(task, Task::Load | Task::Store | Task::Atomic(_)) && !inst.modifiers.has(Flags::UNORM) {
             return Err(Cause::Image("a load, a store or an atomic needs unorm").into());
+        }
+        let takes_samples = task == Task::Size || !operation.has_level && !inst.opcode.takes_sampler();
+        if image.kind.is_multisampled() && !takes_samples {
+            return Err(Cause::Image("a multisampled image has no levels, and takes no sampler").into());
         }
         let (layout, exec) = (Layout::new(operation, image.kind, is_array, address), self.wave.registers.exec());
         self.shader.check_declares(layout.address)?;

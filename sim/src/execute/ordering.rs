@@ -5,7 +5,6 @@ use super::access::Space;
 use crate::alu::atomic::Atomic;
 use crate::fault::{Cause, Flow};
 use crate::races::{Horizon, Synchronization, Visit};
-use gcnc_machine::info::Stage;
 use gcnc_machine::isa::{Flags, Inst, Opcode, Traits, Unit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,9 +62,9 @@ impl Execution<'_, '_> {
         };
         let horizon =
             Horizon { first_in_group: group.first_wave as u32, barrier: group.last_barrier, acquired: wave.acquired };
-        let shadow = match (space, wave.id.stage) {
-            (Space::Lds, _) => &mut group.shadow,
-            (_, stage) => &mut self.device.shadows[usize::from(stage == Stage::Fragment)],
+        let shadow = match space {
+            Space::Lds => &mut group.shadow,
+            _ => &mut self.device.shadows[wave.id.hardware_stage as usize],
         };
         let Some(history) = shadow.at(address) else { return Ok(()) };
         let (write, reads) = (history.write, history.reads);

@@ -8,11 +8,12 @@ use super::pal::OwnValues;
 use super::resources::{Buffer, Resources};
 use super::{JobError, invalid};
 use crate::descriptor::{BufferDescriptor, ImageDescriptor, ImageType, Selects};
-use crate::driver::{Grid, OVERREAD_BYTES};
+use crate::driver::{Grid, OVERREAD_BYTES, ring_table};
 use crate::format::{DataFormat, Format, NumberFormat};
 use crate::memory::{Half, Memory, Usage, bytes_of, pointer_to};
+use crate::registers::draw::STREAMS;
 use crate::state::Multisampling;
-use gcnc_machine::info::{Binding, DescriptorKind, ShaderInfo, UserData};
+use gcnc_machine::info::{Abi, Binding, DescriptorKind, ShaderInfo, UserData};
 use gcnc_machine::target::{Capabilities, Target};
 
 /// The most bytes of a descriptor set, of push constants, and of kernel arguments.
@@ -30,6 +31,8 @@ pub(super) struct Inputs<'a> {
     pub first_vertex: u32,
     pub first_instance: u32,
     pub multisampling: Multisampling,
+    pub view_index: u32,
+    pub feedback_buffers: [Option<Buffer>; STREAMS],
 }
 
 /// Maps a table, with room after it for loads that are wider than they need be.
@@ -80,6 +83,8 @@ impl<'a> Inputs<'a> {
             first_vertex: 0,
             first_instance: 0,
             multisampling: Multisampling::default(),
+            view_index: 0,
+            feedback_buffers: [None; STREAMS],
         })
     }
 
@@ -144,7 +149,23 @@ impl<'a> Inputs<'a> {
                 let axis = usize::from(axis);
                 vec![(self.grid.lanes[axis] / u64::from(self.grid.group_size[axis].max(1))) as u32]
             }
-            UserData::SamplePositions => map_for(loaded, memory, bytes_of(&[0.5f32.to_bits(); 2 * 16]))?,
+            UserData::SamplePositions => {
+                let offsets = self.multisampling.offsets.as_flattened().iter();
+                map_for(
+                    loaded,
+                    memory,
+                    offsets.flat_map(|&offset| (0.5 + f32::from(offset) / 16.0).to_le_bytes()).collect(),
+                )?
+            }
+            UserData::ViewIndex => vec![self.view_index],
+            UserData::RingTable => map_for(loaded, memory, ring_table(self.target, Abi::Mesa3d))?,
+            UserData::FeedbackBuffers => {
+                let describe = |Buffer { address, bytes }| BufferDescriptor::raw(address, bytes).0;
+                let descriptors = self.feedback_buffers.map(|buffer| buffer.map(describe).unwrap_or_default());
+                map_for(loaded, memory, bytes_of(descriptors.as_flattened()))?
+            }
+            // Each buffer has the number of the group whose turn it is, and its bytes so far.
+            UserData::FeedbackCounters => map_for(loaded, memory, bytes_of(&[0; 2 * STREAMS]))?,
             UserData::SampleShading => vec![(!self.multisampling.samples_of_first_invocation()).into()],
             other => return Err(invalid!("the shader asks for {other:?} in its user SGPRs, which a job cannot give")),
         })
@@ -221,7 +242,8 @@ impl<'a> Inputs<'a> {
             DescriptorKind::UniformTexelBuffer => given.uniform_texel_buffer.as_ref().map(texels),
             DescriptorKind::StorageTexelBuffer => given.storage_texel_buffer.as_ref().map(texels),
             DescriptorKind::SampledImage => {
-                given.sampled_image.as_ref().or(combined.map(|both| &both.image)).map(sampled)
+                let attachment = given.input_attachment.as_ref().map(|attachment| &attachment.image);
+                given.sampled_image.as_ref().or(attachment).or(combined.map(|both| &both.image)).map(sampled)
             }
             DescriptorKind::StorageImage => given.storage_image.as_ref().map(storage),
             DescriptorKind::Sampler => given.sampler.as_ref().or(combined.map(|both| &both.sampler)).map(sampler),

@@ -1,9 +1,10 @@
 //! A job as its JSON file describes it. `docs/jobs.md` gives the meaning of each key.
 
 use super::{JobError, invalid};
+use crate::blend::Blend;
 use crate::descriptor::{Compare, Filter, Wrap};
 use crate::format::{DataFormat, Format, NumberFormat};
-use gcnc_machine::info::{DescriptorKind, VertexFormat};
+use gcnc_machine::info::{DescriptorKind, Topology, VertexFormat};
 use gcnc_machine::names::HlslRegister;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -93,6 +94,8 @@ pub(super) struct Image {
     pub layers: Option<u32>,
     #[serde(default = "one")]
     pub levels: u32,
+    #[serde(default = "one")]
+    pub samples: u32,
     pub data: Option<Data>,
     pub clear: Option<Vec<f64>>,
 }
@@ -134,6 +137,7 @@ pub(super) enum Step {
     Dispatch(Dispatch),
     Draw(Box<Draw>),
     Kernel(Kernel),
+    Resolve(Resolve),
     Save(Save),
 }
 
@@ -144,6 +148,7 @@ impl Step {
             Self::Dispatch(_) => "dispatch",
             Self::Draw(_) => "draw",
             Self::Kernel(_) => "kernel",
+            Self::Resolve(_) => "resolve",
             Self::Save(_) => "save",
         };
         format!("step {} ({kind})", index + 1)
@@ -180,18 +185,34 @@ pub(super) struct Dispatch {
 #[serde(deny_unknown_fields)]
 pub(super) struct Draw {
     pub vertex: Shader,
-    pub fragment: Shader,
-    #[serde(default)]
-    pub topology: crate::state::Topology,
-    pub vertex_count: u32,
+    pub tess_control: Option<Shader>,
+    pub tess_evaluation: Option<Shader>,
+    pub geometry: Option<Shader>,
+    pub fragment: Option<Shader>,
+    #[serde(default = "triangle_list", deserialize_with = "topology")]
+    pub topology: Topology,
+    pub patch_control_points: Option<u8>,
+    pub vertex_count: Option<u32>,
     #[serde(default = "one")]
     pub instance_count: u32,
-    #[serde(default)]
-    pub first_vertex: u32,
+    pub first_vertex: Option<u32>,
     #[serde(default)]
     pub first_instance: u32,
-    #[serde(default = "one")]
-    pub samples: u32,
+    pub indices: Option<Indices>,
+    #[serde(default)]
+    pub primitive_restart: bool,
+    #[serde(default)]
+    pub transform_feedback: Vec<Option<String>>,
+    #[serde(default)]
+    pub rasterizer_discard: bool,
+    pub area: Option<[u32; 2]>,
+    pub layers: Option<u32>,
+    #[serde(default)]
+    pub view_mask: u32,
+    pub blend: Option<Blend>,
+    pub samples: Option<u32>,
+    #[serde(default)]
+    pub sample_shading: bool,
     #[serde(default)]
     pub min_sample_shading: f32,
     #[serde(default)]
@@ -202,6 +223,46 @@ pub(super) struct Draw {
     pub push_constants: Option<Data>,
     #[serde(default)]
     pub bindings: Vec<BoundResource>,
+}
+
+fn triangle_list() -> Topology {
+    Topology::TriangleList
+}
+
+fn topology<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Topology, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    Topology::ALL.into_iter().find(|topology| topology.name() == name).ok_or_else(|| {
+        let names = Topology::ALL.map(Topology::name).join(", ");
+        serde::de::Error::custom(format_args!("unknown topology {name:?}, expected one of {names}"))
+    })
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Indices {
+    pub buffer: String,
+    #[serde(default, rename = "type")]
+    pub index_type: IndexType,
+    pub count: u32,
+    #[serde(default)]
+    pub first: u32,
+    #[serde(default)]
+    pub vertex_offset: i32,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum IndexType {
+    Uint16,
+    #[default]
+    Uint32,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Resolve {
+    pub from: String,
+    pub to: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -263,6 +324,7 @@ pub(super) struct BoundResource {
     pub storage_image: Option<String>,
     pub sampler: Option<String>,
     pub combined_image_sampler: Option<CombinedImageSampler>,
+    pub input_attachment: Option<InputAttachment>,
 }
 
 /// How a job names a binding within its set.
@@ -301,7 +363,10 @@ impl BoundResource {
             (DescriptorKind::StorageBuffer, self.storage_buffer.is_some()),
             (DescriptorKind::UniformTexelBuffer, self.uniform_texel_buffer.is_some()),
             (DescriptorKind::StorageTexelBuffer, self.storage_texel_buffer.is_some()),
-            (DescriptorKind::SampledImage, self.sampled_image.is_some() || is_combined),
+            (
+                DescriptorKind::SampledImage,
+                self.sampled_image.is_some() || self.input_attachment.is_some() || is_combined,
+            ),
             (DescriptorKind::StorageImage, self.storage_image.is_some()),
             (DescriptorKind::Sampler, self.sampler.is_some() || is_combined),
         ];
@@ -314,6 +379,7 @@ impl BoundResource {
         names.into_iter().flatten().count()
             + self.uniform_texel_buffer.iter().chain(&self.storage_texel_buffer).count()
             + usize::from(self.combined_image_sampler.is_some())
+            + usize::from(self.input_attachment.is_some())
     }
 }
 
@@ -329,4 +395,13 @@ pub(super) struct TexelBuffer {
 pub(super) struct CombinedImageSampler {
     pub image: String,
     pub sampler: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct InputAttachment {
+    pub image: String,
+    /// These chips read an attachment through its descriptor, and have no use for its index.
+    #[serde(default, rename = "index")]
+    _index: u32,
 }

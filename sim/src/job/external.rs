@@ -3,7 +3,7 @@
 use super::description::Step;
 use super::outputs::Saver;
 use super::resources::{Allocation, Resources};
-use super::{Job, JobError, Outputs};
+use super::{Job, JobError, Outputs, attachments};
 use crate::device::Device;
 
 /// A driver that has its own shaders, descriptors and registers for a job.
@@ -28,6 +28,7 @@ impl Job {
         for (index, step) in self.description.steps.iter().enumerate() {
             let result = match step {
                 Step::Save(save) => saver.save(save, &resources, &device),
+                Step::Resolve(step) => attachments::resolve(step, &resources, &mut device.memory),
                 _ => driver.submit(index, &mut device),
             };
             result.map_err(|error| error.within(step.describe(index)))?;

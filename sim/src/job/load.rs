@@ -4,10 +4,13 @@ use super::pal::UserDataMap;
 use super::{JobError, invalid};
 use crate::device::Device;
 use crate::driver::{Program, kernel_resources, stage_resources};
+use crate::registers::draw;
+use crate::registers::program::ProgramRegisters;
 use gcnc_machine::info::{Abi, PsInputs, ShaderInfo};
 use gcnc_machine::object::CodeObject;
 use gcnc_machine::object::registers::{SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ENA};
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// More user SGPRs, attributes, parameters or colours than any chip has.
 const MAX_LIST_ENTRIES: usize = 64;
@@ -21,6 +24,8 @@ pub(super) struct Loaded {
     pub kernarg_bytes: Option<u32>,
     /// Present if PAL fills the user SGPRs.
     pub pal: Option<UserDataMap>,
+    /// If it is part of a pipeline for PAL, all that the note sets but for user data. PAL derives none of it by itself.
+    pub pipeline_registers: Option<Rc<[(u32, u32)]>>,
 }
 
 /// Reads an object, which must be for the device's chip.
@@ -51,8 +56,26 @@ fn check_lists(info: &ShaderInfo) -> Result<(), JobError> {
 }
 
 impl Loaded {
-    pub fn new(bytes: &[u8], device: &mut Device<'_>) -> Result<Self, JobError> {
-        let object = parse(bytes, device)?;
+    /// Loads the program of an object, or all those of a pipeline's.
+    pub fn all(bytes: &[u8], device: &mut Device<'_>) -> Result<Vec<Self>, JobError> {
+        let mut object = parse(bytes, device)?;
+        let programs = std::mem::take(&mut object.programs);
+        if programs.is_empty() {
+            return Ok(vec![Self::new(&object, object.text_address, device)?]);
+        }
+        let is_user_data = |address: u32| {
+            let mut all = programs.iter().map(|(_, info)| ProgramRegisters::of(info.hardware_stage(), object.target));
+            all.any(|own| (own.user_data..own.user_data + 4 * own.user_data_count).contains(&address))
+        };
+        let registers: Rc<[_]> = object.registers.iter().copied().filter(|&(address, _)| !is_user_data(address)).collect();
+        let load = |(entry, info)| {
+            object.info = Some(info);
+            Ok(Self { pipeline_registers: Some(Rc::clone(&registers)), ..Self::new(&object, entry, device)? })
+        };
+        programs.into_iter().map(load).collect()
+    }
+
+    fn new(object: &CodeObject<'_>, entry: u64, device: &mut Device<'_>) -> Result<Self, JobError> {
         let info = object
             .info
             .clone()
@@ -60,19 +83,25 @@ impl Loaded {
         check_lists(&info)?;
         let (entry, resources) = match object.kernels.first() {
             Some(kernel) => (kernel.entry, kernel_resources(kernel, object.target)?),
-            None => (object.text_address, stage_resources(&object, info.stage)),
+            None => (entry, stage_resources(object, info.hardware_stage())),
         };
-        let program = Program::load(&object, entry, resources, &mut device.memory)?;
-        let inputs = |address| PsInputs::from_bits_truncate(object.register(address).unwrap_or(0));
-        let (addr, ena) = (inputs(SPI_PS_INPUT_ADDR), inputs(SPI_PS_INPUT_ENA));
+        let program = Program::load(object, entry, resources, &mut device.memory)?;
+        // Mesa's loader takes these two at their old addresses on any chip.
+        let [addr, ena] = [(draw::SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ADDR), (draw::SPI_PS_INPUT_ENA, SPI_PS_INPUT_ENA)]
+            .map(|(register, old)| {
+                let value = object.register(register.on(object.target)).or_else(|| object.register(old));
+                PsInputs::from_bits_truncate(value.unwrap_or(0))
+            });
         let kernarg_bytes =
             object.kernels.first().filter(|_| !program.is_outdated()).map(|it| it.descriptor.kernarg_bytes);
-        let pal = (object.abi == Abi::AmdPal && !program.is_outdated()).then(|| UserDataMap::new(&object, info.stage));
+        let pal = (object.abi == Abi::AmdPal && !program.is_outdated())
+            .then(|| UserDataMap::new(object, info.hardware_stage()));
         Ok(Self {
             program,
             info,
             kernarg_bytes,
             pal,
+            pipeline_registers: None,
             spi_ps_input_addr: if addr.is_empty() { ena } else { addr },
             spi_ps_input_ena: ena,
         })

@@ -48,6 +48,9 @@ pub(super) struct Saver {
 impl Saver {
     pub fn save(&mut self, step: &Save, resources: &Resources<'_>, device: &Device<'_>) -> Result<(), JobError> {
         check_name(&step.file)?;
+        if resources.image(&step.resource).is_ok_and(|image| image.view.samples() > 1) {
+            return Err(invalid!("{:?} is multisampled; resolve it, and save the result", step.resource));
+        }
         let contents = resources.contents(&step.resource, &device.memory)?;
         self.saved_bytes += contents.len();
         let limit = device.limits.memory_bytes;

@@ -1,7 +1,7 @@
 //! The user SGPRs that PAL writes of its own accord. It knows an object's note, and nothing of `.gcnc.info`.
 
-use gcnc_machine::info::{MAX_USER_SGPRS, Stage};
-use gcnc_machine::object::registers::StageRegisters;
+use crate::registers::program::ProgramRegisters;
+use gcnc_machine::info::{HardwareStage, MAX_USER_SGPRS};
 use gcnc_machine::object::{CodeObject, pal};
 
 /// What the note says to load into each user SGPR.
@@ -15,8 +15,8 @@ pub(super) struct OwnValues {
 }
 
 impl UserDataMap {
-    pub fn new(object: &CodeObject<'_>, stage: Stage) -> Self {
-        let first = StageRegisters::of(stage).user_data;
+    pub fn new(object: &CodeObject<'_>, stage: HardwareStage) -> Self {
+        let first = ProgramRegisters::of(stage, object.target).user_data;
         Self(std::array::from_fn(|number| object.register(first + 4 * number as u32)))
     }
 

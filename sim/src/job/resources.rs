@@ -186,6 +186,14 @@ impl<'a> Resources<'a> {
     ) -> Result<Image, JobError> {
         let (kind, size) = shape(image)?;
         let mut view = ImageDescriptor::new(0, image.format.format, kind, size, image.levels);
+        match (image.samples, kind, image.levels, &image.data) {
+            (1, ..) => {}
+            (4, ImageType::D2, 1, None) => (view.kind, view.levels[1]) = (ImageType::D2Msaa, 2),
+            (4, ImageType::D2Array, 1, None) => (view.kind, view.levels[1]) = (ImageType::D2MsaaArray, 2),
+            _ => {
+                return Err(invalid!("`samples` must be 1, or 4 for a 2D image or array with one level and no `data`"));
+            }
+        }
         let len = view.level_offset(image.levels);
         if len > self.max_bytes {
             return Err(invalid!("its {len} bytes are past the limit of {}", self.max_bytes));

@@ -1,6 +1,6 @@
 //! A profile, as its JSON has it.
 
-use gcnc_machine::info::Stage;
+use gcnc_machine::info::{HardwareStage, Stage};
 use serde::{Deserialize, Serialize};
 use std::ops::AddAssign;
 
@@ -25,6 +25,9 @@ pub struct StageProfile {
     pub launch: u32,
     /// The stage.
     pub stage: Stage,
+    /// Where it ran.
+    #[serde(default)]
+    pub hardware_stage: HardwareStage,
     /// The waves that ran.
     pub waves: u64,
     /// The instructions that they executed.

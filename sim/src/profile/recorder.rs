@@ -34,17 +34,23 @@ impl Profiler {
     /// Notes an instruction that `wave` is about to run.
     #[inline(never)]
     pub(crate) fn record(&mut self, shader: &Shader, group: &Group, wave: &Wave, inst: &Inst) {
-        let index = self.running.iter().position(|stage| stage.totals.stage == wave.id.stage).unwrap_or_else(|| {
-            let (vgprs, sgprs) = (shader.vgprs() as u32, shader.sgprs() as u32);
-            let occupancy = shader
-                .target
-                .occupancy(vgprs, sgprs, group.lds.len() as u32, (group.waves * shader.lanes()) as u32)
-                .waves;
-            let totals =
-                StageProfile { launch: self.launch, stage: wave.id.stage, occupancy, ..StageProfile::default() };
-            self.running.push(RunningStage { totals, code: BTreeMap::new() });
-            self.running.len() - 1
-        });
+        let index =
+            self.running.iter().position(|stage| stage.totals.hardware_stage == shader.stage).unwrap_or_else(|| {
+                let (vgprs, sgprs) = (shader.vgprs() as u32, shader.sgprs() as u32);
+                let occupancy = shader
+                    .target
+                    .occupancy(vgprs, sgprs, group.lds.len() as u32, (group.waves * shader.lanes()) as u32)
+                    .waves;
+                let totals = StageProfile {
+                    launch: self.launch,
+                    stage: wave.id.stage,
+                    hardware_stage: shader.stage,
+                    occupancy,
+                    ..StageProfile::default()
+                };
+                self.running.push(RunningStage { totals, code: BTreeMap::new() });
+                self.running.len() - 1
+            });
         let (RunningStage { totals, code }, clock) =
             (&mut self.running[index], &mut self.clocks[wave.id.number as usize % MAX_WAVES_AT_ONCE]);
         if wave.instructions == 0 {

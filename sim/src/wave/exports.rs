@@ -1,8 +1,12 @@
 //! What a wave has exported.
 
+use super::messages::Messages;
 use super::{LANES, Row, lanes};
 use crate::format::Texel;
 use gcnc_machine::isa::ExportTarget;
+
+/// From gfx11 on, the targets that take both colours for dual-source blending: of the even lanes, and of the odd ones.
+pub(crate) const DUAL_SOURCE_TARGETS: [ExportTarget; 2] = [ExportTarget(21), ExportTarget(22)];
 
 #[derive(Default)]
 pub(crate) struct Exports {
@@ -14,11 +18,13 @@ pub(crate) struct Exports {
     pub has_valid_mask: bool,
     /// Whether there was an export with `done`.
     pub is_done: bool,
+    pub messages: Messages,
 }
 
 impl Exports {
     pub fn clear(&mut self) {
         self.targets.clear();
+        self.messages = Messages::default();
         (self.survivors, self.has_valid_mask, self.is_done) = (0, false, false);
     }
 

@@ -1,14 +1,14 @@
 //! Draws one triangle with shaders that `llc` compiles, as a driver would.
 
 use crate::output_of;
-use gcnc_machine::info::{PsInputs, Stage};
+use gcnc_machine::info::{HardwareStage, PsInputs, Topology};
 use gcnc_machine::object::{CodeObject, registers as reg};
 use gcnc_machine::target::Target;
 use gcnc_sim::descriptor::{ImageDescriptor, ImageType};
-use gcnc_sim::driver::{self, BoundProgram, Draw, Program};
+use gcnc_sim::driver::{self, BoundProgram, Draw, Framebuffer, Program};
 use gcnc_sim::format::{DataFormat, Format, NumberFormat};
 use gcnc_sim::memory::{Half, Usage};
-use gcnc_sim::state::{DepthTarget, PixelState, Topology, VertexState};
+use gcnc_sim::state::{DepthTarget, PixelState, VertexState};
 use gcnc_sim::{Device, Limits};
 use std::process::Command;
 
@@ -82,14 +82,14 @@ impl Rig {
             .collect()
     }
 
-    fn compile(&mut self, source: &str, stage: Stage, user_sgprs: u32) -> Program {
+    fn compile(&mut self, source: &str, stage: HardwareStage, user_sgprs: u32) -> Program {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, source).unwrap();
         let target = format!("-mcpu={}", self.device.target);
         let bytes =
             output_of(Command::new("llc-22").args(["-mtriple=amdgcn", "-filetype=obj", &target]).arg(file.path()));
         let object = CodeObject::parse(&bytes).unwrap();
-        if stage == Stage::Fragment {
+        if stage == HardwareStage::Ps {
             let inputs = |address| PsInputs::from_bits_retain(object.register(address).unwrap());
             self.state.spi_ps_input_addr = inputs(reg::SPI_PS_INPUT_ADDR);
             self.state.spi_ps_input_ena = inputs(reg::SPI_PS_INPUT_ENA);
@@ -107,19 +107,19 @@ impl Rig {
             "define amdgpu_ps void @main({PIXEL_PARAMETERS}) \"InitialPSInputAddr\"=\"{forced_addr}\" {{\n{body}\nret void\n}}"
         );
         let (vertex, pixel) =
-            (self.compile(VERTEX_SHADER, Stage::Vertex, 0), self.compile(&source, Stage::Fragment, 16));
+            (self.compile(VERTEX_SHADER, HardwareStage::Vs, 0), self.compile(&source, HardwareStage::Ps, 16));
+        let programs = [
+            (HardwareStage::Vs, BoundProgram { program: &vertex, user_sgprs: &[] }),
+            (HardwareStage::Ps, BoundProgram { program: &pixel, user_sgprs: &self.user_sgprs.map(Some) }),
+        ];
+        let colors = self.colors.iter().copied().map(Some).collect();
         let draw = Draw {
-            vertex: BoundProgram { program: &vertex, user_sgprs: &[] },
             vertex_state: VertexState { position_exports: 1, parameter_exports: 1, ..Default::default() },
-            pixel: BoundProgram { program: &pixel, user_sgprs: &self.user_sgprs.map(Some) },
             pixel_state: self.state.clone(),
-            topology: Topology::TriangleList,
-            vertex_count: 3,
-            instance_count: 1,
-            viewport: [self.size; 2],
-            colors: self.colors.iter().copied().map(Some).collect(),
-            depth: self.depth,
+            framebuffer: Some(Framebuffer { colors, depth: self.depth, ..Framebuffer::new([self.size; 2]) }),
+            ..Draw::new(Topology::TriangleList, 3)
         };
-        driver::draw(&mut self.device, &draw).unwrap_or_else(|error| panic!("{}: {error}", self.device.target));
+        driver::draw(&mut self.device, &programs, &draw)
+            .unwrap_or_else(|error| panic!("{}: {error}", self.device.target));
     }
 }

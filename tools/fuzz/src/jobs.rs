@@ -3,7 +3,7 @@
 use crate::{COMPILER, files};
 use gcnc::{Abi, DescriptorKind, Options, Stage, Target};
 use gcnc_machine::object::CodeObject;
-use gcnc_sim::{Job, Limits, RunOptions, ShaderRequest};
+use gcnc_sim::{Job, Limits, PipelineState, RunOptions, ShaderRequest};
 use serde_json::{Value, json};
 use std::sync::LazyLock;
 
@@ -25,13 +25,19 @@ pub fn run(job: Job, target: Target) {
     let job = SAMPLES.iter().fold(job, |job, (name, bytes)| job.with_file(name, &bytes[..]));
     let mut how = RunOptions::new(target);
     how.limits = LIMITS;
-    let mut compile = |ShaderRequest { bytes, state, .. }: ShaderRequest| {
+    let options_for = |state: &PipelineState| {
         let mut options = Options::new(target);
         (options.stage, options.robust_buffer_access) = (Some(state.stage), state.robust_access);
         (options.entry, options.vertex_attributes) = (state.entry.clone(), state.attributes.clone());
+        (options.topology, options.patch_control_points) = (state.topology, state.patch_control_points);
+        options.multiview = state.multiview;
         options.specialization.extend(state.constants.iter().map(|&(id, bits)| (id, bits.into())));
-        let shader = crate::unless_refused(COMPILER.compile(bytes, &options));
-        shader.map(gcnc::Shader::into_object).ok_or_else(String::new)
+        options
+    };
+    let mut compile = |shaders: &[ShaderRequest]| {
+        let options: Vec<_> = shaders.iter().map(|shader| options_for(shader.state)).collect();
+        let objects = gcnc::simulator::objects(&COMPILER, shaders.iter().map(|shader| shader.bytes).zip(&options));
+        crate::unless_refused(objects).ok_or_else(String::new)
     };
     let _message = job.run(how, &mut compile).map_err(|error| error.to_string());
 }

@@ -18,6 +18,8 @@ pub(crate) struct Subject {
     options: RunOptions,
     /// In the order in which the job asks for them.
     pub programs: Vec<Program>,
+    /// How many of them it gets each time that it asks.
+    counts: Vec<usize>,
     profile: Profile,
     original: Outputs,
 }
@@ -27,16 +29,20 @@ impl Subject {
     pub fn open(path: &Path, target: Target) -> Result<Self, Error> {
         let (mut options, mut objects, mut profile) = (Options::new(target), Vec::new(), Profile::default());
         options.robust_buffer_access = true;
-        let mut compile = |path: &Path, bytes: &[u8], options: &Options| {
-            let object = gcnc::compile(bytes, options).map_err(|error| error.to_string())?.into_object();
-            objects.push((path.file_name().unwrap_or_default().display().to_string(), object.clone()));
-            Ok(object)
+        let (compiler, mut counts) = (gcnc::Compiler::new(), Vec::new());
+        let mut compile = |files: &[simulator::ShaderFile]| {
+            let sources = files.iter().map(|file| (file.bytes, &file.options));
+            let made = simulator::objects(&compiler, sources).map_err(|error| error.to_string())?;
+            let name = files[0].path.file_name().unwrap_or_default().display().to_string();
+            objects.extend(made.iter().map(|object| (name.clone(), object.clone())));
+            counts.push(made.len());
+            Ok(made)
         };
         simulator::run_with(&simulator::Job::open(path)?, &options, None, Some(&mut profile), &mut compile)?;
         let programs =
             objects.into_iter().map(|(name, object)| Program::new(name, object)).collect::<Result<_, _>>()?;
         let (job, options) = (Job::open(path)?, RunOptions::new(target));
-        let mut subject = Self { job, options, programs, profile, original: Outputs::default() };
+        let mut subject = Self { job, options, programs, counts, profile, original: Outputs::default() };
         subject.original = subject.run_without(None)?;
         subject.options.limits.wave_instructions = MAX_SLOWDOWN * subject.original.instructions;
         Ok(subject)
@@ -97,6 +103,10 @@ impl Subject {
             Some((mutated, index)) if mutated == number => program.without(index),
             _ => program.object.clone(),
         });
-        self.job.run(self.options, &mut |_| objects.next().ok_or_else(|| "the job asks for a new shader".to_owned()))
+        let mut counts = self.counts.iter();
+        self.job.run(self.options, &mut |_| match counts.next() {
+            Some(&count) => Ok(objects.by_ref().take(count).collect()),
+            None => Err("the job asks for a new shader".to_owned()),
+        })
     }
 }

@@ -49,12 +49,18 @@ pub(crate) struct Region {
     pub length: usize,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum RegionKind {
     Code,
     Scratch,
-    /// Descriptors, uploads and the other rings.
+    RingTable,
+    EsgsRing,
+    GsvsRing,
+    /// The tessellation factors, and then the off-chip ring.
+    TessRings,
+    AttributeRing,
+    /// Descriptors and uploads.
     #[serde(other)]
     Data,
 }
@@ -71,6 +77,22 @@ pub(crate) struct Launch {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(tag = "packet", content = "arguments", rename_all = "SCREAMING_SNAKE_CASE")]
 pub(crate) enum Command {
-    DispatchDirect { x: u32, y: u32, z: u32, initiator: Hex<u32> },
-    DrawIndexAuto { count: u32, instances: u32 },
+    DispatchDirect {
+        x: u32,
+        y: u32,
+        z: u32,
+        initiator: Hex<u32>,
+    },
+    DrawIndexAuto {
+        count: u32,
+        instances: u32,
+    },
+    #[serde(rename = "DRAW_INDEX_2")]
+    DrawIndex2 {
+        count: u32,
+        instances: u32,
+        index_address: Hex<u64>,
+        index_limit: u32,
+        index_type: u32,
+    },
 }

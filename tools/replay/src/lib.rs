@@ -8,16 +8,19 @@ mod format;
 pub use gcnc_sim::{Job, JobError, Outputs, Trace};
 
 use format::{Command, Description, Launch, Region, RegionKind, Resource};
-use gcnc_sim::memory::{CodeInfo, Memory, Usage};
-use gcnc_sim::{Allocation, Device, ExternalDriver, Limits, Origin, Packet, Registers};
+use gcnc_sim::memory::{ADDRESS_MASK, CodeInfo, Memory, Usage};
+use gcnc_sim::{Allocation, Device, ExternalDriver, IndexBuffer, Limits, Origin, Packet, Registers, RingKind};
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 use thiserror::Error;
 
 /// The kernel maps whole pages, and on gfx6 a vertex fetch may read a dword past its buffer.
 const PAGE_BYTES: u64 = 4096;
+/// Where RADV's table has the descriptor of the off-chip ring.
+const OFF_CHIP_DESCRIPTOR: usize = 6 * 16;
 
 /// Why a capture did not run to its end.
 #[derive(Debug, Error)]
@@ -78,23 +81,45 @@ impl Capture {
     fn map(&self, region: &Region, memory: &mut Memory) -> Result<(), ReplayError> {
         let &Region { kind, size, offset, length, .. } = region;
         let address = region.address.0;
+        let end = address.saturating_add(size);
         let usage = match kind {
-            RegionKind::Scratch => {
-                memory.map_scratch_ring(address..address.saturating_add(size));
-                return Ok(());
-            }
             RegionKind::Code => Usage::Code(Rc::new(CodeInfo { origin: Origin::Aco, ..Default::default() })),
-            RegionKind::Data => Usage::Data,
+            RegionKind::Data | RegionKind::RingTable => Usage::Data,
+            _ => return self.map_ring(kind, address..end, memory),
         };
         let recorded = self.memory.get(offset..).and_then(|rest| rest.get(..length)).filter(|_| length as u64 <= size);
         let recorded = recorded.ok_or_else(|| {
             ReplayError::Capture(format!("the bytes of the region at {address:#x} lie beyond it, or beyond memory.bin"))
         })?;
         memory.check_room(size).map_err(JobError::from)?;
-        // Zeros that are never touched cost nothing, and rings take hundreds of MiB.
         let mut bytes = vec![0; size as usize];
         bytes[..length].copy_from_slice(recorded);
         Ok(memory.map_at(address, bytes, usage).map_err(JobError::from)?)
+    }
+
+    fn map_ring(&self, kind: RegionKind, addresses: Range<u64>, memory: &mut Memory) -> Result<(), ReplayError> {
+        match kind {
+            RegionKind::EsgsRing => memory.map_ring(RingKind::EsGs, addresses),
+            RegionKind::GsvsRing => memory.map_ring(RingKind::GsVs, addresses),
+            RegionKind::AttributeRing => memory.map_ring(RingKind::Attributes, addresses),
+            RegionKind::TessRings => {
+                let off_chip = self.off_chip_rings().find(|start| addresses.contains(start)).ok_or_else(|| {
+                    ReplayError::Capture("no ring table points into the tessellation rings".to_owned())
+                })?;
+                memory.map_ring(RingKind::Factors, addresses.start..off_chip);
+                memory.map_ring(RingKind::OffChip, off_chip..addresses.end);
+            }
+            _ => memory.map_scratch_ring(addresses),
+        }
+        Ok(())
+    }
+
+    /// The address that each ring table has for the off-chip ring.
+    fn off_chip_rings(&self) -> impl Iterator<Item = u64> {
+        let tables = self.description.memory.iter().filter(|region| region.kind == RegionKind::RingTable);
+        let words =
+            tables.filter_map(|table| self.memory.get(table.offset..)?.get(OFF_CHIP_DESCRIPTOR..)?.first_chunk());
+        words.map(|&words| u64::from_le_bytes(words) & ADDRESS_MASK)
     }
 }
 
@@ -127,6 +152,10 @@ impl ExternalDriver for Driver<'_> {
                     Packet::DispatchDirect { groups: [x, y, z], initiator: initiator.0 }
                 }
                 Command::DrawIndexAuto { count, instances } => Packet::DrawIndexAuto { count, instances },
+                Command::DrawIndex2 { count, instances, index_address, index_limit: limit, index_type } => {
+                    let indices = IndexBuffer { address: index_address.0, limit, index_type };
+                    Packet::DrawIndex2 { count, instances, indices }
+                }
             };
             device.launch(&registers, packet)?;
         }
