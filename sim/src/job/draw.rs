@@ -145,7 +145,11 @@ impl<'a> Runner<'a, '_> {
 
         let is_plain = step.tess_control.is_none() && step.geometry.is_none();
         let is_plain = is_plain && step.transform_feedback.is_empty() && step.view_mask == 0;
-        let Some(fragment) = step.fragment.as_ref().filter(|fragment| is_plain && !shaders.share_object([&step.vertex, fragment], device)) else {
+        let Some(fragment) = step
+            .fragment
+            .as_ref()
+            .filter(|fragment| is_plain && !shaders.share_object([&step.vertex, fragment], device))
+        else {
             let stages = [
                 (Some(&step.vertex), vertex_state),
                 (step.tess_control.as_ref(), of_stage(Stage::TessControl)),

@@ -67,7 +67,8 @@ impl Loaded {
             let mut all = programs.iter().map(|(_, info)| ProgramRegisters::of(info.hardware_stage(), object.target));
             all.any(|own| (own.user_data..own.user_data + 4 * own.user_data_count).contains(&address))
         };
-        let registers: Rc<[_]> = object.registers.iter().copied().filter(|&(address, _)| !is_user_data(address)).collect();
+        let registers: Rc<[_]> =
+            object.registers.iter().copied().filter(|&(address, _)| !is_user_data(address)).collect();
         let load = |(entry, info)| {
             object.info = Some(info);
             Ok(Self { pipeline_registers: Some(Rc::clone(&registers)), ..Self::new(&object, entry, device)? })

@@ -30,7 +30,8 @@ impl<'a> Shaders<'a> {
     /// Whether one object holds both shaders.
     pub fn share_object(&self, shaders: [&description::Shader; 2], device: &Device<'_>) -> bool {
         let [first, second] = shaders.map(description::Shader::file);
-        first == second && self.job.read(&first.replace("{target}", device.target.name())).is_ok_and(|it| is_object(&it))
+        first == second
+            && self.job.read(&first.replace("{target}", device.target.name())).is_ok_and(|it| is_object(&it))
     }
 
     /// A shader that is a program by itself.
@@ -81,7 +82,9 @@ impl<'a> Shaders<'a> {
         }
         let mut programs = Programs::new();
         for object in &contents {
-            programs.extend(Loaded::all(object, device).map_err(|error| error.within(names.join(", ")))?.into_iter().map(Rc::new));
+            programs.extend(
+                Loaded::all(object, device).map_err(|error| error.within(names.join(", ")))?.into_iter().map(Rc::new),
+            );
         }
         self.loaded.entry(files).or_default().push((states, programs.clone()));
         Ok(programs)
