@@ -135,7 +135,7 @@ impl Execution<'_, '_> {
         }
         let counts_bytes = stride == 0
             || target.has(Capabilities::BUFFER_SIZE_IN_BYTES) && !is_swizzled
-            || target.has(Capabilities::GLOBAL) && !has_index;
+            || target.has(Capabilities::GLOBAL) && !has_index && !buffer.adds_lane();
         let checked_soffset = if target.has(Errata::SOFFSET_RANGE) { 0 } else { soffset };
         if !has_index && !is_swizzled && !buffer.adds_lane() && counts_bytes {
             let end = records.saturating_sub(checked_soffset);
