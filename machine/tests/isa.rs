@@ -3,9 +3,9 @@
 mod common;
 
 use gcnc_machine::isa::{
-    self, DecodeError, Flags, Format, Inst, InstError, Modifiers, Opcode, Operand, OperandRef, Reg, WaitCounts,
+    self, DecodeError, Detail, Flags, Inst, InstError, Modifiers, Opcode, Operand, OperandRef, Reg, WaitCounts,
 };
-use gcnc_machine::target::{Counter, Target};
+use gcnc_machine::target::{Counter, Target, WaveSize};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use {Opcode::*, Operand as O};
 
@@ -13,8 +13,10 @@ fn target(name: &str) -> Target {
     name.parse().unwrap()
 }
 
-fn generations() -> [Target; 4] {
-    ["gfx600", "gfx700", "gfx803", "gfx906"].map(target)
+fn generations() -> [Target; 9] {
+    let narrow = |name| target(name).with_wave(WaveSize::Wave32).unwrap();
+    let [a, b, c, d, e, f] = ["gfx600", "gfx700", "gfx803", "gfx906", "gfx1013", "gfx1150"].map(target);
+    [a, b, c, d, e, f, narrow("gfx1030"), narrow("gfx1100"), narrow("gfx1201")]
 }
 
 fn words(inst: &Inst, target: Target) -> Vec<u32> {
@@ -29,8 +31,8 @@ fn decoding_undoes_encoding() {
         for mut inst in common::samples(target, 8) {
             let words = words(&inst, target);
             assert_eq!(words.len(), inst.words(target), "{}", inst.display(target));
-            // The encoding holds only the first register of an image address.
-            if let (Format::Mimg, Some(address)) = (inst.format(target), inst.operands[1].reg()) {
+            // GCN's encoding holds only the first register of an image address.
+            if let (Detail::Dmask(_), Some(address)) = (inst.modifiers.detail, inst.operands[1].reg()) {
                 inst.operands[1] = address.part(0, inst.opcode.min_image_address()).into();
             }
             assert_eq!(isa::decode(&words, target), Ok((inst, words.len())), "{target} {}", inst.display(target));
@@ -43,9 +45,9 @@ fn decoding_undoes_encoding() {
 fn any_words_decode_or_fail_and_a_valid_result_encodes_as_itself() {
     let (mut rng, mut valid) = (SmallRng::seed_from_u64(1), 0);
     for target in generations() {
-        for _ in 0..50_000 {
+        for _ in 0..25_000 {
             // Sparse second words reach more of the valid instructions.
-            let random = [rng.random(), rng.random::<u32>() & rng.random::<u32>()];
+            let random = [rng.random(), rng.random::<u32>() & rng.random::<u32>(), rng.random(), rng.random(), rng.random()];
             let Ok((inst, _)) = isa::decode(&random, target) else { continue };
             let text = inst.display(target).to_string();
             if inst.validate(target).is_ok() {

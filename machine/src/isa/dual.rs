@@ -143,6 +143,14 @@ impl DualHalf {
     }
 }
 
+impl Opcode {
+    /// Whether it can be half of a `v_dual`, in its short encoding and without modifiers.
+    #[inline]
+    pub fn can_pair(self) -> bool {
+        NUMBERS[self as usize] != NO_OPERATION
+    }
+}
+
 impl Inst {
     /// The two operations of a `v_dual`. Both read their operands before either writes. Unlike the whole, they name
     /// an accumulator and a select's VCC.

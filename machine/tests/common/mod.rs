@@ -1,17 +1,22 @@
 //! Random valid instructions of any opcode, with every kind of operand and modifier that it takes.
 
 use gcnc_machine::isa::{
-    Accepts, Class, Detail, Dpp, DppControl, ExportTarget, Flags, Format, Inline, Inst, Modifiers, Omod, Opcode,
-    Operand, Reg, Sdwa, Select, Special, Traits, Unused,
+    Accepts, Class, Detail, Dim, DualHalf, Dpp8, Dpp, DppControl, ExportTarget, Flags, Format, Inline, Inst, Modifiers, Omod, Opcode,
+    Operand, Reg, Sdwa, Select, Special, Traits, Unit, Unused, WaitCounts,
 };
-use gcnc_machine::target::{Capabilities, Target};
+use gcnc_machine::target::{Capabilities, Target, WaveSize};
 use rand::{Rng, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 /// `count` instructions for each opcode that `target` has.
 pub fn samples(target: Target, count: usize) -> Vec<Inst> {
-    let mut sampler = Sampler { rng: SmallRng::seed_from_u64(target.elf_machine.into()), target };
+    let mut sampler = Sampler { rng: SmallRng::seed_from_u64(u64::from(target.elf_machine) * u64::from(target.wave().lanes())), target };
     let mut found = Vec::new();
     for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.is_on(target)) {
+        let count = match opcode {
+            Opcode::v_dual if target.wave() == WaveSize::Wave64 => continue,
+            Opcode::v_dual => 20 * count,
+            _ => count,
+        };
         let before = found.len();
         let attempts = (0..2000 * count).map(|_| sampler.inst(opcode));
         found.extend(attempts.filter(|inst| inst.validate(target).is_ok()).take(count));
@@ -39,24 +44,59 @@ impl Sampler {
     }
 
     fn inst(&mut self, opcode: Opcode) -> Inst {
+        if opcode == Opcode::v_dual {
+            return self.pair().unwrap_or(Inst::new(opcode, &[], &[]));
+        }
         let mut inst = Inst::new(opcode, &[], &[]).with(self.modifiers(opcode));
+        if opcode.unit() == Unit::Valu && !matches!(inst.modifiers.detail, Detail::Sdwa(_) | Detail::Attribute { .. }) {
+            self.select_halves(&mut inst);
+        }
         for index in 0..opcode.results().len() {
             let bank = if opcode.has_vector_result(index) { Accepts::VGPR } else { Accepts::SGPR };
             inst.results[index] = self.operand(bank, opcode.results()[index], inst.result_dwords(index, self.target));
         }
         // Backwards, since the width of a global address depends on the operand after it.
         for (index, &class) in opcode.operands().iter().enumerate().rev() {
-            let is_image_address = opcode.format(self.target) == Format::Mimg && index == 1;
+            let is_image_address = opcode.format(self.target) == Format::Mimg && index == 1 && inst.modifiers.dim().is_none();
             let dwords = inst.operand_dwords(index, self.target) + if is_image_address { self.below(3) } else { 0 };
             inst.operands[index] = match inst.results[0].reg() {
                 Some(result) if opcode.tied_operand() == Some(index) => Reg::new(result.index(), dwords).into(),
                 _ => self.operand(opcode.accepts(index, self.target), class, dwords),
             };
         }
-        if opcode == Opcode::v_swap_b32 {
+        if matches!(opcode, Opcode::v_swap_b32 | Opcode::v_swap_b16) {
             inst.results[1] = inst.operands[0];
         }
+        if opcode.format(self.target) == Format::Scratch && self.below(3) == 0 {
+            inst.operands[0] = Operand::Off;
+        }
+        if inst.modifiers.dim().is_some() && self.below(2) == 0 {
+            let (dwords, singles, rest) = (inst.address_dwords(), self.below(12), self.below(200));
+            let parts: Vec<_> = (0..dwords).map(|at| Reg::vgprs(if at < singles { self.below(255) } else { rest + at }, 1)).collect();
+            inst.set_address(&parts);
+        }
         inst
+    }
+
+    fn pair(&mut self) -> Option<Inst> {
+        let opcodes: Vec<_> = Opcode::ALL.iter().copied().filter(|it| it.can_pair() && it.is_on(self.target)).collect();
+        let [x, y] = [(); 2].map(|()| {
+            let opcode = self.pick(&opcodes);
+            Some(self.inst(opcode).with(Modifiers::NONE)).filter(|half| half.validate(self.target).is_ok())
+        });
+        DualHalf::of(&x?)?.join(&DualHalf::of(&y?)?, self.target)
+    }
+
+    fn select_halves(&mut self, inst: &mut Inst) {
+        let sources = (1 << inst.opcode.operands().len().min(3)) - 1;
+        if self.below(3) != 0 {
+            return;
+        }
+        if inst.opcode.format(self.target) == Format::Vop3p {
+            inst.set_op_sel(self.below(8) & sources, self.below(8) | 7 & !sources);
+        } else {
+            inst.set_op_sel(self.below(16) & (sources | 8) & inst.opcode.op_sel_bits(self.target), 0);
+        }
     }
 
     fn operand(&mut self, accepts: Accepts, class: Class, dwords: u8) -> Operand {
@@ -68,9 +108,9 @@ impl Sampler {
             if accepts.contains(Accepts::VGPR) && self.below(2) == 0 { Accepts::VGPR } else { self.pick(&kinds) };
         match kind {
             Accepts::VGPR => Operand::vgprs(self.rng.random_range(0..=255 - (dwords - 1)), dwords),
-            Accepts::SGPR if class == Class::Mask && self.below(2) == 0 => Operand::VCC,
+            Accepts::SGPR if class == Class::Mask && self.below(2) == 0 => self.target.wave().vcc().into(),
             Accepts::SGPR if dwords <= 2 && self.below(6) == 0 => {
-                let named = self.pick(&[Reg::VCC, Reg::EXEC, Reg::M0, Reg::FLAT_SCRATCH]);
+                let named = self.pick(&[Reg::VCC, Reg::EXEC, Reg::M0, Reg::FLAT_SCRATCH, Reg::ttmp(8)]);
                 named.part(self.below(3 - dwords), dwords).into()
             }
             Accepts::SGPR => Operand::sgprs(self.below(102) / dwords.min(4) * dwords.min(4), dwords),
@@ -85,7 +125,7 @@ impl Sampler {
 
     fn inline(&mut self, class: Class) -> Operand {
         if self.below(8) == 0 && class == Class::B32 {
-            return Operand::Special(self.pick(&[Special::Scc, Special::Vccz, Special::Execz, Special::SharedBase]));
+            return Operand::Special(self.pick(&[Special::Scc, Special::Vccz, Special::Execz, Special::SharedBase, Special::Null]));
         }
         let float = self.pick(&[0.5f32, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.159_154_94]);
         let float = Inline::new(float.to_bits().into(), Class::F32, self.target).filter(|inline| {
@@ -98,13 +138,20 @@ impl Sampler {
         choices.iter().filter(|_| self.below(4) == 0).collect()
     }
 
+    /// Flags that only RDNA has.
+    fn later(&self, flags: Flags) -> Flags {
+        if self.target.has(Capabilities::WAVE32) { flags } else { Flags::empty() }
+    }
+
     fn modifiers(&mut self, opcode: Opcode) -> Modifiers {
-        let (format, caching) = (opcode.format(self.target), Flags::GLC | Flags::SLC);
+        let (format, caching) = (opcode.format(self.target), Flags::GLC | Flags::SLC | self.later(Flags::DLC | Flags::SCOPE_SYS));
         let buffer = caching | Flags::OFFEN | Flags::IDXEN | Flags::ADDR64;
         let (flags, detail) = match format {
             Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p => return self.alu(opcode),
-            Format::Smem => (Flags::GLC | Flags::ZERO_OFFSET, Detail::None),
-            Format::Vintrp => (Flags::empty(), Detail::Attribute { attribute: self.below(32), channel: self.below(4) }),
+            Format::Smem => (caching | Flags::ZERO_OFFSET, Detail::None),
+            Format::Vinterp => return Modifiers { neg: self.below(8), immediate: self.below(8).into(), flags: self.flags(Flags::CLAMP), ..Modifiers::NONE },
+            Format::Ldsdir if opcode == Opcode::lds_direct_load => (Flags::empty(), Detail::None),
+            Format::Vintrp | Format::Ldsdir => (Flags::empty(), Detail::Attribute { attribute: self.below(32), channel: self.below(4) }),
             Format::Ds if opcode.has(Traits::PAIR) => {
                 (Flags::GDS, Detail::OffsetPair(self.rng.random(), self.rng.random()))
             }
@@ -113,12 +160,15 @@ impl Sampler {
             Format::Mtbuf => (buffer, Detail::Format { data: self.below(16), number: self.below(8) }),
             Format::Mimg => {
                 let flags = caching | Flags::UNORM | Flags::DA | Flags::R128 | Flags::TFE | Flags::LWE | Flags::D16;
-                (flags, Detail::Dmask(self.below(16)))
+                match self.target.has(Capabilities::IMAGE_DIM) {
+                    true => (flags ^ Flags::DA | Flags::A16, Detail::Image { dmask: self.below(16), dim: self.pick(&Dim::ALL) }),
+                    false => (flags, Detail::Dmask(self.below(16))),
+                }
             }
             Format::Flat | Format::Global | Format::Scratch => (caching, Detail::None),
             Format::Exp => {
                 let detail = Detail::Export { target: ExportTarget(self.below(64)), enable: self.below(16) };
-                (Flags::DONE | Flags::COMPR | Flags::VM, detail)
+                (Flags::DONE | Flags::COMPR | Flags::VM | Flags::ROW_EN, detail)
             }
             _ => (Flags::empty(), Detail::None),
         };
@@ -129,7 +179,11 @@ impl Sampler {
         let range = opcode.immediate_range(self.target);
         let value = if self.below(4) == 0 { 0 } else { self.rng.random_range(range) };
         match opcode.format(self.target) {
-            _ if opcode == Opcode::s_waitcnt => i32::from(value as i16 & 0x0F7F),
+            _ if opcode == Opcode::s_waitcnt => {
+ WaitCounts::from_immediate(value, self.target).modifiers(self.target).immediate
+}
+            _ if opcode == Opcode::s_delay_alu => value & 0x7FF,
+            _ if opcode == Opcode::s_waitcnt_depctr => (value as i16 & !0x60).into(),
             // LLVM's names for a swizzle lose the bits that have no effect.
             _ if opcode == Opcode::ds_swizzle_b32 && value < 0x8000 => {
                 let and = value & 31;
@@ -137,7 +191,9 @@ impl Sampler {
             }
             _ if opcode == Opcode::ds_swizzle_b32 => value & 0x80FF,
             _ if opcode == Opcode::s_set_gpr_idx_mode => value & 15,
-            _ if matches!(opcode, Opcode::s_sendmsg | Opcode::s_sendmsghalt) => 1,
+            _ if matches!(opcode, Opcode::s_sendmsg | Opcode::s_sendmsghalt) => {
+ self.pick(&[1, 2, 3, 4, 5, 6, 7, 9, 0x12, 0x22, 0x132, 0x233])
+}
             Format::Sopk | Format::Sopp => (value as i16).into(),
             Format::Smem => value & !3,
             _ => value,
@@ -148,15 +204,14 @@ impl Sampler {
         let is_long = matches!(opcode.format(self.target), Format::Vop3 | Format::Vop3p);
         let (flags, detail) = match self.below(4) {
             0 => return Modifiers::NONE,
-            1 if is_long => {
-                let is_packed = opcode.format(self.target) == Format::Vop3p;
-                let sources = (1 << opcode.operands().len().min(3)) - 1;
-                let low = self.below(16) & (sources | u8::from(!is_packed) << 3);
-                let high = if is_packed { self.below(8) | 7 & !sources } else { 0 };
-                let is_default = (low, high) == Inst::new(opcode, &[], &[]).op_sel();
-                (Flags::empty(), if is_default { Detail::None } else { Detail::OpSel { low, high } })
+            1 if self.target.has(Capabilities::DPP) => {
+                let flags = self.flags(self.later(Flags::FI) | if is_long { Flags::empty() } else { self.later(Flags::VOP3) });
+                match self.below(3) {
+                    0 => (flags, Detail::Dpp8(Dpp8::from_bits(self.rng.random()))),
+                    _ => (flags | self.flags(Flags::BOUND_CTRL), Detail::Dpp(self.dpp())),
+                }
             }
-            1 if self.target.has(Capabilities::DPP) => (self.flags(Flags::BOUND_CTRL), Detail::Dpp(self.dpp())),
+            _ if opcode.has(Traits::PERMUTES) => (self.flags(Flags::FI | Flags::BOUND_CTRL), Detail::None),
             2 if self.target.has(Capabilities::SDWA) && !is_long => {
                 (self.flags(Flags::SEXT0 | Flags::SEXT1), Detail::Sdwa(self.sdwa(opcode)))
             }
@@ -171,7 +226,7 @@ impl Sampler {
         use DppControl::*;
         let (lanes, count) = (self.rng.random(), self.below(16));
         let shifts = [QuadPerm(lanes), RowShl(count), RowShr(count), RowRor(count), WaveShl, WaveRol, WaveShr, WaveRor];
-        let control = self.pick(&[&shifts[..], &[RowMirror, RowHalfMirror, RowBcast15, RowBcast31]].concat());
+        let control = self.pick(&[&shifts[..], &[RowMirror, RowHalfMirror, RowBcast15, RowBcast31, RowShare(count), RowXmask(count)]].concat());
         Dpp { control, row_mask: self.below(16), bank_mask: self.below(16) }
     }
 
