@@ -2,7 +2,7 @@
 
 use crate::listing;
 use gcnc_machine::isa::{self, Inst, Traits};
-use gcnc_machine::object::{CodeObject, Kernel, LoadError, registers};
+use gcnc_machine::object::{CodeObject, Kernel, LoadError, hsa::KernelProperties, registers};
 use gcnc_machine::target::Target;
 use std::fmt::{self, Formatter};
 
@@ -49,7 +49,7 @@ fn state(f: &mut Formatter<'_>, object: &CodeObject<'_>) -> fmt::Result {
             f,
             [(registers::COMPUTE_PGM_RSRC1, descriptor.rsrc1), (registers::COMPUTE_PGM_RSRC2, descriptor.rsrc2)],
         )?;
-        for (name, _) in descriptor.properties.iter_names() {
+        for (name, _) in (descriptor.properties - KernelProperties::WAVEFRONT_SIZE32).iter_names() {
             writeln!(f, "; user SGPRs: {name}")?;
         }
         for argument in &metadata.args {
@@ -88,9 +88,10 @@ fn instructions(object: &CodeObject<'_>, words: &[u32]) -> Vec<Option<(Inst, usi
     });
     let (mut found, mut index) = (vec![None; words.len()], 0);
     for range in functions.chain(whole) {
+        let target = object.target_at(object.text_address.wrapping_add(4 * range.start as u64));
         index = index.max(range.start);
         while index < range.end {
-            found[index] = isa::decode(&words[index..range.end], object.target).ok();
+            found[index] = isa::decode(&words[index..range.end], target).ok();
             index += found[index].map_or(1, |(_, length)| length);
         }
     }
@@ -110,6 +111,7 @@ fn code(f: &mut Formatter<'_>, object: &CodeObject<'_>) -> fmt::Result {
     labels.sort_unstable();
     labels.dedup();
 
+    let names_halves = insts.iter().flatten().any(|(inst, _)| inst.needs_half_syntax(object.target));
     writeln!(f, "\n\t.text")?;
     let (mut functions, mut last_line, mut index) = (object.functions.iter().peekable(), None, 0);
     while index < words.len() {
@@ -136,7 +138,7 @@ fn code(f: &mut Formatter<'_>, object: &CodeObject<'_>) -> fmt::Result {
         }
         let text = match destination(index) {
             Some(to) => format!("{} .L{}", inst.opcode.name(), labels.partition_point(|&label| label < to)),
-            None => inst.display(object.target).to_string(),
+            None => inst.display_with(object.target, names_halves).to_string(),
         };
         write!(f, "\t{text:<60} ; {address:06x}:")?;
         words[index..index + length].iter().try_for_each(|word| write!(f, " {word:08x}"))?;

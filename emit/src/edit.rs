@@ -45,13 +45,19 @@ impl CodeEditor {
         self.edits.push(CodeEdit::Remove(at));
     }
 
-    /// The last insertion into the block in hand, and its index in the code.
+    /// The number that the next edit gets.
     #[inline]
-    pub fn last_inserted(&mut self) -> Option<(usize, &mut Inst)> {
-        self.edits[self.first_open..].iter_mut().rev().find_map(|edit| match edit {
-            CodeEdit::Insert(at, inst) => Some((*at, inst)),
-            CodeEdit::Remove(_) => None,
-        })
+    pub fn next_number(&self) -> usize {
+        self.edits.len()
+    }
+
+    /// Puts `inst` in the place of what the edit with this number inserts.
+    #[inline]
+    pub fn amend(&mut self, number: usize, inst: Inst) {
+        debug_assert!(matches!(self.edits[number], CodeEdit::Insert(..)));
+        if let CodeEdit::Insert(_, inserted) = &mut self.edits[number] {
+            *inserted = inst;
+        }
     }
 
     #[inline]

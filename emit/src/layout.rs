@@ -9,7 +9,7 @@ use crate::error::{Error, check_limit};
 use gcnc_entity::EntityMap;
 use gcnc_machine::code::{Code, Condition, Label, SourceLoc, Terminator};
 use gcnc_machine::isa::{Inst, Opcode, Operand};
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Errata, Target};
 
 /// Every byte offset within the code must fit a signed literal.
 const MAX_CODE_BYTES: u32 = 1 << 30;
@@ -17,6 +17,19 @@ const MAX_CODE_BYTES: u32 = 1 << 30;
 const MAX_EXIT_INSTS: u64 = 2;
 /// The bits of a branch that hold its distance in words, from the instruction after it.
 const BRANCH_DISTANCE: u32 = 0xFFFF;
+
+/// The distance at which a branch goes wrong on a chip with [`Errata::BRANCH_OFFSET_3F`].
+const FAULTY_DISTANCE: i32 = 0x3F;
+
+/// Whether `code` may grow so long that branches need islands, which then lie between any two of its instructions.
+pub(crate) fn may_need_islands(code: &Code, target: Target) -> bool {
+    // Later passes add fewer words than this to each instruction and block.
+    const GROWTH: usize = 3;
+    let (reach, added) = (i16::MAX as usize, GROWTH * code.insts.len() + 2 * GROWTH * code.blocks.len());
+    code.blocks.len() > 1
+        && added + code.insts.len() * Inst::max_words(target) > reach
+        && added + code.insts.iter().map(|inst| inst.words(target)).sum::<usize>() > reach
+}
 
 /// A branch, by indices into [`CodeLayout::insts`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +55,8 @@ pub struct CodeLayout {
     pub text: Vec<u32>,
     /// The size of the instructions, without the constant data.
     code_words: u32,
+    /// How many `s_code_end` close `text`.
+    pub padding_words: usize,
     block_starts: EntityMap<Label, usize>,
 }
 
@@ -79,8 +94,45 @@ impl CodeLayout {
                 return Err(Error::LongBranches);
             }
         }
+        while target.has(Errata::BRANCH_OFFSET_3F) && self.lengthen_faulty_branches() {
+            if !self.encode(target) {
+                return Err(Error::LongBranches);
+            }
+        }
         self.append_constants(&code.constant_data);
+        self.padding_words = 0;
         Ok(())
+    }
+
+    /// Puts an `s_nop` after each branch over the faulty distance. Returns whether there was one.
+    fn lengthen_faulty_branches(&mut self) -> bool {
+        let is_faulty = |&from: &usize| self.insts[from].modifiers.immediate == FAULTY_DISTANCE;
+        let faulty: Vec<_> = self.branches.iter().map(|branch| branch.from).filter(is_faulty).collect();
+        if faulty.is_empty() {
+            return false;
+        }
+        let moved = |index: usize| index + faulty.partition_point(|&from| from < index);
+        self.branches.iter_mut().for_each(|branch| *branch = Branch { from: moved(branch.from), to: moved(branch.to) });
+        let (insts, locations) = (std::mem::take(&mut self.insts), std::mem::take(&mut self.locations));
+        for (index, (inst, location)) in insts.into_iter().zip(locations).enumerate() {
+            self.insts.push(inst);
+            self.locations.push(location);
+            if faulty.binary_search(&index).is_ok() {
+                self.push(Opcode::s_nop);
+            }
+        }
+        true
+    }
+
+    /// Fills the last line of the instruction cache, and those that are fetched ahead of it, with `s_code_end`.
+    pub fn pad_for_prefetch(&mut self, target: Target) {
+        let (line, ahead) = (target.limits.code_line_bytes as usize / 4, target.limits.prefetch_bytes as usize / 4);
+        if ahead > 0 {
+            let end = self.text.len();
+            Inst::new(Opcode::s_code_end, &[], &[]).encode(target, &mut self.text);
+            self.text.resize(end.next_multiple_of(line) + ahead, self.text[end]);
+            self.padding_words = self.text.len() - end;
+        }
     }
 
     /// The size of the instructions, without the constant data.

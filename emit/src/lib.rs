@@ -2,6 +2,7 @@
 //!
 //! [`Emitter::finish`] runs the passes. The [`Program`] that it returns writes the object, or the listing.
 
+mod alu_delays;
 mod branches;
 mod clauses;
 #[cfg(feature = "disassemble")]
@@ -11,11 +12,14 @@ mod edit;
 mod elf;
 mod error;
 mod float_mode;
+mod hard_clauses;
 mod hazards;
+mod interlocks;
 mod kernel;
 mod layout;
 mod listing;
 mod metadata;
+mod pairs;
 mod pipeline;
 mod program;
 mod register_set;
@@ -38,11 +42,15 @@ pub use state::state_registers;
 pub use statistics::Statistics;
 pub use validate::validate;
 
-use gcnc_machine::target::{Capabilities, Target};
-use gcnc_machine::{code::Code, info::MachineFunctionInfo};
+use gcnc_machine::target::{Capabilities, Target, WaveSize};
+use gcnc_machine::{
+    code::Code,
+    info::{Abi, MachineFunctionInfo},
+    isa::Opcode,
+};
 use {
-    branches::BranchSimplifier, clauses::ClauseBreaker, hazards::HazardResolver, layout::CodeLayout,
-    waits::WaitInserter,
+    alu_delays::DelayInserter, branches::BranchSimplifier, clauses::ClauseBreaker, hard_clauses::ClauseFormer,
+    hazards::HazardResolver, interlocks::InterlockInserter, layout::CodeLayout, pairs::Pairer, waits::WaitInserter,
 };
 
 /// The passes, with the buffers that they keep between shaders.
@@ -52,6 +60,10 @@ pub struct Emitter {
     waits: WaitInserter,
     clauses: ClauseBreaker,
     hazards: HazardResolver,
+    pairs: Pairer,
+    interlocks: InterlockInserter,
+    hard_clauses: ClauseFormer,
+    delays: DelayInserter,
     layout: CodeLayout,
 }
 
@@ -71,8 +83,27 @@ impl Emitter {
         if target.has(Capabilities::XNACK_ON) {
             self.clauses.run(code);
         }
-        self.hazards.run(code, target);
+        if !target.hazards().is_empty() {
+            self.hazards.run(code, target);
+        }
+        // A pair counts as one instruction in the rules of hazards, and the hints count every instruction.
+        if target.has(Capabilities::VOPD) && target.wave() == WaveSize::Wave32 {
+            self.pairs.run(code, target);
+        }
+        if interlocks::is_needed(code, target) {
+            self.interlocks.run(code, info, target);
+        }
+        if target.limits.max_clause > 0 {
+            self.hard_clauses.run(code, target);
+        }
+        if Opcode::s_delay_alu.is_on(target) {
+            self.delays.run(code, target);
+        }
         self.layout.run(code, target)?;
+        // Mesa's loader pads the code by itself.
+        if info.abi != Abi::Mesa3d {
+            self.layout.pad_for_prefetch(target);
+        }
         let statistics = Statistics::new(&self.layout, code, info, target);
         let registers = Registers::new(&statistics, info, target)?;
         Ok(Program { target, info, text: &self.layout.text, statistics, registers, layout: &self.layout })

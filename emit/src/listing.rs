@@ -26,11 +26,13 @@ pub(crate) fn write(f: &mut Formatter<'_>, program: &Program<'_>, sources: Optio
         layout.code_bytes()
     )?;
     instructions(f, program, sources)?;
-    let constants = &layout.text[layout.code_bytes() as usize / 4..];
+    let (contents, padding) = layout.text.split_at(layout.text.len() - layout.padding_words);
+    let constants = &contents[layout.code_bytes() as usize / 4..];
     if !constants.is_empty() {
         writeln!(f, ".Lconstants:")?;
     }
-    data(f, constants)
+    data(f, constants)?;
+    padding.first().map_or(Ok(()), |word| writeln!(f, "\t.fill {}, 4, {word:#010x} ; s_code_end", padding.len()))
 }
 
 fn instructions(f: &mut Formatter<'_>, program: &Program<'_>, sources: Option<&Sources>) -> Result {
@@ -38,6 +40,7 @@ fn instructions(f: &mut Formatter<'_>, program: &Program<'_>, sources: Option<&S
     let mut labels: Vec<_> = layout.branches.iter().map(|branch| branch.to).collect();
     labels.sort_unstable();
     labels.dedup();
+    let names_halves = layout.insts.iter().any(|inst| inst.needs_half_syntax(program.target));
     let (mut branches, mut last_position) = (layout.branches.iter().peekable(), None);
     for (index, (inst, &location)) in layout.insts.iter().zip(&layout.locations).enumerate() {
         if let Ok(label) = labels.binary_search(&index) {
@@ -53,14 +56,21 @@ fn instructions(f: &mut Formatter<'_>, program: &Program<'_>, sources: Option<&S
             Some(branch) => {
                 writeln!(f, "\t{} .L{}", inst.opcode.name(), labels.partition_point(|&label| label < branch.to))?
             }
-            None => writeln!(f, "\t{}", inst.display(program.target))?,
+            None => writeln!(f, "\t{}", inst.display_with(program.target, names_halves))?,
         }
     }
     Ok(())
 }
 
 pub(crate) fn heading(f: &mut Formatter<'_>, target: Target, abi: Abi, allows_xnack: bool) -> Result {
-    writeln!(f, "; {target}, {}{}", abi.triple(), if allows_xnack { ", safe with xnack on" } else { "" })
+    let wave = target.has(Capabilities::WAVE32).then(|| format!(", waves of {}", target.wave().lanes()));
+    writeln!(
+        f,
+        "; {target}, {}{}{}",
+        abi.triple(),
+        wave.unwrap_or_default(),
+        if allows_xnack { ", safe with xnack on" } else { "" }
+    )
 }
 
 pub(crate) fn register_comments(f: &mut Formatter<'_>, registers: impl IntoIterator<Item = (u32, u32)>) -> Result {

@@ -9,7 +9,7 @@ use gcnc_machine::info::{Abi, PaClVsOutCntl, ShaderInfo, Stage, UserData};
 use gcnc_machine::object::hsa::{self, KernelDescriptor, KernelMetadata, KernelProperties};
 use gcnc_machine::object::pal;
 use gcnc_machine::object::registers::StageRegisters;
-use gcnc_machine::target::{Capabilities, Target};
+use gcnc_machine::target::{Capabilities, Target, WaveSize};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
@@ -101,6 +101,7 @@ pub(crate) fn hsa(program: &Program<'_>) -> (hsa::HsaMetadata, KernelDescriptor)
         UserData::KernelArguments { .. } => KernelProperties::KERNARG_SEGMENT_PTR,
         _ => KernelProperties::empty(),
     };
+    let wave = (target.wave() == WaveSize::Wave32).then_some(KernelProperties::WAVEFRONT_SIZE32);
     let descriptor = KernelDescriptor {
         lds_bytes: statistics.lds_bytes,
         scratch_bytes: statistics.scratch_bytes,
@@ -108,7 +109,8 @@ pub(crate) fn hsa(program: &Program<'_>) -> (hsa::HsaMetadata, KernelDescriptor)
         entry_offset: 0,
         rsrc1: program.registers.rsrc1,
         rsrc2: program.registers.rsrc2,
-        properties: shader.user_sgprs.iter().map(|sgprs| property(sgprs.content)).collect(),
+        rsrc3: program.registers.rsrc3,
+        properties: shader.user_sgprs.iter().map(|sgprs| property(sgprs.content)).chain(wave).collect(),
     };
     let name = symbol(program).into_owned();
     let kernel = KernelMetadata {

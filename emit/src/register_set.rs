@@ -21,6 +21,16 @@ impl RegisterSet {
     }
 
     #[inline]
+    pub fn has_any(&self, reg: Reg) -> bool {
+        reg.indices().any(|index| self.0[index / WORD_BITS % self.0.len()] >> (index % WORD_BITS) & 1 != 0)
+    }
+
+    #[inline]
+    pub fn union(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
+    #[inline]
     pub fn is_empty(self) -> bool {
         self == Self::default()
     }

@@ -5,7 +5,7 @@ use crate::kernel;
 use crate::statistics::{Statistics, group_lanes};
 use gcnc_machine::info::{Abi, MachineFunctionInfo, PsInputs, Stage, SystemSgprs};
 use gcnc_machine::object::registers as reg;
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Capabilities, Target};
 
 /// The unit in which PGM_RSRC1 counts SGPRs, whatever the step in which a wave is given them.
 const SGPR_COUNT_UNIT: u32 = 8;
@@ -18,6 +18,8 @@ pub struct Registers {
     pub rsrc1: u32,
     /// PGM_RSRC2. With amdhsa, LDS_SIZE is left to the runtime.
     pub rsrc2: u32,
+    /// PGM_RSRC3 of a compute shader on RDNA, or 0.
+    pub rsrc3: u32,
     /// TMPRING_SIZE, with only WAVESIZE set.
     pub tmpring_size: u32,
     /// SPI_PS_INPUT_ADDR: the inputs that take up a fragment shader's VGPRs. Empty in other stages.
@@ -41,11 +43,14 @@ impl Registers {
         check_needs(statistics, info, target)?;
         let system = |sgprs| u32::from(info.system_sgprs.contains(sgprs));
         // Both counts are stored less one, so a wave has at least one unit of each.
+        let sgprs = target.declared_sgprs(statistics.sgprs).div_ceil(SGPR_COUNT_UNIT) - 1;
         let mut rsrc1 = reg::VGPRS.put(statistics.vgprs.max(1).div_ceil(target.vgpr_count_unit()) - 1)
-            | reg::SGPRS.put(target.declared_sgprs(statistics.sgprs).div_ceil(SGPR_COUNT_UNIT) - 1)
+            | reg::SGPRS.put(if target.has(Capabilities::FIXED_SGPRS) { 0 } else { sgprs })
             | reg::FLOAT_MODE.put(info.float_mode.into())
-            | reg::DX10_CLAMP.put(1);
-        let mut rsrc2 = reg::SCRATCH_EN.put(system(SystemSgprs::SCRATCH_WAVE_OFFSET))
+            | reg::DX10_CLAMP.put(target.has(Capabilities::IEEE_MODE).into())
+            | reg::memory_mode_bits(info.shader.hardware_stage(), target);
+        let mut rsrc2 = reg::SCRATCH_EN
+            .put(system(SystemSgprs::SCRATCH_WAVE_OFFSET) | u32::from(statistics.scratch_bytes > 0))
             | reg::user_sgpr_bits(info.shader.user_sgpr_count(), target);
         (rsrc1, rsrc2) = (rsrc1 | info.stage_rsrc[0], rsrc2 | info.stage_rsrc[1]);
         if info.shader.stage == Stage::Vertex {
@@ -66,6 +71,11 @@ impl Registers {
         Ok(Self {
             rsrc1,
             rsrc2,
+            rsrc3: if info.shader.stage == Stage::Compute {
+                reg::prefetch_bits(statistics.code_bytes, target)
+            } else {
+                0
+            },
             tmpring_size: reg::WAVESIZE
                 .put((statistics.scratch_bytes * target.wave().lanes()).div_ceil(target.limits.scratch_granule)),
             spi_ps_input_addr: info.spi_ps_input_addr,
@@ -87,7 +97,8 @@ fn check_needs(statistics: &Statistics, info: &MachineFunctionInfo, target: Targ
     check_limit("user SGPRs", info.shader.user_sgpr_count(), reg::max_user_sgprs(info.shader.stage, target))?;
     check_limit("bytes of shared memory", statistics.lds_bytes, target.limits.lds_bytes)?;
     check_limit("bytes of scratch for each lane", statistics.scratch_bytes, target.max_scratch_bytes())?;
-    let has_wave_offset = info.system_sgprs.contains(SystemSgprs::SCRATCH_WAVE_OFFSET);
+    let has_wave_offset =
+        info.system_sgprs.contains(SystemSgprs::SCRATCH_WAVE_OFFSET) || target.has(Capabilities::ARCHITECTED_SCRATCH);
     require(statistics.scratch_bytes == 0 || has_wave_offset, "scratch is used without the wave's offset")?;
     let is_safe = info.spi_ps_input_ena.is_safe_to_enable() && info.spi_ps_input_addr.contains(info.spi_ps_input_ena);
     require(info.shader.stage != Stage::Fragment || is_safe, "SPI_PS_INPUT_ENA would hang the GPU")

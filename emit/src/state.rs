@@ -9,6 +9,11 @@ use gcnc_machine::target::{Target, WaveSize};
 /// SPI_SHADER_POS_FORMAT with four components in each of the four positions, at four bits a position.
 const FOUR_FULL_POSITIONS: u32 = 0x4444;
 
+/// Gives a register of GCN's the address that it has on `target`.
+fn moved_on(target: Target) -> impl Fn((u32, u32)) -> (u32, u32) {
+    move |(address, value)| (reg::address_on(target, address), value)
+}
+
 /// The byte address and value of each register that all loaders know.
 pub(crate) fn common_registers(
     shader: &ShaderInfo,
@@ -23,7 +28,7 @@ pub(crate) fn common_registers(
     ];
     [(stage.rsrc1, values.rsrc1), (stage.rsrc2, values.rsrc2), (stage.tmpring_size, values.tmpring_size)]
         .into_iter()
-        .chain(inputs.into_iter().filter(move |_| is_fragment))
+        .chain(inputs.into_iter().filter(move |_| is_fragment).map(moved_on(target)))
 }
 
 /// The same of all that a program decides, but for its user data and what links it to the next.
@@ -32,6 +37,7 @@ pub fn state_registers(shader: &ShaderInfo, values: &Registers, target: Target) 
     if shader.stage == Stage::Compute {
         let addresses = [reg::COMPUTE_NUM_THREAD_X, reg::COMPUTE_NUM_THREAD_Y, reg::COMPUTE_NUM_THREAD_Z];
         registers.extend(addresses.into_iter().zip(shader.workgroup_size));
+        registers.extend((values.rsrc3 != 0).then_some((reg::COMPUTE_PGM_RSRC3, values.rsrc3)));
     }
     registers.extend(shader.program.iter().flat_map(|program| &program.registers));
     if let Some(vertex) = shader.vertex.as_ref().filter(|vertex| vertex.position_exports > 0) {
@@ -41,20 +47,26 @@ pub fn state_registers(shader: &ShaderInfo, values: &Registers, target: Target) 
         if shader.program.is_none() && vertex.parameters.contains(&Varying::PrimitiveId) {
             stages::pass_primitive_id(&mut registers, target, HardwareStage::Vs);
         }
-        registers.extend([
-            (reg::SPI_VS_OUT_CONFIG, reg::VS_EXPORT_COUNT.put(vertex.parameters.len().saturating_sub(1) as u32)),
-            (reg::SPI_SHADER_POS_FORMAT, FOUR_FULL_POSITIONS >> (16 - 4 * vertex.position_exports.min(4))),
-            (reg::PA_CL_VS_OUT_CNTL, vertex.pa_cl_vs_out_cntl.bits()),
-        ]);
+        registers.push(reg::parameter_count(vertex.parameters.len() as u32, target));
+        registers.extend(
+            [
+                (reg::SPI_SHADER_POS_FORMAT, FOUR_FULL_POSITIONS >> (16 - 4 * vertex.position_exports.min(4))),
+                (reg::PA_CL_VS_OUT_CNTL, vertex.pa_cl_vs_out_cntl.bits()),
+            ]
+            .map(moved_on(target)),
+        );
     }
     if let Some(pixel) = &shader.pixel {
-        registers.extend([
-            (reg::SPI_PS_IN_CONTROL, reg::NUM_INTERP.put(pixel.interpolants.len() as u32)),
-            (reg::SPI_SHADER_Z_FORMAT, pixel.spi_shader_z_format as u32),
-            (reg::SPI_SHADER_COL_FORMAT, pixel.spi_shader_col_format),
-            (reg::CB_SHADER_MASK, pixel.cb_shader_mask),
-            (reg::DB_SHADER_CONTROL, pixel.db_shader_control.bits()),
-        ]);
+        registers.extend(reg::pixel_control(pixel.interpolants.len() as u32, target));
+        registers.extend(
+            [
+                (reg::SPI_SHADER_Z_FORMAT, pixel.spi_shader_z_format as u32),
+                (reg::SPI_SHADER_COL_FORMAT, pixel.spi_shader_col_format),
+                (reg::CB_SHADER_MASK, pixel.cb_shader_mask),
+                (reg::DB_SHADER_CONTROL, pixel.db_shader_control.bits()),
+            ]
+            .map(moved_on(target)),
+        );
     }
     registers
 }

@@ -63,6 +63,7 @@ fn count_registers(layout: &CodeLayout, info: &MachineFunctionInfo, target: Targ
                 .filter_map(|operand| operand.reg())
                 .for_each(|reg| ends[reg.indices().end % ends.len()] = true);
         }
+        inst.scattered.regs().for_each(|reg| ends[reg.indices().end % ends.len()] = true);
         traits |= inst.opcode.traits();
     }
     let in_use = |file: Range<usize>| {

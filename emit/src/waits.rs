@@ -1,8 +1,8 @@
-//! Inserts `s_waitcnt`, because the hardware does not stall on a register that memory has yet to fill or read.
+//! Inserts `s_waitcnt` and its kin, because the hardware does not stall on a register that memory has yet to fill or read.
 //!
 //! Needs assigned registers, and `flat_` addresses that reach only global memory. Afterwards a wait covers every
-//! such register on every path, no LDS write is outstanding at `s_barrier`, and no branch reads a stale VCCZ. An
-//! `s_waitcnt` that was there already keeps only the counts that wait for something.
+//! such register on every path, no LDS write is outstanding at `s_barrier`, and no branch reads a stale VCCZ. A
+//! wait that was there already keeps only the counts that wait for something.
 //!
 //! It sweeps over the blocks until what is outstanding at their starts stops growing: once without loops, and never
 //! more than [`EXACT_SWEEPS`] + 1 times.
@@ -12,8 +12,8 @@ mod scoreboard;
 use crate::edit::CodeEditor;
 use gcnc_entity::EntityMap;
 use gcnc_machine::code::{Code, Condition, Label, Terminator};
-use gcnc_machine::isa::{Inst, Opcode, Operand, Reg, Unit, WaitCounts};
-use gcnc_machine::target::{Errata, MaskOp, Target, WaitEvent};
+use gcnc_machine::isa::{Flags, Format, Inst, Opcode, Operand, Reg, Unit, WaitCounts};
+use gcnc_machine::target::{Capabilities, Counter, Errata, MaskOp, Target, WaitEvent};
 use scoreboard::{Outstanding, Scoreboard};
 use std::ops::Range;
 
@@ -34,6 +34,15 @@ struct BlockEntry {
     is_dirty: bool,
 }
 
+/// A wait that a later one may still join.
+#[derive(Clone, Debug)]
+struct OpenWait {
+    counts: WaitCounts,
+    at: usize,
+    /// The edits that insert its instructions.
+    edits: Range<usize>,
+}
+
 /// The pass, and its buffers.
 #[derive(Debug, Default)]
 pub struct WaitInserter {
@@ -41,8 +50,9 @@ pub struct WaitInserter {
     entries: EntityMap<Label, Option<BlockEntry>>,
     /// Sorted runs, one for each state that a block's start has had.
     states: Vec<Outstanding>,
-    /// The counts of the last insertion, while that is a wait that another may still join.
-    open_wait: Option<WaitCounts>,
+    open_wait: Option<OpenWait>,
+    /// Interpolations wait for their parameters by themselves. These are their places and counts, the final ones last.
+    own_waits: Vec<(usize, u8)>,
     /// Whether any branch of the shader does.
     reads_vccz: bool,
     is_vccz_stale: bool,
@@ -75,17 +85,25 @@ impl WaitInserter {
                 break;
             }
         }
+        for (at, count) in self.own_waits.drain(..) {
+            code.insts[at].modifiers.immediate = count.min(target.counters[Counter::Exp].max()).into();
+        }
         self.editor.apply(code);
     }
 
     fn visit(&mut self, code: &Code, label: Label, must_drain: bool, target: Target) {
+        let loads_parameters = target.has(Capabilities::PARAMETER_LOADS);
         for (at, inst) in code.insts_of(label) {
-            if inst.opcode == Opcode::s_waitcnt {
-                self.wait(at, self.board.trim(WaitCounts::from_immediate(inst.modifiers.immediate, target)), target);
+            if inst.opcode.unit() == Unit::Salu
+                && let Some(counts) = WaitCounts::of(inst, target)
+            {
+                self.wait(at, self.board.trim(counts), target);
                 self.editor.remove(at);
                 continue;
             }
-            if !self.board.is_clear(inst) {
+            if loads_parameters && inst.opcode.format(target) == Format::Vinterp {
+                self.wait_in_interpolation(at, inst, target);
+            } else if !self.board.is_clear(inst) {
                 let needed = self.board.needed_by(inst, target);
                 self.wait(at, needed, target);
             }
@@ -95,6 +113,13 @@ impl WaitInserter {
             if !matches!(inst.opcode.unit(), Unit::Salu | Unit::Valu) {
                 self.board.issue(inst, target);
                 // A later count includes this operation, so it would mean less in an earlier wait.
+                self.open_wait = None;
+                // GDS holds its operands and EXEC as an export does. It is too rare to be worth a queue.
+                if inst.modifiers.has(Flags::GDS) {
+                    self.wait(at + 1, WaitCounts::NONE.with(Counter::Exp, 0).with(Counter::Lgkm, 0), target);
+                }
+            } else if matches!(inst.opcode, Opcode::s_sendmsg_rtn_b32 | Opcode::s_sendmsg_rtn_b64) {
+                self.board.enqueue(WaitEvent::Scalar, &[inst.results[0].reg_or_empty()]);
                 self.open_wait = None;
             }
         }
@@ -114,17 +139,29 @@ impl WaitInserter {
             return;
         }
         self.board.wait(counts);
-        if let Some(earlier) = &mut self.open_wait
-            && let Some((earlier_at, inst)) = self.editor.last_inserted()
-            && at - earlier_at <= MERGE_DISTANCE
-        {
-            debug_assert_eq!(inst.opcode, Opcode::s_waitcnt);
-            *earlier = earlier.stricter(counts);
-            inst.modifiers = earlier.modifiers(target);
-        } else {
-            self.open_wait = Some(counts);
-            self.editor.insert(at, Inst::new(Opcode::s_waitcnt, &[], &[]).with(counts.modifiers(target)));
+        let inst = |(opcode, modifiers)| Inst::new(opcode, &[], &[]).with(modifiers);
+        if let Some(earlier) = self.open_wait.as_mut().filter(|earlier| at - earlier.at <= MERGE_DISTANCE) {
+            let both = earlier.counts.stricter(counts);
+            // Where each counter has an instruction of its own, joining two would save nothing.
+            if both.insts(target).count() == earlier.edits.len() {
+                earlier.counts = both;
+                return earlier
+                    .edits
+                    .clone()
+                    .zip(both.insts(target))
+                    .for_each(|(edit, wait)| self.editor.amend(edit, inst(wait)));
+            }
         }
+        let first = self.editor.next_number();
+        counts.insts(target).for_each(|wait| self.editor.insert(at, inst(wait)));
+        self.open_wait = Some(OpenWait { counts, at, edits: first..self.editor.next_number() });
+    }
+
+    fn wait_in_interpolation(&mut self, at: usize, inst: &Inst, target: Target) {
+        let needed = self.board.needed_by(inst, target);
+        self.wait(at, needed.with(Counter::Exp, WaitCounts::NO_WAIT), target);
+        self.board.wait(WaitCounts::NONE.with(Counter::Exp, needed[Counter::Exp]));
+        self.own_waits.push((at, needed[Counter::Exp]));
     }
 
     /// Whether a scalar load is outstanding on a chip where that corrupts VCCZ.

@@ -11,6 +11,7 @@ pub mod pal;
 pub mod pipeline;
 pub mod registers;
 pub mod stages;
+mod waves;
 
 #[cfg(feature = "load")]
 pub use {

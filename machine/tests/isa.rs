@@ -47,7 +47,8 @@ fn any_words_decode_or_fail_and_a_valid_result_encodes_as_itself() {
     for target in generations() {
         for _ in 0..25_000 {
             // Sparse second words reach more of the valid instructions.
-            let random = [rng.random(), rng.random::<u32>() & rng.random::<u32>(), rng.random(), rng.random(), rng.random()];
+            let random =
+                [rng.random(), rng.random::<u32>() & rng.random::<u32>(), rng.random(), rng.random(), rng.random()];
             let Ok((inst, _)) = isa::decode(&random, target) else { continue };
             let text = inst.display(target).to_string();
             if inst.validate(target).is_ok() {

@@ -32,7 +32,7 @@ fn llvm_mc(target: Target, features: &[&str], lines: &[String]) -> Vec<Result<(S
     let mut complaints: BTreeMap<_, _> = stderr.lines().filter_map(complaint).collect();
     let mut made = stdout.lines().filter_map(|line| line.split_once("; encoding: [")).map(|(text, bytes)| {
         let byte = |hex: &str| u8::from_str_radix(&hex[2..4], 16).unwrap();
-        (text.trim().to_owned(), bytes.split(',').map(byte).collect())
+        (text.split_whitespace().collect::<Vec<_>>().join(" "), bytes.split(',').map(byte).collect())
     });
     (0..lines.len()).map(|index| complaints.remove(&index).map_or_else(|| Ok(made.next().unwrap()), Err)).collect()
 }
@@ -45,7 +45,9 @@ fn bytes(inst: &Inst, target: Target) -> Vec<u8> {
 
 /// Every GCN chip. The many RDNA chips take turns with the two sizes of wave.
 fn targets() -> impl Iterator<Item = Target> {
-    Target::all().enumerate().map(|(index, target)| target.with_wave(WaveSize::Wave32).filter(|_| index % 2 == 0).unwrap_or(target))
+    Target::all()
+        .enumerate()
+        .map(|(index, target)| target.with_wave(WaveSize::Wave32).filter(|_| index % 2 == 0).unwrap_or(target))
 }
 
 /// Where `llvm-mc` disagrees with our bytes or our text.
@@ -55,7 +57,8 @@ fn faults_of(insts: &[Inst], target: Target, names_halves: bool) -> Vec<String> 
     let fault = |((inst, text), theirs): ((&Inst, &String), Result<(String, Vec<u8>), String>)| {
         let ours = bytes(inst, target);
         // The disassembler calls a scalar load's offset of 0 `null`, and the assembler does not.
-        let is_same = |theirs: &str| theirs == text || inst.opcode.unit() == Unit::Smem && theirs == text.replace("null", "0x0");
+        let is_same =
+            |theirs: &str| theirs == text || inst.opcode.unit() == Unit::Smem && theirs == text.replace("null", "0x0");
         match theirs {
             Ok((_, theirs)) if theirs != ours => Some(format!("{target} {text}: {ours:x?}, not {theirs:x?}")),
             Ok((theirs, _)) if !is_same(&theirs) => Some(format!("{target} {text}: prints as {theirs}")),
@@ -86,7 +89,8 @@ fn every_row_assembles_to_our_bytes_and_prints_as_our_text() {
 
 #[test]
 fn an_opcode_that_a_chip_lacks_does_not_assemble_there() {
-    let unused: Vec<_> = Opcode::ALL.iter().filter(|opcode| !Target::all().any(|target| opcode.is_on(target))).collect();
+    let unused: Vec<_> =
+        Opcode::ALL.iter().filter(|opcode| !Target::all().any(|target| opcode.is_on(target))).collect();
     assert!(unused.is_empty(), "{unused:?} are on no chip");
     let mut faults = Vec::new();
     for target in Target::all() {
@@ -97,14 +101,20 @@ fn an_opcode_that_a_chip_lacks_does_not_assemble_there() {
             matches!(opcode, Opcode::buffer_load_dwordx3 | Opcode::buffer_store_dwordx3 | Opcode::v_mul_lo_i32)
                 // The table has some rare opcodes only from RDNA on, though GCN has them too.
                 || !target.has(Capabilities::WAVE32) && Target::all().all(|other| other.has(Capabilities::WAVE32) || !opcode.is_on(other))
+                // From gfx11 on these are other names for the opcodes of mixed signs.
+                || matches!(opcode, Opcode::v_dot4_i32_i8 | Opcode::v_dot8_i32_i4) && Opcode::v_dot4_i32_iu8.is_on(target)
                 // These are no names of LLVM's.
                 || matches!(opcode, Opcode::v_dual | Opcode::v_interp_p2_f32_inreg)
         };
-        let is_absent =
-            |&&opcode: &&Opcode| !opcode.is_on(target) && !present.contains(&opcode.mnemonic(target)) && !is_exempt(opcode);
-        let names: Vec<_> = Opcode::ALL.iter().filter(is_absent).map(|opcode| opcode.mnemonic(target).to_owned()).collect();
+        let is_absent = |&&opcode: &&Opcode| {
+            !opcode.is_on(target) && !present.contains(&opcode.mnemonic(target)) && !is_exempt(opcode)
+        };
+        let names: Vec<_> =
+            Opcode::ALL.iter().filter(is_absent).map(|opcode| opcode.mnemonic(target).to_owned()).collect();
         for (name, theirs) in names.iter().zip(llvm_mc(target, &[], &names)) {
-            if !theirs.is_err_and(|complaint| complaint.contains("not supported on this GPU") || complaint.contains("invalid instruction")) {
+            if !theirs.is_err_and(|complaint| {
+                complaint.contains("not supported on this GPU") || complaint.contains("invalid instruction")
+            }) {
                 faults.push(format!("{target} has {name}"));
             }
         }

@@ -4,8 +4,8 @@
 //! is down to the number that joined after it. That holds whatever else the counter counts.
 
 use crate::register_set::RegisterSet;
-use gcnc_machine::isa::{Format, Inst, Opcode, Operand, Reg, Traits, Unit, WaitCounts};
-use gcnc_machine::target::{Capabilities, EventRule, Target, WaitEvent};
+use gcnc_machine::isa::{Detail, Flags, Format, Inst, Opcode, Operand, Reg, Traits, Unit, WaitCounts};
+use gcnc_machine::target::{Capabilities, Counter, Errata, EventRule, Target, WaitEvent};
 
 const EVENTS: usize = WaitEvent::Parameter as usize + 1;
 
@@ -16,7 +16,19 @@ const fn bit(event: WaitEvent) -> EventSet {
     1 << event as u8
 }
 
-/// The events that fill a register, which a read must wait for too.
+/// The event whose bit stands for `event`. A chip that counts its stores apart never holds their data, and one that
+/// loads parameters exports none, so a byte is enough.
+#[inline]
+fn slot(event: WaitEvent, target: Target) -> WaitEvent {
+    match event {
+        WaitEvent::Store if target.counters[event].counter == Counter::Store => WaitEvent::StoreData,
+        WaitEvent::Store => WaitEvent::Access,
+        WaitEvent::ParameterLoad => WaitEvent::Parameter,
+        _ => event,
+    }
+}
+
+/// The events that fill a register on every chip, which a read must wait for too.
 const FILLS: EventSet = {
     assert!(EVENTS <= EventSet::BITS as usize);
     let (mut fills, mut index) = (0, 0);
@@ -73,10 +85,25 @@ const BYTE_MASKS: [u128; MAX_OPERAND_DWORDS + 1] = {
     masks
 };
 
+/// Whether `inst` tells the hardware that what the wave has stored in a ring may be used.
+fn hands_on_stores(inst: &Inst, target: Target) -> bool {
+    /// The bits that name a message, and those of a geometry shader: MSG_GS and MSG_GS_DONE.
+    const MESSAGE: i32 = 15;
+    const GEOMETRY_MESSAGES: [i32; 2] = [2, 3];
+    match inst.modifiers.detail {
+        Detail::Export { target: destination, .. } => {
+            target.has(Errata::ATTRIBUTE_RING_WAIT) && destination.is_position() && inst.modifiers.has(Flags::DONE)
+        }
+        _ => inst.opcode == Opcode::s_sendmsg && GEOMETRY_MESSAGES.contains(&(inst.modifiers.immediate & MESSAGE)),
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Scoreboard {
     /// The target's rule for each event.
     rules: [EventRule; EVENTS],
+    /// [`FILLS`], and on some chips parameter loads.
+    fills: EventSet,
     /// For each register, a bit for each event that it may wait for. A finished one is cleared when it is next seen.
     events: Box<[EventSet; Reg::COUNT + MAX_OPERAND_DWORDS]>,
     /// For each such event, the number of the operation.
@@ -95,6 +122,7 @@ impl Default for Scoreboard {
         let (events, numbers) = (Box::new([0; _]), vec![[0; EVENTS]; Reg::COUNT]);
         Self {
             rules: Default::default(),
+            fills: FILLS,
             events,
             numbers,
             touched: RegisterSet::default(),
@@ -108,6 +136,18 @@ impl Default for Scoreboard {
 impl Scoreboard {
     pub fn set_target(&mut self, target: Target) {
         self.rules = std::array::from_fn(|event| target.counters[WaitEvent::ALL[event]]);
+        let mut lend = |event| {
+            let queue = slot(event, target);
+            self.rules[queue as usize] = EventRule { queue, ..target.counters[event] };
+        };
+        if target.counters[WaitEvent::Store].counter == Counter::Store {
+            lend(WaitEvent::Store);
+        }
+        self.fills = FILLS;
+        if target.has(Capabilities::PARAMETER_LOADS) {
+            lend(WaitEvent::ParameterLoad);
+            self.fills |= bit(WaitEvent::Parameter);
+        }
     }
 
     #[inline]
@@ -176,7 +216,9 @@ impl Scoreboard {
         };
         self.is_idle
             || !inst.opcode.has(Traits::WRITES_EXEC | Traits::READS_VCC | Traits::RELATIVE | Traits::SIDE_EFFECTS)
-                && events(&inst.operands) & u128::from_le_bytes([FILLS; MAX_OPERAND_DWORDS]) | events(&inst.results)
+                && !inst.is_scattered()
+                && events(&inst.operands) & u128::from_le_bytes([self.fills; MAX_OPERAND_DWORDS])
+                    | events(&inst.results)
                     == 0
     }
 
@@ -206,11 +248,16 @@ impl Scoreboard {
     pub fn needed_by(&mut self, inst: &Inst, target: Target) -> WaitCounts {
         let (mut counts, opcode) = (WaitCounts::NONE, inst.opcode);
         for reg in inst.read() {
-            self.cover(reg, FILLS, &mut counts);
+            self.cover(reg, self.fills, &mut counts);
         }
         // A load may overwrite the result of one that is sure to finish before it.
         let in_order = match opcode.unit() {
-            Unit::Lds | Unit::Vmem if opcode.format(target) != Format::Flat => bit(WaitEvent::of(inst)),
+            Unit::Vmem if opcode.format(target) == Format::Flat || target.has(Errata::UNORDERED_LOAD_WRITES) => 0,
+            Unit::Lds | Unit::Vmem => match WaitEvent::of(inst, target) {
+                WaitEvent::Sample if target.has(Errata::POINT_SAMPLE_ORDER) => 0,
+                WaitEvent::Scalar => 0,
+                event => bit(slot(event, target)),
+            },
             _ => 0,
         };
         for reg in inst.written() {
@@ -223,11 +270,14 @@ impl Scoreboard {
         if opcode.has(Traits::READS_VCC) {
             self.cover(Reg::VCC, FILLS, &mut counts);
         }
-        if opcode == Opcode::s_barrier {
+        if matches!(opcode, Opcode::s_barrier | Opcode::s_barrier_signal) {
             self.cover(LDS, FILLS, &mut counts);
         }
-        // These reach registers that they do not name.
-        if opcode.has(Traits::RELATIVE) || opcode == Opcode::s_set_gpr_idx_on {
+        if opcode.has(Traits::SIDE_EFFECTS) && hands_on_stores(inst, target) {
+            counts = counts.stricter(self.trim(WaitCounts::NONE.with(target.counters[WaitEvent::Store].counter, 0)));
+        }
+        // These reach registers that they do not name, or code that knows nothing of what is outstanding.
+        if opcode.has(Traits::RELATIVE) || matches!(opcode, Opcode::s_set_gpr_idx_on | Opcode::s_setpc_b64) {
             return self.trim(WaitCounts::ALL);
         }
         counts
@@ -271,7 +321,7 @@ impl Scoreboard {
 
     /// Records an instruction that is not arithmetic.
     pub fn issue(&mut self, inst: &Inst, target: Target) {
-        let (event, opcode) = (WaitEvent::of(inst), inst.opcode);
+        let (event, opcode) = (slot(WaitEvent::of(inst, target), target), inst.opcode);
         let result = inst.results[0].reg_or_empty();
         match opcode.unit() {
             Unit::Export => {
@@ -279,6 +329,7 @@ impl Scoreboard {
                 self.enqueue(event, &[x, y, z, w, Reg::EXEC]);
             }
             Unit::Lds if opcode.has(Traits::STORE | Traits::ATOMIC) => self.enqueue(event, &[result, LDS]),
+            Unit::Vmem if matches!(opcode, Opcode::global_wb | Opcode::global_wbinv) => self.enqueue(event, &[]),
             // A cache invalidation may not be counted, so it must not age the others.
             Unit::Vmem if !opcode.has(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => {}
             _ => self.enqueue(event, &[result]),
@@ -291,7 +342,7 @@ impl Scoreboard {
         }
     }
 
-    fn enqueue(&mut self, event: WaitEvent, registers: &[Reg]) {
+    pub fn enqueue(&mut self, event: WaitEvent, registers: &[Reg]) {
         let queue = self.queue(event);
         let number = self.issued[queue] + 1;
         (self.issued[queue], self.is_idle) = (number, false);

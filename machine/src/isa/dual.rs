@@ -125,7 +125,7 @@ impl DualHalf {
         self.banks & other.banks == 0 || are_moves && target.generation >= Generation::Gfx12
     }
 
-    /// The instruction that does both, perhaps with sources exchanged. Neither may read the other's result.
+    /// The instruction that does both, perhaps with sources exchanged. `other` must not need this one's result.
     #[inline]
     pub fn join(&self, other: &Self, target: Target) -> Option<Inst> {
         if !self.suits(other) {
@@ -137,6 +137,10 @@ impl DualHalf {
             .or_else(|| Some([self.commuted()?, *other]).filter(fits))
             .or_else(|| Some([*self, other.commuted()?]).filter(fits))?;
         let [x, y] = if a.number < ONLY_SECOND { [a, b] } else { [b, a] };
+        // The second half may see what the first writes.
+        if y.sources.contains(&Operand::vgpr(x.result)) {
+            return None;
+        }
         let immediate = x.literal.or(y.literal).unwrap_or(0) as i32;
         let inst = Inst::new(v_dual, &[x.result, y.result].map(Operand::vgpr), [x.sources, y.sources].as_flattened());
         Some(inst.with(Modifiers { immediate, ..Modifiers::detail(Detail::Dual(x.number, y.number)) }))

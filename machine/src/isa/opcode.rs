@@ -169,6 +169,7 @@ impl Opcode {
         self.is_modifiable()
             && !matches!(self.row().format, Format::Vop3p | Format::Vinterp)
             && !self.has(Traits::NO_VOP3)
+            && self != Self::v_dot2_f16_f16
             && !self.has(Traits::OP_SEL)
             && matches!(self.results().first(), Some(Class::F16 | Class::F32 | Class::F64))
     }
@@ -177,7 +178,8 @@ impl Opcode {
     pub fn takes_clamp(self, target: Target) -> bool {
         let clamps =
             |class: &Class| class.is_float() && (*class != Class::PackedF16 || self.row().format == Format::Vop3p);
-        let has_field = self.results().len() == 1 || FamilyRules::of(target).has_clamp_with_carry;
+        let has_field =
+            self != Self::v_dot2_f16_f16 && (self.results().len() == 1 || FamilyRules::of(target).has_clamp_with_carry);
         self.is_modifiable() && has_field && self.results().first().is_some_and(clamps)
             || self.has(Traits::SATURATES) && target.has(Capabilities::INTEGER_CLAMP)
     }
@@ -193,11 +195,12 @@ impl Opcode {
 
     /// Whether it takes `op_sel` even in the syntax that has no halves of registers.
     pub(super) fn has_own_op_sel(self, target: Target) -> bool {
-        // The 16-bit integer opcodes gain it as they lose their short encoding.
+        // The 16-bit integer opcodes gain it as they lose their short encoding. LLVM forgets most again after gfx10.
         self.has(Traits::OP_SEL)
             || self.row().format == Format::Vop2
                 && self.results() == [Class::B16]
                 && self.format(target) == Format::Vop3
+                && (target.generation < Generation::Gfx11 || matches!(self, Self::v_add_u16 | Self::v_sub_u16))
     }
 
     /// How many different SGPRs and literals it may read on `target`, if it is a VALU opcode.

@@ -253,7 +253,12 @@ impl<'f> InstPrinter<'_, 'f> {
                 self.operand(Operand::NULL)?
             }
             Operand::Off => write!(self.next()?, "{sign}{offset:#x}")?,
-            _ if offset != 0 || inst.modifiers.has(Flags::ZERO_OFFSET) => write!(self.f, " offset:{sign}{offset:#x}")?,
+            _ if offset != 0
+                || inst.modifiers.has(Flags::ZERO_OFFSET)
+                || self.target.generation >= Generation::Gfx12 =>
+            {
+                write!(self.f, " offset:{sign}{offset:#x}")?
+            }
             _ => {}
         }
         self.caching()
@@ -323,7 +328,9 @@ impl<'f> InstPrinter<'_, 'f> {
             self.bit_list("op_sel", flags, 0, 0..2)?;
         } else if format == Format::Vop3 && inst.opcode != Opcode::v_cndmask_b16 {
             // Bit 3 is the result's.
-            self.bit_list("op_sel", low, 0, (0..inst.opcode.operands().len()).chain([3]))?;
+            let is_compare = inst.opcode.results() == [Class::Mask];
+            let result = (!is_compare || inst.results[0] != Operand::Off && !inst.modifiers.is_dpp()).then_some(3);
+            self.bit_list("op_sel", low, 0, (0..inst.opcode.operands().len()).chain(result))?;
         }
         if is_packed {
             self.bit_list("neg_lo", inst.modifiers.neg, 0, 0..count)?;

@@ -55,6 +55,11 @@ impl Opcode {
         }
     }
 
+    /// Whether its operand is a barrier's number: a constant, or M0.
+    pub(super) fn names_barrier(self) -> bool {
+        matches!(self, Self::s_barrier_signal | Self::s_barrier_signal_isfirst | Self::s_get_barrier_state)
+    }
+
     pub(super) fn is_image_compare_and_swap(self) -> bool {
         matches!(self, Self::image_atomic_cmpswap | Self::image_atomic_fcmpswap)
     }
@@ -73,7 +78,10 @@ impl Opcode {
         let is_tied = self.tied_operand() == Some(index);
         let long_literal = if target.has(Capabilities::VOP3_LITERAL) { Accepts::LITERAL } else { Accepts::empty() };
         match (self.format(target), index) {
-            (Format::Sop1, _) if self == Self::s_barrier_signal => SCALAR,
+            (Format::Sop1, _) if self.names_barrier() => SCALAR,
+            (Format::Vop3, _) if class == Class::B128 => Accepts::VGPR,
+            // The hardware takes a literal, but LLVM's assembler has no way to write one of 32 bits.
+            (Format::Vop3p, _) if self.has(Traits::MIX) && !is_tied => Accepts::VGPR | SCALAR,
             (Format::Sop2, _) if is_tied => Accepts::SGPR,
             (Format::Sop2, _) if self.constant_operand() == Some(index) => Accepts::LITERAL,
             (Format::Sopk, _) if self == Self::s_setreg_imm32_b32 => Accepts::LITERAL,

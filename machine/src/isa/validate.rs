@@ -142,7 +142,8 @@ impl Inst {
             check_register(reg, if is_all_data { reg.dwords() } else { dwords }, place, target)?;
             // A lane cannot be read into M0, and a scalar load fills neither M0 nor EXEC.
             let is_load = self.opcode.unit() == Unit::Smem;
-            let is_barred = reg == Reg::M0 && self.opcode.has(Traits::SCALAR_RESULT)
+            let is_barred = reg.overlaps(Reg::EXEC) && self.opcode.has(Traits::TRANSCENDENTAL)
+                || reg == Reg::M0 && self.opcode.has(Traits::SCALAR_RESULT)
                 || is_load && (reg.overlaps(Reg::M0) || reg.overlaps(Reg::EXEC));
             require(!is_barred, InstError::Kind(place))?;
             require(
@@ -182,6 +183,8 @@ impl Inst {
                 {
                     Accepts::VGPR
                 }
+                Format::Sop1 if self.opcode.names_barrier() && operand != Operand::M0 => Accepts::INLINE,
+                Format::Vop3p if operand.is_literal() && target.has(Capabilities::VOP3_LITERAL) => Accepts::LITERAL,
                 Format::Smem | Format::Global | Format::Scratch if index == 1 => self.opcode.accepts(index, target),
                 _ => self.opcode.accepts(index, target) - Accepts::OFF,
             };

@@ -1,6 +1,6 @@
 //! What `s_waitcnt` and its kin wait for.
 
-use super::{Inst, Modifiers, Opcode};
+use super::{Inst, Modifiers, Opcode, Traits};
 use crate::chip::{Counter, Target};
 use std::ops::{Index, IndexMut};
 
@@ -65,7 +65,7 @@ impl WaitCounts {
     pub fn of(inst: &Inst, target: Target) -> Option<Self> {
         match inst.opcode {
             Opcode::s_waitcnt => Some(Self::from_immediate(inst.modifiers.immediate, target)),
-            opcode if opcode.results().is_empty() && opcode.operands().is_empty() => Self::of_split(inst, target),
+            opcode if opcode.has(Traits::SIDE_EFFECTS) => Self::of_split(inst, target),
             _ => None,
         }
     }

@@ -14,7 +14,7 @@ pub enum LoadError {
     Elf(#[from] object::Error),
     #[error("the ELF file is for machine {0}, not for an AMD GPU")]
     Machine(u16),
-    #[error("e_flags names chip {0:#x}, which is none of gfx600 to gfx90c")]
+    #[error("e_flags names chip {0:#x}, which is none of gfx600 to gfx1201")]
     Chip(u8),
     #[error("the object has no .text section")]
     NoText,

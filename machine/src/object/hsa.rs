@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 bitflags::bitflags! {
-    /// A kernel's user SGPRs, in their order.
+    /// A kernel's user SGPRs, in their order, and the size of its waves.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct KernelProperties: u16 {
         /// The scratch descriptor: four registers.
@@ -21,6 +21,8 @@ bitflags::bitflags! {
         const FLAT_SCRATCH_INIT = 1 << 5;
         /// A lane's scratch size: one register.
         const PRIVATE_SEGMENT_SIZE = 1 << 6;
+        /// Its waves have 32 lanes.
+        const WAVEFRONT_SIZE32 = 1 << 10;
     }
 }
 
@@ -37,6 +39,7 @@ pub struct KernelDescriptor {
     pub rsrc1: u32,
     /// With LDS_SIZE left 0.
     pub rsrc2: u32,
+    pub rsrc3: u32,
     pub properties: KernelProperties,
 }
 
@@ -55,7 +58,7 @@ impl KernelDescriptor {
             self.entry_offset as u32,
             (self.entry_offset >> 32) as u32,
         ]);
-        words[12..15].copy_from_slice(&[self.rsrc1, self.rsrc2, self.properties.bits().into()]);
+        words[11..15].copy_from_slice(&[self.rsrc3, self.rsrc1, self.rsrc2, self.properties.bits().into()]);
         std::array::from_fn(|index| words[index / 4].to_le_bytes()[index % 4])
     }
 
@@ -69,6 +72,7 @@ impl KernelDescriptor {
             entry_offset: i64::from(word(5) as i32) << 32 | i64::from(word(4)),
             rsrc1: word(12),
             rsrc2: word(13),
+            rsrc3: word(11),
             properties: KernelProperties::from_bits_retain(word(14) as u16),
         }
     }

@@ -4,7 +4,7 @@ use super::elf::{Elf, LoadError, Relocation, relocations};
 use super::hsa::{self, KernelDescriptor, KernelMetadata};
 use super::{CONFIG_SECTION, INFO_SECTION, LineTable, NOTE_OWNER, NT_AMDGPU_METADATA, XNACK_ANY, pal};
 use crate::info::{Abi, HardwareStage, INFO_VERSION, ShaderInfo};
-use crate::target::{Capabilities, Target};
+use crate::target::{Capabilities, Target, WaveSize};
 use object::read::elf::{ElfSymbolTable64, FileHeader, ProgramHeader, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolKind, elf};
 use serde::Deserialize;
@@ -46,7 +46,7 @@ pub struct Segment<'a> {
 /// A code object. Addresses count from its base; in an unlinked one, that is the start of `.text`.
 #[derive(Clone, Debug)]
 pub struct CodeObject<'a> {
-    /// The chip that it is for.
+    /// The chip that it is for, with the size of its first function's waves: see [`Self::target_at`].
     pub target: Target,
     /// The loader that it is for. An object without an OS counts as Mesa's.
     pub abi: Abi,
@@ -74,6 +74,8 @@ pub struct CodeObject<'a> {
     pub relocations: Vec<Relocation<'a>>,
     /// Source lines; empty without DWARF.
     pub lines: LineTable,
+    /// The size of the waves from each address on, in ascending order.
+    pub wave_sizes: Vec<(u64, WaveSize)>,
 }
 
 /// PAL's older note, with bare pairs of register number and value.
@@ -123,12 +125,14 @@ impl<'a> CodeObject<'a> {
                 _ => relocations(file.dynamic_relocations().into_iter().flatten(), file.dynamic_symbol_table())?,
             },
             lines: LineTable::read(&file)?,
+            wave_sizes: Vec::new(),
         };
         match abi {
             Abi::AmdPal => object.read_pal(&file)?,
             Abi::AmdHsa => object.read_hsa(&file)?,
             Abi::Mesa3d => {}
         }
+        object.find_wave_sizes();
         Ok(object)
     }
 
@@ -149,6 +153,7 @@ impl<'a> CodeObject<'a> {
             segments: Vec::new(),
             relocations: Vec::new(),
             lines: LineTable::default(),
+            wave_sizes: Vec::new(),
         }
     }
 

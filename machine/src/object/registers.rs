@@ -1,7 +1,7 @@
 //! The configuration registers that start a shader: their byte addresses, names and fields.
 
 use crate::info::{HardwareStage, MAX_USER_SGPRS, PsInputs, Stage};
-use crate::target::{Generation, Target};
+use crate::target::{Generation, Target, WaveSize};
 use std::fmt;
 
 /// Some bits of a register.
@@ -41,8 +41,8 @@ macro_rules! fields {
 }
 
 fields! {
-    VGPRS           5  0 "PGM_RSRC1: the VGPRs in fours, less one.";
-    SGPRS           9  6 "PGM_RSRC1: the SGPRs in eights, less one.";
+    VGPRS           5  0 "PGM_RSRC1: the VGPRs in fours, or in eights for waves of 32, less one.";
+    SGPRS           9  6 "PGM_RSRC1: the SGPRs in eights, less one. 0 on RDNA.";
     FLOAT_MODE     19 12 "PGM_RSRC1: rounding and denormals.";
     DX10_CLAMP     21 21 "PGM_RSRC1: clamping NaN gives 0.";
     IEEE_MODE      23 23 "PGM_RSRC1: signalling NaNs are heeded.";
@@ -56,7 +56,17 @@ fields! {
     TG_SIZE_EN     10 10 "PGM_RSRC2 of a compute shader: an SGPR gets the wave's number and count.";
     TIDIG_COMP_CNT 12 11 "PGM_RSRC2 of a compute shader: the last input VGPR.";
     LDS_SIZE       23 15 "PGM_RSRC2 of a compute shader: LDS for a group, in granules.";
-    WAVESIZE       24 12 "TMPRING_SIZE: scratch for a wave, in KiB.";
+    WGP_MODE       29 29 "PGM_RSRC1 of a compute shader: a group spreads over both compute units of a WGP.";
+    MEM_ORDERED    30 30 "PGM_RSRC1 of a compute shader: loads and samples return in order.";
+    PS_MEM_ORDERED 25 25 "The same of PS.";
+    VS_MEM_ORDERED 27 27 "The same of VS.";
+    INST_PREF_SIZE 11  4 "PGM_RSRC3 of a compute shader: the lines of code to fetch before it starts.";
+    PS_W32_EN      15 15 "SPI_PS_IN_CONTROL: PS has waves of 32.";
+    NO_PC_EXPORT    7  7 "SPI_VS_OUT_CONFIG on RDNA: there is no parameter.";
+    VS_EXPORT_COUNT_GFX12 4 0 "SPI_SHADER_GS_OUT_CONFIG_PS: the number of parameters, less one.";
+    NO_PC_EXPORT_GFX12 10 10 "SPI_SHADER_GS_OUT_CONFIG_PS: there is no parameter.";
+    NUM_INTERP_GFX12 16 11 "SPI_SHADER_GS_OUT_CONFIG_PS: the number of attributes.";
+    WAVESIZE       29 12 "TMPRING_SIZE: scratch for a wave, in KiB, or from gfx11 on in units of 256 bytes.";
     NUM_INTERP      5  0 "SPI_PS_IN_CONTROL: the number of attributes.";
     VS_EXPORT_COUNT 5  1 "SPI_VS_OUT_CONFIG: the number of parameters, less one.";
     LS_LDS_SIZE 15 7 "PGM_RSRC2 of LS: LDS for a group, in granules.";
@@ -150,6 +160,7 @@ registers! {
     COMPUTE_PGM_RSRC1         0x0B848 [VGPRS SGPRS FLOAT_MODE DX10_CLAMP IEEE_MODE];
     COMPUTE_PGM_RSRC2         0x0B84C [SCRATCH_EN USER_SGPR TGID_X_EN TGID_Y_EN TGID_Z_EN TG_SIZE_EN TIDIG_COMP_CNT LDS_SIZE];
     COMPUTE_TMPRING_SIZE      0x0B860 [WAVESIZE];
+    COMPUTE_PGM_RSRC3         0x0B8A0 [INST_PREF_SIZE];
     COMPUTE_USER_DATA_0       0x0B900 [];
     CB_SHADER_MASK            0x2823C [];
     SPI_VS_OUT_CONFIG         0x286C4 [VS_EXPORT_COUNT];
@@ -162,6 +173,15 @@ registers! {
     SPI_SHADER_COL_FORMAT     0x28714 [];
     DB_SHADER_CONTROL         0x2880C [];
     PA_CL_VS_OUT_CNTL         0x2881C [];
+    SPI_SHADER_GS_OUT_CONFIG_PS 0x0B0C4 [VS_EXPORT_COUNT_GFX12 NUM_INTERP_GFX12];
+    DB_SHADER_CONTROL_GFX12   0x2806C [];
+    SPI_PS_IN_CONTROL_GFX12   0x28640 [PS_W32_EN];
+    SPI_SHADER_POS_FORMAT_GFX12 0x2864C [];
+    SPI_SHADER_Z_FORMAT_GFX12 0x28650 [];
+    SPI_SHADER_COL_FORMAT_GFX12 0x28654 [];
+    SPI_PS_INPUT_ENA_GFX12    0x2865C [];
+    SPI_PS_INPUT_ADDR_GFX12   0x28660 [];
+    CB_SHADER_MASK_GFX12      0x28854 [];
     SPI_SHADER_IDX_FORMAT_GFX12 0x28648 [];
     SPI_SHADER_IDX_FORMAT     0x28708 [];
     GE_MAX_OUTPUT_PER_SUBGROUP 0x287FC [];
@@ -217,6 +237,65 @@ registers! {
 
 /// The byte address of SPI_INTERP_CONTROL_0 on gfx12. Before that, the first SPI_PS_INPUT_CNTL lies there.
 pub const SPI_INTERP_CONTROL_0_GFX12: u32 = 0x28644;
+
+/// The address on `target` of the register of pixels or exports that GCN has at `address`.
+pub fn address_on(target: Target, address: u32) -> u32 {
+    match address {
+        _ if target.generation < Generation::Gfx12 => address,
+        SPI_VS_OUT_CONFIG => SPI_SHADER_GS_OUT_CONFIG_PS,
+        SPI_SHADER_POS_FORMAT => SPI_SHADER_POS_FORMAT_GFX12,
+        // It takes the place of a register that has moved too.
+        PA_CL_VS_OUT_CNTL => PA_CL_VTE_CNTL,
+        SPI_PS_INPUT_ENA => SPI_PS_INPUT_ENA_GFX12,
+        SPI_PS_INPUT_ADDR => SPI_PS_INPUT_ADDR_GFX12,
+        SPI_PS_IN_CONTROL => SPI_PS_IN_CONTROL_GFX12,
+        SPI_SHADER_Z_FORMAT => SPI_SHADER_Z_FORMAT_GFX12,
+        SPI_SHADER_COL_FORMAT => SPI_SHADER_COL_FORMAT_GFX12,
+        CB_SHADER_MASK => CB_SHADER_MASK_GFX12,
+        DB_SHADER_CONTROL => DB_SHADER_CONTROL_GFX12,
+        _ => address,
+    }
+}
+
+/// The register and the value that say how many parameters a vertex has.
+pub fn parameter_count(count: u32, target: Target) -> (u32, u32) {
+    let (field, none) = match target.generation >= Generation::Gfx12 {
+        true => (VS_EXPORT_COUNT_GFX12, NO_PC_EXPORT_GFX12),
+        false => (VS_EXPORT_COUNT, NO_PC_EXPORT),
+    };
+    let has_none = count == 0 && target.generation >= Generation::Gfx10;
+    (address_on(target, SPI_VS_OUT_CONFIG), field.put(count.saturating_sub(1)) | none.put(has_none.into()))
+}
+
+/// The registers that say how many attributes a pixel shader has, and how wide its waves are.
+pub fn pixel_control(attributes: u32, target: Target) -> impl Iterator<Item = (u32, u32)> {
+    let (wave, is_apart) =
+        (PS_W32_EN.put((target.wave() == WaveSize::Wave32).into()), target.generation >= Generation::Gfx12);
+    let control = (address_on(target, SPI_PS_IN_CONTROL), wave | NUM_INTERP.put(if is_apart { 0 } else { attributes }));
+    std::iter::once(control).chain(is_apart.then_some((SPI_SHADER_GS_OUT_CONFIG_PS, NUM_INTERP_GFX12.put(attributes))))
+}
+
+/// The bits of PGM_RSRC1 that keep loads in order on RDNA, and give a compute shader a whole WGP. Those of the merged
+/// stages come with their [other bits](super::stages::rsrc).
+pub fn memory_mode_bits(stage: HardwareStage, target: Target) -> u32 {
+    match stage {
+        _ if target.generation < Generation::Gfx10 => 0,
+        HardwareStage::Cs => WGP_MODE.put(1) | MEM_ORDERED.put(1),
+        HardwareStage::Ps if target.generation < Generation::Gfx12 => PS_MEM_ORDERED.put(1),
+        HardwareStage::Vs => VS_MEM_ORDERED.put(1),
+        _ => 0,
+    }
+}
+
+/// The bits of COMPUTE_PGM_RSRC3 that have as much of the code as they can fetched before it starts.
+pub fn prefetch_bits(code_bytes: u32, target: Target) -> u32 {
+    let most = match target.generation {
+        Generation::Gfx12 => 255,
+        Generation::Gfx11 | Generation::Gfx11_5 => 63,
+        _ => 0,
+    };
+    INST_PREF_SIZE.put(code_bytes.div_ceil(target.limits.code_line_bytes).min(most))
+}
 
 /// The bits of PGM_RSRC2 for so many user SGPRs. A 32nd needs a bit outside the field.
 pub fn user_sgpr_bits(count: u8, target: Target) -> u32 {
@@ -289,7 +368,10 @@ pub fn describe(address: u32, value: u32) -> impl fmt::Display {
             }
             Some((_, name, fields)) => {
                 write!(f, "{name} = {value:#010x}")?;
-                if matches!(address, SPI_PS_INPUT_ENA | SPI_PS_INPUT_ADDR) {
+                if matches!(
+                    address,
+                    SPI_PS_INPUT_ENA | SPI_PS_INPUT_ADDR | SPI_PS_INPUT_ENA_GFX12 | SPI_PS_INPUT_ADDR_GFX12
+                ) {
                     PsInputs::from_bits_retain(value).iter_names().try_for_each(|(name, _)| write!(f, " {name}"))?;
                 }
                 fields.iter().try_for_each(|&field| match field {

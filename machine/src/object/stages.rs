@@ -39,7 +39,7 @@ pub(super) fn moved(target: Target, before: u32, since: Generation, after: u32) 
     if target.generation < since { before } else { after }
 }
 
-fn shader_stages_en(target: Target) -> u32 {
+pub(super) fn shader_stages_en(target: Target) -> u32 {
     moved(target, reg::VGT_SHADER_STAGES_EN, Generation::Gfx12, reg::VGT_SHADER_STAGES_EN_GFX12)
 }
 

@@ -3,7 +3,7 @@
 //! The table has ACO's rules as well as those of LLVM's `GCNHazardRecognizer`. A *wait state* is any one instruction;
 //! `s_nop n` is n + 1 of them.
 
-use crate::chip::{Errata, Target};
+use crate::chip::{Errata, Generation, Target};
 use crate::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Reg, Special, Traits, Unit};
 
 /// A line of the table: after `first`, an instruction that is `then` and depends on it needs `wait_states` in between.
@@ -55,10 +55,10 @@ static GCN: &[Hazard] = hazards! {
 
 #[doc(hidden)]
 impl Target {
-    /// The hazards of its generation. Each holds only if the chip has its errata.
+    /// The hazards of its generation. Each holds only if the chip has its errata. RDNA counts no wait states.
     #[inline]
     pub fn hazards(self) -> &'static [Hazard] {
-        GCN
+        if self.generation < Generation::Gfx10 { GCN } else { &[] }
     }
 }
 

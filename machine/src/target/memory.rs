@@ -1,7 +1,7 @@
 //! How accesses pass the caches, which event each is to the counters, and what a barrier waits for.
 
 use crate::chip::{Errata, Target, WaitEvent};
-use crate::isa::{Detail, Flags, Inst, Modifiers, Opcode, Unit, WaitCounts};
+use crate::isa::{Detail, Flags, Inst, Modifiers, Opcode, Operand, Traits, Unit, WaitCounts};
 
 /// What decides how a buffer, image or global access passes the caches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,18 +37,21 @@ pub struct BarrierWait {
 impl WaitEvent {
     /// The event of an instruction that is not arithmetic.
     #[inline]
-    pub fn of(inst: &Inst) -> Self {
+    pub fn of(inst: &Inst, target: Target) -> Self {
         debug_assert!(!matches!(inst.opcode.unit(), Unit::Salu | Unit::Valu), "no counter counts arithmetic");
         match (inst.opcode.unit(), inst.modifiers.detail) {
             (Unit::Smem, _) => Self::Scalar,
             (Unit::Lds, _) if matches!(inst.opcode, Opcode::lds_param_load | Opcode::lds_direct_load) => {
                 Self::ParameterLoad
             }
+            // GDS answers in any order, as scalar loads do.
+            (Unit::Lds, _) if inst.modifiers.has(Flags::GDS) => Self::Scalar,
             (Unit::Lds, _) => Self::Lds,
             (_, Detail::Export { target, .. }) if target.is_parameter() => Self::Parameter,
             (_, Detail::Export { target, .. }) if target.is_position() => Self::Position,
             (Unit::Export, _) => Self::Color,
-            (_, Detail::Dmask(_) | Detail::Image { .. }) if inst.opcode.takes_sampler() => Self::Sample,
+            (_, Detail::Dmask(_) | Detail::Image { .. }) if inst.opcode.takes_sampler_path(target) => Self::Sample,
+            _ if inst.results[0] == Operand::Off && !inst.opcode.has(Traits::LOAD) => Self::Store,
             _ => Self::Access,
         }
     }

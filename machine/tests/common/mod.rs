@@ -1,15 +1,18 @@
 //! Random valid instructions of any opcode, with every kind of operand and modifier that it takes.
 
 use gcnc_machine::isa::{
-    Accepts, Class, Detail, Dim, DualHalf, Dpp8, Dpp, DppControl, ExportTarget, Flags, Format, Inline, Inst, Modifiers, Omod, Opcode,
-    Operand, Reg, Sdwa, Select, Special, Traits, Unit, Unused, WaitCounts,
+    Accepts, Class, Detail, Dim, Dpp, Dpp8, DppControl, DualHalf, ExportTarget, Flags, Format, Inline, Inst, Modifiers,
+    Omod, Opcode, Operand, Reg, Sdwa, Select, Special, Traits, Unit, Unused, WaitCounts,
 };
 use gcnc_machine::target::{Capabilities, Target, WaveSize};
 use rand::{Rng, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 /// `count` instructions for each opcode that `target` has.
 pub fn samples(target: Target, count: usize) -> Vec<Inst> {
-    let mut sampler = Sampler { rng: SmallRng::seed_from_u64(u64::from(target.elf_machine) * u64::from(target.wave().lanes())), target };
+    let mut sampler = Sampler {
+        rng: SmallRng::seed_from_u64(u64::from(target.elf_machine) * u64::from(target.wave().lanes())),
+        target,
+    };
     let mut found = Vec::new();
     for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.is_on(target)) {
         let count = match opcode {
@@ -19,10 +22,25 @@ pub fn samples(target: Target, count: usize) -> Vec<Inst> {
         };
         let before = found.len();
         let attempts = (0..2000 * count).map(|_| sampler.inst(opcode));
-        found.extend(attempts.filter(|inst| inst.validate(target).is_ok()).take(count));
+        found.extend(attempts.filter(|inst| inst.validate(target).is_ok() && llvm_can_spell(inst, target)).take(count));
         assert_eq!(found.len() - before, count, "{target} has too few valid forms of {}", opcode.name());
     }
     found
+}
+
+/// The hardware takes some forms that LLVM's assembler does not.
+fn llvm_can_spell(inst: &Inst, target: Target) -> bool {
+    let (opcode, signs) = (inst.opcode, inst.modifiers.neg | inst.modifiers.abs);
+    opcode.operands().iter().zip(inst.operands).enumerate().all(|(index, (&class, operand))| {
+        let is_half = opcode.op_sel_bits(target) >> index & 1 != 0 && class == Class::B32;
+        match operand {
+            _ if operand.is_vgpr() => true,
+            Operand::Literal(_) if is_half || class == Class::F64 && signs >> index & 1 != 0 => false,
+            _ if opcode == Opcode::v_cndmask_b16 => inst.op_sel().0 >> index & 1 == 0,
+            Operand::Inline(inline) if opcode == Opcode::v_pk_fmac_f16 => inline.as_int().is_some(),
+            _ => !(index == 1 && opcode.has(Traits::MIX) && inst.modifiers.is_dpp()),
+        }
+    })
 }
 
 struct Sampler {
@@ -57,7 +75,8 @@ impl Sampler {
         }
         // Backwards, since the width of a global address depends on the operand after it.
         for (index, &class) in opcode.operands().iter().enumerate().rev() {
-            let is_image_address = opcode.format(self.target) == Format::Mimg && index == 1 && inst.modifiers.dim().is_none();
+            let is_image_address =
+                opcode.format(self.target) == Format::Mimg && index == 1 && inst.modifiers.dim().is_none();
             let dwords = inst.operand_dwords(index, self.target) + if is_image_address { self.below(3) } else { 0 };
             inst.operands[index] = match inst.results[0].reg() {
                 Some(result) if opcode.tied_operand() == Some(index) => Reg::new(result.index(), dwords).into(),
@@ -72,7 +91,8 @@ impl Sampler {
         }
         if inst.modifiers.dim().is_some() && self.below(2) == 0 {
             let (dwords, singles, rest) = (inst.address_dwords(), self.below(12), self.below(200));
-            let parts: Vec<_> = (0..dwords).map(|at| Reg::vgprs(if at < singles { self.below(255) } else { rest + at }, 1)).collect();
+            let parts: Vec<_> =
+                (0..dwords).map(|at| Reg::vgprs(if at < singles { self.below(255) } else { rest + at }, 1)).collect();
             inst.set_address(&parts);
         }
         inst
@@ -125,7 +145,13 @@ impl Sampler {
 
     fn inline(&mut self, class: Class) -> Operand {
         if self.below(8) == 0 && class == Class::B32 {
-            return Operand::Special(self.pick(&[Special::Scc, Special::Vccz, Special::Execz, Special::SharedBase, Special::Null]));
+            return Operand::Special(self.pick(&[
+                Special::Scc,
+                Special::Vccz,
+                Special::Execz,
+                Special::SharedBase,
+                Special::Null,
+            ]));
         }
         let float = self.pick(&[0.5f32, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.159_154_94]);
         let float = Inline::new(float.to_bits().into(), Class::F32, self.target).filter(|inline| {
@@ -144,14 +170,24 @@ impl Sampler {
     }
 
     fn modifiers(&mut self, opcode: Opcode) -> Modifiers {
-        let (format, caching) = (opcode.format(self.target), Flags::GLC | Flags::SLC | self.later(Flags::DLC | Flags::SCOPE_SYS));
+        let (format, caching) =
+            (opcode.format(self.target), Flags::GLC | Flags::SLC | self.later(Flags::DLC | Flags::SCOPE_SYS));
         let buffer = caching | Flags::OFFEN | Flags::IDXEN | Flags::ADDR64;
         let (flags, detail) = match format {
             Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p => return self.alu(opcode),
             Format::Smem => (caching | Flags::ZERO_OFFSET, Detail::None),
-            Format::Vinterp => return Modifiers { neg: self.below(8), immediate: self.below(8).into(), flags: self.flags(Flags::CLAMP), ..Modifiers::NONE },
+            Format::Vinterp => {
+                return Modifiers {
+                    neg: self.below(8),
+                    immediate: self.below(8).into(),
+                    flags: self.flags(Flags::CLAMP),
+                    ..Modifiers::NONE
+                };
+            }
             Format::Ldsdir if opcode == Opcode::lds_direct_load => (Flags::empty(), Detail::None),
-            Format::Vintrp | Format::Ldsdir => (Flags::empty(), Detail::Attribute { attribute: self.below(32), channel: self.below(4) }),
+            Format::Vintrp | Format::Ldsdir => {
+                (Flags::empty(), Detail::Attribute { attribute: self.below(32), channel: self.below(4) })
+            }
             Format::Ds if opcode.has(Traits::PAIR) => {
                 (Flags::GDS, Detail::OffsetPair(self.rng.random(), self.rng.random()))
             }
@@ -161,7 +197,10 @@ impl Sampler {
             Format::Mimg => {
                 let flags = caching | Flags::UNORM | Flags::DA | Flags::R128 | Flags::TFE | Flags::LWE | Flags::D16;
                 match self.target.has(Capabilities::IMAGE_DIM) {
-                    true => (flags ^ Flags::DA | Flags::A16, Detail::Image { dmask: self.below(16), dim: self.pick(&Dim::ALL) }),
+                    true => (
+                        flags ^ Flags::DA | Flags::A16,
+                        Detail::Image { dmask: self.below(16), dim: self.pick(&Dim::ALL) },
+                    ),
                     false => (flags, Detail::Dmask(self.below(16))),
                 }
             }
@@ -180,9 +219,11 @@ impl Sampler {
         let value = if self.below(4) == 0 { 0 } else { self.rng.random_range(range) };
         match opcode.format(self.target) {
             _ if opcode == Opcode::s_waitcnt => {
- WaitCounts::from_immediate(value, self.target).modifiers(self.target).immediate
-}
-            _ if opcode == Opcode::s_delay_alu => value & 0x7FF,
+                WaitCounts::from_immediate(value, self.target).modifiers(self.target).immediate
+            }
+            _ if opcode == Opcode::s_delay_alu => {
+                (value & 0xFF) % 12 | i32::from(self.below(6)) << 4 | i32::from(self.below(12)) << 7
+            }
             _ if opcode == Opcode::s_waitcnt_depctr => (value as i16 & !0x60).into(),
             // LLVM's names for a swizzle lose the bits that have no effect.
             _ if opcode == Opcode::ds_swizzle_b32 && value < 0x8000 => {
@@ -192,8 +233,8 @@ impl Sampler {
             _ if opcode == Opcode::ds_swizzle_b32 => value & 0x80FF,
             _ if opcode == Opcode::s_set_gpr_idx_mode => value & 15,
             _ if matches!(opcode, Opcode::s_sendmsg | Opcode::s_sendmsghalt) => {
- self.pick(&[1, 2, 3, 4, 5, 6, 7, 9, 0x12, 0x22, 0x132, 0x233])
-}
+                self.pick(&[1, 2, 3, 4, 5, 6, 7, 9, 0x12, 0x22, 0x132, 0x233])
+            }
             Format::Sopk | Format::Sopp => (value as i16).into(),
             Format::Smem => value & !3,
             _ => value,
@@ -205,7 +246,8 @@ impl Sampler {
         let (flags, detail) = match self.below(4) {
             0 => return Modifiers::NONE,
             1 if self.target.has(Capabilities::DPP) => {
-                let flags = self.flags(self.later(Flags::FI) | if is_long { Flags::empty() } else { self.later(Flags::VOP3) });
+                let flags =
+                    self.flags(self.later(Flags::FI) | if is_long { Flags::empty() } else { self.later(Flags::VOP3) });
                 match self.below(3) {
                     0 => (flags, Detail::Dpp8(Dpp8::from_bits(self.rng.random()))),
                     _ => (flags | self.flags(Flags::BOUND_CTRL), Detail::Dpp(self.dpp())),
@@ -226,7 +268,10 @@ impl Sampler {
         use DppControl::*;
         let (lanes, count) = (self.rng.random(), self.below(16));
         let shifts = [QuadPerm(lanes), RowShl(count), RowShr(count), RowRor(count), WaveShl, WaveRol, WaveShr, WaveRor];
-        let control = self.pick(&[&shifts[..], &[RowMirror, RowHalfMirror, RowBcast15, RowBcast31, RowShare(count), RowXmask(count)]].concat());
+        let control = self.pick(
+            &[&shifts[..], &[RowMirror, RowHalfMirror, RowBcast15, RowBcast31, RowShare(count), RowXmask(count)]]
+                .concat(),
+        );
         Dpp { control, row_mask: self.below(16), bank_mask: self.below(16) }
     }
 

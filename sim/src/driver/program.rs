@@ -187,6 +187,7 @@ mod tests {
                 segments: vec![Segment { address: 0, size: 1024, bytes: &[0; 1024] }; segments],
                 relocations: Vec::new(),
                 lines: Default::default(),
+                wave_sizes: Vec::new(),
             };
             Program::load(&object, 0, ProgramResources::default(), &mut Memory::new(4096))
         };

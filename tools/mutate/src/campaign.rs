@@ -2,7 +2,7 @@
 
 use crate::subject::Subject;
 use crate::{Error, Kind, Reason, Tally};
-use gcnc::Target;
+use gcnc::{Target, WaveSize};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -45,6 +45,8 @@ struct Mutant {
 /// The outcomes so far.
 #[derive(Debug)]
 pub struct Campaign {
+    /// The size of the waves, if gcnc is not to choose it.
+    pub wave: Option<WaveSize>,
     every: NonZeroUsize,
     context: usize,
     candidates: usize,
@@ -56,12 +58,12 @@ pub struct Campaign {
 impl Campaign {
     /// It takes one in `every` instructions, and lists a miss with `context` others on each side.
     pub fn new(every: NonZeroUsize, context: usize) -> Self {
-        Self { every, context, candidates: 0, objects: BTreeMap::new(), mutants: Vec::new() }
+        Self { wave: None, every, context, candidates: 0, objects: BTreeMap::new(), mutants: Vec::new() }
     }
 
     /// Runs the job at `path` once for each mutant of its code that has not been caught yet.
     pub fn run(&mut self, path: &Path, target: Target) -> Result<(), Error> {
-        let subject = Subject::open(path, target)?;
+        let subject = Subject::open(path, target, self.wave)?;
         for (number, program) in subject.programs.iter().enumerate() {
             let place = *self.objects.entry(program.object.clone()).or_insert_with(|| {
                 let mut mutants = Vec::new();

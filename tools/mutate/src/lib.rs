@@ -1,6 +1,6 @@
 //! Measures the simulator's checks: drops one instruction at a time from a job's code, and runs the job again.
 //!
-//! A *mutant* is the job's code without one wait, `s_nop`, barrier, `s_wqm` or EXEC restore. One that the simulator
+//! A *mutant* is the job's code without one wait, `s_nop`, barrier, invalidation, `s_wqm` or EXEC restore. One that the simulator
 //! does not catch shows a hole in the simulator, a needless instruction, or a path that the job does not take.
 
 mod campaign;

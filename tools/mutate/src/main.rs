@@ -1,14 +1,14 @@
 //! The `gcnc-mutate` command.
 
 use clap::Parser;
-use gcnc::Target;
+use gcnc::{Target, WaveSize};
 use gcnc_mutate::{Campaign, Miss};
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Drops each wait, s_nop, barrier, s_wqm and EXEC restore from the code of some jobs, one at a time. Lists those that
+/// Drops each wait, s_nop, barrier, cache invalidation, s_wqm and EXEC restore from the code of some jobs, one at a time. Lists those that
 /// the simulator misses, and counts the outcomes by kind.
 #[derive(Parser)]
 #[command(version)]
@@ -19,6 +19,9 @@ struct Arguments {
     /// The chips
     #[arg(long, value_delimiter = ',', default_value = "gfx600,gfx700,gfx803,gfx900")]
     target: Vec<Target>,
+    /// The lanes of a wave; by default gcnc chooses
+    #[arg(long, value_name = "32|64", value_parser = wave_size)]
+    wave: Option<WaveSize>,
     /// Take only every K-th instruction
     #[arg(long, value_name = "K", default_value = "1")]
     every: NonZeroUsize,
@@ -27,8 +30,13 @@ struct Arguments {
     context: usize,
 }
 
+fn wave_size(lanes: &str) -> Result<WaveSize, &'static str> {
+    WaveSize::try_from(lanes.parse().unwrap_or(0))
+}
+
 fn run(arguments: &Arguments) -> Result<(), Box<dyn std::error::Error>> {
     let (mut campaign, mut out) = (Campaign::new(arguments.every, arguments.context), io::stdout().lock());
+    campaign.wave = arguments.wave;
     for path in &arguments.jobs {
         for &target in &arguments.target {
             campaign.run(path, target).map_err(|error| format!("{} on {target}: {error}", path.display()))?;

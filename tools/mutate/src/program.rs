@@ -1,5 +1,6 @@
 //! A shader's object, decoded, and the same object without one instruction.
 
+use crate::kind::NO_WAIT_EXP;
 use crate::{Error, Kind};
 use gcnc_machine::info::Stage;
 use gcnc_machine::isa::{Inst, Opcode, Traits, decode};
@@ -70,7 +71,7 @@ impl Program {
 
     /// Each instruction that can be dropped.
     pub fn candidates(&self) -> impl Iterator<Item = (usize, Kind)> {
-        self.insts.iter().enumerate().filter_map(|(index, inst)| Some((index, Kind::of(inst, self.target.wave())?)))
+        self.insts.iter().enumerate().filter_map(|(index, inst)| Some((index, Kind::of(inst, self.target)?)))
     }
 
     /// The object without an instruction that is no branch.
@@ -78,6 +79,9 @@ impl Program {
     /// The code closes up, since anything in the gap would be a wait state. Padding keeps its size, at the end that
     /// leaves `s_getpc_b64` as far from the constant data as it was.
     pub fn without(&self, dropped: usize) -> Vec<u8> {
+        if Kind::of(&self.insts[dropped], self.target) == Some(Kind::InterpolationWait) {
+            return self.without_own_wait(dropped);
+        }
         let gap = self.starts[dropped + 1] - self.starts[dropped];
         let start = |index: usize| (self.starts[index] - if index > dropped { gap } else { 0 }) as i32;
         let (mut words, mut padding) = (Vec::new(), Vec::new());
@@ -96,6 +100,15 @@ impl Program {
         let words = if reads_address_later { [padding, words] } else { [words, padding] };
         let mut object = self.object.clone();
         object.splice(self.code.clone(), words.into_iter().flatten().flat_map(u32::to_le_bytes));
+        object
+    }
+
+    fn without_own_wait(&self, index: usize) -> Vec<u8> {
+        let (mut inst, mut words, mut object) = (self.insts[index], Vec::new(), self.object.clone());
+        inst.modifiers.immediate = NO_WAIT_EXP;
+        inst.encode(self.target, &mut words);
+        let [start, end] = [index, index + 1].map(|index| self.code.start + self.starts[index] * WORD_BYTES);
+        object.splice(start..end, words.into_iter().flat_map(u32::to_le_bytes));
         object
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::Kind;
 use crate::program::Program;
-use gcnc_machine::isa::{Inst, Opcode, Reg, Traits, Unit, WaitCounts};
-use gcnc_machine::target::{Capabilities, Target, WaitEvent};
+use gcnc_machine::isa::{Format, Inst, Opcode, Reg, Traits, Unit, WaitCounts};
+use gcnc_machine::target::{Capabilities, Counter, Target, WaitEvent};
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -41,14 +41,14 @@ impl fmt::Display for Reason {
 impl Reason {
     pub(crate) fn find(program: &Program, dropped: usize, kind: Kind) -> Self {
         let found = match kind {
-            Kind::Wait => {
+            Kind::Wait | Kind::InterpolationWait => {
                 let accesses = (0..program.insts.len()).flat_map(|index| Access::all_of(program, index));
                 let reasons = accesses.filter_map(|access| access.first_use_without(program, dropped));
                 // A hole in the simulator must not hide behind a good reason.
                 reasons.min_by_key(|reason| !matches!(reason, Self::SamePath { .. }))
             }
             Kind::WholeQuads | Kind::ExecRestore => first_reader(program, dropped),
-            Kind::Nop | Kind::Barrier => Some(Self::Unknown),
+            Kind::AluWait | Kind::Nop | Kind::Barrier | Kind::Invalidation => Some(Self::Unknown),
         };
         found.unwrap_or(Self::Unused)
     }
@@ -96,11 +96,19 @@ struct PathState {
     has_lost_wait: bool,
 }
 
+/// What an instruction waits for before it runs.
+fn counts_of(inst: &Inst, target: Target) -> WaitCounts {
+    match inst.opcode.format(target) {
+        Format::Vinterp => WaitCounts::NONE.with(Counter::Exp, inst.modifiers.immediate as u8),
+        _ => WaitCounts::of(inst, target).unwrap_or(WaitCounts::NONE),
+    }
+}
+
 fn events(inst: &Inst, target: Target) -> impl Iterator<Item = WaitEvent> {
     let (unit, is_access) = (inst.opcode.unit(), inst.opcode.has(Traits::LOAD | Traits::STORE | Traits::ATOMIC));
     let is_counted = matches!(unit, Unit::Smem | Unit::Lds | Unit::Export) || unit == Unit::Vmem && is_access;
     let reads_late = unit == Unit::Vmem && target.has(Capabilities::STORES_USE_EXPCNT) && inst.stored_data().is_some();
-    is_counted.then(|| WaitEvent::of(inst)).into_iter().chain(reads_late.then_some(WaitEvent::StoreData))
+    is_counted.then(|| WaitEvent::of(inst, target)).into_iter().chain(reads_late.then_some(WaitEvent::StoreData))
 }
 
 impl Access {
@@ -109,7 +117,7 @@ impl Access {
         events(inst, program.target).map(move |event| {
             let registers = match event {
                 WaitEvent::StoreData => inst.stored_data().into_iter().collect(),
-                _ if event.fills() => inst.written().collect(),
+                _ if event.fills() || event == WaitEvent::Store => inst.written().collect(),
                 _ => inst.read().chain([Reg::EXEC]).collect(),
             };
             Self { index, event, registers }
@@ -130,15 +138,15 @@ impl Access {
             (vec![PathState { index: self.index + 1, ..Default::default() }], BTreeSet::new());
         while let Some(mut state) = pending.pop() {
             let (inst, user) = (&program.insts[state.index], program.address(state.index));
-            if inst.opcode == Opcode::s_waitcnt {
-                let counts = WaitCounts::from_immediate(inst.modifiers.immediate, target);
-                if counts[rule.counter] <= state.age || rule.implied_by.is_some_and(|counter| counts[counter] == 0) {
-                    if state.index != dropped {
-                        continue;
-                    }
-                    state.has_lost_wait = true;
+            let counts = counts_of(inst, target);
+            if counts[rule.counter] <= state.age || rule.implied_by.is_some_and(|counter| counts[counter] == 0) {
+                if state.index != dropped {
+                    continue;
                 }
-            } else if state.has_lost_wait && inst.opcode == Opcode::s_barrier && self.event != WaitEvent::Scalar {
+                state.has_lost_wait = true;
+            }
+            let is_barrier = matches!(inst.opcode, Opcode::s_barrier | Opcode::s_barrier_signal);
+            if state.has_lost_wait && is_barrier && self.event != WaitEvent::Scalar {
                 return Some(Reason::Barrier { access });
             } else if state.has_lost_wait && self.conflicts_with(inst, target) {
                 return Some(match state.has_branched {

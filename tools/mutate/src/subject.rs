@@ -2,7 +2,7 @@
 
 use crate::program::Program;
 use crate::{Error, Outcome};
-use gcnc::{Options, Target, simulator};
+use gcnc::{Options, Target, WaveSize, simulator};
 use gcnc_sim::profile::Profile;
 use gcnc_sim::{Job, JobError, Outputs, RunOptions};
 use std::fmt::Write;
@@ -25,10 +25,10 @@ pub(crate) struct Subject {
 }
 
 impl Subject {
-    /// Compiles and runs the job at `path`, with robust access unless the job turns that off.
-    pub fn open(path: &Path, target: Target) -> Result<Self, Error> {
+    /// Compiles and runs the job at `path`, with robust access unless the job turns that off. Without `wave`, gcnc chooses.
+    pub fn open(path: &Path, target: Target, wave: Option<WaveSize>) -> Result<Self, Error> {
         let (mut options, mut objects, mut profile) = (Options::new(target), Vec::new(), Profile::default());
-        options.robust_buffer_access = true;
+        (options.robust_buffer_access, options.wave_size) = (true, wave);
         let (compiler, mut counts) = (gcnc::Compiler::new(), Vec::new());
         let mut compile = |files: &[simulator::ShaderFile]| {
             let sources = files.iter().map(|file| (file.bytes, &file.options));

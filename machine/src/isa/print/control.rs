@@ -24,6 +24,9 @@ pub(super) fn immediate(f: &mut Formatter<'_>, opcode: Opcode, value: u16, targe
 }
 
 fn wait_counts(f: &mut Formatter<'_>, value: u16, target: Target) -> Result {
+    // gfx12 keeps the opcode, and LLVM the names of gfx11's fields.
+    let gfx11 = Target::all().find(|older| older.generation == Gfx11).filter(|_| target.generation >= Gfx12);
+    let target = gfx11.unwrap_or(target);
     let counts = WaitCounts::from_immediate(value.into(), target);
     // LLVM names only the counters that wait, or all if none does.
     let shown = Counter::ALL

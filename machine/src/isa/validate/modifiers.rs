@@ -17,6 +17,7 @@ impl Inst {
             || flags.contains(Flags::LDS | Flags::TFE)
             || flags.contains(Flags::D16 | Flags::TFE) && opcode.has(Traits::GATHER)
             || flags & (Flags::LWE | Flags::TFE) == Flags::LWE
+            || opcode.has(Traits::ATOMIC) && flags.contains(Flags::GLC | Flags::SLC | Flags::SCOPE_SYS)
             || opcode.has(Traits::ONLY_GDS) && !flags.contains(Flags::GDS);
         require(!is_contradictory, InstError::Modifier("flag"))?;
         let signed = (0..3).fold(0, |bits, index| bits | u8::from(opcode.takes_sign_modifiers(index)) << index);
@@ -38,6 +39,7 @@ impl Inst {
             && is_narrow(opcode.results())
             && is_narrow(opcode.operands());
         let takes_dpp = is_extensible
+            && !matches!(opcode, Opcode::v_mac_legacy_f32 | Opcode::v_fmac_legacy_f32 | Opcode::v_fma_legacy_f32)
             && match format {
                 Format::Vop1 | Format::Vop2 => target.has(Capabilities::DPP),
                 Format::Vopc | Format::Vop3 | Format::Vop3p => {
@@ -71,7 +73,7 @@ impl Inst {
                 format == Format::Mimg
                     && takes_dmask(opcode, dmask, target)
                     && dim.is_some() == target.has(Capabilities::IMAGE_DIM)
-                    && (opcode != Opcode::image_msaa_load || dim.is_some_and(Dim::is_multisampled))
+                    && dim.is_none_or(|dim| takes_dim(opcode, dim))
             }
             Detail::Export { target: destination, enable } => {
                 let is_whole =
@@ -98,7 +100,11 @@ impl Inst {
     fn allowed_flags(&self, target: Target) -> Flags {
         let when = |condition: bool, flags: Flags| if condition { flags } else { Flags::empty() };
         let (opcode, has_scopes) = (self.opcode, target.has(Capabilities::CACHE_SCOPES));
-        let late_caching = when(target.has(Capabilities::DLC), Flags::DLC) | when(has_scopes, Flags::SCOPE_SYS);
+        let is_early_atomic = opcode.has(Traits::ATOMIC)
+            && opcode.format(target) == Format::Mubuf
+            && target.generation < Generation::Gfx11;
+        let late_caching =
+            when(target.has(Capabilities::DLC) && !is_early_atomic, Flags::DLC) | when(has_scopes, Flags::SCOPE_SYS);
         // The top bit of a hint has few meanings, and the scope decides them.
         let has_high_hint = has_scopes
             && opcode.has(Traits::LOAD | Traits::STORE)
@@ -183,6 +189,14 @@ fn has_long_dpp(opcode: Opcode) -> bool {
         v_dot2_f32_f16 => true,
         _ if opcode.row().format == Format::Vop3p => opcode.has(Traits::MIX),
         _ => !opcode.has(Traits::SCALAR_RESULT),
+    }
+}
+
+/// A multisampled image has neither levels nor a filter.
+fn takes_dim(opcode: Opcode, dim: Dim) -> bool {
+    match dim.is_multisampled() {
+        true => !opcode.takes_sampler() && !opcode.name().contains("_mip"),
+        false => opcode != Opcode::image_msaa_load,
     }
 }
 

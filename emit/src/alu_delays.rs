@@ -1,0 +1,156 @@
+//! Inserts `s_delay_alu`, from gfx11 on. Without it, a vector instruction whose source is not ready stalls in the
+//! vector unit and keeps other waves out. It affects only speed.
+//!
+//! Needs the final instructions, since a delay counts those that it skips. It follows the blocks in their layout, with
+//! a clock and the time at which each register is ready.
+
+use crate::edit::CodeEditor;
+use gcnc_machine::code::Code;
+use gcnc_machine::isa::{AluDelay, AluWait, Class, Inst, Modifiers, Opcode, Reg, Traits, Unit, WaitCounts};
+use gcnc_machine::target::{Target, WaveSize};
+
+// The cycles from an instruction's issue until its result can be read.
+const SCALAR_LATENCY: u32 = 2;
+const VECTOR_LATENCY: u32 = 5;
+const TRANSCENDENTAL_LATENCY: u32 = 10;
+/// The cycles of issue and of latency of a 32-bit multiply, and of f64 arithmetic.
+const QUARTER_RATE: (u32, u32) = (4, 8);
+const DOUBLE_PRECISION: (u32, u32) = (16, 22);
+
+/// A shorter stall is announced only in the free half of an earlier `s_delay_alu`.
+const MIN_STALL: u32 = 2;
+
+/// The last write of a register.
+#[derive(Clone, Copy, Debug, Default)]
+struct Write {
+    ready: u32,
+    /// How many instructions of its kind there were before it.
+    number: u32,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Kind {
+    #[default]
+    Scalar,
+    Vector,
+    Transcendental,
+}
+
+/// An `s_delay_alu` whose second half is free.
+#[derive(Clone, Copy)]
+struct OpenDelay {
+    edit: usize,
+    at: usize,
+    first: AluDelay,
+}
+
+/// The pass, and its buffers.
+#[derive(Debug, Default)]
+pub struct DelayInserter {
+    writes: Vec<Write>,
+    now: u32,
+    /// How many instructions of each kind there have been.
+    counts: [u32; 3],
+    /// Whether a load has been issued since the last wait, so that the next one takes long.
+    is_loading: bool,
+    editor: CodeEditor,
+}
+
+fn delay_inst(immediate: i32) -> Inst {
+    Inst::new(Opcode::s_delay_alu, &[], &[]).with(Modifiers::immediate(immediate))
+}
+
+impl DelayInserter {
+    /// Runs the pass.
+    pub fn run(&mut self, code: &mut Code, target: Target) {
+        self.writes.clear();
+        self.writes.resize(Reg::COUNT, Write::default());
+        (self.now, self.counts, self.is_loading) = (0, [0; _], false);
+        self.editor.start(code);
+        for label in code.labels() {
+            let mut open: Option<OpenDelay> = None;
+            for (at, inst) in code.insts_of(label) {
+                if inst.opcode.unit() == Unit::Valu
+                    && let Some((stall, delay)) = self.stall(inst)
+                {
+                    if let Some(open) = open.take().filter(|open| at - open.at <= AluDelay::MAX_SKIP) {
+                        self.editor.amend(open.edit, delay_inst(open.first.first() | delay.second(at - open.at)));
+                    } else if stall >= MIN_STALL {
+                        open = Some(OpenDelay { edit: self.editor.next_number(), at, first: delay });
+                        self.editor.insert(at, delay_inst(delay.first()));
+                    }
+                    self.now += stall;
+                }
+                self.issue(inst, target);
+            }
+            self.editor.end_block(label);
+        }
+        self.editor.apply(code);
+    }
+
+    /// The write that is ready last among those that `inst` reads.
+    #[inline]
+    fn latest_source(&self, inst: &Inst) -> Write {
+        let mut latest = Write::default();
+        let mut read = |reg: Reg| {
+            for write in &self.writes[reg.indices()] {
+                latest = if write.ready > latest.ready { *write } else { latest };
+            }
+        };
+        match inst.halves() {
+            Some(halves) => halves.iter().flat_map(Inst::read).for_each(read),
+            None => inst.operands.iter().for_each(|operand| read(operand.reg_or_empty())),
+        }
+        latest
+    }
+
+    /// How long `inst` would stall, and the delay that says so.
+    #[inline]
+    fn stall(&self, inst: &Inst) -> Option<(u32, AluDelay)> {
+        let source = self.latest_source(inst);
+        let stall = source.ready.checked_sub(self.now).filter(|&stall| stall > 0)?;
+        let back = self.counts[source.kind as usize] - source.number;
+        let delay = match source.kind {
+            Kind::Scalar => AluDelay::Scalar(stall.min(3) as u8),
+            // Those of one kind finish in order, so a later one stands for one that is too far back.
+            Kind::Vector => AluDelay::Vector(back.min(4) as u8),
+            Kind::Transcendental => AluDelay::Transcendental(back.min(3) as u8),
+        };
+        Some((stall, delay))
+    }
+
+    #[inline]
+    fn issue(&mut self, inst: &Inst, target: Target) {
+        let opcode = inst.opcode;
+        let (kind, (cycles, latency)) = match opcode.unit() {
+            Unit::Valu if !opcode.has(Traits::QUARTER_RATE) => (Kind::Vector, (1, VECTOR_LATENCY)),
+            Unit::Valu if opcode.operands().contains(&Class::F64) || opcode.results() == [Class::F64] => {
+                (Kind::Vector, DOUBLE_PRECISION)
+            }
+            Unit::Valu if opcode.has(Traits::TRANSCENDENTAL) => (Kind::Transcendental, (1, TRANSCENDENTAL_LATENCY)),
+            Unit::Valu => (Kind::Vector, QUARTER_RATE),
+            Unit::Salu if !opcode.has(Traits::SIDE_EFFECTS) => (Kind::Scalar, (1, SCALAR_LATENCY)),
+            _ => return self.pass_time(inst, target),
+        };
+        let write = Write { ready: self.now + latency, number: self.counts[kind as usize], kind };
+        inst.written().for_each(|reg| self.writes[reg.indices()].fill(write));
+        self.counts[kind as usize] += 1;
+        // A wave of 64 issues each half by itself, but for the operations that could pair in a wave of 32.
+        let is_twice = target.wave() == WaveSize::Wave64
+            && kind != Kind::Scalar
+            && !opcode.can_pair()
+            && opcode != Opcode::v_fma_f32;
+        self.now += cycles << u32::from(is_twice);
+    }
+
+    /// Moves the clock over an instruction that computes nothing.
+    fn pass_time(&mut self, inst: &Inst, target: Target) {
+        self.is_loading |= inst.opcode.has(Traits::LOAD);
+        let drains = match inst.opcode {
+            Opcode::s_waitcnt_depctr => AluWait::from_immediate(inst.modifiers.immediate).contains(AluWait::VA_VDST),
+            _ => WaitCounts::of(inst, target).is_some() && std::mem::take(&mut self.is_loading),
+        };
+        self.now += if drains { TRANSCENDENTAL_LATENCY } else { 1 };
+    }
+}

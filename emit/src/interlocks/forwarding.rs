@@ -1,0 +1,115 @@
+//! RDNA 3 forwards some results of the vector unit wrongly, and from RDNA 3 on a parameter load does not wait for that
+//! unit. All distances here count vector instructions.
+
+use super::usage::{EXEC, Usage};
+use gcnc_machine::isa::{AluWait, Inst, Reg, Traits, Unit};
+use gcnc_machine::target::{Errata, Target, WaveSize};
+
+/// A transcendental's result is safe once more instructions than this lie between.
+const TRANSCENDENTAL_DISTANCE: usize = 5;
+/// Results from both sides of a write of EXEC go wrong with at most so many between the later one and the read, and
+/// between the two.
+const TO_READ: usize = 4;
+const BETWEEN_WRITES: usize = 2;
+/// How many results any of these rules looks at.
+const WINDOW: usize = TO_READ + BETWEEN_WRITES + 2;
+/// The largest count of a parameter load, which does not wait.
+const MAX_VA_VDST: i32 = 15;
+/// How many instructions of any kind a parameter load looks back over.
+const MAX_LOOK_BACK: usize = 48;
+
+/// A bit for each age, from the last instruction on.
+type Ages = u8;
+const _: () = assert!(WINDOW == Ages::BITS as usize);
+
+/// A set of VGPRs, by the low bits of their numbers. That it takes one for another costs a wait at worst.
+type VgprSet = u128;
+
+#[inline]
+fn vgpr_set(reg: Reg) -> VgprSet {
+    if reg.is_vector() { VgprSet::from((1u32 << reg.dwords()) - 1).rotate_left(reg.number().into()) } else { 0 }
+}
+
+/// The results of the last vector instructions, back to the last wait for all of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct RecentResults {
+    by_age: [VgprSet; WINDOW],
+    transcendentals: Ages,
+    /// Those after which the scalar unit has written EXEC.
+    before_exec_write: Ages,
+}
+
+impl RecentResults {
+    pub fn join(&self, other: &Self) -> Self {
+        Self {
+            by_age: std::array::from_fn(|age| self.by_age[age] | other.by_age[age]),
+            transcendentals: self.transcendentals | other.transcendentals,
+            before_exec_write: self.before_exec_write | other.before_exec_write,
+        }
+    }
+
+    #[inline]
+    pub fn record(&mut self, inst: &Inst, usage: &Usage) {
+        if usage.unit == Unit::Valu {
+            self.by_age.copy_within(..WINDOW - 1, 1);
+            self.by_age[0] = inst.written().fold(0, |set, reg| set | vgpr_set(reg));
+            self.transcendentals = self.transcendentals << 1 | Ages::from(inst.opcode.has(Traits::TRANSCENDENTAL));
+            self.before_exec_write <<= 1;
+        } else if usage.drains.contains(AluWait::VA_VDST) {
+            *self = Self::default();
+        } else if usage.writes & EXEC != 0 {
+            self.before_exec_write |= 1;
+        }
+    }
+
+    /// The instructions that wrote some of `reg`.
+    #[inline]
+    fn writers(&self, reg: Reg) -> Ages {
+        let set = vgpr_set(reg);
+        self.by_age.iter().rev().fold(0, |ages, written| ages << 1 | Ages::from(written & set != 0))
+    }
+
+    /// Whether the vector instruction `inst` must wait for them.
+    #[inline]
+    pub fn endanger(&self, inst: &Inst, target: Target) -> bool {
+        let is_exposed = target.has(Errata::HAZARD_TRANSCENDENTAL_USE);
+        let transcendentals = if is_exposed { self.transcendentals & ((2 << TRANSCENDENTAL_DISTANCE) - 1) } else { 0 };
+        // The write of EXEC must lie between two results.
+        let exec_writes = if target.wave() == WaveSize::Wave64 { self.before_exec_write & !1 } else { 0 };
+        if transcendentals | exec_writes == 0 {
+            return false;
+        }
+        let add = |ages: Ages, reg: Reg| if reg.is_vector() { ages | self.writers(reg) } else { ages };
+        let writers = match inst.halves() {
+            Some(halves) => halves.iter().flat_map(Inst::read).fold(0, add),
+            None => inst.read().fold(0, add),
+        };
+        let straddles = |later: usize| {
+            let (earlier, writes) = (writers >> (later + 1) & ((2 << BETWEEN_WRITES) - 1), exec_writes >> (later + 1));
+            earlier >> writes.trailing_zeros().min(Ages::BITS - 1) != 0
+        };
+        writers & transcendentals != 0
+            || exec_writes != 0 && (0..=TO_READ).any(|later| writers >> later & 1 != 0 && straddles(later))
+    }
+}
+
+/// How many vector instructions may be unfinished when a parameter load overwrites `result` after `earlier`.
+pub(super) fn harmless_vector_instructions(earlier: &[Inst], result: Reg, starts_wave: bool) -> i32 {
+    // Transcendentals finish out of order, so with one among them only a count of 0 says anything.
+    let (mut count, mut is_in_order) = (0, true);
+    for inst in earlier.iter().rev().take(MAX_LOOK_BACK) {
+        match inst.opcode.unit() {
+            Unit::Vmem | Unit::Export => return MAX_VA_VDST,
+            Unit::Valu if count == MAX_VA_VDST => return MAX_VA_VDST,
+            Unit::Valu => {
+                is_in_order &= !inst.opcode.has(Traits::TRANSCENDENTAL);
+                if inst.read().chain(inst.written()).any(|reg| reg.overlaps(result)) {
+                    return if is_in_order { count } else { 0 };
+                }
+                count += 1;
+            }
+            _ => {}
+        }
+    }
+    if starts_wave && earlier.len() <= MAX_LOOK_BACK { MAX_VA_VDST } else { 0 }
+}
