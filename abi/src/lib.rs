@@ -80,14 +80,15 @@ pub fn run(
             (&mut pixel, Some(outputs::pixel::export))
         }
         (None, Stage::Compute) => {
-            compute = ComputeInputs;
+            compute = ComputeInputs { target };
             (&mut compute, None)
         }
         (None, _) => return Err(BuildError::Internal("the shader was not composed into a program").into()),
     };
 
     let placed = sets::place_descriptors(module, &mut usage, pipeline, &mut info.shader)?;
-    let has_scratch = spills || info.shader.scratch_bytes > 0;
+    info.convention.may_spill = spills || info.shader.scratch_bytes > 0;
+    let has_scratch = info.convention.may_spill && !target.has(Capabilities::ARCHITECTED_SCRATCH);
     let mut layout = ArgumentLayout::from_sgpr(info.shader.hardware_stage().first_user_sgpr());
     let mut for_inputs = inputs.user_data(&usage, pipeline);
     if usage.has(Builtin::ViewIndex) && !for_inputs.contains(&UserData::ViewIndex) {

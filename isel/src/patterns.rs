@@ -3,9 +3,12 @@
 mod chains;
 mod compare;
 mod cover;
+mod dot;
 mod float;
+mod halves;
 mod integer;
 mod packed;
+mod scalar_float;
 mod selected;
 
 pub use compare::Test;

@@ -1,9 +1,11 @@
 //! Emits the machine function, in one walk.
 
 mod arithmetic;
+mod attributes;
 mod context;
 mod control;
 mod descriptors;
+mod exports;
 mod hardware;
 mod image;
 mod lanes;
@@ -95,7 +97,7 @@ fn instruction(cx: &mut Context, control: &mut ControlFlow, op: Op, value: Value
     let regs = match op {
         Op::Discard | Op::Demote => return control.discard(cx, op, operands[0]),
         Op::Barrier(barrier) => return shared::barrier(cx, barrier),
-        Op::Hardware(op) => return hardware::select(cx, op, value),
+        Op::Hardware(op) => return hardware::select(cx, op, value, control.is_in_divergent_region()),
         Op::Image(texture) => return image::select(cx, texture, value, control.live_mask(cx)),
         Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::LoadElement(_) | Op::StoreElement(_) => {
             // One access makes the instruction for its whole group.

@@ -10,7 +10,9 @@
 //! | What may an instruction read? | `operands.rs` |
 //! | How does an access pass the caches, and what does a barrier wait for? | `memory.rs` |
 //! | Where is a descriptor's field? | `target.descriptors()` |
+//! | Where does a compute wave find its number? | `launch.rs` |
 //! | How do the stages before the rasteriser work? | `target.geometry()` |
+//! | How long does arithmetic take? | `timing.rs` |
 //! | Which counter covers an access, and in what order? | `target.counters` |
 //! | Which instructions must lie apart? | `target.hazards()` |
 //!
@@ -19,8 +21,10 @@
 mod descriptors;
 mod geometry;
 mod hazards;
+mod launch;
 mod memory;
 mod operands;
+mod timing;
 mod wave;
 
 pub use crate::chip::{
@@ -30,6 +34,7 @@ pub use crate::chip::{
 pub use descriptors::{BufferLayout, DescriptorField, DescriptorLayouts, ImageLayout, SamplerLayout};
 pub use geometry::{FeedbackCounters, GeometryPipeline};
 pub use hazards::{Consumers, Dependence, Hazard, Producer};
-pub use memory::{BarrierWait, CacheAccess};
+pub use memory::{BarrierWait, CacheAccess, Writers};
 pub use operands::MultiplyAdd;
+pub use timing::AluTiming;
 pub use wave::MaskOp;

@@ -151,7 +151,9 @@ impl Uniformity {
             | Op::ReadFirst
             | Op::Reduce(Reduction { lanes: ReducedLanes::All, .. }) => Divergence::Scalar,
             Op::Hardware(Hardware::Argument(Argument { is_per_lane: false, .. }))
-            | Op::Hardware(Hardware::TableAt(_) | Hardware::Descriptor(_)) => Divergence::Scalar,
+            | Op::Hardware(Hardware::TrapTemporary(_) | Hardware::TableAt(_) | Hardware::Descriptor(_)) => {
+                Divergence::Scalar
+            }
             Op::Hardware(Hardware::TableNearCode | Hardware::TableOf | Hardware::DescriptorOf) => Divergence::Scalar,
             Op::Hardware(Hardware::AddToFeedbackRegister(_)) => Divergence::Uniform,
             Op::Hardware(_) => Divergence::Divergent,

@@ -52,7 +52,8 @@ pub struct SpillAccess {
 /// What it takes to reach scratch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScratchAccess {
-    pub descriptor: Reg,
+    /// `None` where the hardware knows the base of scratch.
+    pub descriptor: Option<Reg>,
     /// A temporary for an offset that the instruction cannot hold.
     pub offset: Reg,
     /// For SGPRs, which pass through one lane: a temporary for EXEC.

@@ -31,7 +31,8 @@ use gcnc_machine::{
 pub enum Outcome {
     /// The code is complete.
     Done,
-    /// Values must go to scratch. Select again, with [`MachineFunction::scratch`] set.
+    /// Values must go to scratch, or one that cannot be moved is in the way. Select again, with the convention's
+    /// `may_spill` set.
     NeedsScratch,
 }
 
@@ -45,7 +46,7 @@ pub(crate) struct Setup {
 
 impl Setup {
     pub fn new(function: &MachineFunction, target: Target, options: Options) -> Self {
-        let (limits, spill_area) = (Limits::new(function, target, options), SpillArea::new(function, target.wave()));
+        let (limits, spill_area) = (Limits::new(function, target, options), SpillArea::new(function, target));
         Self { target, options, limits, spill_area }
     }
 }
@@ -111,7 +112,10 @@ impl Allocator {
             return Ok(Outcome::NeedsScratch);
         }
         if !setup.options.schedule || !self.reorder_and_assign(function, &setup)? {
-            self.assign(function, &setup, setup.limits.budget(self.liveness.peak))?;
+            match self.assign(function, &setup, setup.limits.budget(self.liveness.peak)) {
+                Err(Invariant::QuadWideValueInTheWay) => return Ok(Outcome::NeedsScratch),
+                done => done?,
+            }
         }
         let trace = setup.options.verify.then_some(&mut self.trace);
         self.lowerer.run(&self.allocated, &function.arguments, setup.target, &setup.spill_area, code, trace)?;
@@ -161,7 +165,7 @@ impl Allocator {
         {
             match self.assign(function, setup, budget) {
                 // The scheduler counts registers, but not the room that tuples need.
-                Err(Invariant::NoRegisters) => {}
+                Err(Invariant::NoRegisters | Invariant::QuadWideValueInTheWay) => {}
                 done => return done.map(|()| true),
             }
         }

@@ -9,6 +9,7 @@
 //! undone. It stays within the budget of the occupancy if it can, then widens that, and at the hard limit packs all
 //! live values together, which always makes room. Copies, spills and exact regions stay pseudo-instructions.
 
+mod banks;
 mod choose;
 mod edges;
 mod emit;
@@ -99,6 +100,9 @@ impl Assigner<'_> {
             }
             if std::mem::replace(&mut self.is_packed, true) {
                 return Err(Invariant::NoRegisters);
+            }
+            if self.file(Bank::Vgpr).values().any(|(value, _)| self.function.class(value).is_quad_wide()) {
+                return Err(Invariant::QuadWideValueInTheWay);
             }
             for bank in Bank::ALL {
                 while self.widen(bank) {}

@@ -8,6 +8,8 @@ pub enum Invariant {
     StillTooManyValues,
     #[error("no registers were found for an instruction")]
     NoRegisters,
+    #[error("a value that fills whole quads would have to move")]
+    QuadWideValueInTheWay,
     #[error("no SGPR is free for a temporary")]
     NoTemporary,
     #[error("a value is used where it has not been defined")]

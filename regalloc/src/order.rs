@@ -2,6 +2,7 @@
 
 use crate::{
     estimate::Estimate,
+    interleave::Interleaver,
     invariant::Invariant,
     limits::Limits,
     liveness::{Fit, Liveness},
@@ -36,6 +37,7 @@ pub struct Orderer {
     sinker: Sinker,
     narrow: Scheduler,
     wide: Scheduler,
+    interleaver: Interleaver,
     arrivals: EntityMap<VReg, u32>,
 }
 
@@ -57,17 +59,18 @@ impl Orderer {
         let waves = limits.waves(liveness.peak);
         let (fewer, room) = (fewer_than(waves), |waves| (limits.allowance(waves) - SLACK).min(limits.hard - HEADROOM));
         self.narrow.run(function, target, liveness, room(waves));
-        if self.narrow.is_starved && fewer < waves {
+        let is_wide = self.narrow.is_starved && fewer < waves && {
             let estimate = Estimate::new(function, &self.narrow.order, &mut self.arrivals);
-            if estimate.may_idle(waves) {
+            estimate.may_idle(waves) && {
                 self.wide.run(function, target, liveness, room(fewer));
-                if Estimate::new(function, &self.wide.order, &mut self.arrivals).time(fewer) < estimate.time(waves) {
-                    self.wide.apply(function);
-                    return Ok(Some(limits.allowance(fewer)));
-                }
+                Estimate::new(function, &self.wide.order, &mut self.arrivals).time(fewer) < estimate.time(waves)
             }
+        };
+        let (scheduler, waves) = if is_wide { (&mut self.wide, fewer) } else { (&mut self.narrow, waves) };
+        scheduler.apply(function);
+        if target.has_alu_latency() {
+            self.interleaver.run(function, target, liveness, room(waves));
         }
-        self.narrow.apply(function);
         Ok(Some(limits.allowance(waves)))
     }
 }

@@ -46,6 +46,12 @@ impl RegSet {
         }))
     }
 
+    /// The registers whose number is `remainder` modulo 4.
+    #[inline]
+    pub fn every_fourth(remainder: u8) -> Self {
+        Self([(EVERY_FOURTH as u64) << remainder; WORDS])
+    }
+
     /// `dwords` registers, at most a word of them, from `first` on.
     #[inline]
     pub fn run(first: u8, dwords: u8) -> Self {

@@ -4,7 +4,7 @@ use crate::registers::BANK_REGISTERS;
 use gcnc_machine::{
     function::{Bank, MachineFunction},
     isa::Reg,
-    target::WaveSize,
+    target::{Capabilities, Target, WaveSize},
 };
 
 /// The size of a slot.
@@ -22,6 +22,8 @@ pub enum SgprSlot {
 #[derive(Clone, Copy, Debug)]
 pub struct SpillArea {
     wave: WaveSize,
+    /// Whether scratch can be reached without a descriptor, and any value may go there, as a pixel's parameters may not.
+    pub is_always_reachable: bool,
     /// The linear VGPRs that the function names itself. Those for spills follow them.
     named_vgprs: u32,
     /// The slots that each bank uses.
@@ -36,9 +38,19 @@ pub struct SpillArea {
 
 impl SpillArea {
     /// An empty area, above the scratch of `function`.
-    pub fn new(function: &MachineFunction, wave: WaveSize) -> Self {
+    pub fn new(function: &MachineFunction, target: Target) -> Self {
+        let is_always_reachable = target.has(Capabilities::ARCHITECTED_SCRATCH)
+            && (function.info.convention.may_spill || !function.info.convention.has_helper_lanes);
         let base = function.info.shader.scratch_bytes.saturating_add(SLOT_BYTES - 1) / SLOT_BYTES * SLOT_BYTES;
-        Self { wave, named_vgprs: function.linear_vgprs.into(), slots: [0; 2], lane_slots: 0, base, spilled: [0; 2] }
+        Self {
+            wave: target.wave(),
+            is_always_reachable,
+            named_vgprs: function.linear_vgprs.into(),
+            slots: [0; 2],
+            lane_slots: 0,
+            base,
+            spilled: [0; 2],
+        }
     }
 
     /// Lets SGPRs take the lanes of up to `vgprs`.

@@ -37,7 +37,7 @@ fn earlier_failures() {
     for path in paths {
         let module = text::parse(&std::fs::read_to_string(&path).unwrap()).unwrap();
         let expected = interpret(&module).unwrap();
-        for setup in targets.iter().flat_map(|&target| Setup::all_for(target)) {
+        for setup in Setup::targets_for(&module, targets.iter().copied()).into_iter().flat_map(Setup::all_for) {
             if let Err(failure) = setup.check(&compiler, &module, &expected) {
                 panic!("{} ({setup}): {failure}", path.display());
             }

@@ -7,16 +7,70 @@ use crate::pipeline::Pipeline;
 use crate::resources::kernel_arguments;
 use crate::usage::Usage;
 use crate::user_data::Contents;
-use gcnc_ir::{Access, AccessFlags, Alu, Axis, Builtin, Op, Rewritten, Type, Value};
+use gcnc_ir::{Access, AccessFlags, Alu, Axis, Builtin, Hardware, Op, Rewritten, Type, Value};
 use gcnc_machine::info::{MachineFunctionInfo, SystemSgprs, UserData};
+use gcnc_machine::target::{Capabilities, Target};
 
 /// The most invocations in a work group.
 pub const MAX_LANES_IN_GROUP: u32 = 1024;
 
-/// Where the wave's number starts in [`Arg::GroupInfo`].
-const WAVE_NUMBER_SHIFT: u32 = 6;
+/// The bits of each local id, where one VGPR holds all three.
+const LOCAL_ID_BITS: u32 = 10;
+/// The trap temporaries that hold y and z of the group's id, the wave's number, and x.
+const TTMP_GROUP_ID_YZ: u8 = 7;
+const TTMP_WAVE_NUMBER: u8 = 8;
+const TTMP_GROUP_ID_X: u8 = 9;
+const GROUP_ID_YZ_BITS: u32 = 16;
 
-pub struct ComputeInputs;
+pub struct ComputeInputs {
+    pub target: Target,
+}
+
+fn bit_field(cx: &mut Context, word: Value, first: u32, width: u32) -> Value {
+    let lowered = cx.builder.with_i32(Alu::LShr, word, first);
+    cx.builder.with_i32(Alu::And, lowered, (1 << width) - 1)
+}
+
+fn trap_temporary(cx: &mut Context, number: u8) -> Value {
+    cx.hardware(Hardware::TrapTemporary(number), Type::I32, &[])
+}
+
+fn local_id(cx: &mut Context, axis: Axis) -> Value {
+    let given = cx.argument(Arg::LocalId(axis), Type::I32);
+    let size = cx.info.shader.workgroup_size;
+    if !are_ids_packed(cx.target, size) {
+        return given;
+    }
+    // Taking only the bits that the group needs tells selection how small the id is.
+    bit_field(cx, given, LOCAL_ID_BITS * axis as u32, size[axis as usize].next_power_of_two().ilog2())
+}
+
+/// Whether v0 holds more than x.
+fn are_ids_packed(target: Target, [_, height, depth]: [u32; 3]) -> bool {
+    target.has(Capabilities::PACKED_LOCAL_IDS) && (height, depth) != (1, 1)
+}
+
+fn group_id(cx: &mut Context, axis: Axis) -> Value {
+    match axis {
+        _ if !cx.target.has(Capabilities::GROUP_IDS_IN_TTMP) => cx.argument(Arg::GroupId(axis), Type::I32),
+        Axis::X => trap_temporary(cx, TTMP_GROUP_ID_X),
+        _ => {
+            let both = trap_temporary(cx, TTMP_GROUP_ID_YZ);
+            bit_field(cx, both, if axis == Axis::Y { 0 } else { GROUP_ID_YZ_BITS }, GROUP_ID_YZ_BITS)
+        }
+    }
+}
+
+fn wave_number(cx: &mut Context) -> Value {
+    let word = match cx.target.has(Capabilities::GROUP_IDS_IN_TTMP) {
+        true => trap_temporary(cx, TTMP_WAVE_NUMBER),
+        false => cx.argument(Arg::GroupInfo, Type::I32),
+    };
+    // Taking only the bits that the largest group needs tells selection how small the number is.
+    let bits = (MAX_LANES_IN_GROUP / cx.target.wave().lanes()).ilog2();
+    let operands = [word, cx.builder.i32(cx.target.wave_number_shift()), cx.builder.i32(bits)];
+    cx.builder.alu(Alu::UBfe, &operands)
+}
 
 impl Inputs for ComputeInputs {
     fn user_data(&self, usage: &Usage, _: &Pipeline) -> Contents {
@@ -32,23 +86,30 @@ impl Inputs for ComputeInputs {
             (Builtin::SubgroupId, Arg::GroupInfo, SystemSgprs::GROUP_INFO),
         ];
         for (_, arg, enable) in sgprs.into_iter().filter(|&(builtin, ..)| usage.has(builtin)) {
-            layout.declare_system_sgpr(arg);
+            if !self.target.has(Capabilities::GROUP_IDS_IN_TTMP) {
+                layout.declare_system_sgpr(arg);
+            } else if arg == Arg::GroupInfo {
+                continue;
+            }
             info.system_sgprs |= enable;
         }
+        let size = info.shader.workgroup_size;
+        let register_of = |axis: u8| if self.target.has(Capabilities::PACKED_LOCAL_IDS) { 0 } else { axis };
         // The hardware fills v0 in any case, and all up to the last that is asked for.
         for axis in Axis::ALL.into_iter().filter(|&axis| usage.has(Builtin::LocalId(axis))) {
-            let last = info.shader.workgroup_size[axis as usize].saturating_sub(1);
-            layout.declare_vgpr(Arg::LocalId(axis), axis as u8, last);
+            let max = if are_ids_packed(self.target, size) { u32::MAX } else { size[axis as usize].saturating_sub(1) };
+            layout.declare_vgpr(Arg::LocalId(axis), register_of(axis as u8), max);
             info.last_id_vgpr = axis as u8;
         }
-        info.input_vgprs = info.last_id_vgpr + 1;
+        info.input_vgprs = register_of(info.last_id_vgpr) + 1;
     }
 
     fn read(&self, cx: &mut Context, op: Op, _: Value) -> Option<Rewritten> {
         let Op::Builtin(builtin) = op else { return None };
         Some(Rewritten::Replaced(match builtin {
-            Builtin::LocalId(axis) => cx.argument(Arg::LocalId(axis), Type::I32),
-            Builtin::GroupId(axis) => cx.argument(Arg::GroupId(axis), Type::I32),
+            Builtin::LocalId(axis) if cx.info.shader.workgroup_size[axis as usize] == 1 => cx.builder.i32(0),
+            Builtin::LocalId(axis) => local_id(cx, axis),
+            Builtin::GroupId(axis) => group_id(cx, axis),
             Builtin::GroupCount(axis) => match kernel_arguments(cx) {
                 // The counts are the first of HSA's hidden arguments.
                 Some((table, _, hidden)) => {
@@ -58,13 +119,7 @@ impl Inputs for ComputeInputs {
                 }
                 None => cx.user_word(UserData::GroupCount(axis as u8)),
             },
-            Builtin::SubgroupId => {
-                // Taking only the bits that the largest group needs tells selection how small the number is.
-                let bits = (MAX_LANES_IN_GROUP / cx.target.wave().lanes()).ilog2();
-                let operands =
-                    [cx.argument(Arg::GroupInfo, Type::I32), cx.builder.i32(WAVE_NUMBER_SHIFT), cx.builder.i32(bits)];
-                cx.builder.alu(Alu::UBfe, &operands)
-            }
+            Builtin::SubgroupId => wave_number(cx),
             _ => return None,
         }))
     }

@@ -16,9 +16,10 @@ use gcnc_machine::info::{Interpolant, MachineFunctionInfo, PixelInfo, PsInputs, 
 
 const MAX_INTERPOLANTS: u32 = 32;
 
-/// The first bit and the width of the fields of ANCILLARY.
+/// The first bit and the width of the sample's number in ANCILLARY.
 const SAMPLE_ID: [u32; 2] = [8, 4];
-const LAYER: [u32; 2] = [16, 13];
+/// The layer starts at this bit, and is as wide as in an image's descriptor.
+const LAYER_SHIFT: u32 = 16;
 
 /// A sample's position is two floats.
 const SAMPLE_POSITION_BYTES: u32 = 8;
@@ -81,8 +82,9 @@ impl PixelInputs {
                 cx.builder.flt(zero, given)
             }
             (Builtin::SampleId | Builtin::Layer, _) => {
+                let layer = [LAYER_SHIFT, cx.target.descriptors().image.last_layer.width];
                 let [first, width] =
-                    if builtin == Builtin::Layer { LAYER } else { SAMPLE_ID }.map(|it| cx.builder.i32(it));
+                    if builtin == Builtin::Layer { layer } else { SAMPLE_ID }.map(|it| cx.builder.i32(it));
                 cx.builder.alu(Alu::UBfe, &[given, first, width])
             }
             (_, PsInputs::PERSP_CENTROID) => {

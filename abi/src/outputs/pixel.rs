@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::parts::hand_to_epilog;
 use gcnc_ir::{Alu, ExportDestination, Hardware, IoSlot, Modes, Op, Type};
 use gcnc_machine::info::{ColorExport, DbShaderControl, ExportFormat, PixelInfo};
-use gcnc_machine::target::Errata;
+use gcnc_machine::target::{Capabilities, Errata};
 use smallvec::SmallVec;
 
 /// SPI_SHADER_COL_FORMAT and CB_SHADER_MASK have this many bits for each colour export.
@@ -57,7 +57,8 @@ pub fn export_colors(cx: &mut Context, mut info: PixelInfo, mut exports: Exports
             info.cb_shader_mask |= u32::from(format.channels()) << (BITS_PER_COLOR * number);
         }
     }
-    if exports.is_empty() {
+    cx.info.convention.exports_two_sources = info.colors.iter().any(|color| color.index == 1);
+    if exports.is_empty() && (cx.usage.has_discards || !cx.target.has(Capabilities::OPTIONAL_PIXEL_EXPORT)) {
         // With no format at all, the hardware would ignore discards.
         info.spi_shader_col_format = ExportFormat::R32 as u32;
         exports.push(PendingExport::new(ExportDestination::Null, UNWRITTEN));
@@ -102,6 +103,9 @@ fn color_export(
         ExportFormat::Snorm16 => (Op::Alu(Alu::PackSnorm), Type::F32),
         ExportFormat::Uint16 => (Op::Hardware(Hardware::PackIntegers { is_signed: false }), Type::I32),
         ExportFormat::Sint16 => (Op::Hardware(Hardware::PackIntegers { is_signed: true }), Type::I32),
+        ExportFormat::Ar32 if cx.target.has(Capabilities::ALPHA_IN_SECOND_CHANNEL) => {
+            return PendingExport::new(destination, [channels[0], channels[3], None, None]);
+        }
         _ => return PendingExport::new(destination, channels),
     };
     let [red, green, blue, alpha] = channels;

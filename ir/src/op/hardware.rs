@@ -11,6 +11,8 @@ pub enum Hardware {
     NamedArgument(u8),
     /// \[word\] The table whose address has this low half, and the high half of the code's.
     TableNearCode,
+    /// A word that lies in the `ttmp` register with this number when the wave starts.
+    TrapTemporary(u8),
     /// \[table\] The table whose address lies at this byte offset in another.
     TableAt(u32),
     /// \[table, index\] The handle of a descriptor in a table. All active lanes have the same index.
@@ -180,6 +182,7 @@ impl Hardware {
             Self::Message(_) => result == Type::VOID && operands.is_empty(),
             Self::AddToFeedbackRegister(buffer) => buffer < 4 && result == Type::I32 && operands == [Type::I32],
             Self::OrderedAdd => result == Type::TUPLE && operands == [Type::I64, Type::I32, Type::I32, Type::I32],
+            Self::TrapTemporary(_) => result == Type::I32 && operands.is_empty(),
             Self::TableAt(_) => result == TABLE && operands == [TABLE],
             Self::Descriptor(_) => result.is_handle() && operands == [TABLE, Type::I32],
             Self::Fetch(_) => result == Type::TUPLE && operands == [Type::BUFFER, Type::I32],
@@ -223,6 +226,7 @@ impl Hardware {
             Self::OrderedTurn { ends } => (if ends { "end_turn" } else { "wait_for_turn" }, Vec::new()),
             Self::AddToFeedbackRegister(buffer) => ("add_to_feedback_register", vec![buffer.to_string()]),
             Self::OrderedAdd => ("ordered_add", Vec::new()),
+            Self::TrapTemporary(number) => ("argument", vec![format!("ttmp{number}")]),
             Self::TableAt(offset) => ("table_at", vec![format!("offset {offset}")]),
             Self::Descriptor(DescriptorArray { offset, stride, .. }) => {
                 ("descriptor", vec![format!("offset {offset}"), format!("stride {stride}")])

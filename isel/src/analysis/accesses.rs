@@ -9,7 +9,7 @@ use super::facts::Facts;
 use super::widths::{self, AccessForm, Span};
 use gcnc_entity::EntityMap;
 use gcnc_ir::{AccessFlags, Alu, Hardware, Op, Type, Value};
-use gcnc_machine::target::Errata;
+use gcnc_machine::target::{Capabilities, Errata};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -160,7 +160,10 @@ impl Accesses {
                 _ if rest[0].bytes < 4 || rest.len() == 1 && key.space != Space::Shared => {
                     (AccessForm::Run(rest[0].bytes), 1)
                 }
-                // A lane's dwords are not neighbours in scratch, which interleaves the lanes.
+                Space::Scratch if facts.target.has(Capabilities::ARCHITECTED_SCRATCH) => {
+                    widths::vector(spans, false, facts.target)
+                }
+                // A lane's dwords are not neighbours in a buffer that interleaves the lanes.
                 Space::Scratch => (AccessForm::Run(4), 1),
                 Space::Shared => widths::shared(
                     spans,

@@ -22,9 +22,6 @@ const MAX_MOVED: usize = 48;
 const MAX_VGPRS: u8 = 48;
 const MAX_VGPRS_IF_COMPUTED: u8 = 8;
 
-/// How many linear VGPRs a reduction takes.
-const REDUCTION_VGPRS: u8 = 3;
-
 /// The address of one or more samples, in linear VGPRs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct QuadAddress {
@@ -46,11 +43,17 @@ pub struct QuadAddresses {
     at_anchors: FxHashMap<Value, SmallVec<[usize; 2]>>,
     /// The position of the anchor that each instruction was moved to.
     moved: FxHashMap<Value, usize>,
+    vgprs: u8,
 }
 
 impl QuadAddresses {
     pub fn of_sample(&self, sample: Value) -> Option<&QuadAddress> {
         self.samples.get(&sample).map(|&index| &self.addresses[index])
+    }
+
+    /// How many linear VGPRs the addresses take.
+    pub fn vgprs(&self) -> u8 {
+        self.vgprs
     }
 
     pub fn at_anchor(&self, anchor: Value) -> impl Iterator<Item = &QuadAddress> {
@@ -70,6 +73,7 @@ impl QuadAddresses {
         self.samples.clear();
         self.at_anchors.clear();
         self.moved.clear();
+        self.vgprs = 0;
         if whole_quads.end == 0 || function.region_count() == 0 {
             return false;
         }
@@ -106,9 +110,6 @@ impl QuadAddresses {
                 _ => {}
             }
         }
-        if !self.addresses.is_empty() && function.all_ops().any(|op| matches!(op, Op::Reduce(_))) {
-            self.addresses.iter_mut().for_each(|address| address.first_vgpr += REDUCTION_VGPRS);
-        }
         !self.moved.is_empty()
     }
 
@@ -139,6 +140,7 @@ impl QuadAddresses {
                 return;
             }
             self.addresses.push(QuadAddress { anchor, coordinates, words, len, first_vgpr });
+            self.vgprs = self.vgprs.max(first_vgpr + len);
             self.at_anchors.entry(anchor).or_default().push(index);
         }
         self.samples.insert(sample, index);

@@ -1,7 +1,11 @@
 //! Which uniform values are worth an SGPR.
 
+use crate::opcodes::scalar_float;
 use gcnc_ir::{AccessFlags, Alu, Function, Op, Type, Value};
-use gcnc_machine::{isa::Opcode, target::Target};
+use gcnc_machine::{
+    isa::Opcode,
+    target::{Capabilities, Target},
+};
 use gcnc_opt::Divergence;
 
 /// How many of a value's uses are looked at.
@@ -18,7 +22,14 @@ pub fn belongs_in_sgprs(
 ) -> bool {
     use Alu::*;
     let is_constant = |index| function.constant(function.operand(value, index)).is_some();
+    let has_floats = operands == Divergence::Scalar && target.has(Capabilities::SCALAR_FLOAT);
     match function.op(value) {
+        Op::Alu(FEq | FLt | FLe | FLtGt | FOrdered) => has_floats && function.first_type(value) == Type::F32,
+        Op::Alu(alu)
+            if has_floats && scalar_float(alu, function.ty(value), function.first_type(value), target).is_some() =>
+        {
+            true
+        }
         // The integer arithmetic that follows then leaves the vector unit free.
         Op::Alu(FToU | FToS | UMulHi | SMulHi) => function.uses(value).take(MAX_USES_SEARCHED).any(|found| {
             matches!(function.op(found.user), Op::Alu(alu) if alu != Bitcast) && !function.ty(found.user).is_float()

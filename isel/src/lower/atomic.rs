@@ -1,7 +1,7 @@
 //! Makes loops of compare-and-swap from the atomic operations that the target has no instruction for.
 
 use super::context::Lower;
-use crate::opcodes::{self, buffer_atomic, shared_atomic};
+use crate::opcodes::{self, Path, buffer_atomic, shared_atomic};
 use gcnc_ir::{Access, AccessFlags, Alu, AtomicOp, BuildError, Dim, Domain, FloatControls, Op, SlotRole};
 use gcnc_ir::{Texture, TextureMode, Type, Value};
 use gcnc_machine::isa::Opcode;
@@ -11,8 +11,11 @@ impl Lower<'_> {
     /// Whether an operation on a `ty` in the memory of `base` needs a loop.
     pub(super) fn lacks_atomic(&self, op: AtomicOp, base: Type, ty: Type) -> bool {
         let is_wide = ty.bits() == 64;
-        // The chips that have float atomics for buffers reach plain addresses through buffer instructions too.
-        let opcode = if base == Type::SHARED { shared_atomic(op, is_wide, true) } else { buffer_atomic(op, is_wide) };
+        let opcode = match base {
+            Type::SHARED => shared_atomic(op, is_wide, true),
+            Type::I64 => opcodes::atomic(op, Path::of_addresses(self.target), is_wide),
+            _ => buffer_atomic(op, is_wide),
+        };
         ty.bits() == 16 || ty.is_float() && !self.suits(opcode, op, ty)
     }
 

@@ -41,7 +41,11 @@ impl Lower<'_> {
     /// The size along an axis at a level. A multisampled image has none.
     pub(super) fn extent(&mut self, image: Value, axis: usize, level: Option<Value>) -> Value {
         let layout = &self.target.descriptors().image;
-        let whole = ir!(self (IAdd {self.field(image, layout.extents[axis])} 1));
+        let mut last = self.field(image, layout.extents[axis]);
+        if let Some(low) = layout.width_low.filter(|_| axis == 0) {
+            last = ir!(self (IAdd (Shl last {low.width}) {self.field(image, low)}));
+        }
+        let whole = ir!(self (IAdd last 1));
         level.map_or(whole, |level| ir!(self (UMax (LShr whole (IAdd {self.field(image, layout.base_level)} level)) 1)))
     }
 

@@ -1,9 +1,9 @@
 //! Leaves only 32-bit values to move between lanes, in the ways that the target has.
 
 use super::context::Lower;
-use crate::opcodes::swizzle_xor;
-use gcnc_ir::{Alu, Derivative, Op, ReducedLanes, Reduction, Type, Value, fold};
-use gcnc_machine::target::Capabilities;
+use crate::opcodes::{SWIZZLE_LANES, may_cross_halves, swizzle_xor};
+use gcnc_ir::{Alu, Builtin, Derivative, Op, ReducedLanes, Reduction, Type, Value, fold};
+use gcnc_machine::{isa::Opcode, target::Capabilities};
 
 impl Lower<'_> {
     pub(super) fn across_lanes(&mut self, op: Op, operands: &[Value]) -> Option<Value> {
@@ -57,13 +57,25 @@ impl Lower<'_> {
 
     fn lacks_shuffle(&self, lane: Value) -> bool {
         let is_plainly_uniform = matches!(self.function().op(lane), Op::Const(_) | Op::Undef | Op::ReadFirst);
-        !self.has(Capabilities::BPERMUTE) && !is_plainly_uniform && swizzle_xor(self.function(), lane).is_none()
+        let reaches = self.has(Capabilities::BPERMUTE)
+            && (!may_cross_halves(self.function(), lane, self.target) || Opcode::v_permlane64_b32.is_on(self.target));
+        !reaches && !is_plainly_uniform && swizzle_xor(self.function(), lane).is_none()
     }
 
     /// Serves one source lane a round. All lanes stay active, since a lane that left could lose its value.
     fn shuffle_by_loop(&mut self, x: Value, lane: Value) -> Value {
-        let nothing = self.builder.constant(self.ty(x), 0);
-        self.for_active_lanes(nothing, |lower, first, result| {
+        let (mut start, mut is_pending) = (self.builder.constant(self.ty(x), 0), ir!(self true));
+        if self.has(Capabilities::BPERMUTE) {
+            // That serves the lanes whose source lies in their own half of the wave.
+            let (own, within) = (self.builder.builtin(Builtin::LaneId), u32::from(SWIZZLE_LANES) - 1);
+            let near = ir!(self (Bfi within lane own));
+            start = self.builder.shuffle(x, near);
+            // A round takes the first pending lane, so there must be one.
+            let (always, is_far) = (is_pending, ir!(self (Not (IEq near lane))));
+            let first = ir!(self (FindLsb {self.ballot(always)}));
+            is_pending = ir!(self (Or is_far (IEq own first)));
+        }
+        self.for_lanes(is_pending, start, |lower, first, result| {
             let source = lower.read_lane(lane, first);
             let is_served = ir!(lower (IEq lane source));
             (ir!(lower (Select is_served {lower.read_lane(x, source)} result)), is_served)
@@ -78,16 +90,16 @@ impl Lower<'_> {
         self.builder.instruction(Op::Ballot, Type::I64, &[condition])
     }
 
-    /// Repeats `round` with the first lane that is not done, and the result so far. It gives the next result, and
+    /// Repeats `round` with the first lane that is still pending, and the result so far. It gives the next result, and
     /// whether each lane is done.
-    fn for_active_lanes(
+    fn for_lanes(
         &mut self,
+        is_pending: Value,
         start: Value,
         mut round: impl FnMut(&mut Self, Value, Value) -> (Value, Value),
     ) -> Value {
         let (ty, result) = (self.ty(start), self.builder.declare(2));
-        let (always, pending) = (ir!(self true), result.offset(1));
-        let all = self.ballot(always);
+        let (all, pending) = (self.ballot(is_pending), result.offset(1));
         self.builder.write(result, start);
         self.builder.write(pending, all);
         let rounds = self.builder.begin_loop();
@@ -134,8 +146,9 @@ impl Lower<'_> {
     /// Takes in one lane's value a round.
     fn reduction_by_loop(&mut self, Reduction { op, lanes }: Reduction, x: Value) -> Value {
         let start = self.builder.constant(self.ty(x), fold::identity(op, self.ty(x)));
-        let own = self.builder.instruction(Op::Builtin(gcnc_ir::Builtin::LaneId), Type::I32, &[]);
-        self.for_active_lanes(start, |lower, lane, so_far| {
+        let own = self.builder.instruction(Op::Builtin(Builtin::LaneId), Type::I32, &[]);
+        let always = ir!(self true);
+        self.for_lanes(always, start, |lower, lane, so_far| {
             let counts = match lanes {
                 ReducedLanes::All => ir!(lower true),
                 ReducedLanes::Cluster(size) => ir!(lower (ULt (Xor lane own) {u32::from(size)})),

@@ -3,7 +3,7 @@
 use super::copies::{CopyCache, CopyKey};
 use super::regs::ValueRegs;
 use gcnc_machine::function::{Bank, Constraints, Element, MachineFunction, RegClass, VReg};
-use gcnc_machine::isa::{Class, Inline, Opcode, Reg};
+use gcnc_machine::isa::{Class, Inline, Opcode, Operand, Reg};
 use gcnc_machine::target::{MaskOp, Target, WaveSize};
 
 /// Appends to a machine function.
@@ -131,8 +131,8 @@ impl<'a> MirBuilder<'a> {
     /// Emits a scalar instruction whose operands are one element each. `result` is off if it has none.
     pub fn scalar_into(&mut self, opcode: Opcode, result: Element, operands: &[Element]) {
         // An instruction has room for one literal, which both operands may name.
-        let is_literal = |element: Element| matches!(element, Element::Const(bits) if !self.is_inline(bits));
-        let has_two_literals = matches!(*operands, [a, b] if a != b && is_literal(a) && is_literal(b));
+        let has_two_literals =
+            matches!(*operands, [a, b, ..] if a != b && self.literal(a).is_some() && self.literal(b).is_some());
         let mut inst = self.out.inst(opcode);
         if result != Element::OFF {
             inst.result(result);
@@ -141,6 +141,22 @@ impl<'a> MirBuilder<'a> {
             let constraints = if has_two_literals && index == 0 { Constraints::IN_SGPRS } else { Constraints::empty() };
             inst.operands_with(&[operand], constraints);
         }
+    }
+
+    /// The bits of a constant that needs a word of its own.
+    fn literal(&self, element: Element) -> Option<u32> {
+        if let Element::Const(bits) = element { Some(bits).filter(|&bits| !self.is_inline(bits)) } else { None }
+    }
+
+    /// Emits `a * b + c` on scalar floats. Only the forms with a literal leave `c` as it is.
+    pub fn scalar_fma_into(&mut self, result: Element, [a, b, c]: [Element; 3]) {
+        let word = |bits| Element::Fixed(Operand::literal(bits));
+        let (opcode, operands) = match (self.literal(a), self.literal(b), c) {
+            (None, None, Element::Const(bits)) => (Opcode::s_fmaak_f32, [a, b, word(bits)]),
+            (None, Some(bits), _) if self.literal(c).is_none() => (Opcode::s_fmamk_f32, [a, word(bits), c]),
+            _ => (Opcode::s_fmac_f32, [a, b, c]),
+        };
+        self.scalar_into(opcode, result, &operands);
     }
 
     /// Emits a scalar instruction on dwords, and returns its result.

@@ -66,6 +66,11 @@ impl CopyCache {
         }
     }
 
+    /// Forgets all copies.
+    pub fn forget(&mut self) {
+        self.entries.clear();
+    }
+
     /// Starts a region, or a side of an `if`.
     pub fn enter(&mut self) {
         self.depth += 1;

@@ -1,13 +1,15 @@
 //! Vector arithmetic, legalised for the constant bus.
 //!
 //! A VALU instruction reads its SGPRs and its literal over one bus, which carries only as many as the target says. The
-//! others are moved to VGPRs first. On GCN a literal also needs the short encoding, and there the first operand.
+//! others are moved to VGPRs first. On GCN a literal also needs the short encoding, and there the first operand. On
+//! RDNA any operand may be the literal, unless DPP or SDWA takes its word.
 
 use super::builder::MirBuilder;
 use super::copies::CopyKey;
 use super::regs::ValueRegs;
 use gcnc_machine::function::{Bank, Constraints, Element};
 use gcnc_machine::isa::{Class, Detail, Format, Inline, Modifiers, Opcode, Operand};
+use gcnc_machine::target::Capabilities;
 
 /// How a vector instruction gets an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,11 +82,13 @@ pub fn legalise(
     if (has_detail || opcode == Opcode::v_cvt_f32_f16) && draft.reads_only_vgprs(mir) {
         (0..count).for_each(|index| draft.move_to_vgprs(mir, index));
     }
-    let is_crowded = scalars > mir.target.constant_bus_limit() || draft.routes.contains(&Route::Literal);
+    let is_crowded = scalars > mir.target.constant_bus_limit_of(opcode) || draft.routes.contains(&Route::Literal);
     let has_literal = is_crowded && draft.legalise_constant_bus(mir, uses);
 
     // The short encoding, DPP and SDWA have no field for a mask, and mean VCC.
-    let mask_constraints = if has_literal || has_detail { Constraints::IN_VCC } else { Constraints::empty() };
+    let is_short = has_literal && !mir.target.has(Capabilities::VOP3_LITERAL);
+    let is_extended = matches!(modifiers.detail, Detail::Dpp(_) | Detail::Sdwa(_));
+    let mask_constraints = if is_short || is_extended { Constraints::IN_VCC } else { Constraints::empty() };
     let unused = mir.unused_mask();
     let mut inst = mir.out.inst(draft.opcode);
     for (result, &class) in results.iter().zip(draft.opcode.results()) {
@@ -145,7 +149,7 @@ impl Draft {
         let has_copy = |index: usize| mir.copies.contains(CopyKey::plain(self.operands[index].low(), Bank::Vgpr));
         let needs_sgpr = |index: usize| self.routes[index] == Route::Literal && !self.could_take_literal(mir, index);
         let (mut is_kept, mut literal) = ([false; 3], None);
-        for _ in usize::from(self.routes.contains(&Route::Mask))..mir.target.constant_bus_limit() {
+        for _ in usize::from(self.routes.contains(&Route::Mask))..mir.target.constant_bus_limit_of(self.opcode) {
             let may_stay = |&index: &usize| {
                 is_scalar(self, index) && !is_kept[index] && (literal.is_none() || self.routes[index] != Route::Literal)
             };
@@ -183,7 +187,11 @@ impl Draft {
     /// Whether operand `index` could be a literal if the others were VGPRs.
     fn could_take_literal(&self, mir: &MirBuilder, index: usize) -> bool {
         let (target, format) = (mir.target, self.opcode.format(mir.target));
-        let is_multiply_add = target.unfused_multiply_add().is_some_and(|forms| forms.plain == self.opcode);
+        if target.has(Capabilities::VOP3_LITERAL) {
+            let has_word = matches!(self.modifiers.detail, Detail::None | Detail::OpSel { .. });
+            return has_word && self.operands[index].elements().len() == 1;
+        }
+        let is_multiply_add = target.multiply_add_forms(self.opcode).is_some();
         let has_room = target.takes_literal(format, index)
             || format != Format::Vop3 && target.takes_literal(format, 0) && self.opcode.commuted(target).is_some();
         self.modifiers == Modifiers::NONE && self.operands[index].elements().len() == 1 && (is_multiply_add || has_room)
@@ -193,14 +201,18 @@ impl Draft {
     fn place_literal(&mut self, mir: &MirBuilder, index: usize, bits: u32) -> bool {
         let is_vgpr = |index: usize| mir.is_vgpr(self.operands[index].low());
         let literals = self.routes.iter().filter(|&&route| route == Route::Literal).count();
-        if !self.could_take_literal(mir, index) || literals > 1 {
+        let fits_as_it_is = mir.target.has(Capabilities::VOP3_LITERAL);
+        if !self.could_take_literal(mir, index) {
             return false;
+        } else if literals > 1 || self.modifiers != Modifiers::NONE {
+            return fits_as_it_is;
         }
         // The short encoding's second operand is a VGPR. A multiply-add has forms with a word for its literal alone.
-        let multiply_add = mir.target.unfused_multiply_add().filter(|forms| forms.plain == self.opcode);
+        let multiply_add = mir.target.multiply_add_forms(self.opcode);
         let (opcode, swaps, own_word) = match (multiply_add, index, self.opcode.commuted(mir.target)) {
             (Some(forms), 2, _) if is_vgpr(0) || is_vgpr(1) => (forms.literal_addend, !is_vgpr(1), Some(2)),
             (Some(forms), 0 | 1, _) if is_vgpr(2) => (forms.literal_factor, index == 0, Some(1)),
+            _ if fits_as_it_is => return true,
             (None, 0, _) if self.count == 1 || is_vgpr(1) => (self.opcode, false, None),
             (None, 1, Some(commuted)) if is_vgpr(0) => (commuted, true, None),
             _ => return false,

@@ -2,9 +2,11 @@
 
 use gcnc_ir::{Alu, Builtin, Function, Op, Value};
 use gcnc_machine::isa::{Modifiers, Opcode, Opcode::*};
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Capabilities, Target};
 
 pub const QUAD_LANES: u8 = 4;
+/// DPP works within each row of this many lanes.
+pub const ROW_LANES: u8 = 16;
 
 /// `ds_swizzle_b32` works within each group of this many lanes, whatever the wave's size.
 pub const SWIZZLE_LANES: u8 = 32;
@@ -25,6 +27,18 @@ pub fn swizzle_xor(function: &Function, lane: Value) -> Option<u8> {
     let [own, mask] = function.matches(lane, Alu::Xor)?;
     let mask = function.constant(mask).filter(|&mask| mask < SWIZZLE_LANES.into())?;
     (function.op(own) == Op::Builtin(Builtin::LaneId)).then_some(mask as u8)
+}
+
+/// Whether `ds_bpermute_b32` may fail to reach the lane that a shuffle names, because that lies in the wave's other half.
+pub fn may_cross_halves(function: &Function, lane: Value, target: Target) -> bool {
+    // Rotation within a cluster takes the low bits from elsewhere, and the rest from the lane's own number.
+    let stays = || {
+        let [mask, _, own] = function.matches(lane, Alu::Bfi)?;
+        Some(function.constant(mask)? < SWIZZLE_LANES.into() && function.op(own) == Op::Builtin(Builtin::LaneId))
+    };
+    target.has(Capabilities::BPERMUTE_WITHIN_HALVES)
+        && target.wave().lanes() > SWIZZLE_LANES.into()
+        && stays() != Some(true)
 }
 
 /// The pattern that reads lane `(own & and | or) ^ xor`.

@@ -2,6 +2,7 @@
 
 use gcnc_ir::AtomicOp;
 use gcnc_machine::isa::{Opcode, Opcode::*};
+use gcnc_machine::target::{Capabilities, Target};
 
 /// The offsets of the `st64` pairs count this many elements.
 pub const LDS_LONG_STRIDE: u32 = 64;
@@ -12,23 +13,35 @@ pub enum Path {
     Buffer,
     Flat,
     Global,
+    Scratch,
+}
+
+impl Path {
+    /// The way in which `target` reaches a plain address.
+    pub fn of_addresses(target: Target) -> Self {
+        match (target.has(Capabilities::ADDR64), target.has(Capabilities::GLOBAL)) {
+            (true, _) => Self::Buffer,
+            (_, true) => Self::Global,
+            _ => Self::Flat,
+        }
+    }
 }
 
 /// The opcode that loads or stores so many bytes.
 pub fn transfer(path: Path, bytes: u32, is_load: bool) -> Option<Opcode> {
     let opcodes = match (bytes, is_load) {
-        (1, true) => [buffer_load_ubyte, flat_load_ubyte, global_load_ubyte],
-        (2, true) => [buffer_load_ushort, flat_load_ushort, global_load_ushort],
-        (4, true) => [buffer_load_dword, flat_load_dword, global_load_dword],
-        (8, true) => [buffer_load_dwordx2, flat_load_dwordx2, global_load_dwordx2],
-        (12, true) => [buffer_load_dwordx3, flat_load_dwordx3, global_load_dwordx3],
-        (16, true) => [buffer_load_dwordx4, flat_load_dwordx4, global_load_dwordx4],
-        (1, false) => [buffer_store_byte, flat_store_byte, global_store_byte],
-        (2, false) => [buffer_store_short, flat_store_short, global_store_short],
-        (4, false) => [buffer_store_dword, flat_store_dword, global_store_dword],
-        (8, false) => [buffer_store_dwordx2, flat_store_dwordx2, global_store_dwordx2],
-        (12, false) => [buffer_store_dwordx3, flat_store_dwordx3, global_store_dwordx3],
-        (16, false) => [buffer_store_dwordx4, flat_store_dwordx4, global_store_dwordx4],
+        (1, true) => [buffer_load_ubyte, flat_load_ubyte, global_load_ubyte, scratch_load_ubyte],
+        (2, true) => [buffer_load_ushort, flat_load_ushort, global_load_ushort, scratch_load_ushort],
+        (4, true) => [buffer_load_dword, flat_load_dword, global_load_dword, scratch_load_dword],
+        (8, true) => [buffer_load_dwordx2, flat_load_dwordx2, global_load_dwordx2, scratch_load_dwordx2],
+        (12, true) => [buffer_load_dwordx3, flat_load_dwordx3, global_load_dwordx3, scratch_load_dwordx3],
+        (16, true) => [buffer_load_dwordx4, flat_load_dwordx4, global_load_dwordx4, scratch_load_dwordx4],
+        (1, false) => [buffer_store_byte, flat_store_byte, global_store_byte, scratch_store_byte],
+        (2, false) => [buffer_store_short, flat_store_short, global_store_short, scratch_store_short],
+        (4, false) => [buffer_store_dword, flat_store_dword, global_store_dword, scratch_store_dword],
+        (8, false) => [buffer_store_dwordx2, flat_store_dwordx2, global_store_dwordx2, scratch_store_dwordx2],
+        (12, false) => [buffer_store_dwordx3, flat_store_dwordx3, global_store_dwordx3, scratch_store_dwordx3],
+        (16, false) => [buffer_store_dwordx4, flat_store_dwordx4, global_store_dwordx4, scratch_store_dwordx4],
         _ => return None,
     };
     Some(opcodes[path as usize])
@@ -50,11 +63,12 @@ pub fn atomic(op: AtomicOp, path: Path, is_wide: bool) -> Option<Opcode> {
         And => [[buffer_atomic_and, buffer_atomic_and_x2], [flat_atomic_and, flat_atomic_and_x2], [global_atomic_and, global_atomic_and_x2]],
         Or => [[buffer_atomic_or, buffer_atomic_or_x2], [flat_atomic_or, flat_atomic_or_x2], [global_atomic_or, global_atomic_or_x2]],
         Xor => [[buffer_atomic_xor, buffer_atomic_xor_x2], [flat_atomic_xor, flat_atomic_xor_x2], [global_atomic_xor, global_atomic_xor_x2]],
-        FMin if path == Path::Buffer => [[buffer_atomic_fmin, buffer_atomic_fmin_x2]; 3],
-        FMax if path == Path::Buffer => [[buffer_atomic_fmax, buffer_atomic_fmax_x2]; 3],
-        FAdd | FMin | FMax => return None,
+        FMin => [[buffer_atomic_fmin, buffer_atomic_fmin_x2], [flat_atomic_fmin, flat_atomic_fmin_x2], [global_atomic_fmin, global_atomic_fmin_x2]],
+        FMax => [[buffer_atomic_fmax, buffer_atomic_fmax_x2], [flat_atomic_fmax, flat_atomic_fmax_x2], [global_atomic_fmax, global_atomic_fmax_x2]],
+        FAdd if is_wide => return None,
+        FAdd => [[buffer_atomic_add_f32; 2], [flat_atomic_add_f32; 2], [global_atomic_add_f32; 2]],
     };
-    Some(opcodes[path as usize][usize::from(is_wide)])
+    Some(opcodes.get(path as usize)?[usize::from(is_wide)])
 }
 
 /// The opcode of an atomic operation on a buffer or a texel buffer, if any chip has one.

@@ -39,9 +39,11 @@ impl Chains {
     }
 
     fn start_with(&mut self, facts: Facts, total: Value, sum: Value, term: Value) -> Option<Match> {
-        let multiply_add = facts.unfused_multiply_add(facts.function.ty(total))?;
+        let multiply_add = facts.any_multiply_add(facts.function.ty(total))?;
         let own = |value: Value, alu: Alu| {
-            facts.absorbs::<2>(total, value, alu).filter(|_| !facts.function.is_precise(value))
+            facts
+                .absorbs::<2>(total, value, alu)
+                .filter(|_| !facts.function.is_precise(value) && !facts.is_scalar(value))
         };
         let (mut innermost, mut terms) = (sum, own(sum, Alu::FAdd)?);
         let term = facts.signed_operand(term);
@@ -52,8 +54,9 @@ impl Chains {
                     let is_scalar = |source: SelectedOperand| facts.is_in_sgpr(source) || facts.is_literal(source);
                     let choices = [(terms[0], first, second), (terms[1], second, first)];
                     let (product, [a, b], [c, d]) = choices.into_iter().find(|&(product, factors, _)| {
-                        let has_room = !is_scalar(term)
-                            || !factors.into_iter().any(|factor| is_scalar(facts.signed_operand(factor)));
+                        let scalar_factors =
+                            factors.into_iter().filter(|&factor| is_scalar(facts.signed_operand(factor)));
+                        let has_room = !is_scalar(term) || scalar_factors.count() < facts.target.constant_bus_limit();
                         has_room && facts.order.position(term_value) < facts.order.position(product)
                     })?;
                     let ([a, b], [c, d]) = (facts.factors(a, b, false), facts.factors(c, d, false));

@@ -51,6 +51,11 @@ fn scalar_compare(alu: Alu, ty: Type) -> Option<[Opcode; 2]> {
         (Alu::IEq, _) => [s_cmp_eq_u32, s_cmp_lg_u32],
         (Alu::ULt, _) => [s_cmp_lt_u32, s_cmp_ge_u32],
         (Alu::SLt, _) => [s_cmp_lt_i32, s_cmp_ge_i32],
+        (Alu::FEq, _) => [s_cmp_eq_f32, s_cmp_neq_f32],
+        (Alu::FLt, _) => [s_cmp_lt_f32, s_cmp_nlt_f32],
+        (Alu::FLe, _) => [s_cmp_le_f32, s_cmp_nle_f32],
+        (Alu::FLtGt, _) => [s_cmp_lg_f32, s_cmp_nlg_f32],
+        (Alu::FOrdered, _) => [s_cmp_o_f32, s_cmp_u_f32],
         _ => return None,
     })
 }

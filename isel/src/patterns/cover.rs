@@ -100,6 +100,8 @@ impl Facts<'_> {
             _ if ty.is_float() || self.function.first_type(value).is_float() => self.float(alu, value),
             _ => return self.integer(alu, value),
         };
-        inst.map_or(Match::Sequence, |inst| Match::Inst(self.with_sdwa(inst)))
+        inst.map_or(Match::Sequence, |inst| {
+            Match::Inst(self.with_high_halves(self.with_sdwa(self.with_mixed_precision(inst))))
+        })
     }
 }

@@ -9,7 +9,7 @@ use gcnc_machine::target::Capabilities;
 /// A product with more users than this is not repeated in each of them.
 const MAX_PRODUCT_USERS: usize = 4;
 
-const SIGN: u32 = 1 << 31;
+pub(super) const SIGN: u32 = 1 << 31;
 
 /// The opcodes for f16, f32 and f64 that do just what `alu` says.
 fn plain(alu: Alu) -> Option<[Opcode; 3]> {
@@ -19,7 +19,6 @@ fn plain(alu: Alu) -> Option<[Opcode; 3]> {
         FAdd => [v_add_f16, v_add_f32, v_add_f64],
         FMul => [v_mul_f16, v_mul_f32, v_mul_f64],
         FMulZ => [NONE, v_mul_legacy_f32, NONE],
-        FFma => [v_fma_legacy_f16, v_fma_f32, v_fma_f64],
         FMin => [v_min_f16, v_min_f32, v_min_f64],
         FMax => [v_max_f16, v_max_f32, v_max_f64],
         FFloor => [v_floor_f16, v_floor_f32, v_floor_f64],
@@ -62,6 +61,12 @@ impl Facts<'_> {
     /// The instruction for arithmetic that takes or gives a float.
     pub(super) fn float(&self, alu: Alu, value: Value) -> Option<SelectedInst> {
         let (ty, first) = (self.function.ty(value), self.function.operand(value, 0));
+        if self.is_scalar(value)
+            && self.target.has(Capabilities::SCALAR_FLOAT)
+            && let Some(inst) = self.scalar_float(alu, value)
+        {
+            return Some(inst);
+        }
         match alu {
             Alu::FSat => {
                 let absorbed = self.absorbed(value, first).and_then(|alu| self.scaled(alu, first));
@@ -96,7 +101,7 @@ impl Facts<'_> {
         let sign = 1 << (self.function.ty(value).bits() - 1);
         let source = self.signed_operand(value);
         let inner = source.value().unwrap_or(first);
-        if alu == Alu::FNeg && !self.function.is_precise(first) {
+        if alu == Alu::FNeg && !self.function.is_precise(first) && !self.is_scalar(first) {
             let negated = self.absorbed(value, first).and_then(|alu| self.unscaled(alu, first, true));
             if let Some(inst) = negated.filter(|inst| inst.quad_lanes.is_none()) {
                 return inst;
@@ -131,8 +136,22 @@ impl Facts<'_> {
     }
 
     /// The multiply-add that rounds twice, if the chip has one that can stand for arithmetic on `ty`.
-    pub(super) fn unfused_multiply_add(&self, ty: Type) -> Option<Opcode> {
+    fn unfused_multiply_add(&self, ty: Type) -> Option<Opcode> {
         self.target.unfused_multiply_add().filter(|_| self.flushes(ty)).map(|forms| forms.plain)
+    }
+
+    fn fma(&self, ty: Type) -> Opcode {
+        match ty {
+            Type::F16 if v_fma_legacy_f16.is_on(self.target) => v_fma_legacy_f16,
+            Type::F16 => v_fma_f16,
+            Type::F32 => v_fma_f32,
+            _ => v_fma_f64,
+        }
+    }
+
+    /// The cheapest instruction for a product and a sum that need not be precise, if one is cheaper than two.
+    pub(super) fn any_multiply_add(&self, ty: Type) -> Option<Opcode> {
+        self.unfused_multiply_add(ty).or_else(|| self.target.fused_multiply_add().map(|_| self.fma(ty)))
     }
 
     /// Whether `ty` is f32 with denormals flushed, as `v_mad_f32` and omod need.
@@ -152,8 +171,9 @@ impl Facts<'_> {
                 return Some(inst!(v_mul_f32, a, b));
             }
             _ if negate => return None,
-            (Alu::FFma, _) if !self.function.is_precise(value) => {
-                self.unfused_multiply_add(ty).map(|opcode| inst!(opcode, source(0), source(1), source(2)))
+            (Alu::FFma, _) => {
+                let unfused = self.unfused_multiply_add(ty).filter(|_| !self.function.is_precise(value));
+                Some(inst!(unfused.unwrap_or(self.fma(ty)), source(0), source(1), source(2)))
             }
             (Alu::FMin | Alu::FMax, Type::F32) => self.three_way(alu, value),
             (Alu::FConvert, Type::F16) => Some(inst!(v_cvt_f16_f32, source(0))),
@@ -175,10 +195,11 @@ impl Facts<'_> {
         })
     }
 
-    /// The sources of an f32 product. A constant takes any change of sign, which keeps the short encodings.
+    /// The sources of a product. An f32 constant takes any change of sign, which keeps the short encodings.
     pub(super) fn factors(&self, a: Value, b: Value, negate: bool) -> [SelectedOperand; 2] {
+        let is_single = self.function.ty(b) == Type::F32;
         let (a, b) = (self.signed_operand(a).negated_if(negate), self.signed_operand(b));
-        match self.bits(b) {
+        match self.bits(b).filter(|_| is_single) {
             Some(bits) if a.negate => [a.negated_if(true), (bits ^ SIGN).into()],
             _ if a.negate && b.negate => [a.negated_if(true), b.negated_if(true)],
             _ => [a, b],
@@ -190,7 +211,7 @@ impl Facts<'_> {
         if let (Type::F32, true, Some(bits)) = (ty, b.negate, self.bits(b)) {
             b = (bits ^ SIGN).into();
         }
-        if let Some(opcode) = self.unfused_multiply_add(ty) {
+        if let Some(opcode) = self.any_multiply_add(ty) {
             let candidates =
                 [(b, a), (a, b)].map(|(product, addend)| self.multiply_add(opcode, value, product, addend));
             if let Some((_, inst)) = candidates.into_iter().flatten().min_by_key(|&(cost, _)| cost) {
@@ -218,7 +239,7 @@ impl Facts<'_> {
         is_direct && self.target.has(Capabilities::DPP) && self.are_together(sum, shuffle) && !self.is_scalar(shuffle)
     }
 
-    /// `v_mad_f32` rounds twice, so it may stand for a precise product and sum too. Also returns what speaks against it.
+    /// `v_mad_f32` rounds twice, so it alone may stand for a precise product or sum. Also returns what speaks against it.
     fn multiply_add(
         &self,
         opcode: Opcode,
@@ -228,6 +249,11 @@ impl Facts<'_> {
     ) -> Option<(u32, SelectedInst)> {
         let value = product.value().filter(|&value| !product.absolute && self.are_together(sum, value))?;
         let [a, b] = self.function.matches(value, Alu::FMul)?;
+        let is_precise = self.function.is_precise(sum) || self.function.is_precise(value);
+        // A product that the scalar unit makes costs the vector unit nothing.
+        if is_precise && opcode != v_mad_f32 || self.is_scalar(value) {
+            return None;
+        }
         let users = self.count_summing_users(value, true)?;
         let [a, b] = self.factors(a, b, product.negate);
         let inst = inst!(opcode, a, b, addend);
@@ -264,9 +290,11 @@ impl Facts<'_> {
             return Some(inst!(v_med3_f32, self.signed_operand(x), bound, b))
                 .filter(|_| !self.is_literal(bound.into()) || !self.is_literal(b.into()));
         }
+        let mixed = Some(if alu == Alu::FMin { v_maxmin_f32 } else { v_minmax_f32 }).filter(|it| it.is_on(self.target));
         [(a, b), (b, a)].into_iter().find_map(|(inner, z)| {
-            let [x, y, z] =
-                self.absorbs(value, inner, alu).map(|[x, y]| [x, y, z])?.map(|value| self.signed_operand(value));
+            let alike = self.absorbs(value, inner, alu).map(|sources| (opcode, sources));
+            let (opcode, [x, y]) = alike.or_else(|| Some((mixed?, self.absorbs(value, inner, opposite)?)))?;
+            let [x, y, z] = [x, y, z].map(|value| self.signed_operand(value));
             self.if_it_fits(inst!(opcode, x, y, z))
         })
     }

@@ -87,7 +87,10 @@ impl Facts<'_> {
             }
             (Alu::ZExt, _) => {
                 let narrow = self.function.matches(operands[0], Alu::Bitcast).map_or(operands[0], |[float]| float);
-                matches!(self.function.op(narrow), Op::Load(_) | Op::Alu(Alu::FConvert))
+                match self.function.op(narrow) {
+                    Op::Alu(Alu::FConvert) => !self.target.has(Capabilities::KEEPS_OTHER_HALF),
+                    op => matches!(op, Op::Load(_)),
+                }
             }
             _ => false,
         };
@@ -186,7 +189,10 @@ impl Facts<'_> {
                 .iter()
                 .chain(inst.opcode.operands())
                 .all(|class| class.dwords(self.target.wave()) == 1);
-            let operands_fit = changed.operands().iter().all(|&source| takes_scalars || self.is_in_vgpr(source));
+            let operands_fit = changed
+                .operands()
+                .iter()
+                .all(|&source| takes_scalars && !self.is_literal(source) || self.is_in_vgpr(source));
             is_simple && is_32_bits && operands_fit && self.if_it_fits(changed).is_some()
         };
         if changed != inst && fits() { changed } else { inst }
@@ -272,11 +278,35 @@ impl Facts<'_> {
         self.range(value).max <= FITS_24_BITS
     }
 
+    /// A word of the low halves of two others, whatever their high halves hold.
+    fn joined_halves(&self, word: Value, low: Value, high: Value) -> Option<SelectedInst> {
+        /// The bytes 1 and 0 of each source.
+        const LOW_HALVES: u32 = 0x0504_0100;
+        let [high, _] = self.absorbs(word, high, Alu::Shl).filter(|&[_, count]| self.constant(count) == Some(16))?;
+        let cut = |half: Value| {
+            let field = self.unsigned_field(half).filter(|field| (field.first, field.width) == (0, 16))?;
+            self.function.only_user(half).map(|_| field.word)
+        };
+        self.if_it_fits(inst!(v_perm_b32, cut(high).unwrap_or(high), cut(low)?, LOW_HALVES))
+    }
+
     /// One vector instruction for two operations.
     fn fused(&self, alu: Alu, value: Value, operands: &[Value]) -> Option<SelectedInst> {
         use Alu::*;
         if let Some((Field { word, first, width }, is_signed)) = self.field(alu, value, operands) {
             return Some(inst!(if is_signed { v_bfe_i32 } else { v_bfe_u32 }, word, first, width));
+        }
+        if alu == IAdd
+            && self.target.has(Capabilities::DOT_PRODUCTS)
+            && let Some(inst) = self.dot_product(value)
+        {
+            return Some(inst);
+        }
+        if alu == Or
+            && self.target.has(Capabilities::VOP3_LITERAL)
+            && let Some(inst) = self.either_order(operands, |low, high| self.joined_halves(value, low, high))
+        {
+            return Some(inst);
         }
         self.either_order(operands, |inner, z| {
             let (Op::Alu(inner_alu), false) = (self.function.op(inner), self.is_scalar(inner)) else { return None };
@@ -309,10 +339,15 @@ impl Facts<'_> {
                 (Or, Shl) => v_lshl_or_b32,
                 (Or, And) => v_and_or_b32,
                 (Or, Or) => v_or3_b32,
+                (Xor, Xor) => v_xor3_b32,
                 (UMin, UMin) => v_min3_u32,
                 (UMax, UMax) => v_max3_u32,
                 (SMin, SMin) => v_min3_i32,
                 (SMax, SMax) => v_max3_i32,
+                (UMin, UMax) if v_maxmin_u32.is_on(self.target) => v_maxmin_u32,
+                (UMax, UMin) if v_minmax_u32.is_on(self.target) => v_minmax_u32,
+                (SMin, SMax) if v_maxmin_i32.is_on(self.target) => v_maxmin_i32,
+                (SMax, SMin) if v_minmax_i32.is_on(self.target) => v_minmax_i32,
                 (UMin, UMax) if self.constant(y)? <= self.constant(z)? => v_med3_u32,
                 (UMax, UMin) if self.constant(y)? >= self.constant(z)? => v_med3_u32,
                 (SMin, SMax) if self.constant(y)? as i32 <= self.constant(z)? as i32 => v_med3_i32,

@@ -86,7 +86,7 @@ impl Facts<'_> {
     }
 
     /// The register that an f16 lies in, and whether in its high half.
-    fn half_of_word(&self, half: Value) -> (Value, bool) {
+    pub(super) fn half_of_word(&self, half: Value) -> (Value, bool) {
         let cut = self.function.matches(half, Alu::Bitcast).and_then(|[bits]| self.function.matches(bits, Alu::ZExt));
         let Some([word]) = cut.filter(|&[word]| self.function.ty(word) == Type::I32) else { return (half, false) };
         match self.function.matches(word, Alu::LShr) {

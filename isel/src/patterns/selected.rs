@@ -2,7 +2,8 @@
 
 use crate::analysis::Facts;
 use gcnc_ir::{Alu, Op, Value};
-use gcnc_machine::isa::{Class, Format, Inline, Omod, Opcode, Select};
+use gcnc_machine::isa::{Class, Inline, Omod, Opcode, Select};
+use gcnc_machine::target::Capabilities;
 
 /// What an instruction reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +61,8 @@ pub struct SelectedInst {
     pub omod: Omod,
     /// The lanes of the quad that the first operand is read from, with DPP.
     pub quad_lanes: Option<u8>,
-    /// For the low and the high half of a packed result, a bit for each operand whose high half goes into it.
+    /// `op_sel` and `op_sel_hi`. For the low and the high half of a packed result, they have a bit for each operand whose
+    /// high half goes into it.
     pub halves: Option<[u8; 2]>,
 }
 
@@ -131,14 +133,13 @@ impl Facts<'_> {
     /// The instruction, if its long encoding can read all its operands with no move before it.
     pub fn if_it_fits(&self, inst: SelectedInst) -> Option<SelectedInst> {
         let operands = inst.operands();
-        let is_new_sgpr = |&index: &usize| {
-            self.is_in_sgpr(operands[index])
-                && operands[..index].iter().all(|earlier| earlier.term != operands[index].term)
+        let is_new = |index: usize| operands[..index].iter().all(|earlier| earlier.term != operands[index].term);
+        let count = |is_wanted: fn(&Self, SelectedOperand) -> bool| {
+            (0..operands.len()).filter(|&index| is_wanted(self, operands[index]) && is_new(index)).count()
         };
-        let needs_move =
-            |index: usize| self.is_literal(operands[index]) && !self.target.takes_literal(Format::Vop3, index);
-        let fits = (0..operands.len()).filter(is_new_sgpr).count() <= self.target.constant_bus_limit()
-            && !(0..operands.len()).any(needs_move);
+        let literals = count(Self::is_literal);
+        let fits = literals <= usize::from(self.target.has(Capabilities::VOP3_LITERAL))
+            && literals + count(Self::is_in_sgpr) <= self.target.constant_bus_limit();
         fits.then_some(inst)
     }
 

@@ -5,7 +5,7 @@ use crate::mir::{ValueRegs, valu};
 use crate::patterns::{SelectedInst, SelectedOperand, Term, Test};
 use gcnc_ir::Value;
 use gcnc_machine::function::Element;
-use gcnc_machine::isa::{Detail, DppControl, Flags, Modifiers, Opcode, Sdwa, Select, Unit};
+use gcnc_machine::isa::{Class, Detail, DppControl, Flags, Modifiers, Opcode, Sdwa, Select, Traits, Unit};
 use gcnc_machine::target::MaskOp;
 
 /// How many uses of a scalar are counted to see whether its copy would be shared.
@@ -14,7 +14,7 @@ const MAX_USES_COUNTED: usize = 4;
 /// Emits `inst` as the code of `value`.
 #[inline]
 pub fn define(cx: &mut Context, value: Value, inst: &SelectedInst) {
-    if cx.facts.is_scalar(value) && inst.opcode.unit() == Unit::Valu {
+    if cx.facts.is_scalar(value) && inst.opcode.unit() == Unit::Valu && !inst.opcode.has(Traits::SCALAR_RESULT) {
         // Only the vector unit has the operation, but its users are scalar.
         let in_lanes = cx.mir.vgpr();
         emit(cx, inst, in_lanes.into());
@@ -59,8 +59,11 @@ pub fn emit(cx: &mut Context, inst: &SelectedInst, result: ValueRegs) {
     }
     modifiers.flags.set(Flags::CLAMP, inst.clamp);
     if let Some([low, high]) = inst.halves {
-        // A packed instruction keeps the signs of its high halves where others keep `abs`.
-        (modifiers.detail, modifiers.abs) = (Detail::OpSel { low, high }, modifiers.neg);
+        modifiers.detail = Detail::OpSel { low, high };
+        if inst.opcode.results() == [Class::PackedF16] {
+            // A packed instruction keeps the signs of its high halves where others keep `abs`.
+            modifiers.abs = modifiers.neg;
+        }
     }
     if let Some(lanes) = inst.quad_lanes {
         modifiers = Modifiers { neg: modifiers.neg, abs: modifiers.abs, ..Modifiers::dpp(DppControl::QuadPerm(lanes)) };
@@ -72,6 +75,9 @@ pub fn emit(cx: &mut Context, inst: &SelectedInst, result: ValueRegs) {
 }
 
 fn emit_scalar(cx: &mut Context, opcode: Opcode, result: ValueRegs, operands: &[ValueRegs]) {
+    if let (Opcode::s_fmac_f32, [a, b, c]) = (opcode, operands) {
+        return cx.mir.scalar_fma_into(result.low(), [a, b, c].map(|operand| operand.low()));
+    }
     if result.elements().len() == 1 && operands.iter().all(|operand| operand.elements().len() == 1) {
         let elements = [operands[0].low(), operands[operands.len() - 1].low()];
         return cx.mir.scalar_into(opcode, result.low(), &elements[..operands.len()]);

@@ -1,5 +1,6 @@
 //! What every part of selection works with.
 
+use super::exports::Channels;
 use super::values::ValueMap;
 use crate::analysis::{Accesses, Facts};
 use crate::error::Error;
@@ -7,6 +8,7 @@ use crate::mir::{MirBuilder, ValueRegs};
 use gcnc_ir::{Type, Value};
 use gcnc_machine::function::{Element, RegClass, VReg};
 use gcnc_machine::info::Convention;
+use smallvec::SmallVec;
 
 /// The function that is read, the one that is built, and the map between their values.
 pub struct Context<'a> {
@@ -19,6 +21,10 @@ pub struct Context<'a> {
     pub tables: Option<VReg>,
     /// The condition that SCC holds, as long as the machine function has this many instructions.
     pub scc: Option<(Value, usize)>,
+    /// The linear VGPRs that the last batch of parameter loads filled, each with the instruction that reads it.
+    pub loaded_parameters: SmallVec<[(Value, Element); 4]>,
+    /// The first colour of dual-source blending, while it waits to be shuffled with the second.
+    pub first_source: Option<Channels>,
     /// The first invariant that was found broken, and at which position.
     failure: Option<(&'static str, usize)>,
 }
@@ -26,7 +32,18 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(facts: Facts<'a>, accesses: &'a Accesses, mir: MirBuilder<'a>, values: ValueMap<'a>) -> Self {
         let convention = mir.out.info.convention;
-        Self { facts, accesses, convention, mir, values, tables: None, scc: None, failure: None }
+        Self {
+            facts,
+            accesses,
+            convention,
+            mir,
+            values,
+            tables: None,
+            scc: None,
+            loaded_parameters: SmallVec::new(),
+            first_source: None,
+            failure: None,
+        }
     }
 
     /// The place in the linear order of the instruction that is being selected.
@@ -54,6 +71,11 @@ impl<'a> Context<'a> {
         let regs = ValueRegs::from_fn(len, |_| self.mir.register(class));
         self.values.set(value, regs);
         regs
+    }
+
+    /// A linear VGPR that is free for the code of one operation.
+    pub fn linear_temporary(&self, number: u8) -> Element {
+        Element::Linear(self.facts.quad_addresses().vgprs() + number)
     }
 
     /// Reports a broken invariant. The walk goes on, and its result is thrown away.

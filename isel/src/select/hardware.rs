@@ -2,32 +2,32 @@
 
 use super::context::Context;
 use super::image::extracted_words;
-use super::{descriptors, rings};
+use super::{attributes, descriptors, exports, rings};
 use crate::mir::smem::{self, ScalarBase};
 use crate::mir::{MirBuilder, ValueRegs, valu};
-use gcnc_ir::{Argument, Attribute, Export, ExportDestination, Fetch, Hardware, Op, Type, Value};
-use gcnc_machine::function::{Constraints, Element, InstFlags, RegClass};
-use gcnc_machine::isa::{ExportTarget, Flags, Modifiers, Opcode, Opcode::*, Reg};
+use gcnc_ir::{Argument, Fetch, Hardware, Op, Type, Value};
+use gcnc_machine::function::{Element, InstFlags, RegClass};
+use gcnc_machine::isa::{Flags, Modifiers, Opcode, Opcode::*, Reg};
 use smallvec::SmallVec;
 
 /// The SGPRs of an address.
 const ADDRESS_DWORDS: u8 = 2;
 
+/// The message that is answered with the time.
+const GET_REALTIME: i32 = 0x83;
+
 const TYPED_LOADS: [Opcode; 4] =
     [tbuffer_load_format_x, tbuffer_load_format_xy, tbuffer_load_format_xyz, tbuffer_load_format_xyzw];
 
-pub fn select(cx: &mut Context, op: Hardware, value: Value) {
+/// `lanes_wait` says that the code lies in a divergent region.
+pub fn select(cx: &mut Context, op: Hardware, value: Value, lanes_wait: bool) {
     let function = cx.facts.function;
     let operand = |cx: &Context, index| cx.values.element(function.operand(value, index));
     let result = match op {
         Hardware::Descriptor(array) => return descriptors::load(cx, value, array),
         Hardware::Fetch(format) => return fetch(cx, format, value),
-        Hardware::Export(what) => {
-            let mut words = function.operands(value).iter().map(|&word| cx.values.element(word));
-            let channels =
-                [0, 1, 2, 3].map(|channel| (what.channels >> channel & 1 != 0).then(|| words.next()).flatten());
-            return export(&mut cx.mir, what, channels);
-        }
+        Hardware::Export(what) => return exports::select(cx, what, value),
+        Hardware::TrapTemporary(number) => cx.mir.scalar(s_mov_b32, &[Element::Fixed(Reg::ttmp(number).into())]),
         Hardware::Argument(Argument { is_per_lane: true, register, .. }) => {
             cx.mir.argument(Reg::vgprs(register, 1)).into()
         }
@@ -65,11 +65,8 @@ pub fn select(cx: &mut Context, op: Hardware, value: Value) {
             smem::load(&mut cx.mir, ScalarBase::Address(table.into()), None, offset, &[address]);
             address
         }
-        Hardware::Interpolate(attribute) => {
-            let weights = [operand(cx, 0), operand(cx, 1)];
-            interpolate(&mut cx.mir, attribute, weights)
-        }
-        Hardware::AttributeAt(attribute, vertex) => attribute_at(&mut cx.mir, attribute, vertex),
+        Hardware::Interpolate(attribute) => attributes::interpolate(cx, attribute, value, lanes_wait),
+        Hardware::AttributeAt(attribute, vertex) => attributes::at_vertex(cx, attribute, vertex, value, lanes_wait),
         Hardware::PackIntegers { is_signed } => {
             let halves = [operand(cx, 0), operand(cx, 1)];
             valu::op(&mut cx.mir, if is_signed { v_cvt_pk_i16_i32 } else { v_cvt_pk_u16_u32 }, &halves)
@@ -105,54 +102,15 @@ fn fetch(cx: &mut Context, Fetch { data_format, number_format, offset }: Fetch, 
     inst.flags(InstFlags::REORDERABLE);
 }
 
-/// P0 + i * P10, and then that + j * P20.
-fn interpolate(mir: &mut MirBuilder, Attribute { number, component }: Attribute, weights: [Element; 2]) -> Element {
-    let modifiers = Modifiers::attribute(number, component);
-    let ([i, j], partial, result) = (weights.map(|weight| mir.in_vgpr(weight)), mir.vgpr(), mir.vgpr());
-    let apart =
-        if v_interp_p1_f32.is_early_clobber(mir.target) { Constraints::EARLY_CLOBBER } else { Constraints::empty() };
-    mir.out.inst(v_interp_p1_f32).results_with(&[partial], apart).operand(i).modifiers(modifiers);
-    mir.out.inst(v_interp_p2_f32).result(result).operand(j).operand(partial).modifiers(modifiers);
-    result
-}
-
-fn attribute_at(mir: &mut MirBuilder, Attribute { number, component }: Attribute, vertex: u8) -> Element {
-    // The three vertices lie in the places of P0, P10 and P20, which the selector numbers 2, 0 and 1.
-    let (immediate, result) = ((Modifiers::P0 + i32::from(vertex)) % 3, mir.vgpr());
-    mir.out
-        .inst(v_interp_mov_f32)
-        .result(result)
-        .modifiers(Modifiers { immediate, ..Modifiers::attribute(number, component) });
-    result
-}
-
-pub fn export(mir: &mut MirBuilder, export: Export, channels: [Option<Element>; 4]) {
-    // A pixel's last export also says, by EXEC, which pixels survive.
-    let of_pixel = Flags::DONE | Flags::VM;
-    let (target, when_last) = match export.destination {
-        ExportDestination::Color(number) => (ExportTarget::mrt(number), of_pixel),
-        ExportDestination::Depth => (ExportTarget::MRTZ, of_pixel),
-        ExportDestination::Null => (ExportTarget::NULL, of_pixel),
-        ExportDestination::Position(number) => (ExportTarget::position(number), Flags::DONE),
-        ExportDestination::Primitive => (ExportTarget::PRIMITIVE, Flags::DONE),
-        ExportDestination::Parameter(number) => (ExportTarget::parameter(number), Flags::empty()),
-    };
-    let (mut enable, mut flags) = (export.channels, if export.is_last { when_last } else { Flags::empty() });
-    if export.is_packed {
-        // Each of the two words has two enable bits.
-        let bits_of = |word: usize| if channels[word].is_some() { 0b11 << (2 * word) } else { 0 };
-        (enable, flags) = (bits_of(0) | bits_of(1), flags | Flags::COMPR);
-    }
-    let channels = channels.map(|channel| channel.map_or(Element::OFF, |word| mir.in_vgpr(word)));
-    let mut inst = mir.out.inst(exp);
-    for channel in channels {
-        inst.operand(channel);
-    }
-    inst.modifiers(Modifiers::export(target, enable).with(flags));
-}
-
 pub fn clock(mir: &mut MirBuilder) -> ValueRegs {
     let halves = mir.sgpr_halves();
-    mir.out.inst(s_memtime).results(halves.elements()).flags(InstFlags::VOLATILE);
+    // The counter of cycles that replaces `s_memtime` has as few as 20 bits, so the real time is asked for.
+    let (opcode, immediate) =
+        if s_memtime.is_on(mir.target) { (s_memtime, 0) } else { (s_sendmsg_rtn_b64, GET_REALTIME) };
+    mir.out
+        .inst(opcode)
+        .results(halves.elements())
+        .modifiers(Modifiers::immediate(immediate))
+        .flags(InstFlags::VOLATILE);
     halves
 }

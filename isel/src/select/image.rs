@@ -7,7 +7,7 @@ use crate::mir::{CopyKey, Dwords, MirBuilder};
 use crate::opcodes;
 use gcnc_ir::{Dim, Op, Texture, TextureFlags, TextureMode, Value};
 use gcnc_machine::function::{Bank, Element, InstFlags, VReg};
-use gcnc_machine::isa::{Flags, Modifiers, Opcode::*};
+use gcnc_machine::isa::{self, Flags, Modifiers, Opcode::*};
 use gcnc_machine::target::{CacheAccess, Capabilities, Target};
 
 const ALL_CHANNELS: u8 = 0b1111;
@@ -45,8 +45,11 @@ pub fn select(cx: &mut Context, texture: Texture, value: Value, live: Option<VRe
         TextureMode::Load | TextureMode::Store | TextureMode::Atomic(_) => InstFlags::empty(),
         _ => InstFlags::REORDERABLE,
     };
+    // Linear VGPRs are consecutive already.
+    let is_range = texture.dim == Dim::Buffer || matches!(address[..], [Element::Linear(_), ..]);
+    let parts = if is_range { 1 } else { target.address_parts(opcode, address.len()) };
     let mut inst = cx.mir.out.inst(opcode);
-    inst.returned(&results).operand(descriptor).vector_operands(&address);
+    inst.returned(&results).operand(descriptor).address(&address, parts);
     if texture.dim == Dim::Buffer {
         // The scalar offset.
         inst.operand(Element::Const(0));
@@ -81,7 +84,34 @@ fn scaled_if_bytes(mir: &mut MirBuilder, image: Element) -> Element {
     })
 }
 
+/// What the instruction takes the image for, which says what the words of its address are.
+fn shape(texture: Texture) -> isa::Dim {
+    // The level of detail does not depend on the layer, so its query has none.
+    let has_layer = texture.flags.contains(TextureFlags::ARRAYED) && texture.mode != TextureMode::QueryLod;
+    match (texture.dim, has_layer, texture.flags.contains(TextureFlags::MULTISAMPLED)) {
+        (Dim::D1, false, _) => isa::Dim::D1,
+        (Dim::D1, true, _) => isa::Dim::D1Array,
+        (Dim::D3, ..) => isa::Dim::D3,
+        (Dim::Cube, ..) if texture.has_sampler() => isa::Dim::Cube,
+        // Drivers describe a storage cube as an array of its faces.
+        (Dim::Cube, ..) | (_, true, false) => isa::Dim::D2Array,
+        (_, false, false) => isa::Dim::D2,
+        (_, false, true) => isa::Dim::D2Msaa,
+        (_, true, true) => isa::Dim::D2MsaaArray,
+    }
+}
+
 fn image_modifiers(texture: Texture, dmask: u8, target: Target) -> Modifiers {
+    let whole_texels = if texture.has_sampler() { Flags::empty() } else { Flags::UNORM };
+    if target.has(Capabilities::IMAGE_DIM) {
+        // The encoding that has scopes lacks the flag where there is no sampler, and counts texels anyway.
+        let has_flag = !target.has(Capabilities::CACHE_SCOPES);
+        return Modifiers::shaped_image(dmask, shape(texture)).with(if has_flag {
+            whole_texels
+        } else {
+            Flags::empty()
+        });
+    }
     let is_stack = texture.dim == Dim::D3
         && texture.flags.contains(TextureFlags::STORAGE)
         && target.has(Capabilities::STORAGE_3D_AS_ARRAY);
@@ -89,8 +119,7 @@ fn image_modifiers(texture: Texture, dmask: u8, target: Target) -> Modifiers {
     modifiers
         .flags
         .set(Flags::DA, texture.flags.contains(TextureFlags::ARRAYED) || texture.dim == Dim::Cube || is_stack);
-    modifiers.flags.set(Flags::UNORM, !texture.has_sampler());
-    modifiers
+    modifiers.with(whole_texels)
 }
 
 /// Gives a VGPR to each word that is taken from a tuple, of those in the mask `given`; any other is zero. Returns the

@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::descriptors::passed_regs;
 use crate::mir::{MirBuilder, ValueRegs, valu};
-use crate::opcodes::{self, QUAD_LANES, quad_xor, swizzle_xor};
+use crate::opcodes::{self, QUAD_LANES, ROW_LANES, SWIZZLE_LANES, may_cross_halves, quad_xor, swizzle_xor};
 use gcnc_ir::{Op, Value};
 use gcnc_machine::function::{Element, RegClass};
 use gcnc_machine::isa::{DppControl, Modifiers, Opcode::*};
@@ -57,6 +57,9 @@ pub fn shuffle(cx: &mut Context, shuffled: Value, lane: Value) -> Element {
     }
     match swizzle_xor(cx.facts.function, lane) {
         Some(xor @ ..QUAD_LANES) => return quad_shuffle(cx, shuffled, quad_xor(xor)),
+        Some(xor @ ..ROW_LANES) if cx.mir.target.has(Capabilities::DPP8) => {
+            return move_by_dpp(&mut cx.mir, source, DppControl::RowXmask(xor));
+        }
         Some(xor) => return swizzle(&mut cx.mir, source, opcodes::swizzle_flipping(xor)),
         None => {}
     }
@@ -69,6 +72,29 @@ pub fn shuffle(cx: &mut Context, shuffled: Value, lane: Value) -> Element {
     let address = valu::op(&mut cx.mir, v_lshlrev_b32, &[Element::Const(2), cx.values.element(lane)]);
     let result = cx.mir.vgpr();
     cx.mir.out.inst(ds_bpermute_b32).result(result).operand(address).operand(source);
+    // Without the instruction that swaps the halves, lowering has left no lane that lies in the other.
+    let target = cx.mir.target;
+    if !may_cross_halves(cx.facts.function, lane, target) || !v_permlane64_b32.is_on(target) {
+        return result;
+    }
+    let far = permute_other_half(cx, address, source);
+    let own = lane_id(&mut cx.mir);
+    let distance = valu::op(&mut cx.mir, v_xor_b32, &[cx.values.element(lane), own]);
+    let is_near = valu::op(&mut cx.mir, v_cmp_gt_u32, &[Element::Const(SWIZZLE_LANES.into()), distance]);
+    valu::op(&mut cx.mir, v_cndmask_b32, &[far, result, is_near])
+}
+
+/// Permutes `source` with the halves of the wave exchanged. The lanes that pass a value on may be inactive ones.
+fn permute_other_half(cx: &mut Context, address: Element, source: Element) -> Element {
+    let ([data, addresses], mir) = ([0, 1].map(|number| cx.linear_temporary(number)), &mut cx.mir);
+    mir.out.copy(&[data], &[source]);
+    mir.out.copy(&[addresses], &[address]);
+    let active = mir.mask_op(MaskOp::OrSaveExec, &[mir.all_lanes()]);
+    mir.out.inst(v_permlane64_b32).result(data).operand(data);
+    mir.out.inst(ds_bpermute_b32).result(data).operand(addresses).operand(data);
+    mir.set_exec(MaskOp::Move, &[active]);
+    let result = mir.vgpr();
+    mir.out.copy(&[result], &[data]);
     result
 }
 
@@ -110,7 +136,11 @@ pub fn quad_shuffle(cx: &mut Context, shuffled: Value, pattern: u8) -> Element {
     if !mir.target.has(Capabilities::DPP) {
         return swizzle(mir, source, opcodes::swizzle_in_quad(pattern));
     }
-    let (result, modifiers) = (mir.vgpr(), Modifiers::dpp(DppControl::QuadPerm(pattern)));
+    move_by_dpp(mir, source, DppControl::QuadPerm(pattern))
+}
+
+pub fn move_by_dpp(mir: &mut MirBuilder, source: Element, control: DppControl) -> Element {
+    let (result, modifiers) = (mir.vgpr(), Modifiers::dpp(control));
     valu::op_into(mir, v_mov_b32, [result.into(), ValueRegs::NONE], &[source.into()], modifiers);
     result
 }

@@ -152,9 +152,9 @@ fn buffer_address(cx: &mut Context, group: &Group, descriptor: Element) -> Addre
     } else if group.root.is_some() || addend != 0 {
         vgpr = offset_register(cx, group, addend, Bank::Vgpr);
     }
-    // Its field takes an inline constant, but no literal.
-    if let Element::Const(bits) = soffset
-        && !cx.mir.is_inline(bits)
+    // Its field takes no literal, and on some chips no constant but zero.
+    if let Element::Const(bits @ 1..) = soffset
+        && (!cx.mir.is_inline(bits) || cx.mir.target.has(Capabilities::REGISTER_SOFFSET))
     {
         soffset = cx.mir.constant_in_sgpr(bits);
     }
@@ -192,6 +192,28 @@ fn global_address(cx: &mut Context, address: Value, offset: u32) -> Address {
     Address { path, base, vgprs, soffset: Element::Const(0), modifiers }
 }
 
+/// Where the hardware knows the base of scratch, the address is an offset in one register, or in none.
+fn scratch_address(cx: &mut Context, group: &Group) -> Address {
+    let immediate = group.offset as u32 & cx.mir.target.limits.max_flat_offset;
+    let far = group.offset as u32 - immediate;
+    let (mut base, mut vgprs) = (ValueRegs::NONE, ValueRegs::NONE);
+    if group.root.is_some_and(|root| !cx.facts.is_scalar(root)) {
+        vgprs = offset_register(cx, group, far, Bank::Vgpr).into();
+    } else if group.root.is_some() || far != 0 {
+        base = match offset_register(cx, group, far, Bank::Sgpr) {
+            Element::Const(bits) => cx.mir.constant_in_sgpr(bits).into(),
+            register => register.into(),
+        };
+    }
+    Address {
+        path: Path::Scratch,
+        base,
+        vgprs,
+        soffset: Element::OFF,
+        modifiers: Modifiers::immediate(immediate as i32),
+    }
+}
+
 fn vector_address(cx: &mut Context, group: &Group) -> Address {
     let descriptor = match group.space {
         Space::Global(address) => return global_address(cx, address, group.offset as u32),
@@ -201,6 +223,7 @@ fn vector_address(cx: &mut Context, group: &Group) -> Address {
             descriptors::raw_descriptor(cx, cx.values.regs(table), Element::Const(u32::MAX)).into()
         }
         Space::Tables => cx.require(cx.tables, "the constant data has no descriptor"),
+        Space::Scratch if cx.mir.target.has(Capabilities::ARCHITECTED_SCRATCH) => return scratch_address(cx, group),
         Space::Scratch => cx.require(cx.mir.out.scratch, "scratch was not set up"),
         Space::Shared => cx.require(None, "shared memory has no descriptor"),
     };

@@ -8,7 +8,10 @@ use crate::opcodes::{self, LDS_LONG_STRIDE};
 use gcnc_ir::{AccessFlags, AtomicOp, Barrier, Op};
 use gcnc_machine::function::{Bank, Element, InstFlags};
 use gcnc_machine::isa::{Detail, Modifiers, Opcode};
-use gcnc_machine::target::{BarrierWait, Target};
+use gcnc_machine::target::{BarrierWait, Target, Writers};
+
+/// The number of the work group's barrier, on the chips that have several.
+const GROUP_BARRIER: i32 = -1;
 
 /// A far pair needs an address register of its own. It is rounded to this, so that its neighbours can share it.
 const FAR_ANCHOR_STEP: i64 = 512;
@@ -74,9 +77,17 @@ pub fn barrier(cx: &mut Context, barrier: Barrier) {
         out.inst(opcode).modifiers(modifiers).flags(InstFlags::VOLATILE);
     }
     if has_other_waves && barrier.contains(Barrier::EXECUTION) {
-        out.inst(Opcode::s_barrier).flags(InstFlags::VOLATILE);
+        if Opcode::s_barrier.is_on(target) {
+            out.inst(Opcode::s_barrier).flags(InstFlags::VOLATILE);
+        } else {
+            out.inst(Opcode::s_barrier_signal).operand(Element::Const(GROUP_BARRIER as u32)).flags(InstFlags::VOLATILE);
+            out.inst(Opcode::s_barrier_wait).modifiers(Modifiers::immediate(GROUP_BARRIER)).flags(InstFlags::VOLATILE);
+        }
     }
-    if barrier.contains(Barrier::DEVICE | Barrier::ACQUIRE_OTHER_GROUPS) {
-        out.inst(target.cache_invalidation()).flags(InstFlags::VOLATILE);
+    let writers = if barrier.contains(Barrier::ACQUIRE_OTHER_GROUPS) { Writers::Device } else { Writers::Group };
+    if barrier.contains(Barrier::DEVICE) && (has_other_waves || writers == Writers::Device) {
+        for (opcode, modifiers) in target.cache_invalidations(writers) {
+            out.inst(opcode).modifiers(modifiers).flags(InstFlags::VOLATILE);
+        }
     }
 }

@@ -150,6 +150,12 @@ bitflags::bitflags! {
         const REGISTER_SOFFSET = 1 << 71;
         /// `image_bvh_intersect_ray` and `image_msaa_load`.
         const RAY_INTERSECTION = 1 << 72;
+        /// A pixel shader that has no output and never discards needs no export.
+        const OPTIONAL_PIXEL_EXPORT = 1 << 96;
+        /// The export format 32_AR takes alpha from the second channel, not the fourth.
+        const ALPHA_IN_SECOND_CHANNEL = 1 << 97;
+        /// The colours of dual-source blending have export targets of their own, and are shuffled between lanes.
+        const DUAL_SOURCE_SHUFFLE = 1 << 98;
     }
 }
 

@@ -44,12 +44,22 @@ pub struct RegClass {
     /// The register file.
     pub bank: Bank,
     dwords: u8,
-    is_lane_mask: bool,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Kind {
+    Plain,
+    LaneMask,
+    QuadWide,
 }
 
 impl RegClass {
     /// One VGPR.
-    pub const VGPR: Self = Self { bank: Bank::Vgpr, dwords: 1, is_lane_mask: false };
+    pub const VGPR: Self = Self { bank: Bank::Vgpr, dwords: 1, kind: Kind::Plain };
+    /// One VGPR whose value lies in the inactive lanes of a quad too, as that of a parameter load does. A copy would lose
+    /// those, so it is never moved or spilled, and it lives within one block.
+    pub const QUAD_VGPR: Self = Self { kind: Kind::QuadWide, ..Self::VGPR };
     /// One SGPR.
     pub const SGPR: Self = Self::sgprs(1);
     /// The SGPRs of a buffer descriptor.
@@ -58,12 +68,12 @@ impl RegClass {
     /// A bit for each lane of a wave.
     #[inline]
     pub const fn lane_mask(wave: WaveSize) -> Self {
-        Self { bank: Bank::Sgpr, dwords: wave.mask_dwords(), is_lane_mask: true }
+        Self { bank: Bank::Sgpr, dwords: wave.mask_dwords(), kind: Kind::LaneMask }
     }
 
     /// This many SGPRs, which are not a lane mask.
     pub const fn sgprs(dwords: u8) -> Self {
-        Self { bank: Bank::Sgpr, dwords, is_lane_mask: false }
+        Self { bank: Bank::Sgpr, dwords, kind: Kind::Plain }
     }
 
     /// How many registers it takes.
@@ -75,6 +85,12 @@ impl RegClass {
     /// Whether it holds a bit for each lane.
     #[inline]
     pub const fn is_lane_mask(self) -> bool {
-        self.is_lane_mask
+        matches!(self.kind, Kind::LaneMask)
+    }
+
+    /// Whether it is [`Self::QUAD_VGPR`].
+    #[inline]
+    pub const fn is_quad_wide(self) -> bool {
+        matches!(self.kind, Kind::QuadWide)
     }
 }

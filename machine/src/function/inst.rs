@@ -79,6 +79,8 @@ bitflags::bitflags! {
         const TIED = 1 << 3;
         /// The result shares no register with an operand. Implied where [`Opcode::is_early_clobber`] holds.
         const EARLY_CLOBBER = 1 << 4;
+        /// It is no operand of its own, but the next part of an image's scattered address.
+        const ADDRESS_PART = 1 << 5;
     }
 
     /// Facts about a [`Slot`].
@@ -128,6 +130,10 @@ bitflags::bitflags! {
         const SCC_LIVE_AFTER = 1 << 12;
         /// It has results that arrive later, from memory or through LDS.
         const LATE = 1 << 13;
+        /// One of its tuples is a [`Constraints::ADDRESS_PART`].
+        const SCATTERED = 1 << 14;
+        /// It could be issued together with the instruction before it, if their registers suit. The allocator sets it.
+        const PAIRED = 1 << 15;
     }
 }
 
@@ -175,6 +181,12 @@ impl Slot {
     #[inline]
     pub fn is_lane_mask(&self) -> bool {
         self.flags.contains(SlotFlags::LANE_MASK)
+    }
+
+    /// See [`Constraints::ADDRESS_PART`].
+    #[inline]
+    pub fn is_address_part(&self) -> bool {
+        self.constraints.contains(Constraints::ADDRESS_PART)
     }
 
     /// See [`SlotFlags::CONSTRAINED`].

@@ -93,6 +93,19 @@ impl<'a> InstBuilder<'a> {
         self.operands_with(elements, Constraints::IN_VGPRS)
     }
 
+    /// Adds an image's address in up to `parts` tuples of VGPRs. All but the last have one element.
+    pub fn address(&mut self, elements: &[Element], parts: usize) -> &mut Self {
+        let (singles, last) = elements.split_at(parts.min(elements.len()).saturating_sub(1));
+        let mut tuples = singles.chunks(1).chain([last]);
+        self.vector_operands(tuples.next().unwrap_or(last));
+        for tuple in tuples {
+            self.push_tuple(tuple, Constraints::IN_VGPRS | Constraints::ADDRESS_PART, true);
+            self.inst.operand_slots += tuple.len() as u8;
+            self.inst.flags |= InstFlags::SCATTERED;
+        }
+        self
+    }
+
     /// Adds one operand with constraints. Without elements, it is `Off`.
     #[inline]
     pub fn operands_with(&mut self, elements: &[Element], mut constraints: Constraints) -> &mut Self {

@@ -7,6 +7,8 @@ pub struct Convention {
     pub robust_access: bool,
     /// Whether lanes come in quads, some of them helpers. Such a wave must end with an export that says which survive.
     pub has_helper_lanes: bool,
+    /// Whether the two colour exports are the sources of dual-source blending.
+    pub exports_two_sources: bool,
     /// The SGPR whose value M0 must hold for attributes to be read.
     pub primitive_mask: Option<u8>,
     /// Whether a table holds an address and a size for each buffer, in place of a descriptor.
@@ -17,7 +19,9 @@ pub struct Convention {
     pub starts_without_lanes: bool,
     /// Whether another part of the program has run in the wave before it.
     pub follows_part: bool,
-    /// Where scratch is, if the function has any.
+    /// Whether the allocator is free to move any value, or to keep it in scratch.
+    pub may_spill: bool,
+    /// Where scratch is, if the function has any and the hardware does not find it by itself.
     pub scratch: Option<Scratch>,
 }
 

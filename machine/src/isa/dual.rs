@@ -208,3 +208,11 @@ pub(super) fn has_constant(number: u8) -> bool {
 pub(super) fn operation(number: u8) -> Option<Opcode> {
     *OPERATIONS.get(usize::from(number))?
 }
+
+impl Opcode {
+    /// If it can be half of a `v_dual`: whether only the second.
+    #[inline]
+    pub fn is_second_half_only(self) -> Option<bool> {
+        Some(NUMBERS[self as usize]).filter(|&number| number != NO_OPERATION).map(|number| number >= ONLY_SECOND)
+    }
+}

@@ -56,7 +56,7 @@ pub struct BufferLayout {
 pub struct ImageLayout {
     /// Its size.
     pub dwords: u8,
-    /// The sizes of a texel's channels.
+    /// The sizes of a texel's channels. Only the chips that get integer gathers wrong need it, and the next two.
     pub data_format: DescriptorField,
     /// The `data_format` of four 8-bit channels.
     pub format_8_8_8_8: u32,
@@ -64,6 +64,8 @@ pub struct ImageLayout {
     pub integer_less_scaled: u32,
     /// The width, the height and the depth, each less one.
     pub extents: [DescriptorField; 3],
+    /// The low bits of the width, if `extents` has only the rest.
+    pub width_low: Option<DescriptorField>,
     /// The first level of the view.
     pub base_level: DescriptorField,
     /// Its last level; for a multisampled image, the logarithm of the samples.
@@ -105,6 +107,11 @@ const ELEMENT_SIZE_4: u32 = 1 << 19;
 const ADD_TID: u32 = 1 << 23;
 /// The address is one of the host process.
 const ATC: u32 = 1 << 24;
+const FORMAT_32_FLOAT: u32 = 22 << 12;
+/// gfx10 wants it set.
+const RESOURCE_LEVEL: u32 = 1 << 24;
+/// The range check that counts bytes.
+const OOB_SELECT_RAW: u32 = 3 << 28;
 
 /// The number format of an image. Each integer format comes two after its scaled one.
 const IMAGE_NUM_FORMAT: DescriptorField = field(1, 26, 4);
@@ -126,6 +133,7 @@ const GFX6: DescriptorLayouts = DescriptorLayouts {
         format_8_8_8_8: 10,
         integer_less_scaled: IMAGE_NUM_FORMAT.put(2),
         extents: [field(2, 0, 14), field(2, 14, 14), field(4, 0, 13)],
+        width_low: None,
         base_level: field(3, 12, 4),
         last_level: field(3, 16, 4),
         base_layer: field(5, 0, 13),
@@ -145,6 +153,44 @@ const GFX9: DescriptorLayouts = DescriptorLayouts {
     ..GFX8
 };
 
+// One format replaces the two, and the descriptor names its range check. The width straddles two words.
+const GFX10: DescriptorLayouts = DescriptorLayouts {
+    buffer: BufferLayout {
+        raw_word: CHANNELS_IN_ORDER | FORMAT_32_FLOAT | OOB_SELECT_RAW | RESOURCE_LEVEL,
+        scratch_word: ADD_TID | FORMAT_32_FLOAT | OOB_SELECT_RAW | RESOURCE_LEVEL,
+        ..GFX9.buffer
+    },
+    image: ImageLayout {
+        extents: [field(2, 0, 12), field(2, 14, 14), field(4, 0, 13)],
+        width_low: Some(field(1, 30, 2)),
+        base_layer: field(4, 16, 13),
+        ..GFX9.image
+    },
+    ..GFX9
+};
+
+const GFX11: DescriptorLayouts = DescriptorLayouts {
+    buffer: BufferLayout {
+        raw_word: GFX10.buffer.raw_word & !RESOURCE_LEVEL,
+        scratch_word: GFX10.buffer.scratch_word & !RESOURCE_LEVEL,
+        ..GFX10.buffer
+    },
+    ..GFX10
+};
+
+// Images may be larger, and have more levels.
+const GFX12: DescriptorLayouts = DescriptorLayouts {
+    image: ImageLayout {
+        extents: [field(2, 0, 14), field(2, 14, 16), field(4, 0, 14)],
+        base_level: field(1, 25, 5),
+        last_level: field(3, 15, 5),
+        base_layer: field(4, 16, 14),
+        last_layer: field(4, 0, 14),
+        ..GFX11.image
+    },
+    ..GFX11
+};
+
 #[doc(hidden)]
 impl Target {
     /// The layouts of its descriptors.
@@ -153,7 +199,10 @@ impl Target {
         match self.generation {
             Generation::Gfx6 | Generation::Gfx7 => &GFX6,
             Generation::Gfx8 => &GFX8,
-            _ => &GFX9,
+            Generation::Gfx9 => &GFX9,
+            Generation::Gfx10 | Generation::Gfx10_3 => &GFX10,
+            Generation::Gfx11 | Generation::Gfx11_5 => &GFX11,
+            Generation::Gfx12 => &GFX12,
         }
     }
 

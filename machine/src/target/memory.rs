@@ -1,6 +1,6 @@
 //! How accesses pass the caches, which event each is to the counters, and what a barrier waits for.
 
-use crate::chip::{Errata, Target, WaitEvent};
+use crate::chip::{Capabilities, Errata, Generation, Target, WaitEvent};
 use crate::isa::{Detail, Flags, Inst, Modifiers, Opcode, Operand, Traits, Unit, WaitCounts};
 
 /// What decides how a buffer, image or global access passes the caches.
@@ -57,36 +57,68 @@ impl WaitEvent {
     }
 }
 
+/// Whose stores a wave must see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Writers {
+    /// The other waves of its work group.
+    Group,
+    /// Any wave on the device.
+    Device,
+}
+
 #[doc(hidden)]
 impl Target {
     /// The cache flags of a vector memory instruction.
     #[inline]
     pub fn cache_flags(self, access: CacheAccess) -> Flags {
-        let glc = match access {
-            CacheAccess::Load { is_coherent } => is_coherent,
-            CacheAccess::Store { is_coherent, is_subdword } => {
-                is_coherent || is_subdword && self.has(Errata::SUBDWORD_STORE)
+        let [load, store, atomic] = match self.generation {
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9 => {
+                [Flags::GLC, Flags::GLC, Flags::empty()]
             }
-            // Atomics always run in L2, so their bit is free to mean "return".
-            CacheAccess::Atomic { returns } => returns,
+            // A load has two caches to pass. Stores always pass the second, and may hang if they ask for that.
+            Generation::Gfx10 | Generation::Gfx10_3 => [Flags::GLC | Flags::DLC, Flags::GLC, Flags::empty()],
+            Generation::Gfx11 | Generation::Gfx11_5 => [Flags::GLC, Flags::empty(), Flags::empty()],
+            Generation::Gfx12 => [Flags::SCOPE_DEV; 3],
         };
-        if glc { Flags::GLC } else { Flags::empty() }
+        match access {
+            CacheAccess::Load { is_coherent: true } => load,
+            CacheAccess::Store { is_coherent: true, .. } => store,
+            CacheAccess::Store { is_subdword: true, .. } if self.has(Errata::SUBDWORD_STORE) => store,
+            // Atomics always run in L2, so their bit is free to mean "return".
+            CacheAccess::Atomic { returns: true } => atomic | Flags::GLC,
+            CacheAccess::Atomic { returns: false } => atomic,
+            CacheAccess::Load { .. } | CacheAccess::Store { .. } => Flags::empty(),
+        }
     }
 
-    /// The opcode after which plain loads see what other compute units have stored.
-    #[inline]
-    pub fn cache_invalidation(self) -> Opcode {
-        Opcode::buffer_wbinvl1
+    /// The instructions after which plain loads see what `writers` have stored. The outer cache goes first, or the
+    /// inner one might refill from it.
+    pub fn cache_invalidations(self, writers: Writers) -> impl Iterator<Item = (Opcode, Modifiers)> {
+        use Opcode::{buffer_gl0_inv, buffer_gl1_inv, buffer_wbinvl1, global_inv};
+        let (opcodes, scope): (&[Opcode], _) = match writers {
+            Writers::Group if self.has(Capabilities::CACHE_SCOPES) => (&[global_inv], Flags::SCOPE_SE),
+            Writers::Device if self.has(Capabilities::CACHE_SCOPES) => (&[global_inv], Flags::SCOPE_DEV),
+            Writers::Group if self.has(Capabilities::WGP) => (&[buffer_gl0_inv], Flags::empty()),
+            Writers::Device if self.has(Capabilities::WGP) => (&[buffer_gl1_inv, buffer_gl0_inv], Flags::empty()),
+            // Without WGPs, the waves of a group share their cache.
+            Writers::Group => (&[], Flags::empty()),
+            Writers::Device => (&[buffer_wbinvl1], Flags::empty()),
+        };
+        opcodes.iter().map(move |&opcode| (opcode, Modifiers::NONE.with(scope)))
     }
 
     /// The instructions that wait for these accesses. There is at least one even for none, so that the barrier keeps
     /// its place in the order of memory accesses.
     #[inline]
     pub fn barrier_waits(self, wait: BarrierWait) -> impl Iterator<Item = (Opcode, Modifiers)> {
-        let count = |waits: bool| if waits { 0 } else { WaitCounts::NO_WAIT };
-        let counts = WaitCounts::NONE
-            .with(self.counters[WaitEvent::Access].counter, count(wait.device))
-            .with(self.counters[WaitEvent::Lds].counter, count(wait.shared));
-        std::iter::once((Opcode::s_waitcnt, counts.modifiers(self)))
+        let mut counts = WaitCounts::NONE;
+        for (event, waits) in
+            [(WaitEvent::Access, wait.device), (WaitEvent::Store, wait.device), (WaitEvent::Lds, wait.shared)]
+        {
+            if waits {
+                counts[self.counters[event].counter] = 0;
+            }
+        }
+        counts.insts(self).chain((counts == WaitCounts::NONE).then(|| (Opcode::s_waitcnt, counts.modifiers(self))))
     }
 }

@@ -23,6 +23,13 @@ const MAD_F32: MultiplyAdd = MultiplyAdd {
     literal_factor: Opcode::v_madmk_f32,
 };
 
+const FMA_F32: MultiplyAdd = MultiplyAdd {
+    plain: Opcode::v_fma_f32,
+    accumulating: Opcode::v_fmac_f32,
+    literal_addend: Opcode::v_fmaak_f32,
+    literal_factor: Opcode::v_fmamk_f32,
+};
+
 #[doc(hidden)]
 impl Target {
     /// How many different SGPRs and literals a VALU instruction may read. A lane mask counts, even an unnamed VCC.
@@ -61,6 +68,31 @@ impl Target {
     #[inline]
     pub fn unfused_multiply_add(self) -> Option<MultiplyAdd> {
         MAD_F32.plain.is_on(self).then_some(MAD_F32)
+    }
+
+    /// The multiply-add that rounds once, if it is as cheap as a product and has all the forms.
+    #[inline]
+    pub fn fused_multiply_add(self) -> Option<MultiplyAdd> {
+        FMA_F32.literal_addend.is_on(self).then_some(FMA_F32)
+    }
+
+    /// The forms of `opcode`, if it is one of those two.
+    #[inline]
+    pub fn multiply_add_forms(self, opcode: Opcode) -> Option<MultiplyAdd> {
+        match opcode {
+            Opcode::v_mad_f32 => self.unfused_multiply_add(),
+            Opcode::v_fma_f32 => self.fused_multiply_add(),
+            _ => None,
+        }
+    }
+
+    /// Into how many parts an image instruction's address of `dwords` can be scattered.
+    #[inline]
+    pub fn address_parts(self, opcode: Opcode, dwords: usize) -> usize {
+        let limits = &self.limits;
+        let most =
+            if opcode.takes_sampler() { limits.max_sample_address_parts } else { limits.max_image_address_parts };
+        if dwords <= most.into() || limits.last_address_part_is_range { dwords.min(most.into()) } else { 1 }
     }
 
     /// The cheapest 32-bit vector addition. Its second result, if it has one, is a carry.

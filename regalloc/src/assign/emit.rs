@@ -11,6 +11,7 @@ use gcnc_machine::{
     isa::{Class, Inst, Opcode, Operand, Reg, Traits, Unit},
     target::Capabilities,
 };
+use smallvec::SmallVec;
 
 /// Each tuple, with the index of its first element.
 pub(super) fn indexed_tuples(slots: &[Slot]) -> impl Iterator<Item = (usize, &[Slot])> {
@@ -48,15 +49,29 @@ impl Assigner<'_> {
         bases: &[Option<u8>],
         classes: &[Class],
     ) -> Result<(), Invariant> {
-        for (place, (index, tuple)) in indexed_tuples(slots).enumerate() {
-            let dwords = tuple_dwords(tuple);
-            *operands.get_mut(place).ok_or(Invariant::MalformedInst)? = match bases[index] {
-                Some(base) => physical(tuple[0].tuple_bank(), base, dwords).into(),
-                None => {
-                    self.operand(&tuple[0], dwords, || classes.get(place).copied()).ok_or(Invariant::MalformedInst)?
-                }
-            };
+        for (place, (index, tuple)) in
+            indexed_tuples(slots).filter(|(_, tuple)| !tuple[0].is_address_part()).enumerate()
+        {
+            *operands.get_mut(place).ok_or(Invariant::MalformedInst)? =
+                self.resolve_tuple(tuple, bases[index], classes.get(place).copied())?;
         }
+        Ok(())
+    }
+
+    #[inline]
+    fn resolve_tuple(&self, tuple: &[Slot], base: Option<u8>, class: Option<Class>) -> Result<Operand, Invariant> {
+        match base {
+            Some(base) => Ok(physical(tuple[0].tuple_bank(), base, tuple_dwords(tuple)).into()),
+            None => self.operand(&tuple[0], tuple_dwords(tuple), || class).ok_or(Invariant::MalformedInst),
+        }
+    }
+
+    /// Adds the later parts of an image's address to `resolved`, which has the first.
+    fn resolve_address(&self, resolved: &mut Inst, slots: &[Slot], bases: &[Option<u8>]) -> Result<(), Invariant> {
+        let later = indexed_tuples(slots).filter(|(_, tuple)| tuple[0].is_address_part());
+        let later = later.map(|(index, tuple)| self.resolve_tuple(tuple, bases[index], None).ok()?.reg());
+        let parts: Option<SmallVec<[Reg; 16]>> = std::iter::once(resolved.operands[1].reg()).chain(later).collect();
+        resolved.set_address(&parts.ok_or(Invariant::MalformedInst)?);
         Ok(())
     }
 
@@ -70,6 +85,9 @@ impl Assigner<'_> {
         let (result_bases, operand_bases) = bases.split_at(results.len());
         self.resolve_tuples(&mut resolved.results, results, result_bases, &[])?;
         self.resolve_tuples(&mut resolved.operands, &operands[..encoded], operand_bases, opcode.operands())?;
+        if inst.has(InstFlags::SCATTERED) {
+            self.resolve_address(&mut resolved, operands, operand_bases)?;
+        }
         Ok(resolved)
     }
 
@@ -168,7 +186,10 @@ impl Assigner<'_> {
             &[],
         )?;
         let value = operands[0].reg().ok_or(Invariant::MalformedInst)?;
-        let Some(descriptor) = operands[1].reg() else { return Ok(SpillAccess { value, slot, scratch: None }) };
+        let (descriptor, bank) = (operands[1].reg(), if value.is_vector() { Bank::Vgpr } else { Bank::Sgpr });
+        if !self.spill_area.reaches_scratch(bank, slot, value.dwords()) {
+            return Ok(SpillAccess { value, slot, scratch: None });
+        }
         let saved_exec = if value.is_vector() { None } else { Some(self.temporary_mask()?) };
         let scratch = ScratchAccess { descriptor, offset: self.temporary(1, saved_exec)?, saved_exec };
         Ok(SpillAccess { value, slot, scratch: Some(scratch) })

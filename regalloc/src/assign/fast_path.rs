@@ -22,7 +22,7 @@ impl Assigner<'_> {
             Op::Copy if result.dwords == 1 => return self.assign_move(id, result, *value, operands.first()?),
             _ => return None,
         };
-        if inst.has(InstFlags::PINNED | InstFlags::SIDE_EFFECTS | InstFlags::EXACT)
+        if inst.has(InstFlags::PINNED | InstFlags::SIDE_EFFECTS | InstFlags::EXACT | InstFlags::SCATTERED)
             || result.is_constrained()
             || opcode.has(Traits::READS_VCC)
             || opcode.is_early_clobber(self.target)
@@ -88,6 +88,12 @@ impl Assigner<'_> {
         let request = self.request(value);
         let file = self.file(request.bank);
         let preferred = reused.and_then(|slot| slot.element.value()).map(|value| self.assignments[value].reg);
+        if (request.bank, request.affinity, preferred) == (Bank::Vgpr, None, None)
+            && self.target.pairs_operations()
+            && let Some(reg) = self.vgpr_for_pairing(file.allowed - file.used - file.reserved - file.busy)
+        {
+            return Some(reg);
+        }
         // A VGPR without an affinity is the commonest case, and needs no search.
         if (request.bank, request.affinity) == (Bank::Vgpr, None)
             && let Some(reg) =

@@ -39,6 +39,9 @@ impl Assigner<'_> {
     ) -> Result<SmallVec<[(VReg, u8); 8]>, NoRoom> {
         values.sort_by_key(|&value| std::cmp::Reverse(self.dwords(value)));
         let reassign = |value: VReg| {
+            if self.function.class(value).is_quad_wide() {
+                return Err(NoRoom);
+            }
             let request = self.request(value);
             let affinity = request.affinity.and_then(|(affinity, _)| self.coalescer.affinities[affinity].reg);
             let file = self.file(request.bank);

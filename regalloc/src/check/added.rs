@@ -10,7 +10,7 @@ use crate::registers::MOVE_SGPR_PAIR;
 use gcnc_machine::{
     function::{Element, Lanes},
     isa::{Class, Flags, Inst, Modifiers, Opcode, Operand, Reg},
-    target::MaskOp,
+    target::{Capabilities, MaskOp},
 };
 
 const ONE: Operand = Operand::int(1);
@@ -92,11 +92,19 @@ impl Reader<'_> {
                 self.push(Step::Move { to, from });
             }
             (Opcode::buffer_store_dword, _, _, Operand::Off) => {
-                let (to, from) = (self.scratch_storage(inst, a, c)?, self.spilled_vgpr(d)?);
+                let (to, from) = (self.scratch_storage(inst, Some(a), c)?, self.spilled_vgpr(d)?);
                 self.push(Step::Move { to, from });
             }
             (Opcode::buffer_load_dword, _, _, Operand::Off) => {
-                let (from, to) = (self.scratch_storage(inst, a, c)?, self.spilled_vgpr(result)?);
+                let (from, to) = (self.scratch_storage(inst, Some(a), c)?, self.spilled_vgpr(result)?);
+                self.push(Step::Move { to, from });
+            }
+            (Opcode::scratch_store_dword, _, Operand::Off, _) => {
+                let (to, from) = (self.scratch_storage(inst, None, b)?, self.spilled_vgpr(c)?);
+                self.push(Step::Move { to, from });
+            }
+            (Opcode::scratch_load_dword, _, Operand::Off, _) => {
+                let (from, to) = (self.scratch_storage(inst, None, b)?, self.spilled_vgpr(result)?);
                 self.push(Step::Move { to, from });
             }
             _ => return Err(Fault::Foreign),
@@ -169,18 +177,24 @@ impl Reader<'_> {
         if self.exec == Exec::LaneZero { self.lane(vgpr, Operand::ZERO) } else { self.written(register(vgpr)?) }
     }
 
-    fn scratch_storage(&mut self, inst: &Inst, descriptor: Operand, soffset: Operand) -> Result<Storage, Fault> {
+    /// What a buffer access through `descriptor`, or else a `scratch_` access, reaches with the scalar offset `far`.
+    fn scratch_storage(&mut self, inst: &Inst, descriptor: Option<Operand>, far: Operand) -> Result<Storage, Fault> {
         let subject = self.subject;
-        self.need(register(descriptor)?, subject.function.scratch.ok_or(Fault::Scratch)?.into());
+        match descriptor {
+            Some(descriptor) => {
+                self.need(register(descriptor)?, subject.function.scratch.ok_or(Fault::Scratch)?.into())
+            }
+            None => require(subject.target.has(Capabilities::ARCHITECTED_SCRATCH), Fault::Scratch)?,
+        }
         let mut offset = inst.modifiers.immediate as u32;
-        if soffset != Operand::ZERO {
-            // soffset counts the bytes of all lanes, and is set just before.
+        if !matches!(far, Operand::ZERO | Operand::Off) {
+            // It is set just before. A buffer's counts the bytes of all lanes.
+            let lanes = descriptor.map_or(1, |_| subject.target.wave().lanes());
             let setter = self.now.checked_sub(1).map(|before| &subject.code.insts[before]);
-            let bytes =
-                setter.and_then(constant_moved).filter(|bytes| bytes.is_multiple_of(4 * subject.target.wave().lanes()));
+            let bytes = setter.and_then(constant_moved).filter(|bytes| bytes.is_multiple_of(4 * lanes));
             let bytes = bytes.ok_or(Fault::Scratch)?;
-            self.need(register(soffset)?, Element::Const(bytes));
-            offset += bytes / subject.target.wave().lanes();
+            self.need(register(far)?, Element::Const(bytes));
+            offset += bytes / lanes;
         }
         let storage = if self.exec == Exec::LaneZero { Storage::WaveScratch(offset) } else { Storage::Scratch(offset) };
         let is_inside = offset >= subject.function.info.shader.scratch_bytes && offset + 4 <= subject.scratch_bytes;

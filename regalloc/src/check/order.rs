@@ -30,7 +30,7 @@ impl Counts {
         self.exec_writes += u32::from(inst.has(InstFlags::WRITES_EXEC));
         self.m0_writes += u32::from(inst.has(InstFlags::WRITES_M0));
         let Some(opcode) = inst.opcode() else { return };
-        let is_fence = matches!(opcode, Opcode::s_barrier | Opcode::s_waitcnt);
+        let is_fence = opcode.unit() == Unit::Salu && opcode.has(Traits::SIDE_EFFECTS) && opcode != Opcode::s_sendmsg;
         self.lds_changes += u32::from(is_fence || reaches_lds(opcode, target));
         self.memory_changes += u32::from(is_fence || reaches_memory(opcode));
     }

@@ -17,6 +17,9 @@ use gcnc_machine::{
 };
 use std::{collections::BTreeMap, ops::Range};
 
+/// The operand of an image instruction that starts its address.
+const ADDRESS: usize = 1;
+
 pub(super) fn read(
     subject: &Subject,
     symbols: &Symbols,
@@ -197,6 +200,12 @@ impl Reader<'_> {
         require(is_same && long.opcode == opcode && long.modifiers == inst.modifiers, Fault::Changed)?;
 
         let mut operands: Vec<&[Slot]> = tuples(function.operands(inst)).collect();
+        let is_scattered = inst.has(InstFlags::SCATTERED);
+        require(is_scattered || !long.is_scattered(), Fault::Changed)?;
+        if is_scattered {
+            let later: Vec<&[Slot]> = operands.extract_if(.., |tuple| tuple[0].is_address_part()).collect();
+            self.need_address(&long, &[operands[ADDRESS], &later.concat()].concat())?;
+        }
         if inst.has(InstFlags::EXACT) {
             require(self.exec == Exec::Narrowed(Lanes::Set), Fault::Exec)?;
             self.need_narrowing(operands.pop().ok_or(Fault::Changed)?[0].element);
@@ -209,7 +218,9 @@ impl Reader<'_> {
         if inst.has(InstFlags::READS_SCC) {
             self.need_scc(self.contexts.scc_before[traced.id])?;
         }
-        for (index, &operand) in long.operands.iter().enumerate() {
+        for (index, &operand) in
+            long.operands.iter().enumerate().filter(|&(index, _)| !is_scattered || index != ADDRESS)
+        {
             let class = opcode.operands().get(index).copied();
             let Some(reg) = self.match_tuple(operands.get(index).copied(), operand, class)? else { continue };
             let tuple = operands[index];
@@ -232,6 +243,16 @@ impl Reader<'_> {
         }
         if opcode.has(Traits::WRITES_SCC) {
             self.push(Step::Set(Storage::Scc, Some(Symbol::Scc(traced.id))));
+        }
+        Ok(())
+    }
+
+    /// The VGPRs of the address of `image` must hold `words`, wherever each lies.
+    fn need_address(&mut self, image: &Inst, words: &[Slot]) -> Result<(), Fault> {
+        require(image.address_vgprs().count() == words.len(), Fault::Changed)?;
+        for (slot, reg) in words.iter().zip(image.address_vgprs().map(|number| Reg::vgprs(number, 1))) {
+            require(self.is_ordinary(reg) && slot.dwords == 1, Fault::Constraint)?;
+            self.need(reg, slot.element);
         }
         Ok(())
     }

@@ -154,6 +154,19 @@ impl Solver<'_> {
 
     /// Turns the needs after `step` into those before it.
     fn undo(&self, block: BlockId, step: &Step, state: &mut State) -> Result<(), Fault> {
+        let copied = match *step {
+            Step::Move { to, .. } => [Some(to), None],
+            Step::Swap(a, b) => [Some(a), Some(b)],
+            _ => [None; 2],
+        };
+        for storage in copied.into_iter().flatten() {
+            // A copy leaves out the inactive lanes.
+            if let Some(symbol @ Symbol::Value(value, _)) = state.staying.first_at(storage)
+                && self.subject.function.class(value).is_quad_wide()
+            {
+                return Err(lost(storage, symbol));
+            }
+        }
         match *step {
             Step::Need(storage, _) if storage.bank() == Bank::Vgpr && !self.has_lanes(block) => {}
             Step::Need(storage, symbol) => state.of_bank(storage.bank()).add(storage, vec![symbol]),

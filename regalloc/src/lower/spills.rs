@@ -41,7 +41,7 @@ pub fn lower_spill_access(
             out.emit(Inst::new(Opcode::v_writelane_b32, &[vgpr.into()], &[sgpr, lane, vgpr.into()]));
         }
         if let Some(offset) = offset {
-            // A buffer access heeds EXEC, and the first lane may be off.
+            // The access heeds EXEC, and the first lane may be off.
             let saved_exec = scratch?.saved_exec.ok_or(Invariant::NoTemporary)?;
             out.save_exec(saved_exec);
             out.set_exec(ONLY_FIRST_LANE);
@@ -57,19 +57,25 @@ pub fn lower_spill_access(
 
 /// Stores or loads `vgpr` at `offset` of each active lane's scratch.
 fn access_scratch(out: &mut Output, vgpr: Reg, offset: u32, scratch: ScratchAccess, direction: Direction) {
-    let (descriptor, immediate) = (scratch.descriptor.into(), offset & out.target.limits.max_buffer_offset);
-    let mut soffset = Operand::ZERO;
-    if immediate != offset {
-        // soffset is not swizzled, so it counts the bytes of all lanes.
-        soffset = scratch.offset.into();
-        let bytes = (offset - immediate) * out.target.wave().lanes();
-        out.emit(Inst::new(Opcode::s_mov_b32, &[soffset], &[Operand::constant32(bytes, out.target)]));
-    }
-    let access = match direction {
-        Direction::Store => {
-            Inst::new(Opcode::buffer_store_dword, &[], &[descriptor, Operand::Off, soffset, vgpr.into()])
+    let limits = &out.target.limits;
+    let immediate =
+        offset & if scratch.descriptor.is_some() { limits.max_buffer_offset } else { limits.max_flat_offset };
+    let far = (immediate != offset).then(|| {
+        // A buffer's soffset is not swizzled, so it counts the bytes of all lanes.
+        let bytes = (offset - immediate) * scratch.descriptor.map_or(1, |_| out.target.wave().lanes());
+        out.emit(Inst::new(Opcode::s_mov_b32, &[scratch.offset.into()], &[Operand::constant32(bytes, out.target)]));
+        Operand::from(scratch.offset)
+    });
+    let (soffset, saddr, vgpr) = (far.unwrap_or(Operand::ZERO), far.unwrap_or(Operand::Off), Operand::from(vgpr));
+    let access = match (scratch.descriptor.map(Operand::from), direction) {
+        (Some(descriptor), Direction::Store) => {
+            Inst::new(Opcode::buffer_store_dword, &[], &[descriptor, Operand::Off, soffset, vgpr])
         }
-        Direction::Load => Inst::new(Opcode::buffer_load_dword, &[vgpr.into()], &[descriptor, Operand::Off, soffset]),
+        (Some(descriptor), Direction::Load) => {
+            Inst::new(Opcode::buffer_load_dword, &[vgpr], &[descriptor, Operand::Off, soffset])
+        }
+        (None, Direction::Store) => Inst::new(Opcode::scratch_store_dword, &[], &[Operand::Off, saddr, vgpr]),
+        (None, Direction::Load) => Inst::new(Opcode::scratch_load_dword, &[vgpr], &[Operand::Off, saddr]),
     };
     out.emit(access.with(Modifiers::immediate(immediate as i32)));
 }

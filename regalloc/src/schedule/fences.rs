@@ -17,6 +17,16 @@ pub struct Fences {
     memory: IssuePoint,
 }
 
+/// Whether it is a part of a barrier: the meeting of the waves, or a wait for their accesses.
+fn only_orders_memory(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, s_barrier | s_barrier_signal | s_barrier_wait | s_waitcnt | s_waitcnt_vscnt)
+        || matches!(
+            opcode,
+            s_wait_loadcnt | s_wait_storecnt | s_wait_dscnt | s_wait_loadcnt_dscnt | s_wait_storecnt_dscnt
+        )
+}
+
 impl Fences {
     /// Notes `inst`, which has side effects and is at `place`.
     pub fn raise(&mut self, inst: &MachineInst, place: IssuePoint, target: Target) {
@@ -34,7 +44,7 @@ impl Fences {
             Unit::Vmem if opcode.format(target) != Format::Flat => self.memory = place,
             Unit::Export | Unit::Valu => {}
             Unit::Salu if opcode == Opcode::s_sendmsg => {}
-            Unit::Salu if !matches!(opcode, Opcode::s_barrier | Opcode::s_waitcnt) => self.all = place,
+            Unit::Salu if !only_orders_memory(opcode) => self.all = place,
             _ => (self.lds, self.memory) = (place, place),
         }
     }

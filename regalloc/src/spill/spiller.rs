@@ -16,7 +16,7 @@ pub struct Spiller<'a> {
 impl Spiller<'_> {
     /// The descriptor, if `dwords` slots of `bank` from `slot` on reach into scratch.
     fn descriptor(&self, bank: Bank, slot: u32, dwords: u8) -> Result<Element, NeedsScratch> {
-        if !self.area.reaches_scratch(bank, slot, dwords) {
+        if !self.area.reaches_scratch(bank, slot, dwords) || self.area.is_always_reachable {
             return Ok(Element::OFF);
         }
         self.function.scratch.map(Element::Value).ok_or(NeedsScratch)

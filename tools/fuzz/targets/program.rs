@@ -8,7 +8,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some(module) = str::from_utf8(input).ok().and_then(|text| gcnc_ir::text::parse(text).ok()) else { return };
     let Ok(expected) = interpret(&module) else { return };
     let options = options_for(input);
-    let setup = Setup {
+    let mut setup = Setup {
         target: options.target,
         abi: options.abi,
         tiny_budget: options.tiny_register_budget,
@@ -16,6 +16,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         robust: options.robust_buffer_access,
         verify: false,
     };
+    if !setup.keep_to(&[options.target], &module, 0) {
+        return;
+    }
     match setup.check(&COMPILER, &module, &expected) {
         Ok(_) => {}
         Err(Failure::Refused(message)) if !message.contains("internal error") => {}

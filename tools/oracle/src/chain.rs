@@ -181,7 +181,7 @@ impl ChainTrial {
             };
             let (plain, stages): (Vec<_>, Vec<_>) = plans.iter().map(program).unzip();
             if let Ok(expected) = interpret_chain(&plain, draw) {
-                return Self { stages, draw, setup: Setup::choose(&mut random), expected };
+                return Self { setup: Setup::choose(&mut random, &stages[0]), stages, draw, expected };
             }
         }
     }

@@ -180,7 +180,9 @@ fn write(seed: u64, statements: u32, plan: Option<&StagePlan>, writer: &mut dyn 
 fn choose_module(random: &mut Random) -> Module {
     use FloatControls as Floats;
     let push_constant_bytes = world::PUSH_CONSTANT_BYTES + 8 * world::ADDRESSED.len() as u32;
-    let mut module = Module { push_constant_bytes, subgroup_size: Some(world::SUBGROUP_SIZE), ..Module::default() };
+    // GCN has only the wider subgroups.
+    let subgroup_size = Some(world::SUBGROUP_SIZES[usize::from(random.percent(60))]);
+    let mut module = Module { push_constant_bytes, subgroup_size, ..Module::default() };
     if random.percent(25) {
         module.stage = Stage::Fragment;
     } else {

@@ -11,7 +11,7 @@ mod stages;
 
 use crate::arithmetic::{self, Certainty, Datum};
 use crate::world::{self, Outcome};
-use call::{CallState, Defined, LaneSet, SUBGROUP_SIZE, each, has};
+use call::{CallState, Defined, LaneSet, each, has};
 use gcnc_ir::{Alu, ArrayAccess, Axis, Barrier, Builtin, FunctionId, IoSlot, Module, Op, Stage, Type, Value};
 use memory::{Touch, WorldMemory};
 use stages::StageIo;
@@ -38,7 +38,7 @@ pub fn interpret(module: &Module) -> Result<Outcome, Undefined> {
         Stage::Fragment => (1, world::SCREEN.next_multiple_of(2).pow(2) as usize),
         _ => return Err(Undefined { cause: "the world has no such launch", place: "stage".to_owned() }),
     };
-    if module.subgroup_size.is_some_and(|lanes| lanes != world::SUBGROUP_SIZE) {
+    if module.subgroup_size.is_some_and(|lanes| !world::SUBGROUP_SIZES.contains(&lanes)) {
         return Err(Undefined { cause: "the world has no such subgroups", place: "subgroup_size".to_owned() });
     }
     if !world::provides_for(module) {
@@ -82,6 +82,10 @@ impl<'a> InterpretedGroup<'a, '_> {
     fn new(module: &'a Module, id: u32, width: usize, memory: &'a mut WorldMemory) -> Self {
         let (alive, color) = (LaneSet::MAX >> (LaneSet::BITS as usize - width), vec![[None; 4]; width]);
         Self { module, id, width, memory, alive, helpers: 0, color, io: None, steps: 0, at: Default::default() }
+    }
+
+    fn subgroup_size(&self) -> usize {
+        self.module.subgroup_size.unwrap_or(world::SUBGROUP_SIZES[1]) as usize
     }
 
     fn undefined(&self, cause: &'static str) -> Undefined {
@@ -195,9 +199,9 @@ impl<'a> InterpretedGroup<'a, '_> {
             Builtin::LocalId(axis) => [lane % x, lane / x % y, lane / x / y][axis as usize],
             Builtin::GroupId(axis) => [self.id as usize, 0, 0][axis as usize],
             Builtin::GroupCount(axis) => [world::GROUPS as usize, 1, 1][axis as usize],
-            Builtin::SubgroupSize => SUBGROUP_SIZE,
-            Builtin::SubgroupId => lane / SUBGROUP_SIZE,
-            Builtin::LaneId if self.module.stage == Stage::Compute => lane % SUBGROUP_SIZE,
+            Builtin::SubgroupSize => self.subgroup_size(),
+            Builtin::SubgroupId => lane / self.subgroup_size(),
+            Builtin::LaneId if self.module.stage == Stage::Compute => lane % self.subgroup_size(),
             Builtin::FragCoord(axis @ (Axis::X | Axis::Y)) => {
                 return Datum::float(Type::F32, f64::from(pixel(lane)[axis as usize]) + 0.5);
             }

@@ -10,7 +10,8 @@ const FOUR_WORDS: &str = "r32g32b32a32_uint";
 
 /// Covers the screen with one triangle, and gives it the world's attributes.
 fn vertex_shader() -> String {
-    let mut lines = vec!["gcnc-ir 1\nstage vertex\nfn @main() {\n%index = builtin(vertex_index)".to_owned()];
+    let mut lines =
+        vec!["gcnc-ir 1\nstage vertex\nsubgroup_size any\nfn @main() {\n%index = builtin(vertex_index)".to_owned()];
     for (axis, corner) in [("x", 1), ("y", 2)] {
         let far_pixel = f64::from(2 * world::SCREEN) - 0.5;
         lines.push(format!(

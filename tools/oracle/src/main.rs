@@ -34,6 +34,12 @@ struct Run {
     /// The first seed.
     #[arg(long, default_value_t = 0)]
     first: u64,
+    /// The oldest chip to compile for. With gfx1010, the programs are spread over RDNA alone.
+    #[arg(long, default_value = "gfx600")]
+    from: Target,
+    /// The newest chip. A program whose subgroups none of the chips has is left out.
+    #[arg(long)]
+    to: Option<Target>,
     /// Stop after this many failures.
     #[arg(long, default_value_t = 10)]
     failures: usize,
@@ -46,6 +52,14 @@ struct Run {
     /// List the opcodes that the programs were compiled to.
     #[arg(long)]
     opcodes: bool,
+}
+
+impl Run {
+    fn chips(&self) -> Vec<Target> {
+        let mut chips: Vec<Target> = Target::all().skip_while(|&chip| chip != self.from).collect();
+        chips.truncate(chips.iter().position(|&chip| Some(chip) == self.to).map_or(chips.len(), |last| last + 1));
+        chips
+    }
 }
 
 /// What the programs that agreed were like.
@@ -61,7 +75,7 @@ impl Census {
     fn add(&mut self, shader: &Shader, target: Target) {
         let statistics = shader.statistics();
         self.sizes.push(statistics.instructions);
-        *self.generations.entry(format!("{:?}", target.generation)).or_default() += 1;
+        *self.generations.entry(format!("{:?}/{}", target.generation, target.wave().lanes())).or_default() += 1;
         self.spilling += u64::from(statistics.spilled_sgprs + statistics.spilled_vgprs > 0);
         let mut words = shader.code();
         for _ in 0..statistics.instructions {
@@ -85,6 +99,9 @@ fn run(run: &Run) -> Result<bool, Box<dyn Error>> {
     for seed in run.first..run.first.saturating_add(run.count) {
         let mut trial = Trial::new(seed);
         trial.setup.verify = !run.no_verify;
+        if !trial.setup.keep_to(&run.chips(), &trial.module, seed) {
+            continue;
+        }
         match trial.run(&compiler) {
             Ok(shader) => census.add(&shader, trial.setup.target),
             Err(failure) => {
@@ -119,6 +136,7 @@ fn run_chains(run: &Run) -> Result<bool, Box<dyn Error>> {
     for seed in run.first..run.first.saturating_add(run.count) {
         let mut trial = ChainTrial::new(seed);
         trial.setup.verify = !run.no_verify;
+        trial.setup.keep_to(&run.chips(), &trial.stages[0], seed);
         match trial.run() {
             Ok(()) => *shapes.entry(trial.stages.len()).or_default() += 1,
             Err(failure) => {
@@ -138,7 +156,10 @@ fn check(path: &Path) -> Result<bool, Box<dyn Error>> {
     let module = text::parse(&std::fs::read_to_string(path)?)?;
     let (compiler, expected) = (Compiler::new(), interpret(&module)?);
     let fails = |setup: Setup| Some((setup, setup.check(&compiler, &module, &expected).err()?));
-    let failures: Vec<_> = Target::all().filter_map(|target| Setup::all_for(target).find_map(fails)).collect();
+    let failures: Vec<_> = Setup::targets_for(&module, Target::all())
+        .into_iter()
+        .filter_map(|target| Setup::all_for(target).find_map(fails))
+        .collect();
     failures.iter().for_each(|(setup, failure)| println!("{} ({setup}): {failure}", path.display()));
     Ok(failures.is_empty())
 }

@@ -12,7 +12,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// How a program is compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Setup {
-    /// The chip.
+    /// The chip, and the size of its waves.
     pub target: Target,
     /// The loader. Mesa's stands in where HSA has no such stage, resource or chip.
     pub abi: Abi,
@@ -41,6 +41,7 @@ impl Setup {
 
     fn options(self, module: &Module) -> Options {
         let mut options = Options::new(self.target);
+        options.wave_size = Some(self.target.wave());
         let has_images =
             |function: &Function| function.instructions().any(|value| matches!(function.op(value), Op::Texture(_)));
         let lacks_hsa = module.stage != Stage::Compute
@@ -52,8 +53,23 @@ impl Setup {
         options
     }
 
-    pub(crate) fn choose(random: &mut Random) -> Self {
-        let target = random.pick(&Target::all().collect::<Vec<_>>());
+    /// Each of `chips` with each size of wave that can run `module`.
+    pub fn targets_for(module: &Module, chips: impl IntoIterator<Item = Target>) -> Vec<Target> {
+        let suits = |target: &Target| module.subgroup_size.is_none_or(|lanes| lanes == target.wave().lanes());
+        chips.into_iter().flat_map(Target::with_each_wave).filter(suits).collect()
+    }
+
+    /// Moves to one of `chips`, by `seed`. Returns whether any can run `module`.
+    pub fn keep_to(&mut self, chips: &[Target], module: &Module, seed: u64) -> bool {
+        let targets = Self::targets_for(module, chips.iter().copied());
+        if !targets.is_empty() && !targets.contains(&self.target) {
+            self.target = Random::new(seed).pick(&targets);
+        }
+        !targets.is_empty()
+    }
+
+    pub(crate) fn choose(random: &mut Random, module: &Module) -> Self {
+        let target = random.pick(&Self::targets_for(module, Target::all()));
         let abi = random.weighted(&[(4, Abi::Mesa3d), (1, Abi::AmdPal), (1, Abi::AmdHsa)]);
         Self {
             target,
@@ -100,7 +116,7 @@ impl fmt::Display for Setup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let flags =
             [(self.tiny_budget, ", tiny budget"), (!self.optimize, ", not optimised"), (self.robust, ", robust")];
-        write!(f, "{}, {:?}", self.target.name(), self.abi)?;
+        write!(f, "{}, {} lanes, {:?}", self.target.name(), self.target.wave().lanes(), self.abi)?;
         flags.iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, words)| f.write_str(words))
     }
 }
@@ -157,7 +173,7 @@ impl Trial {
             true => program.plain,
             false => program.folded.unwrap_or_else(|error| panic!("the builder refuses seed {seed}: {error}")),
         };
-        Self { module, setup: Setup::choose(&mut random), expected: program.outcome }
+        Self { setup: Setup::choose(&mut random, &module), module, expected: program.outcome }
     }
 
     /// Gives the shader, if it does what it must.

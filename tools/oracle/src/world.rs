@@ -59,8 +59,8 @@ pub const MAX_INVOCATIONS: u32 = 128;
 /// How many work groups run, along x.
 pub const GROUPS: u32 = 2;
 
-/// How many lanes a subgroup has.
-pub const SUBGROUP_SIZE: u32 = 64;
+/// How many lanes a subgroup may have. A program that does not say gets the last.
+pub const SUBGROUP_SIZES: [u32; 2] = [32, 64];
 
 /// How many bytes each invocation has to itself in binding 3.
 pub const OWN_BYTES: u32 = 128;

@@ -133,7 +133,7 @@ impl<'a> ControlFlow<'a> {
         }
     }
 
-    pub(super) fn is_in_divergent_region(&self) -> bool {
+    pub fn is_in_divergent_region(&self) -> bool {
         self.open.last().is_some_and(|open| open.divergent.is_some())
     }
 

@@ -6,7 +6,7 @@
 
 use super::flow::{ControlFlow, Goal, Parting, is_heavy};
 use crate::select::context::Context;
-use crate::select::hardware::export;
+use crate::select::exports::export;
 use gcnc_ir::{Export, ExportDestination, Op, Value};
 use gcnc_machine::code::Condition;
 use gcnc_machine::function::{Element, VReg};

@@ -94,6 +94,7 @@ fn check_machine(
     let (results, mut operands): (Vec<_>, Vec<_>) = (tuples(results).collect(), tuples(operands).collect());
     results.iter().try_for_each(|tuple| check_tuple(tuple, true, target))?;
     operands.iter().try_for_each(|tuple| check_tuple(tuple, false, target))?;
+    let parts: Vec<&[Slot]> = operands.extract_if(.., |tuple| tuple[0].is_address_part()).collect();
     if inst.has(InstFlags::EXACT) {
         require(operands.pop().is_some_and(|tuple| is_mask(tuple, target)), Rule::BadShape)?;
     }
@@ -123,6 +124,15 @@ fn check_machine(
             require(is_whole || !opcode.is_tied_compare_and_swap(), Rule::BadShape)?;
             mock.operands[index] = Reg::new(result.ok_or(Rule::BadShape)?.index(), tuple_dwords(tuple)).into();
         }
+    }
+    if !parts.is_empty() {
+        let most = target.address_parts(opcode, parts.len() + 1);
+        let first = mock.operands[1].reg().filter(|_| parts.len() < most).ok_or(Rule::BadShape)?;
+        // Going down, no part follows the one before it.
+        let others = (1..)
+            .zip(parts)
+            .map(|(index, part)| Reg::vgprs(FIRST_LINEAR_VGPR - MAX_TUPLE_DWORDS - index, tuple_dwords(part)));
+        mock.set_address(&std::iter::once(first).chain(others).collect::<Vec<_>>());
     }
     mock.shorten(target);
     mock.validate(target).map_err(Rule::Encoding)

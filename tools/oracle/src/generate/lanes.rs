@@ -82,9 +82,13 @@ impl Generator<'_> {
             let operands = [self.alu_by(And, lane, !3), self.alu(UBfe, &operands)];
             (self.alu(Or, &operands), self.emit(Op::QuadShuffle(sources), ty, &[operand]))
         } else {
-            let (any, distance) = (self.any_expression(Type::I32), self.random.below(64).into());
-            let source =
-                if self.random.percent(30) { self.alu_by(Xor, lane, distance) } else { self.alu_by(And, any, 63) };
+            let lanes = self.module.subgroup_size.expect("a program with subgroup operations has a size");
+            let (any, distance) = (self.any_expression(Type::I32), self.random.below(lanes).into());
+            let source = if self.random.percent(30) {
+                self.alu_by(Xor, lane, distance)
+            } else {
+                self.alu_by(And, any, (lanes - 1).into())
+            };
             (source, self.emit(Op::Shuffle, ty, &[operand, source]))
         };
         let always = self.constant(Type::BOOL, 1);

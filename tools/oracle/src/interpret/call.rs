@@ -1,12 +1,9 @@
 //! The values of one call, in each lane.
 
 use crate::arithmetic::Datum;
-use crate::world;
 use gcnc_entity::EntityMap;
 use gcnc_ir::{Function, Op, Value};
 use std::collections::HashMap;
-
-pub(super) const SUBGROUP_SIZE: usize = world::SUBGROUP_SIZE as usize;
 
 pub(super) type Defined<T> = Result<T, &'static str>;
 
@@ -35,6 +32,7 @@ pub(super) struct CallState<'a> {
     pub elements: HashMap<(Value, usize, u64), Datum>,
     pub active: LaneSet,
     pub width: usize,
+    pub subgroup_size: usize,
 }
 
 impl CallState<'_> {
@@ -65,7 +63,8 @@ impl CallState<'_> {
     /// Whether the first operand is a handle, or the index for one, and differs within a subgroup.
     pub fn has_divergent_handle(&self, user: Value) -> bool {
         let differs = |(lane, next): (usize, usize)| {
-            lane / SUBGROUP_SIZE == next / SUBGROUP_SIZE && self.operand(user, 0, lane) != self.operand(user, 0, next)
+            lane / self.subgroup_size == next / self.subgroup_size
+                && self.operand(user, 0, lane) != self.operand(user, 0, next)
         };
         let names_resource = match self.function.op(user) {
             Op::ReadFirst | Op::Shuffle => false,

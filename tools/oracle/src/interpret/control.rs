@@ -22,8 +22,15 @@ impl InterpretedGroup<'_, '_> {
     ) -> Defined<Vec<(usize, Datum)>> {
         let function = &self.module.functions[id];
         let values = EntityMap::filled(function.value_count(), Vec::new());
-        let mut frame =
-            CallState { function, arguments, values, elements: Default::default(), active, width: self.width };
+        let mut frame = CallState {
+            function,
+            arguments,
+            values,
+            elements: Default::default(),
+            active,
+            width: self.width,
+            subgroup_size: self.subgroup_size(),
+        };
         let mut waiting = EntityMap::filled(function.region_count(), Waiting::default());
         let mut value = function.next(Value::NONE);
         while value != Value::NONE {

@@ -1,15 +1,16 @@
 //! Operations that read other lanes of the subgroup or the quad.
 
-use super::{CallState, Defined, InterpretedGroup, SUBGROUP_SIZE, has};
+use super::{CallState, Defined, InterpretedGroup, has};
 use crate::arithmetic::{self, Datum};
 use gcnc_ir::{Alu, Derivative, Op, ReducedLanes, Reduction, Stage, Type, Value};
 
 impl InterpretedGroup<'_, '_> {
     pub(super) fn across_lanes(&self, frame: &CallState<'_>, value: Value, lane: usize) -> Defined<Datum> {
         let (op, ty) = (frame.function.op(value), frame.function.ty(value));
-        let (first, own) = (lane - lane % SUBGROUP_SIZE, lane % SUBGROUP_SIZE);
+        let size = self.subgroup_size();
+        let (first, own) = (lane - lane % size, lane % size);
         let (quad, corner) = (lane - lane % 4, lane % 4);
-        let mut subgroup = (first..first + SUBGROUP_SIZE).filter(|&other| has(frame.active, other));
+        let mut subgroup = (first..first + size).filter(|&other| has(frame.active, other));
         let read = |other| if has(frame.active, other) { frame.operand(value, 0, other) } else { Datum::unknown(ty) };
         Ok(match (op, self.module.stage) {
             (Op::QuadShuffle(sources), _) => read(quad + usize::from(sources >> (2 * corner) & 3)),
@@ -41,7 +42,7 @@ impl InterpretedGroup<'_, '_> {
             }
             (Op::ReadFirst, _) => read(subgroup.next().unwrap_or(lane)),
             (Op::Shuffle, _) => match frame.known_operand(value, 1, lane)? as usize {
-                source @ ..SUBGROUP_SIZE => read(first + source),
+                source if source < size => read(first + source),
                 _ => Datum::unknown(ty),
             },
             (Op::Reduce(Reduction { op, lanes }), _) => {
