@@ -49,7 +49,7 @@ fn with_dispatch(body: &[&str], measure: impl FnOnce(&mut dyn FnMut(), u64)) {
     let mut device = Device::new(target, Limits::default());
     let info = CodeInfo { origin: Origin::Gcnc, ..Default::default() };
     let program = Program::new(target, &[start, body, end].concat(), resources, info, &mut device.memory).unwrap();
-    let user_sgprs = BufferDescriptor::raw(device.memory.map_zeros(256).unwrap(), 256).0.map(Some);
+    let user_sgprs = BufferDescriptor::raw(device.target, device.memory.map_zeros(256).unwrap(), 256).0.map(Some);
     let (launch, grid) =
         (BoundProgram { program: &program, user_sgprs: &user_sgprs }, Grid::of_groups([16, 1, 1], [64, 1, 1]));
     driver::dispatch(&mut device, launch, grid).unwrap();

@@ -16,7 +16,7 @@ use crate::lanes::{AlignedRow, LANES};
 use exact::{Float, Rounding};
 use gcnc_machine::isa::{Class, Opcode};
 use gcnc_machine::object::registers as reg;
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Capabilities, Target};
 use half::f16;
 
 /// The MODE register, and the rest that decides how an opcode computes.
@@ -33,7 +33,7 @@ impl Mode {
 
     pub fn new(rsrc1: u32, target: Target) -> Self {
         let flags = reg::DX10_CLAMP.get(rsrc1) << Self::DX10_CLAMP | reg::IEEE_MODE.get(rsrc1) << Self::IEEE;
-        Self { bits: reg::FLOAT_MODE.get(rsrc1) | flags, target }
+        Self { bits: reg::FLOAT_MODE.get(rsrc1) | if target.has(Capabilities::IEEE_MODE) { flags } else { 0 }, target }
     }
 
     /// f32 has fields of its own; f16 and f64 share theirs.
@@ -64,9 +64,10 @@ impl Mode {
     }
 
     pub fn clamps_nan(self) -> bool {
-        field(self.bits, Self::DX10_CLAMP, 1) != 0
+        field(self.bits, Self::DX10_CLAMP, 1) != 0 || !self.target.has(Capabilities::IEEE_MODE)
     }
 
+    /// gfx12 lacks the bit: there omod works, and a signalling NaN loses to a number in min and max.
     #[inline]
     pub fn is_ieee(self) -> bool {
         field(self.bits, Self::IEEE, 1) != 0
@@ -87,7 +88,8 @@ pub(crate) struct Context {
     pub mode: Mode,
     /// Whether an integer result saturates.
     pub saturates: bool,
-    /// The orders for which a compare holds: bits for less, equal, greater and unordered.
+    /// The orders for which a compare holds: bits for less, equal, greater and unordered. For a dot product of
+    /// mixed signs, the operands that are signed.
     pub condition: u32,
 }
 
@@ -235,12 +237,13 @@ impl TaintRule {
         let mut parts = opcode.name().split('_').skip(1);
         match parts.next().unwrap_or_default() {
             "mov" | "movrels" | "movreld" | "movrelsd" | "cmov" | "cmovk" | "cndmask" | "cselect" | "not" | "and"
-            | "or" | "or3" | "xor" | "andn1" | "andn2" | "orn1" | "orn2" | "nand" | "nor" | "xnor" | "bfe" | "bfi"
-            | "bfrev" | "brev" | "perm" | "pack" | "alignbit" | "alignbyte" | "lshr" | "lshrrev" | "ashr"
+            | "or" | "or3" | "xor" | "xor3" | "andn1" | "andn2" | "orn1" | "orn2" | "nand" | "nor" | "xnor" | "bfe"
+            | "bfi" | "bfrev" | "brev" | "perm" | "pack" | "alignbit" | "alignbyte" | "lshr" | "lshrrev" | "ashr"
             | "ashrrev" | "lshlrev" | "sext" | "wqm" | "quadmask" | "bitset0" | "bitset1" | "bitcmp0" | "bitcmp1" => {
                 Self::Bitwise
             }
             "lshl" if parts.next() != Some("add") => Self::Bitwise,
+            "cvt" if matches!(opcode, Opcode::v_cvt_i32_i16 | Opcode::v_cvt_u32_u16) => Self::Bitwise,
             "cvt" if opcode.name().contains("ubyte") => Self::Upward,
             _ if opcode.operands().iter().any(|class| class.is_float()) => Self::Everywhere,
             "lshl" | "add" | "add3" | "addc" | "sub" | "subrev" | "mul" | "mad" | "mbcnt" => Self::Upward,

@@ -6,8 +6,10 @@ use crate::fault::{DeviceError, LaunchError, WaveId};
 use crate::limits::{MAX_GROUP_LANES, MAX_WAVES};
 use crate::registers::{self as reg, Registers};
 use crate::shader::Shader;
-use crate::wave::{Wave, first_lanes};
+use crate::wave::{Tracked, Wave, first_lanes};
 use gcnc_machine::info::{HardwareStage, Stage};
+use gcnc_machine::isa::Reg;
+use gcnc_machine::target::{Capabilities, Generation, WaveSize};
 
 /// The work groups along x, y or z.
 #[derive(Clone, Copy)]
@@ -49,6 +51,63 @@ fn count(axes: [Axis; 3], wave_lanes: usize) -> Result<(u32, u32), LaunchError> 
     }
 }
 
+/// The bits of each local id, where they share a register.
+const PACKED_ID_BITS: usize = 10;
+
+/// Where a wave lies in its dispatch.
+struct WavePlace {
+    group: [u32; 3],
+    group_size: [u32; 3],
+    /// Its number within the group, and how many the group has.
+    index: u32,
+    waves: u32,
+}
+
+impl WavePlace {
+    /// The value of TG_SIZE.
+    fn group_info(&self, generation: Generation) -> u32 {
+        // From gfx11 on, the old place of the index holds something else.
+        let old = if generation < Generation::Gfx11 { self.index << 6 } else { 0 };
+        let new = if generation >= Generation::Gfx10_3 { self.index << 20 } else { 0 };
+        self.waves | old | new | u32::from(self.index == 0) << 31
+    }
+
+    fn start(&self, wave: &mut Wave, shader: &Shader, number: u64) -> Result<(), LaunchError> {
+        let ([x, y, z], target, rsrc2) = (self.group, shader.target, shader.resources.rsrc2);
+        let fields = [reg::TGID_X_EN, reg::TGID_Y_EN, reg::TGID_Z_EN, reg::TG_SIZE_EN];
+        let offered = fields.into_iter().zip([x, y, z, self.group_info(target.generation)]);
+        let is_in_ttmp = target.has(Capabilities::GROUP_IDS_IN_TTMP);
+        let enabled = offered.filter(|(field, _)| field.get(rsrc2) != 0 && !is_in_ttmp);
+        let system_sgprs: Vec<u32> = enabled.map(|(_, value)| value).collect();
+        let first_lane = self.index as usize * shader.lanes();
+        let live = first_lanes(shader.lanes().min(self.group_size.iter().product::<u32>() as usize - first_lane));
+        wave.start(
+            WaveId { stage: Stage::Compute, hardware_stage: HardwareStage::Cs, number, group: Some(self.group) },
+            shader,
+            &system_sgprs,
+            live,
+        )?;
+        if is_in_ttmp {
+            for (number, value) in [(7, y & 0xFFFF | z << 16), (8, self.index << 25), (9, x)] {
+                wave.registers.set_scalar(Reg::ttmp(number), Tracked::defined(value.into()));
+            }
+        }
+
+        let [width, height, _] = self.group_size;
+        let local_id = |axis: usize, lane: usize| {
+            (first_lane + lane) as u32 / [1, width, width * height][axis] % self.group_size[axis]
+        };
+        let mut axes = 0..3.min(reg::TIDIG_COMP_CNT.get(rsrc2) as usize + 1);
+        if target.has(Capabilities::PACKED_LOCAL_IDS) {
+            wave.fill_vgpr(0, live, |lane| {
+                axes.clone().map(|axis| local_id(axis, lane) << (PACKED_ID_BITS * axis)).sum()
+            })
+        } else {
+            axes.try_for_each(|axis| wave.fill_vgpr(axis, live, |lane| local_id(axis, lane)))
+        }
+    }
+}
+
 impl Device<'_> {
     /// Work groups run one after another, x fastest.
     pub(crate) fn dispatch(
@@ -61,12 +120,14 @@ impl Device<'_> {
             return Err(LaunchError::Unsupported("dispatches that count lanes, or lack COMPUTE_SHADER_EN").into());
         }
         let axes = [0, 1, 2].map(|axis| Axis::decode(registers, axis, ends[axis as usize], initiator));
-        let shader = &Shader::decode(HardwareStage::Cs, registers, &self.memory, self.target)?;
+        let wave = if reg::CS_W32_EN.get(initiator) != 0 { WaveSize::Wave32 } else { WaveSize::Wave64 };
+        let target = self.target.with_wave(wave).ok_or(LaunchError::Unsupported("waves of 32 on this chip"))?;
+        let shader = &Shader::decode(HardwareStage::Cs, registers, &self.memory, target)?;
         let wave_lanes = shader.lanes();
         let (max_waves, groups) = count(axes, wave_lanes)?;
         self.check_group_fits(shader, max_waves)?;
 
-        let ([columns, rows, _], rsrc2) = (axes.map(|axis| axis.count), shader.resources.rsrc2);
+        let [columns, rows, _] = axes.map(|axis| axis.count);
         let mut waves: Vec<Wave> = (0..max_waves).map(|_| Wave::new(shader)).collect();
         let (code, mut number) = (DecodedShader::new(shader), 0);
         for index in 0..groups {
@@ -76,23 +137,8 @@ impl Device<'_> {
             let lanes = size.iter().product::<u32>() as usize;
             let count = lanes.div_ceil(wave_lanes);
             for (place, wave) in waves[..count].iter_mut().enumerate() {
-                let group_info = count as u32 | (place as u32) << 6 | u32::from(place == 0) << 31;
-                let fields = [reg::TGID_X_EN, reg::TGID_Y_EN, reg::TGID_Z_EN, reg::TG_SIZE_EN];
-                let offered = fields.into_iter().zip([id[0], id[1], id[2], group_info]);
-                let enabled = offered.filter(|(field, _)| field.get(rsrc2) != 0);
-                let system_sgprs: Vec<u32> = enabled.map(|(_, value)| value).collect();
-                let live = first_lanes(wave_lanes.min(lanes - place * wave_lanes));
-                wave.start(
-                    WaveId { stage: Stage::Compute, hardware_stage: HardwareStage::Cs, number, group: Some(id) },
-                    shader,
-                    &system_sgprs,
-                    live,
-                )?;
-                let mut step = 1;
-                for (vgpr, extent) in size.into_iter().enumerate().take(reg::TIDIG_COMP_CNT.get(rsrc2) as usize + 1) {
-                    wave.fill_vgpr(vgpr, live, |lane| (place * wave_lanes + lane) as u32 / step % extent)?;
-                    step *= extent;
-                }
+                let place = WavePlace { group: id, group_size: size, index: place as u32, waves: count as u32 };
+                place.start(wave, shader, number)?;
                 number += 1;
             }
             self.run_group(&code, &mut waves[..count])?;
@@ -106,8 +152,10 @@ impl Device<'_> {
             return Err(LaunchError::TooMuchLds { asked, available });
         }
         let (vgprs, sgprs) = (shader.vgprs() as u32, shader.sgprs() as u32);
-        let on_one_simd = waves.div_ceil(4);
-        if on_one_simd * vgprs > shader.target.vgpr_pool()
+        // A compute unit of RDNA has two SIMDs.
+        let is_half_a_wgp = self.target.has(Capabilities::WGP) && !shader.is_wgp_mode;
+        let on_one_simd = waves.div_ceil(if is_half_a_wgp { 2 } else { 4 });
+        if on_one_simd * vgprs.next_multiple_of(shader.target.vgpr_granule()) > shader.target.vgpr_pool()
             || on_one_simd * sgprs.next_multiple_of(self.target.limits.sgpr_granule) > self.target.limits.sgpr_pool
         {
             return Err(LaunchError::GroupDoesNotFit { waves, vgprs, sgprs });

@@ -3,11 +3,13 @@
 //! The driver packs them and the device unpacks them, so a shader may read, change or build the words in between.
 
 mod buffer;
+mod rdna;
 
 pub use buffer::BufferDescriptor;
+pub(crate) use buffer::RangeCheck;
 
 use crate::format::{Format, Texel};
-use gcnc_machine::target::{Capabilities, Errata, Target};
+use gcnc_machine::target::{Capabilities, Errata, Generation, Target};
 use serde::Deserialize;
 
 /// The `width` bits of `word` from bit `low` up.
@@ -113,6 +115,9 @@ impl ImageDescriptor {
 
     /// The words that `target` reads.
     pub fn pack(&self, target: Target) -> [u32; 8] {
+        if target.has(Capabilities::UNIFIED_FORMATS) {
+            return self.pack_for_rdna(target);
+        }
         let [width, height, depth] = self.size;
         let depth_is_last_layer = target.has(Capabilities::DEPTH_IS_LAST_LAYER);
         let kind = match self.kind {
@@ -147,6 +152,9 @@ impl ImageDescriptor {
             .into_iter()
             .find(|&kind| kind as u32 == words[3] >> 28)?;
         let depth_is_last_layer = target.has(Capabilities::DEPTH_IS_LAST_LAYER);
+        if target.has(Capabilities::UNIFIED_FORMATS) {
+            return Self::unpack_for_rdna(words, kind, target).filter(Self::is_consistent);
+        }
         let depth_field = field(words[4], 0, 13);
         let depth = (depth_field + 1) * if kind == Cube && !depth_is_last_layer { 6 } else { 1 };
         let last_layer = if depth_is_last_layer { depth_field } else { field(words[5], 13, 13) };
@@ -159,8 +167,12 @@ impl ImageDescriptor {
             levels: [field(words[3], 12, 4), field(words[3], 16, 4)],
             layers: if kind == D3 { [0, 0] } else { [field(words[5], 0, 13), last_layer] },
         };
-        let is_ordered = image.levels[0] <= image.levels[1] && image.layers[0] <= image.layers[1];
-        (is_ordered && image.layers[1] < depth && (kind != Cube || image.layer_count() >= 6)).then_some(image)
+        Some(image).filter(Self::is_consistent)
+    }
+
+    fn is_consistent(&self) -> bool {
+        let is_ordered = self.levels[0] <= self.levels[1] && self.layers[0] <= self.layers[1];
+        is_ordered && self.layers[1] < self.size[2] && (self.kind != ImageType::Cube || self.layer_count() >= 6)
     }
 
     /// Width, height, and depth or layers of a level, counted from the image's first.
@@ -292,8 +304,14 @@ impl Default for SamplerDescriptor {
 }
 
 impl SamplerDescriptor {
-    /// The words that the hardware reads.
-    pub fn pack(&self) -> [u32; 4] {
+    /// The width of each end of the range of levels of detail.
+    fn lod_bits(target: Target) -> u32 {
+        if target.generation >= Generation::Gfx12 { 13 } else { 12 }
+    }
+
+    /// The words that `target` reads.
+    pub fn pack(&self, target: Target) -> [u32; 4] {
+        let lod_bits = Self::lod_bits(target);
         let fixed = |value: f32, width| field((value * 256.0) as i32 as u32, 0, width);
         let wrap = self.wrap.iter().rev().fold(0, |bits, &wrap| bits << 3 | wrap as u32);
         let mip = self.mip_filter.map_or(0, |filter| filter as u32 + 1);
@@ -302,14 +320,15 @@ impl SamplerDescriptor {
                 | u32::from(self.unnormalized) << 15
                 | u32::from(self.truncates) << 27
                 | u32::from(!self.seamless) << 28,
-            fixed(self.lod_range[0], 12) | fixed(self.lod_range[1], 12) << 12,
+            fixed(self.lod_range[0], lod_bits) | fixed(self.lod_range[1], lod_bits) << lod_bits,
             fixed(self.bias, 14) | (self.mag_filter as u32) << 20 | (self.min_filter as u32) << 22 | mip << 26,
             self.border << 30,
         ]
     }
 
     /// Reads `words`, unless they ask for something that the device lacks.
-    pub fn unpack(words: [u32; 4]) -> Option<Self> {
+    pub fn unpack(words: [u32; 4], target: Target) -> Option<Self> {
+        let lod_bits = Self::lod_bits(target);
         let wraps = [Wrap::Repeat, Wrap::MirroredRepeat, Wrap::ClampToEdge, Wrap::ClampToBorder];
         let wrap = |low| wraps.into_iter().find(|&wrap| wrap as u32 == field(words[0], low, 3));
         let filter = |code: u32| [Filter::Nearest, Filter::Linear].get(code as usize).copied();
@@ -319,7 +338,7 @@ impl SamplerDescriptor {
             unnormalized: field(words[0], 15, 1) != 0,
             truncates: field(words[0], 27, 1) != 0,
             seamless: field(words[0], 28, 1) == 0,
-            lod_range: [0, 12].map(|low| field(words[1], low, 12) as f32 / 256.0),
+            lod_range: [0, lod_bits].map(|low| field(words[1], low, lod_bits) as f32 / 256.0),
             bias: ((words[2] << 18) as i32 >> 18) as f32 / 256.0,
             mag_filter: filter(field(words[2], 20, 2))?,
             min_filter: filter(field(words[2], 22, 2))?,
@@ -360,7 +379,10 @@ mod tests {
             min_filter: Filter::Linear,
             ..Default::default()
         };
-        assert_eq!(sampler.pack(), [0x4088, 0x00F0_0000, 0x0440_3F00, 0]);
-        assert_eq!(SamplerDescriptor::unpack(sampler.pack()), Some(sampler));
+        for (name, lod_range) in [("gfx900", 0x00F0_0000), ("gfx1201", 0x01E0_0000)] {
+            let target = name.parse().unwrap();
+            assert_eq!(sampler.pack(target), [0x4088, lod_range, 0x0440_3F00, 0]);
+            assert_eq!(SamplerDescriptor::unpack(sampler.pack(target), target), Some(sampler));
+        }
     }
 }

@@ -19,13 +19,16 @@ use crate::launch::Packet;
 use crate::limits::MAX_GROUP_LANES;
 use crate::registers::program::ProgramRegisters;
 use crate::registers::{self as reg, Registers};
+use crate::shader::scratch_size_field;
 use gcnc_machine::info::HardwareStage;
+use gcnc_machine::target::WaveSize;
 
 /// Where the scratch ring lies: just below a multiple of 4 GiB, which exposes address arithmetic that drops a carry.
 pub const SCRATCH_BASE: u64 = (3 << 32) - 1024;
 /// How many waves have a place in it.
 const SCRATCH_WAVES: u32 = 33;
-const SCRATCH_BYTES: u64 = SCRATCH_WAVES as u64 * reg::WAVESIZE.max() as u64 * 1024;
+/// No chip gives a wave more than 64 MiB.
+const SCRATCH_BYTES: u64 = (SCRATCH_WAVES as u64) << 26;
 
 /// A program, and what to load into its user SGPRs.
 #[derive(Clone, Copy)]
@@ -45,16 +48,16 @@ impl BoundProgram<'_> {
     ) -> Result<(), LaunchError> {
         let (Self { program, user_sgprs }, addresses) = (self, ProgramRegisters::of(stage, device.target));
         let loaded = program.resources.user_sgprs(stage, device.target)? as usize;
-        if program.target != device.target {
+        if program.target.name() != device.target.name() {
             return Err(LaunchError::WrongTarget { code: program.target, device: device.target });
         } else if loaded != user_sgprs.len() {
             return Err(LaunchError::UserSgprCount { given: user_sgprs.len(), loaded });
         }
         device.memory.map_scratch_ring(SCRATCH_BASE..SCRATCH_BASE + SCRATCH_BYTES);
         // The stages of a draw share a ring, whose waves are as large as the largest needs.
-        let wave_size = |tmpring_size| reg::WAVESIZE.get(tmpring_size);
-        let wave_size = wave_size(program.resources.tmpring_size).max(wave_size(registers.get(addresses.tmpring_size)));
-        registers.set(addresses.tmpring_size, reg::WAVESIZE.put(wave_size) | reg::WAVES.put(SCRATCH_WAVES));
+        let size = scratch_size_field(device.target);
+        let largest = size.get(program.resources.tmpring_size).max(size.get(registers.get(addresses.tmpring_size)));
+        registers.set(addresses.tmpring_size, size.put(largest) | reg::WAVES.put(SCRATCH_WAVES));
         registers.set_base(addresses.code, program.entry);
         registers.extend([(addresses.rsrc1, program.resources.rsrc1), (addresses.rsrc2, program.resources.rsrc2)]);
         let user_data = (addresses.user_data..).step_by(4).zip(user_sgprs);
@@ -92,6 +95,10 @@ pub fn dispatch(device: &mut Device<'_>, shader: BoundProgram<'_>, grid: Grid) -
         registers.set(address, reg::NUM_THREAD_FULL.put(size as u32) | reg::NUM_THREAD_PARTIAL.put(last_size as u32));
     }
     shader.write(HardwareStage::Cs, &mut registers, device)?;
-    let initiator = reg::COMPUTE_SHADER_EN.put(1) | reg::PARTIAL_TG_EN.put(1) | reg::FORCE_START_AT_000.put(1);
+    let is_wave32 = shader.program.target.wave() == WaveSize::Wave32;
+    let initiator = reg::COMPUTE_SHADER_EN.put(1)
+        | reg::PARTIAL_TG_EN.put(1)
+        | reg::FORCE_START_AT_000.put(1)
+        | reg::CS_W32_EN.put(is_wave32.into());
     device.launch(&registers, Packet::DispatchDirect { groups, initiator })
 }

@@ -4,13 +4,16 @@ mod access;
 mod arithmetic;
 mod buffer;
 mod control;
+mod errata;
 mod export;
 mod flat;
 mod image;
+mod interpolation;
 mod lanes;
 mod message;
 mod operation;
 mod ordering;
+mod relative;
 mod ring;
 mod scalar;
 mod step;
@@ -18,17 +21,17 @@ mod trace;
 mod undefined;
 mod vector;
 
-pub(crate) use step::DecodedShader;
+pub(crate) use step::{DecodedShader, Step};
 
 use crate::device::Device;
 use crate::fault::{Cause, DeviceError, Fault, Flow, Stop};
 use crate::group::Group;
 use crate::origin::{Caution, Origin};
 use crate::shader::Shader;
-use crate::wave::{Breach, Interface, LANES, Queue, Status, Wave, whole_quads};
-use gcnc_machine::isa::{Class, Inst, Opcode, Reg, Traits, Unit};
-use gcnc_machine::target::{Capabilities, Target};
-use step::{Action, Step};
+use crate::wave::{Breach, Interface, LANES, Queue, Status, Wave, WriteOrder, whole_quads};
+use gcnc_machine::isa::{Class, Flags, Inst, Opcode, Reg, Traits, Unit};
+use gcnc_machine::target::{Capabilities, Generation, Target};
+use step::Action;
 
 /// The most warnings that a device keeps.
 const MAX_WARNINGS: usize = 100;
@@ -45,7 +48,10 @@ pub(crate) struct Execution<'a, 'd> {
 /// Notes for the hazard checks that the wave has run `step`.
 #[inline(always)]
 fn record(wave: &mut Wave, step: &Step, shader: &Shader) {
-    wave.hazards.record(&step.inst, step.unit, shader.listed_address(wave.pc));
+    match &step.usage {
+        None => wave.hazards.record(&step.inst, step.unit, shader.listed_address(wave.pc)),
+        Some(usage) => wave.rdna_hazards.record(usage, shader.listed_address(wave.pc)),
+    }
     if step.affects_vccz {
         wave.hazards.track_vccz(&step.inst, wave.waits.is_busy(Queue::Scalar));
     }
@@ -66,11 +72,11 @@ impl Execution<'_, '_> {
                 step = &shifted;
             }
             if let Some(profiler) = &mut self.device.profiler {
-                profiler.record(self.shader, self.group, self.wave, &step.inst);
+                profiler.record(self.shader, self.group, self.wave, step);
             }
             let next = self.execute(step).map_err(|stop| Box::new(self.fault(stop)))?;
             if let Some(lane) = traced_lane {
-                self.trace(&step.inst, lane).map_err(DeviceError::Trace)?;
+                self.trace(step, lane).map_err(DeviceError::Trace)?;
             }
             self.wave.pc = next;
             if !is_observed && code.known_step(next).is_some_and(|step| step.is_plain_arithmetic) {
@@ -160,7 +166,7 @@ impl Execution<'_, '_> {
         self.check(step)?;
         let (inst, exec) = (&step.inst, self.wave.registers.exec());
         if matches!(step.unit, Unit::Lds | Unit::Vmem) {
-            self.begin_accesses(inst);
+            self.begin_accesses(inst)?;
         }
         // An instruction meets its undefined operands before it has an effect that could not be repeated.
         let next = loop {
@@ -176,7 +182,10 @@ impl Execution<'_, '_> {
             }
         }
         if self.tracks_quads(exec) {
-            self.track_quads(inst, exec);
+            self.track_quads(step, exec);
+        }
+        if self.shader.shared_vgprs != 0 {
+            self.join_shared_halves(step, exec);
         }
         record(self.wave, step, self.shader);
         Ok(next)
@@ -186,20 +195,37 @@ impl Execution<'_, '_> {
     fn act(&mut self, step: &Step) -> Flow<usize> {
         let (inst, mut next) = (&step.inst, self.wave.pc + step.words);
         match &step.action {
-            Action::Vector(_) if self.try_direct(step) => {}
-            Action::Vector(operation) => {
-                vector::run(inst, operation, self.wave.mode, &mut self.wave.registers, &mut self.wave.frame)
+            Action::Vector(_) => self.vector_alu(step),
+            Action::Dual(halves) => self.dual(halves),
+            Action::ScalarFloat(operation) => {
+                vector::run_scalar(inst, operation, self.wave.mode, &mut self.wave.registers, &mut self.wave.frame)
             }
+            Action::LoadParameters => self.load_parameters(inst)?,
             Action::Scalar(operation, taint_rule) => self.scalar_alu(inst, *operation, *taint_rule),
-            Action::Control => next = self.control(inst, next)?,
+            Action::Control => {
+                next = self.control(inst, next)?;
+                if self.shader.is_rdna() {
+                    self.issue_to_memory(step, false);
+                }
+            }
+            Action::Wait(counts) => self.wave.waits.wait(*counts),
             Action::AcrossLanes => self.across_lanes(inst)?,
             Action::Interpolate => self.interpolate(inst)?,
             Action::ScalarMemory => self.scalar_memory(inst)?,
             Action::Lds(access) => self.lds(inst, *access)?,
             Action::LdsCounter => self.lds_counter(inst)?,
-            Action::Flat(access) => self.flat(inst, *access)?,
-            Action::Buffer(access) => self.buffer(inst, *access)?,
-            Action::Image(operation) => self.image(inst, *operation)?,
+            Action::Flat(access) => {
+                let reaches_lds = self.flat(inst, *access)?;
+                self.issue_to_memory(step, reaches_lds);
+            }
+            Action::Buffer(access) => {
+                self.buffer(inst, *access)?;
+                self.issue_to_memory(step, false);
+            }
+            Action::Image(operation) => {
+                self.image(inst, *operation)?;
+                self.issue_to_memory(step, false);
+            }
             Action::Export => self.export(inst)?,
         }
         Ok(next)
@@ -231,7 +257,9 @@ impl Execution<'_, '_> {
         if !self.wave.waits.is_idle {
             self.check_waits(step)?;
         }
-        if step.may_need_wait_states || self.wave.hazards.follows_vector_memory() {
+        if let Some(usage) = &step.usage {
+            self.wave.rdna_hazards.check(usage)?;
+        } else if step.may_need_wait_states || self.wave.hazards.follows_vector_memory() {
             self.wave.hazards.check(inst).or_else(|breach| self.report(breach))?;
         }
         Ok(())
@@ -256,32 +284,29 @@ impl Execution<'_, '_> {
         }
     }
 
-    /// The lanes that it is taken to read. DPP and permutes read none that is off.
+    /// The lanes that it is taken to read. Without `fi`, DPP and permutes read none that is off.
     fn read_lanes(&self, inst: &Inst) -> u64 {
         let lanes = self.written_lanes(inst);
         match inst.opcode {
             _ if self.shader.avoids(Caution::PendingRegister) => lanes,
             Opcode::v_readfirstlane_b32 => 1 << (lanes.trailing_zeros() as usize % LANES),
             opcode if opcode.has(Traits::DERIVATIVES) => whole_quads(lanes),
+            _ if inst.modifiers.has(Flags::FI) => u64::MAX,
             _ => lanes,
         }
     }
 
-    fn check_waits(&self, step: &Step) -> Result<(), Cause> {
+    fn check_waits(&mut self, step: &Step) -> Result<(), Cause> {
+        if let Some(counts) = step.own_wait {
+            self.wave.waits.wait(counts);
+        }
         let (read, written) = (self.read_lanes(&step.inst), self.written_lanes(&step.inst));
         let (waits, inst) = (&self.wave.waits, &step.inst);
         let opcode = inst.opcode;
         // A load into half a register merges with the other half as it arrives.
-        let merged = if opcode.has(Traits::LOAD) { opcode.tied_operand() } else { None };
-        for reg in inst.operands[..merged.unwrap_or(inst.operands.len())].iter().filter_map(|operand| operand.reg()) {
-            waits.check_read(reg, read)?;
-        }
-        let behind = match step.unit {
-            Unit::Lds => Some(Queue::Lds),
-            Unit::Vmem => Some(Queue::Memory),
-            _ => None,
-        };
-        inst.written().try_for_each(|reg| waits.check_write(reg, written, behind))?;
+        let merged = usize::from(opcode.traits().contains(Traits::LOAD | Traits::TIED));
+        step.reads.iter().rev().skip(merged).rev().try_for_each(|&reg| waits.check_read(reg, read))?;
+        step.writes.iter().try_for_each(|&reg| waits.check_write(reg, written, step.write_order))?;
         if step.writes_exec {
             waits.check_write(Reg::EXEC, written, None)?;
         }
@@ -290,12 +315,33 @@ impl Execution<'_, '_> {
 
     /// Puts the running instruction in a queue; its results are outstanding until a wait covers it.
     fn issue(&mut self, inst: &Inst, queue: Queue) {
-        let (address, lanes) = (self.address(), self.written_lanes(inst));
+        let order = match queue {
+            Queue::Lds => Some(WriteOrder::Lds),
+            Queue::ParameterLoad => Some(WriteOrder::Parameter),
+            _ => None,
+        };
+        self.issue_in_order(inst, queue, order);
+    }
+
+    fn issue_to_memory(&mut self, step: &Step, reaches_lds: bool) {
+        match (step.memory_queue, reaches_lds) {
+            (Some(Queue::Store), true) => self.issue(&step.inst, Queue::FlatLdsStore),
+            (_, true) => self.issue(&step.inst, Queue::FlatLds),
+            (Some(queue), false) => self.issue_in_order(&step.inst, queue, step.write_order),
+            (None, false) => {}
+        }
+    }
+
+    fn issue_in_order(&mut self, inst: &Inst, queue: Queue, order: Option<WriteOrder>) {
+        // From gfx11 on, a load may write its register's other lanes back as it found them.
+        let claims_all_lanes = self.target().generation >= Generation::Gfx11;
+        let (address, lanes) = (self.address(), if claims_all_lanes { u64::MAX } else { self.written_lanes(inst) });
         let waits = &mut self.wave.waits;
-        let ticket = waits.issue(queue, address);
+        let mut ticket = waits.issue(queue, address);
+        ticket.order = order;
         inst.written().for_each(|reg| waits.mark_filled(reg, lanes, ticket));
         let is_access = inst.opcode.has(Traits::LOAD | Traits::STORE | Traits::ATOMIC);
-        if matches!(queue, Queue::Lds | Queue::FlatLds) && is_access {
+        if matches!(queue, Queue::Lds | Queue::FlatLds | Queue::FlatLdsStore) && is_access {
             waits.mark_lds_access(ticket);
         }
         let reads_late = queue == Queue::Memory && self.shader.target.has(Capabilities::STORES_USE_EXPCNT);
@@ -303,39 +349,5 @@ impl Execution<'_, '_> {
             let ticket = waits.issue(Queue::StoreData, address);
             waits.mark_read_late(data, lanes, ticket);
         }
-    }
-
-    /// The step with the registers that it really reaches, once M0 has moved them.
-    #[cold]
-    fn shift_registers(&self, step: &Step) -> Flow<Box<Step>> {
-        let (mut inst, m0) = (step.inst, self.wave.registers.scalar(Reg::M0));
-        // A bit for each source, and then one for the result.
-        let (places, used_bits) = match inst.opcode {
-            Opcode::s_movrels_b32 | Opcode::s_movrels_b64 | Opcode::v_movrels_b32 => (0b0001, u32::MAX),
-            Opcode::s_movreld_b32 | Opcode::s_movreld_b64 | Opcode::v_movreld_b32 => (0b1000, u32::MAX),
-            Opcode::v_movrelsd_b32 => (0b1001, u32::MAX),
-            _ => (m0.bits >> 12 & 15, 0xFF),
-        };
-        if m0.undefined as u32 & used_bits != 0 {
-            return Err(Cause::Undefined { register: Reg::M0, sink: "a register's number" }.into());
-        }
-        let ([result, _], [first, second, third, _]) = (&mut inst.results, &mut inst.operands);
-        for (place, operand) in [first, second, third, result].into_iter().enumerate() {
-            let is_moved = |reg: &Reg| places >> place & 1 != 0 && (reg.is_vector() || step.unit == Unit::Salu);
-            if let Some(reg) = operand.reg().filter(is_moved) {
-                let file = usize::from(reg.index() & Reg::FIRST_VGPR);
-                let index = reg.indices().start + (m0.bits as u32 & used_bits) as usize;
-                let needed = index - file + usize::from(reg.dwords());
-                let (name, declared) = match reg.is_vector() {
-                    true => ("VGPRs", self.shader.vgprs()),
-                    false => ("SGPRs", self.shader.sgprs().min(self.target().limits.addressable_sgprs as usize)),
-                };
-                if needed > declared {
-                    return Err(Cause::UndeclaredRegister { file: name, needed, declared }.into());
-                }
-                *operand = Reg::new(index as u16, reg.dwords()).into();
-            }
-        }
-        Ok(Box::new(Step::new(inst, step.words, self.shader)?))
     }
 }

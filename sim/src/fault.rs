@@ -54,6 +54,10 @@ pub enum LaunchError {
     GroupDoesNotFit { waves: u32, vgprs: u32, sgprs: u32 },
     #[error("this chip initialises SGPRs wrongly unless 96 are declared, not {0}")]
     SgprInitBug(u32),
+    #[error("this chip initialises a wave of 32 wrongly unless it has 16 user and system SGPRs, not {0}")]
+    UserSgprInitBug(u32),
+    #[error("the chip fetches {0} bytes beyond the last instruction, which s_code_end must fill")]
+    MissingCodeEnd(u32),
     #[error("SPI_PS_INPUT_ENA {ena:#x} with SPI_PS_INPUT_ADDR {addr:#x} would hang the chip")]
     PixelInputs { addr: u32, ena: u32 },
     #[error("{0}")]
@@ -167,6 +171,12 @@ pub enum Cause {
     MissingWait { register: Reg, counter: &'static str, since: usize },
     #[error("{rule} needs {needed} wait states after the instruction at {since:#x}, but has {found}")]
     MissingWaitState { rule: &'static str, needed: u32, found: u32, since: usize },
+    #[error("{rule} needs {cure} after the instruction at {since:#x}")]
+    Hazard { rule: &'static str, cure: &'static str, since: usize },
+    #[error("the clause that starts at {since:#x} {problem}")]
+    Clause { problem: &'static str, since: usize },
+    #[error("the wave has freed its VGPRs")]
+    FreedVgprs,
     #[error("with xnack, this run of memory instructions cannot be replayed")]
     UnreplayableClause,
     #[error("with xnack, a load that overwrites its own address or descriptor cannot be replayed")]
@@ -184,9 +194,9 @@ pub enum Cause {
     )]
     Race { space: &'static str, address: u64, wave: u64, action: &'static str, other: String },
     #[error(
-        "the vector cache may hide what wave {wave}, of another work group, wrote to {address:#x} {writer}; the load has no glc, and follows no invalidation"
+        "the vector cache may hide what wave {wave}, {place}, wrote to {address:#x} {writer}; the load has {missing}, and follows no invalidation"
     )]
-    StaleVectorLoad { address: u64, wave: u64, writer: String },
+    StaleVectorLoad { address: u64, wave: u64, place: &'static str, writer: String, missing: &'static str },
     #[error("address {address:#x} is not mapped")]
     Unmapped { address: u64 },
     #[error("address {address:#x} is not a multiple of {alignment}")]
@@ -203,6 +213,10 @@ pub enum Cause {
     LdsAccessAtBarrier,
     #[error("another wave stored to {address:#x} and did not wait for that before the barrier")]
     StoreAtBarrier { address: u64 },
+    #[error("another wave loaded from {address:#x} and did not wait for that before the barrier")]
+    LoadAtBarrier { address: u64 },
+    #[error("{0}")]
+    SplitBarrier(&'static str),
     #[error("a helper lane, or one that was never live, writes to memory")]
     HelperWrites,
     #[error("the descriptor is swizzled, but the access has no index")]

@@ -1,6 +1,7 @@
 //! The hardware's element formats, and conversion between stored elements and register values.
 
 use gcnc_machine::info::VertexFormat;
+use gcnc_machine::target::{Generation, Target};
 use half::f16;
 
 /// Four channels as registers hold them: the bits of floats, or integers.
@@ -92,6 +93,36 @@ impl Format {
         let number = numbers.into_iter().find(|&known| known as u32 == number)?;
         let data = DataFormat::from_code(data)?;
         (number != Float || data.widths().iter().all(|&width| width >= 10)).then_some(Self { data, number })
+    }
+
+    /// Each format of RDNA with the one number that `target` has for it.
+    fn unified(target: Target) -> impl Iterator<Item = (u32, Self)> {
+        use {DataFormat::*, NumberFormat::*};
+        const ALL: &[NumberFormat] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float];
+        let is_gfx10 = target.generation < Generation::Gfx11;
+        let numbers = move |data| match data {
+            D16 | D16_16 | D16_16_16_16 => ALL,
+            D10_11_11 | D11_11_10 if is_gfx10 => ALL,
+            D10_11_11 | D11_11_10 => &[Float],
+            D10_10_10_2 if !is_gfx10 => &[Unorm, Snorm, Uint, Sint],
+            D8 | D8_8 | D10_10_10_2 | D2_10_10_10 | D8_8_8_8 => &ALL[..ALL.len() - 1],
+            D32 | D32_32 | D32_32_32 | D32_32_32_32 => &[Uint, Sint, Float],
+        };
+        let formats = (1..).map_while(DataFormat::from_code);
+        let for_buffers = formats.flat_map(move |data| numbers(data).iter().map(move |&number| Self { data, number }));
+        // The formats that only images have start where a buffer's field ends.
+        let first_srgb = if is_gfx10 { 128 } else { 64 };
+        (1..).zip(for_buffers).chain((first_srgb..).zip([D8, D8_8, D8_8_8_8].map(|data| Self { data, number: Srgb })))
+    }
+
+    /// The format with this number on RDNA.
+    pub fn from_unified_code(code: u32, target: Target) -> Option<Self> {
+        Self::unified(target).find(|entry| entry.0 == code).map(|entry| entry.1)
+    }
+
+    /// Its number on RDNA. That of no format is 0.
+    pub fn unified_code(self, target: Target) -> u32 {
+        Self::unified(target).find(|entry| entry.1 == self).map_or(0, |entry| entry.0)
     }
 
     /// The format of an image or a texel buffer with the same name as this vertex format, if jobs have one.
@@ -233,6 +264,17 @@ mod tests {
                 assert_eq!(format.encode(format.decode(&[byte; 4]))[..4], [byte; 4], "{number:?}");
             }
         }
+    }
+
+    #[test]
+    fn gfx11_renumbers_the_formats_above_29() {
+        use DataFormat::*;
+        let numbers = |name: &str| {
+            [D32, D16_16, D8_8_8_8, D32_32, D16_16_16_16, D32_32_32, D32_32_32_32]
+                .map(|data| Format { data, number: NumberFormat::Uint }.unified_code(name.parse().unwrap()))
+        };
+        assert_eq!(numbers("gfx1030"), [20, 27, 60, 62, 69, 72, 75]);
+        assert_eq!(numbers("gfx1201"), [20, 27, 46, 48, 55, 58, 61]);
     }
 
     #[test]

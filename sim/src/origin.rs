@@ -40,4 +40,8 @@ pub(crate) enum Caution {
     UnindexedSwizzle,
     /// Using an encoding that chips run and LLVM's assembler refuses, so that a listing would not assemble.
     UnassemblableEncoding,
+    /// On RDNA 1, writing EXEC from the vector ALU just behind a memory instruction. LLVM waits there.
+    ExecOfAccess,
+    /// Reaching LDS or memory between the two halves of a barrier, which then orders the access with nothing.
+    AccessWithinBarrier,
 }

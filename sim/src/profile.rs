@@ -3,6 +3,7 @@
 mod clock;
 mod data;
 mod recorder;
+mod timing;
 
 pub use data::{Cost, InstructionProfile, LineProfile, PROFILE_VERSION, Profile, StageProfile};
 pub use recorder::Profiler;

@@ -22,10 +22,32 @@ impl Epoch {
     }
 }
 
+/// The waves whose stores an access is sure to see, because it passes the caches that they do not share.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Scope {
+    #[default]
+    ComputeUnit,
+    /// Both compute units of a WGP.
+    Group,
+    Device,
+}
+
+/// What the first cache of a wave in WGP mode cannot hold in an older form, since the wave has invalidated it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Freshness {
+    /// What its group wrote before this.
+    pub barrier: Epoch,
+    /// What any wave wrote before this.
+    pub acquired: Epoch,
+}
+
 /// How the running instruction takes part in the order of memory.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Synchronization {
     pub is_atomic: bool,
+    /// Whether it counts as atomic only because the chip has no mark for an atomic store.
+    pub is_unmarked: bool,
+    pub scope: Scope,
     /// Whether it is a compare-and-swap. A loop of those starts with a plain load, whose value is only a guess.
     pub is_swap: bool,
     /// Whether the wave learns what it finds in memory.

@@ -76,6 +76,8 @@ pub(crate) const COMPUTE_START_X: u32 = 0xB810;
 fields! {
     // PGM_HI, and its like for attachments
     BASE_HI               7  0
+    // COMPUTE_PGM_RSRC1
+    WGP_MODE             29 29
     // TMPRING_SIZE
     WAVES                11  0
     // COMPUTE_NUM_THREAD_X, _Y and _Z
@@ -86,4 +88,5 @@ fields! {
     PARTIAL_TG_EN         1  1
     FORCE_START_AT_000    2  2
     USE_THREAD_DIMENSIONS 5  5
+    CS_W32_EN            15 15
 }

@@ -1,6 +1,7 @@
 //! A stage's program as its registers start it: the code that they point to, its resources and its user SGPRs.
 
 use crate::alu::Mode;
+use crate::descriptor::field;
 use crate::fault::{Cause, LaunchError};
 use crate::memory::{CodeInfo, Memory, Usage, address_in, pointer_to};
 use crate::origin::{Caution, Origin};
@@ -8,7 +9,7 @@ use crate::registers::program::{ProgramRegisters, user_sgpr_msb};
 use crate::registers::{self as reg, Registers};
 use gcnc_machine::info::{HardwareStage, MAX_USER_SGPRS};
 use gcnc_machine::isa::{Reg, decode};
-use gcnc_machine::target::{Capabilities, Target};
+use gcnc_machine::target::{Capabilities, Generation, Target, WaveSize};
 use std::rc::Rc;
 
 /// The registers that say what each wave of a stage gets.
@@ -33,8 +34,10 @@ impl ProgramResources {
         ((reg::VGPRS.get(self.rsrc1) + 1) * target.vgpr_count_unit()).min(target.limits.addressable_vgprs) as usize
     }
 
-    pub(crate) fn sgprs(self) -> usize {
-        (reg::SGPRS.get(self.rsrc1) as usize + 1) * 8
+    /// VCC and its neighbours are among them.
+    pub(crate) fn sgprs(self, target: Target) -> usize {
+        let is_fixed = target.has(Capabilities::FIXED_SGPRS);
+        if is_fixed { target.limits.sgpr_granule as usize } else { (reg::SGPRS.get(self.rsrc1) as usize + 1) * 8 }
     }
 
     /// How many user SGPRs are loaded, if the stage has so many.
@@ -47,9 +50,30 @@ impl ProgramResources {
 
     /// The scratch of one wave.
     pub(crate) fn scratch_bytes(self, target: Target) -> usize {
-        let granules = reg::SCRATCH_EN.get(self.rsrc2) * reg::WAVESIZE.get(self.tmpring_size);
+        let granules = reg::SCRATCH_EN.get(self.rsrc2) * scratch_size_field(target).get(self.tmpring_size);
         granules as usize * target.limits.scratch_granule as usize
     }
+}
+
+/// WAVESIZE in TMPRING_SIZE, which later chips widen.
+pub(crate) fn scratch_size_field(target: Target) -> reg::RegisterField {
+    match target.generation {
+        Generation::Gfx12 => reg::RegisterField::new("WAVESIZE", 29, 12),
+        Generation::Gfx11 | Generation::Gfx11_5 => reg::RegisterField::new("WAVESIZE", 26, 12),
+        _ => reg::WAVESIZE,
+    }
+}
+
+fn shared_vgprs(stage: HardwareStage, resources: ProgramResources, registers: &Registers, target: Target) -> usize {
+    const COMPUTE_PGM_RSRC3: u32 = 0xB8A0;
+    const GRANULE: usize = 8;
+    let is_gfx10 = matches!(target.generation, Generation::Gfx10 | Generation::Gfx10_3);
+    let granules = match stage {
+        _ if !is_gfx10 || target.wave() != WaveSize::Wave64 => 0,
+        HardwareStage::Cs => field(registers.get(COMPUTE_PGM_RSRC3), 0, 4),
+        _ => field(resources.rsrc2, 28, 4),
+    };
+    granules as usize * GRANULE
 }
 
 /// A program that is ready to start waves.
@@ -65,6 +89,10 @@ pub(crate) struct Shader {
     pub info: Rc<CodeInfo>,
     /// Whether its memory accesses may be replayed.
     pub xnack: bool,
+    /// WGP_MODE: whether the waves of a group spread over two compute units.
+    pub is_wgp_mode: bool,
+    /// How many VGPRs follow the others that the two halves of a wave of 64 share, on gfx10.
+    pub shared_vgprs: usize,
     /// Where the first word lies in memory, and where in a listing.
     start: u64,
     listed_start: usize,
@@ -110,6 +138,10 @@ impl Shader {
             initial_mode: Mode::new(resources.rsrc1, target),
             user_sgprs,
             xnack: info.xnack || target.has(Capabilities::XNACK_ON),
+            is_wgp_mode: target.has(Capabilities::WGP)
+                && stage == HardwareStage::Cs
+                && reg::WGP_MODE.get(resources.rsrc1) != 0,
+            shared_vgprs: shared_vgprs(stage, resources, registers, target),
             start,
             listed_start: info.text.as_ref().map_or(0, |text| text.listed_address as usize),
             entry: ((entry - start) / 4) as usize,
@@ -122,6 +154,11 @@ impl Shader {
     #[inline]
     pub fn avoids(&self, _caution: Caution) -> bool {
         self.info.origin.is_cautious()
+    }
+
+    #[inline]
+    pub fn is_rdna(&self) -> bool {
+        self.target.generation >= Generation::Gfx10
     }
 
     pub fn is_outdated(&self) -> bool {
@@ -139,9 +176,14 @@ impl Shader {
         self.resources.vgprs(self.target)
     }
 
+    /// Whether `reg` is among the [shared VGPRs](Self::shared_vgprs).
+    pub fn is_shared(&self, reg: Reg) -> bool {
+        reg.is_vector() && usize::from(reg.number()) >= self.vgprs()
+    }
+
     /// How many SGPRs it declares.
     pub fn sgprs(&self) -> usize {
-        self.resources.sgprs()
+        self.resources.sgprs(self.target)
     }
 
     /// The LDS of a work group.
@@ -151,7 +193,8 @@ impl Shader {
 
     /// Fails unless these VGPRs are among those declared.
     pub fn check_declares(&self, vgprs: Reg) -> Result<(), Cause> {
-        let (needed, declared) = (usize::from(vgprs.number()) + usize::from(vgprs.dwords()), self.vgprs());
+        let (needed, declared) =
+            (usize::from(vgprs.number()) + usize::from(vgprs.dwords()), self.vgprs() + self.shared_vgprs);
         if needed > declared { Err(Cause::UndeclaredRegister { file: "VGPRs", needed, declared }) } else { Ok(()) }
     }
 

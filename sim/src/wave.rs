@@ -1,5 +1,6 @@
 //! The state of one wave, and how it starts.
 
+mod counts;
 mod exports;
 mod hazards;
 pub(crate) mod messages;
@@ -8,15 +9,16 @@ mod scratch;
 mod waits;
 
 pub(crate) use crate::lanes::{AlignedRow, LANES, Row, first_lanes, lanes, whole_quads};
+pub(crate) use counts::{Counter, Counts, vector_memory_counter};
 pub(crate) use exports::{DUAL_SOURCE_TARGETS, Exports};
-pub(crate) use hazards::{Breach, Hazards, affects_vccz, may_need_wait_states};
+pub(crate) use hazards::{Breach, Hazards, RdnaHazards, Usage, affects_vccz, frees_vgprs, may_need_wait_states};
 pub(crate) use registers::{RegisterFile, Tracked, expand, pack, width_mask};
-pub(crate) use waits::{Queue, Waits};
+pub(crate) use waits::{Queue, Waits, WriteOrder};
 
 use crate::alu::{Mode, Wide};
 use crate::fault::{LaunchError, WaveId};
 use crate::origin::Caution;
-use crate::races::{Epoch, Synchronization};
+use crate::races::{Epoch, Freshness, Synchronization};
 use crate::registers as reg;
 use crate::shader::Shader;
 use crate::state::{PixelState, VertexState};
@@ -105,13 +107,17 @@ pub(crate) struct Wave {
     pub sgprs_used: [usize; 2],
     pub waits: Waits,
     pub hazards: Hazards,
+    pub rdna_hazards: Box<RdnaHazards>,
     pub scratch: Scratch,
     pub exports: Exports,
     pub frame: Box<Frame>,
     pub traced_lane: Option<usize>,
     /// It follows all that any wave did before this, since it has seen an atomic write from then.
     pub acquired: Epoch,
+    pub freshness: Freshness,
     pub synchronization: Synchronization,
+    /// Whether it is between `s_barrier_signal` and `s_barrier_wait`.
+    pub has_signalled: bool,
     pub undefined_source: Option<UndefinedSource>,
     /// For each VGPR, the quads whose lanes were not all written by one instruction; empty until there is one.
     pub split_quads: Vec<u64>,
@@ -125,18 +131,21 @@ impl Wave {
             pc: 0,
             live: 0,
             instructions: 0,
-            registers: RegisterFile::new(shader.vgprs(), shader.target.wave()),
+            registers: RegisterFile::new(shader.vgprs() + shader.shared_vgprs, shader.target.wave()),
             mode: shader.initial_mode,
             indexes_vgprs: false,
             sgprs_used: [0; 2],
             waits: Waits::new(shader.target),
             hazards: Hazards::new(shader.target, shader.avoids(Caution::NewOperand)),
+            rdna_hazards: Box::new(RdnaHazards::new(shader.target, shader.avoids(Caution::ExecOfAccess))),
             scratch: Scratch::new(shader.resources.scratch_bytes(shader.target), shader.lanes()),
             exports: Exports::default(),
             frame: Box::new(Frame::new()),
             traced_lane: None,
             acquired: Epoch::default(),
+            freshness: Freshness::default(),
             synchronization: Synchronization::default(),
+            has_signalled: false,
             undefined_source: None,
             split_quads: Vec::new(),
         }
@@ -149,8 +158,9 @@ impl Wave {
             return Err(LaunchError::SgprInitBug(declared as u32));
         }
         self.scratch.start(id.number, reg::WAVES.get(shader.resources.tmpring_size));
-        let wave_offset = (reg::SCRATCH_EN.get(shader.resources.rsrc2) != 0).then_some(self.scratch.wave_offset);
-        let wave_offset = wave_offset.filter(|_| !shader.stage.is_merged());
+        let has_offset =
+            reg::SCRATCH_EN.get(shader.resources.rsrc2) != 0 && !shader.target.has(Capabilities::ARCHITECTED_SCRATCH);
+        let wave_offset = (has_offset && !shader.stage.is_merged()).then_some(self.scratch.wave_offset);
         let filled = user_sgprs.len() + system_sgprs.len() + usize::from(wave_offset.is_some());
         if filled > declared {
             return Err(LaunchError::InputsNotDeclared { file: "SGPRs", filled, declared });
@@ -166,9 +176,13 @@ impl Wave {
         self.mode = shader.initial_mode;
         (self.indexes_vgprs, self.sgprs_used, self.traced_lane) = (false, [0; 2], None);
         (self.acquired, self.undefined_source) = (Epoch::default(), None);
+        (self.freshness, self.has_signalled) = (Freshness::default(), false);
         self.split_quads.clear();
         self.waits.finish_all();
         self.hazards.start();
+        if shader.is_rdna() {
+            self.rdna_hazards.start();
+        }
         self.exports.clear();
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Trips each strict check, with the small programs in `checks/`.
 //!
-//! A case starts with `== what it shows`, then `on` with targets and options, then what must happen:
+//! A case starts with `== what it shows`, then `on` with targets and options, then what must happen. A target that ends in `/32`
+//! has waves of 32.
 //!
 //! - `error: TEXT`: it faults with this in the message. With the lines marked `+`, and without those marked `-`, it runs.
 //! - `warning: TEXT`: the same, but as LLVM's code it only warns.
@@ -18,7 +19,7 @@ mod support;
 
 use gcnc_machine::info::{DbShaderControl, ExportFormat, HardwareStage, PsInputs, Topology};
 use gcnc_machine::object::registers as reg;
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Target, WaveSize};
 use gcnc_sim::descriptor::{BufferDescriptor, ImageDescriptor, ImageType, SamplerDescriptor};
 use gcnc_sim::driver::{self, BoundProgram, Draw, Framebuffer, Grid, Program, SCRATCH_BASE};
 use gcnc_sim::format::{DataFormat, Format, NumberFormat};
@@ -28,6 +29,7 @@ use gcnc_sim::{Device, DeviceError, Limits, Origin, ProgramResources};
 use support::{assemble, number};
 
 const USER_SGPR_MSB: u32 = 28;
+const WGP_MODE: u32 = 29;
 
 /// A triangle over the whole viewport.
 const VERTEX_SHADER: [&str; 9] = [
@@ -62,14 +64,15 @@ impl Case<'_> {
     fn resources(&self, target: Target) -> ProgramResources {
         let (vgprs, sgprs) = (self.value("vgprs", 16), self.value("sgprs", 32));
         ProgramResources {
-            rsrc1: reg::VGPRS.put(vgprs / 4 - 1)
+            rsrc1: reg::VGPRS.put(vgprs / target.vgpr_count_unit() - 1)
+                | u32::from(self.has("wgp")) << WGP_MODE
                 | reg::SGPRS.put(sgprs / 8 - 1)
                 | reg::FLOAT_MODE.put(self.value("mode", 0xC0)),
             rsrc2: reg::USER_SGPR.put(self.value("user", 16))
                 | (self.value("user", 16) / 32) << USER_SGPR_MSB
                 | reg::SCRATCH_EN.put(self.has("scratch").into())
                 | reg::LDS_SIZE.put(self.value("lds", 512) / target.limits.lds_granule),
-            tmpring_size: reg::WAVESIZE.put(1),
+            tmpring_size: reg::WAVESIZE.put(1024 / target.limits.scratch_granule),
         }
     }
 
@@ -83,9 +86,9 @@ impl Case<'_> {
         let image =
             ImageDescriptor::new(device.memory.map(bytes_of(&texels)).unwrap(), format, kind, [4, 4, layers], 1);
         let mut words = [
-            &BufferDescriptor::raw(buffer, 1024).0[..],
+            &BufferDescriptor::raw(device.target, buffer, 1024).0[..],
             &image.pack(device.target),
-            &SamplerDescriptor::default().pack(),
+            &SamplerDescriptor::default().pack(device.target),
         ]
         .concat();
         if self.has("scratch") {
@@ -213,9 +216,10 @@ fn check_file(text: &str) {
         assert!(!targets.is_empty(), "{title} has no target");
         let case = Case { options, lines: code.to_vec() };
         for target in targets {
-            failures.extend(
-                case.check(target.parse().unwrap(), expectation).err().map(|why| format!("{title}, {target}: {why}")),
-            );
+            let (name, wave) =
+                target.strip_suffix("/32").map_or((target, WaveSize::Wave64), |name| (name, WaveSize::Wave32));
+            let chip = name.parse::<Target>().unwrap().with_wave(wave).unwrap();
+            failures.extend(case.check(chip, expectation).err().map(|why| format!("{title}, {target}: {why}")));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -230,7 +234,7 @@ macro_rules! files {
     )*};
 }
 
-files!(arithmetic bugs graphics limits loops memory races undefined wait_states waits);
+files!(arithmetic bugs graphics limits loops memory races rdna_execution rdna_hazards rdna_waits undefined wait_states waits);
 
 #[test]
 fn a_trace_shows_what_each_instruction_leaves_in_one_lane() {

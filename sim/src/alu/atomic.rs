@@ -3,6 +3,7 @@
 use super::exact::Float;
 use super::float::extreme;
 use gcnc_machine::isa::Opcode;
+use half::f16;
 
 /// What an atomic does with the stored value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,19 +27,45 @@ pub(crate) enum Atomic {
     FloatMin,
     FloatMax,
     FloatAdd,
+    /// Adds each of two f16s.
+    PackedFloatAdd,
+    /// Subtracts, but stops at 0.
+    ClampedSubtract,
+    /// Subtracts only if that stays at or above 0.
+    ConditionalSubtract,
+    /// Subtracts if that stays at or above 0, and else adds the second operand.
+    Wrap,
+    /// Adds to the high word only if the low words, which number waves, agree; then lets the next wave have its turn.
+    OrderedAdd,
 }
+
+/// The numbers by which waves take turns at an [ordered add](Atomic::OrderedAdd) have 12 bits.
+const ORDERED_ID_MASK: u64 = 0xFFF;
 
 impl Atomic {
     pub fn of(opcode: Opcode) -> Option<Self> {
+        if opcode.name().contains("_sub_clamp") {
+            return Some(Self::ClampedSubtract);
+        } else if opcode.name().ends_with("gs_reg_rtn")
+            || opcode.name().ends_with("bf16")
+            || opcode.name() == "ds_ordered_count"
+        {
+            return None;
+        }
         let mut parts = opcode.name().split('_').filter(|&part| part != "atomic").skip(1);
         // In LDS, the last part tells floats and signed integers from unsigned ones.
         let (operation, kind) = (parts.next()?, parts.last().and_then(|last| last.chars().next()));
         Some(match (operation, kind) {
-            ("swap" | "wrxchg", _) => Self::Swap,
+            ("swap" | "wrxchg" | "wrxchg2" | "wrxchg2st64", _) => Self::Swap,
             ("fcmpswap", _) | ("cmpst", Some('f')) => Self::FloatCompareSwap,
             ("cmpswap" | "cmpst", _) => Self::CompareSwap,
             ("add", Some('f')) => Self::FloatAdd,
             ("add", _) => Self::Add,
+            ("pk", Some('f')) => Self::PackedFloatAdd,
+            ("csub", _) => Self::ClampedSubtract,
+            ("cond", _) => Self::ConditionalSubtract,
+            ("wrap", _) => Self::Wrap,
+            ("ordered", _) => Self::OrderedAdd,
             ("sub", _) => Self::Subtract,
             ("rsub", _) => Self::ReverseSubtract,
             ("inc", _) => Self::Increment,
@@ -84,6 +111,17 @@ impl Atomic {
             Self::UnsignedMin => old.min(data),
             Self::UnsignedMax => old.max(data),
             Self::FloatMin | Self::FloatMax => extreme(float(old), float(data), self == Self::FloatMax, false).raw(),
+            Self::PackedFloatAdd => {
+                let half = |low: u32| Self::FloatAdd.apply::<f16>(old >> low, data >> low, 0) << low;
+                half(0) | half(16)
+            }
+            Self::ClampedSubtract => old.saturating_sub(data),
+            Self::ConditionalSubtract => old.checked_sub(data).unwrap_or(old),
+            Self::Wrap => old.checked_sub(data).unwrap_or(old + second),
+            Self::OrderedAdd if old as u32 == data as u32 => {
+                old.wrapping_add(1) & ORDERED_ID_MASK | (old >> 32).wrapping_add(data >> 32) << 32
+            }
+            Self::OrderedAdd => old,
             Self::FloatAdd => F::nearest(float(old).wide() + float(data).wide()).raw(),
         }
     }

@@ -28,7 +28,7 @@ impl Denormals {
             "mad" | "mac" | "madak" | "madmk" => Self::Flushed,
             "rcp" | "rsq" | "sqrt" | "log" | "exp" if is_single => Self::Flushed,
             "min" | "max" | "min3" | "max3" | "med3" if !target.has(Capabilities::MIN_MAX_FLUSH) => Self::Kept,
-            "cndmask" => Self::Kept,
+            "cndmask" | "mov" => Self::Kept,
             _ if opcode.name().contains("class") => Self::Kept,
             _ if opcode.name().contains("fmas") => Self::Accepted,
             _ => Self::ByMode,
@@ -81,13 +81,40 @@ pub(crate) fn extreme<F: Float>(a: F, b: F, is_max: bool, is_ieee: bool) -> F {
 }
 
 #[inline]
+fn extreme_in_mode<F: Float>(a: F, b: F, is_max: bool, mode: Mode) -> F {
+    let result = extreme(a, b, is_max, mode.is_ieee());
+    // Without an IEEE mode, two NaNs always give a quiet one.
+    if result.is_not_a_number() && !mode.target.has(Capabilities::IEEE_MODE) { a.quiet() } else { result }
+}
+
+#[inline]
 fn min<F: Float>(a: F, b: F, mode: Mode) -> F {
-    extreme(a, b, false, mode.is_ieee())
+    extreme_in_mode(a, b, false, mode)
 }
 
 #[inline]
 fn max<F: Float>(a: F, b: F, mode: Mode) -> F {
-    extreme(a, b, true, mode.is_ieee())
+    extreme_in_mode(a, b, true, mode)
+}
+
+/// IEEE 754's `minimum` or `maximum`, in which any NaN wins.
+fn extreme_or_nan<F: Float>(a: F, b: F, is_max: bool) -> F {
+    let first = |test: fn(F) -> bool| [a, b].into_iter().find(|&value| test(value));
+    first(F::is_signalling).or(first(F::is_not_a_number)).map_or_else(|| extreme(a, b, is_max, false), F::quiet)
+}
+
+fn minimum<F: Float>(a: F, b: F) -> F {
+    extreme_or_nan(a, b, false)
+}
+
+fn maximum<F: Float>(a: F, b: F) -> F {
+    extreme_or_nan(a, b, true)
+}
+
+/// The dot product of two pairs of f16s, and a third number.
+fn dot(a: u32, b: u32, sum: f64) -> f64 {
+    let product = |low: u32| f16::from_bits((a >> low) as u16).wide() * f16::from_bits((b >> low) as u16).wide();
+    product(0) + product(16) + sum
 }
 
 fn median<F: Float>(a: F, b: F, c: F, mode: Mode) -> F {
@@ -153,7 +180,7 @@ fn of_any_width<F: Float>(operation: &str) -> Option<Kernel> {
         "v_mad" | "v_mac" | "v_madak" | "v_madmk" | "v_mad_legacy" => {
             kernel!([mode] |a: F, b: F, c: F| add(multiply(a, b, mode).flushed(), c, mode))
         }
-        "v_fma" | "v_fmac" | "v_fma_legacy" => {
+        "v_fma" | "v_fmac" | "v_fmaak" | "v_fmamk" | "v_fma_legacy" => {
             kernel!([mode] |a: F, b: F, c: F| fused::<F>(a.wide(), b.wide(), c.wide(), 0, mode.rounding::<F>()))
         }
         "v_min" => kernel!([mode] |a: F, b: F| min(a, b, mode)),
@@ -161,6 +188,14 @@ fn of_any_width<F: Float>(operation: &str) -> Option<Kernel> {
         "v_min3" => kernel!([mode] |a: F, b: F, c: F| min(min(a, b, mode), c, mode)),
         "v_max3" => kernel!([mode] |a: F, b: F, c: F| max(max(a, b, mode), c, mode)),
         "v_med3" => kernel!([mode] |a: F, b: F, c: F| median(a, b, c, mode)),
+        "v_minmax" => kernel!([mode] |a: F, b: F, c: F| max(min(a, b, mode), c, mode)),
+        "v_maxmin" => kernel!([mode] |a: F, b: F, c: F| min(max(a, b, mode), c, mode)),
+        "v_minimum" => kernel!(|a: F, b: F| minimum(a, b)),
+        "v_maximum" => kernel!(|a: F, b: F| maximum(a, b)),
+        "v_minimum3" => kernel!(|a: F, b: F, c: F| minimum(minimum(a, b), c)),
+        "v_maximum3" => kernel!(|a: F, b: F, c: F| maximum(maximum(a, b), c)),
+        "v_minimummaximum" => kernel!(|a: F, b: F, c: F| maximum(minimum(a, b), c)),
+        "v_maximumminimum" => kernel!(|a: F, b: F, c: F| minimum(maximum(a, b), c)),
         "v_floor" => kernel!(|a: F| F::nearest(a.wide().floor())),
         "v_ceil" => kernel!(|a: F| F::nearest(a.wide().ceil())),
         "v_trunc" => kernel!(|a: F| F::nearest(a.wide().trunc())),
@@ -222,7 +257,9 @@ pub(crate) fn nearest_kernel(opcode: Opcode) -> Option<Kernel> {
         v_subrev_f32 => kernel!(|a: f32, b: f32| b - a),
         v_mul_f32 => kernel!(|a: f32, b: f32| a * b),
         v_mad_f32 | v_mac_f32 | v_madak_f32 | v_madmk_f32 => kernel!(|a: f32, b: f32, c: f32| (a * b).flushed() + c),
-        v_fma_f32 | v_fmac_f32 => kernel!(|a: f32, b: f32, c: f32| a.mul_add(b, c)),
+        v_fma_f32 | v_fmac_f32 | v_fmaak_f32 | v_fmamk_f32 | v_interp_p10_f32 | v_interp_p2_f32_inreg => {
+            kernel!(|a: f32, b: f32, c: f32| a.mul_add(b, c))
+        }
         v_fma_f64 => kernel!(|a: f64, b: f64, c: f64| a.mul_add(b, c)),
         _ => return None,
     })
@@ -236,16 +273,26 @@ pub(super) fn kernel(opcode: Opcode) -> Option<Kernel> {
         v_mad_legacy_f32 | v_mac_legacy_f32 => {
             kernel!([mode] |a: f32, b: f32, c: f32| add(multiply_legacy(a, b, mode).flushed(), c, mode))
         }
+        v_mullit_f32 => kernel!([mode] |a: f32, b: f32, c: f32| {
+            if b > f32::MIN && c > 0.0 { multiply_legacy(a, b, mode) } else { f32::MIN }
+        }),
         v_min_legacy_f32 => kernel!(|a: f32, b: f32| if a < b { a } else { b }),
         v_max_legacy_f32 => kernel!(|a: f32, b: f32| if a > b { a } else { b }),
         v_rcp_legacy_f32 => kernel!(|a: f32| zero_if_infinite(a.recip())),
         v_rsq_legacy_f32 => kernel!(|a: f32| zero_if_infinite(a.wide().sqrt().recip() as f32)),
         v_log_clamp_f32 => kernel!(|a: f32| if a == 0.0 { f32::MIN } else { a.wide().log2() as f32 }),
         v_trig_preop_f64 => kernel!(|a: f64, segment: u32| division::two_over_pi(a, segment)),
-        v_dot2_f32_f16 => kernel!(|a: u32, b: u32, c: f32| {
-            let product = |low: u32| f16::from_bits((a >> low) as u16).wide() * f16::from_bits((b >> low) as u16).wide();
-            (product(0) + product(16) + c.wide()) as f32
+        v_dot2_f32_f16 | v_dot2c_f32_f16 => kernel!(|a: u32, b: u32, c: f32| dot(a, b, c.wide()) as f32),
+        v_dot2_f16_f16 => kernel!(|a: u32, b: u32, c: f16| f16::nearest(dot(a, b, c.wide()))),
+        v_fma_legacy_f32 | v_fmac_legacy_f32 => kernel!([mode] |a: f32, b: f32, c: f32| {
+            if a == 0.0 || b == 0.0 { add(0.0, c, mode) } else { fused(a.wide(), b.wide(), c.wide(), 0, mode.rounding::<f32>()) }
         }),
+        // The lanes of the first and the third operand are chosen on the way here.
+        v_interp_p10_f32 | v_interp_p2_f32_inreg => of_any_width::<f32>("v_fma")?,
+        v_interp_p10_f16_f32 => kernel!([mode] |a: f16, b: f32, c: f16| fused::<f32>(a.wide(), b.wide(), c.wide(), 0, mode.rounding::<f32>())),
+        v_interp_p2_f16_f32 => kernel!([mode] |a: f16, b: f32, c: f32| fused::<f16>(a.wide(), b.wide(), c.wide(), 0, mode.rounding::<f16>())),
+        v_interp_p10_rtz_f16_f32 => kernel!(|a: f16, b: f32, c: f16| fused::<f32>(a.wide(), b.wide(), c.wide(), 0, Rounding::TowardZero)),
+        v_interp_p2_rtz_f16_f32 => kernel!(|a: f16, b: f32, c: f32| fused::<f16>(a.wide(), b.wide(), c.wide(), 0, Rounding::TowardZero)),
 
         v_cubeid_f32 => kernel!(|x: f32, y: f32, z: f32| cube::face_of([x, y, z]) as f32),
         v_cubesc_f32 => kernel!(|x: f32, y: f32, z: f32| on_cube_face([x, y, z])[0]),
@@ -270,6 +317,8 @@ pub(super) fn kernel(opcode: Opcode) -> Option<Kernel> {
         v_cvt_rpi_i32_f32 => kernel!(|a: f32| (a.wide() + 0.5).floor() as i32),
         v_cvt_flr_i32_f32 => kernel!(|a: f32| a.floor() as i32),
         v_cvt_pkrtz_f16_f32 => kernel!([mode] |a: f32, b: f32| truncated_half(a, mode) | truncated_half(b, mode) << 16),
+        v_cvt_pk_i16_f32 => kernel!(|a: f32, b: f32| u32::from(a as i16 as u16) | u32::from(b as i16 as u16) << 16),
+        v_cvt_pk_u16_f32 => kernel!(|a: f32, b: f32| u32::from(a as u16) | u32::from(b as u16) << 16),
         v_cvt_pk_u8_f32 => kernel!(|a: f32, byte: u32, old: u32| {
             old & !(0xFF << (byte % 4 * 8)) | u32::from(a.round_ties_even() as u8) << (byte % 4 * 8)
         }),

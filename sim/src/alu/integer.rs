@@ -49,6 +49,17 @@ fn distance(a: u32, b: u32) -> i64 {
     a.abs_diff(b).into()
 }
 
+/// Adds to each quarter of `sums` the distance between `reference` and the bytes of `bytes` from that place on.
+fn sliding_distances(bytes: u64, reference: u32, sums: u64, skips_zeros: bool, saturates: bool) -> u64 {
+    let counted = |a, b| if skips_zeros && b == 0 { 0 } else { distance(a, b) };
+    let quarter = |place: u32| {
+        let sum =
+            sum_parts((bytes >> (8 * place)) as u32, reference, 8, counted) + i64::from((sums >> (16 * place)) as u16);
+        u64::from(unsigned(sum, 16, saturates)) << (16 * place)
+    };
+    (0..4).map(quarter).sum()
+}
+
 fn unsigned_dot<const WIDTH: u32>() -> Kernel {
     kernel!([saturates] |a: u32, b: u32, c: u32| {
         unsigned(sum_parts(a, b, WIDTH, |a, b| i64::from(a * b)) + i64::from(c), 32, saturates)
@@ -58,6 +69,14 @@ fn unsigned_dot<const WIDTH: u32>() -> Kernel {
 fn signed_dot<const WIDTH: u32>() -> Kernel {
     kernel!([saturates] |a: u32, b: u32, c: i32| {
         signed(sum_parts(a, b, WIDTH, |a, b| extend(a, WIDTH) * extend(b, WIDTH)) + i64::from(c), 32, saturates)
+    })
+}
+
+/// A dot product whose condition has a bit for each of the two operands that is signed.
+fn mixed_dot<const WIDTH: u32>() -> Kernel {
+    kernel!([saturates, condition] |a: u32, b: u32, c: i32| {
+        let part = |bits, operand: u32| if condition >> operand & 1 != 0 { extend(bits, WIDTH) } else { bits.into() };
+        signed(sum_parts(a, b, WIDTH, |a, b| part(a, 0) * part(b, 1)) + i64::from(c), 32, saturates)
     })
 }
 
@@ -104,6 +123,8 @@ fn ordering<T: Lane + Ord>(operation: &str) -> Option<Kernel> {
         "v_max" => kernel!(|a: T, b: T| a.max(b)),
         "v_min3" => kernel!(|a: T, b: T, c: T| a.min(b).min(c)),
         "v_max3" => kernel!(|a: T, b: T, c: T| a.max(b).max(c)),
+        "v_minmax" => kernel!(|a: T, b: T, c: T| a.min(b).max(c)),
+        "v_maxmin" => kernel!(|a: T, b: T, c: T| a.max(b).min(c)),
         "v_med3" => kernel!(|a: T, b: T, c: T| a.min(b).max(a.max(b).min(c))),
         _ => return None,
     })
@@ -127,13 +148,14 @@ pub(super) fn kernel(opcode: Opcode, is_first_uniform: bool) -> Option<Kernel> {
 fn bits(opcode: Opcode) -> Option<Kernel> {
     use Opcode::*;
     Some(match opcode {
-        v_mov_b32 | v_movreld_b32 | v_movrels_b32 | v_movrelsd_b32 => kernel!(|a: u32| a),
-        v_cndmask_b32 => kernel!(|a: u32, b: u32, mask: u32| a ^ (a ^ b) & mask),
-        v_not_b32 => kernel!(|a: u32| !a),
-        v_and_b32 => kernel!(|a: u32, b: u32| a & b),
-        v_or_b32 => kernel!(|a: u32, b: u32| a | b),
-        v_xor_b32 => kernel!(|a: u32, b: u32| a ^ b),
+        v_mov_b32 | v_movreld_b32 | v_movrels_b32 | v_movrelsd_b32 | v_movrelsd_2_b32 | v_mov_b16 => kernel!(|a: u32| a),
+        v_cndmask_b32 | v_cndmask_b16 => kernel!(|a: u32, b: u32, mask: u32| a ^ (a ^ b) & mask),
+        v_not_b32 | v_not_b16 => kernel!(|a: u32| !a),
+        v_and_b32 | v_and_b16 => kernel!(|a: u32, b: u32| a & b),
+        v_or_b32 | v_or_b16 => kernel!(|a: u32, b: u32| a | b),
+        v_xor_b32 | v_xor_b16 => kernel!(|a: u32, b: u32| a ^ b),
         v_xnor_b32 => kernel!(|a: u32, b: u32| !(a ^ b)),
+        v_xor3_b32 => kernel!(|a: u32, b: u32, c: u32| a ^ b ^ c),
         v_or3_b32 => kernel!(|a: u32, b: u32, c: u32| a | b | c),
         v_and_or_b32 => kernel!(|a: u32, b: u32, c: u32| a & b | c),
         v_lshl_or_b32 => kernel!(|a: u32, b: u32, c: u32| a.wrapping_shl(b) | c),
@@ -171,6 +193,8 @@ fn bits(opcode: Opcode) -> Option<Kernel> {
         v_lshrrev_b64 => kernel!(|count: u32, a: u64| a.wrapping_shr(count)),
         v_ashrrev_i64 => kernel!(|count: u32, a: i64| a.wrapping_shr(count)),
 
+        v_cvt_i32_i16 => kernel!(|a: i16| i32::from(a)),
+        v_cvt_u32_u16 => kernel!(|a: u16| u32::from(a)),
         v_cvt_pk_u16_u32 => kernel!(|a: u32, b: u32| a.min(0xFFFF) | b.min(0xFFFF) << 16),
         v_cvt_pk_i16_i32 => kernel!(|a: i32, b: i32| signed(a.into(), 16, true) | signed(b.into(), 16, true) << 16),
         v_sat_pk_u8_i16 => kernel!(|a: u32| unsigned(extend(a, 16), 8, true) | unsigned(extend(a >> 16, 16), 8, true) << 8),
@@ -256,6 +280,8 @@ fn arithmetic(opcode: Opcode) -> Option<Kernel> {
         v_msad_u8 => kernel!([saturates] |a: u32, b: u32, c: u32| {
             unsigned(sum_parts(a, b, 8, |a, b| if b == 0 { 0 } else { distance(a, b) }) + i64::from(c), 32, saturates)
         }),
+        v_qsad_pk_u16_u8 => kernel!([saturates] |a: u64, b: u32, c: u64| sliding_distances(a, b, c, false, saturates)),
+        v_mqsad_pk_u16_u8 => kernel!([saturates] |a: u64, b: u32, c: u64| sliding_distances(a, b, c, true, saturates)),
         v_lerp_u8 => kernel!(|a: u32, b: u32, c: u32| {
             let mean = |low: u32| ((a >> low & 0xFF) + (b >> low & 0xFF) + (c >> low & 1)) >> 1 << low;
             mean(0) | mean(8) | mean(16) | mean(24)
@@ -264,8 +290,10 @@ fn arithmetic(opcode: Opcode) -> Option<Kernel> {
         v_dot4_u32_u8 => unsigned_dot::<8>(),
         v_dot8_u32_u4 => unsigned_dot::<4>(),
         v_dot2_i32_i16 => signed_dot::<16>(),
-        v_dot4_i32_i8 => signed_dot::<8>(),
+        v_dot4_i32_i8 | v_dot4c_i32_i8 => signed_dot::<8>(),
         v_dot8_i32_i4 => signed_dot::<4>(),
+        v_dot4_i32_iu8 => mixed_dot::<8>(),
+        v_dot8_i32_iu4 => mixed_dot::<4>(),
         _ => return None,
     })
 }

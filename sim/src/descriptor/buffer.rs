@@ -4,6 +4,18 @@ use super::{Selects, field};
 use crate::format::{DataFormat, Format, NumberFormat};
 use gcnc_machine::target::{Capabilities, Generation, Target};
 
+/// OOB_SELECT: which accesses RDNA takes to be in range. The discriminants are the hardware's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RangeCheck {
+    /// Those whose index is below NUM_RECORDS, and whose offset is within the stride.
+    IndexAndOffset,
+    Index,
+    /// All, unless NUM_RECORDS is 0.
+    None,
+    /// Those within the first NUM_RECORDS bytes.
+    Bytes,
+}
+
 /// A buffer descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BufferDescriptor(pub [u32; 4]);
@@ -14,45 +26,59 @@ impl BufferDescriptor {
 
     const ATC: u32 = 1 << 24;
 
+    /// On gfx10 a descriptor is valid only with this bit.
+    const RESOURCE_LEVEL: u32 = 1 << 24;
+    const ADD_TID: u32 = 1 << 23;
+    const FLOAT_32: Format = Format { data: DataFormat::D32, number: NumberFormat::Float };
+
     /// `bytes` bytes without structure.
-    pub fn raw(address: u64, bytes: u32) -> Self {
-        const FLOAT_32: u32 = 7 << 12 | 4 << 15;
-        Self([address as u32, (address >> 32) as u32, bytes, Selects::IDENTITY.0 | FLOAT_32])
+    pub fn raw(target: Target, address: u64, bytes: u32) -> Self {
+        let word = Selects::IDENTITY.0 | Self::format_bits(target, Self::FLOAT_32, RangeCheck::Bytes);
+        Self([address as u32, (address >> 32) as u32, bytes, word])
+    }
+
+    /// The bits of word 3 that hold a format, and on RDNA the kind of range check.
+    fn format_bits(target: Target, format: Format, check: RangeCheck) -> u32 {
+        if !target.has(Capabilities::UNIFIED_FORMATS) {
+            return (format.number as u32) << 12 | (format.data as u32) << 15;
+        }
+        let level = if target.generation < Generation::Gfx11 { Self::RESOURCE_LEVEL } else { 0 };
+        format.unified_code(target) << 12 | level | (check as u32) << 28
     }
 
     /// As many elements of `format`, `stride` apart, as lie wholly within `bytes`.
     pub fn typed(target: Target, address: u64, bytes: u32, stride: u32, format: Format, selects: Selects) -> Self {
-        Self::structured(target, address, bytes, stride, format.bytes() as u32, format, selects)
+        let word = selects.0 | Self::format_bits(target, format, RangeCheck::IndexAndOffset);
+        Self::structured(target, address, bytes, stride, format.bytes() as u32, word)
     }
 
     /// The vertex attributes of `element` bytes each that fit in `bytes` bytes. Their format is in the code.
     pub(crate) fn vertices(target: Target, address: u64, bytes: u32, stride: u32, element: u32) -> Self {
         let any = Format { data: DataFormat::D32, number: NumberFormat::Uint };
-        Self::structured(target, address, bytes, stride, element, any, Selects::IDENTITY)
+        let check = if stride == 0 { RangeCheck::Bytes } else { RangeCheck::Index };
+        let word = Selects::IDENTITY.0 | Self::format_bits(target, any, check);
+        Self::structured(target, address, bytes, stride, element, word)
     }
 
-    fn structured(
-        target: Target,
-        address: u64,
-        bytes: u32,
-        stride: u32,
-        element: u32,
-        format: Format,
-        selects: Selects,
-    ) -> Self {
+    fn structured(target: Target, address: u64, bytes: u32, stride: u32, element: u32, last_word: u32) -> Self {
         let records = match bytes.checked_sub(element) {
             None => 0,
             Some(_) if stride == 0 => element,
             Some(last) if target.has(Capabilities::BUFFER_SIZE_IN_BYTES) => last / stride * stride + element,
             Some(last) => last / stride + 1,
         };
-        let formats = (format.number as u32) << 12 | (format.data as u32) << 15;
-        Self([address as u32, (address >> 32) as u32 | stride << 16, records, selects.0 | formats])
+        Self([address as u32, (address >> 32) as u32 | stride << 16, records, last_word])
     }
 
     /// The swizzled descriptor through which a wave reaches its part of the scratch ring at `address`.
     pub fn scratch(target: Target, address: u64) -> Self {
-        Self([address as u32, (address >> 32) as u32 | 1 << 31, u32::MAX, target.scratch_word()])
+        let swizzle = if target.generation >= Generation::Gfx11 { 1 << 30 } else { 1 << 31 };
+        let index_stride = (target.wave().lanes() / 8).ilog2() << 21;
+        let word = match target.has(Capabilities::UNIFIED_FORMATS) {
+            true => Self::ADD_TID | index_stride | Self::format_bits(target, Self::FLOAT_32, RangeCheck::Bytes),
+            false => target.scratch_word(),
+        };
+        Self([address as u32, (address >> 32) as u32 | swizzle, u32::MAX, word])
     }
 
     /// The same with ATC set, so that its address is one of the host process.
@@ -74,8 +100,8 @@ impl BufferDescriptor {
         field(self.0[1], 16, 14)
     }
 
-    pub(crate) fn is_swizzled(self) -> bool {
-        self.0[1] >> 31 != 0
+    pub(crate) fn is_swizzled(self, target: Target) -> bool {
+        self.0[1] >> if target.generation >= Generation::Gfx11 { 30 } else { 31 } != 0
     }
 
     pub(crate) fn records(self) -> u32 {
@@ -86,17 +112,41 @@ impl BufferDescriptor {
         Selects(field(self.0[3], 0, 12))
     }
 
-    pub(crate) fn number_format(self) -> u32 {
-        field(self.0[3], 12, 3)
+    /// The data format, or on RDNA the whole format.
+    fn format_code(self, target: Target) -> u32 {
+        match target.generation {
+            Generation::Gfx10 | Generation::Gfx10_3 => field(self.0[3], 12, 7),
+            newer if newer >= Generation::Gfx11 => field(self.0[3], 12, 6),
+            _ => field(self.0[3], 15, 4),
+        }
     }
 
-    pub(crate) fn data_format(self) -> u32 {
-        field(self.0[3], 15, 4)
+    /// Whether it stands for no buffer: loads give 0, and stores vanish.
+    pub(crate) fn is_unbound(self, target: Target) -> bool {
+        self.format_code(target) == 0 && !self.adds_lane()
+    }
+
+    /// The format of its elements, if that is valid. Any will do to read nothing from an unbound buffer.
+    pub(crate) fn format(self, target: Target) -> Option<Format> {
+        match self.format_code(target) {
+            0 => Some(Format { data: DataFormat::D32, number: NumberFormat::Uint }),
+            code if target.has(Capabilities::UNIFIED_FORMATS) => Format::from_unified_code(code, target),
+            data => Format::from_codes(data, field(self.0[3], 12, 3)),
+        }
+    }
+
+    pub(crate) fn range_check(self) -> RangeCheck {
+        use RangeCheck::*;
+        [IndexAndOffset, Index, None, Bytes][field(self.0[3], 28, 2) as usize]
     }
 
     /// The bytes that stay together in a swizzled buffer.
     pub(crate) fn element_size(self, target: Target) -> u32 {
-        if target.generation >= Generation::Gfx9 { 4 } else { 2 << field(self.0[3], 19, 2) }
+        match target.generation {
+            newer if newer >= Generation::Gfx11 => 2 << field(self.0[1], 30, 2),
+            older if older < Generation::Gfx9 => 2 << field(self.0[3], 19, 2),
+            _ => 4,
+        }
     }
 
     pub(crate) fn index_stride(self) -> u32 {
@@ -104,11 +154,13 @@ impl BufferDescriptor {
     }
 
     pub(crate) fn adds_lane(self) -> bool {
-        field(self.0[3], 23, 1) != 0
+        self.0[3] & Self::ADD_TID != 0
     }
 
-    pub(crate) fn is_buffer(self) -> bool {
-        self.0[3] >> 30 == 0
+    pub(crate) fn is_valid(self, target: Target) -> bool {
+        let needs_level =
+            matches!(target.generation, Generation::Gfx10 | Generation::Gfx10_3) && !self.is_unbound(target);
+        self.0[3] >> 30 == 0 && (!needs_level || self.0[3] & Self::RESOURCE_LEVEL != 0)
     }
 }
 
@@ -117,6 +169,12 @@ mod tests {
     use super::*;
 
     const RGBA8: Format = Format { data: DataFormat::D8_8_8_8, number: NumberFormat::Unorm };
+
+    #[test]
+    fn the_scratch_descriptor_of_gfx10_is_the_one_that_llvm_builds() {
+        let sizes = "gfx1030".parse::<Target>().unwrap().with_each_wave();
+        assert!(sizes.map(|target| BufferDescriptor::scratch(target, 0).0[3]).eq([0x31C1_6000, 0x31E1_6000]));
+    }
 
     #[test]
     fn gfx8_counts_a_typed_buffer_in_bytes() {

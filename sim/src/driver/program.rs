@@ -6,10 +6,10 @@ use crate::fault::{DeviceError, LaunchError};
 use crate::memory::{CodeInfo, Half, MapError, Memory, TextSection, Usage, bytes_of};
 use crate::origin::Origin;
 use crate::registers as reg;
-use crate::shader::ProgramResources;
+use crate::shader::{ProgramResources, scratch_size_field};
 use gcnc_machine::info::{Abi, HardwareStage};
 use gcnc_machine::object::{CodeObject, Kernel, R_AMDGPU_ABS64, Relocation};
-use gcnc_machine::target::{Capabilities, Target};
+use gcnc_machine::target::{Capabilities, Errata, Target, WaveSize};
 use std::rc::Rc;
 
 /// How far a scalar load may read past the end of a table, or of constant data.
@@ -19,6 +19,11 @@ pub(crate) const OVERREAD_BYTES: usize = 64;
 const GLOBAL_TABLE_BYTES: usize = 256;
 
 const R_AMDGPU_RELATIVE64: u32 = 13;
+
+/// See [`Errata::USER_SGPR_INIT`].
+const MIN_INITIALISED_SGPRS: u32 = 16;
+
+const S_CODE_END: [u8; 4] = 0xBF9F_0000u32.to_le_bytes();
 
 /// PGM_LO has no bits below this.
 const ENTRY_ALIGNMENT: u64 = 256;
@@ -47,11 +52,18 @@ pub fn kernel_resources(kernel: &Kernel, target: Target) -> Result<ProgramResour
     if lds_bytes > target.limits.lds_bytes {
         return Err(LaunchError::TooMuchLds { asked: lds_bytes, available: target.limits.lds_bytes });
     }
+    // Only LLVM's kernels show this erratum: no graphics driver pads a shader's SGPRs.
+    let system_sgprs = [reg::TGID_X_EN, reg::TGID_Y_EN, reg::TGID_Z_EN, reg::TG_SIZE_EN];
+    let filled: u32 = system_sgprs.into_iter().chain([reg::USER_SGPR]).map(|it| it.get(kernel.descriptor.rsrc2)).sum();
+    if target.has(Errata::USER_SGPR_INIT) && target.wave() == WaveSize::Wave32 && filled < MIN_INITIALISED_SGPRS {
+        return Err(LaunchError::UserSgprInitBug(filled));
+    }
+    let size = scratch_size_field(target);
     let granules = kernel.descriptor.scratch_bytes.div_ceil(target.limits.scratch_granule / target.wave().lanes());
     Ok(ProgramResources {
         rsrc1: kernel.descriptor.rsrc1,
         rsrc2: kernel.descriptor.rsrc2 | reg::LDS_SIZE.put(lds_bytes.div_ceil(target.limits.lds_granule)),
-        tmpring_size: reg::WAVESIZE.put(granules.min(reg::WAVESIZE.max())),
+        tmpring_size: size.put(granules.min(size.max())),
     })
 }
 
@@ -93,6 +105,11 @@ impl Program {
     ) -> Result<Self, DeviceError> {
         if !entry.is_multiple_of(ENTRY_ALIGNMENT) {
             return Err(LaunchError::MisalignedProgram(entry).into());
+        }
+        // Mesa's loader pads the code by itself.
+        let padding = object.text.rchunks(4).take_while(|&word| word == S_CODE_END).count() as u32 * 4;
+        if object.abi != Abi::Mesa3d && padding < object.target.limits.prefetch_bytes {
+            return Err(LaunchError::MissingCodeEnd(object.target.limits.prefetch_bytes).into());
         }
         // Segments that overlap could have one part of a file copied any number of times.
         memory.check_room(object.segments.iter().map(|segment| segment.bytes.len() as u64).sum())?;

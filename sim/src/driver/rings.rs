@@ -38,7 +38,7 @@ fn descriptor(ring: Ring, target: Target) -> [u32; 4] {
         Ring::OffChip => RingKind::OffChip,
         _ => RingKind::Attributes,
     };
-    let [low, high, records, word] = BufferDescriptor::raw(address(kind), RING_BYTES).0;
+    let [low, high, records, word] = BufferDescriptor::raw(target, address(kind), RING_BYTES).0;
     let index_stride = |lanes: u32| (lanes / 8).ilog2() << INDEX_STRIDE_SHIFT;
     let interleaved = |lanes, records| {
         let word = match target.generation {

@@ -52,6 +52,11 @@ impl Access {
         let bytes = sizes.into_iter().find(|(parts, _)| has(parts)).map_or(4, |(_, bytes)| bytes);
         Some(Self { kind, bytes, half: has(&["d16"]).then_some(if has(&["hi"]) { 16 } else { 0 }) })
     }
+
+    /// How many of its bytes move as one. A load or a store moves each dword by itself.
+    pub fn piece_bytes(self) -> usize {
+        if matches!(self.kind, Kind::Atomic(_)) { self.bytes } else { self.bytes.min(4) }
+    }
 }
 
 /// Where each lane's access goes.
@@ -66,6 +71,11 @@ impl Addresses {
 
     pub fn new() -> Self {
         Self { at: [0; LANES], room: [Self::ENOUGH_ROOM; LANES] }
+    }
+
+    /// A dword for each lane, from `first` on.
+    pub fn of_lanes(first: u64) -> Self {
+        Self { at: std::array::from_fn(|lane| first + 4 * lane as u64), ..Self::new() }
     }
 }
 
@@ -138,7 +148,12 @@ impl Execution<'_, '_> {
 
     pub(super) fn check_alignment(&mut self, inst: &Inst, access: Access, addresses: &Addresses) -> Flow {
         let is_atomic = matches!(access.kind, Kind::Atomic(_));
-        let is_natural = is_atomic || inst.opcode.unit() == Unit::Lds;
+        // In WGP mode, RDNA 1 gets a wide flat access to LDS wrong unless it is aligned as a whole.
+        let is_buggy = self.shader.is_wgp_mode
+            && self.target().has(Errata::LDS_MISALIGNED)
+            && access.bytes > 4
+            && lanes(self.wave.registers.exec()).any(|lane| Space::of(addresses.at[lane]) == Space::Lds);
+        let is_natural = is_atomic || is_buggy || inst.opcode.unit() == Unit::Lds;
         let alignment = if is_natural { access.bytes.next_power_of_two() } else { access.bytes.min(4) } as u64;
         let generation = self.target().generation;
         if addresses.at.iter().fold(0, |bits, address| bits | address) % alignment == 0 {
@@ -154,7 +169,11 @@ impl Execution<'_, '_> {
             let address = if space == Space::Global { address } else { u64::from(address as u32) };
             let stop = Cause::Misaligned { address, alignment }.in_lane(lane);
             // gfx9 has a mode for unaligned LDS and scratch, which only some drivers turn on.
-            return if generation < Generation::Gfx9 || is_atomic { Err(stop) } else { self.fault_or_warn(stop) };
+            return if generation < Generation::Gfx9 || is_atomic || is_buggy {
+                Err(stop)
+            } else {
+                self.fault_or_warn(stop)
+            };
         }
         Ok(())
     }
@@ -171,7 +190,7 @@ impl Execution<'_, '_> {
     #[inline(always)]
     pub(super) fn read(&mut self, lane: usize, address: u64, len: usize) -> Flow<Found<'_>> {
         let space = Space::of(address);
-        if space == Space::Global && !self.group.unsettled.is_empty() && self.is_unsettled(address, len) {
+        if space == Space::Global && !self.group.unsettled.stores.is_empty() && self.is_unsettled(address, len) {
             return Err(Cause::StoreAtBarrier { address }.in_lane(lane));
         }
         if let Some(place) = self.device.memory.ring_at(address) {
@@ -193,7 +212,7 @@ impl Execution<'_, '_> {
     }
 
     fn is_unsettled(&self, address: u64, len: usize) -> bool {
-        self.group.unsettled.range(address..address + len as u64).any(|(_, &wave)| wave != self.wave.id.number)
+        self.group.unsettled.stores.range(address..address + len as u64).any(|(_, &wave)| wave != self.wave.id.number)
     }
 
     /// Only scratch, LDS and rings keep `undefined` bits; the caller must have refused them elsewhere.
@@ -212,7 +231,9 @@ impl Execution<'_, '_> {
             Space::Global => {
                 self.device.memory.store(address, bytes).ok_or(Cause::Unmapped { address }).inspect(|&has_changed| {
                     if has_changed && self.group.has_several_waves() {
-                        self.wave.waits.note_store(address..address + bytes.len() as u64);
+                        self.wave
+                            .waits
+                            .note_store(address..address + bytes.len() as u64, self.wave.synchronization.has_result);
                     }
                 })
             }

@@ -2,14 +2,14 @@
 
 use super::Execution;
 use super::access::{Access, Addresses, Kind};
-use crate::descriptor::{BufferDescriptor, Selects};
+use crate::descriptor::{BufferDescriptor, RangeCheck, Selects};
 use crate::fault::{Cause, Flow};
 use crate::format::{DataFormat, Format, NumberFormat, Texel};
 use crate::memory::{ADDRESS_MASK, PRIVATE_BASE};
 use crate::origin::Caution;
-use crate::wave::{LANES, Queue, lanes};
+use crate::wave::{LANES, lanes};
 use gcnc_machine::isa::{Class, Detail, Flags, Inst, Reg, Traits};
-use gcnc_machine::target::{Capabilities, Errata};
+use gcnc_machine::target::{Capabilities, Errata, Generation};
 use half::f16;
 
 /// The VGPR's offset and the instruction's are summed in 32 bits before the range check, so the first may be negative.
@@ -90,7 +90,7 @@ impl Execution<'_, '_> {
         if self.shader.info.needs_atc && !buffer.has_atc() {
             self.fault_in_new_code(Cause::MissingAtc)?;
         }
-        if buffer.is_buffer() { Ok(buffer) } else { Err(Cause::BadDescriptor("buffer").into()) }
+        if buffer.is_valid(self.target()) { Ok(buffer) } else { Err(Cause::BadDescriptor("buffer").into()) }
     }
 
     pub(super) fn buffer(&mut self, inst: &Inst, access: Access) -> Flow {
@@ -100,20 +100,20 @@ impl Execution<'_, '_> {
             if access.kind == Kind::Formatted {
                 self.formatted(inst, buffer)?;
             } else {
-                let addresses = self.buffer_addresses(inst, buffer, access.bytes)?;
+                let addresses = self.buffer_addresses(inst, buffer, access.bytes, access.piece_bytes())?;
                 self.transfer(inst, access, &addresses, inst.results[0].reg(), Self::split_data(inst, access))?;
             }
         }
-        self.issue(inst, Queue::Memory);
         Ok(())
     }
 
-    fn buffer_addresses(&self, inst: &Inst, buffer: BufferDescriptor, bytes: usize) -> Flow<Addresses> {
+    /// The access has `bytes` bytes, and each `piece` of them is in range or out of it as a whole.
+    fn buffer_addresses(&self, inst: &Inst, buffer: BufferDescriptor, bytes: usize, piece: usize) -> Flow<Addresses> {
         let (target, modifiers) = (self.target(), inst.modifiers);
         let mut addresses = self.vector_address(inst.operands[1])?;
         let soffset = self.defined_operand(inst.operands[2], Class::B32, "an address")?;
         let (base, immediate) = (buffer.address() + soffset, modifiers.immediate as u64);
-        if buffer.data_format() == 0 && !buffer.adds_lane() {
+        if buffer.is_unbound(target) {
             addresses.room.fill(0);
             return Ok(addresses);
         } else if modifiers.has(Flags::ADDR64) {
@@ -124,8 +124,8 @@ impl Execution<'_, '_> {
         let (stride, records) = (u64::from(buffer.stride()), u64::from(buffer.records()));
         let (element, index_stride) = (u64::from(buffer.element_size(target)), u64::from(buffer.index_stride()));
         let has_index = modifiers.has(Flags::IDXEN);
-        let is_swizzled = buffer.is_swizzled() && (has_index || buffer.adds_lane());
-        if is_swizzled != buffer.is_swizzled() && self.shader.avoids(Caution::UnindexedSwizzle) {
+        let is_swizzled = buffer.is_swizzled(target) && (has_index || buffer.adds_lane());
+        if is_swizzled != buffer.is_swizzled(target) && self.shader.avoids(Caution::UnindexedSwizzle) {
             return Err(Cause::UnindexedSwizzle.into());
         }
         let scratch_ring = if is_swizzled { self.device.memory.scratch_ring_at(buffer.address()) } else { None };
@@ -133,12 +133,21 @@ impl Execution<'_, '_> {
         if is_swizzled && bytes as u64 > element && !(is_scratch && target.has(Capabilities::WIDE_SCRATCH)) {
             return Err(Cause::HardwareBug("a swizzled access must not be wider than an element").into());
         }
-        let counts_bytes = stride == 0
-            || target.has(Capabilities::BUFFER_SIZE_IN_BYTES) && !is_swizzled
-            || target.has(Capabilities::GLOBAL) && !has_index && !buffer.adds_lane();
-        let checked_soffset = if target.has(Errata::SOFFSET_RANGE) { 0 } else { soffset };
-        if !has_index && !is_swizzled && !buffer.adds_lane() && counts_bytes {
-            let end = records.saturating_sub(checked_soffset);
+        let is_gfx10 = matches!(target.generation, Generation::Gfx10 | Generation::Gfx10_3);
+        let check = match buffer.range_check() {
+            _ if target.generation < Generation::Gfx10 => {
+                let counts_bytes = stride == 0
+                    || target.has(Capabilities::BUFFER_SIZE_IN_BYTES) && !is_swizzled
+                    || target.has(Capabilities::GLOBAL) && !has_index && !buffer.adds_lane();
+                if counts_bytes { RangeCheck::Bytes } else { RangeCheck::Index }
+            }
+            RangeCheck::Bytes if is_swizzled && stride != 0 && !is_gfx10 => RangeCheck::IndexAndOffset,
+            check => check,
+        };
+        // gfx10 checks only where a piece starts.
+        let slack = if is_gfx10 { piece as u64 - 1 } else { 0 };
+        let end = records.saturating_sub(if target.has(Errata::SOFFSET_RANGE) { 0 } else { soffset }) + slack;
+        if !has_index && !is_swizzled && !buffer.adds_lane() && check == RangeCheck::Bytes {
             for (at, room) in addresses.at.iter_mut().zip(&mut addresses.room) {
                 let offset = (*at + immediate) & OFFSET_MASK;
                 *room = end.saturating_sub(offset).min(Addresses::ENOUGH_ROOM.into()) as u8;
@@ -163,11 +172,13 @@ impl Execution<'_, '_> {
                     rows * index_stride + index % index_stride * element + offset % element
                 }
             };
-            let room = match counts_bytes {
+            let room = match check {
                 _ if is_scratch => u64::MAX,
-                true => records.saturating_sub(index * stride + offset + checked_soffset),
-                false if index < records => u64::MAX,
-                false => 0,
+                RangeCheck::Bytes => end.saturating_sub(if is_gfx10 { within } else { index * stride + offset }),
+                RangeCheck::IndexAndOffset if index < records => (stride + slack).saturating_sub(offset),
+                RangeCheck::Index if index < records => u64::MAX,
+                RangeCheck::None if records != 0 => u64::MAX,
+                _ => 0,
             };
             addresses.room[lane] = room.min(Addresses::ENOUGH_ROOM.into()) as u8;
             addresses.at[lane] = if let Some(ring) = scratch_ring {
@@ -182,14 +193,13 @@ impl Execution<'_, '_> {
     }
 
     fn formatted(&mut self, inst: &Inst, buffer: BufferDescriptor) -> Flow {
-        let (data, number, selects) = match inst.modifiers.detail {
-            Detail::Format { data, number } => (data.into(), number.into(), Selects::IDENTITY),
-            // An unbound buffer has no format, and any will do to read nothing from it.
-            _ if buffer.data_format() == 0 => (DataFormat::D32 as u32, NumberFormat::Uint as u32, buffer.selects()),
-            _ => (buffer.data_format(), buffer.number_format(), buffer.selects()),
+        let (format, selects) = match inst.modifiers.detail {
+            Detail::Format { data, number } => (Format::from_codes(data.into(), number.into()), Selects::IDENTITY),
+            _ => (buffer.format(self.target()), buffer.selects()),
         };
-        let format = Format::from_codes(data, number).ok_or(Cause::BadDescriptor("buffer"))?;
-        let (addresses, exec) = (self.buffer_addresses(inst, buffer, format.bytes())?, self.wave.registers.exec());
+        let format = format.ok_or(Cause::BadDescriptor("buffer"))?;
+        let addresses = self.buffer_addresses(inst, buffer, format.bytes(), format.bytes())?;
+        let exec = self.wave.registers.exec();
         let is_in_range = |&lane: &usize| format.bytes() <= addresses.room[lane].into();
         let alignment = match self.target().has(Errata::FETCH_ALIGNMENT) {
             true => format.bytes().min(4) as u64,
@@ -198,6 +208,9 @@ impl Execution<'_, '_> {
         if let Some(lane) = lanes(exec).filter(is_in_range).find(|&lane| !addresses.at[lane].is_multiple_of(alignment))
         {
             return Err(Cause::Misaligned { address: addresses.at[lane], alignment }.in_lane(lane));
+        }
+        if inst.opcode.name().contains("d16_hi") {
+            return Err(Cause::Unsupported("formatted data in the high half of a register").into());
         }
         let count = inst.opcode.name().rsplit('_').next().map_or(1, str::len);
         let channels = self.channels((1 << count) - 1, inst.opcode.has(Traits::FORMAT_D16), format.is_integer());
@@ -212,7 +225,8 @@ impl Execution<'_, '_> {
             let element = self.read(lane, addresses.at[lane], format.bytes())?.bytes;
             let mut texel = format.decode(element);
             if loses_sign {
-                texel[3] = Format::from_codes(data, number - 1).map_or(0, |unsigned| unsigned.decode(element)[3]);
+                texel[3] = Format::from_codes(format.data as u32, format.number as u32 - 1)
+                    .map_or(0, |unsigned| unsigned.decode(element)[3]);
             }
             texels[lane] = selects.apply(texel, format.one());
         }

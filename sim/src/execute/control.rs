@@ -1,15 +1,23 @@
 //! Branches, waits, the barrier, hardware registers, and the end of a wave.
 
 use super::Execution;
+use super::ordering::scope;
 use crate::descriptor::field;
 use crate::fault::{Cause, Flow};
-use crate::memory::{PRIVATE_BASE, SHARED_BASE};
+use crate::memory::{ADDRESS_MASK, PRIVATE_BASE, SHARED_BASE};
 use crate::origin::Caution;
-use crate::wave::{Status, Tracked};
-use gcnc_machine::isa::{Class, Inst, Opcode, Reg, Traits, WaitCounts};
+use crate::races::Scope;
+use crate::wave::{Status, Tracked, frees_vgprs};
+use gcnc_machine::isa::{Class, Inst, Opcode, Operand, Reg, Traits};
+use gcnc_machine::target::{Capabilities, Generation};
 
 const HW_REG_MODE: u32 = 1;
 const HW_REG_SH_MEM_BASES: u32 = 15;
+const HW_REG_FLAT_SCR_LO: u32 = 20;
+const HW_REG_FLAT_SCR_HI: u32 = 21;
+
+/// The number of the barrier of a whole work group, on gfx12.
+const GROUP_BARRIER: i32 = -1;
 
 impl Execution<'_, '_> {
     /// Returns the index of the instruction to run next, which is `next` unless this one jumps.
@@ -24,20 +32,33 @@ impl Execution<'_, '_> {
             }
             s_getpc_b64 | s_setpc_b64 | s_swappc_b64 => {
                 let address = self.defined_operand(inst.operands[0], Class::B64, "a branch")?;
-                self.set_result(inst, self.shader.pc(next));
+                // gfx12 does not extend the sign.
+                let kept = if self.target().generation >= Generation::Gfx12 { ADDRESS_MASK } else { u64::MAX };
+                self.set_result(inst, self.shader.pc(next) & kept);
                 if inst.opcode != s_getpc_b64 {
                     return self.jump(address);
                 }
             }
-            s_waitcnt => self.wave.waits.wait(WaitCounts::from_immediate(immediate, self.target())),
-            s_barrier
-                if self.group.has_several_waves()
-                    && self.shader.avoids(Caution::LdsAccessAtBarrier)
-                    && self.wave.waits.has_lds_access() =>
-            {
-                return Err(Cause::LdsAccessAtBarrier.into());
+            s_barrier => self.signal_barrier().and_then(|()| self.await_barrier())?,
+            s_barrier_signal if inst.operands[0] == Operand::int(GROUP_BARRIER) => self.signal_barrier()?,
+            s_barrier_wait if immediate == GROUP_BARRIER => self.await_barrier()?,
+            s_barrier_signal | s_barrier_wait | s_barrier_signal_isfirst | s_get_barrier_state => {
+                return Err(Cause::Unsupported("named barriers, and the state of a barrier").into());
             }
-            s_barrier => self.wave.status = Status::AtBarrier,
+            s_round_mode => self.wave.mode.bits = self.wave.mode.bits & !0x0F | immediate as u32 & 15,
+            s_denorm_mode => self.wave.mode.bits = self.wave.mode.bits & !0xF0 | (immediate as u32 & 15) << 4,
+            s_sendmsg if frees_vgprs(inst, self.target()) => {
+                if self.wave.waits.has_scratch_store() {
+                    return Err(Cause::HardwareBug(
+                        "the VGPRs must not be freed while a store to scratch is outstanding",
+                    )
+                    .into());
+                }
+            }
+            s_code_end => return Err(Cause::LeavesCode.into()),
+            s_alloc_vgpr | s_sendmsg_rtn_b32 | s_sendmsg_rtn_b64 => {
+                return Err(Cause::Unsupported("this instruction").into());
+            }
             s_endpgm => {
                 self.check_messages_at_end()?;
                 self.check_exports_at_end()?;
@@ -54,11 +75,34 @@ impl Execution<'_, '_> {
             s_set_gpr_idx_off => self.wave.indexes_vgprs = false,
             s_sendmsg => self.send_message(inst)?,
             s_trap | s_sethalt | s_sendmsghalt => return Err(Cause::Unsupported("a trap handler").into()),
-            buffer_wbinvl1 | buffer_wbinvl1_vol => self.invalidate_vector_cache(),
+            buffer_wbinvl1 | buffer_wbinvl1_vol => self.invalidate_caches(Scope::Device),
+            buffer_gl0_inv => self.invalidate_first_cache(),
+            buffer_gl1_inv => self.invalidate_second_cache(),
+            global_inv | global_wbinv => self.invalidate_caches(scope(inst, self.target())),
             // Hints change nothing that the simulator models.
             _ => {}
         }
         Ok(next)
+    }
+
+    fn signal_barrier(&mut self) -> Flow {
+        if !self.group.has_several_waves() {
+            return Ok(());
+        } else if self.shader.avoids(Caution::LdsAccessAtBarrier) && self.wave.waits.has_lds_access() {
+            return Err(Cause::LdsAccessAtBarrier.into());
+        } else if std::mem::replace(&mut self.wave.has_signalled, true) {
+            return Err(Cause::SplitBarrier("the wave signals the barrier twice").into());
+        }
+        self.group.arrive(self.wave);
+        Ok(())
+    }
+
+    fn await_barrier(&mut self) -> Flow {
+        if !std::mem::take(&mut self.wave.has_signalled) && self.group.has_several_waves() {
+            return Err(Cause::SplitBarrier("the wave waits for a barrier that it has not signalled").into());
+        }
+        self.wave.status = Status::AtBarrier;
+        Ok(())
     }
 
     fn jump(&self, address: u64) -> Flow<usize> {
@@ -105,6 +149,14 @@ impl Execution<'_, '_> {
             }
             (HW_REG_SH_MEM_BASES, Opcode::s_getreg_b32) => {
                 self.set_result(inst, (SHARED_BASE >> 32 | PRIVATE_BASE >> 48) >> low & u64::from(mask));
+            }
+            (id @ (HW_REG_FLAT_SCR_LO | HW_REG_FLAT_SCR_HI), Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32)
+                if self.shader.is_rdna()
+                    && !self.target().has(Capabilities::ARCHITECTED_SCRATCH)
+                    && mask << low == u32::MAX =>
+            {
+                let value = self.wave.registers.operand(inst.operands[0], Class::B32);
+                self.wave.registers.set_scalar(Reg::FLAT_SCRATCH.part((id - HW_REG_FLAT_SCR_LO) as u8, 1), value);
             }
             _ => return Err(Cause::Unsupported("this hardware register").into()),
         }

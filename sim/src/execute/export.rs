@@ -1,14 +1,13 @@
-//! Where a wave meets the fixed-function units: interpolation and exports.
+//! Exports, by which a wave gives its results to the fixed-function units.
 
 use super::Execution;
-use crate::alu::exact::Float;
 use crate::fault::{Cause, Flow};
 use crate::origin::Caution;
 use crate::rings::RingKind;
 use crate::state::{PixelState, VertexState};
-use crate::wave::{DUAL_SOURCE_TARGETS, Interface, Queue, lanes};
+use crate::wave::{DUAL_SOURCE_TARGETS, Interface, Queue};
 use gcnc_machine::info::{DbShaderControl, ExportFormat};
-use gcnc_machine::isa::{Class, Detail, ExportTarget, Flags, Inst, Opcode, Operand, Reg};
+use gcnc_machine::isa::{Detail, ExportTarget, Flags, Inst, Reg};
 use gcnc_machine::target::{Capabilities, Errata, Generation};
 
 const FIRST_POSITION: u8 = ExportTarget::position(0).0;
@@ -47,44 +46,6 @@ fn is_packed(format: ExportFormat) -> bool {
 }
 
 impl Execution<'_, '_> {
-    pub(super) fn interpolate(&mut self, inst: &Inst) -> Flow {
-        let (
-            &Interface::Pixel { state, prim_mask, attributes },
-            Detail::Attribute { attribute, channel },
-            Some(result),
-        ) = (self.interface, inst.modifiers.detail, inst.results[0].reg())
-        else {
-            return Err(Cause::Interpolation("only a pixel shader has attributes").into());
-        };
-        if self.defined_operand(Operand::M0, Class::B32, "an attribute's address")? != u64::from(prim_mask) {
-            return Err(Cause::Interpolation("M0 does not hold PRIM_MASK").into());
-        } else if usize::from(attribute) >= state.spi_ps_input_cntl.len() {
-            return Err(Cause::Interpolation("the attribute is not among those declared").into());
-        }
-        let (registers, flushes) = (&mut self.wave.registers, self.wave.mode.flushes_results(Class::F32));
-        let weights = inst.operands[0].reg().unwrap_or(result);
-        for lane in lanes(registers.exec()) {
-            let Some(attributes) = attributes[lane / 4] else {
-                registers.vgpr_mut(result, 0).set(lane, 0, u32::MAX);
-                continue;
-            };
-            let parameters @ [p10, p20, p0] = attributes[usize::from(attribute)][usize::from(channel)];
-            let [weight, old] = [weights, result].map(|reg| registers.vgpr(reg, 0));
-            let step = |slope: u32, start: u32, undefined: u32| {
-                let [weight, slope, start] = [weight.bits[lane], slope, start].map(|bits| f32::from_bits(bits).wide());
-                let value = (weight * slope + start) as f32;
-                ((if flushes { value.flushed() } else { value }).to_bits(), if undefined == 0 { 0 } else { u32::MAX })
-            };
-            let (bits, undefined) = match inst.opcode {
-                Opcode::v_interp_p1_f32 => step(p10, p0, weight.undefined(lane)),
-                Opcode::v_interp_p2_f32 => step(p20, old.bits[lane], weight.undefined(lane) | old.undefined(lane)),
-                _ => (parameters[inst.modifiers.immediate as usize], 0),
-            };
-            registers.vgpr_mut(result, 0).set(lane, bits, undefined);
-        }
-        Ok(())
-    }
-
     pub(super) fn export(&mut self, inst: &Inst) -> Flow {
         let Detail::Export { target, enable } = inst.modifiers.detail else { return Ok(()) };
         let sources = match *self.interface {

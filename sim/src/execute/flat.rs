@@ -5,8 +5,8 @@ use super::access::{Access, Addresses, Kind, Space, word_of};
 use crate::fault::{Cause, Flow};
 use crate::memory::{ADDRESS_MASK, PRIVATE_BASE, SHARED_BASE, address_in};
 use crate::wave::{LANES, Queue, lanes};
-use gcnc_machine::isa::{Class, Detail, Format, Inst, Opcode, Operand, Reg};
-use gcnc_machine::target::{Capabilities, Errata};
+use gcnc_machine::isa::{Class, Detail, Format, Inst, Opcode, Operand, Reg, Traits};
+use gcnc_machine::target::{Capabilities, Errata, Generation};
 
 impl Execution<'_, '_> {
     /// Each lane's value of an address of up to two VGPRs, or zeros.
@@ -27,7 +27,10 @@ impl Execution<'_, '_> {
     }
 
     pub(super) fn lds(&mut self, inst: &Inst, access: Access) -> Flow {
-        let (base, result) = (self.vector_address(inst.operands[0])?, inst.results[0].reg());
+        let (mut base, result) = (self.vector_address(inst.operands[0])?, inst.results[0].reg());
+        if matches!(inst.opcode, Opcode::ds_read_addtid_b32 | Opcode::ds_write_addtid_b32) {
+            base = Addresses::of_lanes(self.defined_operand(Operand::M0, Class::B32, "an address")? & 0xFFFF);
+        }
         let [first, second] = [1, 2].map(|index| inst.operands[index].reg());
         if let Detail::OffsetPair(low, high) = inst.modifiers.detail {
             let (dwords, stride) = (access.bytes as u8 / 4, if inst.opcode.name().contains("st64") { 64 } else { 1 });
@@ -85,10 +88,16 @@ impl Execution<'_, '_> {
         Ok(Addresses { at, room: base.room })
     }
 
-    pub(super) fn flat(&mut self, inst: &Inst, access: Access) -> Flow {
+    /// Tells whether any lane has reached LDS.
+    pub(super) fn flat(&mut self, inst: &Inst, access: Access) -> Flow<bool> {
         let (format, exec) = (inst.opcode.format(self.target()), self.wave.registers.exec());
         let mut addresses = self.vector_address(inst.operands[0])?;
         let base = self.defined_operand(inst.operands[1], Class::B64, "an address")?;
+        if matches!(inst.opcode, Opcode::global_load_dword_addtid | Opcode::global_store_dword_addtid) {
+            addresses = Addresses::of_lanes(0);
+        } else if format == Format::Scratch && self.shader.is_rdna() {
+            self.check_scratch_parts(inst, &addresses, base as u32)?;
+        }
         let base = base.wrapping_add_signed(inst.modifiers.immediate.into());
         for address in &mut addresses.at {
             *address = address_in(address.wrapping_add(base));
@@ -101,12 +110,36 @@ impl Execution<'_, '_> {
         if let (Format::Global, Some(lane)) = (format, in_lds.or(in_scratch)) {
             return Err(Cause::Unmapped { address: addresses.at[lane] }.in_lane(lane));
         }
-        if in_scratch.is_some() {
+        if in_scratch.is_some() && !self.target().has(Capabilities::ARCHITECTED_SCRATCH) {
             self.check_flat_scratch()?;
         }
+        if in_scratch.is_some() && inst.opcode.has(Traits::STORE) {
+            self.wave.waits.note_scratch_store();
+        }
         self.transfer(inst, access, &addresses, inst.results[0].reg(), Self::split_data(inst, access))?;
-        self.issue(inst, if in_lds.is_some() { Queue::FlatLds } else { Queue::Memory });
-        Ok(())
+        Ok(in_lds.is_some())
+    }
+
+    /// Checks the VGPR, the SGPR and the immediate that a `scratch_` instruction adds up.
+    fn check_scratch_parts(&mut self, inst: &Inst, vector: &Addresses, scalar: u32) -> Flow {
+        let (target, immediate) = (self.target(), inst.modifiers.immediate);
+        let find =
+            |test: &dyn Fn(u32) -> bool| lanes(self.wave.registers.exec()).find(|&lane| test(vector.at[lane] as u32));
+        let (has_vgpr, has_sgpr) = (inst.operands[0].reg().is_some(), inst.operands[1].reg().is_some());
+        if target.has(Errata::SCRATCH_UNALIGNED_NEGATIVE_OFFSET) && has_vgpr && immediate < 0 && immediate % 4 != 0 {
+            return Err(Cause::HardwareBug("a negative scratch offset must be a multiple of 4").into());
+        } else if target.has(Errata::SCRATCH_SWIZZLE_CARRY)
+            && has_sgpr
+            && let Some(lane) = find(&|vector| vector % 4 + scalar.wrapping_add_signed(immediate) % 4 >= 4)
+        {
+            return Err(Cause::HardwareBug("adding the two addresses of scratch carries out of bit 1").in_lane(lane));
+        }
+        match find(&|vector| ((vector | scalar) as i32) < 0).filter(|_| target.generation < Generation::Gfx12) {
+            Some(lane) => {
+                self.fault_or_warn(Cause::HardwareBug("a scratch address in a register has no sign").in_lane(lane))
+            }
+            None => Ok(()),
+        }
     }
 
     fn check_flat_scratch(&self) -> Flow {

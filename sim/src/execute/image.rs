@@ -7,9 +7,9 @@ use crate::descriptor::{ImageDescriptor, ImageType, SamplerDescriptor, field};
 use crate::fault::{Cause, Flow};
 use crate::format::{DataFormat, NumberFormat, Texel};
 use crate::texture::{Lookup, Sampling, Texture, cube};
-use crate::wave::{Interface, LANES, Queue, RUBBISH, lanes};
-use gcnc_machine::isa::{Flags, Inst, Reg, Traits};
-use gcnc_machine::target::{Capabilities, Errata, Target};
+use crate::wave::{Interface, LANES, RUBBISH, lanes};
+use gcnc_machine::isa::{Dim, Flags, Inst, Reg, Traits};
+use gcnc_machine::target::{Capabilities, Errata, Generation, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Task {
@@ -34,6 +34,9 @@ pub(super) struct ImageOperation {
     has_clamp: bool,
     /// `a16`: whether all parts but the offset and the reference have 16 bits.
     is_narrow: bool,
+    has_narrow_gradients: bool,
+    /// The shape that an instruction of RDNA states.
+    dim: Option<Dim>,
 }
 
 impl ImageOperation {
@@ -47,10 +50,12 @@ impl ImageOperation {
             ("gather4", Task::Gather),
             ("lod", Task::QueryLod),
         ];
-        // From gfx9 on, the bit of `r128` means `a16`.
-        let is_narrow = inst.modifiers.has(Flags::R128);
+        // On gfx9 the bit of `r128` means `a16`.
+        let (dim, has_r128) = (inst.modifiers.dim(), inst.modifiers.has(Flags::R128));
+        let is_narrow = has_r128 || inst.modifiers.has(Flags::A16);
         let task = match tasks.into_iter().find(|(name, _)| has(name)) {
-            _ if has("pck") || is_narrow && !target.has(Capabilities::PACKED) => return None,
+            _ if ["pck", "cd", "gather4h", "msaa"].into_iter().any(has) => return None,
+            _ if has_r128 && (dim.is_some() || !target.has(Capabilities::PACKED)) => return None,
             Some((_, task)) => task,
             None => Task::Atomic(Atomic::of(inst.opcode)?),
         };
@@ -63,6 +68,8 @@ impl ImageOperation {
             has_level: has("l") || has("mip") || task == Task::Size,
             has_clamp: has("cl"),
             is_narrow,
+            has_narrow_gradients: if dim.is_some() { has("g16") } else { is_narrow },
+            dim,
         })
     }
 }
@@ -89,7 +96,8 @@ impl Part {
 
 /// Where each part of an address lies among its registers.
 struct Layout {
-    address: Reg,
+    /// Each of its VGPRs.
+    address: Vec<Reg>,
     /// A bit for each half of those registers that is read.
     used_halves: u32,
     dimensions: usize,
@@ -105,7 +113,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn new(operation: ImageOperation, kind: ImageType, is_array: bool, first: Reg) -> Self {
+    fn new(operation: ImageOperation, kind: ImageType, is_array: bool, inst: &Inst) -> Result<Self, Cause> {
         let dimensions = if operation.task == Task::Size { 0 } else { kind.dimensions() };
         let has_layer = match operation.task {
             Task::Size => false,
@@ -125,37 +133,54 @@ impl Layout {
         let offset = operation.has_offset.then(|| take(1, None));
         let bias = operation.has_bias.then(|| take(1, narrow));
         let reference = operation.has_reference.then(|| take(1, None));
-        let gradients = operation.has_gradients.then(|| [take(dimensions, narrow), take(dimensions, narrow)]);
+        let slopes = operation.has_narrow_gradients.then_some(NumberFormat::Float);
+        let gradients = operation.has_gradients.then(|| [take(dimensions, slopes), take(dimensions, slopes)]);
         // A sample's number takes the place of the level.
         let last_parts = [has_layer, operation.has_level || kind.is_multisampled(), operation.has_clamp];
         let before = |end: usize| dimensions + last_parts[..end].iter().filter(|&&is_present| is_present).count();
         let coordinates = take(before(last_parts.len()), narrow);
         let [layer, level, clamp] = [0, 1, 2].map(|at| last_parts[at].then(|| coordinates.later(before(at))));
-        let address = Reg::new(first.index(), dwords as u8);
-        Self { address, used_halves, dimensions, offset, bias, reference, gradients, coordinates, layer, level, clamp }
+        // GCN's encoding gives only the first register.
+        let stretched = |part: Reg| if operation.dim.is_some() { part } else { part.part(0, dwords as u8) };
+        let registers =
+            inst.address().map(stretched).flat_map(|part| (0..part.dwords()).map(move |at| part.part(at, 1)));
+        let address: Vec<Reg> = registers.take(dwords).collect();
+        if address.len() < dwords {
+            return Err(Cause::Image("dim does not suit the descriptor"));
+        }
+        Ok(Self {
+            address,
+            used_halves,
+            dimensions,
+            offset,
+            bias,
+            reference,
+            gradients,
+            coordinates,
+            layer,
+            level,
+            clamp,
+        })
     }
 
     /// The bits of the register at `offset` that are read.
-    fn used_bits(&self, offset: u8) -> u32 {
+    fn used_bits(&self, offset: usize) -> u32 {
         if self.used_halves >> (2 * offset + 1) & 1 == 0 { 0xFFFF } else { u32::MAX }
     }
 }
 
 impl Execution<'_, '_> {
     pub(super) fn image(&mut self, inst: &Inst, operation: ImageOperation) -> Flow {
-        if let (Some(descriptor), Some(address), 1..) =
-            (inst.operands[0].reg(), inst.operands[1].reg(), self.wave.registers.exec())
-        {
+        if let (Some(descriptor), 1..) = (inst.operands[0].reg(), self.wave.registers.exec()) {
             match self.wave.registers.defined_words::<8>(descriptor, "a descriptor")? {
                 // A null descriptor reads as zeros.
                 [0, 0, 0, 0, ..] => self.put_image_texels(inst, operation, true, &[[0; 4]; LANES]),
                 words => {
                     let image = ImageDescriptor::unpack(words, self.target()).ok_or(Cause::BadDescriptor("image"))?;
-                    self.bound_image(inst, operation, &Texture::new(image), address)?;
+                    self.bound_image(inst, operation, &Texture::new(image))?;
                 }
             }
         }
-        self.issue(inst, Queue::Memory);
         Ok(())
     }
 
@@ -165,31 +190,53 @@ impl Execution<'_, '_> {
         inst.written().for_each(|result| self.put_texels(result, channels, texels));
     }
 
-    fn bound_image(&mut self, inst: &Inst, operation: ImageOperation, texture: &Texture, address: Reg) -> Flow {
-        let (image, task, is_array) = (&texture.image, operation.task, inst.modifiers.has(Flags::DA));
-        if image.kind.has_layers() && !is_array && !matches!(task, Task::Size | Task::QueryLod) {
-            return Err(Cause::Image("an array or a cube needs da").into());
-        } else if matches!(task, Task::Load | Task::Store | Task::Atomic(_)) && !inst.modifiers.has(Flags::UNORM) {
+    /// Finds the parts of the address, once it has checked that the instruction suits the image.
+    fn layout(&mut self, inst: &Inst, operation: ImageOperation, kind: ImageType) -> Flow<Layout> {
+        let is_query = matches!(operation.task, Task::Size | Task::QueryLod);
+        let (dimensions, is_array) = match operation.dim {
+            None => (kind.dimensions(), inst.modifiers.has(Flags::DA)),
+            Some(Dim::D1) => (1, false),
+            Some(Dim::D1Array) => (1, true),
+            Some(Dim::D2 | Dim::D2Msaa) => (2, false),
+            Some(Dim::D2Array | Dim::D2MsaaArray | Dim::Cube) => (2, true),
+            Some(Dim::D3) => (3, false),
+        };
+        let needs_unorm = matches!(operation.task, Task::Load | Task::Store | Task::Atomic(_))
+            && self.target().generation < Generation::Gfx12;
+        if kind.has_layers() && !is_array && !is_query {
+            let rule = if operation.dim.is_some() {
+                "an array or a cube needs a dim with layers"
+            } else {
+                "an array or a cube needs da"
+            };
+            return Err(Cause::Image(rule).into());
+        } else if dimensions != kind.dimensions() && operation.task != Task::Size {
+            return Err(Cause::Image("dim does not suit the descriptor").into());
+        } else if needs_unorm && !inst.modifiers.has(Flags::UNORM) {
             return Err(Cause::Image("a load, a store or an atomic needs unorm").into());
         }
-        let takes_samples = task == Task::Size || !operation.has_level && !inst.opcode.takes_sampler();
-        if image.kind.is_multisampled() && !takes_samples {
+        let takes_samples = operation.task == Task::Size || !operation.has_level && !inst.opcode.takes_sampler();
+        if kind.is_multisampled() && !takes_samples {
             return Err(Cause::Image("a multisampled image has no levels, and takes no sampler").into());
         }
-        let (layout, exec) = (Layout::new(operation, image.kind, is_array, address), self.wave.registers.exec());
-        self.shader.check_declares(layout.address)?;
-        self.wave.waits.check_read(layout.address, self.read_lanes(inst))?;
-        if self.shader.xnack {
-            self.wave.hazards.add_clause_address(layout.address).or_else(|cause| self.fault_unless_outdated(cause))?;
-            self.check_replay(inst, layout.address)?;
+        let layout = Layout::new(operation, kind, is_array, inst)?;
+        if let (None, Some(first)) = (operation.dim, layout.address.first()) {
+            let address = first.part(0, layout.address.len() as u8);
+            self.shader.check_declares(address)?;
+            self.wave.waits.check_read(address, self.read_lanes(inst))?;
+            if self.shader.xnack {
+                self.wave.hazards.add_clause_address(address).or_else(|cause| self.fault_unless_outdated(cause))?;
+                self.check_replay(inst, address)?;
+            }
         }
-        for offset in 0..layout.address.dwords() {
-            self.wave.registers.require_defined(
-                layout.address.part(offset, 1),
-                exec,
-                layout.used_bits(offset),
-                "an address",
-            )?;
+        Ok(layout)
+    }
+
+    fn bound_image(&mut self, inst: &Inst, operation: ImageOperation, texture: &Texture) -> Flow {
+        let (image, task, exec) = (&texture.image, operation.task, self.wave.registers.exec());
+        let layout = self.layout(inst, operation, image.kind)?;
+        for (offset, &reg) in layout.address.iter().enumerate() {
+            self.wave.registers.require_defined(reg, exec, layout.used_bits(offset), "an address")?;
         }
         let is_byte_cube = image.kind == ImageType::Cube && image.format.data == DataFormat::D8_8_8_8;
         if task == Task::Gather && is_byte_cube && self.gathers_half_a_texel_off(image) {
@@ -221,8 +268,7 @@ impl Execution<'_, '_> {
         if inst.opcode.has(Traits::DERIVATIVES) {
             let Part { first_half, .. } = layout.coordinates;
             let end = layout.coordinates.later(layout.dimensions).first_half.div_ceil(2);
-            let coordinates = layout.address.part((first_half / 2) as u8, (end - first_half / 2) as u8);
-            self.spoil_results(inst, self.lanes_with_stale_neighbours(coordinates));
+            self.spoil_results(inst, self.lanes_with_stale_neighbours(&layout.address[first_half / 2..end]));
         }
         let dmask = inst.modifiers.dmask();
         if let Some(result) = inst.results[0].reg().filter(|_| dmask & 2 != 0 && !self.shader.is_outdated()) {
@@ -253,7 +299,7 @@ impl Execution<'_, '_> {
     /// A lane's value of a part of the address in 32 bits, or 0 if there is no such part.
     fn part(&self, layout: &Layout, part: Option<Part>, lane: usize) -> u32 {
         let Some(Part { first_half, narrow }) = part else { return 0 };
-        let word = self.wave.registers.vgpr(layout.address, first_half / 2).bits[lane];
+        let word = self.wave.registers.vgpr(layout.address[first_half / 2], 0).bits[lane];
         narrow.map_or(word, |number| number.decode(word >> (first_half % 2 * 16) & 0xFFFF, 16))
     }
 
@@ -297,7 +343,7 @@ impl Execution<'_, '_> {
         if field(words[0], 9, 3) != 0 && image.level_count() == 1 && self.target().has(Errata::ANISOTROPY) {
             return Err(Cause::HardwareBug("anisotropy stays on for an image with one level").into());
         }
-        let mut sampler = SamplerDescriptor::unpack(words).ok_or(Cause::BadDescriptor("sampler"))?;
+        let mut sampler = SamplerDescriptor::unpack(words, self.target()).ok_or(Cause::BadDescriptor("sampler"))?;
         sampler.unnormalized |= inst.modifiers.has(Flags::UNORM);
         sampler.truncates &= !self.shader.is_outdated();
         Ok(sampler)

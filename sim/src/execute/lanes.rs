@@ -1,10 +1,10 @@
 //! Moves between lanes: DPP's patterns, single lanes, and the permutes that go through the LDS unit.
 
-use super::Execution;
+use super::{Execution, Step};
 use crate::fault::{Cause, Flow};
-use crate::wave::{LANES, Queue, Tracked, lanes};
-use gcnc_machine::isa::{Class, DppControl, Inst, Opcode, Reg};
-use gcnc_machine::target::Generation;
+use crate::wave::{LANES, Queue, RegisterFile, Tracked, lanes};
+use gcnc_machine::isa::{Class, Detail, DppControl, Flags, Inst, Opcode, Reg, Traits};
+use gcnc_machine::target::{Capabilities, Generation};
 
 /// The lane that DPP makes `lane` read, if there is one.
 pub(super) fn dpp_source(control: DppControl, lane: usize) -> Option<usize> {
@@ -40,7 +40,7 @@ fn swizzle_source(pattern: usize, lane: usize) -> usize {
 
 impl Execution<'_, '_> {
     pub(super) fn across_lanes(&mut self, inst: &Inst) -> Flow {
-        let result = inst.results[0].reg().unwrap_or(Reg::VCC);
+        let Some(result) = inst.results[0].reg() else { return Ok(()) };
         let [first, second] = [0, 1].map(|index| inst.operands[index].reg().unwrap_or(result));
         let exec = self.wave.registers.exec();
         match inst.opcode {
@@ -59,6 +59,22 @@ impl Execution<'_, '_> {
                     registers.vgpr_mut(to, 0).write(exec, &from.bits, Some(&from.undefined_row()));
                 }
             }
+            Opcode::v_swap_b16 => {
+                let (registers, selects) = (&mut self.wave.registers, u32::from(inst.op_sel().0));
+                let places = [(result, (selects >> 3 & 1) * 16), (first, (selects & 1) * 16)];
+                for lane in lanes(exec) {
+                    let read = |registers: &RegisterFile, reg| {
+                        [registers.vgpr(reg, 0).bits[lane], registers.vgpr(reg, 0).undefined(lane)]
+                    };
+                    let [a, b] = places.map(|(reg, low)| read(registers, reg).map(|word| word >> low & 0xFFFF));
+                    for ((reg, low), new) in places.into_iter().zip([b, a]) {
+                        let [bits, undefined] =
+                            [0, 1].map(|at| read(registers, reg)[at] & !(0xFFFF << low) | new[at] << low);
+                        registers.vgpr_mut(reg, 0).set(lane, bits, undefined);
+                    }
+                }
+            }
+            opcode if opcode.has(Traits::PERMUTES) => self.permlane(inst, result, first, second)?,
             _ => self.permute(inst, result, first, second)?,
         }
         Ok(())
@@ -74,7 +90,57 @@ impl Execution<'_, '_> {
         self.wave.registers.set_scalar(result, value);
     }
 
-    /// An inactive lane gives 0.
+    /// `v_permlane16_b32` and its kin. They treat an inactive source as DPP does.
+    fn permlane(&mut self, inst: &Inst, result: Reg, source: Reg, selects: Reg) -> Flow {
+        use Opcode::*;
+        let (opcode, exec) = (inst.opcode, self.wave.registers.exec());
+        let select = |index| self.defined_operand(inst.operands[index], Class::B32, "a lane's number");
+        let shared = match opcode {
+            v_permlane16_b32 | v_permlanex16_b32 => Some(select(1)? | select(2)? << 32),
+            // A wave of 32 has no other half, and skips the instruction.
+            v_permlane64_b32 if self.shader.lanes() < LANES => return Ok(()),
+            _ => None,
+        };
+        let registers = &mut self.wave.registers;
+        let [data, own] =
+            [source, if shared.is_some() { source } else { selects }].map(|reg| registers.vgpr(reg, 0).clone());
+        let other_row = if matches!(opcode, v_permlanex16_b32 | v_permlanex16_var_b32) { 16 } else { 0 };
+        for lane in lanes(exec) {
+            let (from, is_unknown) = match shared {
+                _ if opcode == v_permlane64_b32 => (lane ^ 32, false),
+                Some(columns) => (lane & !15 ^ other_row | (columns >> (lane % 16 * 4)) as usize & 15, false),
+                None => (lane & !15 ^ other_row | own.bits[lane] as usize & 15, own.undefined(lane) & 15 != 0),
+            };
+            let is_read = exec >> from & 1 != 0 || inst.modifiers.has(Flags::FI) || opcode == v_permlane64_b32;
+            if is_read || is_unknown {
+                registers.vgpr_mut(result, 0).set(
+                    lane,
+                    data.bits[from],
+                    if is_unknown { u32::MAX } else { data.undefined(from) },
+                );
+            } else if inst.modifiers.has(Flags::BOUND_CTRL) {
+                registers.vgpr_mut(result, 0).set(lane, 0, 0);
+            }
+        }
+        Ok(())
+    }
+
+    /// Lanes 32 apart have one place in a shared VGPR. The upper half of the wave runs last.
+    #[cold]
+    pub(super) fn join_shared_halves(&mut self, step: &Step, mut written: u64) {
+        if let Detail::Dpp(dpp) = step.inst.modifiers.detail {
+            written &= (0..4).map(|row| (u64::from(dpp.row_mask >> row & 1) * 0xFFFF) << (16 * row)).sum::<u64>();
+        }
+        for reg in step.writes.iter().filter(|&&reg| self.shader.is_shared(reg)) {
+            for offset in 0..reg.dwords().into() {
+                let vgpr = self.wave.registers.vgpr_mut(*reg, offset);
+                lanes(written & !(written >> 32))
+                    .for_each(|lane| vgpr.set(lane ^ 32, vgpr.bits[lane], vgpr.undefined(lane)));
+            }
+        }
+    }
+
+    /// An inactive lane gives 0, but to `ds_bpermute_fi_b32`.
     fn permute(&mut self, inst: &Inst, result: Reg, first: Reg, second: Reg) -> Flow {
         let (registers, offset) = (&mut self.wave.registers, inst.modifiers.immediate as usize);
         let (exec, is_swizzle) = (registers.exec(), inst.opcode == Opcode::ds_swizzle_b32);
@@ -83,14 +149,15 @@ impl Execution<'_, '_> {
         }
         let (address, data) = (registers.vgpr(first, 0), registers.vgpr(if is_swizzle { first } else { second }, 0));
         let (mut bits, mut undefined) = ([0; LANES], [0; LANES]);
+        let span = if self.shader.target.has(Capabilities::BPERMUTE_WITHIN_HALVES) { 32 } else { self.shader.lanes() };
         for lane in lanes(exec) {
-            let addressed = (address.bits[lane] as usize + offset) / 4 % self.shader.lanes();
+            let addressed = lane / span * span + (address.bits[lane] as usize + offset) / 4 % span;
             let (to, from) = match inst.opcode {
                 Opcode::ds_swizzle_b32 => (lane, swizzle_source(offset, lane)),
-                Opcode::ds_bpermute_b32 => (lane, addressed),
+                Opcode::ds_bpermute_b32 | Opcode::ds_bpermute_fi_b32 => (lane, addressed),
                 _ => (addressed, lane),
             };
-            if exec >> from & 1 != 0 {
+            if exec >> from & 1 != 0 || inst.opcode == Opcode::ds_bpermute_fi_b32 {
                 (bits[to], undefined[to]) = (data.bits[from], data.undefined(from));
             }
             if !is_swizzle && address.undefined(lane) & 0xFF != 0 {

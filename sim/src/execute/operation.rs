@@ -2,8 +2,18 @@
 
 use crate::alu::float::{Denormals, nearest_kernel};
 use crate::alu::{Context, Kernel, Mode, TaintRule, vector_kernel};
-use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Select, Traits, Unused};
+use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Select, Traits, Unit, Unused};
 use gcnc_machine::target::{Capabilities, Target};
+
+/// The lane that an operand is read from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    Own,
+    /// The one that DPP chooses.
+    Dpp,
+    /// This one of the quad, whether it is on or not.
+    InQuad(u8),
+}
 
 /// An operand on its way to a kernel.
 #[derive(Clone, Copy)]
@@ -16,6 +26,7 @@ pub(super) struct AluOperand {
     pub extends_sign: bool,
     pub abs: bool,
     pub neg: bool,
+    pub route: Route,
     /// Whether it is VGPRs that the kernel can read where they lie, denormals aside.
     pub is_plain: bool,
 }
@@ -55,9 +66,23 @@ fn word(is_high: bool) -> Select {
     if is_high { Select::Word1 } else { Select::Word0 }
 }
 
-/// The opcode that a packed or mixed one runs on each of its parts.
+fn route(inst: &Inst, index: usize) -> Route {
+    use Opcode::*;
+    // A parameter load leaves P0, P10 and P20 in the first three lanes of each quad.
+    match (inst.opcode, index) {
+        (v_interp_p10_f32 | v_interp_p10_f16_f32 | v_interp_p10_rtz_f16_f32, 0) => Route::InQuad(1),
+        (v_interp_p10_f32 | v_interp_p10_f16_f32 | v_interp_p10_rtz_f16_f32, 2) => Route::InQuad(0),
+        (v_interp_p2_f32_inreg | v_interp_p2_f16_f32 | v_interp_p2_rtz_f16_f32, 0) => Route::InQuad(2),
+        (_, 0) if matches!(inst.modifiers.detail, Detail::Dpp(_) | Detail::Dpp8(_)) => Route::Dpp,
+        _ => Route::Own,
+    }
+}
+
+/// The opcode that a packed or mixed one runs on each of its parts, and a scalar one on its single lane.
 fn element_opcode(opcode: Opcode) -> Option<Opcode> {
-    match opcode.name().strip_prefix("v_pk_") {
+    match ["v_pk_", "v_s_", "s_"].into_iter().find_map(|prefix| opcode.name().strip_prefix(prefix)) {
+        Some("cvt_pk_rtz_f16_f32") => Some(Opcode::v_cvt_pkrtz_f16_f32),
+        Some("cvt_hi_f32_f16") => Some(Opcode::v_cvt_f32_f16),
         Some(rest) => Opcode::from_name(&format!("v_{rest}")),
         None if !opcode.has(Traits::MIX) => Some(opcode),
         None if opcode.name().starts_with("v_mad") => Some(Opcode::v_mad_f32),
@@ -68,14 +93,24 @@ fn element_opcode(opcode: Opcode) -> Option<Opcode> {
 impl VectorOperation {
     pub fn new(inst: &Inst, target: Target) -> Option<Self> {
         let (opcode, modifiers, element) = (inst.opcode, inst.modifiers, element_opcode(inst.opcode)?);
-        let (kernel, condition) = vector_kernel(element, !inst.operands[0].is_vgpr())?;
+        let (kernel, mut condition) = vector_kernel(element, !inst.operands[0].is_vgpr())?;
         let (class, is_mixed) = (*element.results().first()?, opcode.has(Traits::MIX));
         let (low_selects, high_selects) = inst.op_sel();
         let bit = |bits: u8, index: usize| bits >> index & 1 != 0;
         let plain = |(index, (&class, &operand)): (usize, (&Class, &Operand))| {
             let (abs, neg) = (bit(modifiers.abs, index), bit(modifiers.neg, index));
             let select = if bit(low_selects, index) { Select::Word1 } else { Select::Dword };
-            AluOperand { operand, stored: class, class, select, extends_sign: false, abs, neg, is_plain: false }
+            AluOperand {
+                operand,
+                stored: class,
+                class,
+                select,
+                extends_sign: false,
+                abs,
+                neg,
+                route: route(inst, index),
+                is_plain: false,
+            }
         };
         let vcc = target.wave().vcc().into();
         let hidden_vcc = opcode.has(Traits::READS_VCC).then_some((3, (&Class::Mask, &vcc)));
@@ -95,8 +130,14 @@ impl VectorOperation {
                     if bit(high_selects, index) { (Class::F16, source.select) } else { (Class::F32, Select::Dword) };
             }
             select = if narrows { word(opcode.name().contains("mixhi")) } else { select };
+        } else if opcode.unit() == Unit::Salu || opcode.has(Traits::SCALAR_RESULT) {
+            if opcode == Opcode::s_cvt_hi_f32_f16 {
+                (sources[0].stored, sources[0].select) = (Class::B32, Select::Word1);
+            }
         } else if element != opcode {
             let half = |is_high: bool| {
+                // `v_pk_fmac_f16` has no such fields.
+                let high_selects = if opcode.format(target) == Format::Vop3p { high_selects } else { 0b111 };
                 let (selects, negated) =
                     if is_high { (high_selects, modifiers.abs) } else { (low_selects, modifiers.neg) };
                 let part = |(index, (source, &stored)): (usize, (&AluOperand, &Class))| AluOperand {
@@ -110,19 +151,36 @@ impl VectorOperation {
             };
             passes.push(Pass { sources: half(false), select: Select::Word0 });
             (sources, select) = (half(true), Select::Word1);
-        } else if opcode.format(target) == Format::Vop3p
-            && (modifiers.detail != Detail::None || modifiers.neg | modifiers.abs != 0)
-        {
-            // The dot products take their operands whole.
-            return None;
+        } else if opcode.format(target) == Format::Vop3p {
+            // The dot products take their operands whole. Those of mixed signs have the signs in place of `neg`.
+            let signs = if opcode.has(Traits::MIXED_SIGNS) { 0b11 } else { 0 };
+            let used = (1 << sources.len()) - 1;
+            if low_selects & used != 0 || !high_selects & used != 0 || (modifiers.neg & !signs) | modifiers.abs != 0 {
+                return None;
+            }
+            condition = modifiers.neg.into();
+            sources.iter_mut().for_each(|source| source.neg = false);
+        } else if target.has(Capabilities::KEEPS_OTHER_HALF) {
+            let is_half = matches!(class, Class::B16 | Class::F16)
+                || opcode.has(Traits::HALF_RESULT) && target.has(Capabilities::HALF_REGISTERS);
+            select = if is_half { word(bit(low_selects, 3)) } else { select };
+            if let Some(tied) = opcode.tied_operand().filter(|_| is_half) {
+                sources[tied].select = select;
+            }
+            // Only floats have a sign to modify, so the move and the select of halves take theirs for one.
+            if matches!(opcode, Opcode::v_mov_b16 | Opcode::v_cndmask_b16) {
+                sources
+                    .iter_mut()
+                    .filter(|source| source.class == Class::B16)
+                    .for_each(|source| source.class = Class::F16);
+            }
         } else if matches!(class, Class::B16 | Class::F16) && target.has(Capabilities::PACKED) {
             let keeps_other_half = matches!(opcode, Opcode::v_mac_f16 | Opcode::v_madak_f16 | Opcode::v_madmk_f16);
             select = if keeps_other_half || opcode.has(Traits::OP_SEL) { word(bit(low_selects, 3)) } else { select };
         }
         passes.push(Pass { sources, select });
-        for (index, source) in passes.iter_mut().flat_map(|pass| pass.sources.iter_mut().enumerate()) {
-            let is_routed = index == 0 && matches!(modifiers.detail, Detail::Dpp(_));
-            source.is_plain = source.operand.is_vgpr() && !is_routed && !source.is_changed();
+        for source in passes.iter_mut().flat_map(|pass| &mut pass.sources) {
+            source.is_plain = source.operand.is_vgpr() && source.route == Route::Own && !source.is_changed();
         }
         let (taint_rule, denormals) = (TaintRule::of(element), Denormals::of(element, target));
         Some(Self {

@@ -37,7 +37,7 @@ impl Execution<'_, '_> {
         }
         let (wave, is_from_source) = (self.wave.id.number, self.wave.undefined_source.is_some());
         self.device.rings.write(place, wave, bytes, undefined, is_from_source).map_err(|cause| cause.in_lane(lane))?;
-        self.wave.waits.note_store(address..address + bytes.len() as u64);
+        self.wave.waits.note_store(address..address + bytes.len() as u64, false);
         Ok(())
     }
 

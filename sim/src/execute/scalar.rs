@@ -1,6 +1,7 @@
 //! The scalar ALU, and scalar loads.
 
 use super::Execution;
+use super::access::word_of;
 use crate::alu::TaintRule;
 use crate::alu::scalar::Operation;
 use crate::descriptor::BufferDescriptor;
@@ -21,9 +22,11 @@ impl Execution<'_, '_> {
 
     pub(super) fn scalar_alu(&mut self, inst: &Inst, operation: Operation, taint_rule: TaintRule) {
         let (opcode, classes) = (inst.opcode, inst.opcode.operands());
+        // `saveexec` takes as much of EXEC as its opcode says, whatever the size of the wave.
+        let exec = if opcode.results() == [Class::B32] { Reg::EXEC.part(0, 1) } else { Reg::EXEC };
         let source = |index: usize| match classes.get(index) {
             Some(&class) => self.wave.registers.operand(inst.operands[index], class),
-            None if opcode.has(Traits::READS_EXEC) => self.wave.registers.scalar(Reg::EXEC),
+            None if opcode.has(Traits::READS_EXEC) => self.wave.registers.scalar(exec),
             None if opcode.format(self.target()) != Format::Sopk => Tracked::default(),
             None if opcode.name().ends_with("u32") => Tracked::defined((inst.modifiers.immediate as u16).into()),
             None => Tracked::defined((inst.modifiers.immediate as u32).into()),
@@ -51,11 +54,17 @@ impl Execution<'_, '_> {
         let registers = &mut self.wave.registers;
         if let Some(reg) = inst.results[0].reg() {
             let saves_exec = opcode.has(Traits::WRITES_EXEC)
-                && !matches!(opcode, Opcode::s_andn1_wrexec_b64 | Opcode::s_andn2_wrexec_b64);
+                && !matches!(
+                    opcode,
+                    Opcode::s_andn1_wrexec_b32
+                        | Opcode::s_andn2_wrexec_b32
+                        | Opcode::s_andn1_wrexec_b64
+                        | Opcode::s_andn2_wrexec_b64
+                );
             registers.set_scalar(reg, if saves_exec { sources[1] } else { result });
         }
         if opcode.has(Traits::WRITES_EXEC) {
-            registers.set_scalar(Reg::EXEC, result);
+            registers.set_scalar(exec, result);
         }
         if opcode.has(Traits::WRITES_SCC) {
             registers.scc = scc;
@@ -67,7 +76,7 @@ impl Execution<'_, '_> {
             (Some(result), Some(base)) => self.scalar_load(inst, result, base)?,
             // The clock counts the wave's instructions.
             (Some(time), None) => self.wave.registers.set_scalar(time, Tracked::defined(self.wave.instructions)),
-            _ if inst.opcode == Opcode::s_dcache_wb => {}
+            _ if matches!(inst.opcode, Opcode::s_dcache_wb | Opcode::s_gl1_inv) || inst.opcode.has(Traits::LOAD) => {}
             _ => self.device.memory.invalidate_scalar_cache(),
         }
         self.issue(inst, Queue::Scalar);
@@ -76,8 +85,16 @@ impl Execution<'_, '_> {
 
     fn scalar_load(&mut self, inst: &Inst, result: Reg, base: Reg) -> Flow {
         let offset = self.defined_operand(inst.operands[1], Class::B32, "an address")?;
-        // The hardware ignores the low two bits.
-        let offset = offset.wrapping_add_signed(inst.modifiers.immediate.into()) & !3;
+        let (len, is_signed) = match inst.opcode {
+            Opcode::s_load_ubyte | Opcode::s_buffer_load_ubyte => (1, false),
+            Opcode::s_load_sbyte | Opcode::s_buffer_load_sbyte => (1, true),
+            Opcode::s_load_ushort | Opcode::s_buffer_load_ushort => (2, false),
+            Opcode::s_load_sshort | Opcode::s_buffer_load_sshort => (2, true),
+            _ => (4, false),
+        };
+        // The hardware ignores the bits that would misalign it.
+        let (aligned, unused) = (!(len as u64 - 1), 32 - 8 * len);
+        let offset = offset.wrapping_add_signed(inst.modifiers.immediate.into()) & aligned;
         let (start, bytes) = if base.dwords() == 2 {
             (address_in(self.defined_operand(base.into(), Class::B64, "an address")?), None)
         } else {
@@ -86,14 +103,15 @@ impl Execution<'_, '_> {
         };
         for index in 0..result.dwords() {
             let offset = offset.wrapping_add(4 * u64::from(index));
-            let address = (start & !3).wrapping_add(offset);
-            let word = match self.device.memory.bytes(address, 4).and_then(|bytes| bytes.first_chunk()) {
-                _ if bytes.is_some_and(|bytes| offset.saturating_add(4) > bytes) => 0,
+            let address = (start & aligned).wrapping_add(offset);
+            let word = match self.device.memory.bytes(address, len) {
+                _ if bytes.is_some_and(|bytes| offset.saturating_add(len as u64) > bytes) => 0,
                 None => return Err(Cause::Unmapped { address }.into()),
-                _ if self.device.memory.is_stale_for_scalar_loads(address, 4) => {
+                _ if self.device.memory.is_stale_for_scalar_loads(address, len) => {
                     return Err(Cause::StaleScalarLoad { address }.into());
                 }
-                Some(&word) => u32::from_le_bytes(word),
+                Some(found) if is_signed => ((word_of(found) << unused) as i32 >> unused) as u32,
+                Some(found) => word_of(found),
             };
             self.wave.registers.set_scalar(result.part(index, 1), Tracked::defined(word.into()));
         }

@@ -1,24 +1,24 @@
 //! Prints what an instruction leaves in the registers of the lane that is followed.
 
-use super::Execution;
-use gcnc_machine::isa::{Inst, Reg, Traits};
+use super::{Execution, Step};
+use gcnc_machine::isa::{Reg, Traits};
 use std::io;
 
 impl Execution<'_, '_> {
     /// Prints the instruction that has just run. A value with undefined bits is followed by a question mark.
     #[cold]
-    pub(super) fn trace(&mut self, inst: &Inst, lane: usize) -> io::Result<()> {
+    pub(super) fn trace(&mut self, step: &Step, lane: usize) -> io::Result<()> {
         let Some((_, sink)) = &mut self.device.trace else { return Ok(()) };
-        let (wave, opcode) = (&*self.wave, inst.opcode);
+        let (wave, opcode) = (&*self.wave, step.inst.opcode);
         if wave.instructions == 1 {
             writeln!(sink, "{}, lane {lane}:", wave.id)?;
         }
         let doubt = |undefined: u64| if undefined == 0 { "" } else { "?" };
-        let hidden = [(Traits::WRITES_EXEC, Reg::EXEC), (Traits::WRITES_M0, Reg::M0)];
-        let hidden = hidden.into_iter().filter(|&(traits, _)| opcode.has(traits)).map(|(_, reg)| reg);
+        let hidden = [(Traits::WRITES_EXEC, self.shader.target.wave().exec()), (Traits::WRITES_M0, Reg::M0)];
+        let hidden = hidden.into_iter().filter(|&(traits, reg)| opcode.has(traits) && !step.writes.contains(&reg));
         let ignores_lane = opcode.has(Traits::READS_EXEC) && wave.registers.exec() >> lane & 1 == 0;
         let mut changes = Vec::new();
-        for reg in inst.written().chain(hidden) {
+        for reg in step.writes.iter().copied().chain(hidden.map(|(_, reg)| reg)) {
             if !reg.is_vector() && reg.dwords() == 2 {
                 let value = wave.registers.scalar(reg);
                 changes.push(format!("{reg:?}={:#018x}{}", value.bits, doubt(value.undefined)));
@@ -42,7 +42,7 @@ impl Execution<'_, '_> {
         if opcode.has(Traits::WRITES_SCC) {
             changes.push(format!("scc={}{}", wave.registers.scc.bits, doubt(wave.registers.scc.undefined)));
         }
-        let (address, text) = (self.shader.listed_address(wave.pc), inst.display(self.shader.target).to_string());
+        let (address, text) = (self.shader.listed_address(wave.pc), self.shader.disassemble(wave.pc));
         writeln!(sink, "{}", format!("{address:6x}  {text:<56} {}", changes.join(" ")).trim_end())
     }
 }

@@ -3,11 +3,11 @@
 //!
 //! They spread as those from never-written registers do, and matter only if they reach memory, an address or a branch.
 
-use super::Execution;
+use super::{Execution, Step};
 use crate::fault::{Cause, Flow, Stop};
 use crate::lanes::{LANES, lanes, whole_quads};
 use crate::wave::{Interface, UndefinedSource};
-use gcnc_machine::isa::{Detail, Dpp, DppControl, Inst, Opcode, Reg};
+use gcnc_machine::isa::{Detail, Dpp, DppControl, Flags, Inst, Opcode, Reg};
 
 /// Makes `ds_swizzle_b32` work within each quad.
 const SWIZZLE_QUAD_MODE: i32 = 0x80;
@@ -40,10 +40,10 @@ impl Execution<'_, '_> {
 
     /// A sample reads the coordinates of its quad's inactive lanes too. They are right only if one instruction wrote the
     /// whole quad. Returns the active lanes for which that is not so.
-    pub(super) fn lanes_with_stale_neighbours(&self, coordinates: Reg) -> u64 {
+    pub(super) fn lanes_with_stale_neighbours(&self, coordinates: &[Reg]) -> u64 {
         let (exec, split) = (self.wave.registers.exec(), &self.wave.split_quads);
-        let of_register = |offset| split.get(usize::from(coordinates.number() + offset)).copied().unwrap_or(0);
-        (0..coordinates.dwords()).map(of_register).fold(0, |all, quads| all | quads) & partial_quads(exec) & exec
+        let of_register = |reg: &Reg| split.get(usize::from(reg.number())).copied().unwrap_or(0);
+        coordinates.iter().map(of_register).fold(0, |all, quads| all | quads) & partial_quads(exec) & exec
     }
 
     pub(super) fn spoil_results(&mut self, inst: &Inst, spoiled: u64) {
@@ -63,12 +63,16 @@ impl Execution<'_, '_> {
     }
 
     /// Follows an instruction that a pixel wave ran with `exec`.
-    pub(super) fn track_quads(&mut self, inst: &Inst, exec: u64) {
-        let partial = partial_quads(exec);
+    pub(super) fn track_quads(&mut self, step: &Step, exec: u64) {
+        let (inst, partial) = (&step.inst, partial_quads(exec));
         self.wave.split_quads.resize(self.wave.registers.vgprs.len(), 0);
-        for reg in inst.written().filter(|reg| reg.is_vector()) {
+        // With `fi`, DPP reads inactive lanes as a sample does.
+        let source = inst.operands[0].reg().filter(|_| inst.modifiers.has(Flags::FI));
+        let at_risk = source.map_or(exec & partial, |source| self.lanes_with_stale_neighbours(&[source]));
+        let newly_split = if inst.opcode == Opcode::lds_param_load { 0 } else { partial };
+        for reg in step.writes.iter().filter(|reg| reg.is_vector()) {
             for split in &mut self.wave.split_quads[reg.number().into()..][..reg.dwords().into()] {
-                *split = *split & !whole_quads(exec) | partial;
+                *split = *split & !whole_quads(exec) | newly_split;
             }
         }
         let pattern = match inst.modifiers.detail {
@@ -79,6 +83,6 @@ impl Execution<'_, '_> {
             _ => return,
         };
         let reads_inactive = |&lane: &usize| exec >> (lane & !3 | usize::from(pattern >> (lane % 4 * 2) & 3)) & 1 == 0;
-        self.spoil_results(inst, lanes(exec & partial).filter(reads_inactive).fold(0, |mask, lane| mask | 1 << lane));
+        self.spoil_results(inst, lanes(at_risk).filter(reads_inactive).fold(0, |mask, lane| mask | 1 << lane));
     }
 }

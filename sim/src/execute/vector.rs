@@ -5,11 +5,11 @@ mod direct;
 pub(super) use direct::DirectOperation;
 
 use super::lanes::dpp_source;
-use super::operation::{AluOperand, Pass, VectorOperation};
+use super::operation::{AluOperand, Pass, Route, VectorOperation};
 use crate::alu::exact::{Float, scaled};
 use crate::alu::{Context, Mode, Sources, TaintRule, Wide};
 use crate::wave::{AlignedRow, Frame, LANES, RegisterFile, Row, Tracked, expand, lanes, pack};
-use gcnc_machine::isa::{Class, Detail, Dpp, Flags, Inst, Omod, Opcode, Operand, Reg, Select, Traits, Unused};
+use gcnc_machine::isa::{Class, Detail, Flags, Inst, Omod, Opcode, Operand, Reg, Select, Traits, Unused};
 use gcnc_machine::target::Errata;
 use half::f16;
 
@@ -96,14 +96,28 @@ impl AluOperand {
         };
         self.reshape(&mut rows[0], from_lanes);
         self.modify(rows, flushes);
-        tainted
+        if tainted == 0 || self.route == Route::Own {
+            return tainted;
+        }
+        let is_tainted =
+            |&lane: &usize| self.lane_read_by(lane, from_lanes).is_some_and(|from| tainted >> from & 1 != 0);
+        (0..LANES).filter(is_tainted).map(|lane| 1 << lane).sum()
+    }
+
+    #[inline]
+    fn lane_read_by(&self, lane: usize, from_lanes: Option<&Routes>) -> Option<usize> {
+        match self.route {
+            Route::InQuad(place) => Some(lane & !3 | usize::from(place)),
+            Route::Dpp => from_lanes?[lane].map(usize::from),
+            Route::Own => Some(lane),
+        }
     }
 
     /// Takes the chosen lanes and part. It does the same to values and to their undefined bits.
     #[inline]
     fn reshape(&self, row: &mut Row, from_lanes: Option<&Routes>) {
-        if let Some(from_lanes) = from_lanes {
-            *row = from_lanes.map(|lane| lane.map_or(0, |lane| row[usize::from(lane) % LANES]));
+        if self.route != Route::Own {
+            *row = std::array::from_fn(|lane| self.lane_read_by(lane, from_lanes).map_or(0, |from| row[from % LANES]));
         }
         if self.select != Select::Dword {
             let (low, width) = extent(self.select);
@@ -157,14 +171,43 @@ fn merge(old: &mut Row, new: &Row, select: Select, unused: Unused) {
 }
 
 /// DPP's routes, and the lanes that are written.
-fn route(dpp: Dpp, reads_zero: bool, exec: u64) -> (Routes, u64) {
-    let is_active = |lane: &usize| exec >> lane & 1 != 0;
-    let from_lanes = std::array::from_fn(|lane| dpp_source(dpp.control, lane).filter(is_active).map(|lane| lane as u8));
-    let is_written = |&lane: &usize| {
-        dpp.row_mask >> (lane / 16) & dpp.bank_mask >> (lane / 4 % 4) & 1 != 0
-            && (reads_zero || from_lanes[lane].is_some())
+fn route(inst: &Inst, exec: u64) -> (Routes, u64) {
+    let modifiers = inst.modifiers;
+    let source = |lane: usize| match modifiers.detail {
+        Detail::Dpp(dpp) => dpp_source(dpp.control, lane),
+        Detail::Dpp8(selects) => Some(lane & !7 | usize::from(selects.lane((lane % 8) as _))),
+        _ => Some(lane),
+    };
+    let is_read = |lane: &usize| exec >> lane & 1 != 0 || modifiers.has(Flags::FI);
+    let from_lanes = std::array::from_fn(|lane| source(lane).filter(is_read).map(|lane| lane as u8));
+    let is_written = |&lane: &usize| match modifiers.detail {
+        Detail::Dpp(dpp) => {
+            dpp.row_mask >> (lane / 16) & dpp.bank_mask >> (lane / 4 % 4) & 1 != 0
+                && (modifiers.has(Flags::BOUND_CTRL) || from_lanes[lane].is_some())
+        }
+        // DPP8 reads 0 from an inactive lane.
+        _ => true,
     };
     (from_lanes, lanes(exec).filter(is_written).map(|lane| 1 << lane).sum())
+}
+
+/// Runs float arithmetic on SGPRs, whatever EXEC holds. A result of 16 bits clears the other half.
+pub(super) fn run_scalar(
+    inst: &Inst,
+    operation: &VectorOperation,
+    mode: Mode,
+    registers: &mut RegisterFile,
+    frame: &mut Frame,
+) {
+    let context = operation.context(inst, mode);
+    let run = Run { inst, operation, context, registers, exec: 1, active: 1, from_lanes: None };
+    let undefined = run.pass(&operation.passes[0], frame).0.map_or(0, |rows| rows[0][0][0]);
+    let result = Tracked { bits: frame.results[0][0][0].into(), undefined: undefined.into() };
+    if inst.opcode.has(Traits::WRITES_SCC) {
+        registers.scc = Tracked { bits: result.bits & 1, undefined: result.undefined & 1 };
+    } else if let Some(reg) = inst.results[0].reg() {
+        registers.set_scalar(reg, result);
+    }
 }
 
 /// Runs any instruction, in any mode.
@@ -177,8 +220,8 @@ pub(super) fn run(
 ) {
     let (exec, routed) = (registers.exec(), &mut None);
     let (from_lanes, active) = match inst.modifiers.detail {
-        Detail::Dpp(dpp) => {
-            let (routes, written) = routed.insert(route(dpp, inst.modifiers.has(Flags::BOUND_CTRL), exec));
+        Detail::Dpp(_) | Detail::Dpp8(_) => {
+            let (routes, written) = routed.insert(route(inst, exec));
             (Some(&*routes), *written)
         }
         _ => (None, exec),
@@ -263,7 +306,7 @@ impl Run<'_> {
                     continue;
                 }
             }
-            tainted |= source.prepare(self.registers, self.from_lanes.filter(|_| index == 0), flushes, room);
+            tainted |= source.prepare(self.registers, self.from_lanes, flushes, room);
             sources[index] = room.each_ref();
         }
         self.kernel(&sources, &mut frame.results);
@@ -274,7 +317,7 @@ impl Run<'_> {
     /// The bits of `results` that depend on undefined bits.
     #[cold]
     fn follow_undefined(&self, pass: &Pass, sources: &Sources<'_>, results: &[Wide; 2]) -> Box<[Wide; 2]> {
-        let of_source = |(index, source): (usize, &AluOperand)| {
+        let of_source = |source: &AluOperand| {
             let mut rows = [AlignedRow::ZERO; 2];
             match source.operand {
                 Operand::Reg(reg) if reg.is_vector() => {
@@ -283,20 +326,20 @@ impl Run<'_> {
                 }
                 operand => broadcast(self.registers.operand(operand, source.stored).undefined, source.class, &mut rows),
             }
-            source.reshape(&mut rows[0], self.from_lanes.filter(|_| index == 0));
+            source.reshape(&mut rows[0], self.from_lanes);
             if matches!(source.stored, Class::B16 | Class::F16) {
                 *rows[0] = rows[0].map(|bits| bits & 0xFFFF);
             }
             rows
         };
-        let unknown: Vec<Wide> = pass.sources.iter().enumerate().map(of_source).collect();
+        let unknown: Vec<Wide> = pass.sources.iter().map(of_source).collect();
         let mut undefined = if self.operation.taint_rule == TaintRule::Everywhere {
             let is_tainted = |lane: usize| unknown.iter().flatten().any(|row| row[lane] != 0);
             Box::new([[AlignedRow(std::array::from_fn(|lane| if is_tainted(lane) { u32::MAX } else { 0 })); 2]; 2])
         } else {
             self.probe(sources, &unknown, results)
         };
-        if matches!(self.inst.opcode.results()[0], Class::B16 | Class::F16) {
+        if matches!(self.inst.opcode.results().first(), Some(Class::B16 | Class::F16)) {
             *undefined[0][0] = undefined[0][0].map(|bits| bits & 0xFFFF);
         }
         undefined

@@ -160,7 +160,7 @@ impl<'a> Inputs<'a> {
             UserData::ViewIndex => vec![self.view_index],
             UserData::RingTable => map_for(loaded, memory, ring_table(self.target, Abi::Mesa3d))?,
             UserData::FeedbackBuffers => {
-                let describe = |Buffer { address, bytes }| BufferDescriptor::raw(address, bytes).0;
+                let describe = |Buffer { address, bytes }| BufferDescriptor::raw(self.target, address, bytes).0;
                 let descriptors = self.feedback_buffers.map(|buffer| buffer.map(describe).unwrap_or_default());
                 map_for(loaded, memory, bytes_of(descriptors.as_flattened()))?
             }
@@ -228,14 +228,14 @@ impl<'a> Inputs<'a> {
             Ok(if as_argument {
                 [halves(buffer.address), vec![buffer.bytes]].concat()
             } else {
-                BufferDescriptor::raw(buffer.address, buffer.bytes).0.to_vec()
+                BufferDescriptor::raw(self.target, buffer.address, buffer.bytes).0.to_vec()
             })
         };
         let texels = |view: &TexelBuffer| self.texel_descriptor(view, kind, memory);
         let sampled = |name: &String| Ok(self.resources.image(name)?.view.pack(self.target).to_vec());
         let storage =
             |name: &String| Ok(self.storage_view(self.resources.image(name)?.view).pack(self.target).to_vec());
-        let sampler = |name: &String| Ok(self.resources.sampler(name)?.pack().to_vec());
+        let sampler = |name: &String| Ok(self.resources.sampler(name)?.pack(self.target).to_vec());
         match kind {
             DescriptorKind::UniformBuffer => given.uniform_buffer.as_ref().map(buffer),
             DescriptorKind::StorageBuffer => given.storage_buffer.as_ref().map(buffer),

@@ -9,6 +9,7 @@ use crate::driver::{self, BoundProgram, Grid, Program, SCRATCH_BASE};
 use crate::memory::{Memory, PRIVATE_BASE, SHARED_BASE, bytes_of};
 use gcnc_machine::object::Kernel;
 use gcnc_machine::object::hsa::KernelProperties;
+use gcnc_machine::object::registers::USER_SGPR;
 use gcnc_machine::target::Capabilities;
 
 /// The stack that a kernel gets if its metadata cannot tell how much it needs.
@@ -62,7 +63,7 @@ pub(super) fn run(
     let arguments = arguments(&mut kernel, &step.args, grid, resources)?;
 
     let mark = device.memory.mark();
-    let program_resources = driver::kernel_resources(&kernel, device.target)?;
+    let program_resources = driver::kernel_resources(&kernel, object.target)?;
     let program = Program::load(&object, kernel.entry, program_resources, &mut device.memory)?;
     let has_global = device.target.has(Capabilities::GLOBAL);
     let mut user_sgprs = Vec::new();
@@ -79,7 +80,9 @@ pub(super) fn run(
             _ => Vec::new(),
         });
     }
-    let user_sgprs: Vec<_> = user_sgprs.into_iter().map(Some).collect();
+    let mut user_sgprs: Vec<_> = user_sgprs.into_iter().map(Some).collect();
+    // A kernel may ask for more, which stay unwritten.
+    user_sgprs.resize(user_sgprs.len().max(USER_SGPR.get(kernel.descriptor.rsrc2) as usize), None);
     driver::dispatch(device, BoundProgram { program: &program, user_sgprs: &user_sgprs }, grid)?;
     device.memory.unmap_since(mark);
     Ok(())

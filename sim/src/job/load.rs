@@ -31,7 +31,7 @@ pub(super) struct Loaded {
 /// Reads an object, which must be for the device's chip.
 pub(super) fn parse<'a>(bytes: &'a [u8], device: &Device<'_>) -> Result<CodeObject<'a>, JobError> {
     let object = CodeObject::parse(bytes).map_err(|error| invalid!("{error}"))?;
-    if object.target != device.target {
+    if object.target.name() != device.target.name() {
         return Err(invalid!("the object is for {}, not for {}", object.target, device.target));
     }
     Ok(object)

@@ -1,17 +1,9 @@
-//! The time of one wave that has its SIMD to itself. The latencies are round figures: no chip was measured.
+//! The time of one wave that has its SIMD to itself.
 
-use gcnc_machine::isa::{Inst, Opcode, Traits, Unit, WaitCounts};
-use gcnc_machine::target::{Capabilities, Counter, Target};
+use super::timing::Timing;
+use crate::wave::Counter;
+use gcnc_machine::isa::Reg;
 use std::collections::VecDeque;
-
-/// A SIMD has 16 lanes, so a wave issues once in four cycles.
-const ISSUE_CYCLES: u64 = 4;
-const QUARTER_RATE_CYCLES: u64 = 4 * ISSUE_CYCLES;
-
-const SCALAR_LOAD_CYCLES: u64 = 60;
-const LDS_CYCLES: u64 = 64;
-const VECTOR_MEMORY_CYCLES: u64 = 320;
-const EXPORT_CYCLES: u64 = 16;
 
 /// No wait can leave more operations than this outstanding, and older ones are done before them.
 const MAX_OUTSTANDING: usize = 64;
@@ -20,72 +12,111 @@ const MAX_OUTSTANDING: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Elapsed {
     pub issuing: u64,
+    /// Those at a wait for memory, and those for the result of an ALU.
     pub waiting: u64,
+    /// What it adds to the time for which the wave keeps the vector unit busy.
+    pub vector: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct WaveClock {
     now: u64,
     /// For each counter, when each of its outstanding operations is done.
     outstanding: [VecDeque<u64>; Counter::ALL.len()],
+    /// When each register can be read.
+    ready: Vec<u64>,
+    /// A bit for each instruction from the next on whose stall was announced.
+    announced: u32,
+    /// How long the vector ALU and the unit for transcendentals have been busy. They work side by side.
+    busy: [u64; 2],
+}
+
+impl Default for WaveClock {
+    fn default() -> Self {
+        Self { now: 0, outstanding: Default::default(), ready: vec![0; Reg::COUNT], announced: 0, busy: [0; 2] }
+    }
 }
 
 impl WaveClock {
-    pub fn advance(&mut self, inst: &Inst, target: Target) -> Elapsed {
+    pub fn advance(&mut self, timing: &Timing) -> Elapsed {
         let start = self.now;
-        if inst.opcode == Opcode::s_waitcnt {
-            let counts = WaitCounts::from_immediate(inst.modifiers.immediate, target);
+        if let Some(counts) = timing.counts {
             for counter in Counter::ALL {
                 let outstanding = &mut self.outstanding[counter as usize];
                 let awaited = outstanding.len().saturating_sub(counts[counter].into());
                 self.now = outstanding.drain(..awaited).fold(self.now, u64::max);
             }
-        } else if let Some((counter, latency)) = latency(inst.opcode) {
+        }
+        let sources = timing.reads.iter().flat_map(|reg| &self.ready[reg.indices()]);
+        let stall = sources.max().map_or(0, |ready| ready.saturating_sub(self.now));
+        self.now += stall;
+        timing.writes.iter().for_each(|reg| self.ready[reg.indices()].fill(self.now + timing.result_cycles));
+        if let Some((counter, cycles)) = timing.operation {
             let outstanding = &mut self.outstanding[counter as usize];
             if outstanding.len() > MAX_OUTSTANDING {
                 outstanding.pop_front();
             }
-            outstanding.push_back(self.now + latency);
+            outstanding.push_back(self.now + cycles);
         }
-        let is_slow = inst.opcode.has(Traits::QUARTER_RATE)
-            || inst.opcode == Opcode::v_fma_f32 && !target.has(Capabilities::FAST_FMA);
-        let elapsed =
-            Elapsed { issuing: if is_slow { QUARTER_RATE_CYCLES } else { ISSUE_CYCLES }, waiting: self.now - start };
+
+        let was_busy = self.busy[0].max(self.busy[1]);
+        if timing.is_vector {
+            let holds_unit = timing.stalls_vector_unit && self.announced & 1 == 0;
+            self.busy[0] += timing.issue_cycles + if holds_unit { stall } else { 0 };
+            self.busy[1] += timing.transcendental_cycles;
+        }
+        self.announced = self.announced >> 1 | timing.announces;
+        let vector = self.busy[0].max(self.busy[1]) - was_busy;
+        let elapsed = Elapsed { issuing: timing.issue_cycles, waiting: self.now - start, vector };
         self.now += elapsed.issuing;
         elapsed
-    }
-}
-
-fn latency(opcode: Opcode) -> Option<(Counter, u64)> {
-    match opcode.unit() {
-        Unit::Smem => Some((Counter::Lgkm, SCALAR_LOAD_CYCLES)),
-        Unit::Lds => Some((Counter::Lgkm, LDS_CYCLES)),
-        Unit::Vmem => Some((Counter::Vm, VECTOR_MEMORY_CYCLES)),
-        Unit::Export => Some((Counter::Exp, EXPORT_CYCLES)),
-        Unit::Salu | Unit::Valu => None,
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use gcnc_machine::isa::{Inst, Modifiers, Opcode, Operand};
+    use gcnc_machine::target::{Target, WaveSize};
+
+    /// The cycles of issuing, of waiting and of the vector unit for each instruction.
+    fn run(target: Target, code: &[Inst]) -> Vec<[u64; 3]> {
+        let mut clock = WaveClock::default();
+        let timing = |inst: &Inst| Timing::new(inst, inst.read().collect(), inst.written().collect(), target);
+        code.iter().map(|inst| clock.advance(&timing(inst))).map(|it| [it.issuing, it.waiting, it.vector]).collect()
+    }
+
+    fn unary(opcode: Opcode, result: u8, source: u8) -> Inst {
+        Inst::new(opcode, &[Operand::vgpr(result)], &[Operand::vgpr(source)])
+    }
+
+    fn with_immediate(opcode: Opcode, immediate: i32) -> Inst {
+        Inst::new(opcode, &[], &[]).with(Modifiers::immediate(immediate))
+    }
 
     #[test]
     fn a_wait_lasts_until_the_operations_that_it_covers_are_done() {
-        let (target, mut clock) = ("gfx900".parse().unwrap(), WaveClock::default());
-        let mut run = |opcode, loads_left: u8| {
-            let mut inst = Inst::new(opcode, &[], &[]);
-            inst.modifiers = WaitCounts::NONE.with(Counter::Vm, loads_left).modifiers(target);
-            let Elapsed { issuing, waiting } = clock.advance(&inst, target);
-            [issuing, waiting]
-        };
+        let (load, wait) = (unary(Opcode::buffer_load_dword, 0, 0), |left| with_immediate(Opcode::s_waitcnt, left));
         // The loads are issued at 0 and at 20.
-        assert_eq!(run(Opcode::buffer_load_dword, 0), [4, 0]);
-        assert_eq!(run(Opcode::v_rcp_f32, 0), [16, 0]);
-        assert_eq!(run(Opcode::buffer_load_dword, 0), [4, 0]);
-        assert_eq!(run(Opcode::s_waitcnt, 2), [4, 0]);
-        assert_eq!(run(Opcode::s_waitcnt, 1), [4, 320 - 28]);
-        assert_eq!(run(Opcode::s_waitcnt, 0), [4, 340 - 324]);
-        assert_eq!(run(Opcode::s_waitcnt, 0), [4, 0]);
+        let code = [load, unary(Opcode::v_rcp_f32, 1, 1), load, wait(2), wait(1), wait(0), wait(0)];
+        let expected = [[4, 0, 0], [16, 0, 16], [4, 0, 0], [4, 0, 0], [4, 320 - 28, 0], [4, 340 - 324, 0], [4, 0, 0]];
+        assert_eq!(run("gfx900".parse().unwrap(), &code), expected);
+    }
+
+    #[test]
+    fn from_gfx11_on_a_stall_holds_the_vector_unit_unless_it_is_announced() {
+        let target = |name: &str| name.parse::<Target>().unwrap().with_wave(WaveSize::Wave32).unwrap();
+        let [first, second] = [unary(Opcode::v_not_b32, 1, 0), unary(Opcode::v_not_b32, 2, 1)];
+        assert_eq!(run(target("gfx1030"), &[first, second])[1], [1, 4, 1]);
+        assert_eq!(run(target("gfx1100"), &[first, second])[1], [1, 4, 5]);
+        let announced = run(target("gfx1100"), &[first, with_immediate(Opcode::s_delay_alu, 1), second]);
+        assert_eq!(announced[1..], [[0, 0, 0], [1, 4, 1]]);
+    }
+
+    #[test]
+    fn a_wave_of_64_issues_twice_but_for_simple_operations_on_gfx11() {
+        let code = [unary(Opcode::v_not_b32, 1, 0), unary(Opcode::v_mov_b32, 2, 0), unary(Opcode::v_rcp_f32, 3, 0)];
+        assert_eq!(run("gfx1030".parse().unwrap(), &code), [[2, 0, 2], [2, 0, 2], [2, 0, 4]]);
+        assert_eq!(run("gfx1100".parse().unwrap(), &code), [[2, 0, 2], [1, 0, 1], [2, 0, 5]]);
     }
 }

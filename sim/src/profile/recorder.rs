@@ -2,11 +2,13 @@
 
 use super::clock::WaveClock;
 use super::data::{Cost, InstructionProfile, LineProfile, PROFILE_VERSION, Profile, StageProfile};
+use super::timing::Timing;
+use crate::execute::Step;
 use crate::group::Group;
 use crate::limits::MAX_GROUP_LANES;
 use crate::shader::Shader;
 use crate::wave::Wave;
-use gcnc_machine::isa::{Inst, Unit};
+use gcnc_machine::isa::Unit;
 use gcnc_machine::target::{Target, WaveSize};
 use std::collections::BTreeMap;
 
@@ -26,14 +28,22 @@ pub struct Profiler {
 #[derive(Debug)]
 struct RunningStage {
     totals: StageProfile,
-    /// Each instruction with its file and line, by the index of its first word.
-    code: BTreeMap<usize, (InstructionProfile, Option<(String, u32)>)>,
+    /// Each instruction, by the index of its first word.
+    code: BTreeMap<usize, Charged>,
+}
+
+#[derive(Debug)]
+struct Charged {
+    profile: InstructionProfile,
+    /// Its file and line.
+    line: Option<(String, u32)>,
+    timing: Timing,
 }
 
 impl Profiler {
     /// Notes an instruction that `wave` is about to run.
     #[inline(never)]
-    pub(crate) fn record(&mut self, shader: &Shader, group: &Group, wave: &Wave, inst: &Inst) {
+    pub(crate) fn record(&mut self, shader: &Shader, group: &Group, wave: &Wave, step: &Step) {
         let index =
             self.running.iter().position(|stage| stage.totals.hardware_stage == shader.stage).unwrap_or_else(|| {
                 let (vgprs, sgprs) = (shader.vgprs() as u32, shader.sgprs() as u32);
@@ -57,8 +67,9 @@ impl Profiler {
             totals.waves += 1;
             *clock = WaveClock::default();
         }
-        let (elapsed, unit) = (clock.advance(inst, shader.target), inst.opcode.unit());
-        let has_lanes = u64::from(!matches!(unit, Unit::Salu | Unit::Smem));
+        let charged = code.entry(wave.pc).or_insert_with(|| Charged::new(shader, wave.pc, step));
+        let elapsed = clock.advance(&charged.timing);
+        let has_lanes = u64::from(!matches!(step.unit, Unit::Salu | Unit::Smem));
         let cost = Cost {
             executions: 1,
             cycles: elapsed.issuing + elapsed.waiting,
@@ -68,14 +79,14 @@ impl Profiler {
         };
         totals.instructions += 1;
         totals.latency_cycles += cost.cycles;
-        totals.vector_cycles += if unit == Unit::Valu { elapsed.issuing } else { 0 };
-        code.entry(wave.pc).or_insert_with(|| describe(shader, wave.pc)).0.cost += cost;
+        totals.vector_cycles += elapsed.vector;
+        charged.profile.cost += cost;
     }
 
     pub(crate) fn end_launch(&mut self) {
         for RunningStage { mut totals, code } in self.running.drain(..) {
             let mut lines: BTreeMap<(String, u32), Cost> = BTreeMap::new();
-            for (instruction, line) in code.into_values() {
+            for Charged { profile: instruction, line, .. } in code.into_values() {
                 if let Some(line) = line {
                     *lines.entry(line).or_default() += instruction.cost;
                 }
@@ -93,9 +104,14 @@ impl Profiler {
     }
 }
 
-fn describe(shader: &Shader, index: usize) -> (InstructionProfile, Option<(String, u32)>) {
-    let address = shader.listed_address(index) as u64;
-    let line =
-        shader.info.text.as_ref().and_then(|text| text.lines.at(address)).map(|at| (at.file.to_owned(), at.line));
-    (InstructionProfile { address, text: shader.disassemble(index), cost: Cost::default() }, line)
+impl Charged {
+    fn new(shader: &Shader, index: usize, step: &Step) -> Self {
+        let address = shader.listed_address(index) as u64;
+        let line = shader.info.text.as_ref().and_then(|text| text.lines.at(address));
+        Self {
+            profile: InstructionProfile { address, text: shader.disassemble(index), cost: Cost::default() },
+            line: line.map(|at| (at.file.to_owned(), at.line)),
+            timing: Timing::new(&step.inst, step.reads.clone(), step.writes.clone(), shader.target),
+        }
+    }
 }

@@ -1,4 +1,10 @@
-//! Checks the wait states between instructions along the path that a wave takes, VCCZ, and clauses under xnack.
+//! Checks GCN's wait states between instructions along the path that a wave takes, VCCZ, and clauses under xnack.
+
+mod rdna;
+mod usage;
+
+pub(crate) use rdna::RdnaHazards;
+pub(crate) use usage::{Usage, frees_vgprs};
 
 use crate::fault::Cause;
 use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Reg, Special, Traits, Unit};
@@ -64,8 +70,8 @@ fn writes(inst: &Inst, reg: Reg) -> bool {
 }
 
 /// A bit for each scalar register in `reg`.
-fn scalar_bits(reg: Reg) -> u128 {
-    if reg.is_vector() { 0 } else { reg.indices().fold(0, |bits, index| bits | 1 << index) }
+const fn scalar_bits(reg: Reg) -> u128 {
+    if reg.is_vector() { 0 } else { ((1u128 << reg.dwords()) - 1).unbounded_shl(reg.index() as u32) }
 }
 
 /// Whether `reg` still holds some of what `earlier` wrote to it, when the scalar registers in `replaced` do not.

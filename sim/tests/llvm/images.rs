@@ -166,7 +166,8 @@ impl Program {
         let (target, bytes) = (self.rig.device.target, 16 * self.expected.len() as u32);
         let results = self.rig.device.memory.map_zeros(bytes.into()).unwrap();
         let sampler = SamplerDescriptor { wrap: [Wrap::Repeat; 3], compare: Compare::Equal, ..Default::default() };
-        let descriptors = [&self.image.pack(target)[..], &sampler.pack(), &BufferDescriptor::raw(results, bytes).0];
+        let descriptors =
+            [&self.image.pack(target)[..], &sampler.pack(target), &BufferDescriptor::raw(target, results, bytes).0];
         self.rig.user_sgprs.copy_from_slice(&descriptors.concat());
         let export = "call void @llvm.amdgcn.exp(i32 9, i32 0, float poison, float poison, float poison, float poison, i1 true, i1 true)";
         self.rig.draw(&(self.body + export), 0);

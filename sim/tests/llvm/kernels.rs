@@ -3,7 +3,7 @@
 //! The expected results come from the same sources run on the host; `kernels/make-cases` writes them.
 
 use crate::{output_of, targets};
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Target, WaveSize};
 use gcnc_sim::{Job, JobError, Outputs, RunOptions};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -17,6 +17,7 @@ fn compile(source: &Path, target: Target) -> Vec<u8> {
     let text = std::fs::read_to_string(source).unwrap();
     let flags = text.lines().filter_map(|line| line.strip_prefix("// flags:")).flat_map(str::split_whitespace);
     let common = "-cl-std=CL2.0 -target amdgcn-amd-amdhsa -nogpulib -O2 -mcode-object-version=5".split(' ');
+    let common = common.chain((target.wave() == WaveSize::Wave64).then_some("-mwavefrontsize64"));
     output_of(Command::new("clang-22").args(common).arg(format!("-mcpu={target}")).args(flags).arg(source))
 }
 
@@ -33,11 +34,17 @@ fn numbers(bytes: &[u8], kind: &str) -> Vec<f64> {
 
 fn check_case(case: &Path, target: Target) {
     let json = |name| serde_json::from_slice::<Value>(&std::fs::read(case.join(name)).unwrap()).unwrap();
-    if json("job.json")["targets"].as_array().is_some_and(|targets| !targets.contains(&target.name().into())) {
-        return;
+    let mut job = json("job.json");
+    // A case that depends on the size of a wave runs at its own.
+    let wave = job.as_object_mut().unwrap().remove("wave").map(|lanes| serde_json::from_value(lanes).unwrap());
+    let is_listed = job["targets"].as_array().is_none_or(|targets| targets.contains(&target.name().into()));
+    let Some(target) = target.with_wave(wave.unwrap_or(target.wave())).filter(|_| is_listed) else { return };
+    let mut job = Job::parse(job.to_string().as_bytes()).unwrap();
+    for path in case.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        job = job.with_file(path.file_name().unwrap().to_str().unwrap(), std::fs::read(&path).unwrap());
     }
     let name = format!("{} on {target}", case.display());
-    let outputs = run(Job::open(&case.join("job.json")).unwrap(), compile(&case.join("k.cl"), target), target);
+    let outputs = run(job, compile(&case.join("k.cl"), target), target);
     let outputs = outputs.unwrap_or_else(|error| panic!("{name}: {error}"));
     for check in json("expect.json").as_array().unwrap() {
         let saved = &outputs.files[check["file"].as_str().unwrap()];
@@ -60,8 +67,10 @@ fn kernels_give_what_they_give_on_the_host() {
     let folders: Vec<_> =
         cases().read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
     assert!(!folders.is_empty());
+    let rdna = [("gfx1010", 64), ("gfx1030", 32), ("gfx1100", 32), ("gfx1100", 64), ("gfx1201", 32)]
+        .map(|(name, lanes)| name.parse::<Target>().unwrap().with_wave(lanes.try_into().unwrap()).unwrap());
     std::thread::scope(|scope| {
-        for target in targets() {
+        for target in targets().into_iter().chain(rdna) {
             let folders = &folders;
             scope.spawn(move || folders.iter().for_each(|case| check_case(case, target)));
         }

@@ -128,7 +128,7 @@ impl DirectOperation {
         let has_plain_shape = is_narrow(class)
             && pass.sources.len() <= 3
             && pass.sources.iter().all(|source| is_narrow(source.class))
-            && !matches!(modifiers.detail, Detail::Dpp(_));
+            && !matches!(modifiers.detail, Detail::Dpp(_) | Detail::Dpp8(_));
         if changes_result || !has_plain_shape {
             return None;
         }
