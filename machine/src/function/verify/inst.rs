@@ -40,7 +40,10 @@ pub(super) fn check(function: &MachineFunction, inst: &MachineInst, target: Targ
 fn check_copy(results: &[Slot], sources: &[Slot]) -> Result<(), Rule> {
     require(tuples(results).count() == 1 && tuples(sources).count() == 1, Rule::BadShape)?;
     require(tuple_dwords(results) == tuple_dwords(sources), Rule::BadShape)?;
-    let is_vector = |slot: &Slot| slot.bank() == Bank::Vgpr || matches!(slot.element, Element::Linear(_));
+    let is_vector = |slot: &Slot| match slot.element {
+        Element::Fixed(operand) => operand.reg().is_some_and(Reg::is_vector),
+        element => slot.bank() == Bank::Vgpr || matches!(element, Element::Linear(_)),
+    };
     for result in results.iter().filter(|result| !is_vector(result) && !matches!(result.element, Element::Hole(_))) {
         let mut overlapping =
             sources.iter().filter(|source| source.offset < result.end() && result.offset < source.end());
