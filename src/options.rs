@@ -36,6 +36,9 @@ pub struct Options {
     /// Whether a vertex shader passes on the primitive's id, as it must if the fragment shader reads that. Off by default;
     /// linking turns it on where it is needed.
     pub export_primitive_id: bool,
+    /// Whether it passes on its position, as it must if the fragment shader has barycentrics or inputs per vertex. The
+    /// same default holds.
+    pub export_position: bool,
     /// What the vertices of a draw make up. Transform feedback from a vertex shader needs it from gfx11 on; elsewhere it
     /// is only checked against the shaders.
     pub topology: Option<Topology>,
@@ -80,6 +83,7 @@ impl Options {
             color_formats,
             forced_ps_inputs,
             exports_primitive_id,
+            exports_position,
             descriptors,
             layout,
             has_prolog,
@@ -102,6 +106,7 @@ impl Options {
             color_formats,
             forced_ps_inputs,
             export_primitive_id: exports_primitive_id,
+            export_position: exports_position,
             topology,
             patch_control_points,
             multiview,
@@ -186,6 +191,7 @@ impl Options {
             color_formats: self.color_formats,
             forced_ps_inputs: self.forced_ps_inputs,
             exports_primitive_id: self.export_primitive_id,
+            exports_position: self.export_position,
             descriptors: self.descriptor_layout.clone(),
             layout: self.layout.clone(),
             has_prolog: self.vertex_prolog,

@@ -185,7 +185,7 @@ fn with_state(options: &Options, state: &PipelineState) -> Options {
     options.specialization.retain(|&(id, _)| state.constants.iter().all(|&(given, _)| given != id));
     options.specialization.extend(state.constants.iter().map(|&(id, bits)| (id, bits.into())));
     options.vertex_attributes.clone_from(&state.attributes);
-    options.export_primitive_id = state.exports_primitive_id;
+    (options.export_primitive_id, options.export_position) = (state.exports_primitive_id, state.exports_position);
     options.vertex_clip_distances = state.vertex_clip_distances;
     options.robust_buffer_access = state.robust_access;
     (options.topology, options.multiview) = (state.topology, state.multiview);

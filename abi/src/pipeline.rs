@@ -19,6 +19,8 @@ pub struct Pipeline {
     pub forced_ps_inputs: PsInputs,
     /// Whether a vertex shader passes on the primitive's id.
     pub exports_primitive_id: bool,
+    /// Whether it passes on its position as a parameter too.
+    pub exports_position: bool,
     /// Where the descriptors lie. The bindings of a set that is not mentioned are packed.
     pub descriptors: Vec<DescriptorPlace>,
     /// Where the rest lies that the driver hands over.
@@ -46,6 +48,7 @@ impl Default for Pipeline {
             color_formats: [ExportFormat::Abgr32; 8],
             forced_ps_inputs: PsInputs::empty(),
             exports_primitive_id: false,
+            exports_position: false,
             descriptors: Vec::new(),
             layout: Layout::default(),
             has_prolog: false,

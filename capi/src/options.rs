@@ -94,6 +94,8 @@ pub const GCNC_SWITCH_MULTIVIEW: GcncSwitch = 6;
 pub const GCNC_SWITCH_VERTEX_PROLOG: GcncSwitch = 7;
 /// A fragment shader leaves its colours in VGPRs, for an epilog. Off by default.
 pub const GCNC_SWITCH_FRAGMENT_EPILOG: GcncSwitch = 8;
+/// A vertex shader passes on its position too, for a fragment shader that reads `GCNC_VARYING_POSITION`. Off by default.
+pub const GCNC_SWITCH_EXPORT_POSITION: GcncSwitch = 9;
 
 const ABIS: &[(u32, Abi)] =
     &[(GCNC_ABI_MESA3D, Abi::Mesa3d), (GCNC_ABI_AMDPAL, Abi::AmdPal), (GCNC_ABI_AMDHSA, Abi::AmdHsa)];
@@ -210,6 +212,7 @@ pub extern "C" fn gcnc_options_set_switch(options: Option<&mut GcncOptions>, whi
             GCNC_SWITCH_OPTIMIZE => &mut options.optimize,
             GCNC_SWITCH_VERIFY => &mut options.verify,
             GCNC_SWITCH_EXPORT_PRIMITIVE_ID => &mut options.export_primitive_id,
+            GCNC_SWITCH_EXPORT_POSITION => &mut options.export_position,
             GCNC_SWITCH_MULTIVIEW => &mut options.multiview,
             GCNC_SWITCH_VERTEX_PROLOG => &mut options.vertex_prolog,
             GCNC_SWITCH_FRAGMENT_EPILOG => &mut options.fragment_epilog,

@@ -148,6 +148,8 @@ pub const GCNC_VARYING_PRIMITIVE_ID: GcncVaryingKind = 4;
 pub const GCNC_VARYING_POINT_COORD: GcncVaryingKind = 5;
 /// Cull distances alone: the first four for `index` 0, the rest for 1.
 pub const GCNC_VARYING_CULL_DISTANCES: GcncVaryingKind = 6;
+/// The position, by which a fragment shader tells its primitive's vertices apart.
+pub const GCNC_VARYING_POSITION: GcncVaryingKind = 7;
 
 /// A vertex shader's parameter export, or a fragment shader's interpolant.
 #[repr(C)]
@@ -350,6 +352,7 @@ fn varying(varying: Varying) -> GcncVarying {
         Varying::Layer => (GCNC_VARYING_LAYER, 0),
         Varying::Viewport => (GCNC_VARYING_VIEWPORT, 0),
         Varying::PrimitiveId => (GCNC_VARYING_PRIMITIVE_ID, 0),
+        Varying::Position => (GCNC_VARYING_POSITION, 0),
         Varying::PointCoord => (GCNC_VARYING_POINT_COORD, 0),
         _ => (GCNC_NONE, 0),
     };

@@ -166,7 +166,16 @@ impl ShaderInfo {
 
     /// Whether it is a fragment shader whose vertex shader must export the primitive's id.
     pub fn reads_primitive_id(&self) -> bool {
-        self.pixel.iter().flat_map(|pixel| &pixel.interpolants).any(|input| input.varying == Varying::PrimitiveId)
+        self.reads(Varying::PrimitiveId)
+    }
+
+    /// Whether it is a fragment shader whose vertex shader must also export its position as a parameter.
+    pub fn reads_position(&self) -> bool {
+        self.reads(Varying::Position)
+    }
+
+    fn reads(&self, varying: Varying) -> bool {
+        self.pixel.iter().flat_map(|pixel| &pixel.interpolants).any(|input| input.varying == varying)
     }
 
     /// What `vertex` calls the varying that this fragment shader calls `input`.
@@ -221,4 +230,6 @@ pub enum Varying {
     PointCoord,
     /// Four cull distances alone: 0 for the first four, 1 for the rest.
     CullDistances(u8),
+    /// The position as it is exported, by which a fragment shader tells its primitive's vertices apart.
+    Position,
 }

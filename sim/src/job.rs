@@ -83,6 +83,8 @@ pub struct PipelineState {
     pub attributes: Vec<VertexAttribute>,
     /// Whether a vertex shader must pass on the primitive's id.
     pub exports_primitive_id: bool,
+    /// Whether it must pass on its position as a parameter.
+    pub exports_position: bool,
     /// For a fragment shader, how many clip distances come before the cull distances, if these do not come alone.
     pub vertex_clip_distances: Option<u8>,
     /// For a fragment shader, the format of the attachment at each output location.

@@ -182,6 +182,7 @@ impl Decorated {
             Volatile => common.qualifiers |= Qualifiers::VOLATILE,
             Aliased => common.qualifiers |= Qualifiers::ALIASED,
             Flat | ExplicitInterpAMD => common.qualifiers |= Qualifiers::FLAT,
+            PerVertexKHR => common.qualifiers |= Qualifiers::PER_VERTEX,
             NoPerspective => common.qualifiers |= Qualifiers::NO_PERSPECTIVE,
             Centroid => common.qualifiers |= Qualifiers::CENTROID,
             Sample => common.qualifiers |= Qualifiers::SAMPLE,

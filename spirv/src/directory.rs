@@ -93,6 +93,8 @@ pub struct Directory {
     pub blocks: EntityMap<LabelId, ScannedBlock>,
     /// Whether an input may be interpolated at an offset or at a sample.
     pub interpolates_at_offsets: bool,
+    /// Whether a fragment shader may tell its primitive's vertices apart.
+    pub has_barycentrics: bool,
     pub roots: Vec<Root>,
     /// Each callee, position and root of an argument that is a private pointer.
     pub arguments: Vec<(Id, usize, usize)>,
@@ -110,7 +112,7 @@ impl Directory {
         self.shared.clear();
         self.functions.clear();
         self.blocks.clear();
-        self.interpolates_at_offsets = false;
+        (self.interpolates_at_offsets, self.has_barycentrics) = (false, false);
         self.roots.clear();
         self.arguments.clear();
     }

@@ -113,6 +113,7 @@ impl ModuleScanner<'_> {
             },
             Capability => {
                 self.directory.has_gather_levels |= inst.operands == [spirv::Capability::ImageGatherBiasLodAMD as u32];
+                self.directory.has_barycentrics |= inst.operands == [spirv::Capability::FragmentBarycentricKHR as u32];
                 self.directory.has_shared_blocks |=
                     SHARED_BLOCK_CAPABILITIES.iter().any(|&it| inst.operands == [it as u32])
             }

@@ -33,6 +33,9 @@ pub struct PipelineArguments {
     /// Make a vertex shader pass on the primitive's id, for a fragment shader that reads it
     #[arg(long, help_heading = "Pipeline state")]
     export_primitive_id: bool,
+    /// Make it pass on its position too, for a fragment shader with barycentrics or inputs per vertex
+    #[arg(long, help_heading = "Pipeline state")]
+    export_position: bool,
     /// What the vertices of a draw make up, such as triangle_strip
     #[arg(long, value_parser = topology, help_heading = "Pipeline state")]
     topology: Option<Topology>,
@@ -79,7 +82,7 @@ impl PipelineArguments {
             options.color_formats[location] = format;
         }
         options.forced_ps_inputs = self.ps_input_addr.iter().copied().collect();
-        options.export_primitive_id = self.export_primitive_id;
+        (options.export_primitive_id, options.export_position) = (self.export_primitive_id, self.export_position);
         (options.topology, options.multiview) = (self.topology, self.multiview);
         options.patch_control_points = self.patch_control_points;
         let floats = &mut options.float_mode;

@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::layout::Arg;
 use crate::programs::store_attributes;
 use gcnc_ir::{Alu, Barrier, Channel, ExportDestination, IoSlot, Type};
-use gcnc_machine::info::{PaClVsOutCntl, UserData};
+use gcnc_machine::info::{PaClVsOutCntl, UserData, Varying};
 use gcnc_machine::target::{Capabilities, Errata};
 use smallvec::SmallVec;
 
@@ -37,6 +37,8 @@ pub fn export_written(cx: &mut Context, written: &WrittenSlots) {
     // Locations come first, and a shader that fills all the parameters with them passes on nothing else.
     let varyings =
         linked.as_ref().unwrap_or(written).0.iter().filter_map(|&(slot, channels)| Some((varying(slot)?, channels)));
+    let passes_position = linked.is_some() || cx.pipeline.exports_position;
+    let varyings = varyings.filter(|&(varying, _)| passes_position || varying != Varying::Position);
     let (parameters, values): (Vec<_>, SmallVec<[Channels; 8]>) = varyings.take(MAX_PARAMETERS).unzip();
 
     let has_ring = cx.target.has(Capabilities::ATTRIBUTE_RING);

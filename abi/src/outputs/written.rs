@@ -24,6 +24,7 @@ pub fn varying(slot: IoSlot) -> Option<Varying> {
         IoSlot::Layer => Varying::Layer,
         IoSlot::Viewport => Varying::Viewport,
         IoSlot::PrimitiveId => Varying::PrimitiveId,
+        IoSlot::Position => Varying::Position,
         IoSlot::PointCoord => Varying::PointCoord,
         _ => return None,
     })

@@ -3,25 +3,42 @@
 use crate::limits::MAX_SAMPLES;
 use crate::{Alu, Axis, Builder, Builtin, Derivative, Interpolation, Op, SamplePoint, Type, Value};
 
-/// The barycentric coordinates at the pixel's centre, each with its rates of change along x and y.
+/// What gives the barycentric coordinates anywhere in the pixel: numbers that are linear across the screen, each at the
+/// pixel's centre and with its rates of change along x and y.
 #[derive(Clone, Copy, Debug)]
-pub struct BarycentricPlane([[Value; 3]; 2]);
+pub struct BarycentricPlane {
+    weights: [[Value; 3]; 2],
+    /// With perspective, the weights are divided by w, and this is the reciprocal of w.
+    divisor: Option<[Value; 3]>,
+}
 
 impl BarycentricPlane {
     /// What [`BarycentricPlane::at`] needs. It takes derivatives, so build it where all lanes are active.
     pub fn new(b: &mut Builder, linear: bool) -> Self {
-        Self(barycentrics(b, Interpolation { linear, at: SamplePoint::Center }).map(|center| {
+        let with_slopes = |b: &mut Builder, center| {
             let [along_x, along_y] = [Derivative::FineX, Derivative::FineY].map(|way| b.derivative(way, center));
             [center, along_x, along_y]
-        }))
+        };
+        if linear {
+            let centers = barycentrics(b, Interpolation { linear, at: SamplePoint::Center });
+            return Self { weights: centers.map(|center| with_slopes(b, center)), divisor: None };
+        }
+        let [i, j, divisor] = Axis::ALL.map(|axis| {
+            let center = b.builtin(Builtin::PullModel(axis));
+            with_slopes(b, center)
+        });
+        Self { weights: [i, j], divisor: Some(divisor) }
     }
 
     /// The barycentric coordinates at an offset, in pixels, from the pixel's centre.
     pub fn at(self, b: &mut Builder, [x, y]: [Value; 2]) -> [Value; 2] {
-        self.0.map(|[center, along_x, along_y]| {
+        let mut moved = |[center, along_x, along_y]: [Value; 3]| {
             let moved = b.multiply_add(along_x, x, center);
             b.multiply_add(along_y, y, moved)
-        })
+        };
+        let (weights, divisor) = (self.weights.map(&mut moved), self.divisor.map(moved));
+        let Some(w) = divisor.map(|divisor| b.alu(Alu::FRcp, &[divisor])) else { return weights };
+        weights.map(|weight| b.alu(Alu::FMul, &[weight, w]))
     }
 }
 

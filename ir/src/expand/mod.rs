@@ -6,6 +6,7 @@ pub mod bits;
 pub mod inputs;
 pub mod math;
 pub mod vector;
+mod vertex_order;
 pub mod votes;
 mod waterfall;
 
@@ -13,4 +14,5 @@ pub use bits::Norm;
 pub use inputs::BarycentricPlane;
 pub use math::Transcendental;
 pub use vector::{Components, Matrix};
+pub use vertex_order::VertexOrder;
 pub use waterfall::Waterfall;

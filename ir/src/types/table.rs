@@ -100,6 +100,8 @@ bitflags::bitflags! {
         const PATCH = 1 << 12;
         /// Its integers have a sign. Only one that has fewer than 32 bits need say so.
         const SIGNED = 1 << 13;
+        /// A fragment shader's input that is an array of its primitive's vertices' values.
+        const PER_VERTEX = 1 << 14;
     }
 }
 

@@ -57,9 +57,15 @@ pub fn select(cx: &mut Context, op: Hardware, value: Value, lanes_wait: bool) {
             return cx.mir.scalar_into(s_mov_b32, Element::M0, &[word]);
         }
         Hardware::Message(message) => return rings::message(&mut cx.mir, message),
-        Hardware::OrderedTurn { .. } | Hardware::AddToFeedbackRegister(_) | Hardware::OrderedAdd => {
-            return cx.fail("the counters of transform feedback have no instructions");
+        Hardware::OrderedTurn { ends } => {
+            let number = operand(cx, 0);
+            return rings::ordered_turn(&mut cx.mir, number, ends);
         }
+        Hardware::AddToFeedbackRegister(buffer) => {
+            let bytes = operand(cx, 0);
+            rings::add_to_feedback_register(&mut cx.mir, buffer, bytes)
+        }
+        Hardware::OrderedAdd => return rings::ordered_add(cx, value),
         Hardware::TableAt(offset) => {
             let (table, address) = (operand(cx, 0), cx.mir.register(RegClass::sgprs(ADDRESS_DWORDS)));
             smem::load(&mut cx.mir, ScalarBase::Address(table.into()), None, offset, &[address]);

@@ -2,12 +2,14 @@
 
 use super::context::Context;
 use super::descriptors;
+use super::image::extracted_words;
 use crate::mir::{Dwords, MirBuilder};
 use crate::opcodes::{self, Path};
 use gcnc_ir::{Message, Op, RingStore, Value};
 use gcnc_machine::function::{Element, InstFlags, RegClass};
 use gcnc_machine::isa::{Flags, Modifiers, Opcode::*};
 use gcnc_machine::target::CacheAccess;
+use gcnc_machine::isa::{Counter, WaitCounts};
 
 /// The immediate of `s_sendmsg` has the message, then a geometry shader's operation, then its stream.
 const GS: i32 = 2;
@@ -49,6 +51,47 @@ pub fn store(cx: &mut Context, RingStore { offset, is_indexed }: RingStore, valu
     let mut inst = cx.mir.out.inst(opcode);
     inst.operand(descriptor).vector_operands(&[vgpr]).operand(wave_offset).vector_operands(&data);
     inst.modifiers(Modifiers::immediate(offset.into()).with(flags).with(cache));
+}
+
+/// The high byte of the offset of `ds_ordered_count` says that the wave lets the next one go on, and is done.
+const RELEASE_AND_DONE: i32 = 0b11 << 8;
+
+/// Waits for the group's turn, or ends it. Only the order matters, so nothing is counted.
+pub fn ordered_turn(mir: &mut MirBuilder, number: Element, ends: bool) {
+    let (number, nothing) = (mir.in_sgpr(number), mir.in_vgpr(Element::Const(0)));
+    mir.scalar_into(s_mov_b32, Element::M0, &[number]);
+    // What the turn guards must neither begin before it nor end after it.
+    if ends {
+        wait_for_gds(mir);
+    }
+    let modifiers = Modifiers::immediate(if ends { RELEASE_AND_DONE } else { 0 }).with(Flags::GDS);
+    mir.out.inst(ds_ordered_count).result(Element::Hole(1)).operand(nothing).modifiers(modifiers).flags(InstFlags::VOLATILE);
+    if !ends {
+        wait_for_gds(mir);
+    }
+}
+
+fn wait_for_gds(mir: &mut MirBuilder) {
+    let modifiers = WaitCounts::NONE.with(Counter::Lgkm, 0).modifiers(mir.target);
+    mir.out.inst(s_waitcnt).modifiers(modifiers).flags(InstFlags::VOLATILE);
+}
+
+pub fn add_to_feedback_register(mir: &mut MirBuilder, buffer: u8, bytes: Element) -> Element {
+    let (bytes, old) = (mir.in_vgpr(bytes), mir.vgpr());
+    let mut inst = mir.out.inst(ds_add_gs_reg_rtn);
+    inst.results(&[old, Element::Hole(1)]).operand(Element::OFF).operand(bytes);
+    inst.modifiers(Modifiers::immediate(4 * i32::from(buffer)).with(Flags::GDS)).flags(InstFlags::VOLATILE);
+    old
+}
+
+pub fn ordered_add(cx: &mut Context, value: Value) {
+    let [address, offset, number, bytes] = [0, 1, 2, 3].map(|index| cx.facts.function.operand(value, index));
+    let (address, offset) = (cx.mir.in_sgprs(cx.values.regs(address)), cx.mir.in_vgpr(cx.values.element(offset)));
+    let (data, (words, _)) = ([number, bytes].map(|word| cx.values.element(word)), extracted_words(cx, value, 0b11));
+    let returns = cx.mir.target.cache_flags(CacheAccess::Atomic { returns: true });
+    let mut inst = cx.mir.out.inst(global_atomic_ordered_add_b64);
+    inst.results(&words[..2]).operand(offset).operands(address.elements()).vector_operands(&data);
+    inst.modifiers(Modifiers::NONE.with(returns)).flags(InstFlags::VOLATILE);
 }
 
 /// The mask of as many lanes as the width in a bit field's operand says.

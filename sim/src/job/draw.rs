@@ -164,19 +164,21 @@ impl<'a> Runner<'a, '_> {
             return shaders.together(stages.collect(), compiler, device);
         };
         let mut pixel = shaders.alone(fragment, fragment_state.clone(), compiler, device)?;
-        let exports_primitive_id = pixel.info.reads_primitive_id();
-        let vertex =
-            shaders.alone(&step.vertex, PipelineState { exports_primitive_id, ..vertex_state }, compiler, device)?;
+        let (exports_primitive_id, exports_position) = (pixel.info.reads_primitive_id(), pixel.info.reads_position());
+        let vertex_state = PipelineState { exports_primitive_id, exports_position, ..vertex_state };
+        let vertex = shaders.alone(&step.vertex, vertex_state, compiler, device)?;
         if link::misses_cull_distances(&vertex.info, &pixel.info) {
             let vertex_clip_distances = vertex.info.clip_distances_before_culls();
             pixel =
                 shaders.alone(fragment, PipelineState { vertex_clip_distances, ..fragment_state }, compiler, device)?;
         }
-        let lacks_id = vertex.info.vertex.as_ref().is_some_and(|info| !info.parameters.contains(&Varying::PrimitiveId));
-        if exports_primitive_id && lacks_id {
-            return Err(invalid!(
-                "the fragment shader reads the primitive's id, and the vertex shader does not export it"
-            ));
+        let lacks = |varying| vertex.info.vertex.as_ref().is_some_and(|info| !info.parameters.contains(&varying));
+        let asked = [
+            (exports_primitive_id, Varying::PrimitiveId, "the primitive's id"),
+            (exports_position, Varying::Position, "the vertices' positions"),
+        ];
+        if let Some((.., what)) = asked.into_iter().find(|&(is_read, varying, _)| is_read && lacks(varying)) {
+            return Err(invalid!("the fragment shader reads {what}, and the vertex shader does not export it"));
         }
         Ok(vec![vertex, pixel])
     }

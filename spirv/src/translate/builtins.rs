@@ -6,6 +6,7 @@ use super::{attributes, subgroup};
 use crate::error::{Result, check_limit, invalid, require, unsupported};
 use crate::limits::MAX_DISTANCES;
 use gcnc_ir::expand::{inputs, votes};
+use gcnc_ir::types::Qualifiers;
 use gcnc_ir::{Alu, Axis, Builtin, Channel, Interpolation, IoSlot, Op, SamplePoint, Stage, Type, Value};
 use spirv::BuiltIn;
 
@@ -64,6 +65,15 @@ pub(super) fn input(
         BaryCoordNoPerspAMD => barycentric(t, true, SamplePoint::Center, position)?,
         BaryCoordNoPerspCentroidAMD => barycentric(t, true, SamplePoint::Centroid, position)?,
         BaryCoordNoPerspSampleAMD => barycentric(t, true, SamplePoint::Sample, position)?,
+        BaryCoordKHR | BaryCoordNoPerspKHR => {
+            let Some(order) = t.interface.vertex_order else {
+                invalid!("the built-in {builtin:?} needs a fragment shader with the capability FragmentBarycentricKHR")
+            };
+            let mut qualifiers = io.qualifiers;
+            qualifiers.set(Qualifiers::NO_PERSPECTIVE, builtin == BaryCoordNoPerspKHR);
+            let given = t.interface.barycentrics_for(t.b, qualifiers, at);
+            order.weights(t.b, given)[axis as usize]
+        }
         BaryCoordPullModelAMD => provided(t, Builtin::PullModel(axis))?,
         PointCoord => attributes::attribute(t, io, IoSlot::PointCoord.channel(position), at)?,
         PrimitiveId => attributes::attribute(t, io, IoSlot::PrimitiveId.channel(0), at)?,

@@ -44,6 +44,7 @@ fn dispatch(t: &mut Translator, inst: RawInst) -> Result<()> {
         Nop | Phi | AssumeTrueKHR => Ok(()),
 
         SampledImage | Image => images::image_pair(t, inst),
+        FragmentMaskFetchAMD => images::fragment_mask(t, inst),
         ImageTexelPointer => images::texel_pointer(t, inst),
         ImageSampleImplicitLod
         | ImageSampleExplicitLod
@@ -54,6 +55,7 @@ fn dispatch(t: &mut Translator, inst: RawInst) -> Result<()> {
         | ImageSampleProjDrefImplicitLod
         | ImageSampleProjDrefExplicitLod
         | ImageFetch
+        | FragmentFetchAMD
         | ImageGather
         | ImageDrefGather
         | ImageRead

@@ -24,7 +24,7 @@ type FourOffsets = Option<[Value; 8]>;
 
 fn mode_of(op: Op, image: ImageType) -> TextureMode {
     match op {
-        Op::ImageFetch => TextureMode::Fetch,
+        Op::ImageFetch | Op::FragmentFetchAMD => TextureMode::Fetch,
         Op::ImageRead if image.attachment => TextureMode::Fetch,
         Op::ImageRead => TextureMode::Load,
         Op::ImageWrite => TextureMode::Store,
@@ -48,6 +48,12 @@ pub(super) fn image_pair(t: &mut Translator, inst: RawInst) -> Result<()> {
         descriptor.sampler = Some(sampler.main);
     }
     t.define_descriptor(inst.id(1)?, descriptor, ty)
+}
+
+/// `OpFragmentMaskFetchAMD`. Images have no FMASK, so each sample is the fragment with its own number.
+pub(super) fn fragment_mask(t: &mut Translator, inst: RawInst) -> Result<()> {
+    let identity = t.b.i32(0x7654_3210);
+    t.define_from(inst, &[identity])
 }
 
 pub(super) fn texel_pointer(t: &mut Translator, inst: RawInst) -> Result<()> {
@@ -142,7 +148,7 @@ pub(super) fn operation(t: &mut Translator, inst: RawInst) -> Result<()> {
         }
         // The builder refuses component 4, which stands for all that do not exist.
         ImageGather => request.texture.mode = TextureMode::Gather(t.constant(next()?)?.min(4) as u8),
-        ImageQuerySizeLod => request.operands.level = Some(word(t, next()?)?),
+        ImageQuerySizeLod | FragmentFetchAMD => request.operands.level = Some(word(t, next()?)?),
         // The only formats of 64 bits have one component, which the hardware takes for two of 32.
         ImageWrite if image.component == Type::I64 => {
             let texel = t.components(next()?)?[0];

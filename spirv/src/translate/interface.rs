@@ -11,7 +11,7 @@ use crate::decorations::Decorated;
 use crate::error::{Result, check_limit, unsupported};
 use crate::ids::{Id, Marks, Meaning, Span};
 use crate::words::RawInst;
-use gcnc_ir::expand::BarycentricPlane;
+use gcnc_ir::expand::{BarycentricPlane, VertexOrder};
 use gcnc_ir::types::Qualifiers;
 use gcnc_ir::{Channel, IoSlot, Modes, Op, Stage, Type};
 use spirv::{BuiltIn, StorageClass};
@@ -44,6 +44,9 @@ pub(super) fn declare(t: &mut Translator, variables: impl Iterator<Item = Id>) -
     if t.module.stage == Stage::Fragment && t.directory.interpolates_at_offsets {
         t.interface.planes = Some([false, true].map(|linear| BarycentricPlane::new(t.b, linear)));
     }
+    if t.module.stage == Stage::Fragment && t.directory.has_barycentrics {
+        t.interface.vertex_order = Some(VertexOrder::new(t.b));
+    }
     Ok(())
 }
 
@@ -62,8 +65,12 @@ fn add_variable(
 ) -> Result<(usize, bool)> {
     let (stage, mut decorations) = (t.module.stage, decorated.common);
     let has_patches = stage == if is_output { Stage::TessControl } else { Stage::TessEvaluation };
-    let has_vertices = if is_output { has_patches } else { stage.has_vertex_inputs() };
-    let is_per_patch = has_patches && vertices::is_per_patch(t, ty, &decorations)?;
+    let has_vertices = match stage {
+        _ if is_output => has_patches,
+        Stage::Fragment => vertices::has_qualifier(t, ty, &decorations, Qualifiers::PER_VERTEX)?,
+        _ => stage.has_vertex_inputs(),
+    };
+    let is_per_patch = has_patches && vertices::has_qualifier(t, ty, &decorations, Qualifiers::PATCH)?;
     decorations.qualifiers.set(Qualifiers::PATCH, is_per_patch);
     decorations.qualifiers.set(Qualifiers::SIGNED, t.ids.is_marked(variable.id(0)?, Marks::SIGNED));
     let is_arrayed = has_vertices && !is_per_patch && vertices::is_arrayed(&decorations);

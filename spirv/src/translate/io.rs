@@ -4,7 +4,7 @@ use super::budget::StepBudget;
 use crate::error::{Result, check_limit, invalid, require, unsupported};
 use crate::limits::MAX_LOCATIONS;
 use crate::types::Types;
-use gcnc_ir::expand::{BarycentricPlane, inputs};
+use gcnc_ir::expand::{BarycentricPlane, VertexOrder, inputs};
 use gcnc_ir::types::{Decorations, Qualifiers, TypeKind};
 use gcnc_ir::{Builder, Channel, Interpolation, IoSlot, SamplePoint, Type, Value, Variable};
 use smallvec::{SmallVec, smallvec};
@@ -69,6 +69,8 @@ pub(super) struct StageInterface {
     pub has_square_quads: bool,
     /// For interpolation with and without perspective, if the shader asks for offsets.
     pub planes: Option<[BarycentricPlane; 2]>,
+    /// Present if the shader may tell its primitive's vertices apart.
+    pub vertex_order: Option<VertexOrder>,
     /// Those of the last component of the input that is being loaded.
     pub barycentrics: Option<(Interpolation, [Value; 2])>,
 }
@@ -77,7 +79,7 @@ impl StageInterface {
     pub(super) fn clear(&mut self) {
         self.scalars.clear();
         self.outputs.clear();
-        self.has_square_quads = false;
+        (self.has_square_quads, self.vertex_order) = (false, None);
         (self.is_invariant, self.has_feedback, self.planes, self.barycentrics) = (false, false, None, None);
     }
 

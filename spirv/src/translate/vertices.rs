@@ -16,9 +16,9 @@ use gcnc_ir::types::{Decorations, Qualifiers, TypeKind};
 use gcnc_ir::{Builtin, Channel, Op, Type, Value, fold};
 use spirv::BuiltIn;
 
-/// Whether a variable of a tessellation shader belongs to the whole patch. A block may say so on its members.
-pub(super) fn is_per_patch(t: &mut Translator, ty: Type, decorations: &Decorations) -> Result<bool> {
-    let says_so = |decorations: &Decorations| decorations.qualifiers.contains(Qualifiers::PATCH);
+/// Whether a variable has a qualifier that holds for all of it. A block may have that on its members.
+pub(super) fn has_qualifier(t: &mut Translator, ty: Type, decorations: &Decorations, wanted: Qualifiers) -> Result<bool> {
+    let says_so = |decorations: &Decorations| decorations.qualifiers.contains(wanted);
     let TypeKind::Struct(members) = t.types.kind(t.types.innermost_element(ty)) else {
         return Ok(says_so(decorations));
     };
@@ -81,8 +81,12 @@ fn read_vertex(t: &mut Translator, place: VertexIo, vertex: Value, offset: u32, 
     for index in first..first + t.types.shape(ty).scalars() {
         let io = t.interface.scalars[index as usize];
         let channel = channel_of(io)?;
-        t.require_stage(load(channel))?;
-        let number = number_at(t.b, io.ty, channel, |b, channel, word| b.instruction(load(channel), word, &[vertex]));
+        let order = t.interface.vertex_order;
+        t.require_stage(if order.is_some() { Op::InputAtVertex(channel, 0) } else { load(channel) })?;
+        let number = number_at(t.b, io.ty, channel, |b, channel, word| match order {
+            Some(order) => order.input(b, channel, word, vertex),
+            None => b.instruction(load(channel), word, &[vertex]),
+        });
         t.store.scalars.push(number);
     }
     t.since(mark)
