@@ -1,6 +1,6 @@
 //! A compiled pipeline.
 
-use crate::{Error, RingUse, Shader};
+use crate::{Error, ErrorKind, RingUse, Shader};
 use gcnc_emit::PipelinePart;
 
 /// The programs of a graphics pipeline, which work only together.
@@ -14,6 +14,10 @@ impl Pipeline {
     pub(crate) fn new(shaders: Vec<Shader>, is_for_pal: bool) -> Result<Self, Error> {
         let mut pipeline = Self { shaders, object: None };
         if is_for_pal {
+            if pipeline.shaders.iter().any(|shader| shader.info.needs_part()) {
+                let problem = "PAL's object holds a whole pipeline, so it can have no prolog or epilog";
+                return Err(Error::new(ErrorKind::Options, problem));
+            }
             let object = gcnc_emit::pal_object(&pipeline.parts(), pipeline.registers());
             pipeline.object = Some(object.map_err(Error::of_emission)?);
         }

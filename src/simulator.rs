@@ -135,7 +135,14 @@ pub fn objects<'a>(
             pipeline.into_shaders()
         }
     };
-    Ok(shaders.into_iter().map(Shader::into_object).collect())
+    let mut parts = Vec::new();
+    for info in shaders.iter().map(Shader::info).filter(|info| info.needs_part()) {
+        parts.push(match info.pixel {
+            Some(_) => compiler.compile_epilog(info, stages[stages.len() - 1].1),
+            None => compiler.compile_prolog(info, stages[0].1),
+        }?);
+    }
+    Ok(shaders.into_iter().chain(parts).map(Shader::into_object).collect())
 }
 
 /// As [`run_traced`], with a profile and another way to compile. It is for the command line, and may go in any release.

@@ -70,6 +70,7 @@ impl Part {
         let own = &mut info.shader;
         (own.version, own.revision, own.stage) = (INFO_VERSION, INFO_REVISION, crate::stage_of(stage));
         (own.entry, own.wave_size, own.workgroup_size) = (name.to_owned(), shader.wave_size, [1; 3]);
+        own.is_part = true;
         Self { stage, info, layout: ArgumentLayout::default(), usage: Usage::default() }
     }
 

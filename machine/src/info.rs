@@ -144,6 +144,9 @@ pub struct ShaderInfo {
     /// Present for all that runs before the rasteriser, except a vertex shader that needs no more than `vertex`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub program: Option<ProgramInfo>,
+    /// Whether it is a prolog or an epilog, which runs only with its shader.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_part: bool,
     /// What the source calls the varyings, if they are to be matched by that.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub varying_names: Vec<VaryingName>,
@@ -172,6 +175,12 @@ impl ShaderInfo {
     /// Whether it is a fragment shader whose vertex shader must also export its position as a parameter.
     pub fn reads_position(&self) -> bool {
         self.reads(Varying::Position)
+    }
+
+    /// Whether it runs only behind a prolog, or before an epilog.
+    pub fn needs_part(&self) -> bool {
+        self.vertex.as_ref().is_some_and(|vertex| vertex.prolog.is_some())
+            || self.pixel.as_ref().is_some_and(|pixel| pixel.epilog.is_some())
     }
 
     fn reads(&self, varying: Varying) -> bool {

@@ -40,7 +40,7 @@ pub struct BoundProgram<'a> {
 }
 
 impl BoundProgram<'_> {
-    fn write(
+    pub(crate) fn write(
         self,
         stage: HardwareStage,
         registers: &mut Registers,

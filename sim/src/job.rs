@@ -8,18 +8,23 @@ mod draw;
 mod external;
 mod json;
 mod kernel;
+mod layouts;
 mod link;
 mod load;
 mod outputs;
 mod pal;
+mod parts;
 mod resources;
 mod runner;
 mod shaders;
+mod vertices;
+mod work;
 
 pub use external::ExternalDriver;
 pub use json::is_utf16;
 pub use outputs::Outputs;
 pub use resources::Allocation;
+pub use work::Work;
 
 use crate::fault::{DeviceError, LaunchError};
 use crate::format::Format;

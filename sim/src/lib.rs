@@ -36,7 +36,7 @@ pub use device::Device;
 pub use fault::{Cause, DeviceError, Fault, LaunchError, WaveId};
 pub use job::{
     Allocation, Compiler, ExternalDriver, Job, JobError, MAX_BYTES, Outputs, PipelineState, RunOptions, ShaderRequest,
-    is_utf16,
+    Work, is_utf16,
 };
 pub use launch::{IndexBuffer, Packet};
 pub use limits::{Limits, MAX_WAVES};

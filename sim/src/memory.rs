@@ -194,6 +194,20 @@ impl Memory {
         self.map_at(start, bytes, usage).map(|()| start)
     }
 
+    /// Maps `bytes` where a pointer has this high half, with nothing beside them.
+    pub(crate) fn map_with_high_half(&mut self, high: u32, bytes: Vec<u8>, usage: Usage) -> Result<u64, MapError> {
+        let window = address_in(u64::from(high) << 32);
+        let mut start = window + CODE_START;
+        let end_from = |start: u64| start.saturating_add(bytes.len() as u64 + SURFACE_GAP);
+        while let Some(other) = self.last_before(end_from(start)).filter(|other| other.end() + SURFACE_GAP > start) {
+            start = other.end().next_multiple_of(SURFACE_GAP) + SURFACE_GAP;
+        }
+        if end_from(start) - window > 1 << 32 {
+            return Err(MapError::Misplaced(start));
+        }
+        self.map_at(start, bytes, usage).map(|()| start)
+    }
+
     /// Maps `bytes` at an address of the driver's choice.
     pub fn map_at(&mut self, start: u64, bytes: Vec<u8>, usage: Usage) -> Result<(), MapError> {
         self.check_room(bytes.len() as u64)?;

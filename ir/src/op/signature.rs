@@ -159,7 +159,10 @@ impl Op {
         use IoSlot::*;
         match (self, stage) {
             (Self::Builtin(builtin), _) => builtin.exists_in(stage),
-            (Self::InputAtVertex(channel, _), _) => stage == Stage::Fragment && matches!(channel.slot, Location(_)),
+            (Self::InputAtVertex(channel, _), _) => {
+                stage == Stage::Fragment && matches!(channel.slot, Location(_) | Position)
+            }
+            (Self::Input(Channel { slot: Position, .. }), Stage::Fragment) => true,
             (Self::Input(channel), Stage::Vertex) => matches!(channel.slot, Location(_)),
             (Self::Input(channel) | Self::Interpolate(channel), Stage::Fragment) => {
                 matches!(

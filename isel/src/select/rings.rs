@@ -7,9 +7,9 @@ use crate::mir::{Dwords, MirBuilder};
 use crate::opcodes::{self, Path};
 use gcnc_ir::{Message, Op, RingStore, Value};
 use gcnc_machine::function::{Element, InstFlags, RegClass};
+use gcnc_machine::isa::WaitCounts;
 use gcnc_machine::isa::{Flags, Modifiers, Opcode::*};
-use gcnc_machine::target::CacheAccess;
-use gcnc_machine::isa::{Counter, WaitCounts};
+use gcnc_machine::target::{CacheAccess, Counter};
 
 /// The immediate of `s_sendmsg` has the message, then a geometry shader's operation, then its stream.
 const GS: i32 = 2;
@@ -65,7 +65,12 @@ pub fn ordered_turn(mir: &mut MirBuilder, number: Element, ends: bool) {
         wait_for_gds(mir);
     }
     let modifiers = Modifiers::immediate(if ends { RELEASE_AND_DONE } else { 0 }).with(Flags::GDS);
-    mir.out.inst(ds_ordered_count).result(Element::Hole(1)).operand(nothing).modifiers(modifiers).flags(InstFlags::VOLATILE);
+    mir.out
+        .inst(ds_ordered_count)
+        .result(Element::Hole(1))
+        .operand(nothing)
+        .modifiers(modifiers)
+        .flags(InstFlags::VOLATILE);
     if !ends {
         wait_for_gds(mir);
     }

@@ -139,8 +139,12 @@ impl Program {
 
         let mut table = ring_table(target, Abi::AmdPal);
         table.resize(GLOBAL_TABLE_BYTES, 0);
-        let base =
-            memory.map_in(half, [table, image].concat(), Usage::Code(Rc::clone(&info)))? + GLOBAL_TABLE_BYTES as u64;
+        let (bytes, usage) = ([table, image].concat(), Usage::Code(Rc::clone(&info)));
+        // One part may get a short address of the other.
+        let base = match object.info.as_ref().and_then(|info| info.address_high) {
+            Some(high) => memory.map_with_high_half(high, bytes, usage),
+            None => memory.map_in(half, bytes, usage),
+        }? + GLOBAL_TABLE_BYTES as u64;
         for relocation in &object.relocations {
             relocate(relocation, object, base, memory).ok_or_else(|| LaunchError::Relocation {
                 kind: relocation.kind,
@@ -153,6 +157,11 @@ impl Program {
     /// The low half of the address of PAL's global table, if it was [loaded](Self::load).
     pub(crate) fn global_table(&self) -> u32 {
         self.base as u32 - GLOBAL_TABLE_BYTES as u32
+    }
+
+    /// Where an address within its object lies in memory.
+    pub(crate) fn address_of(&self, address: u64) -> u64 {
+        self.base + address
     }
 
     /// The scratch descriptor that its loader gives it.
@@ -189,23 +198,8 @@ mod tests {
     #[test]
     fn overlapping_segments_each_count_towards_the_memory() {
         let load = |segments: usize| {
-            let object = CodeObject {
-                target: "gfx900".parse().unwrap(),
-                abi: Default::default(),
-                xnack: false,
-                text: &[],
-                text_address: 0,
-                functions: Vec::new(),
-                registers: Vec::new(),
-                pal_stages: Default::default(),
-                programs: Vec::new(),
-                info: None,
-                kernels: Vec::new(),
-                segments: vec![Segment { address: 0, size: 1024, bytes: &[0; 1024] }; segments],
-                relocations: Vec::new(),
-                lines: Default::default(),
-                wave_sizes: Vec::new(),
-            };
+            let segments = vec![Segment { address: 0, size: 1024, bytes: &[0; 1024] }; segments];
+            let object = CodeObject { segments, ..CodeObject::of_raw_code(&[], "gfx900".parse().unwrap()) };
             Program::load(&object, 0, ProgramResources::default(), &mut Memory::new(4096))
         };
         assert!(load(1).is_ok());

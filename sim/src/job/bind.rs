@@ -3,6 +3,7 @@
 use super::bindings::{Bindings, describe};
 use super::description::{self, TexelBuffer};
 use super::kernel::hidden_arguments;
+use super::layouts::dynamic_offset;
 use super::load::Loaded;
 use super::pal::OwnValues;
 use super::resources::{Buffer, Resources};
@@ -13,7 +14,7 @@ use crate::format::{DataFormat, Format, NumberFormat};
 use crate::memory::{Half, Memory, Usage, bytes_of, pointer_to};
 use crate::registers::draw::STREAMS;
 use crate::state::Multisampling;
-use gcnc_machine::info::{Abi, Binding, DescriptorKind, ShaderInfo, UserData};
+use gcnc_machine::info::{Abi, Binding, DescriptorHome, DescriptorKind, ShaderInfo, UserData};
 use gcnc_machine::target::{Capabilities, Target};
 
 /// The most bytes of a descriptor set, of push constants, and of kernel arguments.
@@ -33,22 +34,28 @@ pub(super) struct Inputs<'a> {
     pub multisampling: Multisampling,
     pub view_index: u32,
     pub feedback_buffers: [Option<Buffer>; STREAMS],
+    /// What another driver provides in the job's place.
+    pub given: Option<&'a dyn Fn(UserData) -> Option<Vec<u32>>>,
 }
 
-/// Maps a table, with room after it for loads that are wider than they need be.
-fn map_table_in(half: Half, memory: &mut Memory, mut bytes: Vec<u8>) -> Result<Vec<u32>, JobError> {
+/// A table, with room after it for loads that are wider than they need be.
+fn padded(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes.resize(bytes.len() + OVERREAD_BYTES, 0);
-    Ok(halves(pointer_to(memory.map_in(half, bytes, Usage::Data)?)))
+    bytes
 }
 
 /// Maps a table where an HSA runtime would.
 pub(super) fn map_table(memory: &mut Memory, bytes: Vec<u8>) -> Result<Vec<u32>, JobError> {
-    map_table_in(Half::Lower, memory, bytes)
+    Ok(halves(memory.map_in(Half::Lower, padded(bytes), Usage::Data)?))
 }
 
-/// Maps a table in the half of the address space that the shader's loader uses.
+/// Maps a table where the shader's short addresses reach, or else in the half of the address space that its loader uses.
 fn map_for(loaded: &Loaded, memory: &mut Memory, bytes: Vec<u8>) -> Result<Vec<u32>, JobError> {
-    map_table_in(loaded.program.half, memory, bytes)
+    let address = match loaded.info.address_high {
+        Some(high) => memory.map_with_high_half(high, padded(bytes), Usage::Data),
+        None => memory.map_in(loaded.program.half, padded(bytes), Usage::Data),
+    };
+    Ok(halves(pointer_to(address?)))
 }
 
 pub(super) fn halves(address: u64) -> Vec<u32> {
@@ -85,6 +92,7 @@ impl<'a> Inputs<'a> {
             multisampling: Multisampling::default(),
             view_index: 0,
             feedback_buffers: [None; STREAMS],
+            given: None,
         })
     }
 
@@ -92,7 +100,7 @@ impl<'a> Inputs<'a> {
         let mut sgprs = Vec::new();
         for user in &loaded.info.user_sgprs {
             sgprs.resize(user.first.into(), None);
-            sgprs.extend(self.user_data(user.content, loaded, memory)?.into_iter().map(Some));
+            sgprs.extend(self.user_words(user.content, loaded, memory)?.into_iter().map(Some));
         }
         if let Some(pal) = &loaded.pal {
             let Self { first_vertex, first_instance, .. } = *self;
@@ -104,17 +112,28 @@ impl<'a> Inputs<'a> {
         Ok(sgprs)
     }
 
+    /// The words that the shader takes of `content`.
+    pub fn user_words(&self, content: UserData, loaded: &Loaded, memory: &mut Memory) -> Result<Vec<u32>, JobError> {
+        let given = self.given.and_then(|given| given(content));
+        let mut words = given.map_or_else(|| self.user_data(content, loaded, memory), Ok)?;
+        words.truncate(loaded.info.dwords_of(content).into());
+        Ok(words)
+    }
+
+    pub fn push_constant(&self, offset: u32) -> u32 {
+        u32::from_le_bytes([0, 1, 2, 3].map(|at| self.push_constants.get(offset as usize + at).copied().unwrap_or(0)))
+    }
+
     fn user_data(&self, content: UserData, loaded: &Loaded, memory: &mut Memory) -> Result<Vec<u32>, JobError> {
         let info = &loaded.info;
         let scratch = loaded.program.scratch_descriptor();
-        let push_constant = |at: usize| self.push_constants.get(at).copied().unwrap_or(0);
         Ok(match content {
             UserData::ScratchWords => scratch[..2].to_vec(),
             UserData::ScratchPointer => map_for(loaded, memory, bytes_of(&scratch[..2]))?,
             UserData::ScratchDescriptor => scratch.to_vec(),
             UserData::GlobalTable => vec![loaded.program.global_table()],
             UserData::KernelArguments { push_constants, hidden } => {
-                let mut arguments = self.table(info.bindings.iter(), true, memory)?;
+                let mut arguments = self.table(info.bindings.iter(), Vec::new(), true, memory)?;
                 place(&mut arguments, push_constants.into(), &self.all_push_constants(info)?)?;
                 if let Some(hidden) = hidden {
                     place(&mut arguments, hidden.into(), &hidden_arguments(self.grid))?;
@@ -134,13 +153,29 @@ impl<'a> Inputs<'a> {
                 if last >= MAX_SETS {
                     return Err(invalid!("set {last} is past the limit of {MAX_SETS} sets"));
                 }
-                let sets = (0..=last).map(|set| self.map_set(loaded, set, memory)).collect::<Result<Vec<_>, _>>()?;
+                let sets = (0..=last).map(|set| self.user_words(UserData::DescriptorSet(set), loaded, memory));
+                let sets: Vec<_> = sets.collect::<Result<_, _>>()?;
                 map_for(loaded, memory, bytes_of(&sets.concat()))?
             }
-            UserData::PushConstants => map_for(loaded, memory, self.all_push_constants(info)?)?,
-            UserData::PushConstant(offset) => {
-                vec![u32::from_le_bytes([0, 1, 2, 3].map(|at| push_constant(offset as usize + at)))]
+            UserData::PushConstants => {
+                let table =
+                    self.in_home(loaded, DescriptorHome::PushConstants, self.all_push_constants(info)?, memory)?;
+                map_for(loaded, memory, table)?
             }
+            UserData::PushConstant(offset) => vec![self.push_constant(offset)],
+            UserData::Heap(number) => {
+                let table = self.in_home(loaded, DescriptorHome::Heap(number), Vec::new(), memory)?;
+                map_for(loaded, memory, table)?
+            }
+            UserData::UserTable => {
+                let table = self.user_table(loaded, memory)?;
+                map_for(loaded, memory, table)?
+            }
+            UserData::DynamicOffset(number) => vec![dynamic_offset(number)],
+            UserData::Buffer { .. } | UserData::Image { .. } | UserData::Sampler { .. } => {
+                self.own_descriptor(content, loaded, memory)?
+            }
+            UserData::NextPart if let Some(address) = loaded.next_part => halves(pointer_to(address)),
             UserData::VertexBuffers => map_for(loaded, memory, bytes_of(&self.vertex_buffers))?,
             UserData::BaseVertex => vec![self.first_vertex],
             UserData::BaseInstance => vec![self.first_instance],
@@ -180,27 +215,29 @@ impl<'a> Inputs<'a> {
     }
 
     fn map_set(&self, loaded: &Loaded, set: u32, memory: &mut Memory) -> Result<Vec<u32>, JobError> {
-        let table = self.table(loaded.info.bindings.iter().filter(|binding| binding.set == set), false, memory)?;
+        let wanted = loaded.info.bindings.iter().filter(|it| (it.set, it.home) == (set, DescriptorHome::Set));
+        let table = self.table(wanted, Vec::new(), false, memory)?;
         map_for(loaded, memory, table)
     }
 
-    /// Lays out the descriptors for `wanted`. What the job does not bind stays zero.
-    fn table<'b>(
+    /// Lays out the descriptors for `wanted` in `table`. What the job does not bind stays zero.
+    pub fn table<'b>(
         &self,
         wanted: impl Iterator<Item = &'b Binding>,
+        mut table: Vec<u8>,
         as_arguments: bool,
         memory: &mut Memory,
     ) -> Result<Vec<u8>, JobError> {
-        let mut table = Vec::new();
         for wanted in wanted {
             let within = |error: JobError| error.within(format!("set {}, {}", wanted.set, describe(wanted)));
-            let offset = |element: u32| u64::from(wanted.offset) + u64::from(element) * u64::from(wanted.stride);
-            place(&mut table, offset(wanted.count), &[])?;
+            let offset = |element: u32| self.element_offset(wanted, element);
+            place(&mut table, offset(wanted.count.saturating_sub(1)) + u64::from(wanted.element_bytes()), &[])?;
             let given = self.bindings.elements(wanted);
             let mut is_bound = false;
             for given in given.filter(|given| given.element < wanted.count) {
                 if let Some(words) = self.descriptor(wanted.kind, given, as_arguments, memory).map_err(within)? {
-                    place(&mut table, offset(given.element), &bytes_of(&words))?;
+                    let contents = Self::element_contents(wanted, given.element, words, memory).map_err(within)?;
+                    place(&mut table, offset(given.element), &contents)?;
                     is_bound = true;
                 }
             }

@@ -276,6 +276,8 @@ pub(super) struct Attribute {
     pub stride: Option<u32>,
     #[serde(default)]
     pub per_instance: bool,
+    pub binding: Option<u8>,
+    pub divisor: Option<u32>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -7,14 +7,15 @@ use super::load::Loaded;
 use super::resources::Resources;
 use super::runner::{Runner, repeated};
 use super::shaders::Programs;
+use super::vertices::{vertex_attribute, vertex_buffers};
 use super::{Compiler, JobError, PipelineState, attachments, invalid, link};
-use crate::descriptor::BufferDescriptor;
 use crate::driver::{self, BoundProgram, Draw, Framebuffer};
 use crate::launch::IndexBuffer;
 use crate::registers::draw::STREAMS;
 use crate::state::{PixelState, VertexState};
 use crate::wave::lanes;
-use gcnc_machine::info::{InputRate, ShaderInfo, Stage, Topology, Varying, VertexAttribute};
+use gcnc_machine::info::{ShaderInfo, Stage, Topology, Varying};
+use gcnc_machine::target::Target;
 
 const MAX_CONTROL_POINTS: u8 = 32;
 
@@ -62,25 +63,10 @@ impl<'a> Runner<'a, '_> {
         };
         let lacks_state = || invalid!("a shader's .gcnc.info lacks the state of its stage");
         let (first, last) = before_pixel.first().zip(before_pixel.last()).ok_or_else(lacks_state)?;
-        let (fetched, exported) = first.info.vertex.as_ref().zip(last.info.vertex.as_ref()).ok_or_else(lacks_state)?;
+        let exported = first.info.vertex.as_ref().and(last.info.vertex.as_ref()).ok_or_else(lacks_state)?;
         let pixel_info = pixel.map(|pixel| pixel.info.pixel.as_ref().ok_or_else(lacks_state)).transpose()?;
 
-        let bindings = Bindings::new(&step.bindings, &infos)?;
-        let mut inputs = Inputs::new(self.device.target, &self.resources, bindings, step.push_constants.as_ref())?;
-        let first_vertex = step.indices.as_ref().map(|indices| indices.vertex_offset as u32).or(step.first_vertex);
-        (inputs.first_vertex, inputs.first_instance) = (first_vertex.unwrap_or(0), step.first_instance);
-        inputs.multisampling =
-            attachments::multisampling(step, &framebuffer, pixel_info.is_some_and(|it| it.per_sample))?;
-        for wanted in &fetched.attributes {
-            let descriptor = self.vertex_buffer(wanted, &step.attributes);
-            inputs
-                .vertex_buffers
-                .extend(descriptor.map_err(|error| error.within(format!("attribute {}", wanted.location)))?.0);
-        }
-        for (buffer, name) in inputs.feedback_buffers.iter_mut().zip(&step.transform_feedback) {
-            *buffer = name.as_ref().map(|name| self.resources.buffer(name)).transpose()?;
-        }
-
+        let mut inputs = draw_inputs(step, &infos, &framebuffer, &self.resources, self.device.target)?;
         let count = step.indices.as_ref().map(|indices| indices.count).or(step.vertex_count);
         let mut draw = Draw::new(step.topology, count.unwrap_or(0));
         for program in infos.iter().filter_map(|info| info.program.as_ref()) {
@@ -136,32 +122,16 @@ impl<'a> Runner<'a, '_> {
         framebuffer: &Framebuffer,
         compiler: &mut Compiler<'_>,
     ) -> Result<Programs, JobError> {
-        let of_stage = |stage| PipelineState { stage, ..Default::default() };
-        let color_formats = framebuffer.colors.iter().map(|color| color.map(|image| image.format)).collect();
-        let fragment_state = PipelineState { color_formats, ..of_stage(Stage::Fragment) };
-        let attributes = step.attributes.iter().map(vertex_attribute).collect();
-        let vertex_state = PipelineState { attributes, ..of_stage(Stage::Vertex) };
-        let (shaders, device) = (&mut self.shaders, &mut self.device);
-
-        let is_plain = step.tess_control.is_none() && step.geometry.is_none();
-        let is_plain = is_plain && step.transform_feedback.is_empty() && step.view_mask == 0;
-        let Some(fragment) = step
-            .fragment
-            .as_ref()
-            .filter(|fragment| is_plain && !shaders.share_object([&step.vertex, fragment], device))
-        else {
-            let stages = [
-                (Some(&step.vertex), vertex_state),
-                (step.tess_control.as_ref(), of_stage(Stage::TessControl)),
-                (step.tess_evaluation.as_ref(), of_stage(Stage::TessEvaluation)),
-                (step.geometry.as_ref(), of_stage(Stage::Geometry)),
-                (step.fragment.as_ref(), fragment_state),
-            ];
-            let (topology, multiview) = (Some(step.topology), step.view_mask != 0);
-            let in_pipeline =
-                |state| PipelineState { topology, patch_control_points: step.patch_control_points, multiview, ..state };
-            let stages = stages.into_iter().filter_map(|(shader, state)| Some((shader?, in_pipeline(state))));
-            return shaders.together(stages.collect(), compiler, device);
+        let (shaders, device, stages) = (&mut self.shaders, &mut self.device, stage_states(step, framebuffer));
+        let is_plain = step.transform_feedback.is_empty() && step.view_mask == 0;
+        let (vertex_state, fragment, fragment_state) = match (&stages[..], &step.fragment) {
+            ([(_, first), (_, second)], Some(fragment))
+                if is_plain && !shaders.share_object([&step.vertex, fragment], device) =>
+            {
+                let [first, second] = [first, second].map(|state| PipelineState { topology: None, ..state.clone() });
+                (first, fragment, second)
+            }
+            _ => return shaders.together(stages, compiler, device),
         };
         let mut pixel = shaders.alone(fragment, fragment_state.clone(), compiler, device)?;
         let (exports_primitive_id, exports_position) = (pixel.info.reads_primitive_id(), pixel.info.reads_position());
@@ -182,25 +152,48 @@ impl<'a> Runner<'a, '_> {
         }
         Ok(vec![vertex, pixel])
     }
+}
 
-    fn vertex_buffer(
-        &self,
-        wanted: &VertexAttribute,
-        given: &[description::Attribute],
-    ) -> Result<BufferDescriptor, JobError> {
-        let given = given.iter().find(|given| given.location == wanted.location);
-        let given = given.ok_or_else(|| invalid!("the shader reads it, and the job does not give it"))?;
-        let VertexAttribute { format, stride, rate, .. } = vertex_attribute(given);
-        if rate != wanted.rate || !format.starts_with(wanted.format) {
-            return Err(invalid!("the object was compiled for {} by {:?}", wanted.format.name(), wanted.rate));
-        }
-        if stride > BufferDescriptor::MAX_STRIDE {
-            return Err(invalid!("its stride is past the limit of {}", BufferDescriptor::MAX_STRIDE));
-        }
-        let buffer = self.resources.buffer(&given.buffer)?;
-        let (address, bytes) = (buffer.address + u64::from(given.offset), buffer.bytes.saturating_sub(given.offset));
-        Ok(BufferDescriptor::vertices(self.device.target, address, bytes, stride, format.bytes()))
+/// The shaders of a draw in the pipeline's order, each with its state as part of a whole pipeline.
+pub(super) fn stage_states<'a>(
+    step: &'a description::Draw,
+    framebuffer: &Framebuffer,
+) -> Vec<(&'a description::Shader, PipelineState)> {
+    let (topology, patch_control_points, multiview) =
+        (Some(step.topology), step.patch_control_points, step.view_mask != 0);
+    let of_stage = |stage| PipelineState { stage, topology, patch_control_points, multiview, ..Default::default() };
+    let color_formats = framebuffer.colors.iter().map(|color| color.map(|image| image.format)).collect();
+    let attributes = step.attributes.iter().map(vertex_attribute).collect();
+    let stages = [
+        (Some(&step.vertex), PipelineState { attributes, ..of_stage(Stage::Vertex) }),
+        (step.tess_control.as_ref(), of_stage(Stage::TessControl)),
+        (step.tess_evaluation.as_ref(), of_stage(Stage::TessEvaluation)),
+        (step.geometry.as_ref(), of_stage(Stage::Geometry)),
+        (step.fragment.as_ref(), PipelineState { color_formats, ..of_stage(Stage::Fragment) }),
+    ];
+    stages.into_iter().filter_map(|(shader, state)| Some((shader?, state))).collect()
+}
+
+/// What a draw gives the programs with these `infos`.
+pub(super) fn draw_inputs<'a>(
+    step: &'a description::Draw,
+    infos: &[&'a ShaderInfo],
+    framebuffer: &Framebuffer,
+    resources: &'a Resources<'a>,
+    target: Target,
+) -> Result<Inputs<'a>, JobError> {
+    let mut inputs =
+        Inputs::new(target, resources, Bindings::new(&step.bindings, infos)?, step.push_constants.as_ref())?;
+    let first_vertex = step.indices.as_ref().map(|indices| indices.vertex_offset as u32).or(step.first_vertex);
+    (inputs.first_vertex, inputs.first_instance) = (first_vertex.unwrap_or(0), step.first_instance);
+    let is_per_sample = infos.iter().flat_map(|info| &info.pixel).any(|pixel| pixel.per_sample);
+    inputs.multisampling = attachments::multisampling(step, framebuffer, is_per_sample)?;
+    let fetched = infos.first().and_then(|info| info.vertex.as_ref()).map_or(&[][..], |vertex| &vertex.attributes);
+    inputs.vertex_buffers = vertex_buffers(fetched, &step.attributes, resources, target)?;
+    for (buffer, name) in inputs.feedback_buffers.iter_mut().zip(&step.transform_feedback) {
+        *buffer = name.as_ref().map(|name| resources.buffer(name)).transpose()?;
     }
+    Ok(inputs)
 }
 
 /// The state of a pixel shader behind the program that feeds the rasteriser.
@@ -230,11 +223,4 @@ fn index_buffer(given: &description::Indices, resources: &Resources<'_>) -> Resu
         }
         _ => Err(invalid!("the indices reach past the end of {:?}", given.buffer)),
     }
-}
-
-fn vertex_attribute(given: &description::Attribute) -> VertexAttribute {
-    let mut attribute = VertexAttribute::new(given.location, given.format);
-    attribute.stride = given.stride.unwrap_or(attribute.stride);
-    attribute.rate = if given.per_instance { InputRate::Instance } else { InputRate::Vertex };
-    attribute
 }

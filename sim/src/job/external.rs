@@ -3,7 +3,7 @@
 use super::description::Step;
 use super::outputs::Saver;
 use super::resources::{Allocation, Resources};
-use super::{Job, JobError, Outputs, attachments};
+use super::{Job, JobError, Outputs, Work, attachments};
 use crate::device::Device;
 
 /// A driver that has its own shaders, descriptors and registers for a job.
@@ -11,13 +11,12 @@ pub trait ExternalDriver {
     /// Where the buffer or image of this name lies.
     fn allocation(&self, name: &str) -> Option<Allocation>;
 
-    /// Launches the work of the job's step with this index, counted from 0.
-    fn submit(&mut self, step: usize, device: &mut Device<'_>) -> Result<(), JobError>;
+    /// Launches the `work` of the job's step with this index, counted from 0.
+    fn submit(&mut self, step: usize, work: Work<'_>, device: &mut Device<'_>) -> Result<(), JobError>;
 }
 
 impl Job {
-    /// Fills the job's buffers and images, has `driver` launch each step, and saves what the job asks for. No shader's
-    /// file is opened.
+    /// Fills the job's buffers and images, has `driver` launch each step, and saves what the job asks for.
     pub fn run_with_driver(
         &self,
         driver: &mut dyn ExternalDriver,
@@ -29,7 +28,7 @@ impl Job {
             let result = match step {
                 Step::Save(save) => saver.save(save, &resources, &device),
                 Step::Resolve(step) => attachments::resolve(step, &resources, &mut device.memory),
-                _ => driver.submit(index, &mut device),
+                _ => driver.submit(index, Work { job: self, step, resources: &resources }, &mut device),
             };
             result.map_err(|error| error.within(step.describe(index)))?;
         }

@@ -1,6 +1,7 @@
 //! Loads one of our own objects for a dispatch or a draw.
 
 use super::pal::UserDataMap;
+use super::parts::{self, Joined};
 use super::{JobError, invalid};
 use crate::device::Device;
 use crate::driver::{Program, kernel_resources, stage_resources};
@@ -22,6 +23,8 @@ pub(super) struct Loaded {
     pub spi_ps_input_ena: PsInputs,
     /// How many bytes of arguments an HSA runtime maps, unless the object needs room after them.
     pub kernarg_bytes: Option<u32>,
+    /// Where its first part goes on to, if it has two.
+    pub next_part: Option<u64>,
     /// Present if PAL fills the user SGPRs.
     pub pal: Option<UserDataMap>,
     /// If it is part of a pipeline for PAL, all that the note sets but for user data. PAL derives none of it by itself.
@@ -48,6 +51,9 @@ fn check_lists(info: &ShaderInfo) -> Result<(), JobError> {
     {
         return Err(invalid!(".gcnc.info lists over {MAX_LIST_ENTRIES} user SGPRs, inputs or outputs"));
     }
+    if info.user_table.len() > u8::MAX.into() {
+        return Err(invalid!(".gcnc.info lists more entries than a user table has words"));
+    }
     let mut seen = BTreeSet::new();
     match info.bindings.iter().find(|binding| !seen.insert((binding.set, binding.binding, binding.kind))) {
         Some(again) => Err(invalid!(".gcnc.info lists set {}, binding {} twice", again.set, again.binding)),
@@ -56,12 +62,27 @@ fn check_lists(info: &ShaderInfo) -> Result<(), JobError> {
 }
 
 impl Loaded {
+    /// Loads the programs of some objects, each with the prolog or the epilog among them that it needs.
+    pub fn all(objects: &[&[u8]], device: &mut Device<'_>) -> Result<Vec<Self>, JobError> {
+        let objects: Vec<_> = objects.iter().map(|bytes| parse(bytes, device)).collect::<Result<_, _>>()?;
+        let (parts, whole): (Vec<_>, Vec<_>) =
+            objects.into_iter().partition(|object| object.info.as_ref().is_some_and(|info| info.is_part));
+        let mut programs = Vec::new();
+        for object in whole {
+            programs.extend(Self::of_object(object, &parts, device)?);
+        }
+        Ok(programs)
+    }
+
     /// Loads the program of an object, or all those of a pipeline's.
-    pub fn all(bytes: &[u8], device: &mut Device<'_>) -> Result<Vec<Self>, JobError> {
-        let mut object = parse(bytes, device)?;
+    fn of_object(
+        mut object: CodeObject<'_>,
+        parts: &[CodeObject<'_>],
+        device: &mut Device<'_>,
+    ) -> Result<Vec<Self>, JobError> {
         let programs = std::mem::take(&mut object.programs);
         if programs.is_empty() {
-            return Ok(vec![Self::new(&object, object.text_address, device)?]);
+            return Ok(vec![Self::new(&object, object.text_address, parts, device)?]);
         }
         let is_user_data = |address: u32| {
             let mut all = programs.iter().map(|(_, info)| ProgramRegisters::of(info.hardware_stage(), object.target));
@@ -71,22 +92,34 @@ impl Loaded {
             object.registers.iter().copied().filter(|&(address, _)| !is_user_data(address)).collect();
         let load = |(entry, info)| {
             object.info = Some(info);
-            Ok(Self { pipeline_registers: Some(Rc::clone(&registers)), ..Self::new(&object, entry, device)? })
+            Ok(Self { pipeline_registers: Some(Rc::clone(&registers)), ..Self::new(&object, entry, &[], device)? })
         };
         programs.into_iter().map(load).collect()
     }
 
-    fn new(object: &CodeObject<'_>, entry: u64, device: &mut Device<'_>) -> Result<Self, JobError> {
-        let info = object
+    fn new(
+        object: &CodeObject<'_>,
+        entry: u64,
+        parts: &[CodeObject<'_>],
+        device: &mut Device<'_>,
+    ) -> Result<Self, JobError> {
+        let mut info = object
             .info
             .clone()
             .ok_or_else(|| invalid!("the object has no .gcnc.info; only a kernel step runs other compilers' code"))?;
         check_lists(&info)?;
-        let (entry, resources) = match object.kernels.first() {
+        let (entry, mut resources) = match object.kernels.first() {
             Some(kernel) => (kernel.entry, kernel_resources(kernel, object.target)?),
             None => (entry, stage_resources(object, info.hardware_stage())),
         };
-        let program = Program::load(object, entry, resources, &mut device.memory)?;
+        let joined = parts::join(object, parts, &mut info, &mut resources)?;
+        let program = match &joined {
+            Some(Joined { text, entry, .. }) => {
+                Program::load(&CodeObject { text, ..object.clone() }, *entry, resources, &mut device.memory)
+            }
+            None => Program::load(object, entry, resources, &mut device.memory),
+        }?;
+        let next_part = joined.map(|joined| program.address_of(joined.next_part));
         // Mesa's loader takes these two at their old addresses on any chip.
         let [addr, ena] = [(draw::SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ADDR), (draw::SPI_PS_INPUT_ENA, SPI_PS_INPUT_ENA)]
             .map(|(register, old)| {
@@ -101,6 +134,7 @@ impl Loaded {
             program,
             info,
             kernarg_bytes,
+            next_part,
             pal,
             pipeline_registers: None,
             spi_ps_input_addr: if addr.is_empty() { ena } else { addr },

@@ -80,18 +80,15 @@ impl<'a> Shaders<'a> {
             let request = |at: usize| ShaderRequest { path: &paths[at], bytes: &contents[at], state: &states[at] };
             contents = compiler(&Vec::from_iter((0..names.len()).map(request))).map_err(JobError::Compile)?;
         }
-        let mut programs = Programs::new();
-        for object in &contents {
-            programs.extend(
-                Loaded::all(object, device).map_err(|error| error.within(names.join(", ")))?.into_iter().map(Rc::new),
-            );
-        }
+        let programs = Loaded::all(&Vec::from_iter(contents.iter().map(Vec::as_slice)), device);
+        let programs: Programs =
+            programs.map_err(|error| error.within(names.join(", ")))?.into_iter().map(Rc::new).collect();
         self.loaded.entry(files).or_default().push((states, programs.clone()));
         Ok(programs)
     }
 
     /// Adds to `state` what the job says of this one shader.
-    fn complete(&self, shader: &description::Shader, mut state: PipelineState) -> Result<PipelineState, JobError> {
+    pub fn complete(&self, shader: &description::Shader, mut state: PipelineState) -> Result<PipelineState, JobError> {
         state.robust_access = self.robust_access;
         if let description::Shader::Detailed { entry, constants, .. } = shader {
             state.entry.clone_from(entry);
@@ -108,7 +105,7 @@ impl<'a> Shaders<'a> {
 }
 
 impl description::Shader {
-    fn file(&self) -> &str {
+    pub(super) fn file(&self) -> &str {
         let (Self::Path(file) | Self::Detailed { file, .. }) = self;
         file
     }

@@ -17,7 +17,12 @@ use gcnc_ir::{Builtin, Channel, Op, Type, Value, fold};
 use spirv::BuiltIn;
 
 /// Whether a variable has a qualifier that holds for all of it. A block may have that on its members.
-pub(super) fn has_qualifier(t: &mut Translator, ty: Type, decorations: &Decorations, wanted: Qualifiers) -> Result<bool> {
+pub(super) fn has_qualifier(
+    t: &mut Translator,
+    ty: Type,
+    decorations: &Decorations,
+    wanted: Qualifiers,
+) -> Result<bool> {
     let says_so = |decorations: &Decorations| decorations.qualifiers.contains(wanted);
     let TypeKind::Struct(members) = t.types.kind(t.types.innermost_element(ty)) else {
         return Ok(says_so(decorations));

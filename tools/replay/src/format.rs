@@ -72,6 +72,19 @@ pub(crate) struct Launch {
     #[serde(flatten)]
     pub command: Command,
     pub registers: BTreeMap<Hex<u32>, Hex<u32>>,
+    #[serde(default)]
+    pub bindings: Vec<BindingPlace>,
+}
+
+/// Where RADV has put the descriptors of a binding.
+#[derive(Debug, Deserialize)]
+pub(crate) struct BindingPlace {
+    pub set: u32,
+    /// The set's.
+    pub address: Hex<u64>,
+    pub binding: u32,
+    pub offset: u32,
+    pub stride: u32,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

@@ -4,12 +4,13 @@
 //! the simulator's device: it maps the captured memory, and passes on the captured registers and packets as they are.
 
 mod format;
+mod recompile;
 
 pub use gcnc_sim::{Job, JobError, Outputs, Trace};
 
 use format::{Command, Description, Launch, Region, RegionKind, Resource};
 use gcnc_sim::memory::{ADDRESS_MASK, CodeInfo, Memory, Usage};
-use gcnc_sim::{Allocation, Device, ExternalDriver, IndexBuffer, Limits, Origin, Packet, Registers, RingKind};
+use gcnc_sim::{Allocation, Device, ExternalDriver, IndexBuffer, Limits, Origin, Packet, Registers, RingKind, Work};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::ops::Range;
@@ -38,6 +39,7 @@ pub enum ReplayError {
 pub struct Capture {
     description: Description,
     memory: Vec<u8>,
+    recompiles: bool,
 }
 
 impl Capture {
@@ -55,9 +57,15 @@ impl Capture {
         let description: Description =
             serde_json::from_slice(json).map_err(|error| ReplayError::Capture(error.to_string()))?;
         match description.version {
-            1 => Ok(Self { description, memory }),
+            1 => Ok(Self { description, memory, recompiles: false }),
             version => Err(ReplayError::Capture(format!("it has version {version}, and only version 1 is known"))),
         }
+    }
+
+    /// Makes a replay compile the job's shaders with gcnc, and run those in place of ACO's code.
+    #[must_use]
+    pub fn recompiled(self) -> Self {
+        Self { recompiles: true, ..self }
     }
 
     /// Runs the captured launches on the buffers and images of `job`, and returns what that saves, with a profile.
@@ -68,7 +76,9 @@ impl Capture {
         for region in &self.description.memory {
             self.map(region, &mut device.memory)?;
         }
-        let mut driver = Driver { resources: &self.description.resources, launches: &self.description.launches };
+        let Description { resources, launches, .. } = &self.description;
+        let ring_table = self.recompiles.then(|| self.ring_tables().last().unwrap_or_default());
+        let mut driver = Driver { resources, launches, ring_table };
         let outputs = job.run_with_driver(&mut driver, device)?;
         match driver.launches {
             [] => Ok(outputs),
@@ -114,11 +124,14 @@ impl Capture {
         Ok(())
     }
 
+    fn ring_tables(&self) -> impl Iterator<Item = &[u8]> {
+        let tables = self.description.memory.iter().filter(|region| region.kind == RegionKind::RingTable);
+        tables.filter_map(|table| self.memory.get(table.offset..)?.get(..table.length))
+    }
+
     /// The address that each ring table has for the off-chip ring.
     fn off_chip_rings(&self) -> impl Iterator<Item = u64> {
-        let tables = self.description.memory.iter().filter(|region| region.kind == RegionKind::RingTable);
-        let words =
-            tables.filter_map(|table| self.memory.get(table.offset..)?.get(OFF_CHIP_DESCRIPTOR..)?.first_chunk());
+        let words = self.ring_tables().filter_map(|table| table.get(OFF_CHIP_DESCRIPTOR..)?.first_chunk());
         words.map(|&words| u64::from_le_bytes(words) & ADDRESS_MASK)
     }
 }
@@ -128,6 +141,8 @@ struct Driver<'a> {
     resources: &'a BTreeMap<String, Resource>,
     /// Those that have yet to run.
     launches: &'a [Launch],
+    /// Present if gcnc's code takes the place of ACO's.
+    ring_table: Option<&'a [u8]>,
 }
 
 impl ExternalDriver for Driver<'_> {
@@ -138,15 +153,19 @@ impl ExternalDriver for Driver<'_> {
         Some(Allocation { address, bytes: end - address })
     }
 
-    fn submit(&mut self, step: usize, device: &mut Device<'_>) -> Result<(), JobError> {
+    fn submit(&mut self, step: usize, work: Work<'_>, device: &mut Device<'_>) -> Result<(), JobError> {
         let launches;
         (launches, self.launches) =
             self.launches.split_at(self.launches.iter().take_while(|launch| launch.step == step).count());
         if launches.is_empty() {
             return Err(JobError::Invalid("the capture has no launch for it".to_owned()));
         }
-        for launch in launches {
-            let registers: Registers = launch.registers.iter().map(|(address, value)| (address.0, value.0)).collect();
+        for (view, launch) in launches.iter().enumerate() {
+            let mut registers: Registers =
+                launch.registers.iter().map(|(address, value)| (address.0, value.0)).collect();
+            if let Some(ring_table) = self.ring_table {
+                recompile::replace_programs(work, (view, launch), ring_table, &mut registers, device)?;
+            }
             let packet = match launch.command {
                 Command::DispatchDirect { x, y, z, initiator } => {
                     Packet::DispatchDirect { groups: [x, y, z], initiator: initiator.0 }

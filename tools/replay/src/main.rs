@@ -18,6 +18,9 @@ struct Arguments {
     capture_dir: PathBuf,
     /// Where to write what the job saves, and profile.json
     out_dir: PathBuf,
+    /// Compile the job's shaders with gcnc, for RADV's layout, and run those in place of ACO's code
+    #[arg(long)]
+    recompile: bool,
     /// Print each instruction of one lane: STAGE:WAVE:LANE, or pixel:X,Y
     #[arg(long, value_name = "LANE")]
     trace: Option<Trace>,
@@ -25,6 +28,7 @@ struct Arguments {
 
 fn run(arguments: &Arguments) -> Result<(), ReplayError> {
     let (job, capture) = (Job::open(&arguments.job)?, Capture::open(&arguments.capture_dir)?);
+    let capture = if arguments.recompile { capture.recompiled() } else { capture };
     let mut sink = io::stdout().lock();
     let mut outputs = capture.replay(&job, arguments.trace.map(|trace| (trace, &mut sink as &mut dyn Write)))?;
     for warning in &outputs.warnings {
