@@ -131,7 +131,7 @@ impl Program {
         if entry.wrapping_sub(object.text_address) > object.text.len() as u64 {
             return Err(LaunchError::UnmappedProgram(entry).into());
         }
-        let (target, origin, is_kernel) = (object.target, origin(object), object.abi == Abi::AmdHsa);
+        let (target, origin, is_kernel) = (object.target_at(entry), origin(object), object.abi == Abi::AmdHsa);
         let needs_atc = is_kernel && target.has(Capabilities::HSA_NEEDS_ATC);
         let info = Rc::new(CodeInfo { origin, xnack: object.xnack, needs_atc, text: Some(text) });
         let is_high = target.has(Capabilities::HIGH_ADDRESSES) && !is_kernel && origin != Origin::FirstRelease;

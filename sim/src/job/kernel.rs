@@ -63,7 +63,7 @@ pub(super) fn run(
     let arguments = arguments(&mut kernel, &step.args, grid, resources)?;
 
     let mark = device.memory.mark();
-    let program_resources = driver::kernel_resources(&kernel, object.target)?;
+    let program_resources = driver::kernel_resources(&kernel, object.target_at(kernel.entry))?;
     let program = Program::load(&object, kernel.entry, program_resources, &mut device.memory)?;
     let has_global = device.target.has(Capabilities::GLOBAL);
     let mut user_sgprs = Vec::new();
