@@ -66,10 +66,9 @@ struct WavePlace {
 impl WavePlace {
     /// The value of TG_SIZE.
     fn group_info(&self, generation: Generation) -> u32 {
-        // From gfx11 on, the old place of the index holds something else.
-        let old = if generation < Generation::Gfx11 { self.index << 6 } else { 0 };
+        // Later chips have the index twice. RADV still takes the first for a wave of 64.
         let new = if generation >= Generation::Gfx10_3 { self.index << 20 } else { 0 };
-        self.waves | old | new | u32::from(self.index == 0) << 31
+        self.waves | self.index << 6 | new | u32::from(self.index == 0) << 31
     }
 
     fn start(&self, wave: &mut Wave, shader: &Shader, number: u64) -> Result<(), LaunchError> {

@@ -251,7 +251,10 @@ impl Execution<'_, '_> {
             if needed > declared {
                 self.fault_unless_outdated(Cause::UndeclaredRegister { file: "SGPRs", needed, declared })?;
             }
-            self.wave.hazards.extend_clause(inst).or_else(|cause| self.fault_unless_outdated(cause))?;
+            // RDNA replays a vector memory instruction by itself.
+            let unit =
+                Some(step.unit).filter(|&unit| unit == Unit::Smem || unit == Unit::Vmem && !self.shader.is_rdna());
+            self.wave.hazards.extend_clause(inst, unit).or_else(|cause| self.fault_unless_outdated(cause))?;
             inst.read().try_for_each(|reg| self.check_replay(inst, reg))?;
         }
         if !self.wave.waits.is_idle {

@@ -137,7 +137,7 @@ impl Wave {
             sgprs_used: [0; 2],
             waits: Waits::new(shader.target),
             hazards: Hazards::new(shader.target, shader.avoids(Caution::NewOperand)),
-            rdna_hazards: Box::new(RdnaHazards::new(shader.target, shader.avoids(Caution::ExecOfAccess))),
+            rdna_hazards: Box::new(RdnaHazards::new(shader)),
             scratch: Scratch::new(shader.resources.scratch_bytes(shader.target), shader.lanes()),
             exports: Exports::default(),
             frame: Box::new(Frame::new()),

@@ -1,7 +1,7 @@
 //! VOPD: two vector operations that a wave of 32 issues as one instruction, from gfx11 on.
 
 use super::error::{InstError, require};
-use super::{Detail, Inst, Modifiers, Opcode, Operand, Reg, Traits, Word};
+use super::{Detail, Inst, Modifiers, Opcode, Operand, Reg, Special, Traits, Word};
 use crate::chip::{Generation, Target, WaveSize};
 use Opcode::*;
 
@@ -73,9 +73,10 @@ impl DualHalf {
         // The third port has two banks.
         let third_bank: u16 = bank(third);
         let scalar = |operand: Operand| {
-            if matches!(operand, Operand::Reg(reg) if !reg.is_vector()) { operand } else { Operand::Off }
+            let is_scalar = matches!(operand, Operand::Reg(_) | Operand::Special(Special::Scc)) && !operand.is_vgpr();
+            if is_scalar { operand } else { Operand::Off }
         };
-        let has_field = !matches!(first, Operand::ConstantData(_) | Operand::Special(_));
+        let has_field = !matches!(first, Operand::ConstantData(_) | Operand::Special(_)) || scalar(first) == first;
         has_field.then_some(Self {
             number,
             result: inst.results[0].reg()?.number(),

@@ -133,6 +133,12 @@ impl Reg {
         files.any(|file| file.start <= own.start && own.end <= file.end)
     }
 
+    /// Whether they are the last SGPRs and VCC, which follows those on RDNA. No assembler has a name for that.
+    pub fn ends_in_vcc(self, target: Target) -> bool {
+        let vcc = Self::VCC.indices();
+        FamilyRules::of(target).sgprs == vcc.start && self.indices().start < vcc.start && self.indices().end == vcc.end
+    }
+
     /// How many SGPRs a wave needs beyond its numbered ones to use this special register.
     ///
     /// VCC is the top of a wave's share of SGPRs, and those with lower fields lie below it. M0 and EXEC lie elsewhere.

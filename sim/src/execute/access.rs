@@ -7,6 +7,7 @@ use super::ordering::Touch;
 use crate::alu::atomic::Atomic;
 use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
+use crate::origin::Caution;
 use crate::tracked_bytes::Found;
 use crate::wave::{LANES, RUBBISH, UndefinedSource, lanes};
 use gcnc_machine::info::Stage;
@@ -190,8 +191,8 @@ impl Execution<'_, '_> {
     #[inline(always)]
     pub(super) fn read(&mut self, lane: usize, address: u64, len: usize) -> Flow<Found<'_>> {
         let space = Space::of(address);
-        if space == Space::Global && !self.group.unsettled.stores.is_empty() && self.is_unsettled(address, len) {
-            return Err(Cause::StoreAtBarrier { address }.in_lane(lane));
+        if space == Space::Global && !self.group.unsettled.stores.is_empty() {
+            self.check_settled(lane, address, len)?;
         }
         if let Some(place) = self.device.memory.ring_at(address) {
             return self.read_ring(lane, place, len);
@@ -211,8 +212,14 @@ impl Execution<'_, '_> {
         Ok(found)
     }
 
-    fn is_unsettled(&self, address: u64, len: usize) -> bool {
-        self.group.unsettled.stores.range(address..address + len as u64).any(|(_, &wave)| wave != self.wave.id.number)
+    fn check_settled(&mut self, lane: usize, address: u64, len: usize) -> Flow {
+        let stores = self.group.unsettled.stores.range(address..address + len as u64).map(|(_, &store)| store);
+        let stop = || Cause::StoreAtBarrier { address }.in_lane(lane);
+        match stores.filter(|&(wave, _)| wave != self.wave.id.number).map(|(_, is_atomic)| is_atomic).min() {
+            Some(true) if !self.shader.avoids(Caution::AtomicAtBarrier) => self.warn(stop()),
+            Some(_) => Err(stop()),
+            None => Ok(()),
+        }
     }
 
     /// Only scratch, LDS and rings keep `undefined` bits; the caller must have refused them elsewhere.
@@ -231,9 +238,7 @@ impl Execution<'_, '_> {
             Space::Global => {
                 self.device.memory.store(address, bytes).ok_or(Cause::Unmapped { address }).inspect(|&has_changed| {
                     if has_changed && self.group.has_several_waves() {
-                        self.wave
-                            .waits
-                            .note_store(address..address + bytes.len() as u64, self.wave.synchronization.has_result);
+                        self.wave.waits.note_store(address..address + bytes.len() as u64, self.wave.synchronization);
                     }
                 })
             }

@@ -77,6 +77,13 @@ impl Execution<'_, '_> {
                 };
                 undefined[channel] = if vgpr.undefined(lane) >> low & used == 0 { 0 } else { 1 + offset as u32 };
             }
+            // The channels that are not given get 0, but on gfx12 the first that is.
+            if self.target().generation >= Generation::Gfx12 {
+                let first = channels.mask.trailing_zeros() as usize % 4;
+                for channel in lanes((!channels.mask & 15).into()) {
+                    (texel[channel], undefined[channel]) = (texel[first], undefined[first]);
+                }
+            }
             if let Some(&place) = selects.invert(undefined)[..format.channels()].iter().find(|&&place| place != 0) {
                 return Err(Cause::Undefined { register: data.part(place as u8 - 1, 1), sink: "memory" }.in_lane(lane));
             }

@@ -1,7 +1,7 @@
 //! Moves between lanes: DPP's patterns, single lanes, and the permutes that go through the LDS unit.
 
 use super::{Execution, Step};
-use crate::fault::{Cause, Flow};
+use crate::fault::Flow;
 use crate::wave::{LANES, Queue, RegisterFile, Tracked, lanes};
 use gcnc_machine::isa::{Class, Detail, DppControl, Flags, Inst, Opcode, Reg, Traits};
 use gcnc_machine::target::{Capabilities, Generation};
@@ -30,8 +30,15 @@ pub(super) fn dpp_source(control: DppControl, lane: usize) -> Option<usize> {
 }
 
 /// The lane that `ds_swizzle_b32` makes `lane` read.
-fn swizzle_source(pattern: usize, lane: usize) -> usize {
-    if pattern & 0x8000 != 0 {
+fn swizzle_source(pattern: usize, lane: usize, generation: Generation) -> usize {
+    let kept = pattern & 31;
+    if pattern >= 0xE000 && generation >= Generation::Gfx9 {
+        // The order of an FFT.
+        lane & 32 | lane & kept | usize::from((lane as u8 & 31).reverse_bits() >> 3) >> kept.count_ones()
+    } else if pattern >= 0xC000 && generation >= Generation::Gfx9 {
+        let distance = if pattern & 0x400 == 0 { pattern >> 5 & 31 } else { 32 - (pattern >> 5 & 31) };
+        lane & 32 | lane & kept | (lane + distance) & !kept & 31
+    } else if pattern & 0x8000 != 0 {
         lane & !3 | pattern >> (lane % 4 * 2) & 3
     } else {
         lane & 32 | ((lane & pattern | pattern >> 5) ^ pattern >> 10) & 31
@@ -75,7 +82,7 @@ impl Execution<'_, '_> {
                 }
             }
             opcode if opcode.has(Traits::PERMUTES) => self.permlane(inst, result, first, second)?,
-            _ => self.permute(inst, result, first, second)?,
+            _ => self.permute(inst, result, first, second),
         }
         Ok(())
     }
@@ -141,19 +148,16 @@ impl Execution<'_, '_> {
     }
 
     /// An inactive lane gives 0, but to `ds_bpermute_fi_b32`.
-    fn permute(&mut self, inst: &Inst, result: Reg, first: Reg, second: Reg) -> Flow {
+    fn permute(&mut self, inst: &Inst, result: Reg, first: Reg, second: Reg) {
         let (registers, offset) = (&mut self.wave.registers, inst.modifiers.immediate as usize);
         let (exec, is_swizzle) = (registers.exec(), inst.opcode == Opcode::ds_swizzle_b32);
-        if is_swizzle && offset >= 0xC000 && self.shader.target.generation >= Generation::Gfx9 {
-            return Err(Cause::Unsupported("the rotating and FFT patterns of ds_swizzle_b32").into());
-        }
         let (address, data) = (registers.vgpr(first, 0), registers.vgpr(if is_swizzle { first } else { second }, 0));
         let (mut bits, mut undefined) = ([0; LANES], [0; LANES]);
         let span = if self.shader.target.has(Capabilities::BPERMUTE_WITHIN_HALVES) { 32 } else { self.shader.lanes() };
         for lane in lanes(exec) {
             let addressed = lane / span * span + (address.bits[lane] as usize + offset) / 4 % span;
             let (to, from) = match inst.opcode {
-                Opcode::ds_swizzle_b32 => (lane, swizzle_source(offset, lane)),
+                Opcode::ds_swizzle_b32 => (lane, swizzle_source(offset, lane, self.shader.target.generation)),
                 Opcode::ds_bpermute_b32 | Opcode::ds_bpermute_fi_b32 => (lane, addressed),
                 _ => (addressed, lane),
             };
@@ -166,6 +170,5 @@ impl Execution<'_, '_> {
         }
         registers.vgpr_mut(result, 0).write(exec, &bits, Some(&undefined));
         self.issue(inst, Queue::Lds);
-        Ok(())
     }
 }

@@ -26,6 +26,8 @@ pub(super) struct AluOperand {
     pub extends_sign: bool,
     pub abs: bool,
     pub neg: bool,
+    /// For a dot product's pair of halves: the half that each is read from, and the sign bits that are then flipped.
+    pub pair: Option<([u32; 2], u32)>,
     pub route: Route,
     /// Whether it is VGPRs that the kernel can read where they lie, denormals aside.
     pub is_plain: bool,
@@ -34,7 +36,7 @@ pub(super) struct AluOperand {
 impl AluOperand {
     /// Whether a modifier or a conversion lies between the register and the kernel.
     pub fn is_changed(&self) -> bool {
-        self.abs || self.neg || self.select != Select::Dword || self.stored != self.class
+        self.abs || self.neg || self.pair.is_some() || self.select != Select::Dword || self.stored != self.class
     }
 }
 
@@ -108,6 +110,7 @@ impl VectorOperation {
                 extends_sign: false,
                 abs,
                 neg,
+                pair: None,
                 route: route(inst, index),
                 is_plain: false,
             }
@@ -152,14 +155,20 @@ impl VectorOperation {
             passes.push(Pass { sources: half(false), select: Select::Word0 });
             (sources, select) = (half(true), Select::Word1);
         } else if opcode.format(target) == Format::Vop3p {
-            // The dot products take their operands whole. Those of mixed signs have the signs in place of `neg`.
-            let signs = if opcode.has(Traits::MIXED_SIGNS) { 0b11 } else { 0 };
-            let used = (1 << sources.len()) - 1;
-            if low_selects & used != 0 || !high_selects & used != 0 || (modifiers.neg & !signs) | modifiers.abs != 0 {
-                return None;
-            }
+            // A dot product. Those of mixed signs have the signs in place of `neg`.
             condition = modifiers.neg.into();
-            sources.iter_mut().for_each(|source| source.neg = false);
+            for (index, source) in sources.iter_mut().enumerate() {
+                let halves = [low_selects, high_selects].map(|selects| u32::from(bit(selects, index)));
+                let signs = u32::from(source.neg) << 15 | u32::from(source.abs) << 31;
+                match source.class {
+                    Class::PackedF16 => source.pair = Some((halves, signs)),
+                    Class::PackedB16 if signs == 0 => source.pair = Some((halves, 0)),
+                    Class::F32 if halves == [0, 1] => continue,
+                    _ if halves == [0, 1] && (signs == 0 || opcode.has(Traits::MIXED_SIGNS)) => {}
+                    _ => return None,
+                }
+                (source.select, source.neg, source.abs) = (Select::Dword, false, false);
+            }
         } else if target.has(Capabilities::KEEPS_OTHER_HALF) {
             let is_half = matches!(class, Class::B16 | Class::F16)
                 || opcode.has(Traits::HALF_RESULT) && target.has(Capabilities::HALF_REGISTERS);

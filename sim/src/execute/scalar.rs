@@ -92,8 +92,8 @@ impl Execution<'_, '_> {
             Opcode::s_load_sshort | Opcode::s_buffer_load_sshort => (2, true),
             _ => (4, false),
         };
-        // The hardware ignores the bits that would misalign it.
-        let (aligned, unused) = (!(len as u64 - 1), 32 - 8 * len);
+        // The hardware ignores the low two bits of each part of a dword's address. LLVM adds odd parts for a short.
+        let (aligned, unused) = (if len == 4 { !3 } else { u64::MAX }, 32 - 8 * len);
         let offset = offset.wrapping_add_signed(inst.modifiers.immediate.into()) & aligned;
         let (start, bytes) = if base.dwords() == 2 {
             (address_in(self.defined_operand(base.into(), Class::B64, "an address")?), None)
@@ -103,7 +103,7 @@ impl Execution<'_, '_> {
         };
         for index in 0..result.dwords() {
             let offset = offset.wrapping_add(4 * u64::from(index));
-            let address = (start & aligned).wrapping_add(offset);
+            let address = (start & aligned).wrapping_add(offset) & !(len as u64 - 1);
             let word = match self.device.memory.bytes(address, len) {
                 _ if bytes.is_some_and(|bytes| offset.saturating_add(len as u64) > bytes) => 0,
                 None => return Err(Cause::Unmapped { address }.into()),

@@ -209,6 +209,10 @@ fn assemblable_twin(mut inst: Inst, target: Target) -> Inst {
                 *source = Operand::ZERO;
             }
         }
+        // A scalar load may fill the last two SGPRs and VCC, which follows them.
+        opcode if opcode.unit() == Unit::Smem && inst.results[0].reg().is_some_and(|reg| reg.ends_in_vcc(target)) => {
+            inst.results[0] = Operand::sgprs(0, inst.results[0].reg_or_empty().dwords());
+        }
         // M0 does not count towards the constant bus here, whichever source it is.
         Opcode::v_writelane_b32 if first == Operand::M0 => inst.operands[0] = Operand::constant32(0, target),
         opcode

@@ -119,6 +119,9 @@ impl AluOperand {
         if self.route != Route::Own {
             *row = std::array::from_fn(|lane| self.lane_read_by(lane, from_lanes).map_or(0, |from| row[from % LANES]));
         }
+        if let Some(([low, high], _)) = self.pair {
+            *row = row.map(|word| word >> (16 * low) & 0xFFFF | word >> (16 * high) << 16);
+        }
         if self.select != Select::Dword {
             let (low, width) = extent(self.select);
             for word in row {
@@ -132,6 +135,9 @@ impl AluOperand {
     fn modify(&self, rows: &mut Wide, flushes: bool) {
         if self.stored == Class::F16 && self.class == Class::F32 {
             *rows[0] = rows[0].map(|bits| f16::from_bits(bits as u16).to_f32().to_bits());
+        }
+        if let Some((_, signs)) = self.pair {
+            *rows[0] = rows[0].map(|word| word ^ signs);
         }
         if self.abs || self.neg {
             let sign = if self.class == Class::F16 { 1 << 15 } else { 1 << 31 };

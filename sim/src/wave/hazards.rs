@@ -208,9 +208,8 @@ impl Hazards {
         lesser.map_or(Ok(()), Err)
     }
 
-    /// Checks that the run of memory instructions that `inst` continues can be run twice.
-    pub fn extend_clause(&mut self, inst: &Inst) -> Result<(), Cause> {
-        let unit = Some(inst.opcode.unit()).filter(|unit| matches!(unit, Unit::Smem | Unit::Vmem));
+    /// Checks that the run of memory instructions that `inst` continues can be run twice. Without a `unit`, it ends the run.
+    pub fn extend_clause(&mut self, inst: &Inst, unit: Option<Unit>) -> Result<(), Cause> {
         let (current, read, written) = &mut self.clause;
         if *current != unit || written.is_empty() {
             read.clear();

@@ -121,7 +121,7 @@ impl<'a> Decoder<'a> {
             _ if field == FamilyRules::of(target).null && Special::Null.is_on(target) => Some(Operand::NULL),
             Ok(..Inline::ZERO) | Err(_) => FamilyRules::of(target)
                 .register(field as u16, dwords)
-                .filter(|reg| reg.exists(target))
+                .filter(|reg| reg.exists(target) || reg.ends_in_vcc(target))
                 .map(Operand::Reg),
             Ok(code) if Inline(code) == Inline::INV_2PI => {
                 target.has(Capabilities::INV_2PI).then_some(Operand::Inline(Inline::INV_2PI))

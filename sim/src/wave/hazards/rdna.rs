@@ -6,6 +6,8 @@
 use super::scalar_bits;
 use super::usage::{ClauseKind, Role, Usage, VgprSet};
 use crate::fault::Cause;
+use crate::origin::Caution;
+use crate::shader::Shader;
 use crate::wave::counts::Counter;
 use gcnc_machine::isa::{Reg, Unit};
 use gcnc_machine::target::{Errata, Generation, Target, WaveSize};
@@ -137,17 +139,22 @@ pub(crate) struct RdnaHazards {
     keeps_masks: bool,
     /// Whether memory instructions count as readers of EXEC, as they do for LLVM.
     covers_any_exec_reader: bool,
+    /// The SGPRs in which a new carry is guarded: all or none.
+    guarded_carries: u128,
     state: State,
 }
 
 impl RdnaHazards {
-    pub fn new(target: Target, covers_any_exec_reader: bool) -> Self {
+    pub fn new(shader: &Shader) -> Self {
+        let (target, covers_any_exec_reader) = (shader.target, shader.avoids(Caution::ExecOfAccess));
+        let guards_carries = shader.avoids(Caution::NewCarry) || !target.has(Errata::HAZARD_SGPR_READ);
         let is_wave64 = target.wave() == WaveSize::Wave64;
         Self {
             target,
             forwards_halves: is_wave64 && target.has(Errata::HAZARD_PARTIAL_FORWARDING),
             keeps_masks: is_wave64 && target.has(Errata::HAZARD_MASK_WRITE),
             covers_any_exec_reader,
+            guarded_carries: if guards_carries { u128::MAX } else { 0 },
             state: State::default(),
         }
     }
@@ -485,7 +492,10 @@ impl RdnaHazards {
             state.from_vector_alu.bits &= !writes;
             match usage.unit {
                 Unit::Salu => state.from_scalar_alu.add(writes & state.exposed, address, state.scalar_instructions),
-                Unit::Valu => state.from_vector_alu.add(writes & state.exposed, address, 0),
+                Unit::Valu => {
+                    let guarded = self.guarded_carries | !usage.carry_writes;
+                    state.from_vector_alu.add(writes & state.exposed & guarded, address, 0);
+                }
                 _ => {}
             }
             state.exposed &= if is_gfx12 { u128::MAX } else { !writes };

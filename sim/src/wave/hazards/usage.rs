@@ -126,6 +126,8 @@ pub(crate) struct Usage {
     pub(super) scalar_reads: u128,
     pub(super) scalar_writes: u128,
     pub(super) named_scalar_writes: u128,
+    /// Those of them that are a second result.
+    pub(super) carry_writes: u128,
     /// Those that the vector ALU reads as a lane mask.
     pub(super) mask_reads: u128,
     pub(super) has_literal: bool,
@@ -175,6 +177,7 @@ impl Usage {
             scalar_reads: reads.iter().copied().fold(hidden_reads, union),
             scalar_writes: named_scalar_writes | bits_if(opcode.has(Traits::WRITES_EXEC), Reg::EXEC),
             named_scalar_writes,
+            carry_writes: inst.results[1].reg().map_or(0, scalar_bits),
             mask_reads: masks
                 .filter_map(|(_, mask)| mask.reg())
                 .fold(bits_if(opcode.has(Traits::READS_VCC), wave.vcc()), union),
