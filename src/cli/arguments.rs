@@ -186,7 +186,7 @@ pub struct Stats {
 
 #[derive(Debug, Args)]
 pub struct Report {
-    /// A shader, or `-`
+    /// A shader, a code object of any compiler, or `-`
     pub input: PathBuf,
     /// A file, or `-` [default: an .html file beside the input]
     #[arg(short, long)]

@@ -19,7 +19,9 @@ use crate::profile::ProfileFile;
 use costs::Costs;
 use flow::ListingGraph;
 use gcnc::{Options, Shader};
-use gcnc_machine::object::CodeObject;
+use gcnc_machine::object::{CodeObject, FunctionSymbol};
+
+const ELF_MAGIC: &[u8] = b"\x7fELF";
 
 pub fn report(arguments: &Report) -> Result<(), Failure> {
     let source = ShaderFile::new(&arguments.input);
@@ -88,6 +90,9 @@ fn find_in_profile(
 
 fn render(arguments: &Report, profile: Option<&ProfileFile>) -> Result<String, Cause> {
     let (source, mut options) = (files::read(&arguments.input)?, arguments.shader.options());
+    if source.starts_with(ELF_MAGIC) {
+        return render_object(arguments, &source, options.entry.as_deref(), profile);
+    }
     options.debug_info = true;
     let (Compiled { input, shader, flow, .. }, costs) = match profile {
         Some(file) => find_in_profile(arguments, &source, options, file).map(|(found, costs)| (found, Some(costs)))?,
@@ -96,7 +101,7 @@ fn render(arguments: &Report, profile: Option<&ProfileFile>) -> Result<String, C
     failure::warn(&arguments.input, &input.warnings);
     let page = page::Page {
         title: &files::shown(&arguments.input),
-        shader: &shader,
+        subject: page::Subject::Shader(&shader),
         object: &CodeObject::parse(shader.object())?,
         live: &liveness::count(&flow),
         flow: &flow,
@@ -104,4 +109,34 @@ fn render(arguments: &Report, profile: Option<&ProfileFile>) -> Result<String, C
         costs: costs.as_ref(),
     };
     Ok(page.to_string())
+}
+
+/// The page about one function of an object: the one named `entry`, or else the first.
+fn render_object(
+    arguments: &Report,
+    bytes: &[u8],
+    entry: Option<&str>,
+    profile: Option<&ProfileFile>,
+) -> Result<String, Cause> {
+    let object = CodeObject::parse(bytes)?;
+    let function = object.functions.iter().find(|function| entry.is_none_or(|name| name == function.name));
+    let function = *function.ok_or("the object has no such function")?;
+    let words = object.words();
+    let start = function.address.checked_sub(object.text_address).map(|offset| offset as usize / 4);
+    let rest = start.and_then(|start| words.get(start..)).filter(|rest| !rest.is_empty());
+    let rest = rest.ok_or("the function lies outside the object's code")?;
+    let code = rest.get(..function.size as usize / 4).filter(|code| !code.is_empty()).unwrap_or(rest);
+    let flow = ListingGraph::decode(code, object.target_at(function.address))?;
+    let costs = profile.map(|file| Costs::find(&file.profile, &flow, function.address));
+    let page = page::Page {
+        title: &files::shown(&arguments.input),
+        subject: page::Subject::Function(FunctionSymbol { size: 4 * code.len() as u64, ..function }),
+        object: &CodeObject { text_address: function.address, ..object.clone() },
+        live: &liveness::count(&flow),
+        flow: &flow,
+        text: &source::SourceText::default(),
+        costs: costs.map(|costs| costs.ok_or("its code is not in the profile")).transpose()?.as_ref(),
+    }
+    .to_string();
+    Ok(page)
 }

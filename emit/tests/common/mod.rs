@@ -8,13 +8,17 @@ use gcnc_machine::info::{
     VertexInfo,
 };
 use gcnc_machine::isa::{ExportTarget, Inst, Modifiers, Opcode, Opcode::*, Operand};
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Target, WaveSize};
 
 pub const ABIS: [Abi; 3] = [Abi::Mesa3d, Abi::AmdPal, Abi::AmdHsa];
 pub const BUFFER: Operand = Operand::sgprs(4, 4);
 
+/// A chip's name, and `/32` for waves of that size.
 pub fn target(name: &str) -> Target {
-    name.parse().unwrap()
+    match name.strip_suffix("/32") {
+        Some(chip) => target(chip).with_wave(WaveSize::Wave32).unwrap(),
+        None => name.parse().unwrap(),
+    }
 }
 
 pub fn s(number: u8) -> Operand {
@@ -88,6 +92,13 @@ pub fn sample() -> Code {
     let body = [mov(v(5), s(8)), store(5), Inst::new(v_cmp_lt_u32, &[Operand::VCC], &[v(0), v(5)])];
     let mut code = code(&[(&address, jump(1)), (&body, branch(Condition::VccNonZero, 1, 2)), (&[], Terminator::End)]);
     code.constant_data = (1..=10).collect();
+    code
+}
+
+/// The same as the allocator would give it for `target`.
+pub fn sample_for(target: Target) -> Code {
+    let mut code = sample();
+    code.insts.iter_mut().for_each(|inst| inst.shorten(target));
     code
 }
 

@@ -2,14 +2,15 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod files;
 
 use common::*;
-use gcnc_emit::{Emitter, Sources, disassemble};
+use gcnc_emit::{Emitter, Lines, Sources, disassemble};
 use gcnc_machine::code::{Code, Condition, Terminator};
 use gcnc_machine::info::{Abi, MachineFunctionInfo, Stage};
 use gcnc_machine::isa::Opcode;
 use gcnc_machine::object::CodeObject;
-use gcnc_machine::target::{Capabilities, Target};
+use gcnc_machine::target::{Capabilities, Target, WaveSize};
 use std::process::Command;
 
 /// The output of a tool on a file with these contents. It must succeed without a warning.
@@ -27,17 +28,24 @@ fn report(tool: &str, options: &[&str], object: &[u8]) -> String {
     String::from_utf8(run(tool, options, object)).unwrap()
 }
 
+fn wave_option(target: Target) -> Option<&'static str> {
+    let option = if target.wave() == WaveSize::Wave32 { "-mattr=+wavefrontsize32" } else { "-mattr=+wavefrontsize64" };
+    target.has(Capabilities::WAVE32).then_some(option)
+}
+
 fn assemble(listing: &str, target: Target, abi: Abi) -> Vec<u8> {
     let (triple, chip) = (format!("-triple={}", abi.triple()), format!("-mcpu={target}"));
     let mut options = vec![&*triple, &chip, "--amdhsa-code-object-version=5", "-filetype=obj", "-o", "-"];
     options.extend((target.has(Capabilities::XNACK) && !target.has(Capabilities::XNACK_ON)).then_some("-mattr=-xnack"));
+    options.extend(wave_option(target));
     run("llvm-mc-22", &options, listing.as_bytes())
 }
 
 fn emit(mut code: Code, info: &MachineFunctionInfo, target: Target, sources: Option<&Sources>) -> (Vec<u8>, String) {
     let mut emitter = Emitter::default();
     let program = emitter.finish(&mut code, info, target).unwrap();
-    (program.object(sources).unwrap(), program.listing(sources))
+    let lines = sources.map(|sources| Lines::new(&program, sources.clone()));
+    (program.object(lines.as_ref()).unwrap(), program.listing(sources))
 }
 
 fn text(object: &[u8]) -> &[u8] {
@@ -55,12 +63,12 @@ fn each_chip_s_bytes_and_header_are_llvm_s_in_every_abi() {
     const E_FLAGS: std::ops::Range<usize> = 48..52;
     for target in Target::all() {
         for abi in ABIS {
-            let (ours, listing) = emit(sample(), &info(Stage::Compute, abi), target, None);
+            let (ours, listing) = emit(sample_for(target), &info(Stage::Compute, abi), target, None);
             let theirs = assemble(&listing, target, abi);
             assert_eq!((&ours[IDENTITY], &ours[E_FLAGS]), (&theirs[IDENTITY], &theirs[E_FLAGS]), "{target} {abi:?}");
             assert_eq!(text(&ours), text(&theirs), "{target} {abi:?}");
         }
-        let (ours, listing) = emit(sample(), &info(Stage::Fragment, Abi::Mesa3d), target, None);
+        let (ours, listing) = emit(sample_for(target), &info(Stage::Fragment, Abi::Mesa3d), target, None);
         let registers = |object| CodeObject::parse(object).unwrap().registers;
         assert_eq!(registers(&ours), registers(&assemble(&listing, target, Abi::Mesa3d)));
         assert_eq!(text(&ours), text(&assemble(&disassemble(&ours).unwrap(), target, Abi::Mesa3d)), "{target}");
@@ -129,17 +137,29 @@ fn llvm_decodes_the_kernel_descriptor() {
 
 #[test]
 fn llvm_s_own_objects_disassemble_to_the_same_bytes() {
-    for target in ["gfx600", "gfx700", "gfx803", "gfx900"].map(target) {
+    let names =
+        ["gfx600", "gfx700", "gfx803", "gfx900", "gfx1010/32", "gfx1030", "gfx1100/32", "gfx1150", "gfx1201/32"];
+    for target in names.map(target) {
+        let pixel = if target.has(Capabilities::PARAMETER_LOADS) {
+            include_str!("parameters.ll")
+        } else {
+            include_str!("pixel.ll")
+        };
         for (abi, source, register) in [
-            (Abi::Mesa3d, include_str!("pixel.ll"), "SPI_PS_INPUT_ENA = 0x00000001 PERSP_SAMPLE"),
-            (Abi::AmdPal, include_str!("pixel.ll"), "SPI_PS_INPUT_ENA = 0x00000001 PERSP_SAMPLE"),
+            (Abi::Mesa3d, pixel, "SPI_PS_INPUT_ENA = 0x00000001 PERSP_SAMPLE"),
+            (Abi::AmdPal, pixel, "SPI_PS_INPUT_ENA = 0x00000001 PERSP_SAMPLE"),
             (Abi::AmdHsa, include_str!("kernel.ll"), "TGID_X_EN=1"),
         ] {
+            let (triple, chip) = (format!("-mtriple={}", abi.triple()), format!("-mcpu={target}"));
             let options =
-                [&format!("-mtriple={}", abi.triple()), &format!("-mcpu={target}"), "-filetype=obj", "-o", "-"];
+                Vec::from_iter([&*triple, &chip, "-filetype=obj", "-o", "-"].into_iter().chain(wave_option(target)));
             let theirs = run("llc-22", &options, source.as_bytes());
             let listing = disassemble(&theirs).unwrap();
-            assert!(listing.contains(register) && listing.contains(".L0:") && !listing.contains(".long"), "{listing}");
+            // From gfx11 on, LLVM's note for PAL has named fields in place of registers. Padding follows a function.
+            let has_register = listing.contains(register) || abi == Abi::AmdPal && target.has(Capabilities::VOPD);
+            let (code, _) = listing.rsplit_once("s_endpgm").unwrap();
+            assert!(has_register && listing.contains(".L0:") && !code.contains(".long"), "{listing}");
+            assert_eq!(CodeObject::parse(&theirs).unwrap().target.wave(), target.wave(), "{listing}");
             assert_eq!(text(&theirs), text(&assemble(&listing, target, abi)), "{listing}");
         }
     }

@@ -106,3 +106,26 @@ fn broken_code_is_refused_by_name() {
         assert!(error.contains(message), "{error}");
     }
 }
+
+#[test]
+fn no_branch_on_gfx1010_goes_over_63_words() {
+    // The first branch comes to that distance only once the second has grown.
+    let (short, long) = ([plain(v_nop); 61], [plain(v_nop); 2]);
+    let blocks = || {
+        code(&[
+            (&[], branch(Scc0, 3, 1)),
+            (&[], branch(Scc0, 4, 2)),
+            (&short, jump(3)),
+            (&long, jump(4)),
+            (&[plain(s_barrier)], Terminator::End),
+        ])
+    };
+    let distances = |name| {
+        let (mut emitter, info) = (Emitter::default(), MachineFunctionInfo { float_mode: 0xC0, ..Default::default() });
+        let text = emitter.finish(&mut blocks(), &info, target(name)).unwrap().text;
+        let insts = text.iter().map(|&word| isa::decode(&[word], target(name)).unwrap().0);
+        Vec::from_iter(insts.filter(|inst| inst.opcode == s_cbranch_scc0).map(|inst| inst.modifiers.immediate))
+    };
+    assert_eq!(distances("gfx1030"), [62, 63]);
+    assert_eq!(distances("gfx1010"), [64, 64]);
+}

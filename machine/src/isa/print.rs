@@ -129,6 +129,10 @@ impl<'f> InstPrinter<'_, 'f> {
             Operand::Literal(word) if self.is_needlessly_literal(operand, class) => {
                 write!(self.f, "lit({:#x})", word.get())
             }
+            // LLVM extends the sign of some, and shows only the bits that count.
+            Operand::Literal(word) if matches!(class, Class::B16 | Class::F16) => {
+                write!(self.f, "{:#x}", word.get() as u16)
+            }
             Operand::Literal(word) => write!(self.f, "{:#x}", word.get()),
             Operand::ConstantData(offset) => write!(self.f, "constant_data+{}", offset.get()),
             Operand::Special(special) => self.f.write_str(special_name(special)),

@@ -4,7 +4,7 @@
 
 use super::flow::ListingGraph;
 use gcnc::Target;
-use gcnc_machine::isa::{Format, Inst, Opcode, Reg, Traits};
+use gcnc_machine::isa::{Detail, Inst, Opcode, Reg, Traits};
 use std::ops::{BitAnd, BitOr, Not};
 
 /// How many registers are live at one instruction: before it or after it, whichever is more.
@@ -115,10 +115,14 @@ fn effects(insts: &[Inst], target: Target) -> Vec<Effect> {
     let (mut written, mut unread) = (Set::default(), Set::default());
     let effect = |inst: &Inst| {
         let writes = Set::of(inst.written().flat_map(Reg::indices));
-        let hidden = inst.opcode.has(Traits::READS_VCC).then_some(Reg::VCC);
-        let mut reads = Set::of(inst.read().chain(hidden).flat_map(Reg::indices));
+        let hidden = inst.opcode.has(Traits::READS_VCC).then_some(target.wave().vcc());
+        let mut reads = Set::of(hidden.into_iter().flat_map(Reg::indices));
+        for operation in inst.operations() {
+            reads = reads | Set::of(operation.read().flat_map(Reg::indices));
+        }
         unread = unread & !reads;
-        if let (Format::Mimg, Some(address)) = (inst.format(target), inst.operands[1].reg()) {
+        // GCN does not say how long an address is.
+        if let (Detail::Dmask(_), Some(address)) = (inst.modifiers.detail, inst.operands[1].reg()) {
             let more = address.indices().end..address.indices().start + MAX_IMAGE_ADDRESS;
             reads = reads | Set::of(more.take_while(|&index| unread.contains(index)));
         }

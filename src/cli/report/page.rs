@@ -7,12 +7,13 @@ use super::source::SourceText;
 use super::{chart, graph, heat};
 use crate::stats::{limit_name, stage_name};
 use gcnc::Shader;
-use gcnc_machine::isa::Unit;
-use gcnc_machine::object::CodeObject;
+use gcnc_machine::isa::{Inst, Reg, Unit};
+use gcnc_machine::object::{CodeObject, FunctionSymbol};
 use gcnc_sim::profile::Cost;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter, Write};
+use std::ops::Range;
 
 const COSTLIEST_LINES: usize = 5;
 const HOTTEST_LINES: usize = 10;
@@ -30,9 +31,17 @@ const UNITS: [(Unit, &str, &str); 6] = [
     (Unit::Export, "export", "export"),
 ];
 
+/// Where the code comes from.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    Shader(&'a Shader),
+    /// A function of an object that any compiler may have made.
+    Function(FunctionSymbol<'a>),
+}
+
 pub struct Page<'a> {
     pub title: &'a str,
-    pub shader: &'a Shader,
+    pub subject: Subject<'a>,
     pub object: &'a CodeObject<'a>,
     pub flow: &'a ListingGraph,
     pub live: &'a [Live],
@@ -69,7 +78,41 @@ impl Display for Page<'_> {
 
 impl Page<'_> {
     fn summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (info, statistics) = (self.shader.info(), self.shader.statistics());
+        match self.subject {
+            Subject::Shader(shader) => self.shader_figures(f, shader),
+            Subject::Function(function) => self.function_figures(f, function),
+        }?;
+        write!(f, "</dl>\n<p class=key>")?;
+        for (unit, class, name) in UNITS {
+            let count = self.flow.insts.iter().filter(|inst| inst.opcode.unit() == unit).count();
+            if count > 0 {
+                write!(f, "<span class={class}>{count} {name}</span> ")?;
+            }
+        }
+        writeln!(f, "</p>")
+    }
+
+    /// What the code alone tells.
+    fn function_figures(&self, f: &mut Formatter<'_>, function: FunctionSymbol<'_>) -> fmt::Result {
+        writeln!(f, "<p>The function <b>{}</b> on {}</p>\n<dl>", escaped(function.name), self.flow.target)?;
+        let named = |file: Range<usize>| {
+            let all = self.flow.insts.iter().flat_map(|inst: &Inst| inst.read().chain(inst.written()));
+            all.filter(|reg| file.contains(&reg.indices().start))
+                .map(|reg| reg.indices().end - file.start)
+                .max()
+                .unwrap_or(0)
+        };
+        let figures = [
+            (self.flow.insts.len(), "instructions"),
+            (function.size as usize, "bytes"),
+            (named(Reg::VGPRS), "VGPRs"),
+            (named(Reg::SGPRS), "numbered SGPRs"),
+        ];
+        figures.iter().try_for_each(|(value, name)| writeln!(f, "<div><dt>{name}<dd>{value}</div>"))
+    }
+
+    fn shader_figures(&self, f: &mut Formatter<'_>, shader: &Shader) -> fmt::Result {
+        let (info, statistics) = (shader.info(), shader.statistics());
         let (stage, entry) = (stage_name(info.stage), escaped(&info.entry));
         writeln!(f, "<p>The {stage} shader <b>{entry}</b> on {}</p>\n<dl>", self.flow.target)?;
         let waves = match limit_name(statistics.occupancy.limit) {
@@ -87,15 +130,7 @@ impl Page<'_> {
             (statistics.scratch_bytes, "bytes of scratch"),
             (statistics.lds_bytes, "bytes of LDS"),
         ];
-        figures.iter().try_for_each(|(value, name)| writeln!(f, "<div><dt>{name}<dd>{value}</div>"))?;
-        write!(f, "</dl>\n<p class=key>")?;
-        for (unit, class, name) in UNITS {
-            let count = self.flow.insts.iter().filter(|inst| inst.opcode.unit() == unit).count();
-            if count > 0 {
-                write!(f, "<span class={class}>{count} {name}</span> ")?;
-            }
-        }
-        writeln!(f, "</p>")
+        figures.iter().try_for_each(|(value, name)| writeln!(f, "<div><dt>{name}<dd>{value}</div>"))
     }
 
     fn place(&self, index: usize) -> Option<SourceLine<'_>> {

@@ -15,7 +15,6 @@ pub(super) fn immediate(f: &mut Formatter<'_>, opcode: Opcode, value: u16, targe
         s_delay_alu => alu_delay(f, value),
         s_set_gpr_idx_mode => index_mode(f, value),
         s_sendmsg | s_sendmsghalt => message(f, value, target),
-        s_barrier_wait if value as i16 >= -16 && value as i16 <= 64 => write!(f, "{}", value as i16),
         s_clause | s_inst_prefetch | s_round_mode | s_ttracedata_imm => write!(f, "{value:#x}"),
         _ if opcode.name().starts_with("s_wait_") => write!(f, "{value:#x}"),
         _ if value <= 64 || opcode.has(Traits::BRANCH) => write!(f, "{value}"),
