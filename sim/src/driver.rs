@@ -11,7 +11,7 @@ pub use draw::{Draw, draw};
 pub(crate) use program::OVERREAD_BYTES;
 pub use program::{Program, kernel_resources, stage_resources};
 pub use raster::Framebuffer;
-pub(crate) use rings::ring_table;
+pub use rings::ring_table;
 
 use crate::device::Device;
 use crate::fault::{DeviceError, LaunchError};

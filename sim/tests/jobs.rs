@@ -101,6 +101,28 @@ fn a_refusal_names_the_place_and_the_cause() {
         (r#""steps": [{"save": {"resource": "b", "as": "b"}}]"#, r#"step 1 (save): there is no buffer or image "b""#),
         (r#""steps": [{"save": {"resource": "b", "as": "../b"}}]"#, "not a file within the output folder"),
         (r#""steps": [{"draw": {"vertex": "a", "fragment": "a", "vertex_count": 3}}]"#, "the draw has no attachment"),
+        (r#""steps": [{"draw": {"vertex": "a", "topology": "quads"}}]"#, r#"unknown topology "quads""#),
+        (r#""steps": [{"draw": {"vertex": "a", "topology": "patch_list", "vertex_count": 3}}]"#, "come together"),
+        (r#""steps": [{"draw": {"vertex": "a"}}]"#, "exactly one of `vertex_count` and `indices`"),
+        (r#""steps": [{"draw": {"vertex": "a", "vertex_count": 3, "primitive_restart": true}}]"#, "only for strips"),
+        (r#""steps": [{"draw": {"vertex": "a", "vertex_count": 3, "layers": 2, "view_mask": 1}}]"#, "cannot have both"),
+        (r#""steps": [{"draw": {"vertex": "a", "vertex_count": 3, "area": [0, 1]}}]"#, "`area` is not within"),
+        (
+            r#""images": {"i": {"format": "d32_sfloat", "size": [2, 2]}},
+            "steps": [{"draw": {"vertex": "a", "vertex_count": 3, "depth": {"image": "i"}, "view_mask": 4}}]"#,
+            r#"the draw has 3 layers, but "i" has only 1"#,
+        ),
+        (r#""images": {"i": {"format": "r32_uint", "size": [2, 2], "samples": 2}}, "steps": []"#, "must be 1, or 4"),
+        (
+            r#""images": {"i": {"format": "r32_uint", "size": [2, 2], "samples": 4}},
+            "steps": [{"save": {"resource": "i", "as": "i"}}]"#,
+            "is multisampled",
+        ),
+        (
+            r#""images": {"i": {"format": "r32_uint", "size": [2, 2], "samples": 4}, "o": {"format": "r32_uint", "size": [2, 2]}},
+            "steps": [{"resolve": {"from": "i", "to": "o"}}]"#,
+            "step 1 (resolve): depths and integers cannot be resolved",
+        ),
         (
             r#""steps": [{"kernel": {"object": "a", "name": "k", "grid": [1, 1, 1], "workgroup": [1, 1, 1]}}]"#,
             "a: not a sound",

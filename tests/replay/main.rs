@@ -2,6 +2,8 @@
 //!
 //! The captures in `captures/JOB/TARGET/` are of RADV 25.0. Each must give what gcnc's own code gives for its job.
 
+mod stages;
+
 use gcnc_replay::{Capture, Job};
 use serde_json::Value;
 use std::collections::BTreeMap;

@@ -61,7 +61,7 @@ fn descriptor(ring: Ring, target: Target) -> [u32; 4] {
 }
 
 /// The table of rings: RADV's, or the start of PAL's global table.
-pub(crate) fn ring_table(target: Target, abi: Abi) -> Vec<u8> {
+pub fn ring_table(target: Target, abi: Abi) -> Vec<u8> {
     use Ring::*;
     let mut table = [[0; 4]; TABLE_ENTRIES];
     // Under PAL, graphics shaders find the scratch descriptor first, and compute shaders second.
