@@ -1,5 +1,6 @@
 //! The device. Like the hardware, it takes only memory, registers by address, and a packet that launches work.
 
+use crate::execute::FEEDBACK_COUNTERS;
 use crate::fault::{DeviceError, Fault};
 use crate::lanes::LANES;
 use crate::limits::Limits;
@@ -35,6 +36,8 @@ pub struct Device<'a> {
     /// The history of memory in this launch, for each hardware stage.
     pub(crate) shadows: [Shadow; HardwareStage::Cs as usize + 1],
     pub(crate) rings: Rings,
+    /// On gfx11, the bytes that this launch has taken of each buffer of transform feedback.
+    pub(crate) feedback_counters: [u32; FEEDBACK_COUNTERS],
 }
 
 impl Device<'_> {
@@ -53,6 +56,7 @@ impl Device<'_> {
             epoch: Epoch::default(),
             shadows: Default::default(),
             rings: Rings::default(),
+            feedback_counters: Default::default(),
         }
     }
 

@@ -4,6 +4,7 @@ mod access;
 mod arithmetic;
 mod buffer;
 mod control;
+mod counters;
 mod errata;
 mod export;
 mod flat;
@@ -21,6 +22,7 @@ mod trace;
 mod undefined;
 mod vector;
 
+pub(crate) use counters::FEEDBACK_COUNTERS;
 pub(crate) use step::{DecodedShader, Step};
 
 use crate::device::Device;
@@ -213,6 +215,7 @@ impl Execution<'_, '_> {
             Action::Interpolate => self.interpolate(inst)?,
             Action::ScalarMemory => self.scalar_memory(inst)?,
             Action::Lds(access) => self.lds(inst, *access)?,
+            Action::FeedbackCounter => self.feedback_counter(inst)?,
             Action::LdsCounter => self.lds_counter(inst)?,
             Action::Flat(access) => {
                 let reaches_lds = self.flat(inst, *access)?;

@@ -59,7 +59,7 @@ impl Device<'_> {
     pub fn launch(&mut self, registers: &Registers, packet: Packet) -> Result<(), DeviceError> {
         self.memory.invalidate_scalar_cache();
         self.shadows.iter_mut().for_each(Shadow::clear);
-        self.rings = Default::default();
+        (self.rings, self.feedback_counters) = Default::default();
         self.epoch.advance();
         match packet {
             Packet::DispatchDirect { groups, initiator } => self.dispatch(registers, groups, initiator),

@@ -14,7 +14,10 @@
 //! `s[0:3]` describes a buffer of 1024 zero bytes, `s[4:11]` an image whose texels count up from 0, and `s[12:15]` a
 //! sampler. With `scratch`, `s[4:7]` is the scratch descriptor and `s16` the wave's offset. A pixel shader has PRIM_MASK in
 //! `s16`, I and J in `v[0:1]`, one attribute, and one live lane. `s_endpgm` is added.
+//! `support/stages.rs` tells what the options `control`, `geometry` and `primitive` give a program.
 
+#[path = "support/stages.rs"]
+mod rigs;
 mod support;
 
 use gcnc_machine::info::{DbShaderControl, ExportFormat, HardwareStage, PsInputs, Topology};
@@ -26,6 +29,7 @@ use gcnc_sim::format::{DataFormat, Format, NumberFormat};
 use gcnc_sim::memory::{CodeInfo, bytes_of};
 use gcnc_sim::state::{PixelState, VertexState};
 use gcnc_sim::{Device, DeviceError, Limits, Origin, ProgramResources};
+use rigs::Rig;
 use support::{assemble, number};
 
 const USER_SGPR_MSB: u32 = 28;
@@ -126,7 +130,15 @@ impl Case<'_> {
         };
         let program = load(&self.lines)?;
         let own = BoundProgram { program: &program, user_sgprs: &user_sgprs };
-        if self.has("pixel") || self.has("vertex") {
+        if ["control", "geometry", "primitive"].into_iter().any(|stage| self.has(stage)) {
+            let buffer: Vec<u32> = user_sgprs[..4].iter().flatten().copied().collect();
+            let mut rig = Rig { device: &mut device, target, info: &info, buffer: &buffer };
+            match (self.has("control"), self.has("geometry")) {
+                (true, _) => rig.control(&self.lines),
+                (_, true) => rig.geometry(&self.lines),
+                _ => rig.primitive(&self.lines, self.has("ordered")),
+            }?;
+        } else if self.has("pixel") || self.has("vertex") {
             let partner = load(if self.has("pixel") { &VERTEX_SHADER } else { &PIXEL_SHADER })?;
             let partner = BoundProgram { program: &partner, ..own };
             let (vertex, pixel) = if self.has("pixel") { (partner, own) } else { (own, partner) };
@@ -234,7 +246,7 @@ macro_rules! files {
     )*};
 }
 
-files!(arithmetic bugs graphics limits loops memory races rdna_execution rdna_hazards rdna_waits undefined wait_states waits);
+files!(arithmetic bugs graphics limits loops memory primitive_shaders races rdna_execution rdna_hazards rdna_waits stages undefined wait_states waits);
 
 #[test]
 fn a_trace_shows_what_each_instruction_leaves_in_one_lane() {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const TARGETS: [&str; 4] = ["gfx600", "gfx700", "gfx803", "gfx900"];
+const TARGETS: [&str; 8] = ["gfx600", "gfx700", "gfx803", "gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1201"];
 
 fn folders_in(folder: &Path) -> Vec<PathBuf> {
     let mut folders: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -57,7 +57,9 @@ fn own_code_gives_the_expected_results() {
             let mut options = Options::new(target);
             (options.abi, options.wave_size) = ([Abi::Mesa3d, Abi::AmdPal][turn % 2], Some(target.wave()));
             let outputs = gcnc::simulator::run(&job, &options).map_err(|error| error.to_string());
-            let checked = outputs.and_then(|outputs| outputs.warnings.into_iter().next().map_or_else(|| check(case, &outputs.files), Err));
+            let checked = outputs.and_then(|outputs| {
+                outputs.warnings.into_iter().next().map_or_else(|| check(case, &outputs.files), Err)
+            });
             let setup = format!("{target}, {:?}, {:?}", target.wave(), options.abi);
             failures.extend(checked.err().map(|problem| format!("{} ({setup}): {problem}", case.display())));
         }

@@ -18,6 +18,8 @@ const MAX_TESSELLATION_LEVEL: f32 = 64.0;
 pub struct Draw {
     /// The registers that the programs ask for. Values for one address are joined, also with those of the state below.
     pub registers: Vec<(u32, u32)>,
+    /// Whether those are all that follows from the programs, so that not even the sizes of their waves are added.
+    pub has_all_registers: bool,
     /// What the programs write to the rings.
     pub rings: RingUse,
     /// What is exported to the rasteriser.
@@ -76,7 +78,7 @@ pub fn draw(
     draw.registers.iter().for_each(|&(address, bits)| writer.registers.set_bits(address, bits));
     for &(stage, bound) in programs {
         bound.write(stage, &mut writer.registers, device)?;
-        let is_wave32 = u32::from(bound.program.target.wave() == WaveSize::Wave32);
+        let is_wave32 = u32::from(bound.program.target.wave() == WaveSize::Wave32 && !draw.has_all_registers);
         match stage {
             HardwareStage::Vs => writer.set(reg::VGT_SHADER_STAGES_EN, reg::VS_W32_EN.put(is_wave32)),
             HardwareStage::Ps => writer.set(reg::SPI_PS_IN_CONTROL, reg::PS_W32_EN.put(is_wave32)),
@@ -104,6 +106,7 @@ impl Draw {
     pub fn new(topology: Topology, vertex_count: u32) -> Self {
         Self {
             registers: Vec::new(),
+            has_all_registers: false,
             rings: RingUse::default(),
             vertex_state: VertexState { position_exports: 1, ..Default::default() },
             pixel_state: PixelState::default(),

@@ -5,7 +5,7 @@ use crate::descriptor::field;
 use crate::fault::{Cause, Flow};
 use crate::races::Epoch;
 use crate::rings::RingKind;
-use crate::wave::messages::{Allocation, GeometryMessage, geometry_wave_id};
+use crate::wave::messages::{Allocation, GeometryMessage, Turn, geometry_wave_id};
 use crate::wave::{Interface, first_lanes, lanes};
 use gcnc_machine::isa::{Class, Inst, Operand};
 use gcnc_machine::target::{Errata, Generation};
@@ -121,6 +121,7 @@ impl Execution<'_, '_> {
 
     pub(super) fn check_messages_at_end(&self) -> Result<(), Cause> {
         let messages = &self.wave.exports.messages;
+        require(messages.turn != Turn::Taken, "the wave ends without passing its turn on")?;
         match *self.interface {
             Interface::Geometry { invocations, .. } if self.geometry_lanes(invocations) != 0 => {
                 require(messages.is_geometry_done, "the wave ends without GS_DONE")

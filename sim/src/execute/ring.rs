@@ -2,6 +2,7 @@
 
 use super::Execution;
 use crate::fault::{Cause, Flow};
+use crate::races::Scope;
 use crate::rings::RingKind;
 use crate::tracked_bytes::Found;
 use crate::wave::UndefinedSource;
@@ -11,7 +12,7 @@ impl Execution<'_, '_> {
     /// Loads from `offset` in a ring.
     pub(super) fn read_ring(&mut self, lane: usize, (ring, offset): (RingKind, u64), len: usize) -> Flow<Found<'_>> {
         // The ring comes round again, and the writer may have run on another compute unit.
-        if !self.wave.synchronization.is_atomic {
+        if self.wave.synchronization.scope < Scope::Device {
             return Err(Cause::CachedRingLoad(ring).in_lane(lane));
         }
         let found = self.device.rings.read(ring, offset, len).map_err(|cause| cause.in_lane(lane))?;

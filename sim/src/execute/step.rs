@@ -32,6 +32,7 @@ pub(super) enum Action {
     Lds(Access),
     /// `ds_append` and `ds_consume`.
     LdsCounter,
+    FeedbackCounter,
     Flat(Access),
     Buffer(Access),
     Image(ImageOperation),
@@ -213,6 +214,12 @@ fn assemblable_twin(mut inst: Inst, target: Target) -> Inst {
         opcode if opcode.unit() == Unit::Smem && inst.results[0].reg().is_some_and(|reg| reg.ends_in_vcc(target)) => {
             inst.results[0] = Operand::sgprs(0, inst.results[0].reg_or_empty().dwords());
         }
+        // gfx6 heeds only enable bit 0 of a depth export, so that bit may be set without its partner.
+        Opcode::exp if inst.modifiers.has(Flags::COMPR) && target.has(Errata::MRTZ_ENABLE) => {
+            if let Detail::Export { enable, .. } = &mut inst.modifiers.detail {
+                *enable |= (*enable & 1) << 1;
+            }
+        }
         // M0 does not count towards the constant bus here, whichever source it is.
         Opcode::v_writelane_b32 if first == Operand::M0 => inst.operands[0] = Operand::constant32(0, target),
         opcode
@@ -232,7 +239,9 @@ fn assemblable_twin(mut inst: Inst, target: Target) -> Inst {
 fn action(inst: &Inst, target: Target) -> Result<Action, Cause> {
     use Opcode::*;
     let opcode = inst.opcode;
-    if inst.modifiers.has(Flags::GDS | Flags::LDS) {
+    if matches!(opcode, ds_ordered_count | ds_add_gs_reg_rtn | ds_sub_gs_reg_rtn) {
+        return Ok(Action::FeedbackCounter);
+    } else if inst.modifiers.has(Flags::GDS | Flags::LDS) {
         return Err(Cause::Unsupported("GDS, and buffer loads into LDS"));
     }
     if let Some(counts) = Counts::of(inst, target).filter(|_| opcode.unit() == Unit::Salu) {
@@ -279,19 +288,7 @@ mod tests {
 
     #[test]
     fn only_the_opcodes_that_the_manual_lists_lack_an_action() {
-        let refused = [
-            "_pck",
-            "bf16",
-            "_cd",
-            "gather4h",
-            "msaa",
-            "gws",
-            "direct",
-            "condxchg",
-            "mqsad_u32",
-            "gs_reg",
-            "ordered_count",
-        ];
+        let refused = ["_pck", "bf16", "_cd", "gather4h", "msaa", "gws", "direct", "condxchg", "mqsad_u32"];
         for target in Target::all() {
             for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.is_on(target) && **opcode != Opcode::v_dual) {
                 let action = action(&Inst::new(opcode, &[], &[]), target);

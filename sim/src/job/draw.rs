@@ -77,6 +77,7 @@ impl<'a> Runner<'a, '_> {
         }
         if let Some(registers) = &first.pipeline_registers {
             (draw.registers, draw.vertex_state) = (registers.to_vec(), VertexState::default());
+            draw.has_all_registers = true;
         } else {
             draw.registers.extend(infos.iter().flat_map(|info| &info.program).flat_map(|program| &program.registers));
             draw.vertex_state = VertexState {

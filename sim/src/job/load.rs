@@ -91,7 +91,7 @@ impl Loaded {
         let registers: Rc<[_]> =
             object.registers.iter().copied().filter(|&(address, _)| !is_user_data(address)).collect();
         let load = |(entry, info)| {
-            object.info = Some(info);
+            (object.target, object.info) = (object.target_at(entry), Some(info));
             Ok(Self { pipeline_registers: Some(Rc::clone(&registers)), ..Self::new(&object, entry, &[], device)? })
         };
         programs.into_iter().map(load).collect()

@@ -6,7 +6,7 @@ use crate::format::Texel;
 use gcnc_machine::isa::ExportTarget;
 
 /// From gfx11 on, the targets that take both colours for dual-source blending: of the even lanes, and of the odd ones.
-pub(crate) const DUAL_SOURCE_TARGETS: [ExportTarget; 2] = [ExportTarget(21), ExportTarget(22)];
+pub(crate) const DUAL_SOURCE_TARGETS: [ExportTarget; 2] = [ExportTarget::dual_source(0), ExportTarget::dual_source(1)];
 
 #[derive(Default)]
 pub(crate) struct Exports {

@@ -20,8 +20,18 @@ pub(crate) struct Allocation {
     pub primitives: usize,
 }
 
+/// How far a wave is with its group's turn at the counters of transform feedback.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Turn {
+    #[default]
+    Ahead,
+    Taken,
+    Passed,
+}
+
 #[derive(Default)]
 pub(crate) struct Messages {
+    pub turn: Turn,
     pub geometry: Vec<GeometryMessage>,
     /// How many vertices each lane has emitted to each stream; empty before the first.
     pub emitted: Vec<[u32; STREAMS]>,

@@ -36,6 +36,8 @@ pub(crate) enum Queue {
     Color,
     Position,
     Parameter,
+    /// GDS instructions that have yet to read their data.
+    GlobalData,
     /// From gfx11 on: loads of a pixel's attributes.
     ParameterLoad,
 }
@@ -270,7 +272,9 @@ impl Waits {
         self.finish_all_but(Queue::Sample, counts[Counter::Sample]);
         self.finish_all_but(Queue::Store, counts[Counter::Store]);
         self.finish_all_but(Queue::Lds, counts[Counter::Lds]);
-        for queue in [Queue::StoreData, Queue::Color, Queue::Position, Queue::Parameter, Queue::ParameterLoad] {
+        for queue in
+            [Queue::StoreData, Queue::Color, Queue::Position, Queue::Parameter, Queue::GlobalData, Queue::ParameterLoad]
+        {
             self.finish_all_but(queue, counts[Counter::Export]);
         }
         let flat = self.issued[Queue::FlatLds as usize];

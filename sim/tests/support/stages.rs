@@ -7,8 +7,8 @@ use crate::support::assemble;
 use gcnc_machine::info::{Abi, HardwareStage, PsInputs, Ring, Topology};
 use gcnc_machine::object::registers as reg;
 use gcnc_machine::object::stages::{
-    self, Domain, GeometryShader, GroupLimits, Partitioning, PrimitiveClass, PrimitiveShader, RingGeometry, Tessellator,
-    VertexSource,
+    self, Domain, GeometryShader, GroupLimits, Partitioning, PrimitiveClass, PrimitiveShader, RingGeometry,
+    Tessellator, VertexSource,
 };
 use gcnc_machine::target::{Capabilities, Target};
 use gcnc_sim::driver::{self, BoundProgram, Draw, Framebuffer, Program};
@@ -39,7 +39,12 @@ pub struct Rig<'a, 'd> {
 impl Rig<'_, '_> {
     fn ring(&self, ring: Ring) -> Vec<u32> {
         let table = driver::ring_table(self.target, Abi::Mesa3d);
-        table[ring.offset(Abi::Mesa3d) as usize..][..16].as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+        table[ring.offset(Abi::Mesa3d) as usize..][..16]
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u32::from_le_bytes(word))
+            .collect()
     }
 
     fn sgprs(&self, rings: &[&[u32]]) -> Vec<u32> {
@@ -97,7 +102,8 @@ impl Rig<'_, '_> {
         stages::enable(&mut draw.registers, self.target, HardwareStage::Es, VertexSource::Vertex);
         stages::enable(&mut draw.registers, self.target, HardwareStage::Vs, VertexSource::Copy);
         let shader = GeometryShader { invocations: 1, max_vertices: MAX_VERTICES };
-        RingGeometry { shader, input_words: 1, group: None, stream_words: [1, 0, 0, 0] }.write(&mut draw.registers, self.target);
+        RingGeometry { shader, input_words: 1, group: None, stream_words: [1, 0, 0, 0] }
+            .write(&mut draw.registers, self.target);
         (draw.rings.es_gs_wave_bytes, draw.rings.gs_vs_wave_bytes) = (256, 256 * MAX_VERTICES);
         let mut written = self.ring(Ring::GsVsWrite);
         (written[1], written[2]) = (written[1] | (4 * MAX_VERTICES) << 16, 64);
@@ -131,8 +137,10 @@ impl Rig<'_, '_> {
         draw.pixel_state.spi_ps_input_ena = PsInputs::PERSP_CENTER;
         let mut attributes = self.ring(Ring::Attributes);
         attributes[1] |= u32::from(self.target.has(Capabilities::ATTRIBUTE_RING)) * (16 << 16);
-        let parts =
-            [(HardwareStage::Ngg, lines, self.sgprs(&[&attributes]), 0), (HardwareStage::Ps, &["s_endpgm"][..], Vec::new(), 0)];
+        let parts = [
+            (HardwareStage::Ngg, lines, self.sgprs(&[&attributes]), 0),
+            (HardwareStage::Ps, &["s_endpgm"][..], Vec::new(), 0),
+        ];
         self.draw(&parts, &draw)
     }
 }
