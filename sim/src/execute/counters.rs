@@ -25,11 +25,9 @@ impl Execution<'_, '_> {
                 Opcode::ds_add_gs_reg_rtn => self.add_to_counter(value, offset)?,
                 _ => self.add_to_counter(value.wrapping_neg(), offset)?,
             };
+            let (bits, undefined) = old.map_or((RUBBISH, u32::MAX), |old| (old, 0));
             for result in inst.written() {
-                for dword in 0..usize::from(result.dwords()) {
-                    let (bits, undefined) = old.filter(|_| dword == 0).map_or((RUBBISH, u32::MAX), |old| (old, 0));
-                    lanes(exec).for_each(|lane| self.wave.registers.vgpr_mut(result, dword).set(lane, bits, undefined));
-                }
+                lanes(exec).for_each(|lane| self.wave.registers.vgpr_mut(result, 0).set(lane, bits, undefined));
             }
         }
         self.issue(inst, Queue::Lds);

@@ -124,6 +124,10 @@ impl Step {
             inst.results[0] = inst.operands[3];
         }
         let writes: Vec<Reg> = inst.written().collect();
+        // The counters of transform feedback have 32 bits, and leave the second register of the result alone.
+        if let (Opcode::ds_add_gs_reg_rtn | Opcode::ds_sub_gs_reg_rtn, Some(result)) = (opcode, inst.results[0].reg()) {
+            inst.results[0] = result.part(0, 1).into();
+        }
         let mut sgprs_used = [0; 2];
         let hidden_vcc = opcode.has(Traits::READS_VCC).then_some(Reg::VCC);
         for reg in reads.iter().chain(&writes).copied().chain(hidden_vcc) {

@@ -219,8 +219,12 @@ impl<'a> PrimitiveStage<'a> {
         let allocate = |size| device.rings.allocate(RingKind::Attributes, size, attribute_bytes, Writers::Group);
         let attribute_offset = state.attribute_ring_bytes.map(allocate).transpose()?;
         let attribute_offset = attribute_offset.map(|offset| RUBBISH << 15 | (offset / ATTRIBUTE_OFFSET_UNIT));
-        let group_info = ordered_id.unwrap_or(RUBBISH & ORDERED_ID_MASK)
-            | (batch.vertices.len() << 12 | invocations.len() << 22) as u32;
+        // With a geometry shader, both counts are of the lanes that may have a vertex to export.
+        let [vertices, primitives] = match state.stage {
+            Stage::Geometry => [invocations.len() * state.amplification; 2],
+            _ => [batch.vertices.len(), invocations.len()],
+        };
+        let group_info = ordered_id.unwrap_or(RUBBISH & ORDERED_ID_MASK) | (vertices << 12 | primitives << 22) as u32;
         let off_chip = (pgm::GS_OC_LDS_EN.get(rsrc2) != 0).then_some(batch.off_chip_offset);
         let first = if state.is_gfx12() { 3 } else { 5 };
         let vgprs = VertexVgprs { first, more: pgm::ES_VGPR_COMP_CNT.get(rsrc2), has_primitive_id: false };
