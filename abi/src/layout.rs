@@ -114,6 +114,11 @@ impl ArgumentLayout {
         self.sgpr_count = first + dwords;
     }
 
+    /// Leaves the SGPRs below `register` unused.
+    pub fn skip_to_sgpr(&mut self, register: u8) {
+        self.sgpr_count = self.sgpr_count.max(register);
+    }
+
     /// Declares the next SGPR, and returns its number. Those that the hardware fills follow the user SGPRs without gaps.
     pub fn declare_system_sgpr(&mut self, arg: Arg) -> u8 {
         let register = self.sgpr_count;

@@ -13,7 +13,7 @@ use gcnc_machine::info::{
     UserData, UserSgprs,
 };
 use gcnc_machine::object::{pal, registers::max_user_sgprs};
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Errata, Target, WaveSize};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -58,6 +58,11 @@ pub fn declare(
     }
     for place in &shader.user_sgprs {
         layout.declare_sgprs(Arg::User(place.content), base + place.first, shader.dwords_of(place.content));
+    }
+    // Like LLVM, this guards only kernels. The other loaders choose how many registers they write.
+    if info.abi == Abi::AmdHsa && target.has(Errata::USER_SGPR_INIT) && target.wave() == WaveSize::Wave32 {
+        info.padded_user_sgprs = MAX_USER_SGPRS;
+        layout.skip_to_sgpr(MAX_USER_SGPRS);
     }
     Ok(())
 }

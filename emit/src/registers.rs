@@ -51,7 +51,7 @@ impl Registers {
             | reg::memory_mode_bits(info.shader.hardware_stage(), target);
         let mut rsrc2 = reg::SCRATCH_EN
             .put(system(SystemSgprs::SCRATCH_WAVE_OFFSET) | u32::from(statistics.scratch_bytes > 0))
-            | reg::user_sgpr_bits(info.shader.user_sgpr_count(), target);
+            | reg::user_sgpr_bits(info.shader.user_sgpr_count().max(info.padded_user_sgprs), target);
         (rsrc1, rsrc2) = (rsrc1 | info.stage_rsrc[0], rsrc2 | info.stage_rsrc[1]);
         if info.shader.stage == Stage::Vertex {
             rsrc1 |= reg::VGPR_COMP_CNT.put(info.last_id_vgpr.into());

@@ -79,6 +79,8 @@ pub struct MachineFunctionInfo {
     pub last_id_vgpr: u8,
     /// The bits of PGM_RSRC1 and PGM_RSRC2 that only a [program](ShaderInfo::program) of this hardware stage has.
     pub stage_rsrc: [u32; 2],
+    /// The user SGPRs to declare, if that is more than the shader has.
+    pub padded_user_sgprs: u8,
     /// How many SGPRs the hardware fills. The declared count covers them.
     pub input_sgprs: u8,
     /// How many VGPRs the hardware fills. The declared count covers them.

@@ -40,6 +40,8 @@ impl Lower<'_> {
         let x = operands[0];
         Some(match alu {
             FDiv => ir!(self (FMul x (FRcp {operands[1]}))),
+            // Only zero times infinity is not infinite. A NaN would give -1, so this is not for precise code.
+            FSign if !self.builder.is_precise() => ir!(self (FMin (FMax (FMulZ x {f32::INFINITY}) {-1.0f32}) 1.0f32)),
             FSign => {
                 // Adding zero turns -0 into 0, and the other bit patterns are ordered as integers are.
                 let bits = self.precisely(|lower| ir!(lower (Bitcast:I32 (FAdd x 0.0f32))));

@@ -31,7 +31,9 @@ impl Lower<'_> {
         let mut words: SmallVec<[Value; 20]> = SmallVec::new();
         words.push(operands.image);
         words.extend(operands.sampler);
-        if !operands.offset.is_empty() {
+        if operands.offset.iter().all(|&offset| self.function().constant(offset) == Some(0)) {
+            texture.flags -= TextureFlags::OFFSET;
+        } else {
             let mut packed = ir!(self 0);
             for (axis, &offset) in (0..).zip(&operands.offset) {
                 packed = ir!(self (Or packed (Shl (And offset 0x3F) {8 * axis})));

@@ -4,7 +4,7 @@ use super::copies::{CopyCache, CopyKey};
 use super::regs::ValueRegs;
 use gcnc_machine::function::{Bank, Constraints, Element, MachineFunction, RegClass, VReg};
 use gcnc_machine::isa::{Class, Inline, Opcode, Operand, Reg};
-use gcnc_machine::target::{MaskOp, Target, WaveSize};
+use gcnc_machine::target::{Errata, MaskOp, Target, WaveSize};
 
 /// Appends to a machine function.
 pub struct MirBuilder<'a> {
@@ -164,6 +164,13 @@ impl<'a> MirBuilder<'a> {
         let result = self.sgpr();
         self.scalar_into(opcode, result, operands);
         result
+    }
+
+    /// The high half of the code's own address.
+    pub fn high_half_of_pc(&mut self) -> Element {
+        let high = self.sgpr();
+        self.out.inst(Opcode::s_getpc_b64).results(&[Element::Hole(1), high]);
+        if self.target.has(Errata::GETPC_ZERO_EXTENDS) { self.scalar(Opcode::s_sext_i32_i16, &[high]) } else { high }
     }
 
     /// The 64-bit sum of scalars.

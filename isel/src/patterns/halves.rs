@@ -42,7 +42,8 @@ impl Facts<'_> {
             }
         }
         (mixed.halves, mixed.clamp) = (Some([high_halves, halves]), inst.clamp);
-        self.if_it_fits(mixed)
+        // LLVM's assembler has no way to write a literal here.
+        self.if_it_fits(mixed).filter(|mixed| !mixed.operands().iter().any(|&source| self.is_literal(source)))
     }
 
     /// Names the high half of a VGPR as an operand, in place of a shift.

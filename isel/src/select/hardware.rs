@@ -37,8 +37,7 @@ pub fn select(cx: &mut Context, op: Hardware, value: Value, lanes_wait: bool) {
         }
         Hardware::NamedArgument(_) => return cx.fail("an argument has no register"),
         Hardware::TableNearCode => {
-            let (low, high) = (cx.mir.in_sgpr(operand(cx, 0)), cx.mir.sgpr());
-            cx.mir.out.inst(s_getpc_b64).results(&[Element::Hole(1), high]);
+            let (low, high) = (cx.mir.in_sgpr(operand(cx, 0)), cx.mir.high_half_of_pc());
             cx.mir.join(RegClass::sgprs(ADDRESS_DWORDS), &[low, high]).into()
         }
         Hardware::HandOver(scalars) => return hand_over(cx, scalars, value),

@@ -18,7 +18,7 @@ pub fn select(cx: &mut Context, texture: Texture, value: Value, live: Option<VRe
     let (handles, words) = cx.facts.function.operands(value).split_at(1 + usize::from(texture.has_sampler()));
     let words: Dwords = words.iter().map(|&word| cx.values.element(word)).collect();
     let (address, data) = words.split_at(words.len() - texture.data_words());
-    let address = quad_addresses::address_of(cx, value, address);
+    let mut address = quad_addresses::address_of(cx, value, address);
     let mut descriptor = descriptors::of_handle(cx, handles[0]);
     let mut sampler = handles.get(1).map_or(Element::OFF, |&sampler| descriptors::of_handle(cx, sampler));
     if matches!(texture.mode, TextureMode::Gather(_)) {
@@ -48,6 +48,11 @@ pub fn select(cx: &mut Context, texture: Texture, value: Value, live: Option<VRe
     // Linear VGPRs are consecutive already.
     let is_range = texture.dim == Dim::Buffer || matches!(address[..], [Element::Linear(_), ..]);
     let parts = if is_range { 1 } else { target.address_parts(opcode, address.len()) };
+    if parts > 1 {
+        // A word that is a part of its own can share its copy with the addresses nearby.
+        let singles = if parts == address.len() { parts } else { parts - 1 };
+        address[..singles].iter_mut().for_each(|word| *word = cx.mir.in_vgpr(*word));
+    }
     let mut inst = cx.mir.out.inst(opcode);
     inst.returned(&results).operand(descriptor).address(&address, parts);
     if texture.dim == Dim::Buffer {

@@ -56,8 +56,7 @@ fn scratch_descriptor(mir: &mut MirBuilder, Scratch { ring, sgpr, wave_offset }:
             smem::load(mir, ScalarBase::Address(address.into()), None, 0, base.elements());
         }
         ScratchRing::InTable(offset) => {
-            let (low, high) = (given(mir, 1), mir.sgpr());
-            mir.out.inst(s_getpc_b64).results(&[Element::Hole(1), high]);
+            let (low, high) = (given(mir, 1), mir.high_half_of_pc());
             smem::load(mir, ScalarBase::Address(ValueRegs::pair(low, high)), None, offset, base.elements());
         }
     }

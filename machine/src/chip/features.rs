@@ -253,6 +253,8 @@ bitflags::bitflags! {
         const POINT_SAMPLE_ORDER = 1 << 42;
         /// Vector loads are counted in order, but may write their registers in any order.
         const UNORDERED_LOAD_WRITES = 1 << 43;
+        /// `s_getpc_b64` gives 48 bits, and does not extend their sign.
+        const GETPC_ZERO_EXTENDS = 1 << 48;
     }
 }
 

@@ -207,7 +207,7 @@ const GFX12: Baseline = Baseline {
     generation: Generation::Gfx12,
     family: Family::Gfx12,
     capabilities: FROM_GFX11_5.union(flags! { Capabilities: CACHE_SCOPES GROUP_IDS_IN_TTMP REGISTER_SOFFSET }),
-    errata: ERRATA_FROM_GFX11.union(flags! { Errata: HAZARD_SGPR_READ UNORDERED_LOAD_WRITES }),
+    errata: ERRATA_FROM_GFX11.union(flags! { Errata: HAZARD_SGPR_READ UNORDERED_LOAD_WRITES GETPC_ZERO_EXTENDS }),
     limits: limits::GFX12.with_large_vgpr_file(),
     counters: &counters::GFX12,
 };
