@@ -7,15 +7,7 @@
 use crate::edit::CodeEditor;
 use gcnc_machine::code::Code;
 use gcnc_machine::isa::{AluDelay, AluWait, Class, Inst, Modifiers, Opcode, Reg, Traits, Unit, WaitCounts};
-use gcnc_machine::target::{Target, WaveSize};
-
-// The cycles from an instruction's issue until its result can be read.
-const SCALAR_LATENCY: u32 = 2;
-const VECTOR_LATENCY: u32 = 5;
-const TRANSCENDENTAL_LATENCY: u32 = 10;
-/// The cycles of issue and of latency of a 32-bit multiply, and of f64 arithmetic.
-const QUARTER_RATE: (u32, u32) = (4, 8);
-const DOUBLE_PRECISION: (u32, u32) = (16, 22);
+use gcnc_machine::target::{AluTiming, Target};
 
 /// A shorter stall is announced only in the free half of an earlier `s_delay_alu`.
 const MIN_STALL: u32 = 2;
@@ -123,25 +115,19 @@ impl DelayInserter {
     #[inline]
     fn issue(&mut self, inst: &Inst, target: Target) {
         let opcode = inst.opcode;
-        let (kind, (cycles, latency)) = match opcode.unit() {
-            Unit::Valu if !opcode.has(Traits::QUARTER_RATE) => (Kind::Vector, (1, VECTOR_LATENCY)),
-            Unit::Valu if opcode.operands().contains(&Class::F64) || opcode.results() == [Class::F64] => {
-                (Kind::Vector, DOUBLE_PRECISION)
+        let kind = match opcode.unit() {
+            Unit::Valu if opcode.has(Traits::TRANSCENDENTAL) && opcode.results() != [Class::F64] => {
+                Kind::Transcendental
             }
-            Unit::Valu if opcode.has(Traits::TRANSCENDENTAL) => (Kind::Transcendental, (1, TRANSCENDENTAL_LATENCY)),
-            Unit::Valu => (Kind::Vector, QUARTER_RATE),
-            Unit::Salu if !opcode.has(Traits::SIDE_EFFECTS) => (Kind::Scalar, (1, SCALAR_LATENCY)),
+            Unit::Valu => Kind::Vector,
+            Unit::Salu if !opcode.has(Traits::SIDE_EFFECTS) => Kind::Scalar,
             _ => return self.pass_time(inst, target),
         };
+        let AluTiming { cycles, latency } = target.alu_timing(opcode);
         let write = Write { ready: self.now + latency, number: self.counts[kind as usize], kind };
         inst.written().for_each(|reg| self.writes[reg.indices()].fill(write));
         self.counts[kind as usize] += 1;
-        // A wave of 64 issues each half by itself, but for the operations that could pair in a wave of 32.
-        let is_twice = target.wave() == WaveSize::Wave64
-            && kind != Kind::Scalar
-            && !opcode.can_pair()
-            && opcode != Opcode::v_fma_f32;
-        self.now += cycles << u32::from(is_twice);
+        self.now += cycles;
     }
 
     /// Moves the clock over an instruction that computes nothing.
@@ -151,6 +137,6 @@ impl DelayInserter {
             Opcode::s_waitcnt_depctr => AluWait::from_immediate(inst.modifiers.immediate).contains(AluWait::VA_VDST),
             _ => WaitCounts::of(inst, target).is_some() && std::mem::take(&mut self.is_loading),
         };
-        self.now += if drains { TRANSCENDENTAL_LATENCY } else { 1 };
+        self.now += if drains { AluTiming::TRANSCENDENTAL_LATENCY } else { 1 };
     }
 }

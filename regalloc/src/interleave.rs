@@ -1,9 +1,10 @@
 //! Interleaves independent arithmetic, on the chips where an instruction waits for the one that it depends on.
 //!
 //! Needs last uses, and keeps them true. It is a list scheduler on a short window. The oldest instruction goes next,
-//! unless its operands are not ready; then the first that is ready rises above it, if the budget has room. Where the
-//! chip can issue two operations as one, a partner rises too, and is marked so that assignment gives it a fitting
-//! register. Nothing rises above a load or a side effect. Before assignment, no reused register ties two together.
+//! unless its operands are not ready; then the first that is ready rises above it, if the budget has room.
+//! Transcendentals, and what feeds them, go as soon as they can. Where the chip can issue two operations as one, a
+//! partner rises too, and is marked so that assignment gives it a fitting register. Nothing rises above a load or a
+//! side effect. Before assignment, no reused register ties two together.
 
 use crate::{
     estimate::latency,
@@ -14,12 +15,12 @@ use crate::{
 use gcnc_entity::EntityMap;
 use gcnc_machine::{
     function::{BlockId, InstFlags, InstId, MachineFunction, MachineInst, Op, SlotFlags, VReg},
-    isa::Opcode,
+    isa::{Opcode, Traits},
     target::{AluTiming, Target},
 };
 
 /// A bit for each place of the window. An instruction's place is its old position, modulo their number.
-type Places = u16;
+type Places = u32;
 const WINDOW: usize = Places::BITS as usize;
 
 /// How many cycles an operation may be held up to get a partner.
@@ -43,6 +44,8 @@ struct Entry {
     /// The instructions in the window that must come before it, and those that must come after.
     before: Places,
     after: Places,
+    /// Those that it depends on through others too. A place that has been used again may be among them.
+    ancestors: Places,
     /// The cycle in which those of its operands are ready that have been issued.
     ready: u32,
     /// The registers that it needs, with what has risen above it.
@@ -58,6 +61,8 @@ pub struct Interleaver {
     /// The places that are taken, and among them those that nothing else must precede and that may rise.
     waiting: Places,
     free: Places,
+    /// The transcendentals, whose results take long, and what they depend on.
+    urgent: Places,
     /// The latest in the window to name SCC, and to name a lane mask. Each kind keeps its order, the second so that
     /// as many masks fit VCC as before.
     chains: [Places; 2],
@@ -161,7 +166,15 @@ impl Interleaver {
         for (latest, _) in self.chains.iter_mut().zip(kinds).filter(|&(_, is_of_kind)| is_of_kind) {
             entry.before |= std::mem::replace(latest, bit);
         }
-        by_age(entry.before, 0).for_each(|earlier| self.entries[earlier].after |= bit);
+        entry.ancestors = entry.before;
+        for earlier in by_age(entry.before, 0) {
+            self.entries[earlier].after |= bit;
+            entry.ancestors |= self.entries[earlier].ancestors;
+        }
+        self.urgent &= !bit;
+        if inst.opcode().is_some_and(|opcode| opcode.has(Traits::TRANSCENDENTAL)) {
+            self.urgent |= bit | entry.ancestors;
+        }
         let is_fence = is_fence(inst);
         if is_fence || inst.has(InstFlags::CONSTRAINED) {
             // It stays below all that it followed, and so goes only when it is the oldest.
@@ -173,8 +186,13 @@ impl Interleaver {
         is_fence
     }
 
-    /// The first instruction that is ready, or else the one that is ready soonest.
+    /// The first instruction that is ready, an urgent one if there is any, or else the one that is ready soonest.
     fn choose(&self, function: &MachineFunction, oldest: usize, budget: Pressure) -> usize {
+        let is_ready =
+            |&place: &usize| self.entries[place].ready <= self.now && self.has_room(function, place, oldest, budget);
+        if let Some(place) = by_age(self.free & self.urgent, oldest).find(is_ready) {
+            return place;
+        }
         let mut best = oldest % WINDOW;
         for place in by_age(self.free, oldest) {
             if self.entries[best].ready <= self.now {

@@ -1,7 +1,7 @@
 //! How long arithmetic takes, on the chips where the order of a wave's own instructions matters for that.
 
 use crate::chip::{Capabilities, Target, WaveSize};
-use crate::isa::{Opcode, Traits, Unit};
+use crate::isa::{Class, Opcode, Traits, Unit};
 
 /// The time of an instruction, in cycles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +10,11 @@ pub struct AluTiming {
     pub cycles: u32,
     /// Until its result can be read.
     pub latency: u32,
+}
+
+impl AluTiming {
+    /// The latency of the transcendental unit.
+    pub const TRANSCENDENTAL_LATENCY: u32 = 10;
 }
 
 #[doc(hidden)]
@@ -30,14 +35,17 @@ impl Target {
     /// The rough time of an instruction, if [`Self::has_alu_latency`].
     #[inline]
     pub fn alu_timing(self, opcode: Opcode) -> AluTiming {
-        // The second ALU, which pairs use, otherwise takes the upper half of a wide wave.
-        let passes = if self.has(Capabilities::VOPD) { 1 } else { self.wave().mask_dwords().into() };
+        let is_double = || opcode.operands().contains(&Class::F64) || opcode.results() == [Class::F64];
         let (cycles, latency) = match opcode.unit() {
-            Unit::Valu if opcode.has(Traits::TRANSCENDENTAL) => (passes, 10),
-            Unit::Valu if opcode.has(Traits::QUARTER_RATE) => (4 * passes, 8),
-            Unit::Valu => (passes, 5),
-            _ => (1, 2),
+            Unit::Valu if !opcode.has(Traits::QUARTER_RATE) => (1, 5),
+            Unit::Valu if is_double() => (16, 22),
+            Unit::Valu if opcode.has(Traits::TRANSCENDENTAL) => (1, AluTiming::TRANSCENDENTAL_LATENCY),
+            Unit::Valu => (4, 8),
+            _ => return AluTiming { cycles: 1, latency: 2 },
         };
-        AluTiming { cycles, latency }
+        // A wave of 64 issues each half by itself, but for the operations that could pair in a wave of 32.
+        let is_at_once = self.wave() == WaveSize::Wave32
+            || self.has(Capabilities::VOPD) && (opcode.can_pair() || opcode == Opcode::v_fma_f32);
+        AluTiming { cycles: if is_at_once { cycles } else { 2 * cycles }, latency }
     }
 }

@@ -48,12 +48,12 @@ impl Reader<'_> {
         require(inst.modifiers == plain || inst.modifiers == plain.with(Flags::VOP3), Fault::Foreign)?;
         let is_in_copy = matches!(self.within, Within::Copy(_));
         let ([result, second_result], [a, b, c, d]) = (inst.results, inst.operands);
-        if let Some(bits) = constant_moved(inst) {
+        let (wave, exec) = (self.wave(), Operand::from(self.wave().exec()));
+        if let Some(bits) = constant_moved(inst).filter(|_| is_in_copy || result != exec) {
             let to = self.written(register(result)?)?;
             self.push(Step::Set(to, Some(Symbol::Const(bits))));
             return Ok(1);
         }
-        let (wave, exec) = (self.wave(), Operand::from(self.wave().exec()));
         let is = |op: MaskOp| inst.opcode == wave.opcode(op);
         // In a copy of the function, a move to or from EXEC is a move like any other.
         let is_own_mask_move = is(MaskOp::Move) && !is_in_copy;

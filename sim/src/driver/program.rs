@@ -70,7 +70,7 @@ pub fn kernel_resources(kernel: &Kernel, target: Target) -> Result<ProgramResour
 /// Code that lies in the device's memory.
 pub struct Program {
     pub(super) target: Target,
-    pub(super) resources: ProgramResources,
+    pub(crate) resources: ProgramResources,
     /// The address of the first instruction to run.
     pub(super) entry: u64,
     /// Where its loader puts its code and its tables.

@@ -10,7 +10,8 @@ use super::{Compiler, Job, JobError, Outputs, PipelineState, RunOptions, attachm
 use crate::device::Device;
 use crate::driver::{self, BoundProgram, Grid};
 use crate::trace::Trace;
-use gcnc_machine::info::Stage;
+use gcnc_machine::info::{Stage, UserData};
+use gcnc_machine::object::registers::USER_SGPR;
 use std::collections::BTreeSet;
 use std::io::Write;
 
@@ -60,7 +61,12 @@ impl<'a> Runner<'a, '_> {
         let mut inputs = Inputs::new(self.device.target, &self.resources, bindings, step.push_constants.as_ref())?;
         inputs.grid = Grid::of_groups(step.groups, loaded.info.workgroup_size);
         let mark = self.device.memory.mark();
-        let user_sgprs = inputs.user_sgprs(&loaded, &mut self.device.memory)?;
+        let mut user_sgprs = inputs.user_sgprs(&loaded, &mut self.device.memory)?;
+        // A kernel may ask for more, which stay unwritten.
+        if loaded.info.user_sgprs.iter().any(|user| matches!(user.content, UserData::KernelArguments { .. })) {
+            let asked = USER_SGPR.get(loaded.program.resources.rsrc2) as usize;
+            user_sgprs.resize(user_sgprs.len().max(asked), None);
+        }
         driver::dispatch(
             &mut self.device,
             BoundProgram { program: &loaded.program, user_sgprs: &user_sgprs },

@@ -39,7 +39,7 @@ impl Source {
                 Self::Vgpr { number: reg.number().into(), to_flush: if flushes { u64::MAX } else { 0 } }
             }
             Operand::Reg(reg) if is_unchanged && source.class == Class::Mask => Self::Built(Build::Mask(reg)),
-            Operand::Reg(reg) if is_unchanged => Self::Built(Build::Sgpr(reg)),
+            Operand::Reg(reg) if is_unchanged && !reg.is_vector() => Self::Built(Build::Sgpr(reg)),
             Operand::Inline(_) | Operand::Literal(_) => {
                 let mut rows = [AlignedRow::ZERO; 2];
                 source.prepare(&RegisterFile::new(0, WaveSize::Wave64), None, flushes, &mut rows);
