@@ -56,4 +56,5 @@ pub use source::Source;
 /// Runs the manual's examples.
 #[cfg(all(doctest, feature = "simulator"))]
 #[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/drivers.md")]
 struct Manual;

@@ -187,6 +187,89 @@ static void mistakes(void) {
     gcnc_compiler_free(NULL);
 }
 
+static void layouts(void) {
+    size_t count;
+    GcncOptions *options = defaults();
+    gcnc_options_set_address_high(options, 7);
+    gcnc_options_place_in_sgprs(options, 3, GCNC_USER_TABLE, 0, 0);
+    gcnc_options_place_in_sgprs(options, 5, GCNC_USER_PUSH_CONSTANT, 8, 0);
+    gcnc_options_place_in_table(options, 2, GCNC_USER_HEAP, 1, 0);
+    gcnc_options_place_binding(options, 1, 2, 32, 16);
+    gcnc_options_describe_binding(options, 1, 2, GCNC_BINDING_HEAP, 1);
+    const uint32_t sampler[4] = {0};
+    gcnc_options_set_immutable_samplers(options, 0, 0, sampler, 1);
+    uint8_t keys[2][32];
+    assert(!gcnc_cache_key(options, COMPUTE, sizeof COMPUTE - 1, keys[0]));
+    assert(!gcnc_cache_key(options, VERTEX, sizeof VERTEX - 1, keys[1]) && memcmp(keys[0], keys[1], 32));
+    GcncShader *shader = compiled(options, COMPUTE);
+    const GcncUserSgprs *places = gcnc_shader_user_sgprs(shader, &count);
+    assert(count == 2 && places[0].first == 3 && places[0].count == 1 && places[1].first == 5);
+    places = gcnc_shader_user_table(shader, &count);
+    assert(count == 1 && places->first == 2 && places->content == GCNC_USER_HEAP && places->argument == 1);
+    assert(gcnc_shader_registers(shader, &count) && count >= 2);
+    gcnc_shader_free(shader);
+
+    options = defaults();
+    gcnc_options_place_in_sgprs(options, 0, GCNC_USER_PUSH_CONSTANTS, 0, 0);
+    refused(options, COMPUTE, GCNC_ERROR_OPTIONS, "descriptor_set(1)");
+}
+
+static void parts(void) {
+    size_t count;
+    GcncOptions *options = defaults();
+    gcnc_options_set_switch(options, GCNC_SWITCH_VERTEX_PROLOG, true);
+    GcncShader *shader = compiled(options, VERTEX), *prolog;
+    const GcncPassedVector *passed = gcnc_shader_passed_vectors(shader, &count);
+    assert(count == 1 && passed->location == 2 && passed->components == 1);
+    assert(passed->first_vgpr >= gcnc_shader_get(shader, GCNC_SHADER_PROLOG_KEPT_VGPRS));
+
+    options = defaults();
+    gcnc_options_set_vertex_attribute(options, 2, "r16_sfloat", 8, false);
+    gcnc_options_bind_vertex_attribute(options, 2, 1, 6, 1);
+    assert(!gcnc_compile_part(compiler, options, shader, &prolog));
+    assert(gcnc_shader_attributes(prolog, &count) && count == 1);
+    const uint32_t vgprs = 0x3F;
+    assert((gcnc_shader_rsrc1_with_part(shader, prolog) & vgprs) >= (gcnc_shader_get(prolog, GCNC_SHADER_RSRC1) & vgprs));
+    gcnc_options_free(options);
+    gcnc_shader_free(prolog);
+    gcnc_shader_free(shader);
+}
+
+static void pipelines(void) {
+    static const char GEOMETRY[] = "gcnc-ir 1\nstage geometry\ninput_primitive points\noutput_primitive points\n"
+                                   "max_vertices 1\nfeedback_buffer 2 = stride 8\n"
+                                   "capture(location 5, x) = buffer 2, offset 4\nfn @main() {\n"
+                                   "%x: f32 = vertex_input(location 3, x) 0\noutput(location 5, x) %x\nemit_vertex\n}\n";
+    size_t count;
+    GcncOptions *options = defaults();
+    gcnc_options_set_abi(options, GCNC_ABI_AMDPAL);
+    gcnc_options_set_topology(options, "point_list");
+    const GcncStageSource stages[] = {{options, FRAGMENT, sizeof FRAGMENT - 1},
+                                      {options, VERTEX, sizeof VERTEX - 1},
+                                      {options, GEOMETRY, sizeof GEOMETRY - 1}};
+    uint8_t key[32];
+    GcncPipeline *pipeline;
+    assert(!gcnc_pipeline_cache_key(stages, 3, key) && !gcnc_compile_pipeline(compiler, stages, 3, &pipeline));
+    assert(gcnc_pipeline_shader(pipeline, 3) && !gcnc_pipeline_shader(pipeline, 4));
+    const GcncFeedbackBuffer *buffers = gcnc_shader_feedback_buffers(gcnc_pipeline_shader(pipeline, 2), &count);
+    assert(count == 1 && buffers->buffer == 2 && buffers->stride == 8);
+    assert(!memcmp(gcnc_pipeline_object(pipeline, &count), "\177ELF", 4) && gcnc_pipeline_registers(pipeline, &count));
+    uint32_t wave_bytes = gcnc_pipeline_ring_use(pipeline, GCNC_RING_GS_VS);
+    assert(wave_bytes >= 64 * 4 && gcnc_pipeline_ring_bytes(pipeline, GCNC_RING_GS_VS, 2) >= 2 * wave_bytes);
+    gcnc_pipeline_free(pipeline);
+
+    gcnc_options_set_topology(options, "patch_list");
+    gcnc_options_set_patch_control_points(options, 3);
+    GcncError *error = gcnc_compile_pipeline(compiler, stages, 3, &pipeline);
+    assert(!pipeline && strstr(gcnc_error_message(error), "lacks tessellation"));
+    gcnc_error_free(error);
+    gcnc_options_free(options);
+
+    options = defaults();
+    gcnc_options_name_input(options, 3, "shade", false, false);
+    gcnc_shader_free(compiled(options, GEOMETRY));
+}
+
 static void *compile_often(void *unused) {
     for (int i = 0; i < 10; i++) compute_state();
     return unused;
@@ -199,6 +282,9 @@ int main(void) {
     names();
     graphics_state();
     linking_and_assembly();
+    layouts();
+    parts();
+    pipelines();
     pthread_t threads[4];
     for (int i = 0; i < 4; i++) assert(!pthread_create(&threads[i], NULL, compile_often, NULL));
     for (int i = 0; i < 4; i++) assert(!pthread_join(threads[i], NULL));

@@ -2,10 +2,13 @@
 
 #[path = "../support/command.rs"]
 mod command;
+#[path = "../support/pipelines.rs"]
+mod pipelines;
 #[path = "../support/shaders.rs"]
 mod shaders;
 
 mod hlsl;
 mod languages;
+mod programs;
 mod samples;
 mod stages;

@@ -7,7 +7,7 @@ use gcnc_machine::target::Capabilities;
 use std::process::Command;
 
 /// The output of a tool on a file with these contents. It must succeed without a warning.
-fn run(tool: &mut Command, contents: &[u8]) -> Vec<u8> {
+pub fn run(tool: &mut Command, contents: &[u8]) -> Vec<u8> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, contents).unwrap();
     let output = tool.arg(file.path()).output().unwrap_or_else(|error| panic!("{tool:?}: {error}"));
@@ -16,7 +16,7 @@ fn run(tool: &mut Command, contents: &[u8]) -> Vec<u8> {
     output.stdout
 }
 
-fn assemble(listing: &str, options: &Options, wave: WaveSize) -> Vec<u8> {
+pub fn assemble(listing: &str, options: &Options, wave: WaveSize) -> Vec<u8> {
     let mut tool = Command::new("llvm-mc-22");
     tool.args([format!("-triple={}", options.abi.triple()), format!("-mcpu={}", options.target)]);
     tool.args(["--amdhsa-code-object-version=5", "-filetype=obj", "-o", "-"]);

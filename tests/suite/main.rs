@@ -2,6 +2,8 @@
 
 #[path = "../support/command.rs"]
 mod command;
+#[path = "../support/pipelines.rs"]
+mod pipelines;
 #[path = "../support/shaders.rs"]
 mod shaders;
 #[path = "../support/shapes.rs"]
@@ -17,6 +19,7 @@ mod code_size;
 mod determinism;
 mod files;
 mod invariance;
+mod layouts;
 mod limits;
 mod lines;
 mod loaders;
@@ -24,6 +27,7 @@ mod mutants;
 mod objects;
 mod resource_kinds;
 mod samples;
+mod stages;
 mod subgroup_size;
 mod texel_buffers;
 mod texture_faults;

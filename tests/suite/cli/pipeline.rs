@@ -1,6 +1,7 @@
 //! Each flag for pipeline state reaches the object.
 
 use crate::command::Folder;
+use crate::pipelines::{SHAPES, chain, spirv};
 use gcnc::{ExportFormat, InputRate, ShaderInfo, VertexFormat};
 use gcnc_machine::object::{CodeObject, registers};
 
@@ -92,6 +93,58 @@ fn linking_drops_an_unread_varying() {
     assert_eq!(folder.read("out/other.frag.o"), folder.read("glow.frag.o"));
     folder.refuses("compile glow.wgsl scale.wgsl --link", "scale.wgsl: ");
     folder.refuses("compile scale.wgsl glow.wgsl --link", "scale.wgsl: ");
+}
+
+#[test]
+fn linking_names_each_program_or_makes_one_object_for_pal() {
+    let folder = Folder::new();
+    let names = chain(SHAPES[3]);
+    names.iter().for_each(|name| folder.write(&format!("{name}.spv"), spirv(name)));
+    let link = format!("compile {}.spv --link", names.join(".spv "));
+    folder.refuses(&link, "control points");
+    let stage = |name: &str| info(&folder.read(&format!("out/chain.{name}.o"))).hardware_stage().name();
+    folder.ok(&format!("{link} --patch-control-points 3 -o out"));
+    assert_eq!(["vert", "tesc", "tese", "geom", "copy", "frag"].map(stage), ["ls", "hs", "es", "gs", "vs", "ps"]);
+    folder.ok(&format!("{link} --patch-control-points 3 --abi amdpal -o pal"));
+    assert_eq!(CodeObject::parse(&folder.read("pal/chain.pipeline.o")).unwrap().programs.len(), 6);
+}
+
+#[test]
+fn the_manual_s_layout_file_is_obeyed() {
+    let folder = Folder::new();
+    let manual = include_str!("../../../docs/drivers.md").replace("\r\n", "\n");
+    folder.write("layout.json", manual.split("```json").nth(1).unwrap().split("```").next().unwrap());
+    let resources = "push_constant_bytes 8\nresource $a = storage_buffer(set 0, binding 1)\nresource $b = storage_buffer(set 1, binding 0)";
+    let body = "%a = resource($a) 0\n%b = resource($b) 0\n%x: i32 = load %a, 0\nstore %b, 0, %x";
+    folder.write("copy.gcir", format!("gcnc-ir 1\n{resources}\nfn @main() {{\n{body}\n}}\n"));
+    folder.ok("compile copy.gcir --layout layout.json");
+    let info = info(&folder.read("copy.o"));
+    let firsts = [&info.user_sgprs, &info.user_table].map(|places| places.iter().map(|it| it.first).collect::<Vec<_>>());
+    assert_eq!((firsts, info.address_high), ([vec![1, 4], vec![0, 1]], Some(81)));
+
+    folder.write("layout.json", r#"{"user_sgpr": []}"#);
+    let done = folder.run("compile copy.gcir --layout layout.json");
+    assert!(done.status != Some(0) && done.stderr.contains("unknown field `user_sgpr`"), "{done:?}");
+}
+
+#[test]
+fn raw_code_is_the_object_s_and_can_be_read_back() {
+    let folder = Folder::new();
+    folder.ok("compile scale.wgsl --emit bin");
+    let code = folder.read("scale.bin");
+    assert_eq!(code, CodeObject::parse(&object("scale.wgsl")).unwrap().text);
+    assert!(folder.ok("disasm scale.bin --target gfx803").contains("v_mul_f32"));
+    let described: serde_json::Value = serde_json::from_str(&folder.ok("compile scale.wgsl --emit info")).unwrap();
+    assert_eq!((&described["code_bytes"], &described["info"]["stage"]), (&code.len().into(), &"compute".into()));
+    assert_eq!(described["cache_key"].as_str().unwrap().len(), 64);
+}
+
+#[test]
+fn a_part_has_the_formats_that_its_shader_lacks() {
+    let flags = "glow.wgsl --stage fragment --fragment-epilog --color 0=fp16";
+    let [shader, epilog] = ["", "--part"].map(|part| info(&object(&format!("{flags} {part}"))));
+    assert!(shader.needs_part() && epilog.is_part);
+    assert_eq!(epilog.pixel.unwrap().colors[0].format, ExportFormat::Fp16);
 }
 
 #[test]
