@@ -28,11 +28,20 @@ typedef struct GcncError GcncError;
 // No function that sets an option fails. The options keep the first mistake, and each compilation with them gives it.
 typedef struct GcncOptions GcncOptions;
 
+// The programs of a graphics pipeline, which work only together.
+typedef struct GcncPipeline GcncPipeline;
+
 // A compiled shader.
 typedef struct GcncShader GcncShader;
 
 // What kind of thing went wrong: a `GCNC_ERROR_` value. Later releases may add some.
 typedef uint32_t GcncErrorKind;
+
+// What a driver loads into user SGPRs: a `GCNC_USER_` value.
+typedef uint32_t GcncUserData;
+
+// Something about a binding beyond its offset and stride: a `GCNC_BINDING_` value.
+typedef uint32_t GcncBindingProperty;
 
 // What the source calls a binding.
 typedef struct {
@@ -72,6 +81,27 @@ typedef uint32_t GcncRounding;
 // How a colour is exported: a `GCNC_EXPORT_` value. The numbers are the hardware's.
 typedef uint32_t GcncExportFormat;
 
+// One shader of a pipeline.
+typedef struct {
+  // What it is compiled for. The pipeline's state may stand in the options of any stage.
+  const GcncOptions *options;
+  // SPIR-V or IR text.
+  const void *source;
+  // Its size in bytes.
+  size_t size;
+} GcncStageSource;
+
+// A register, and what to write to it.
+typedef struct {
+  // Its byte address.
+  uint32_t address;
+  // Its value.
+  uint32_t value;
+} GcncRegister;
+
+// A ring in memory between two stages: a `GCNC_RING_` value.
+typedef uint32_t GcncRing;
+
 // What a descriptor describes: a `GCNC_DESCRIPTOR_` value.
 typedef uint32_t GcncDescriptorKind;
 
@@ -92,9 +122,6 @@ typedef struct {
   // Whether the shader may write to the resource.
   bool written;
 } GcncBinding;
-
-// What a driver loads into user SGPRs: a `GCNC_USER_` value.
-typedef uint32_t GcncUserData;
 
 // One or more user SGPRs with a single meaning. An address takes two, the low half first.
 typedef struct {
@@ -147,6 +174,30 @@ typedef struct {
   GcncExportFormat format;
 } GcncColorExport;
 
+// An attribute from a prolog, or a colour for an epilog, in four VGPRs.
+typedef struct {
+  // Its location.
+  uint32_t location;
+  // 1 for the second colour of dual-source blending.
+  uint32_t index;
+  // The VGPR of its first component.
+  uint32_t first_vgpr;
+  // A bit for each component that is read or written.
+  uint32_t components;
+  // Whether an attribute is read as integers, or as 64-bit numbers.
+  bool is_integer;
+} GcncPassedVector;
+
+// A buffer that transform feedback writes.
+typedef struct {
+  // Its number, below 4.
+  uint32_t buffer;
+  // The stream whose vertices it gets.
+  uint32_t stream;
+  // The bytes from one vertex to the next.
+  uint32_t stride;
+} GcncFeedbackBuffer;
+
 // A number that describes a shader: a `GCNC_SHADER_` value.
 typedef uint32_t GcncProperty;
 
@@ -168,6 +219,24 @@ typedef uint32_t GcncProperty;
 // gcnc caught a mistake of its own, and made no code.
 #define GCNC_ERROR_INTERNAL 5
 
+// Where the sampler lies in each element, in bytes.
+#define GCNC_BINDING_SAMPLER_OFFSET 0
+
+// The number of the heap that holds its descriptors, in place of its set.
+#define GCNC_BINDING_HEAP 1
+
+// With any value but `GCNC_NONE`, its descriptors lie in the table of the push constants.
+#define GCNC_BINDING_WITH_PUSH_CONSTANTS 2
+
+// The size of an inline uniform block, whose data lies in the set.
+#define GCNC_BINDING_INLINE_BYTES 3
+
+// The number of the `GCNC_USER_DYNAMIC_OFFSET` that the shader adds to its first element.
+#define GCNC_BINDING_DYNAMIC_OFFSET 4
+
+// The byte offset of a push constant that is added to the index of each element.
+#define GCNC_BINDING_INDEX_PUSH_CONSTANT 5
+
 // Mesa's loader, the default.
 #define GCNC_ABI_MESA3D 0
 
@@ -188,6 +257,15 @@ typedef uint32_t GcncProperty;
 
 // A compute shader.
 #define GCNC_STAGE_COMPUTE 3
+
+// A tessellation control shader.
+#define GCNC_STAGE_TESS_CONTROL 4
+
+// A tessellation evaluation shader.
+#define GCNC_STAGE_TESS_EVALUATION 5
+
+// A geometry shader.
+#define GCNC_STAGE_GEOMETRY 6
 
 // Not at all.
 #define GCNC_EXPORT_ZERO 0
@@ -254,6 +332,33 @@ typedef uint32_t GcncProperty;
 
 // A vertex shader passes on the primitive's id, for a fragment shader that reads it. Off by default.
 #define GCNC_SWITCH_EXPORT_PRIMITIVE_ID 5
+
+// Each view of the pipeline is drawn to the layer with its number. Off by default.
+#define GCNC_SWITCH_MULTIVIEW 6
+
+// A vertex shader takes its attributes in VGPRs, from a prolog. Off by default.
+#define GCNC_SWITCH_VERTEX_PROLOG 7
+
+// A fragment shader leaves its colours in VGPRs, for an epilog. Off by default.
+#define GCNC_SWITCH_FRAGMENT_EPILOG 8
+
+// A vertex shader passes on its position too, for a fragment shader that reads `GCNC_VARYING_POSITION`. Off by default.
+#define GCNC_SWITCH_EXPORT_POSITION 9
+
+// From ES to GS. It is written wave by wave.
+#define GCNC_RING_ES_GS 0
+
+// From GS to the copy shader, wave by wave.
+#define GCNC_RING_GS_VS 1
+
+// The tessellation factors, group by group.
+#define GCNC_RING_FACTORS 2
+
+// A control shader's outputs, group by group.
+#define GCNC_RING_OFF_CHIP 3
+
+// The parameters, vertex by vertex, from gfx11 on.
+#define GCNC_RING_ATTRIBUTES 4
 
 // A buffer that is only read.
 #define GCNC_DESCRIPTOR_UNIFORM_BUFFER 0
@@ -326,6 +431,39 @@ typedef uint32_t GcncProperty;
 // or 0xFFFE for 2, 4, 8 or 16 invocations a pixel.
 #define GCNC_USER_SAMPLE_SHADING 15
 
+// The number of the view that is drawn.
+#define GCNC_USER_VIEW_INDEX 16
+
+// The address of the table of rings, which starts with words 0 and 1 of the scratch descriptor.
+#define GCNC_USER_RING_TABLE 17
+
+// The address of four buffer descriptors for transform feedback.
+#define GCNC_USER_FEEDBACK_BUFFERS 18
+
+// The address of the counters of transform feedback, on gfx12.
+#define GCNC_USER_FEEDBACK_COUNTERS 19
+
+// The address of the table that holds what has no room in registers.
+#define GCNC_USER_TABLE 20
+
+// The address of the heap whose number is `argument`.
+#define GCNC_USER_HEAP 21
+
+// The bytes to add to the address of the dynamic buffer whose number is `argument`.
+#define GCNC_USER_DYNAMIC_OFFSET 22
+
+// The descriptor of the buffer or texel buffer in set `argument`, at binding `second_argument`.
+#define GCNC_USER_BUFFER 23
+
+// The same of an image.
+#define GCNC_USER_IMAGE 24
+
+// The same of a sampler.
+#define GCNC_USER_SAMPLER 25
+
+// The address of the code that a prolog, or a fragment shader with an epilog, goes on to.
+#define GCNC_USER_NEXT_PART 26
+
 // The four components at the location `index`.
 #define GCNC_VARYING_LOCATION 0
 
@@ -346,6 +484,9 @@ typedef uint32_t GcncProperty;
 
 // Cull distances alone: the first four for `index` 0, the rest for 1.
 #define GCNC_VARYING_CULL_DISTANCES 6
+
+// The position, by which a fragment shader tells its primitive's vertices apart.
+#define GCNC_VARYING_POSITION 7
 
 // Its `GcncStage`.
 #define GCNC_SHADER_STAGE 0
@@ -380,11 +521,35 @@ typedef uint32_t GcncProperty;
 // How many lanes its waves must have.
 #define GCNC_SHADER_WAVE_SIZE 10
 
+// Where it runs: 0 for LS, 1 HS, 2 both, 3 ES, 4 GS, 5 both, 6 a primitive shader, 7 VS, 8 PS, 9 CS.
+#define GCNC_SHADER_HARDWARE_STAGE 11
+
+// The SGPR that gets its user data register 0.
+#define GCNC_SHADER_FIRST_USER_SGPR 12
+
 // How many position exports a vertex shader has.
 #define GCNC_SHADER_POSITION_EXPORTS 100
 
 // A vertex shader's PA_CL_VS_OUT_CNTL.
 #define GCNC_SHADER_PA_CL_VS_OUT_CNTL 101
+
+// How many of the first SGPRs a vertex shader's prolog must leave as they are.
+#define GCNC_SHADER_PROLOG_KEPT_SGPRS 102
+
+// The same for VGPRs.
+#define GCNC_SHADER_PROLOG_KEPT_VGPRS 103
+
+// The VGPR in which that prolog finds the vertex's id.
+#define GCNC_SHADER_PROLOG_VERTEX_ID_VGPR 104
+
+// The same for the instance's.
+#define GCNC_SHADER_PROLOG_INSTANCE_ID_VGPR 105
+
+// How many patches a group of a control shader takes.
+#define GCNC_SHADER_PATCHES_PER_GROUP 106
+
+// 1 if it reads the patch's number, so that no group may span two instances.
+#define GCNC_SHADER_READS_PATCH_ID 107
 
 // A fragment shader's SPI_PS_INPUT_ADDR.
 #define GCNC_SHADER_SPI_PS_INPUT_ADDR 200
@@ -465,6 +630,16 @@ GcncError *gcnc_compile_linked(const GcncCompiler *compiler,
                                GcncShader **vertex,
                                GcncShader **fragment);
 
+// Makes the prolog of a vertex shader that was compiled with `GCNC_SWITCH_VERTEX_PROLOG`, for the attributes in
+// `options`, or the epilog of a fragment shader with `GCNC_SWITCH_FRAGMENT_EPILOG`, for the colour formats there.
+GcncError *gcnc_compile_part(const GcncCompiler *compiler,
+                             const GcncOptions *options,
+                             const GcncShader *shader,
+                             GcncShader **part);
+
+// Writes the 32 bytes of a hash of all that `gcnc_compile` depends on: this build, the options and the source.
+GcncError *gcnc_cache_key(const GcncOptions *options, const void *source, size_t size, uint8_t *key);
+
 // As `gcnc_compile`, but gives the machine code as text in LLVM's syntax. Free that with `gcnc_text_free`.
 GcncError *gcnc_compile_to_assembly(const GcncCompiler *compiler,
                                     const GcncOptions *options,
@@ -484,6 +659,46 @@ const char *gcnc_error_message(const GcncError *error);
 // Frees an error.
 void gcnc_error_free(GcncError *error);
 
+// Gives the addresses of tables 32 bits, with this high half. Those of scratch, the rings and the counters keep 64.
+void gcnc_options_set_address_high(GcncOptions *options, uint32_t high);
+
+// Puts something in the user data registers from `first` on. Once one thing is placed, all that a shader needs must be.
+// The arguments are those of `GcncUserSgprs`.
+void gcnc_options_place_in_sgprs(GcncOptions *options,
+                                 uint32_t first,
+                                 GcncUserData content,
+                                 uint32_t argument,
+                                 uint32_t second_argument);
+
+// The same in the words of the table whose address is `GCNC_USER_TABLE`.
+void gcnc_options_place_in_table(GcncOptions *options,
+                                 uint32_t first,
+                                 GcncUserData content,
+                                 uint32_t argument,
+                                 uint32_t second_argument);
+
+// Says more of a binding that `gcnc_options_place_binding` has placed. `GCNC_NONE` takes it back.
+void gcnc_options_describe_binding(GcncOptions *options,
+                                   uint32_t set,
+                                   uint32_t binding,
+                                   GcncBindingProperty property,
+                                   uint32_t value);
+
+// Makes the `count` samplers of a binding part of the code. `words` has the four words of each one's descriptor.
+void gcnc_options_set_immutable_samplers(GcncOptions *options,
+                                         uint32_t set,
+                                         uint32_t binding,
+                                         const uint32_t *words,
+                                         size_t count);
+
+// Makes an attribute that `gcnc_options_set_vertex_attribute` has described lie `offset` bytes into the elements of
+// vertex buffer number `binding`. If it is per instance, `divisor` instances in a row share an element, or with 0 all.
+void gcnc_options_bind_vertex_attribute(GcncOptions *options,
+                                        uint32_t location,
+                                        uint32_t binding,
+                                        uint32_t offset,
+                                        uint32_t divisor);
+
 // Says that a binding is this register of HLSL, such as "t0". It changes the reflection, not the code.
 void gcnc_options_name_register(GcncOptions *options, uint32_t set, uint32_t binding, const char *hlsl_register);
 
@@ -496,6 +711,13 @@ void gcnc_options_name_varying(GcncOptions *options,
                                const char *name,
                                bool is_semantic,
                                bool has_location);
+
+// The same for an input of a tessellation or geometry shader, whose outputs `gcnc_options_name_varying` names.
+void gcnc_options_name_input(GcncOptions *options,
+                             uint32_t location,
+                             const char *name,
+                             bool is_semantic,
+                             bool has_location);
 
 // What the source calls each of the `*count` entries of `gcnc_shader_bindings`.
 const GcncBindingName *gcnc_shader_binding_names(const GcncShader *shader, size_t *count);
@@ -539,11 +761,48 @@ void gcnc_options_set_vertex_attribute(GcncOptions *options,
                                        uint32_t stride,
                                        bool per_instance);
 
+// Says what the vertices of a draw make up, by Vulkan's name in lower case, such as "triangle_strip".
+void gcnc_options_set_topology(GcncOptions *options, const char *topology);
+
+// Says how many control points each patch that is drawn has. A pipeline with tessellation needs that.
+void gcnc_options_set_patch_control_points(GcncOptions *options, uint32_t count);
+
 // Says how the colour at a location below 8 is exported.
 void gcnc_options_set_color_format(GcncOptions *options, uint32_t location, GcncExportFormat format);
 
 // Sets the bits that SPI_PS_INPUT_ADDR has even if the shader does not read their inputs.
 void gcnc_options_force_ps_inputs(GcncOptions *options, uint32_t bits);
+
+// Compiles the `count` shaders of a graphics pipeline, in any order, as `gcnc_compile` compiles one. Varyings are dropped
+// and packed between all of them. An input that the stage before does not declare is an error.
+GcncError *gcnc_compile_pipeline(const GcncCompiler *compiler,
+                                 const GcncStageSource *stages,
+                                 size_t count,
+                                 GcncPipeline **pipeline);
+
+// As `gcnc_cache_key`, for `gcnc_compile_pipeline`.
+GcncError *gcnc_pipeline_cache_key(const GcncStageSource *stages, size_t count, uint8_t *key);
+
+// Frees a pipeline, with its shaders.
+void gcnc_pipeline_free(GcncPipeline *pipeline);
+
+// Its program number `n`, in the pipeline's order, or NULL past the last. It belongs to the pipeline.
+const GcncShader *gcnc_pipeline_shader(const GcncPipeline *pipeline, size_t n);
+
+// The `*count` registers that follow from the shaders, by ascending address.
+const GcncRegister *gcnc_pipeline_registers(const GcncPipeline *pipeline, size_t *count);
+
+// With `GCNC_ABI_AMDPAL`, the one ELF object of `*size` bytes that holds all the programs. Otherwise NULL.
+const uint8_t *gcnc_pipeline_object(const GcncPipeline *pipeline, size_t *size);
+
+// The bytes that each wave, group or vertex writes to a ring; 0 if the pipeline does not use it.
+uint32_t gcnc_pipeline_ring_use(const GcncPipeline *pipeline, GcncRing ring);
+
+// A size in bytes for one of the two rings of a geometry shader that keeps so many shader engines busy. The sizes of the
+// others do not depend on the pipeline, and give 0.
+uint64_t gcnc_pipeline_ring_bytes(const GcncPipeline *pipeline,
+                                  GcncRing ring,
+                                  uint32_t shader_engines);
 
 // The `*count` descriptors that the shader reads, by ascending set and binding.
 const GcncBinding *gcnc_shader_bindings(const GcncShader *shader, size_t *count);
@@ -551,7 +810,7 @@ const GcncBinding *gcnc_shader_bindings(const GcncShader *shader, size_t *count)
 // The `*count` things to load into the user SGPRs, in ascending order.
 const GcncUserSgprs *gcnc_shader_user_sgprs(const GcncShader *shader, size_t *count);
 
-// A vertex shader's `*count` attributes. Entry N is read through the Nth vertex buffer descriptor.
+// A vertex shader's `*count` attributes. Entry N is read through the Nth vertex buffer descriptor, or its binding's.
 const GcncVertexAttribute *gcnc_shader_attributes(const GcncShader *shader, size_t *count);
 
 // A vertex shader's `*count` parameter exports, or a fragment shader's interpolants, in the hardware's order.
@@ -559,6 +818,18 @@ const GcncVarying *gcnc_shader_varyings(const GcncShader *shader, size_t *count)
 
 // A fragment shader's `*count` colour exports. Entry N is `mrtN`.
 const GcncColorExport *gcnc_shader_colors(const GcncShader *shader, size_t *count);
+
+// The `*count` things that it reads of the user table, where `first` and `count` are in words.
+const GcncUserSgprs *gcnc_shader_user_table(const GcncShader *shader, size_t *count);
+
+// The `*count` registers that the shader decides by itself, by ascending address.
+const GcncRegister *gcnc_shader_registers(const GcncShader *shader, size_t *count);
+
+// The `*count` attributes that it takes from a prolog, or the colours that it leaves for an epilog.
+const GcncPassedVector *gcnc_shader_passed_vectors(const GcncShader *shader, size_t *count);
+
+// The `*count` buffers that its transform feedback writes.
+const GcncFeedbackBuffer *gcnc_shader_feedback_buffers(const GcncShader *shader, size_t *count);
 
 // Frees a shader.
 void gcnc_shader_free(GcncShader *shader);
@@ -577,6 +848,9 @@ uint32_t gcnc_shader_get(const GcncShader *shader, GcncProperty property);
 
 // The value of SPI_PS_INPUT_CNTL_N for a fragment shader behind a vertex shader; 0 if it has no interpolant `n`.
 uint32_t gcnc_shader_interpolant_control(const GcncShader *fragment, const GcncShader *vertex, size_t n);
+
+// The PGM_RSRC1 of a shader that runs with this prolog or epilog. It has as many registers as either needs.
+uint32_t gcnc_shader_rsrc1_with_part(const GcncShader *shader, const GcncShader *part);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -101,5 +101,6 @@ fn check_needs(statistics: &Statistics, info: &MachineFunctionInfo, target: Targ
         info.system_sgprs.contains(SystemSgprs::SCRATCH_WAVE_OFFSET) || target.has(Capabilities::ARCHITECTED_SCRATCH);
     require(statistics.scratch_bytes == 0 || has_wave_offset, "scratch is used without the wave's offset")?;
     let is_safe = info.spi_ps_input_ena.is_safe_to_enable() && info.spi_ps_input_addr.contains(info.spi_ps_input_ena);
-    require(info.shader.stage != Stage::Fragment || is_safe, "SPI_PS_INPUT_ENA would hang the GPU")
+    // No wave starts in an epilog.
+    require(info.shader.stage != Stage::Fragment || info.shader.is_part || is_safe, "SPI_PS_INPUT_ENA would hang the GPU")
 }

@@ -3,7 +3,7 @@
 use crate::case::{bits, words};
 use crate::pipelines::{SHAPES, chain, configurations, spirv, with_stages};
 use gcnc::simulator::{self, Job};
-use gcnc::{Abi, Compiler, ErrorKind, HardwareStage, Listing, Options};
+use gcnc::{Abi, Compiler, ErrorKind, HardwareStage, Listing, Options, Source};
 use serde_json::{Value, json};
 
 pub const SEED: f32 = 7.0;
@@ -114,7 +114,7 @@ fn the_programs_follow_the_generation_and_carry_only_what_is_read() {
     for (target, stages) in expected {
         let pipeline = with_stages(&chain(SHAPES[3]), &options(target), Compiler::compile_pipeline).unwrap();
         assert_eq!(pipeline.shaders().iter().map(|it| it.info().hardware_stage()).collect::<Vec<_>>(), stages);
-        let list = |compiler: &Compiler, stages: &[_]| compiler.list_pipeline(stages, Listing::Assembly);
+        let list = |compiler: &Compiler, stages: &[(Source, &Options)]| compiler.list_pipeline(stages, Listing::Assembly);
         assert!(!with_stages(&chain(SHAPES[3]), &options(target), list).unwrap().concat().contains("sqrt"));
     }
 }

@@ -87,14 +87,14 @@ const BYTE_MASKS: [u128; MAX_OPERAND_DWORDS + 1] = {
 
 /// Whether `inst` tells the hardware that what the wave has stored in a ring may be used.
 fn hands_on_stores(inst: &Inst, target: Target) -> bool {
-    /// The bits that name a message, and those of a geometry shader: MSG_GS and MSG_GS_DONE.
+    /// The bits that name a message. The copy shader starts only after MSG_GS_DONE, so emitting a vertex needs no wait.
     const MESSAGE: i32 = 15;
-    const GEOMETRY_MESSAGES: [i32; 2] = [2, 3];
+    const GS_DONE: i32 = 3;
     match inst.modifiers.detail {
         Detail::Export { target: destination, .. } => {
             target.has(Errata::ATTRIBUTE_RING_WAIT) && destination.is_position() && inst.modifiers.has(Flags::DONE)
         }
-        _ => inst.opcode == Opcode::s_sendmsg && GEOMETRY_MESSAGES.contains(&(inst.modifiers.immediate & MESSAGE)),
+        _ => inst.opcode == Opcode::s_sendmsg && inst.modifiers.immediate & MESSAGE == GS_DONE,
     }
 }
 

@@ -64,7 +64,8 @@ fn pal_gets_the_state_of_each_stage() {
         let bytes = object(&info(stage, Abi::AmdPal), None);
         let object = CodeObject::parse(&bytes).unwrap();
         assert_eq!(object.register(register), Some(value));
-        assert_eq!(object.register(StageRegisters::of(stage).rsrc1), Some(RSRC1));
+        let hardware_stage = object.info.as_ref().unwrap().hardware_stage();
+        assert_eq!(object.register(StageRegisters::of_program(hardware_stage, object.target).rsrc1), Some(RSRC1));
         assert_eq!(object.pal_stages[&format!(".{name}")].entry_point, format!("_amdgpu_{name}_main"));
         assert_eq!(object.functions[0].name, format!("_amdgpu_{name}_main"));
     }

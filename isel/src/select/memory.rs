@@ -239,6 +239,9 @@ pub fn vector_access(cx: &mut Context, group: &Group, op: Op, [results, data]: [
             (opcodes::atomic(atomic, path, bytes == 8), CacheAccess::Atomic { returns: !results.is_empty() })
         }
         _ if data.is_empty() => (opcodes::transfer(path, bytes, true), CacheAccess::Load { is_coherent }),
+        _ if group.flags.contains(AccessFlags::FOR_FIXED_HARDWARE) => {
+            (opcodes::transfer(path, bytes, false), CacheAccess::StoreForHardware)
+        }
         _ => (opcodes::transfer(path, bytes, false), CacheAccess::Store { is_coherent, is_subdword: bytes < 4 }),
     };
     let Some(opcode) = opcode else { return cx.fail("the access has no opcode") };

@@ -43,7 +43,11 @@ pub fn store(cx: &mut Context, RingStore { offset, is_indexed }: RingStore, valu
     };
     let element =
         |&word: &Value| if function.op(word) == Op::Undef { Element::Hole(1) } else { cx.values.element(word) };
-    let data: Dwords = words.iter().map(element).collect();
+    let mut data: Dwords = words.iter().map(element).collect();
+    // A geometry shader often emits the same constant for each vertex.
+    if let [word @ Element::Const(_)] = &mut data[..] {
+        *word = cx.mir.in_vgpr(*word);
+    }
     let Some(opcode) = opcodes::transfer(Path::Buffer, 4 * data.len() as u32, false) else {
         return cx.fail("the store has no opcode");
     };

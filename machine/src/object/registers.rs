@@ -327,18 +327,6 @@ pub struct StageRegisters {
 }
 
 impl StageRegisters {
-    /// Those of `stage`.
-    pub fn of(stage: Stage) -> Self {
-        let (rsrc1, tmpring_size, user_data) = match stage {
-            Stage::Vertex | Stage::TessControl | Stage::TessEvaluation | Stage::Geometry => {
-                (SPI_SHADER_PGM_RSRC1_VS, SPI_TMPRING_SIZE, SPI_SHADER_USER_DATA_VS_0)
-            }
-            Stage::Fragment => (SPI_SHADER_PGM_RSRC1_PS, SPI_TMPRING_SIZE, SPI_SHADER_USER_DATA_PS_0),
-            Stage::Compute => (COMPUTE_PGM_RSRC1, COMPUTE_TMPRING_SIZE, COMPUTE_USER_DATA_0),
-        };
-        Self { rsrc1, rsrc2: rsrc1 + 4, tmpring_size, user_data }
-    }
-
     /// Those of a program that runs as `stage`.
     pub fn of_program(stage: HardwareStage, target: Target) -> Self {
         use HardwareStage::*;

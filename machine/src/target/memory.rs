@@ -18,6 +18,8 @@ pub enum CacheAccess {
         /// It may write less than a dword, as any formatted store may.
         is_subdword: bool,
     },
+    /// A store that the fixed hardware reads, as the tessellator does its factors.
+    StoreForHardware,
     /// An atomic operation, which is always coherent.
     Atomic {
         /// It gives the old value.
@@ -82,7 +84,9 @@ impl Target {
         };
         match access {
             CacheAccess::Load { is_coherent: true } => load,
-            CacheAccess::Store { is_coherent: true, .. } => store,
+            // The geometry engine of gfx12 reads past L2.
+            CacheAccess::StoreForHardware if self.generation == Generation::Gfx12 => Flags::SCOPE_SYS,
+            CacheAccess::Store { is_coherent: true, .. } | CacheAccess::StoreForHardware => store,
             CacheAccess::Store { is_subdword: true, .. } if self.has(Errata::SUBDWORD_STORE) => store,
             // Atomics always run in L2, so their bit is free to mean "return".
             CacheAccess::Atomic { returns: true } => atomic | Flags::GLC,

@@ -111,8 +111,10 @@ fn choose_plans(random: &mut Random) -> (ChainDraw, Vec<StagePlan>) {
         random.percent(55).then(|| random.pick(&[TessDomain::Triangles, TessDomain::Quads, TessDomain::Isolines]));
     let geometry = random.percent(50).then(|| choose_geometry(random, domain.is_some()));
     let [points_in, points_out] = [(); 2].map(|()| random.pick(&[1, 2, 3, 3, 4, 5, 16, 31, 32]));
+    // Stages that share a program must agree on these.
+    let float_controls = crate::generate::choose_float_controls(random);
     let plan = |stage, input_vertices| StagePlan {
-        declared: Module { stage, ..Module::default() },
+        declared: Module { stage, float_controls, ..Module::default() },
         input_vertices,
         domain,
         ..StagePlan::default()

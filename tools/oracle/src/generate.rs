@@ -149,7 +149,8 @@ fn write(seed: u64, statements: u32, plan: Option<&StagePlan>, writer: &mut dyn 
     let mut random = Random::new(seed);
     let mut module = choose_module(&mut random);
     if let Some(plan) = plan {
-        let Module { stage, tessellation, geometry, feedback, .. } = plan.declared.clone();
+        let Module { stage, tessellation, geometry, feedback, float_controls, .. } = plan.declared.clone();
+        module.float_controls = float_controls;
         module =
             Module { stage, tessellation, geometry, feedback, workgroup_size: [0; 3], subgroup_size: None, ..module };
     }
@@ -177,8 +178,18 @@ fn write(seed: u64, statements: u32, plan: Option<&StagePlan>, writer: &mut dyn 
     Ok(generator.module)
 }
 
-fn choose_module(random: &mut Random) -> Module {
+pub(crate) fn choose_float_controls(random: &mut Random) -> FloatControls {
     use FloatControls as Floats;
+    let mut controls =
+        random.weighted(&[(2, Floats::empty()), (2, Floats::KEEP_DENORMALS_32), (1, Floats::FLUSH_DENORMALS_32)]);
+    for rare in [Floats::FLUSH_DENORMALS_16_64, Floats::ROUND_TO_ZERO_32, Floats::ROUND_TO_ZERO_16_64, Floats::PRECISE]
+    {
+        controls.set(rare, random.percent(6));
+    }
+    controls
+}
+
+fn choose_module(random: &mut Random) -> Module {
     let push_constant_bytes = world::PUSH_CONSTANT_BYTES + 8 * world::ADDRESSED.len() as u32;
     // GCN has only the wider subgroups.
     let subgroup_size = Some(world::SUBGROUP_SIZES[usize::from(random.percent(60))]);
@@ -189,12 +200,7 @@ fn choose_module(random: &mut Random) -> Module {
         let sizes = [[1, 1, 1], [13, 1, 1], [64, 1, 1], [64, 1, 1], [8, 8, 1], [5, 3, 2], [70, 1, 1], [8, 4, 4]];
         module.workgroup_size = random.pick(&sizes);
     }
-    module.float_controls =
-        random.weighted(&[(2, Floats::empty()), (2, Floats::KEEP_DENORMALS_32), (1, Floats::FLUSH_DENORMALS_32)]);
-    for rare in [Floats::FLUSH_DENORMALS_16_64, Floats::ROUND_TO_ZERO_32, Floats::ROUND_TO_ZERO_16_64, Floats::PRECISE]
-    {
-        module.float_controls.set(rare, random.percent(6));
-    }
+    module.float_controls = choose_float_controls(random);
     let resource =
         |(binding, it): (u32, world::WorldBinding)| Resource { set: 0, binding, kind: it.kind, count: it.count };
     module.resources = (0..).zip(world::BINDINGS).map(resource).collect();
