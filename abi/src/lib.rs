@@ -142,7 +142,12 @@ impl Rewriter for Walk<'_> {
     fn may_rewrite(&self, op: Op, value: Value) -> bool {
         match op {
             Op::Builtin(builtin) => builtin != Builtin::LaneId,
-            Op::Load(_) => self.cx.builder.function().first_type(value) == Type::CONSTANT_MEMORY,
+            Op::Load(_) => {
+                // The driver's other tables are of the hardware already.
+                let function = self.cx.builder.function();
+                function.first_type(value) == Type::CONSTANT_MEMORY
+                    && !matches!(function.op(function.operand(value, 0)), Op::Hardware(_))
+            }
             Op::Input(_) | Op::Interpolate(_) | Op::InputAtVertex(..) | Op::SamplePosition(_) => true,
             op => matches!(op, Op::Resource(_) | Op::Output(_) | Op::Hardware(Hardware::NamedArgument(_))),
         }

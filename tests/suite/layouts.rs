@@ -89,6 +89,15 @@ fn what_has_no_register_lies_in_a_table() {
 }
 
 #[test]
+fn sets_are_found_through_a_table_of_short_addresses() {
+    let wanted = places([(0, UserData::DescriptorSetTable), (1, UserData::PushConstants)]);
+    check(
+        |options| (options.layout.address_high, options.layout.user_sgprs) = (Some(2), wanted.clone()),
+        |info| assert_eq!(info.user_sgprs, wanted),
+    );
+}
+
+#[test]
 fn descriptors_lie_in_registers() {
     use UserData::*;
     let own = [(0, Image { set: 1, binding: 0 }), (8, Buffer { set: 2, binding: 0 })];

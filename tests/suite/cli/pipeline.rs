@@ -101,7 +101,7 @@ fn linking_names_each_program_or_makes_one_object_for_pal() {
     let names = chain(SHAPES[3]);
     names.iter().for_each(|name| folder.write(&format!("{name}.spv"), spirv(name)));
     let link = format!("compile {}.spv --link", names.join(".spv "));
-    folder.refuses(&link, "control points");
+    folder.refuses(&link, "chain.vert.spv: tessellation needs the number of a patch's control points");
     let stage = |name: &str| info(&folder.read(&format!("out/chain.{name}.o"))).hardware_stage().name();
     folder.ok(&format!("{link} --patch-control-points 3 -o out"));
     assert_eq!(["vert", "tesc", "tese", "geom", "copy", "frag"].map(stage), ["ls", "hs", "es", "gs", "vs", "ps"]);
@@ -153,7 +153,7 @@ fn a_malformed_flag_says_what_it_wants() {
         ("--color 8=fp16", "only 8 colour locations"),
         ("--color 0=fp16 --color 0=unorm16", "colour 0 is given twice"),
         ("--color 0=fp17", "`unorm16`"),
-        ("--attribute 0=r8_unorm,pitch=4", "`stride` or `rate`"),
+        ("--attribute 0=r8_unorm,pitch=4", "`stride`, `rate`"),
         ("--descriptor 0=0,16", "expected `.`"),
         ("--ps-input-addr 0x10000", "front_face"),
         ("--target polaris1", "the nearest is polaris1"),
