@@ -102,5 +102,8 @@ fn check_needs(statistics: &Statistics, info: &MachineFunctionInfo, target: Targ
     require(statistics.scratch_bytes == 0 || has_wave_offset, "scratch is used without the wave's offset")?;
     let is_safe = info.spi_ps_input_ena.is_safe_to_enable() && info.spi_ps_input_addr.contains(info.spi_ps_input_ena);
     // No wave starts in an epilog.
-    require(info.shader.stage != Stage::Fragment || info.shader.is_part || is_safe, "SPI_PS_INPUT_ENA would hang the GPU")
+    require(
+        info.shader.stage != Stage::Fragment || info.shader.is_part || is_safe,
+        "SPI_PS_INPUT_ENA would hang the GPU",
+    )
 }

@@ -14,7 +14,8 @@ fn pipelines() -> Vec<Vec<String>> {
 
 #[test]
 fn every_program_of_each_shape_assembles_to_the_same_bytes() {
-    for (names, options) in pipelines().iter().flat_map(|names| configurations().into_iter().map(move |it| (names, it))) {
+    for (names, options) in pipelines().iter().flat_map(|names| configurations().into_iter().map(move |it| (names, it)))
+    {
         let (pipeline, listings) = with_stages(names, &options, |compiler, stages| {
             (compiler.compile_pipeline(stages).unwrap(), compiler.list_pipeline(stages, Listing::Assembly).unwrap())
         });

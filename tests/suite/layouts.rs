@@ -38,7 +38,8 @@ fn bound_job() -> Job {
 fn check_sampling(texel: u32, lay_out: impl Fn(&mut Options), inspect: impl Fn(&ShaderInfo)) {
     for mut options in configurations() {
         lay_out(&mut options);
-        let outputs = simulator::run(&bound_job(), &options).unwrap_or_else(|error| panic!("{}: {error}", options.target));
+        let outputs =
+            simulator::run(&bound_job(), &options).unwrap_or_else(|error| panic!("{}: {error}", options.target));
         assert_eq!(words(&outputs.files["out"]), [10, 110, texel, 43, 14, 220, texel, 43], "{}", options.target);
         let shader = gcnc::compile(&spirv("bound.comp"), &options).unwrap();
         let (info, layout) = (shader.info(), &options.layout);
@@ -118,7 +119,9 @@ fn dynamic_buffers_lie_behind_the_push_constants_or_get_their_offsets_in_the_sha
     let with_offsets = first_set(|set| (set[0].dynamic_offset, set[1].dynamic_offset) = (Some(0), Some(1)));
     check(
         |options| options.descriptor_layout.clone_from(&with_offsets),
-        |info| assert!((0..3).all(|n| has(&[&info.user_sgprs[..], &info.user_table].concat(), UserData::DynamicOffset(n)))),
+        |info| {
+            assert!((0..3).all(|n| has(&[&info.user_sgprs[..], &info.user_table].concat(), UserData::DynamicOffset(n))))
+        },
     );
 }
 
@@ -134,7 +137,8 @@ fn an_inline_block_lies_in_its_set() {
 fn a_combined_sampler_lies_anywhere_in_its_element() {
     let mut place = DescriptorPlace::new(1, 0, 128, 96);
     place.sampler_offset = Some(80);
-    let sampler = |info: &ShaderInfo| info.bindings.iter().find(|it| it.kind == DescriptorKind::Sampler).unwrap().offset;
+    let sampler =
+        |info: &ShaderInfo| info.bindings.iter().find(|it| it.kind == DescriptorKind::Sampler).unwrap().offset;
     check(|options| options.descriptor_layout = vec![place], |info| assert_eq!(sampler(info), 208));
 }
 
@@ -145,7 +149,9 @@ fn an_immutable_sampler_is_part_of_the_code() {
     check_sampling(
         31,
         |options| options.layout.immutable_samplers = vec![repeating.clone()],
-        |info| assert!(info.bindings.iter().all(|it| it.kind != DescriptorKind::Sampler || it.home != DescriptorHome::Set)),
+        |info| {
+            assert!(info.bindings.iter().all(|it| it.kind != DescriptorKind::Sampler || it.home != DescriptorHome::Set))
+        },
     );
 }
 
@@ -157,7 +163,9 @@ fn several_bindings_index_one_heap() {
         place
     };
     check(
-        |options| options.descriptor_layout = vec![DescriptorPlace::new(0, 0, 0, 16), in_heap(0, 1, 0), in_heap(2, 0, 4)],
+        |options| {
+            options.descriptor_layout = vec![DescriptorPlace::new(0, 0, 0, 16), in_heap(0, 1, 0), in_heap(2, 0, 4)]
+        },
         |info| assert!(has(&info.user_sgprs, UserData::Heap(1)) && !has(&info.user_sgprs, UserData::DescriptorSet(2))),
     );
 }
@@ -167,7 +175,10 @@ fn a_layout_that_cannot_work_is_refused_with_its_place() {
     use UserData::*;
     let sets = [(0, DescriptorSet(0)), (2, DescriptorSet(1)), (4, DescriptorSet(2))];
     let cases = [
-        (places([(0, DescriptorSet(0)), (1, PushConstant(0))]), "user SGPR 1: push_constant(0) overlaps descriptor_set(0)"),
+        (
+            places([(0, DescriptorSet(0)), (1, PushConstant(0))]),
+            "user SGPR 1: push_constant(0) overlaps descriptor_set(0)",
+        ),
         (places([(1, DescriptorSet(0))]), "user SGPR 1: descriptor_set(0) must start at a multiple"),
         (places([sets[0], sets[1], (6, PushConstants)]), "descriptor_set(2)"),
         (places(sets), "push_constant"),
@@ -184,7 +195,8 @@ fn a_layout_that_cannot_work_is_refused_with_its_place() {
 #[test]
 fn attributes_share_bindings_and_instances_share_elements_with_or_without_a_prolog() {
     let tint = u32::from_le_bytes([1, 2, 3, 4]);
-    let vertices: Vec<u32> = [[-1.0f32, -1.0], [3.0, -1.0], [-1.0, 3.0]].map(|[x, y]| [tint, x.to_bits(), y.to_bits()]).concat();
+    let vertices: Vec<u32> =
+        [[-1.0f32, -1.0], [3.0, -1.0], [-1.0, 3.0]].map(|[x, y]| [tint, x.to_bits(), y.to_bits()]).concat();
     let buffers = json!({"buffers": {"vertices": {"u32": vertices}, "counts": {"u32": [10, 20, 30, 40, 50]}}});
     let attributes = json!([
         {"location": 0, "format": "r32g32_sfloat", "buffer": "vertices", "binding": 3, "offset": 4, "stride": 12},
@@ -222,7 +234,9 @@ fn only_the_parts_depend_on_the_formats() {
     packed.vertex_attributes = vec![VertexAttribute::new(1, VertexFormat::Rgba8Unorm)];
     packed.color_formats[0] = ExportFormat::Fp16;
     type MakePart = fn(&Compiler, &ShaderInfo, &Options) -> Result<gcnc::Shader, gcnc::Error>;
-    for (name, make) in [("fetched.vert", Compiler::compile_prolog as MakePart), ("chain.frag", Compiler::compile_epilog)] {
+    for (name, make) in
+        [("fetched.vert", Compiler::compile_prolog as MakePart), ("chain.frag", Compiler::compile_epilog)]
+    {
         let [first, second] = [&plain, &packed].map(|options| compiler.compile(&spirv(name), options).unwrap());
         assert_eq!(first.object(), second.object());
         let [first, second] = [&plain, &packed].map(|options| make(&compiler, first.info(), options).unwrap());

@@ -62,7 +62,11 @@ pub fn color_of(shape: &[&str]) -> [f32; 4] {
         let points = [1, 2, 0].map(|vertex| values[vertex].map(|value| 2.0 * value));
         values = [std::array::from_fn(|i| points[0][i] + 3.0 * points[1][i] + points[0][2] + points[1][2]); 3];
     }
-    if shape.contains(&"geom") { std::array::from_fn(|i| values[1][3 - i] + 5.0 * values[2][i] + 1.0) } else { values[0] }
+    if shape.contains(&"geom") {
+        std::array::from_fn(|i| values[1][3 - i] + 5.0 * values[2][i] + 1.0)
+    } else {
+        values[0]
+    }
 }
 
 #[test]
@@ -83,7 +87,11 @@ fn transform_feedback_stops_at_the_first_primitive_that_does_not_fit() {
 #[test]
 fn each_stream_has_its_own_buffer() {
     let buffers = json!({"buffers": {"even": {"zeros": 16}, "odd": {"zeros": 8}}});
-    let job = draw(&["chain.vert", "streams.geom"], buffers, json!({"transform_feedback": ["even", "odd"], "vertex_count": 6}));
+    let job = draw(
+        &["chain.vert", "streams.geom"],
+        buffers,
+        json!({"transform_feedback": ["even", "odd"], "vertex_count": 6}),
+    );
     check(&job, &[("even", [0.0, 2.0, 3.0, 5.0].map(|vertex| SEED * vertex).into()), ("odd", vec![1.0, 4.0])]);
 }
 
@@ -114,7 +122,8 @@ fn the_programs_follow_the_generation_and_carry_only_what_is_read() {
     for (target, stages) in expected {
         let pipeline = with_stages(&chain(SHAPES[3]), &options(target), Compiler::compile_pipeline).unwrap();
         assert_eq!(pipeline.shaders().iter().map(|it| it.info().hardware_stage()).collect::<Vec<_>>(), stages);
-        let list = |compiler: &Compiler, stages: &[(Source, &Options)]| compiler.list_pipeline(stages, Listing::Assembly);
+        let list =
+            |compiler: &Compiler, stages: &[(Source, &Options)]| compiler.list_pipeline(stages, Listing::Assembly);
         assert!(!with_stages(&chain(SHAPES[3]), &options(target), list).unwrap().concat().contains("sqrt"));
     }
 }

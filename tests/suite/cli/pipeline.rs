@@ -119,7 +119,8 @@ fn the_manual_s_layout_file_is_obeyed() {
     folder.write("copy.gcir", format!("gcnc-ir 1\n{resources}\nfn @main() {{\n{body}\n}}\n"));
     folder.ok("compile copy.gcir --layout layout.json");
     let info = info(&folder.read("copy.o"));
-    let firsts = [&info.user_sgprs, &info.user_table].map(|places| places.iter().map(|it| it.first).collect::<Vec<_>>());
+    let firsts =
+        [&info.user_sgprs, &info.user_table].map(|places| places.iter().map(|it| it.first).collect::<Vec<_>>());
     assert_eq!((firsts, info.address_high), ([vec![1, 4], vec![0, 1]], Some(81)));
 
     folder.write("layout.json", r#"{"user_sgpr": []}"#);
