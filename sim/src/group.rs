@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 /// The accesses that waves have not waited for before a barrier.
 #[derive(Default)]
 pub(crate) struct Unsettled {
-    /// Each stored byte, with the number of its wave and whether the store is atomic.
-    pub stores: BTreeMap<u64, (u64, bool)>,
+    /// Each stored byte, with the number of its wave.
+    pub stores: BTreeMap<u64, u64>,
     /// In WGP mode, each load: the number of its wave, the index of its instruction, and when it ran.
     pub loads: Vec<(u64, usize, Epoch)>,
 }
@@ -50,9 +50,7 @@ impl Group {
 
     /// Notes that `wave` tells the others that it has reached the barrier.
     pub fn arrive(&mut self, wave: &Wave) {
-        self.arrived
-            .stores
-            .extend(wave.waits.outstanding_stores().map(|(address, is_atomic)| (address, (wave.id.number, is_atomic))));
+        self.arrived.stores.extend(wave.waits.outstanding_stores().map(|address| (address, wave.id.number)));
         self.arrived.loads.extend(wave.waits.outstanding_loads().map(|(pc, epoch)| (wave.id.number, pc, epoch)));
     }
 

@@ -45,9 +45,9 @@ pub(crate) enum Caution {
     /// On gfx12, reading a new carry at once from a pair of SGPRs that the vector ALU has read. LLVM waits there, and
     /// so does ACO after Mesa 25.0.
     NewCarry,
-    /// Reaching what another wave's atomic had yet to change at a barrier, as ACO's code does where the barrier in the
-    /// source does not order buffers. It is a warning.
-    AtomicAtBarrier,
+    /// Leaving an access to memory outstanding at a barrier after which another wave reaches the same bytes, as ACO
+    /// does where the barrier in the source does not order buffers. It is a warning.
+    MemoryAccessAtBarrier,
     /// Reaching LDS or memory between the two halves of a barrier, which then orders the access with nothing.
     AccessWithinBarrier,
 }

@@ -7,7 +7,6 @@ use super::ordering::Touch;
 use crate::alu::atomic::Atomic;
 use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
-use crate::origin::Caution;
 use crate::tracked_bytes::Found;
 use crate::wave::{LANES, RUBBISH, UndefinedSource, lanes};
 use gcnc_machine::info::Stage;
@@ -213,13 +212,11 @@ impl Execution<'_, '_> {
     }
 
     fn check_settled(&mut self, lane: usize, address: u64, len: usize) -> Flow {
-        let stores = self.group.unsettled.stores.range(address..address + len as u64).map(|(_, &store)| store);
-        let stop = || Cause::StoreAtBarrier { address }.in_lane(lane);
-        match stores.filter(|&(wave, _)| wave != self.wave.id.number).map(|(_, is_atomic)| is_atomic).min() {
-            Some(true) if !self.shader.avoids(Caution::AtomicAtBarrier) => self.warn(stop()),
-            Some(_) => Err(stop()),
-            None => Ok(()),
+        let mut stores = self.group.unsettled.stores.range(address..address + len as u64);
+        if stores.all(|(_, &wave)| wave == self.wave.id.number) {
+            return Ok(());
         }
+        self.unsettled_at_barrier(Cause::StoreAtBarrier { address }.in_lane(lane))
     }
 
     /// Only scratch, LDS and rings keep `undefined` bits; the caller must have refused them elsewhere.
@@ -238,7 +235,9 @@ impl Execution<'_, '_> {
             Space::Global => {
                 self.device.memory.store(address, bytes).ok_or(Cause::Unmapped { address }).inspect(|&has_changed| {
                     if has_changed && self.group.has_several_waves() {
-                        self.wave.waits.note_store(address..address + bytes.len() as u64, self.wave.synchronization);
+                        self.wave
+                            .waits
+                            .note_store(address..address + bytes.len() as u64, self.wave.synchronization.has_result);
                     }
                 })
             }

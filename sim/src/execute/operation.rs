@@ -163,7 +163,11 @@ impl VectorOperation {
                 match source.class {
                     Class::PackedF16 => source.pair = Some((halves, signs)),
                     Class::PackedB16 if signs == 0 => source.pair = Some((halves, 0)),
-                    Class::F32 if halves == [0, 1] => continue,
+                    // LLVM negates the sum with both bits.
+                    Class::F32 if halves == [0, 1] && (source.neg || !source.abs) => {
+                        source.abs = false;
+                        continue;
+                    }
                     _ if halves == [0, 1] && (signs == 0 || opcode.has(Traits::MIXED_SIGNS)) => {}
                     _ => return None,
                 }

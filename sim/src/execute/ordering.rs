@@ -3,7 +3,7 @@
 use super::Execution;
 use super::access::Space;
 use crate::alu::atomic::Atomic;
-use crate::fault::{Cause, Flow};
+use crate::fault::{Cause, Flow, Stop};
 use crate::origin::Caution;
 use crate::races::{Freshness, Horizon, Scope, Synchronization, Visit};
 use gcnc_machine::isa::{Flags, Inst, Opcode, Traits, Unit};
@@ -151,7 +151,7 @@ impl Execution<'_, '_> {
                     && group.unsettled.loads.contains(&load)
             };
             if !is_swap && reads.iter().any(is_unsettled) {
-                return Err(Cause::LoadAtBarrier { address }.in_lane(lane));
+                return self.unsettled_at_barrier(Cause::LoadAtBarrier { address }.in_lane(lane));
             }
         }
         if space == Space::Global && touch == Touch::Read && is_written && !write.is_swap && write.wave != own.wave {
@@ -187,6 +187,11 @@ impl Execution<'_, '_> {
             writer: this.describe_instruction(write.pc as usize),
             missing,
         })
+    }
+
+    #[cold]
+    pub(super) fn unsettled_at_barrier(&mut self, stop: Box<Stop>) -> Flow {
+        if self.shader.avoids(Caution::MemoryAccessAtBarrier) { Err(stop) } else { self.warn(stop) }
     }
 
     #[cold]

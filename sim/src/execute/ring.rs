@@ -38,7 +38,7 @@ impl Execution<'_, '_> {
         }
         let (wave, is_from_source) = (self.wave.id.number, self.wave.undefined_source.is_some());
         self.device.rings.write(place, wave, bytes, undefined, is_from_source).map_err(|cause| cause.in_lane(lane))?;
-        self.wave.waits.note_store(address..address + bytes.len() as u64, self.wave.synchronization);
+        self.wave.waits.note_store(address..address + bytes.len() as u64, false);
         Ok(())
     }
 
@@ -49,7 +49,7 @@ impl Execution<'_, '_> {
 
     pub(super) fn has_outstanding_store(&self, ring: RingKind) -> bool {
         let mut stores = self.wave.waits.outstanding_stores();
-        stores.any(|(address, _)| self.device.memory.ring_at(address).is_some_and(|(reached, _)| reached == ring))
+        stores.any(|address| self.device.memory.ring_at(address).is_some_and(|(reached, _)| reached == ring))
     }
 
     /// Whether stores to `ring` must be complete before the last position export.

@@ -196,6 +196,11 @@ fn write_order(opcode: Opcode, counter: Option<Counter>, shader: &Shader) -> Opt
 /// For an encoding that chips run and LLVM's assembler refuses, an instruction that it takes, and that is valid if this
 /// one is. Any other stays as it is.
 fn assemblable_twin(mut inst: Inst, target: Target) -> Inst {
+    for place in inst.results.iter_mut().chain(&mut inst.operands) {
+        if let Some(reg) = place.reg().filter(|reg| reg.ends_in_vcc(target)) {
+            *place = Operand::sgprs(0, reg.dwords());
+        }
+    }
     let [first, second, third, _] = inst.operands;
     let is_plain_dpp =
         first.is_vgpr() && second.is_vgpr() && inst.opcode.operands().iter().all(|class| !class.is_64_bit());
@@ -213,10 +218,6 @@ fn assemblable_twin(mut inst: Inst, target: Target) -> Inst {
             {
                 *source = Operand::ZERO;
             }
-        }
-        // A scalar load may fill the last two SGPRs and VCC, which follows them.
-        opcode if opcode.unit() == Unit::Smem && inst.results[0].reg().is_some_and(|reg| reg.ends_in_vcc(target)) => {
-            inst.results[0] = Operand::sgprs(0, inst.results[0].reg_or_empty().dwords());
         }
         // gfx6 heeds only enable bit 0 of a depth export, so that bit may be set without its partner.
         Opcode::exp if inst.modifiers.has(Flags::COMPR) && target.has(Errata::MRTZ_ENABLE) => {

@@ -339,12 +339,17 @@ impl Run<'_> {
             rows
         };
         let unknown: Vec<Wide> = pass.sources.iter().map(of_source).collect();
-        let mut undefined = if self.operation.taint_rule == TaintRule::Everywhere {
-            let is_tainted = |lane: usize| unknown.iter().flatten().any(|row| row[lane] != 0);
-            Box::new([[AlignedRow(std::array::from_fn(|lane| if is_tainted(lane) { u32::MAX } else { 0 })); 2]; 2])
-        } else {
-            self.probe(sources, &unknown, results)
+        let spoiling = match self.operation.taint_rule {
+            // It keeps three bytes of its last source.
+            _ if self.inst.opcode == Opcode::v_cvt_pk_u8_f32 => 2,
+            TaintRule::Everywhere => unknown.len(),
+            _ => 0,
         };
+        let mut undefined =
+            if spoiling < unknown.len() { self.probe(sources, &unknown, results) } else { no_undefined_bits() };
+        for lane in (0..LANES).filter(|&lane| unknown[..spoiling].iter().flatten().any(|row| row[lane] != 0)) {
+            undefined.as_flattened_mut().iter_mut().for_each(|row| row[lane] = u32::MAX);
+        }
         if matches!(self.inst.opcode.results().first(), Some(Class::B16 | Class::F16)) {
             *undefined[0][0] = undefined[0][0].map(|bits| bits & 0xFFFF);
         }

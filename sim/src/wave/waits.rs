@@ -5,7 +5,7 @@
 
 use super::counts::{Counter, Counts};
 use crate::fault::Cause;
-use crate::races::{Epoch, Synchronization};
+use crate::races::Epoch;
 use gcnc_machine::isa::Reg;
 use gcnc_machine::target::{Generation, Target};
 use std::collections::VecDeque;
@@ -124,9 +124,8 @@ pub(crate) struct Waits {
     late_reads: Vec<Vec<Claim>>,
     last_lds_access: Ticket,
     last_scratch_store: Ticket,
-    /// The bytes of recent stores, each with its number and whether it is atomic: those in [`Queue::Memory`], and those in
-    /// [`Queue::Store`].
-    stores: [VecDeque<(u64, Range<u64>, bool)>; 2],
+    /// The bytes of recent stores with their numbers: those in [`Queue::Memory`], and those in [`Queue::Store`].
+    stores: [VecDeque<(u64, Range<u64>)>; 2],
     /// Recent loads: each one's number in [`Queue::Memory`], the index of its instruction, and when it ran.
     loads: VecDeque<(u64, usize, Epoch)>,
 }
@@ -233,13 +232,9 @@ impl Waits {
     }
 
     /// Notes some bytes of the store or the atomic that is about to be issued.
-    pub fn note_store(&mut self, bytes: Range<u64>, kind: Synchronization) {
-        let queue = if kind.has_result { Queue::Memory } else { Queue::of(Counter::Store, self.target) };
-        self.stores[usize::from(queue == Queue::Store)].push_back((
-            self.issued[queue as usize] + 1,
-            bytes,
-            kind.is_atomic && !kind.is_unmarked,
-        ));
+    pub fn note_store(&mut self, bytes: Range<u64>, has_result: bool) {
+        let queue = if has_result { Queue::Memory } else { Queue::of(Counter::Store, self.target) };
+        self.stores[usize::from(queue == Queue::Store)].push_back((self.issued[queue as usize] + 1, bytes));
     }
 
     /// Notes that the load at index `pc` is about to be issued.
@@ -247,9 +242,9 @@ impl Waits {
         self.loads.push_back((self.issued[Queue::Memory as usize] + 1, pc, now));
     }
 
-    /// The address of each byte, and whether its store is atomic.
-    pub fn outstanding_stores(&self) -> impl Iterator<Item = (u64, bool)> {
-        self.stores.iter().flatten().flat_map(|store| store.1.clone().map(|address| (address, store.2)))
+    /// The address of each byte.
+    pub fn outstanding_stores(&self) -> impl Iterator<Item = u64> {
+        self.stores.iter().flatten().flat_map(|store| store.1.clone())
     }
 
     /// Those that were [noted](Self::note_load).
