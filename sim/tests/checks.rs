@@ -22,7 +22,7 @@ mod support;
 
 use gcnc_machine::info::{DbShaderControl, ExportFormat, HardwareStage, PsInputs, Topology};
 use gcnc_machine::object::registers as reg;
-use gcnc_machine::target::{Target, WaveSize};
+use gcnc_machine::target::{Capabilities, Target, WaveSize};
 use gcnc_sim::descriptor::{BufferDescriptor, ImageDescriptor, ImageType, SamplerDescriptor};
 use gcnc_sim::driver::{self, BoundProgram, Draw, Framebuffer, Grid, Program, SCRATCH_BASE};
 use gcnc_sim::format::{DataFormat, Format, NumberFormat};
@@ -34,6 +34,7 @@ use support::{assemble, number};
 
 const USER_SGPR_MSB: u32 = 28;
 const WGP_MODE: u32 = 29;
+const SHARED_VGPR_CNT: u32 = 28;
 
 /// A triangle over the whole viewport.
 const VERTEX_SHADER: [&str; 9] = [
@@ -45,6 +46,25 @@ const VERTEX_SHADER: [&str; 9] = [
     "exp v1, v2, v3, v3 target=12 done",
     "exp v1, v2, v3, v3 target=32",
     "s_nop",
+    "s_endpgm",
+];
+/// The same as a primitive shader, from gfx11 on. `s[8:11]` has the attribute ring.
+const PRIMITIVE_SHADER: [&str; 16] = [
+    "s_mov_b64 exec, 1",
+    "exp v0, off, off, off target=20 done",
+    "s_wait_idle",
+    "s_mov_b64 exec, 7",
+    "v_mbcnt_lo_u32_b32 v0, -1, 0",
+    "v_mov_b32 v1, -1.0",
+    "v_mov_b32 v2, -1.0",
+    "v_writelane_b32 v1, 4.0, 1, v1",
+    "v_writelane_b32 v2, 4.0, 2, v2",
+    "v_mov_b32 v3, 1.0",
+    "s_and_b32 s20, s5, 0x7fff",
+    "s_lshl_b32 s20, s20, 9",
+    "buffer_store_dwordx4 s[8:11], v0, s20, v[0:3] idxen glc",
+    "s_wait_idle",
+    "exp v1, v2, v3, v3 target=12 done",
     "s_endpgm",
 ];
 const PIXEL_SHADER: [&str; 2] = ["exp off, off, off, off target=9 done vm", "s_endpgm"];
@@ -74,6 +94,7 @@ impl Case<'_> {
                 | reg::FLOAT_MODE.put(self.value("mode", 0xC0)),
             rsrc2: reg::USER_SGPR.put(self.value("user", 16))
                 | (self.value("user", 16) / 32) << USER_SGPR_MSB
+                | self.value("shared", 0) << SHARED_VGPR_CNT
                 | reg::SCRATCH_EN.put(self.has("scratch").into())
                 | reg::LDS_SIZE.put(self.value("lds", 512) / target.limits.lds_granule),
             tmpring_size: reg::WAVESIZE.put(1024 / target.limits.scratch_granule),
@@ -138,6 +159,11 @@ impl Case<'_> {
                 (_, true) => rig.geometry(&self.lines),
                 _ => rig.primitive(&self.lines, self.has("ordered")),
             }?;
+        } else if self.has("pixel") && target.has(Capabilities::ATTRIBUTE_RING) {
+            let coherent = if target.has(Capabilities::CACHE_SCOPES) { "scope=2" } else { "glc" };
+            let lines = PRIMITIVE_SHADER.map(|line| line.replace("glc", coherent));
+            let mut rig = Rig { device: &mut device, target, info: &info, buffer: &[] };
+            rig.triangle(&lines.each_ref().map(String::as_str), own, self.draw())?;
         } else if self.has("pixel") || self.has("vertex") {
             let partner = load(if self.has("pixel") { &VERTEX_SHADER } else { &PIXEL_SHADER })?;
             let partner = BoundProgram { program: &partner, ..own };
@@ -219,6 +245,11 @@ impl Case<'_> {
     }
 }
 
+fn parse_target(text: &str) -> Target {
+    let (name, wave) = text.strip_suffix("/32").map_or((text, WaveSize::Wave64), |name| (name, WaveSize::Wave32));
+    name.parse::<Target>().unwrap().with_wave(wave).unwrap()
+}
+
 fn check_file(text: &str) {
     let mut failures = Vec::new();
     for case in text.split("== ").skip(1) {
@@ -228,10 +259,9 @@ fn check_file(text: &str) {
         assert!(!targets.is_empty(), "{title} has no target");
         let case = Case { options, lines: code.to_vec() };
         for target in targets {
-            let (name, wave) =
-                target.strip_suffix("/32").map_or((target, WaveSize::Wave64), |name| (name, WaveSize::Wave32));
-            let chip = name.parse::<Target>().unwrap().with_wave(wave).unwrap();
-            failures.extend(case.check(chip, expectation).err().map(|why| format!("{title}, {target}: {why}")));
+            failures.extend(
+                case.check(parse_target(target), expectation).err().map(|why| format!("{title}, {target}: {why}")),
+            );
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -284,14 +314,18 @@ fn no_instruction_makes_the_device_panic() {
     use rand::{Rng, SeedableRng, rngs::SmallRng};
     let mut random = SmallRng::seed_from_u64(7);
     let mut has_run = std::collections::BTreeSet::<Opcode>::new();
-    for target in ["gfx600", "gfx700", "gfx803", "gfx906"].map(|name| name.parse().unwrap()) {
-        let opcodes = Opcode::ALL.iter().filter(|opcode| opcode.is_on(target)).flat_map(|&opcode| [opcode; 8]);
+    for target in ["gfx600", "gfx700", "gfx803", "gfx906", "gfx1030", "gfx1100/32", "gfx1201"].map(parse_target) {
+        let opcodes = Opcode::ALL.iter().filter(|opcode| opcode.is_on(target)).flat_map(|&opcode| [opcode; 4]);
         for (round, opcode) in opcodes.enumerate() {
             // Sparse bits mostly name the low registers, which hold descriptors and edge values.
             let mut bare = Vec::new();
             Inst::new(opcode, &[], &[]).encode(target, &mut bare);
             let mut sparse = || random.random::<u32>() & random.random::<u32>();
-            let words = [bare[0] ^ sparse() & 0x1F07, bare.get(1).unwrap_or(&0) ^ sparse() & 0x8C21_0703];
+            let words = [
+                bare[0] ^ sparse() & 0x1F07,
+                bare.get(1).unwrap_or(&0) ^ sparse() & 0x8C21_0703,
+                bare.get(2).unwrap_or(&0) ^ sparse() & 0x0703_0703,
+            ];
             let Ok((inst, _)) = decode(&words, target) else { continue };
             let edges = [0, 1, u32::MAX, 1 << 31, 0x7F80_0000, 0x7FFF_FFFF, 0x3F80_0000, random.random()];
             let mut lines: Vec<String> =

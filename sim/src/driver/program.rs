@@ -196,6 +196,17 @@ mod tests {
     use gcnc_machine::object::Segment;
 
     #[test]
+    fn only_mesa_pads_the_code_of_rdna_by_itself() {
+        let load = |abi, words: usize| {
+            let text = S_CODE_END.repeat(words);
+            let object = CodeObject { abi, ..CodeObject::of_raw_code(&text, "gfx1100".parse().unwrap()) };
+            Program::load(&object, 0, ProgramResources::default(), &mut Memory::new(4096)).map(drop)
+        };
+        assert!(load(Abi::Mesa3d, 1).is_ok() && load(Abi::AmdPal, 96).is_ok());
+        assert!(matches!(load(Abi::AmdPal, 95), Err(DeviceError::Launch(LaunchError::MissingCodeEnd(384)))));
+    }
+
+    #[test]
     fn overlapping_segments_each_count_towards_the_memory() {
         let load = |segments: usize| {
             let segments = vec![Segment { address: 0, size: 1024, bytes: &[0; 1024] }; segments];

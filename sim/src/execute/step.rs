@@ -116,7 +116,7 @@ impl Step {
         let (target, opcode, halves) = (shader.target, inst.opcode, inst.halves());
         let parts: Vec<Inst> = inst.operations().collect();
         let reads: Vec<Reg> = parts.iter().flat_map(Inst::read).collect();
-        let usage = shader.is_rdna().then(|| Box::new(Usage::new(&parts, &reads, words, target)));
+        let usage = shader.is_rdna().then(|| Box::new(Usage::new(&parts, &reads, target)));
         if opcode.unit() == Unit::Valu && opcode.has(Traits::WRITES_EXEC) && inst.results[0].reg().is_none() {
             inst.results[0] = target.wave().exec().into();
         }

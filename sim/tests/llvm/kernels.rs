@@ -3,8 +3,10 @@
 //! The expected results come from the same sources run on the host; `kernels/make-cases` writes them.
 
 use crate::{output_of, targets};
+use gcnc_machine::object::{CodeObject, registers::USER_SGPR};
 use gcnc_machine::target::{Target, WaveSize};
-use gcnc_sim::{Job, JobError, Outputs, RunOptions};
+use gcnc_sim::driver::kernel_resources;
+use gcnc_sim::{Job, JobError, LaunchError, Outputs, RunOptions};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -90,6 +92,16 @@ fn run_source(source: &str, more: &str) -> Result<Vec<u8>, String> {
     );
     let outputs = run(Job::parse(job.as_bytes()).unwrap(), compile(&path, target), target);
     outputs.map(|outputs| outputs.files["b"].clone()).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_wave_of_32_on_gfx1100_needs_16_initialised_sgprs() {
+    let target = "gfx1100".parse::<Target>().unwrap().with_wave(WaveSize::Wave32).unwrap();
+    let bytes = compile(&cases().join("bytes/k.cl"), target);
+    let mut kernel = CodeObject::parse(&bytes).unwrap().kernels.remove(0);
+    assert!(kernel_resources(&kernel, target).is_ok());
+    kernel.descriptor.rsrc2 -= USER_SGPR.put(1);
+    assert_eq!(kernel_resources(&kernel, target), Err(LaunchError::UserSgprInitBug(15)));
 }
 
 #[test]

@@ -143,4 +143,27 @@ impl Rig<'_, '_> {
         ];
         self.draw(&parts, &draw)
     }
+
+    /// Draws one triangle for a pixel shader, with a primitive shader that has the attribute ring in `s[8:11]`.
+    pub fn triangle(&mut self, lines: &[&str], pixel: BoundProgram<'_>, mut draw: Draw) -> Result<(), DeviceError> {
+        stages::enable(&mut draw.registers, self.target, HardwareStage::Ngg, VertexSource::Vertex);
+        let shader = PrimitiveShader {
+            shader: None,
+            group: GroupLimits { vertices: 32, primitives: 32 },
+            output_vertices: 32,
+            splits_invocations: false,
+            is_passthrough: true,
+            is_ordered: false,
+            is_tessellated: false,
+            ends_with_instance: false,
+        };
+        shader.write(&mut draw.registers, self.target);
+        let mut ring = self.ring(Ring::Attributes);
+        ring[1] |= 16 << 16;
+        let resources = ProgramResources { rsrc1: reg::VGPRS.put(3), rsrc2: reg::USER_SGPR.put(4), tmpring_size: 0 };
+        let words = assemble(lines.iter().copied(), self.target);
+        let program = Program::new(self.target, &words, resources, self.info.clone(), &mut self.device.memory)?;
+        let vertex = BoundProgram { program: &program, user_sgprs: &Vec::from_iter(ring.into_iter().map(Some)) };
+        driver::draw(self.device, &[(HardwareStage::Ngg, vertex), (HardwareStage::Ps, pixel)], &draw)
+    }
 }

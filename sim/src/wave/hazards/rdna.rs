@@ -187,7 +187,7 @@ impl RdnaHazards {
         let Some(own) = usage.clause_kind else { return Ok(()) };
         if matches!(own.unit, Unit::Salu | Unit::Export) || kind.is_some_and(|kind| kind != own) {
             Err(Cause::Clause { problem: "holds instructions of more than one kind", since: address })
-        } else if matches!(usage.role, Role::ScatteredImage { .. }) && self.target.has(Errata::NSA_CLAUSE) {
+        } else if usage.role == Role::ScatteredImage && self.target.has(Errata::NSA_CLAUSE) {
             Err(Cause::Clause { problem: "cannot hold a scattered image address on this chip", since: address })
         } else {
             Ok(())
@@ -207,20 +207,10 @@ impl RdnaHazards {
             }
             (Role::ParameterLoad, ..) => self.check_parameter_load(usage),
             (Role::Clause(length), ..) if length > max_clause => Err(Cause::HardwareBug("the clause is too long")),
-            (Role::ScatteredImage { .. }, ..)
+            (Role::ScatteredImage, ..)
                 if state.last.0 == Role::WriteLane && target.has(Errata::HAZARD_WRITELANE_NSA) =>
             {
                 hazard("a scattered image address behind v_writelane_b32", "another instruction", state.last.1)
-            }
-            (Role::OddBufferOffset, ..)
-                if state.last.0 == (Role::ScatteredImage { is_long: true })
-                    && target.has(Errata::HAZARD_NSA_BUFFER) =>
-            {
-                hazard(
-                    "a buffer offset with bit 1 or 2 behind a long image address",
-                    "another instruction",
-                    state.last.1,
-                )
             }
             (Role::DeallocVgprs, ..) if !matches!(state.last.0, Role::Nop(_)) => {
                 Err(Cause::HardwareBug("the message that frees the VGPRs needs an s_nop before it"))

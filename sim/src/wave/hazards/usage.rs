@@ -53,12 +53,8 @@ pub(super) enum Role {
     Clause(u32),
     DeallocVgprs,
     WriteLane,
-    /// An image instruction that names its address registers one by one. A long one has over three words.
-    ScatteredImage {
-        is_long: bool,
-    },
-    /// A buffer instruction with bit 1 or 2 in its offset.
-    OddBufferOffset,
+    /// An image instruction that names its address registers one by one.
+    ScatteredImage,
     /// `s_waitcnt_depctr`, which gfx12 calls `s_wait_alu`.
     AluWait,
 }
@@ -148,9 +144,9 @@ pub(crate) struct Usage {
 
 impl Usage {
     /// `parts` is one instruction, or the two of VOPD. `reads` has all the registers that they name as operands.
-    pub fn new(parts: &[Inst], reads: &[Reg], words: usize, target: Target) -> Self {
+    pub fn new(parts: &[Inst], reads: &[Reg], target: Target) -> Self {
         let (inst, wave) = (&parts[0], target.wave());
-        let (opcode, name, role) = (inst.opcode, inst.opcode.mnemonic(target), role(inst, words, target));
+        let (opcode, name, role) = (inst.opcode, inst.opcode.mnemonic(target), role(inst, target));
         let unit = if name.starts_with("s_sendmsg_rtn") { Unit::Smem } else { opcode.unit() };
         let written = || parts.iter().flat_map(Inst::written);
         let bits_if = |condition: bool, reg| if condition { scalar_bits(reg) } else { 0 };
@@ -199,7 +195,7 @@ impl Usage {
     }
 }
 
-fn role(inst: &Inst, words: usize, target: Target) -> Role {
+fn role(inst: &Inst, target: Target) -> Role {
     let (name, immediate) = (inst.opcode.mnemonic(target), inst.modifiers.immediate as u32);
     let is_float = |part: &str| ["fmin", "fmax", "fcmpswap"].contains(&part);
     match name.split('_').collect::<Vec<_>>()[..] {
@@ -216,8 +212,7 @@ fn role(inst: &Inst, words: usize, target: Target) -> Role {
         ["v", "writelane", ..] => Role::WriteLane,
         ["lds" | "ds", "param" | "direct", "load"] => Role::ParameterLoad,
         [_, "atomic", operation, ..] if is_float(operation) => Role::FloatAtomic,
-        ["image", ..] if words > 2 => Role::ScatteredImage { is_long: words > 3 },
-        ["buffer" | "tbuffer", ..] if immediate & 6 != 0 => Role::OddBufferOffset,
+        _ if inst.is_scattered() => Role::ScatteredImage,
         _ => Role::Other,
     }
 }
