@@ -94,7 +94,7 @@ fn registers_that_do_not_suit_the_programs_are_refused() {
     for (target, address, value, message) in [
         ("gfx803", "0x30904", "0x1", "the ring from GS to VS has 256 bytes"),
         ("gfx803", "0x28aac", "0x1", "in the ring from ES to GS is outside the part"),
-        ("gfx803", "0x28b38", "0x1", "more vertices are emitted than VGT_GS_MAX_VERT_OUT allows"),
+        ("gfx803", "0x28b38", "0x0", "more vertices are emitted than VGT_GS_MAX_VERT_OUT allows"),
         ("gfx803", "0x28ab0", "0x1", "a stream's vertices do not fit"),
         ("gfx803", "0x30940", "0x1", "VGT_TF_MEMORY_BASE does not point"),
         ("gfx803", "0x28b54", "0x125", "do not fit together"),
@@ -111,7 +111,7 @@ fn registers_that_do_not_suit_the_programs_are_refused() {
 
 #[test]
 fn no_register_of_a_whole_pipeline_makes_the_device_panic() {
-    for target in ["gfx803", "gfx900"] {
+    for target in ["gfx803", "gfx900", "gfx1100"] {
         let ((capture, json), mut refused) = (five_stages(target), 0);
         for address in json["launches"][0]["registers"].as_object().unwrap().keys() {
             for value in ["0x0", "0xffffffff"] {

@@ -141,6 +141,12 @@ impl Execution<'_, '_> {
             return require(is_done, "the export of primitives lacks done");
         }
         self.check_vertex_export(inst, target, state)?;
+        let is_skipped = target == ExportTarget::position(0)
+            && self.wave.registers.exec() == 0
+            && !inst.modifiers.has(Flags::DONE | Flags::VM);
+        if is_skipped && self.target().generation == Generation::Gfx10 {
+            return Err(Cause::HardwareBug("a first position export with no lane hangs, unless it has done or vm"));
+        }
         if is_done
             && self.must_await_attributes(RingKind::Attributes)
             && self.has_outstanding_store(RingKind::Attributes)
