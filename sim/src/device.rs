@@ -1,7 +1,7 @@
 //! The device. Like the hardware, it takes only memory, registers by address, and a packet that launches work.
 
 use crate::execute::FEEDBACK_COUNTERS;
-use crate::fault::{DeviceError, Fault};
+use crate::fault::{DeviceError, Fault, WaveId};
 use crate::lanes::LANES;
 use crate::limits::Limits;
 use crate::memory::Memory;
@@ -12,6 +12,9 @@ use crate::trace::Trace;
 use gcnc_machine::info::HardwareStage;
 use gcnc_machine::target::Target;
 use std::io::Write;
+
+/// The most warnings that a device keeps.
+const MAX_WARNINGS: usize = 100;
 
 /// A simulated GPU.
 pub struct Device<'a> {
@@ -58,6 +61,23 @@ impl Device<'_> {
             rings: Rings::default(),
             feedback_counters: Default::default(),
         }
+    }
+
+    /// Whether there is room for a warning about this instruction, and none yet.
+    pub(crate) fn may_warn(&self, wave: WaveId, address: usize) -> bool {
+        let is_same =
+            |warning: &Fault| (warning.wave.hardware_stage, warning.address) == (wave.hardware_stage, address);
+        self.warnings.len() < MAX_WARNINGS && !self.warnings.iter().any(is_same)
+    }
+
+    /// Reports a fault in a shader's own source that shows only after its wave has ended.
+    pub(crate) fn report_late(&mut self, fault: Fault) -> Result<(), DeviceError> {
+        if self.is_strict {
+            return Err(Box::new(fault).into());
+        } else if self.may_warn(fault.wave, fault.address) {
+            self.warnings.push(fault);
+        }
+        Ok(())
     }
 
     /// Fails once the work so far is past the limit. A wave's worth of quads counts as an instruction.

@@ -35,9 +35,6 @@ use gcnc_machine::isa::{Class, Flags, Inst, Opcode, Reg, Traits, Unit};
 use gcnc_machine::target::{Capabilities, Generation, Target};
 use step::Action;
 
-/// The most warnings that a device keeps.
-const MAX_WARNINGS: usize = 100;
-
 /// A wave, and all that it can reach.
 pub(crate) struct Execution<'a, 'd> {
     pub device: &'a mut Device<'d>,
@@ -144,9 +141,7 @@ impl Execution<'_, '_> {
     }
 
     fn may_warn(&self) -> bool {
-        let (warnings, here) = (&self.device.warnings, (self.wave.id.hardware_stage, self.address()));
-        warnings.len() < MAX_WARNINGS
-            && warnings.iter().all(|warning| (warning.wave.hardware_stage, warning.address) != here)
+        self.device.may_warn(self.wave.id, self.address())
     }
 
     fn warn(&mut self, stop: Box<Stop>) -> Flow {

@@ -69,12 +69,14 @@ impl Execution<'_, '_> {
             Some(parity) => [exec, exec & self.wave.live].map(|pixels| (pixels >> parity & EVEN_LANES) * 0b11).into(),
             None => (exec, exec & self.wave.live),
         };
+        let may_go_unused = matches!(self.interface, Interface::Primitive { .. }) && target != ExportTarget::PRIMITIVE;
         let mut channels = [None; 4];
         for (channel, source) in channels.iter_mut().zip(sources) {
             if let Some(Source { operand, low, bits }) = source
                 && let Some(reg) = inst.operands[operand].reg()
             {
                 match self.wave.registers.require_defined(reg, used, bits << low, "an export") {
+                    Err(_) if may_go_unused && self.wave.undefined_source.is_some() => self.doubt_vertices(reg),
                     Err(stop)
                         if !self.shader.avoids(Caution::UndefinedExport) && self.wave.undefined_source.is_none() =>
                     {

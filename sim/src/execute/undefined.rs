@@ -38,6 +38,17 @@ impl Execution<'_, '_> {
         Ok(())
     }
 
+    /// Notes the active lanes of a primitive shader that export such a value from `reg`. It matters only in the vertices
+    /// that a primitive names, which are not known yet.
+    #[cold]
+    pub(super) fn doubt_vertices(&mut self, reg: Reg) {
+        let Some(UndefinedSource { what, pc }) = self.wave.undefined_source else { return };
+        let cause = Cause::UndefinedInSource { sink: "an export", what, taken: self.describe_instruction(pc) };
+        let doubted = self.wave.registers.vgpr(reg, 0).tainted & self.wave.registers.exec();
+        let fault = self.fault(cause.into());
+        self.wave.exports.doubts.push((doubted, fault));
+    }
+
     /// A sample reads the coordinates of its quad's inactive lanes too. They are right only if one instruction wrote the
     /// whole quad. Returns the active lanes for which that is not so.
     pub(super) fn lanes_with_stale_neighbours(&self, coordinates: &[Reg]) -> u64 {

@@ -8,7 +8,7 @@ use super::pipeline::{Programs, export_state};
 use super::setup::{Rasterizer, Vertex};
 use crate::descriptor::field;
 use crate::device::Device;
-use crate::fault::{DeviceError, LaunchError};
+use crate::fault::{DeviceError, Fault, LaunchError};
 use crate::format::Texel;
 use crate::registers::draw as reg;
 use crate::registers::program as pgm;
@@ -194,6 +194,9 @@ impl<'a> PrimitiveStage<'a> {
         let (vertices, primitives) = output
             .collect(rasterizer.parameters_read())
             .map_err(|problem| DeviceError::Group { wave: waves[0].id, problem })?;
+        if let Some(fault) = output.undefined_vertex(&primitives).filter(|_| !rasterizer.is_off()) {
+            device.report_late(fault)?;
+        }
         device.rings.release(RingKind::Attributes);
         primitives.iter().try_for_each(|ExportedPrimitive { corners, parameters }| {
             let corners: SmallVec<[_; 3]> = corners.iter().map(|&at| &vertices[at]).collect();
@@ -296,6 +299,15 @@ impl GroupOutput<'_> {
                 .push(ExportedPrimitive { corners, parameters: self.parameters(at, of_primitives, "primitive")? });
         }
         Ok((vertices, primitives))
+    }
+
+    /// The fault of the first vertex that is both undefined and part of a primitive.
+    fn undefined_vertex(&self, primitives: &[ExportedPrimitive]) -> Option<Fault> {
+        primitives.iter().flat_map(|primitive| &primitive.corners).find_map(|&vertex| {
+            let (wave, lane) = self.lane(vertex);
+            let (_, fault) = wave.exports.doubts.iter().find(|(lanes, _)| lanes >> lane & 1 != 0)?;
+            Some(Fault { lane: Some(lane as u32), ..fault.clone() })
+        })
     }
 
     fn lane(&self, at: usize) -> (&Wave, usize) {

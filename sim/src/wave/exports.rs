@@ -2,6 +2,7 @@
 
 use super::messages::Messages;
 use super::{LANES, Row, lanes};
+use crate::fault::Fault;
 use crate::format::Texel;
 use gcnc_machine::isa::ExportTarget;
 
@@ -19,11 +20,14 @@ pub(crate) struct Exports {
     /// Whether there was an export with `done`.
     pub is_done: bool,
     pub messages: Messages,
+    /// The lanes of a primitive shader whose vertices are undefined, with what to report if one of them is used.
+    pub doubts: Vec<(u64, Fault)>,
 }
 
 impl Exports {
     pub fn clear(&mut self) {
         self.targets.clear();
+        self.doubts.clear();
         self.messages = Messages::default();
         (self.survivors, self.has_valid_mask, self.is_done) = (0, false, false);
     }

@@ -138,7 +138,7 @@ impl Rig<'_, '_> {
         let mut attributes = self.ring(Ring::Attributes);
         attributes[1] |= u32::from(self.target.has(Capabilities::ATTRIBUTE_RING)) * (16 << 16);
         let parts = [
-            (HardwareStage::Ngg, lines, self.sgprs(&[&attributes]), 0),
+            (HardwareStage::Ngg, lines, self.sgprs(&[&attributes]), reg::GS_LDS_SIZE.put(1)),
             (HardwareStage::Ps, &["s_endpgm"][..], Vec::new(), 0),
         ];
         self.draw(&parts, &draw)
