@@ -9,9 +9,6 @@ use gcnc_machine::code::Code;
 use gcnc_machine::isa::{AluDelay, AluWait, Class, Inst, Modifiers, Opcode, Reg, Traits, Unit, WaitCounts};
 use gcnc_machine::target::{AluTiming, Target};
 
-/// A shorter stall is announced only in the free half of an earlier `s_delay_alu`.
-const MIN_STALL: u32 = 2;
-
 /// The last write of a register.
 #[derive(Clone, Copy, Debug, Default)]
 struct Write {
@@ -68,7 +65,7 @@ impl DelayInserter {
                 {
                     if let Some(open) = open.take().filter(|open| at - open.at <= AluDelay::MAX_SKIP) {
                         self.editor.amend(open.edit, delay_inst(open.first.first() | delay.second(at - open.at)));
-                    } else if stall >= MIN_STALL {
+                    } else {
                         open = Some(OpenDelay { edit: self.editor.next_number(), at, first: delay });
                         self.editor.insert(at, delay_inst(delay.first()));
                     }

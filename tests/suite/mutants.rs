@@ -50,3 +50,20 @@ fn one_job_is_enough_to_catch_a_mutant_of_shared_code() {
     assert_eq!(outcome(vec![whole()]), (0, 1));
     assert_eq!(outcome(vec![whole(), split(), whole()]), (1, 0));
 }
+
+#[test]
+fn each_kind_of_wait_and_cure_on_rdna_is_caught() {
+    for (chip, kinds) in [
+        ("gfx1010", &[Kind::Wait, Kind::AluWait, Kind::Barrier][..]),
+        ("gfx1100", &[Kind::Wait, Kind::InterpolationWait, Kind::Barrier]),
+        ("gfx1201", &[Kind::Wait, Kind::InterpolationWait, Kind::AluWait, Kind::Barrier]),
+    ] {
+        let varyings = Case::draw("slanted.vert", "show_uv.frag", |_, _| [[0.0; 4]]);
+        let prefix_sum = Case::dispatch("prefix_sum.comp", [1, 1, 1]).input(&[1; 256]);
+        let campaign = mutate([varyings, prefix_sum], chip.parse().unwrap());
+        for &kind in kinds {
+            assert!(caught(&campaign, kind) > 0, "no {} is caught on {chip}:\n{}", kind.name(), campaign.tally());
+        }
+        assert!(campaign.misses().all(|miss| !matches!(miss.reason, Reason::SamePath { .. })), "{chip}");
+    }
+}

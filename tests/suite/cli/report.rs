@@ -57,3 +57,17 @@ fn the_page_stands_alone_and_the_users_text_stays_text() {
     assert_eq!(page.matches("<script").count(), 1);
     assert!(["http", "src=", "<link", "@import"].iter().all(|outside| !page.contains(outside)));
 }
+
+#[test]
+fn an_object_has_the_code_of_its_source_at_either_size_of_wave() {
+    let folder = Folder::new();
+    for wave in [32, 64] {
+        folder.ok(&format!("compile scale.comp.spv --target gfx1100 --wave {wave} -o scale.o"));
+        let of_source = folder.ok(&format!("report scale.comp.spv --target gfx1100 --wave {wave} -o -"));
+        let of_object = folder.ok("report scale.o -o -");
+        let code = |page| Vec::from_iter(rows(page).into_iter().map(|row| row[1..].concat()));
+        assert!(of_object.contains("The function <b>main</b> on gfx1100") && !code(&of_object).is_empty());
+        assert_eq!(code(&of_object), code(&of_source));
+    }
+    folder.refuses("report scale.o --entry other", "scale.o: the object has no such function");
+}
