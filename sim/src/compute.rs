@@ -76,7 +76,8 @@ impl WavePlace {
         let fields = [reg::TGID_X_EN, reg::TGID_Y_EN, reg::TGID_Z_EN, reg::TG_SIZE_EN];
         let offered = fields.into_iter().zip([x, y, z, self.group_info(target.generation)]);
         let is_in_ttmp = target.has(Capabilities::GROUP_IDS_IN_TTMP);
-        let enabled = offered.filter(|(field, _)| field.get(rsrc2) != 0 && !is_in_ttmp);
+        let enabled =
+            offered.skip(if is_in_ttmp { self.group.len() } else { 0 }).filter(|(field, _)| field.get(rsrc2) != 0);
         let system_sgprs: Vec<u32> = enabled.map(|(_, value)| value).collect();
         let first_lane = self.index as usize * shader.lanes();
         let live = first_lanes(shader.lanes().min(self.group_size.iter().product::<u32>() as usize - first_lane));

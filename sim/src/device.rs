@@ -29,6 +29,9 @@ pub struct Device<'a> {
     pub profiler: Option<Profiler>,
     /// Whether a fault in a shader's own source, such as a race, stops it. Otherwise it is a warning.
     pub is_strict: bool,
+    /// TA_CNTL2's TRUNCATE_COORD_MODE, which the kernel may set from gfx11 on: a layer is rounded, and TRUNC_COORD leaves
+    /// gathers alone. Code that is to run on any machine must do without it.
+    pub has_conformant_coordinates: bool,
     /// Such faults, and the rules that code broke but that its compiler is not held to; one entry for each instruction.
     pub warnings: Vec<Fault>,
     /// How many instructions all waves have run.
@@ -56,6 +59,7 @@ impl Device<'_> {
             instructions: 0,
             quads: 0,
             is_strict: false,
+            has_conformant_coordinates: false,
             epoch: Epoch::default(),
             shadows: Default::default(),
             rings: Rings::default(),

@@ -33,6 +33,8 @@ use rigs::Rig;
 use support::{assemble, number};
 
 const USER_SGPR_MSB: u32 = 28;
+/// TGID_X_EN, which TGID_Y_EN, TGID_Z_EN and TG_SIZE_EN follow.
+const FIRST_SYSTEM_SGPR_EN: u32 = 7;
 const WGP_MODE: u32 = 29;
 const SHARED_VGPR_CNT: u32 = 28;
 
@@ -95,6 +97,7 @@ impl Case<'_> {
             rsrc2: reg::USER_SGPR.put(self.value("user", 16))
                 | (self.value("user", 16) / 32) << USER_SGPR_MSB
                 | self.value("shared", 0) << SHARED_VGPR_CNT
+                | self.value("system", 0) << FIRST_SYSTEM_SGPR_EN
                 | reg::SCRATCH_EN.put(self.has("scratch").into())
                 | reg::LDS_SIZE.put(self.value("lds", 512) / target.limits.lds_granule),
             tmpring_size: reg::WAVESIZE.put(1024 / target.limits.scratch_granule),
@@ -142,6 +145,7 @@ impl Case<'_> {
     fn run_as_written(&self, target: Target, origin: Origin) -> Result<(Vec<u32>, Vec<String>), DeviceError> {
         let mut device = Device::new(target, Limits { wave_instructions: 1000, ..Limits::default() });
         device.is_strict = self.has("strict");
+        device.has_conformant_coordinates = self.has("conformant");
         let buffer = device.memory.map_zeros(1024)?;
         let user_sgprs = self.user_sgprs(buffer, &mut device);
         let info = CodeInfo { origin, xnack: self.has("xnack"), needs_atc: self.has("hsa"), text: None };

@@ -69,14 +69,14 @@ const CLEAR: [f32; 4] = [-1.0; 4];
 
 #[test]
 fn scratch_constant_data_and_lds() {
-    for target in ["gfx600", "gfx700", "gfx803", "gfx900"] {
+    for target in ["gfx600", "gfx700", "gfx803", "gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1201"] {
         assert_eq!(replay("compute", target), run_own_code("compute", target), "{target}");
     }
 }
 
 #[test]
 fn interpolation_and_discards() {
-    for target in ["gfx700", "gfx803"] {
+    for target in ["gfx700", "gfx803", "gfx1100"] {
         assert_eq!(replay("discard", target), run_own_code("discard", target), "{target}");
     }
 }

@@ -345,16 +345,17 @@ impl Execution<'_, '_> {
         }
         let mut sampler = SamplerDescriptor::unpack(words, self.target()).ok_or(Cause::BadDescriptor("sampler"))?;
         sampler.unnormalized |= inst.modifiers.has(Flags::UNORM);
-        sampler.truncates &= !self.shader.is_outdated();
+        sampler.truncates &= !self.shader.is_outdated() && !self.device.has_conformant_coordinates;
         Ok(sampler)
     }
 
     /// A lane's place from 0 to 1, and its layer among those in view.
     fn place(&self, image: &ImageDescriptor, layout: &Layout, lane: usize) -> ([f32; 3], u32) {
         let place = self.vector_part(layout, layout.coordinates, lane).map(f32::from_bits);
-        // The hardware drops a layer's fraction, so a shader must round it.
-        let (layer, layers) =
-            (f32::from_bits(self.part(layout, layout.layer, lane)) as i32, image.layer_count() as i32);
+        // Most hardware drops a layer's fraction, so a shader must round it.
+        let layer = f32::from_bits(self.part(layout, layout.layer, lane));
+        let layer = if self.device.has_conformant_coordinates { layer.round_ties_even() } else { layer };
+        let (layer, layers) = (layer as i32, image.layer_count() as i32);
         if image.kind != ImageType::Cube {
             return (place, layer.clamp(0, layers - 1) as u32);
         }

@@ -9,6 +9,7 @@ mod recompile;
 pub use gcnc_sim::{Job, JobError, Outputs, Trace};
 
 use format::{Command, Description, Launch, Region, RegionKind, Resource};
+use gcnc_machine::target::Generation;
 use gcnc_sim::memory::{ADDRESS_MASK, CodeInfo, Memory, Usage};
 use gcnc_sim::{Allocation, Device, ExternalDriver, IndexBuffer, Limits, Origin, Packet, Registers, RingKind, Work};
 use std::collections::BTreeMap;
@@ -72,6 +73,8 @@ impl Capture {
     pub fn replay(&self, job: &Job, trace: Option<(Trace, &mut dyn Write)>) -> Result<Outputs, ReplayError> {
         let mut device = Device::new(self.description.target, Limits::default());
         device.trace = trace.map(|(trace, sink)| (trace, sink as &mut dyn Write));
+        // The recorder's kernel tells RADV so.
+        device.has_conformant_coordinates = device.target.generation == Generation::Gfx11;
         device.profiler = Some(Default::default());
         for region in &self.description.memory {
             self.map(region, &mut device.memory)?;
