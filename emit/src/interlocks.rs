@@ -111,7 +111,7 @@ impl Dangers {
             self.follows_writelane = inst.opcode == Opcode::v_writelane_b32;
         }
         if rules.forwarding {
-            self.results.record(inst, usage);
+            self.results.record(inst, usage, rules.target);
         }
         if rules.stale_scalars {
             self.scalars.record(inst, usage, rules.target);

@@ -5,7 +5,7 @@
 
 mod islands;
 
-use crate::error::{Error, check_limit};
+use crate::error::{Error, check_limit, require};
 use gcnc_entity::EntityMap;
 use gcnc_machine::code::{Code, Condition, Label, SourceLoc, Terminator};
 use gcnc_machine::isa::{Inst, Opcode, Operand};
@@ -87,6 +87,8 @@ impl CodeLayout {
         let max_insts = code.insts.len() as u64 + MAX_EXIT_INSTS * code.blocks.len() as u64;
         let max_bytes = 4 * Inst::max_words(target) as u64 * max_insts + code.constant_data.len() as u64;
         check_limit("bytes of code", max_bytes, MAX_CODE_BYTES)?;
+        // Such an opcode has no number, and its words would be some other instruction.
+        require(code.insts.iter().all(|inst| inst.opcode.is_on(target)), "the code has an opcode that the chip lacks")?;
         self.linearize(code);
         if !self.encode(target) {
             islands::insert(self);

@@ -37,6 +37,8 @@ pub(super) struct RecentResults {
     transcendentals: Ages,
     /// Those after which the scalar unit has written EXEC.
     before_exec_write: Ages,
+    /// Whether a set holds a VGPR whose number is too high for a bit of its own.
+    has_aliases: bool,
 }
 
 impl RecentResults {
@@ -45,20 +47,36 @@ impl RecentResults {
             by_age: std::array::from_fn(|age| self.by_age[age] | other.by_age[age]),
             transcendentals: self.transcendentals | other.transcendentals,
             before_exec_write: self.before_exec_write | other.before_exec_write,
+            has_aliases: self.has_aliases | other.has_aliases,
         }
     }
 
     #[inline]
-    pub fn record(&mut self, inst: &Inst, usage: &Usage) {
+    pub fn record(&mut self, inst: &Inst, usage: &Usage, target: Target) {
         if usage.unit == Unit::Valu {
             self.by_age.copy_within(..WINDOW - 1, 1);
             self.by_age[0] = inst.written().fold(0, |set, reg| set | vgpr_set(reg));
             self.transcendentals = self.transcendentals << 1 | Ages::from(inst.opcode.has(Traits::TRANSCENDENTAL));
             self.before_exec_write <<= 1;
+            if target.wave() == WaveSize::Wave64 {
+                self.forget_overwritten(inst);
+            }
         } else if usage.drains.contains(AluWait::VA_VDST) {
             *self = Self::default();
         } else if usage.writes & EXEC != 0 {
             self.before_exec_write |= 1;
+        }
+    }
+
+    /// Only a register's last value is forwarded. A transcendental stays in danger, since it may finish later.
+    #[inline]
+    fn forget_overwritten(&mut self, inst: &Inst) {
+        let first_alias = Reg::VGPRS.start + VgprSet::BITS as usize;
+        self.has_aliases |= inst.written().any(|reg| reg.indices().end > first_alias);
+        if !self.has_aliases {
+            for age in (1..WINDOW).filter(|age| self.transcendentals >> age & 1 == 0) {
+                self.by_age[age] &= !self.by_age[0];
+            }
         }
     }
 
@@ -84,12 +102,19 @@ impl RecentResults {
             Some(halves) => halves.iter().flat_map(Inst::read).fold(0, add),
             None => inst.read().fold(0, add),
         };
-        let straddles = |later: usize| {
-            let (earlier, writes) = (writers >> (later + 1) & ((2 << BETWEEN_WRITES) - 1), exec_writes >> (later + 1));
-            earlier >> writes.trailing_zeros().min(Ages::BITS - 1) != 0
-        };
         writers & transcendentals != 0
-            || exec_writes != 0 && (0..=TO_READ).any(|later| writers >> later & 1 != 0 && straddles(later))
+            || exec_writes != 0 && writers.count_ones() > 1 && self.are_split(inst, exec_writes)
+    }
+
+    /// Whether two sources of `inst` come from the two sides of one of these writes of EXEC.
+    fn are_split(&self, inst: &Inst, exec_writes: Ages) -> bool {
+        let straddle = |later: Ages, earlier: Ages| {
+            (0..=TO_READ).filter(|age| later >> age & 1 != 0).any(|age| {
+                let (near, writes) = (earlier >> (age + 1) & ((2 << BETWEEN_WRITES) - 1), exec_writes >> (age + 1));
+                near >> writes.trailing_zeros().min(Ages::BITS - 1) != 0
+            })
+        };
+        inst.read().any(|a| inst.read().any(|b| a != b && straddle(self.writers(a), self.writers(b))))
     }
 }
 

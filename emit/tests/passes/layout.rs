@@ -129,3 +129,10 @@ fn no_branch_on_gfx1010_goes_over_63_words() {
     assert_eq!(distances("gfx1030"), [62, 63]);
     assert_eq!(distances("gfx1010"), [64, 64]);
 }
+
+#[test]
+fn an_opcode_that_the_chip_lacks_is_never_encoded() {
+    let (mut code, info) = (code(&[(&[plain(s_barrier)], Terminator::End)]), MachineFunctionInfo::default());
+    let error = Emitter::default().finish(&mut code, &info, target("gfx1201")).unwrap_err().to_string();
+    assert!(error.contains("an opcode that the chip lacks"), "{error}");
+}
