@@ -11,6 +11,7 @@ pub mod pal;
 pub mod pipeline;
 pub mod registers;
 pub mod stages;
+#[cfg(feature = "load")]
 mod waves;
 
 #[cfg(feature = "load")]

@@ -68,7 +68,7 @@ bitflags::bitflags! {
         const TRANSCENDENTAL = 1 << 30;
         /// `v_permlane*`: its first source comes from another lane.
         const PERMUTES = 1 << 31;
-        /// A VOP2 opcode that takes DPP, but has no long encoding.
+        /// A VOP2 opcode that has no long encoding, though it may take DPP.
         const NO_VOP3 = 1 << 32;
         /// A dot product whose `neg` bits say which of its sources are signed.
         const MIXED_SIGNS = 1 << 33;

@@ -190,7 +190,7 @@ impl Inst {
             };
             let is_available = match operand {
                 Operand::Inline(Inline::INV_2PI) => target.has(Capabilities::INV_2PI),
-                Operand::Special(special) => special.is_on(target),
+                Operand::Special(special) => special.is_on(target) && !self.opcode.names_barrier(),
                 // The field's last value stands for no SGPR address.
                 Operand::Reg(reg) => !matches!(format, Format::Global | Format::Scratch) || !reg.overlaps(Reg::EXEC),
                 _ => true,

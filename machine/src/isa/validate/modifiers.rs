@@ -39,7 +39,10 @@ impl Inst {
             && is_narrow(opcode.results())
             && is_narrow(opcode.operands());
         let takes_dpp = is_extensible
-            && !matches!(opcode, Opcode::v_mac_legacy_f32 | Opcode::v_fmac_legacy_f32 | Opcode::v_fma_legacy_f32)
+            && !matches!(
+                opcode,
+                Opcode::v_mac_legacy_f32 | Opcode::v_fmac_legacy_f32 | Opcode::v_fma_legacy_f32 | Opcode::v_pk_fmac_f16
+            )
             && match format {
                 Format::Vop1 | Format::Vop2 => target.has(Capabilities::DPP),
                 Format::Vopc | Format::Vop3 | Format::Vop3p => {
