@@ -96,7 +96,7 @@ fn instruction(cx: &mut Context, control: &mut ControlFlow, op: Op, value: Value
     let operands = cx.facts.function.operands(value);
     let regs = match op {
         Op::Discard | Op::Demote => return control.discard(cx, op, operands[0]),
-        Op::Barrier(barrier) => return shared::barrier(cx, barrier),
+        Op::Barrier(barrier) => return shared::barrier(cx, barrier, control.end_of_outermost_loop(cx)),
         Op::Hardware(op) => return hardware::select(cx, op, value, control.is_in_divergent_region()),
         Op::Image(texture) => return image::select(cx, texture, value, control.live_mask(cx)),
         Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::LoadElement(_) | Op::StoreElement(_) => {

@@ -263,7 +263,7 @@ fn may_read_more(facts: Facts, key: Key) -> bool {
         // The scalar cache would keep the old bytes of a neighbour that the shader stores to.
         Space::Buffer(handle) => {
             let is_constant = matches!(facts.function.op(handle), Op::Hardware(Hardware::Descriptor(array)) if array.is_constant_buffer);
-            !key.is_scalar || !facts.order.memory.writes_device || is_constant
+            !key.is_scalar || !facts.order.memory.writes_device() || is_constant
         }
         space => !matches!(space, Space::Global(_)),
     }

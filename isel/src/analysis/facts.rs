@@ -49,7 +49,7 @@ impl Analyses {
             true => WholeQuads::find(function, order, module.modes.contains(Modes::HELPERS_VOTE)),
             false => WholeQuads::NEVER,
         };
-        let sees_changes = order.memory.writes_device || order.memory.acquires;
+        let sees_changes = order.memory.writes_device() || order.memory.acquires;
         uniformity.run(function, &order.values, |value, operands| {
             belongs_in_sgprs(function, value, operands, target, sees_changes)
         });

@@ -18,7 +18,8 @@ pub struct MemoryUse {
     pub array_elements: u32,
     pub has_tables: bool,
     pub has_shared: bool,
-    pub writes_device: bool,
+    /// The first instruction that changes a buffer, an image or global memory.
+    pub first_device_write: Option<Value>,
     /// Whether it waits to see what other work groups wrote.
     pub acquires: bool,
 }
@@ -81,7 +82,9 @@ impl LinearOrder {
                 self.accesses.push(value);
                 let is_shared = function.first_type(value) == Type::SHARED;
                 memory.has_shared |= is_shared;
-                memory.writes_device |= !is_shared && !matches!(op, Op::Load(_));
+                if !is_shared && !matches!(op, Op::Load(_)) {
+                    memory.first_device_write.get_or_insert(value);
+                }
             }
             Op::LoadElement(_) | Op::StoreElement(_) => {
                 self.accesses.push(value);
@@ -91,7 +94,7 @@ impl LinearOrder {
                     _ => memory.arrays.push((array, 0)),
                 }
             }
-            Op::Image(texture) => memory.writes_device |= texture.writes(),
+            Op::Image(texture) if texture.writes() => _ = memory.first_device_write.get_or_insert(value),
             Op::Barrier(barrier) => memory.acquires |= barrier.contains(Barrier::ACQUIRE_OTHER_GROUPS),
             _ => {}
         }
@@ -99,6 +102,10 @@ impl LinearOrder {
 }
 
 impl MemoryUse {
+    pub fn writes_device(&self) -> bool {
+        self.first_device_write.is_some()
+    }
+
     fn lay_out_arrays(&mut self, function: &Function) {
         self.arrays.sort_unstable();
         self.arrays.dedup();

@@ -6,6 +6,7 @@
 use super::packed::Pairs;
 use super::selected::{Match, SelectedOperand, inst};
 use crate::analysis::Facts;
+use gcnc_entity::EntityMap;
 use gcnc_ir::{Alu, Value};
 use gcnc_machine::target::Capabilities;
 use smallvec::SmallVec;
@@ -14,19 +15,23 @@ use smallvec::SmallVec;
 const MAX_PRODUCTS: usize = 8;
 const MAX_PENDING: usize = 16;
 
+type Needed = EntityMap<Value, bool>;
+
 /// The matches that were settled by a later sum.
 #[derive(Default)]
 pub struct Chains(SmallVec<[(Value, Match); MAX_PENDING]>);
 
 impl Chains {
+    /// `needed` has the values that later matches read. One may have looked through `value`, as a negation does, and
+    /// then what lies within must keep its meaning.
     #[inline]
-    pub fn find(&mut self, facts: Facts, alu: Alu, value: Value) -> Option<Match> {
+    pub fn find(&mut self, facts: Facts, needed: &Needed, alu: Alu, value: Value) -> Option<Match> {
         if let Some(index) = self.0.iter().position(|&(pending, _)| pending == value) {
             return Some(self.0.swap_remove(index).1);
         }
         if alu == Alu::Or && facts.target.has(Capabilities::PACKED) && self.0.len() < MAX_PENDING {
             let mut pairs = Pairs::new();
-            let both = facts.packed(value, &mut pairs)?;
+            let both = facts.packed(value, &mut pairs).filter(|_| pairs.iter().all(|&(half, _)| !needed[half]))?;
             self.0.extend(pairs.into_iter().map(|(value, inst)| (value, Match::Inst(inst))));
             return Some(Match::Alias(both));
         }
@@ -35,15 +40,15 @@ impl Chains {
         [(a, b), (b, a)]
             .into_iter()
             .filter(|_| may_reorder)
-            .find_map(|(sum, term)| self.start_with(facts, value, sum, term))
+            .find_map(|(sum, term)| self.start_with(facts, needed, value, sum, term))
     }
 
-    fn start_with(&mut self, facts: Facts, total: Value, sum: Value, term: Value) -> Option<Match> {
+    fn start_with(&mut self, facts: Facts, needed: &Needed, total: Value, sum: Value, term: Value) -> Option<Match> {
         let multiply_add = facts.any_multiply_add(facts.function.ty(total))?;
         let own = |value: Value, alu: Alu| {
             facts
                 .absorbs::<2>(total, value, alu)
-                .filter(|_| !facts.function.is_precise(value) && !facts.is_scalar(value))
+                .filter(|_| !needed[value] && !facts.function.is_precise(value) && !facts.is_scalar(value))
         };
         let (mut innermost, mut terms) = (sum, own(sum, Alu::FAdd)?);
         let term = facts.signed_operand(term);

@@ -41,13 +41,13 @@ impl Matches {
                 continue;
             }
             self.needed[value] = true;
-            let need = |value: Value| self.needed[value] = true;
             if let Op::Alu(alu) = op {
-                let found = chains.find(facts, alu, value).unwrap_or_else(|| facts.best_match(alu, value));
-                inputs_of_match(facts, alu, value, &found, need);
+                let found =
+                    chains.find(facts, &self.needed, alu, value).unwrap_or_else(|| facts.best_match(alu, value));
+                inputs_of_match(facts, alu, value, &found, |input| self.needed[input] = true);
                 self.found.push(found);
             } else {
-                inputs_of_instruction(facts, accesses, op, value, need);
+                inputs_of_instruction(facts, accesses, op, value, |input| self.needed[input] = true);
             }
         }
     }

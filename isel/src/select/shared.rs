@@ -5,10 +5,10 @@ use super::memory::offset_register;
 use crate::analysis::{AccessForm, Group};
 use crate::mir::Dwords;
 use crate::opcodes::{self, LDS_LONG_STRIDE};
-use gcnc_ir::{AccessFlags, AtomicOp, Barrier, Op};
+use gcnc_ir::{AccessFlags, AtomicOp, Barrier, Op, Value};
 use gcnc_machine::function::{Bank, Element, InstFlags};
 use gcnc_machine::isa::{Detail, Modifiers, Opcode};
-use gcnc_machine::target::{BarrierWait, Target, Writers};
+use gcnc_machine::target::{BarrierWait, Target, WaveSize, Writers};
 
 /// The number of the work group's barrier, on the chips that have several.
 const GROUP_BARRIER: i32 = -1;
@@ -68,9 +68,17 @@ pub fn access(cx: &mut Context, group: &Group, op: Op, results: &[Element], data
 }
 
 /// A wave's own accesses stay in order, so a group of one wave waits only for the sake of other groups.
-pub fn barrier(cx: &mut Context, barrier: Barrier) {
+/// `loop_end` ends the outermost loop around it.
+pub fn barrier(cx: &mut Context, mut barrier: Barrier, loop_end: Option<Value>) {
+    let (order, lanes) = (cx.facts.order, cx.mir.out.info.shader.workgroup_size.iter().product::<u32>());
+    let has_other_waves = lanes > cx.mir.wave().lanes();
+    // A group that is one wave on GCN has its stores ordered without asking, and shaders rely on that.
+    let last_before = loop_end.map_or(cx.position(), |end| order.position(end));
+    let may_have_stored = order.memory.first_device_write.is_some_and(|store| order.position(store) < last_before);
+    if has_other_waves && lanes <= WaveSize::Wave64.lanes() && may_have_stored && barrier.contains(Barrier::EXECUTION) {
+        barrier |= Barrier::DEVICE;
+    }
     let (target, out) = (cx.mir.target, &mut *cx.mir.out);
-    let has_other_waves = out.info.shader.workgroup_size.iter().product::<u32>() > target.wave().lanes();
     // `s_barrier` itself orders no memory.
     let wait = BarrierWait { device: barrier.contains(Barrier::DEVICE), shared: has_other_waves };
     for (opcode, modifiers) in target.barrier_waits(wait) {

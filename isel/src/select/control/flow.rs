@@ -137,6 +137,11 @@ impl<'a> ControlFlow<'a> {
         self.open.last().is_some_and(|open| open.divergent.is_some())
     }
 
+    /// The marker that ends the outermost open loop, if there is one.
+    pub fn end_of_outermost_loop(&self, cx: &Context) -> Option<Value> {
+        self.open.iter().find(|open| open.header.is_some()).map(|open| cx.facts.function.region(open.region).end)
+    }
+
     /// Where lanes next come back, and the marker that stands there.
     pub(super) fn resume_point(&self, cx: &Context) -> (Goal, Option<Value>) {
         let Some(depth) = self.open.last().and_then(|open| open.divergent) else { return (Goal::EarlyExit, None) };
