@@ -2,19 +2,20 @@
 
 use crate::shaders;
 use gcnc::simulator::{self, Job};
-use gcnc::{Abi, Options, Target};
+use gcnc::{Abi, Options, Target, WaveSize};
 use serde_json::{Value, json};
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 /// One chip of each generation.
-pub fn generations() -> [Target; 4] {
-    ["gfx600", "gfx700", "gfx803", "gfx900"].map(|name| name.parse().unwrap())
+pub fn generations() -> [Target; 8] {
+    ["gfx600", "gfx700", "gfx803", "gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1201"]
+        .map(|name| name.parse().unwrap())
 }
 
 /// The ABIs of a chip. HSA runtimes start at gfx7.
 pub fn abis(target: Target) -> impl Iterator<Item = Abi> {
-    [Abi::Mesa3d, Abi::AmdPal].into_iter().chain((target.name() >= "gfx7").then_some(Abi::AmdHsa))
+    [Abi::Mesa3d, Abi::AmdPal].into_iter().chain((!target.name().starts_with("gfx6")).then_some(Abi::AmdHsa))
 }
 
 /// The default options, but that gcnc checks its own work.
@@ -56,12 +57,22 @@ pub struct Case {
     expected: Vec<(String, Vec<u32>)>,
     tolerance: Option<f32>,
     needs_robust_access: bool,
+    needs_64_lanes: bool,
 }
 
 impl Case {
     fn new(shaders: Vec<&'static str>, kind: &'static str, step: Value) -> Self {
         let job = json!({"version": 1});
-        Self { shaders, kind, step, job, expected: Vec::new(), tolerance: None, needs_robust_access: false }
+        Self {
+            shaders,
+            kind,
+            step,
+            job,
+            expected: Vec::new(),
+            tolerance: None,
+            needs_robust_access: false,
+            needs_64_lanes: false,
+        }
     }
 
     pub fn dispatch(shader: &'static str, groups: [u32; 3]) -> Self {
@@ -141,6 +152,11 @@ impl Case {
         Self { needs_robust_access: true, ..self }
     }
 
+    /// For a model that takes subgroups to have 64 lanes.
+    pub fn only_in_waves_of_64(self) -> Self {
+        Self { needs_64_lanes: true, ..self }
+    }
+
     /// The job's JSON. It saves all that is expected.
     fn description(&self) -> Value {
         let (mut description, mut steps) = (self.job.clone(), vec![json!({self.kind: self.step})]);
@@ -180,25 +196,33 @@ impl Case {
         path
     }
 
-    /// Every chip in every ABI that can run the case. Robust access alternates so that each chip and each ABI has it
-    /// both on and off. Each generation also runs without the optional passes, and with few registers.
+    /// Every chip, and one of each generation in every ABI that can run the case. The other chips take the ABIs in turn.
+    /// Robust access and the wave size alternate. Each generation also runs without the optional passes, and with few
+    /// registers.
     fn configurations(&self) -> Vec<Options> {
         let suits_hsa = self.kind == "dispatch" && self.job.get("images").is_none();
         let mut all = Vec::new();
-        let mut add = |target, change: &dyn Fn(&mut Options)| {
+        let mut add = |target: Target, is_narrow: bool, change: &dyn Fn(&mut Options)| {
             let mut options = verified(target);
+            let is_narrow = is_narrow && !self.needs_64_lanes && target.with_wave(WaveSize::Wave32).is_some();
+            options.wave_size = Some(if is_narrow { WaveSize::Wave32 } else { WaveSize::Wave64 });
             change(&mut options);
             options.robust_buffer_access |= self.needs_robust_access;
             all.push(options);
         };
         for (row, target) in Target::all().enumerate() {
-            for (column, abi) in abis(target).filter(|&abi| suits_hsa || abi != Abi::AmdHsa).enumerate() {
-                add(target, &|options| (options.abi, options.robust_buffer_access) = (abi, (row + column) % 2 == 1));
+            let abis: Vec<Abi> = abis(target).filter(|&abi| suits_hsa || abi != Abi::AmdHsa).collect();
+            for (column, &abi) in abis.iter().enumerate() {
+                if generations().contains(&target) || column == row % abis.len() {
+                    let is_robust = (row / 2 + column) % 2 == 1;
+                    let is_narrow = (row + column + row / 4) % 2 == 1;
+                    add(target, is_narrow, &|options| (options.abi, options.robust_buffer_access) = (abi, is_robust));
+                }
             }
         }
-        for target in generations() {
-            add(target, &|options| options.optimize = false);
-            add(target, &|options| options.tiny_register_budget = true);
+        for (row, target) in generations().into_iter().enumerate() {
+            add(target, row % 2 == 1, &|options| options.optimize = false);
+            add(target, row % 2 == 0, &|options| options.tiny_register_budget = true);
         }
         all
     }

@@ -38,7 +38,7 @@ fn on_two_chips(
         Ok((b.finish()?, written as usize / 4))
     };
     let (module, count) = build().unwrap();
-    let [old, .., new] = generations();
+    let [old, _, _, new, ..] = generations();
     [old, new].map(|on| dispatch(on, &compile(&module, &verified(on)).unwrap(), inputs, count))
 }
 

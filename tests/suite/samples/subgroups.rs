@@ -19,6 +19,7 @@ fn votes_and_ballots() {
         let ((first, first_b), has_70) = (lanes[0], lanes.iter().any(|&(lane, _)| lane == 70));
         [odd as u32, (odd >> 32) as u32, below, first_b, u32::from(id == first), 1, u32::from(has_70)]
     })
+    .only_in_waves_of_64()
     .check();
 }
 
@@ -39,6 +40,7 @@ fn reductions_and_scans() {
             among(0, id + 1).map(|b| b % 100).sum(),
         ]
     })
+    .only_in_waves_of_64()
     .check();
 }
 
@@ -47,5 +49,6 @@ fn shuffles() {
     per_lane("subgroup_shuffles.comp", |id, _, b| {
         [(id & 64) + b % 64, id ^ 33, (id & 64) + 47, id ^ 3, (id & !3) + 2].map(|lane| pair(lane)[0])
     })
+    .only_in_waves_of_64()
     .check();
 }
