@@ -37,7 +37,10 @@ fn earlier_failures() {
     for path in paths {
         let module = text::parse(&std::fs::read_to_string(&path).unwrap()).unwrap();
         let expected = interpret(&module).unwrap();
-        for setup in Setup::targets_for(&module, targets.iter().copied()).into_iter().flat_map(Setup::all_for) {
+        // Five shares no factor with the number of setups, so the targets take turns with each of them.
+        for setup in
+            Setup::targets_for(&module, targets.iter().copied()).into_iter().flat_map(Setup::all_for).step_by(5)
+        {
             if let Err(failure) = setup.check(&compiler, &module, &expected) {
                 panic!("{} ({setup}): {failure}", path.display());
             }

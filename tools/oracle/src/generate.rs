@@ -148,6 +148,8 @@ struct Generator<'a> {
 fn write(seed: u64, statements: u32, plan: Option<&StagePlan>, writer: &mut dyn Writer) -> Result<Module, BuildError> {
     let mut random = Random::new(seed);
     let mut module = choose_module(&mut random);
+    // More programs get the wider subgroups, since GCN has only those.
+    module.subgroup_size = Some(world::SUBGROUP_SIZES[usize::from(Random::new(!seed).percent(60))]);
     if let Some(plan) = plan {
         let Module { stage, tessellation, geometry, feedback, float_controls, .. } = plan.declared.clone();
         module.float_controls = float_controls;
@@ -191,9 +193,7 @@ pub(crate) fn choose_float_controls(random: &mut Random) -> FloatControls {
 
 fn choose_module(random: &mut Random) -> Module {
     let push_constant_bytes = world::PUSH_CONSTANT_BYTES + 8 * world::ADDRESSED.len() as u32;
-    // GCN has only the wider subgroups.
-    let subgroup_size = Some(world::SUBGROUP_SIZES[usize::from(random.percent(60))]);
-    let mut module = Module { push_constant_bytes, subgroup_size, ..Module::default() };
+    let mut module = Module { push_constant_bytes, ..Module::default() };
     if random.percent(25) {
         module.stage = Stage::Fragment;
     } else {
