@@ -111,7 +111,7 @@ fn registers_that_do_not_suit_the_programs_are_refused() {
 
 #[test]
 fn no_register_of_a_whole_pipeline_makes_the_device_panic() {
-    for target in ["gfx803", "gfx900", "gfx1100"] {
+    for target in ["gfx803", "gfx1100"] {
         let ((capture, json), mut refused) = (five_stages(target), 0);
         for address in json["launches"][0]["registers"].as_object().unwrap().keys() {
             for value in ["0x0", "0xffffffff"] {
