@@ -7,7 +7,7 @@ use crate::fault::{Cause, Flow};
 use crate::memory::{ADDRESS_MASK, PRIVATE_BASE, SHARED_BASE};
 use crate::origin::Caution;
 use crate::races::Scope;
-use crate::wave::{Status, Tracked, frees_vgprs};
+use crate::wave::{Queue, Status, Tracked, frees_vgprs};
 use gcnc_machine::isa::{Class, Inst, Opcode, Operand, Reg, Traits};
 use gcnc_machine::target::{Capabilities, Generation};
 
@@ -15,6 +15,10 @@ const HW_REG_MODE: u32 = 1;
 const HW_REG_SH_MEM_BASES: u32 = 15;
 const HW_REG_FLAT_SCR_LO: u32 = 20;
 const HW_REG_FLAT_SCR_HI: u32 = 21;
+const HW_REG_SHADER_CYCLES: u32 = 29;
+const HW_REG_SHADER_CYCLES_HI: u32 = 30;
+
+const MSG_RTN_GET_REALTIME: i32 = 0x83;
 
 /// The number of the barrier of a whole work group, on gfx12.
 const GROUP_BARRIER: i32 = -1;
@@ -56,6 +60,11 @@ impl Execution<'_, '_> {
                 }
             }
             s_code_end => return Err(Cause::LeavesCode.into()),
+            // The clocks count the wave's instructions.
+            s_sendmsg_rtn_b32 | s_sendmsg_rtn_b64 if immediate == MSG_RTN_GET_REALTIME => {
+                self.set_result(inst, self.wave.instructions);
+                self.issue(inst, Queue::Scalar);
+            }
             s_alloc_vgpr | s_sendmsg_rtn_b32 | s_sendmsg_rtn_b64 => {
                 return Err(Cause::Unsupported("this instruction").into());
             }
@@ -149,6 +158,13 @@ impl Execution<'_, '_> {
             }
             (HW_REG_SH_MEM_BASES, Opcode::s_getreg_b32) => {
                 self.set_result(inst, (SHARED_BASE >> 32 | PRIVATE_BASE >> 48) >> low & u64::from(mask));
+            }
+            (HW_REG_SHADER_CYCLES, Opcode::s_getreg_b32) if self.target().generation >= Generation::Gfx10_3 => {
+                let bits = if self.target().generation >= Generation::Gfx12 { 32 } else { 20 };
+                self.set_result(inst, (self.wave.instructions % (1 << bits)) >> low & u64::from(mask));
+            }
+            (HW_REG_SHADER_CYCLES_HI, Opcode::s_getreg_b32) if self.target().generation >= Generation::Gfx12 => {
+                self.set_result(inst, self.wave.instructions >> 32 >> low & u64::from(mask));
             }
             (id @ (HW_REG_FLAT_SCR_LO | HW_REG_FLAT_SCR_HI), Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32)
                 if self.shader.is_rdna()
