@@ -55,6 +55,7 @@ impl Program {
             ImageType::D2Array => ([16, 16, 12], ("2darray", 2)),
             ImageType::D3 => ([16; 3], ("3d", 3)),
             ImageType::Cube => ([16, 16, 12], ("cube", 2)),
+            ImageType::D2Msaa | ImageType::D2MsaaArray => unreachable!("a multisampled image has no levels"),
         };
         let mut rig = Rig::new(target, 1);
         let mut image =
