@@ -51,13 +51,9 @@ impl Execution<'_, '_> {
             }
             s_round_mode => self.wave.mode.bits = self.wave.mode.bits & !0x0F | immediate as u32 & 15,
             s_denorm_mode => self.wave.mode.bits = self.wave.mode.bits & !0xF0 | (immediate as u32 & 15) << 4,
-            s_sendmsg if frees_vgprs(inst, self.target()) => {
-                if self.wave.waits.has_scratch_store() {
-                    return Err(Cause::HardwareBug(
-                        "the VGPRs must not be freed while a store to scratch is outstanding",
-                    )
-                    .into());
-                }
+            s_sendmsg if frees_vgprs(inst, self.target()) && self.wave.waits.has_scratch_store() => {
+                let bug = "the VGPRs must not be freed while a store to scratch is outstanding";
+                return Err(Cause::HardwareBug(bug).into());
             }
             s_code_end => return Err(Cause::LeavesCode.into()),
             // The clocks count the wave's instructions.

@@ -181,7 +181,7 @@ fn route(inst: &Inst, exec: u64) -> (Routes, u64) {
     let modifiers = inst.modifiers;
     let source = |lane: usize| match modifiers.detail {
         Detail::Dpp(dpp) => dpp_source(dpp.control, lane),
-        Detail::Dpp8(selects) => Some(lane & !7 | usize::from(selects.lane((lane % 8) as _))),
+        Detail::Dpp8(selects) => Some(lane & !7 | selects.lane(lane % 8)),
         _ => Some(lane),
     };
     let is_read = |lane: &usize| exec >> lane & 1 != 0 || modifiers.has(Flags::FI);
