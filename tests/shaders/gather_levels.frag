@@ -10,6 +10,6 @@ void main() {
     // A pixel covers two texels of level 0.
     vec2 place = (gl_FragCoord.xy + 0.375) / 8.0;
     named = textureGatherLodAMD(levels, place, float(int(gl_FragCoord.x) % 3));
-    biased = gl_FragCoord.y < 3.0 ? textureGatherOffset(levels, place, ivec2(1, 0), 0, 1.0) : vec4(0);
+    biased = gl_FragCoord.y < 3.0 ? textureGather(levels, place, 0, 1.0) : vec4(0);
     implicit = textureGather(levels, place);
 }

@@ -78,3 +78,12 @@ fn without_derivatives_the_level_of_detail_is_the_least_float() {
     let case = with_texture(case, "picture", image("r32_sfloat", "2d", 1, |_| 0), json!({}));
     with_texture(case, "cube", image("r32_sfloat", "cube", 6, |_| 0), json!({})).check();
 }
+
+#[test]
+fn a_gather_that_the_chip_lacks_is_refused() {
+    let text = include_bytes!("../files/select_gather_with_bias_and_offset.gcir");
+    let compile = |chip: &str| gcnc::compile(&text[..], &verified(chip.parse().unwrap()));
+    assert!(compile("gfx1030").is_ok());
+    let error = compile("gfx1100").unwrap_err();
+    assert_eq!(error.kind(), gcnc::ErrorKind::Unsupported, "{error}");
+}

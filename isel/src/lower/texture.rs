@@ -1,8 +1,8 @@
 //! Turns a texture operation into an image instruction's address words, in the hardware's order.
 
 use super::context::Lower;
-use crate::opcodes::has_integer_gather_bug;
-use gcnc_ir::{Alu, Dim, Op, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
+use crate::opcodes::{self, has_integer_gather_bug};
+use gcnc_ir::{Alu, BuildError, Dim, Op, Texture, TextureFlags, TextureMode, TextureOperands, Type, Value};
 use gcnc_machine::target::{Capabilities, Errata};
 use smallvec::SmallVec;
 
@@ -39,6 +39,12 @@ impl Lower<'_> {
                 packed = ir!(self (Or packed (Shl (And offset 0x3F) {8 * axis})));
             }
             words.push(packed);
+        }
+        if matches!(texture.mode, TextureMode::Gather(_))
+            && opcodes::image(texture).is_some_and(|it| !it.is_on(self.target))
+        {
+            // How far an offset moves the coordinates depends on the level, which the sampler may yet change.
+            self.builder.fail(BuildError::Unsupported("a gather with an offset and a bias or a level, from gfx11 on"));
         }
         words.extend(operands.level.take_if(|_| texture.has_implicit_derivatives()));
         words.extend(operands.reference);

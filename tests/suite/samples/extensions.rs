@@ -204,16 +204,15 @@ fn a_compute_shader_has_derivatives_in_squares() {
 #[test]
 fn a_gather_has_a_level_or_a_bias() {
     // Each texel holds its number.
-    let gather = |x: u32, y: u32, level: usize, offset: i32| {
+    let gather = |x: u32, y: u32, level: usize| {
         let (size, first) = (16 >> level, [0, 256, 320][level]);
         let [left, top] = [x, y].map(|pixel| ((pixel as f32 + 0.875) / 8.0 * size as f32 - 0.5).floor() as i32);
-        let texel =
-            |[x, y]: [i32; 2]| first + (left + offset + x).clamp(0, size - 1) + size * (top + y).clamp(0, size - 1);
+        let texel = |[x, y]: [i32; 2]| first + (left + x).clamp(0, size - 1) + size * (top + y).clamp(0, size - 1);
         [[0, 1], [1, 1], [1, 0], [0, 0]].map(|corner| texel(corner) as f32)
     };
     let image = json!({"format": "r32_sfloat", "size": [16, 16], "levels": 3, "data": {"f32": Vec::from_iter(0..336)}});
     Case::draw_split("gather_levels.frag", |x, y| {
-        [gather(x, y, x as usize % 3, 0), if y < 3 { gather(x, y, 2, 1) } else { [0.0; 4] }, gather(x, y, 1, 0)]
+        [gather(x, y, x as usize % 3), if y < 3 { gather(x, y, 2) } else { [0.0; 4] }, gather(x, y, 1)]
     })
     .resource("images", "levels", image)
     .resource("samplers", "near", json!({}))
