@@ -29,6 +29,7 @@ mod control;
 mod geometry;
 mod images;
 mod interface;
+mod kernel;
 mod memory;
 mod operations;
 mod regions;
@@ -122,6 +123,7 @@ pub struct Builder {
     id: u32,
     inner: Box<ir::Builder>,
     module: ir::Module,
+    entry: String,
     components: Vec<ir::Value>,
     regions: Regions,
     interface: UsedInterface,
@@ -179,6 +181,7 @@ impl Builder {
             regions: Regions::new(&mut inner),
             inner,
             module,
+            entry: "main".to_owned(),
             components: Vec::new(),
             interface: Default::default(),
             resources: BTreeMap::new(),
@@ -231,7 +234,8 @@ impl Builder {
         self.write_outputs();
         self.inner.instruction(ir::Op::Return, ir::Type::VOID, &[]);
         let mut function = self.inner.finish().map_err(Error::of_rebuilding)?;
-        function.name.push_str("main");
+        function.name = self.entry;
+        function.parameters.extend(self.module.parameters.iter().map(|parameter| parameter.ty));
         gcnc_opt::DeadCode::default().run(&mut function);
         self.module.functions.push(function);
         Ok(Module(self.module))

@@ -18,6 +18,8 @@ pub struct FloatMode {
     pub rounding_16_64: Option<Rounding>,
     /// Whether all arithmetic is computed as written, and keeps signed zeros, infinities and NaN.
     pub precise: bool,
+    /// The same, except that a product and a sum may be fused, and so rounded once.
+    pub fuse_only: bool,
 }
 
 /// What arithmetic does with numbers too small to be normal.
@@ -53,6 +55,7 @@ impl FloatMode {
             (FloatControls::ROUND_TO_ZERO_32, truncates(self.rounding_32)),
             (FloatControls::ROUND_TO_ZERO_16_64, truncates(self.rounding_16_64)),
             (FloatControls::PRECISE, self.precise.then_some(true)),
+            (FloatControls::FUSE_ONLY, self.fuse_only.then_some(true)),
         ];
         let those = |state| demands.iter().filter(|demand| demand.1 == Some(state)).map(|demand| demand.0).collect();
         (those(false), those(true))

@@ -83,6 +83,7 @@ impl Context {
                     float_changes: options.float_mode.changes(),
                     interface: reading.interface,
                     subgroup_size: waves::required(options).map(WaveSize::lanes),
+                    all_buffers: options.abi == crate::Abi::AmdHsa,
                     names: reading.names,
                     locations: options.debug_info,
                 };

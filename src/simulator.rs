@@ -1,5 +1,9 @@
 //! Runs shaders without a GPU. `docs/jobs.md` gives the format of a job, and `docs/simulator.md` the checks.
 
+mod device;
+
+pub use device::{Device, Launch, Report};
+
 use crate::{Compiler, Error, ExportFormat, Options, Shader, Source};
 use gcnc_sim::{PipelineState, RunOptions, ShaderRequest};
 use std::collections::BTreeMap;
@@ -63,7 +67,7 @@ impl Outputs {
     }
 }
 
-/// Why a job did not run to its end. It displays as one message that names the step and the cause.
+/// Why a job or a kernel did not run to its end. It displays as one message that names the step and the cause.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct JobError {

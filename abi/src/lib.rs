@@ -17,6 +17,7 @@ mod inputs;
 mod kinds;
 mod layout;
 mod outputs;
+mod parameters;
 mod parts;
 mod pipeline;
 mod programs;
@@ -64,8 +65,10 @@ pub fn run(
     target: Target,
     spills: bool,
 ) -> Result<MachineFunctionInfo, Error> {
+    let parameters = parameters::load_from_push_constants(module, builder)?;
     let mut usage = Usage::of(module);
     let (mut info, mut named) = composed.map_or_else(Default::default, |it| (it.info, Some(it.arguments)));
+    (info.shader.parameters, info.shader.max_group_count) = (parameters, module.max_group_count);
     describe(&mut info, module, &usage, pipeline, target)?;
     // A stage is a way to get inputs and a way to hand on outputs. All that differs between stages is behind these two.
     let (mut vertex, mut pixel, mut compute);

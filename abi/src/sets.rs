@@ -48,7 +48,7 @@ pub fn place_descriptors(
     shader: &mut ShaderInfo,
 ) -> Result<PlacedDescriptors, Error> {
     let (mut placed, bindings) = (PlacedDescriptors::default(), &mut shader.bindings);
-    list_bindings(module, usage, &mut placed, bindings);
+    list_bindings(module, usage, pipeline.abi, &mut placed, bindings);
     if pipeline.abi == Abi::AmdHsa {
         let is_buffer = |kind| matches!(kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer);
         if let Some(other) = bindings.iter().find(|binding| !is_buffer(binding.kind)) {
@@ -111,18 +111,24 @@ fn find_home_outside_tables(binding: &mut Binding, layout: &Layout) -> Result<()
 }
 
 /// Resources of one kind that share a set and a number are views of one binding.
-fn list_bindings(module: &Module, usage: &Usage, placed: &mut PlacedDescriptors, bindings: &mut Vec<Binding>) {
+fn list_bindings(module: &Module, usage: &Usage, abi: Abi, placed: &mut PlacedDescriptors, bindings: &mut Vec<Binding>) {
     let key = |id: ResourceId| {
         let resource = module.resources[id];
         (resource.set, resource.binding, descriptor_kind(resource.kind))
     };
+    let is_used = |id: ResourceId| usage.resources[id] != ResourceUse::Unused;
+    // A kernel's caller passes every buffer that is declared, and cannot know which are left after optimisation.
+    let is_argument = |id: ResourceId| {
+        abi == Abi::AmdHsa && matches!(module.resources[id].kind, ResourceKind::UniformBuffer | ResourceKind::StorageBuffer)
+    };
     let mut used: SmallVec<[ResourceId; 16]> =
-        module.resources.keys().filter(|&id| usage.resources[id] != ResourceUse::Unused).collect();
+        module.resources.keys().filter(|&id| is_used(id) || is_argument(id)).collect();
     used.sort_by_key(|&id| key(id));
     placed.bindings.reset(module.resources.len(), None);
     for views in used.chunk_by(|&a, &b| key(a) == key(b)) {
         let (set, number, kind) = key(views[0]);
         let mut binding = Binding::new(set, number, kind, 1);
+        binding.unused = !views.iter().any(|&id| is_used(id));
         for &id in views {
             let resource = module.resources[id];
             binding.count =

@@ -19,8 +19,10 @@ pub const GCNC_ERROR_LIMIT: GcncErrorKind = 3;
 pub const GCNC_ERROR_OPTIONS: GcncErrorKind = 4;
 /// gcnc caught a mistake of its own, and made no code.
 pub const GCNC_ERROR_INTERNAL: GcncErrorKind = 5;
+/// The simulator refused a request, or stopped a kernel.
+pub const GCNC_ERROR_DEVICE: GcncErrorKind = 6;
 
-/// Why a shader was not compiled.
+/// Why a shader was not compiled, or a kernel not run.
 #[derive(Clone, Debug)]
 pub struct GcncError {
     kind: GcncErrorKind,
@@ -47,6 +49,13 @@ impl From<gcnc::Error> for GcncError {
             _ => GCNC_ERROR_INTERNAL,
         };
         Self { kind, message: c_string(&error.to_string()) }
+    }
+}
+
+#[cfg(feature = "simulator")]
+impl From<gcnc::simulator::JobError> for GcncError {
+    fn from(error: gcnc::simulator::JobError) -> Self {
+        Self { kind: GCNC_ERROR_DEVICE, message: c_string(&error.to_string()) }
     }
 }
 

@@ -14,6 +14,8 @@ mod options;
 mod pipeline;
 mod reflection;
 mod shader;
+#[cfg(feature = "simulator")]
+mod simulator;
 
 use std::ffi::{CString, c_char};
 

@@ -96,6 +96,8 @@ pub const GCNC_SWITCH_VERTEX_PROLOG: GcncSwitch = 7;
 pub const GCNC_SWITCH_FRAGMENT_EPILOG: GcncSwitch = 8;
 /// A vertex shader passes on its position too, for a fragment shader that reads `GCNC_VARYING_POSITION`. Off by default.
 pub const GCNC_SWITCH_EXPORT_POSITION: GcncSwitch = 9;
+/// As `GCNC_SWITCH_PRECISE`, except that a product and a sum may be fused. Off by default.
+pub const GCNC_SWITCH_FUSE_ONLY: GcncSwitch = 10;
 
 const ABIS: &[(u32, Abi)] =
     &[(GCNC_ABI_MESA3D, Abi::Mesa3d), (GCNC_ABI_AMDPAL, Abi::AmdPal), (GCNC_ABI_AMDHSA, Abi::AmdHsa)];
@@ -208,6 +210,7 @@ pub extern "C" fn gcnc_options_set_switch(options: Option<&mut GcncOptions>, whi
         *match which {
             GCNC_SWITCH_ROBUST_BUFFER_ACCESS => &mut options.robust_buffer_access,
             GCNC_SWITCH_PRECISE => &mut options.float_mode.precise,
+            GCNC_SWITCH_FUSE_ONLY => &mut options.float_mode.fuse_only,
             GCNC_SWITCH_DEBUG_INFO => &mut options.debug_info,
             GCNC_SWITCH_OPTIMIZE => &mut options.optimize,
             GCNC_SWITCH_VERIFY => &mut options.verify,

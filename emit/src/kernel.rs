@@ -1,7 +1,7 @@
 //! What makes a shader an HSA kernel: its limits, and the layout of its arguments.
 
 use crate::error::{Error, check_limit, require};
-use gcnc_machine::info::{DescriptorKind, ShaderInfo, Stage, UserData, UserSgprs};
+use gcnc_machine::info::{DescriptorKind, Parameter, ParameterType, ShaderInfo, Stage, UserData, UserSgprs};
 use gcnc_machine::object::hsa::KernelArgument;
 
 /// The size of HSA's block of hidden arguments.
@@ -81,8 +81,20 @@ pub(crate) fn arguments(shader: &ShaderInfo) -> Vec<KernelArgument> {
         }
     }
     let (push_constants, hidden) = other_arguments(shader);
-    if let Some(offset) = push_constants {
-        args.push(argument(Some("push_constants".into()), "by_value", offset, shader.push_constant_bytes));
+    if let Some(start) = push_constants {
+        for Parameter { name, ty, offset, .. } in &shader.parameters {
+            let is_address = *ty == ParameterType::Address;
+            let kind = if is_address { "global_buffer" } else { "by_value" };
+            args.push(KernelArgument {
+                address_space: is_address.then(|| "global".into()),
+                type_name: (!is_address).then(|| format!("{ty:?}").to_lowercase()),
+                ..argument(Some(name.clone()).filter(|name| !name.is_empty()), kind, start + offset, ty.bytes())
+            });
+        }
+        let taken = shader.parameters.last().map_or(0, |last| last.end().next_multiple_of(4));
+        if let Some(rest @ 1..) = shader.push_constant_bytes.checked_sub(taken) {
+            args.push(argument(Some("push_constants".into()), "by_value", start + taken, rest));
+        }
     }
     if let Some(hidden) = hidden {
         let counts = [("hidden_block_count_x", 0), ("hidden_block_count_y", 4), ("hidden_block_count_z", 8)];

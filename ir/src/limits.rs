@@ -29,6 +29,9 @@ pub fn is_subgroup_size(lanes: u32) -> bool {
     lanes.is_power_of_two() && (MIN_SUBGROUP_SIZE..=MAX_SUBGROUP_SIZE).contains(&lanes)
 }
 
+/// The most parameters of a kernel. So many addresses fill the push constants.
+pub const MAX_PARAMETERS: usize = 8192;
+
 /// The most samples in a pixel. A driver's table of positions has room for as many.
 pub const MAX_SAMPLES: u32 = 16;
 

@@ -1,6 +1,6 @@
 //! A shader: its functions, and what it declares apart from them.
 
-use crate::{Feedback, Function, FunctionId, Geometry, Interface, LocationId, ResourceId, Stage, Tessellation, Type};
+use crate::{Feedback, Function, FunctionId, Geometry, Interface, LocationId, Parameter, ResourceId, Stage, Tessellation, Type};
 use gcnc_entity::EntityMap;
 
 /// A shader.
@@ -14,6 +14,10 @@ pub struct Module {
     pub resources: EntityMap<ResourceId, Resource>,
     /// The size of a compute shader's work group.
     pub workgroup_size: [u32; 3],
+    /// The most work groups that it is ever launched with, along each axis.
+    pub max_group_count: Option<[u32; 3]>,
+    /// The parameters of a compute shader's entry point.
+    pub parameters: Vec<Parameter>,
     /// How many lanes it assumes a subgroup to have; `None` if it is right for any number.
     pub subgroup_size: Option<u32>,
     /// The size of a compute shader's shared memory.
@@ -183,6 +187,8 @@ bitflags::bitflags! {
         const FLUSH_DENORMALS_32 = 1 << 4;
         /// Every operation is precise: signed zeros, infinities and NaN are kept.
         const PRECISE = 1 << 5;
+        /// Every operation is computed as written, except that a product and a sum may fuse unless either is precise.
+        const FUSE_ONLY = 1 << 6;
     }
 }
 

@@ -21,6 +21,7 @@ macro_rules! ir {
     ($lower:ident $leaf:expr) => { $crate::lower::context::Leaf::value($leaf, $lower.builder) };
 }
 
+mod address;
 mod atomic;
 mod context;
 mod convert;

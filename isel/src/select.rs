@@ -1,5 +1,6 @@
 //! Emits the machine function, in one walk.
 
+mod address;
 mod arithmetic;
 mod attributes;
 mod context;

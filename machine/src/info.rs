@@ -5,6 +5,7 @@
 
 mod bindings;
 mod convention;
+mod parameters;
 mod parts;
 mod pixel;
 mod program;
@@ -13,6 +14,7 @@ mod vertex;
 
 pub use bindings::{Binding, DescriptorHome, DescriptorKind};
 pub use convention::{Convention, Scratch, ScratchRing};
+pub use parameters::{Parameter, ParameterType};
 pub use parts::{PassedVector, PrologInfo};
 pub use pixel::{ColorExport, DbShaderControl, ExportFormat, Interpolant, PixelInfo, PsInputs};
 pub use program::{FeedbackBuffer, HardwareStage, ProgramInfo, Ring, RingUse, Topology};
@@ -130,6 +132,12 @@ pub struct ShaderInfo {
     pub bindings: Vec<Binding>,
     /// How many bytes of push constants the shader may read.
     pub push_constant_bytes: u32,
+    /// A kernel's parameters, which are the first of its push constants.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<Parameter>,
+    /// The most work groups that it may be launched with along each axis, if it says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_group_count: Option<[u32; 3]>,
     /// The size of a work group. Other stages have the most lanes of a group in x, or all ones if they have no groups.
     pub workgroup_size: [u32; 3],
     /// How many lanes its waves must have.

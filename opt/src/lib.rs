@@ -121,6 +121,7 @@ impl Optimizer {
         module.table_words = table_words;
         let mut function = builder.finish()?;
         std::mem::swap(&mut function.name, &mut module.entry_mut().name);
+        std::mem::swap(&mut function.parameters, &mut module.entry_mut().parameters);
         self.spare = std::mem::replace(module.entry_mut(), function);
         Ok(())
     }

@@ -13,6 +13,8 @@ struct UnrollBudget {
 }
 
 const ORDINARY: UnrollBudget = UnrollBudget { iterations: 32, size: 832 };
+/// A kernel comes from a compiler that has chosen its tiles, and unrolled what pays. Only short loops are left to do.
+const IN_KERNEL: UnrollBudget = UnrollBudget { iterations: 32, size: 256 };
 /// Unrolled loads can be in flight together.
 const WITH_LOADS: UnrollBudget = UnrollBudget { iterations: 128, size: 3328 };
 /// An array whose indices all become constant needs neither selects nor scratch.
@@ -39,6 +41,8 @@ struct LoopFacts {
     /// Whether a loop within it stays. Its own iterations then cost little.
     has_rolled_loop: bool,
     has_loads: bool,
+    /// Whether it reaches memory by address, as only kernels do much.
+    has_addresses: bool,
     /// Whether it indexes a private array, or chooses among varyings.
     indexes_array: bool,
     counts_vertices: bool,
@@ -84,10 +88,11 @@ impl LoopAnalysis {
                         let trip_count = self.trip_count(function, region, controls, |value| function.constant(value));
                         unrolls |= trip_count.is_some();
                         if let Some(&outer) = self.open_loops.last() {
-                            let LoopFacts { size, indexes_array, counts_vertices, .. } = self.loops[region];
+                            let LoopFacts { size, has_addresses, indexes_array, counts_vertices, .. } = self.loops[region];
                             // A loop that stays counts once.
                             let (size, outer) = (size * trip_count.unwrap_or(1), &mut self.loops[outer]);
                             outer.has_rolled_loop |= trip_count.is_none();
+                            outer.has_addresses |= has_addresses;
                             outer.indexes_array |= indexes_array;
                             outer.counts_vertices |= counts_vertices;
                             outer.size = (outer.size + size).min(TOO_LARGE);
@@ -127,7 +132,8 @@ impl LoopAnalysis {
             }
             Op::If(_) | Op::Block(_) | Op::Loop(_) => (facts.has_regions, size) = (true, 0),
             Op::Texture(texture) => facts.has_loads |= !texture.writes(),
-            Op::Load(_) => facts.has_loads |= matches!(function.first_type(value), Type::BUFFER | Type::I64),
+            Op::Load(_) | Op::Store(_) if function.first_type(value) == Type::I64 => facts.has_addresses = true,
+            Op::Load(_) => facts.has_loads |= function.first_type(value) == Type::BUFFER,
             Op::LoadElement(element) | Op::StoreElement(element) => facts.indexes_array |= element.stride != 0,
             Op::EmitVertex(_) => facts.counts_vertices = true,
             Op::VertexInput(_) | Op::LoadOutput(_) | Op::StoreOutput(_) => {
@@ -156,9 +162,10 @@ impl LoopAnalysis {
             _ => None,
         };
         let may_unroll = data.unrolling != Unrolling::Unwanted;
+        let is_kernel = facts.has_addresses || !function.parameters.is_empty();
         let budgets = [
-            (ORDINARY, may_unroll && !facts.has_rolled_loop),
-            (WITH_LOADS, may_unroll && facts.has_loads && !facts.has_regions && facts.breaks == 1),
+            (if is_kernel { IN_KERNEL } else { ORDINARY }, may_unroll && !facts.has_rolled_loop),
+            (WITH_LOADS, may_unroll && !is_kernel && facts.has_loads && !facts.has_regions && facts.breaks == 1),
             (WITH_ARRAYS, may_unroll && facts.indexes_array),
             (WITH_VERTICES, may_unroll && facts.counts_vertices && !facts.has_rolled_loop),
             (WANTED, data.unrolling == Unrolling::Wanted && !facts.has_rolled_loop),

@@ -171,6 +171,7 @@ impl Replayer<'_> {
                 return self.leave_function(result);
             }
             Op::Call(callee) => return self.call(callee, value),
+            Op::Param(_) if self.state.callers.is_empty() => self.copy(op, value),
             Op::Phi | Op::State | Op::Param(_) => return value,
             _ if op.is_control() => return self.control(op, value),
             Op::LoadElement(_) | Op::StoreElement(_) => self.element_access(op, value),

@@ -16,6 +16,7 @@ mod pal;
 mod parts;
 mod resources;
 mod runner;
+mod runtime;
 mod shaders;
 mod vertices;
 mod work;
@@ -24,6 +25,7 @@ pub use external::ExternalDriver;
 pub use json::is_utf16;
 pub use outputs::Outputs;
 pub use resources::Allocation;
+pub use runtime::{KernelLaunch, Runtime};
 pub use work::Work;
 
 use crate::fault::{DeviceError, LaunchError};

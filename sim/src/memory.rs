@@ -4,7 +4,7 @@ use crate::origin::Origin;
 use crate::rings::RingKind;
 use gcnc_machine::object::LineTable;
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::rc::Rc;
 use thiserror::Error;
@@ -135,6 +135,8 @@ pub struct Memory {
     rings: Vec<(RingKind, Range<u64>)>,
     /// The region and the index of each word of a [`Region::changed`] that is not 0.
     changed_words: Vec<(usize, usize)>,
+    /// The regions that were freed, oldest first. They stay, without bytes.
+    vacant: VecDeque<usize>,
     mapped_bytes: usize,
     capacity: usize,
 }
@@ -152,6 +154,7 @@ impl Memory {
             scratch_rings: Vec::new(),
             rings: Vec::new(),
             changed_words: Vec::new(),
+            vacant: VecDeque::new(),
             mapped_bytes: 0,
             capacity,
         }
@@ -177,6 +180,33 @@ impl Memory {
     pub fn map_zeros(&mut self, len: u64) -> Result<u64, MapError> {
         self.check_room(len)?;
         self.map(vec![0; len as usize])
+    }
+
+    /// Maps `len` zero bytes, at least one, that [`Self::free`] takes back in any order. No mark may be open.
+    pub(crate) fn allocate(&mut self, len: u64) -> Result<u64, MapError> {
+        /// So many freed addresses stay unmapped, so that a stale one faults.
+        const QUARANTINED: usize = 256;
+        if self.vacant.len() <= QUARANTINED && self.regions.len() < MAX_REGIONS - QUARANTINED {
+            return self.map_zeros(len.max(1));
+        }
+        self.check_room(len.max(1))?;
+        let region = &mut self.regions[self.vacant.pop_front().ok_or(MapError::Full(self.capacity))?];
+        region.bytes = vec![0; len.max(1) as usize];
+        self.mapped_bytes += region.bytes.len();
+        Ok(region.start)
+    }
+
+    /// Unmaps what was allocated at `start`. Tells whether anything was.
+    pub(crate) fn free(&mut self, start: u64) -> bool {
+        let Some(&index) = self.starts.get(&start).filter(|&&index| !self.regions[index].bytes.is_empty()) else {
+            return false;
+        };
+        self.invalidate_scalar_cache();
+        let region = &mut self.regions[index];
+        self.mapped_bytes -= std::mem::take(&mut region.bytes).len();
+        region.changed = Vec::new();
+        self.vacant.push_back(index);
+        true
     }
 
     /// Maps `bytes` at an address that suits their usage, with nothing beside them.

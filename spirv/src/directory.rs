@@ -89,6 +89,8 @@ pub struct Directory {
     pub initialized: Vec<u32>,
     /// The offsets of the variables in shared memory.
     pub shared: Vec<u32>,
+    /// The offsets of the variables that are buffers or push constants.
+    pub blocks_in_memory: Vec<u32>,
     pub functions: EntityMap<CalleeId, ScannedFunction>,
     pub blocks: EntityMap<LabelId, ScannedBlock>,
     /// Whether an input may be interpolated at an offset or at a sample.
@@ -106,6 +108,7 @@ impl Directory {
         self.annotations.clear();
         self.modes.clear();
         self.definitions.clear();
+        self.blocks_in_memory.clear();
         self.lacking.clear();
         (self.has_shared_blocks, self.has_gather_levels) = (false, false);
         self.initialized.clear();

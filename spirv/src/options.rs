@@ -17,6 +17,8 @@ pub struct ReadOptions<'a> {
     pub subgroup_size: Option<u32>,
     /// Whether the module gets its [`interface`](gcnc_ir::Module::interface), which only linking needs.
     pub interface: bool,
+    /// Whether the module gets the buffers and push constants that are declared but not used, as a kernel's arguments.
+    pub all_buffers: bool,
     /// Whether values get the names that the module gives them.
     pub names: bool,
     /// Whether instructions get their places in the source.

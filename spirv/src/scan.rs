@@ -88,6 +88,11 @@ impl ModuleScanner<'_> {
                 if inst.word(2)? == StorageClass::Workgroup as u32 {
                     self.directory.shared.push(inst.offset);
                 }
+                if let Some(StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant) =
+                    StorageClass::from_u32(inst.word(2)?)
+                {
+                    self.directory.blocks_in_memory.push(inst.offset);
+                }
                 if inst.operands.len() > 3 {
                     self.directory.initialized.push(inst.offset);
                 }

@@ -1,4 +1,4 @@
-//! Buffers, push constants and shared memory.
+//! Buffers, push constants, shared memory, and memory at an address.
 
 use super::{Builder, Owner, Result, Scalar, Type, Value, require};
 use gcnc_ir::{self as ir, Access, AccessFlags, AtomicOp, Barrier, ResourceKind, expand::Components};
@@ -28,7 +28,8 @@ impl Slot {
     }
 }
 
-/// Memory that is addressed in bytes: a buffer, the push constants, or an area that a work group shares.
+/// Memory that is addressed in bytes: a buffer, the push constants, an area that a work group shares, or all
+/// that lies round an address.
 #[derive(Clone, Copy, Debug)]
 pub struct Memory {
     owner: Owner,
@@ -93,9 +94,21 @@ impl Builder {
         Ok(Memory { owner: self.here(), base, start, bytes: Some(bytes), is_writable: true })
     }
 
+    /// The memory at a `u64` address. It takes offsets of any integer type, and signed ones may be negative.
+    pub fn memory_at(&mut self, address: Value) -> Result<Memory> {
+        let base = self.typed_parts(address, Scalar::U64.into(), "an address")?[0];
+        Ok(Memory { owner: self.here(), base, start: 0, bytes: None, is_writable: true })
+    }
+
+    /// The same for memory that nothing writes while the shader runs, which the scalar unit can read.
+    pub fn read_only_memory_at(&mut self, address: Value) -> Result<Memory> {
+        Ok(Memory { is_writable: false, ..self.memory_at(address)? })
+    }
+
     /// The size of a memory in bytes, a `u32`.
     pub fn size(&mut self, memory: Memory) -> Result<Value> {
         self.check_owner(memory.owner, "a memory")?;
+        require!(self, self.inner.ty(memory.base) != ir::Type::I64, "the memory at an address has no size");
         let size = match memory.bytes {
             Some(bytes) => self.inner.i32(bytes),
             None => self.inner.instruction(ir::Op::BufferSize, ir::Type::I32, &[memory.base]),
@@ -114,7 +127,7 @@ impl Builder {
 
     /// Writes a value as [`Self::load`] reads it.
     pub fn store(&mut self, memory: Memory, offset: Value, value: Value) -> Result<()> {
-        require!(self, memory.is_writable, "uniform buffers and push constants cannot be written");
+        require!(self, memory.is_writable, "uniform buffers, push constants and read-only memory cannot be written");
         let (offset, accesses) = self.accesses(memory, offset, value.ty)?;
         for (access, component) in accesses.zip(self.parts(value)?) {
             self.inner.store(memory.base, offset, access, component);
@@ -125,7 +138,7 @@ impl Builder {
     /// Changes a number of `value`'s type in one step that no other invocation can split, and gives its old value.
     pub fn atomic(&mut self, how: Atomic, memory: Memory, offset: Value, value: Value) -> Result<Value> {
         let (ty, is_signed) = (value.ty, value.ty.scalar().is_signed());
-        require!(self, memory.is_writable, "uniform buffers and push constants cannot be written");
+        require!(self, memory.is_writable, "uniform buffers, push constants and read-only memory cannot be written");
         let is_float = ty.scalar().stored().is_float();
         let takes_floats = matches!(how, Atomic::Add | Atomic::Min | Atomic::Max | Atomic::Exchange);
         let fits = ty.rows() == 1 && (ty.scalar().is_integer() || is_float && takes_floats);
@@ -183,14 +196,22 @@ impl Builder {
     ) -> Result<(ir::Value, impl Iterator<Item = Access> + use<>)> {
         self.check_owner(memory.owner, "a memory")?;
         require!(self, ty.scalar() != Scalar::Bool, "memory cannot hold {ty}");
-        let offset = self.integers(offset, 1, "an offset")?[0];
+        let mut flags = if memory.is_writable { AccessFlags::empty() } else { AccessFlags::READ_ONLY };
+        let is_address = self.inner.ty(memory.base) == ir::Type::I64;
+        let offset = if is_address {
+            let is_integer = offset.ty.components() == 1 && offset.ty.scalar().is_integer();
+            require!(self, is_integer, "an offset must be an integer, not {}", offset.ty);
+            flags.set(AccessFlags::SIGNED, offset.ty == Type::I32);
+            self.parts(offset)?[0]
+        } else {
+            self.integers(offset, 1, "an offset")?[0]
+        };
         let (count, size) = (ty.components() as u32, ty.scalar().bits() / 8);
-        if let Some(offset) = self.inner.as_constant(offset) {
+        if let Some(offset) = self.inner.as_constant(offset).filter(|_| !is_address) {
             let (end, bytes) = (offset + u64::from(count * size), memory.bytes.unwrap_or(u32::MAX));
             require!(self, offset.is_multiple_of(size.into()), "{ty} at offset {offset} is not aligned");
             require!(self, end <= bytes.into(), "{ty} at offset {offset} does not fit in {bytes} bytes");
         }
-        let flags = if memory.is_writable { AccessFlags::empty() } else { AccessFlags::READ_ONLY };
         Ok((offset, (0..count).map(move |position| Access { offset: memory.start + position * size, flags })))
     }
 

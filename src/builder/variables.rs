@@ -54,23 +54,20 @@ impl Builder {
         self.check()
     }
 
-    /// Declares an array whose elements have 32-bit components. An element has any value until it is set.
+    /// Declares an array. An element has any value until it is set.
     pub fn array(&mut self, element: Type, len: u32) -> Result<Array> {
-        require!(self, element.scalar().bits() == 32, "an array cannot hold {element}, only 32-bit components");
         require!(self, len > 0, "an array must have an element");
-        let words = u64::from(len) * element.components() as u64;
-        self.check_limit(words, MAX_ARRAY_ELEMENTS as usize, "components in an array")?;
-        let base = self.inner.instruction(ir::Op::Array(words as u32), ir::Type::ARRAY, &[]);
+        let (stored, components) = (element.scalar().stored(), u64::from(len) * element.components() as u64);
+        self.check_limit(components * u64::from(stored.words()), MAX_ARRAY_ELEMENTS as usize, "words in an array")?;
+        let base = self.inner.instruction(ir::Op::ArrayOf(stored, components as u32), ir::Type::ARRAY, &[]);
         self.check().map(|()| Array { owner: self.here(), element, base })
     }
 
     /// An element of an array. An index out of range gives any value.
     pub fn get_element(&mut self, array: Array, index: Value) -> Result<Value> {
         let (index, places) = self.element_places(array, index)?;
-        let load = |place| {
-            let word = self.inner.instruction(ir::Op::LoadElement(place), ir::Type::I32, &[array.base, index]);
-            self.inner.bitcast(array.element.scalar().stored(), word)
-        };
+        let stored = array.element.scalar().stored();
+        let load = |place| self.inner.instruction(ir::Op::LoadElement(place), stored, &[array.base, index]);
         let components: Components = places.map(load).collect();
         self.value(array.element, &components)
     }
@@ -80,8 +77,7 @@ impl Builder {
         let components = self.typed_parts(value, array.element, "the array's element")?;
         let (index, places) = self.element_places(array, index)?;
         for (place, component) in places.zip(components) {
-            let word = self.inner.bitcast(ir::Type::I32, component);
-            self.inner.instruction(ir::Op::StoreElement(place), ir::Type::VOID, &[array.base, index, word]);
+            self.inner.instruction(ir::Op::StoreElement(place), ir::Type::VOID, &[array.base, index, component]);
         }
         self.check()
     }

@@ -61,6 +61,7 @@ enum FloatModeArgument {
     Rte64,
     Rtz64,
     Precise,
+    FuseOnly,
 }
 
 impl PipelineArguments {
@@ -97,6 +98,7 @@ impl PipelineArguments {
                 FloatModeArgument::Rte64 => floats.rounding_16_64 = Some(Rounding::Nearest),
                 FloatModeArgument::Rtz64 => floats.rounding_16_64 = Some(Rounding::TowardZero),
                 FloatModeArgument::Precise => floats.precise = true,
+                FloatModeArgument::FuseOnly => floats.fuse_only = true,
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::pipeline::Pipeline;
 use crate::resources::kernel_arguments;
 use crate::usage::Usage;
 use crate::user_data::Contents;
-use gcnc_ir::{Access, AccessFlags, Alu, Axis, Builtin, Hardware, Op, Rewritten, Type, Value};
+use gcnc_ir::{Access, AccessFlags, Alu, Argument, Axis, Builtin, Hardware, Op, Rewritten, Type, Value};
 use gcnc_machine::info::{MachineFunctionInfo, SystemSgprs, UserData};
 use gcnc_machine::target::{Capabilities, Target};
 
@@ -51,12 +51,21 @@ fn are_ids_packed(target: Target, [_, height, depth]: [u32; 3]) -> bool {
 }
 
 fn group_id(cx: &mut Context, axis: Axis) -> Value {
+    let max = cx.info.shader.max_group_count.map_or(u32::MAX, |counts| counts[axis as usize] - 1);
+    let bits = u32::BITS - max.leading_zeros();
     match axis {
-        _ if !cx.target.has(Capabilities::GROUP_IDS_IN_TTMP) => cx.argument(Arg::GroupId(axis), Type::I32),
-        Axis::X => trap_temporary(cx, TTMP_GROUP_ID_X),
+        _ if max == 0 => cx.builder.i32(0),
+        _ if !cx.target.has(Capabilities::GROUP_IDS_IN_TTMP) => match cx.layout.find(Arg::GroupId(axis)) {
+            Some(argument) => cx.hardware(Hardware::Argument(Argument { max, ..argument }), Type::I32, &[]),
+            None => cx.fail("a group's id was not declared", Type::I32),
+        },
+        Axis::X => {
+            let id = trap_temporary(cx, TTMP_GROUP_ID_X);
+            if bits < u32::BITS { bit_field(cx, id, 0, bits) } else { id }
+        }
         _ => {
             let both = trap_temporary(cx, TTMP_GROUP_ID_YZ);
-            bit_field(cx, both, if axis == Axis::Y { 0 } else { GROUP_ID_YZ_BITS }, GROUP_ID_YZ_BITS)
+            bit_field(cx, both, if axis == Axis::Y { 0 } else { GROUP_ID_YZ_BITS }, bits.min(GROUP_ID_YZ_BITS))
         }
     }
 }

@@ -55,7 +55,8 @@ fn rebase(mut shader: Module, first: &Module) -> Module {
 fn joint_controls(first: &Module, second: &Module) -> Result<FloatControls, Error> {
     const DENORMALS_32: FloatControls = FloatControls::KEEP_DENORMALS_32.union(FloatControls::FLUSH_DENORMALS_32);
     let [a, b] = [first.float_controls, second.float_controls];
-    if (a | b).contains(DENORMALS_32) || !(a ^ b).difference(DENORMALS_32 | FloatControls::PRECISE).is_empty() {
+    let stricter_decides = DENORMALS_32 | FloatControls::PRECISE | FloatControls::FUSE_ONLY;
+    if (a | b).contains(DENORMALS_32) || !(a ^ b).difference(stricter_decides).is_empty() {
         let [first, second] = [first.stage.name(), second.stage.name()];
         return Err(Error::Unsupported(format!(
             "the {first} and the {second} shader share a program on this chip, but differ in rounding or denormals"

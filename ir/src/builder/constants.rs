@@ -53,9 +53,7 @@ impl Builder {
 #[cold]
 pub(super) fn wrong_types(b: &mut Builder, op: Op, ty: Type, operands: &[Type]) -> Value {
     if b.error.is_none() {
-        let name = if let Op::Alu(alu) = op { alu.name().to_owned() } else { format!("{op:?}") };
-        let operands: Vec<String> = operands.iter().map(Type::to_string).collect();
-        b.fail(BuildError::WrongTypes(format!("`{name}` cannot make {ty} from ({})", operands.join(", "))));
+        b.fail(BuildError::WrongTypes(op.type_error(Some(ty), operands)));
     }
     b.undef(ty)
 }

@@ -91,6 +91,7 @@ fn other(b: &mut Builder, op: Op, ty: Type, operands: &[Value], types: &[Type]) 
     match op {
         // Each array is distinct, so it is not numbered.
         Op::Array(_) => emit::create_floating(b, op, ty),
+        Op::ArrayOf(element, len) => emit::create_floating(b, Op::Array(len * element.words()), ty),
         _ if op.is_floating() => emit::floating(b, op, ty),
         Op::Builtin(Builtin::SubgroupSize) => match b.subgroup_size {
             Some(lanes) => b.i32(lanes),

@@ -3,7 +3,7 @@
 use super::frames::UNSPECULATABLE;
 use super::state::Builder;
 use super::{constants, emit, offsets};
-use crate::{Alu, ArrayAccess, Domain, Op, Type, Value};
+use crate::{AccessFlags, Alu, ArrayAccess, Domain, Op, Type, Value};
 
 /// How many stores to other places a load looks past.
 const STORES_SEARCHED: usize = 24;
@@ -20,6 +20,11 @@ pub(super) fn access(b: &mut Builder, mut op: Op, ty: Type, given: &[Value]) -> 
     let operands = &mut buffer[..given.len()];
     operands.copy_from_slice(given);
     if let Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) = &mut op {
+        let is_signed = access.flags.contains(AccessFlags::SIGNED);
+        if b.func.ty(operands[1]) == Type::I64 || is_signed && b.func.op(operands[1]).is_floating() {
+            access.flags -= AccessFlags::SIGNED;
+            (operands[0], operands[1]) = (moved_address(b, operands[0], operands[1]), b.i32(0));
+        }
         operands[1] = match b.func.constant(operands[1]).map(|bits| access.offset.checked_add(bits as u32)) {
             Some(Some(sum)) if sum == access.offset => operands[1],
             Some(Some(sum)) => {
@@ -35,7 +40,56 @@ pub(super) fn access(b: &mut Builder, mut op: Op, ty: Type, given: &[Value]) -> 
     }
 }
 
-pub(super) fn element_access(b: &mut Builder, mut op: Op, ty: Type, given: &[Value]) -> Value {
+/// The sum of an address and a signed offset, with any constant last, so that neighbouring accesses share the rest.
+fn moved_address(b: &mut Builder, address: Value, offset: Value) -> Value {
+    let offset = b.sext(Type::I64, offset);
+    match b.func.matches(offset, Alu::IAdd).filter(|&[_, last]| b.func.constant(last).is_some()) {
+        Some([rest, constant]) => {
+            let near = b.iadd(address, rest);
+            b.iadd(near, constant)
+        }
+        None => b.iadd(address, offset),
+    }
+}
+
+pub(super) fn element_access(b: &mut Builder, op: Op, ty: Type, given: &[Value]) -> Value {
+    match (op, given.get(2).map_or(ty, |&stored| b.func.ty(stored))) {
+        (Op::LoadElement(element), ty) if ty != Type::I32 => load_words(b, element, ty, given),
+        (Op::StoreElement(element), ty) if ty != Type::I32 => store_words(b, element, ty, given),
+        _ => word_access(b, op, ty, given),
+    }
+}
+
+/// Where a word of an element of type `ty` lies. A narrow element has a word to itself.
+fn word_of(ArrayAccess { first, stride }: ArrayAccess, ty: Type, word: u32) -> ArrayAccess {
+    ArrayAccess { first: first.saturating_mul(ty.words()) | word, stride: stride.saturating_mul(ty.words()) }
+}
+
+fn load_words(b: &mut Builder, element: ArrayAccess, ty: Type, given: &[Value]) -> Value {
+    let mut load = |word| word_access(b, Op::LoadElement(word_of(element, ty, word)), Type::I32, given);
+    let (low, high) = (load(0), (ty.words() == 2).then(|| load(1)));
+    let bits = match (Type::int(ty.bits()), high) {
+        (None, _) => return b.is_nonzero(low),
+        (_, Some(high)) => b.alu(Alu::Pack, &[low, high]),
+        (Some(int), None) => b.zext(int, low),
+    };
+    b.bitcast(ty, bits)
+}
+
+fn store_words(b: &mut Builder, element: ArrayAccess, ty: Type, given: &[Value]) -> Value {
+    let bits = match Type::int(ty.bits()) {
+        Some(int) => b.bitcast(int, given[2]),
+        None => b.bool_to_number(Type::I32, given[2]),
+    };
+    let mut last = Value::NONE;
+    for (word, half) in (0..ty.words()).zip([Alu::Low, Alu::High]) {
+        let stored = if ty.words() == 2 { b.convert(half, Type::I32, bits) } else { b.zext(Type::I32, bits) };
+        last = word_access(b, Op::StoreElement(word_of(element, ty, word)), Type::VOID, &[given[0], given[1], stored]);
+    }
+    last
+}
+
+fn word_access(b: &mut Builder, mut op: Op, ty: Type, given: &[Value]) -> Value {
     let mut buffer = [Value::NONE; 3];
     let operands = &mut buffer[..given.len()];
     operands.copy_from_slice(given);

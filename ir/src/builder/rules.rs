@@ -77,7 +77,7 @@ macro_rules! rules {
             match alu {
                 $($(Alu::$alu)|+ => {$(
                     'rule: {
-                        let mut $fast = !$b.precise;
+                        let mut $fast = !$b.is_precise();
                         let mut index = 0;
                         $(
                             let operand = operands[index];

@@ -165,10 +165,10 @@ impl Builder {
         std::mem::replace(&mut self.precise, precise || self.controls.contains(FloatControls::PRECISE))
     }
 
-    /// Whether the following arithmetic must be computed exactly as written.
+    /// Whether the following arithmetic must be built exactly as written. Only selection may still fuse it.
     #[inline]
     pub fn is_precise(&self) -> bool {
-        self.precise
+        self.precise || self.controls.contains(FloatControls::FUSE_ONLY)
     }
 
     /// How the function treats floats.

@@ -35,6 +35,18 @@ impl TypeClass {
     fn contains(self, ty: Type) -> bool {
         ty.index() < Type::FIXED && self.0 >> ty.index() & 1 != 0
     }
+
+    fn in_words(self) -> &'static str {
+        match self {
+            classes::Same | classes::First => "T",
+            classes::Int => "an integer",
+            classes::Bits => "an integer or a bool",
+            classes::Float => "a float",
+            classes::Number => "a number",
+            classes::Scalar => "a scalar",
+            Self(types) => Type::new(types.ilog2() as usize).fixed_name().unwrap_or("?"),
+        }
+    }
 }
 
 macro_rules! alu_ops {
@@ -201,6 +213,24 @@ impl Alu {
             AluRow { operands: [_, classes::Same, ..], .. } => Some(operand_type(1)),
             _ => None,
         }
+    }
+
+    /// What it takes and gives, in words.
+    pub(super) fn signature(self) -> String {
+        let row = self.row();
+        let (mut operands, mut result) = (Vec::from_iter(row.operands.iter().map(|it| it.in_words())), row.result.in_words());
+        let common = if row.operands.contains(&classes::Same) {
+            Some(std::mem::replace(&mut result, "T"))
+        } else {
+            row.operands.contains(&classes::First).then(|| std::mem::replace(&mut operands[0], "T"))
+        };
+        let common = common.map_or(String::new(), |class| format!(", where T is {class}"));
+        let limit = match self {
+            Self::Bitcast => " of the same width",
+            Self::FExp2 | Self::FLog2 | Self::FSin | Self::FCos => " below 64 bits",
+            _ => "",
+        };
+        format!("takes ({}) and gives {result}{common}{limit}", operands.join(", "))
     }
 
     /// Whether it can make a `result` from such operands.

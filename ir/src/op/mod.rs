@@ -3,6 +3,7 @@
 mod alu;
 mod atomic;
 mod effects;
+mod expected;
 mod hardware;
 mod interface;
 mod signature;
@@ -17,7 +18,7 @@ pub use hardware::{
 pub use interface::{Axis, Builtin, Channel, Interpolation, IoSlot, SamplePoint, Shading};
 pub use texture::{Texture, TextureFlags, TextureMode, TextureOperands};
 
-use crate::{FunctionId, Region, ResourceId};
+use crate::{FunctionId, Region, ResourceId, Type};
 
 /// An operation. Its operands are listed in brackets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +48,7 @@ pub enum Op {
     Break(Region, u32),
     /// The operand for the way that control came.
     Phi,
-    /// A function's parameter.
+    /// A function's parameter, or a kernel's.
     Param(u32),
     /// \[arguments\] Calls a function.
     Call(FunctionId),
@@ -104,6 +105,7 @@ pub enum Op {
     /// The start of the push constants, placed like a constant.
     PushConstants,
     /// \[base, offset\] Reads a number. The base is a buffer, shared memory, the push constants or an `i64` address.
+    /// An address may have an `i64` offset, which the builder adds to it.
     Load(Access),
     /// \[base, offset, value\] Writes a number.
     Store(Access),
@@ -114,6 +116,8 @@ pub enum Op {
 
     /// A private array of this many `i32` elements, placed like a constant. Each is distinct.
     Array(u32),
+    /// The same with elements of any type of bool or number. The builder makes it an `Array` of their words.
+    ArrayOf(Type, u32),
     /// A constant array: a range of [`Module::table_words`](crate::Module::table_words). Placed like a constant.
     Table {
         /// Its first word.
@@ -154,7 +158,7 @@ pub enum Op {
 /// The constant part of a memory access.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Access {
-    /// Added to the offset operand. Both are unsigned, and a sum past 32 bits is out of range.
+    /// Added to the offset operand. A sum that does not fit that operand is out of range.
     pub offset: u32,
     /// How the memory behaves.
     pub flags: AccessFlags,
@@ -174,6 +178,8 @@ bitflags::bitflags! {
         const PADDED = 1 << 3;
         /// The fixed hardware reads it, past all the shaders' caches. Only the `abi` step makes this.
         const FOR_FIXED_HARDWARE = 1 << 4;
+        /// The offset from an address is signed.
+        const SIGNED = 1 << 5;
     }
 }
 
@@ -238,6 +244,15 @@ pub enum ReducedLanes {
 }
 
 impl Op {
+    /// The type of its elements, if it is an array or a table.
+    pub fn element_type(self) -> Option<Type> {
+        match self {
+            Self::Array(_) | Self::Table { .. } => Some(Type::I32),
+            Self::ArrayOf(ty, _) => Some(ty),
+            _ => None,
+        }
+    }
+
     /// The input that it reads, and how.
     #[inline]
     pub fn input(self) -> Option<(Channel, Shading)> {
@@ -254,7 +269,7 @@ impl Op {
     pub fn is_floating(self) -> bool {
         matches!(
             self,
-            Self::Const(_) | Self::Undef | Self::Shared | Self::PushConstants | Self::Array(_) | Self::Table { .. }
+            Self::Const(_) | Self::Undef | Self::Shared | Self::PushConstants | Self::Array(_) | Self::ArrayOf(..) | Self::Table { .. }
         )
     }
 

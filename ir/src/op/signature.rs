@@ -1,6 +1,6 @@
 //! The types that each operation takes and gives. The builder and the verifier both ask here.
 
-use super::{Alu, AtomicOp, Builtin, Channel, IoSlot, Op, ReducedLanes, TextureFlags, TextureMode};
+use super::{Access, AccessFlags, Alu, AtomicOp, Builtin, Channel, IoSlot, Op, ReducedLanes, TextureFlags, TextureMode};
 use crate::limits::{MAX_ARRAY_ELEMENTS, MAX_LOCATIONS, MAX_STREAMS, MAX_SUBGROUP_SIZE};
 use crate::{Stage, Type};
 
@@ -57,6 +57,10 @@ impl Op {
         let is = |wanted_result: Type, wanted: &[Type]| result == wanted_result && operands == wanted;
         let is_word = |ty: Type| ty == I32 || ty == Type::F32;
         let writable = |base: Type| matches!(base, Type::BUFFER | Type::SHARED | Type::I64);
+        let takes_offset = |access: Access, base: Type, offset: Type| match base {
+            Type::I64 => offset == I32 || offset == Type::I64,
+            _ => offset == I32 && !access.flags.contains(AccessFlags::SIGNED),
+        };
         match self {
             Self::Alu(alu) => alu.accepts(result, operands),
             Self::Nop => false,
@@ -99,27 +103,34 @@ impl Op {
             Self::BufferSize => is(I32, &[Type::BUFFER]),
             Self::Shared => is(Type::SHARED, &[]),
             Self::PushConstants => is(Type::CONSTANT_MEMORY, &[]),
-            Self::Load(_) => {
+            Self::Load(access) => {
                 result.is_number()
-                    && matches!(*operands, [base, I32] if writable(base) || base == Type::CONSTANT_MEMORY)
+                    && matches!(*operands, [base, offset]
+                        if (writable(base) || base == Type::CONSTANT_MEMORY) && takes_offset(access, base, offset))
             }
-            Self::Store(_) => {
-                result == VOID && matches!(*operands, [base, I32, value] if writable(base) && value.is_number())
+            Self::Store(access) => {
+                result == VOID
+                    && matches!(*operands, [base, offset, value]
+                        if writable(base) && takes_offset(access, base, offset) && value.is_number())
             }
-            Self::Atomic(op, _) => {
+            Self::Atomic(op, access) => {
                 let fits = match op {
                     AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => result.is_float(),
                     AtomicOp::Exchange => matches!(result, Type::I16 | I32 | Type::I64),
                     _ => matches!(result, I32 | Type::I64),
                 };
-                fits && matches!(operands, [base, I32, values @ ..]
-                        if writable(*base) && values == &[result; 2][..op.operand_count()])
+                fits && matches!(operands, [base, offset, values @ ..]
+                        if writable(*base) && takes_offset(access, *base, *offset)
+                            && values == &[result; 2][..op.operand_count()])
             }
             Self::Array(len) | Self::Table { len, .. } => {
                 (1..=MAX_ARRAY_ELEMENTS).contains(&len) && is(Type::ARRAY, &[])
             }
-            Self::LoadElement(_) => is(I32, &[Type::ARRAY, I32]),
-            Self::StoreElement(_) => is(VOID, &[Type::ARRAY, I32, I32]),
+            Self::ArrayOf(ty, len) => {
+                ty.is_element() && Self::Array(len.saturating_mul(ty.words())).accepts(result, operands)
+            }
+            Self::LoadElement(_) => result.is_element() && operands == [Type::ARRAY, I32],
+            Self::StoreElement(_) => result == VOID && matches!(*operands, [Type::ARRAY, I32, ty] if ty.is_element()),
             Self::Texture(texture) | Self::Image(texture) => {
                 let operands_fit = if matches!(self, Self::Texture(_)) {
                     !texture.flags.contains(TextureFlags::LEVEL_ZERO)

@@ -6,8 +6,9 @@ use super::scanner::{Parsed, TextSymbol};
 use super::words::Word;
 use super::{ParseError, constants};
 use crate::limits::{MAX_NESTING, MAX_VALUES};
-use crate::{Function, FunctionId, Location, LocationId, Op, Region, Type, Unrolling, Value};
+use crate::{Function, FunctionId, Location, LocationId, Op, Parameter, Region, Type, Unrolling, Value};
 use gcnc_entity::EntityMap;
+use smallvec::SmallVec;
 use std::collections::HashMap;
 
 /// What the rest of the parser needs to know about a function's text.
@@ -72,7 +73,13 @@ impl BodyParser<'_, '_> {
             if symbol.is_some() {
                 scanner.expect(":")?;
             }
-            let ty = Type::read(scanner)?;
+            let is_entry = self.parser.module.functions.is_empty();
+            let is_address = is_entry && scanner.eat_word("address");
+            let ty = if is_address { Type::I64 } else { Type::read(scanner)? };
+            if is_entry {
+                let name = symbol.as_ref().and_then(|symbol| symbol.name.clone()).unwrap_or_default();
+                self.parser.module.parameters.push(Parameter { name, ty, is_address });
+            }
             if let Some(symbol) = symbol {
                 let parameter = self.append(Op::Param(self.function.parameters.len() as u32), ty, &[], None)?;
                 self.define(symbol, parameter)?;
@@ -212,7 +219,7 @@ impl BodyParser<'_, '_> {
         };
         let value = if op.is_floating() {
             if !operands.is_empty() || !op.accepts(ty, &[]) {
-                return Err(self.error("an array has no operands, and a length within the limit"));
+                return Err(self.error("an array has no operands, bools or numbers, and a length within the limit"));
             }
             self.create(op, ty, &[], None)?
         } else {
@@ -246,8 +253,8 @@ impl BodyParser<'_, '_> {
         Ok((operations::read(&mut parser.scanner)?, None))
     }
 
-    fn operands(&mut self, op: Op) -> Parsed<Vec<Value>> {
-        let mut operands = Vec::new();
+    fn operands(&mut self, op: Op) -> Parsed<SmallVec<[Value; 4]>> {
+        let mut operands = SmallVec::new();
         let scanner = &self.parser.scanner;
         let mut has_more = !scanner.is_at_line_end() && !matches!(scanner.peek_word(), "after" | "at");
         while has_more {
@@ -293,7 +300,7 @@ impl BodyParser<'_, '_> {
 
     /// The one type that the operation can make from these operands.
     fn derive_type(&self, op: Op, operands: &[Value]) -> Parsed<Type> {
-        let types: Vec<Type> = operands.iter().map(|&operand| self.function.ty(operand)).collect();
+        let types: SmallVec<[Type; 4]> = operands.iter().map(|&operand| self.function.ty(operand)).collect();
         match (op, types.first()) {
             (Op::Resource(id), _) => return Ok(self.parser.module.resources[id].kind.handle_type()),
             (Op::Param(index), _) if index < self.function.parameters.len() as u32 => {
@@ -302,14 +309,19 @@ impl BodyParser<'_, '_> {
             (Op::Phi, Some(&first)) => return Ok(first),
             _ => {}
         }
+        let likely = match op {
+            Op::Alu(alu) => alu.result_type(|index| types.get(index).copied().unwrap_or_default()),
+            Op::LoadElement(_) => operands.first().and_then(|&array| self.function.op(array).element_type()),
+            _ => None,
+        };
+        if let Some(ty) = likely.filter(|&ty| op.accepts(ty, &types)) {
+            return Ok(ty);
+        }
         let mut possible = (0..Type::FIXED).map(Type::new).filter(|&ty| op.accepts(ty, &types));
         match (possible.next(), possible.next()) {
             (Some(ty), None) => Ok(ty),
             (Some(_), Some(_)) => Err(self.error("the result needs a type, as in `%name: i32 = ...`")),
-            (None, _) => {
-                let types: Vec<String> = types.iter().map(Type::to_string).collect();
-                Err(self.error(format!("the operation cannot make anything from ({})", types.join(", "))))
-            }
+            (None, _) => Err(self.error(op.type_error(None, &types))),
         }
     }
 

@@ -7,7 +7,7 @@ use super::words::{COMPONENTS, Word, flag_words, read_flag};
 use crate::{
     Access, Alu, ArrayAccess, AtomicOp, Axis, Barrier, Builtin, Channel, Derivative, Dim, IoSlot, Op, ReducedLanes,
 };
-use crate::{Reduction, SamplePoint, Texture, TextureFlags, TextureMode};
+use crate::{Reduction, SamplePoint, Texture, TextureFlags, TextureMode, Type};
 
 pub(super) fn spell(op: Op) -> String {
     let one = |word: &str| vec![word.to_owned()];
@@ -31,6 +31,7 @@ pub(super) fn spell(op: Op) -> String {
         Op::Param(index) => ("param", vec![index.to_string()]),
         Op::DescriptorWord(index) => ("descriptor_word", vec![index.to_string()]),
         Op::Array(len) => ("array", vec![len.to_string()]),
+        Op::ArrayOf(ty, len) => ("array", vec![ty.to_string(), len.to_string()]),
         Op::Builtin(builtin) => ("builtin", spell_builtin(builtin)),
         Op::SamplePosition(axis) => ("sample_position", one(axis.word())),
         Op::Input(channel) => ("input", spell_channel(channel)),
@@ -87,7 +88,7 @@ pub(super) fn read(scanner: &mut Scanner<'_>) -> Parsed<Op> {
             "extract" => |list| list.next()?.number().map(Op::Extract),
             "param" => |list| list.next()?.number().map(Op::Param),
             "descriptor_word" => |list| list.next()?.number().map(Op::DescriptorWord),
-            "array" => |list| list.next()?.number().map(Op::Array),
+            "array" => read_array,
             "builtin" => |list| read_builtin(list).map(Op::Builtin),
             "sample_position" => |list| Axis::read(list.next()?).map(Op::SamplePosition),
             "input" => |list| read_channel(list).map(Op::Input),
@@ -253,6 +254,14 @@ fn read_access(list: &mut Attributes<'_, '_>) -> Parsed<Access> {
         }
     }
     Ok(access)
+}
+
+fn read_array(list: &mut Attributes<'_, '_>) -> Parsed<Op> {
+    let scanner = list.next()?;
+    match scanner.try_word(Type::from_word) {
+        Some(ty) => Ok(Op::ArrayOf(ty, list.next()?.number()?)),
+        None => scanner.number().map(Op::Array),
+    }
 }
 
 fn spell_element(ArrayAccess { first, stride }: ArrayAccess) -> Vec<String> {

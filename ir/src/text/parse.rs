@@ -75,13 +75,12 @@ impl ModuleParser<'_> {
             module.stage = Stage::read(scanner)?;
         } else if scanner.eat_word("workgroup_size") {
             let position = scanner.position();
-            module.workgroup_size[0] = scanner.number()?;
-            for size in &mut module.workgroup_size[1..] {
-                *size = if scanner.eat_comma() { scanner.number()? } else { 1 };
-            }
+            module.workgroup_size = extents(scanner)?;
             if module.workgroup_size.contains(&0) {
                 return Err(scanner.error_at(position, "the work group is empty"));
             }
+        } else if scanner.eat_word("max_group_count") {
+            module.max_group_count = Some(extents(scanner)?);
         } else if scanner.eat_word("subgroup_size") {
             module.subgroup_size = scanner.word("`32`, `64` or `any`", |word| match word {
                 "any" => Some(None),
@@ -198,6 +197,17 @@ impl ModuleParser<'_> {
         }
         Ok(bodies)
     }
+}
+
+/// Up to three numbers. Those that are left out are 1.
+fn extents(scanner: &mut Scanner<'_>) -> Parsed<[u32; 3]> {
+    let mut extents = [scanner.number()?, 1, 1];
+    for extent in &mut extents[1..] {
+        if scanner.eat_comma() {
+            *extent = scanner.number()?;
+        }
+    }
+    Ok(extents)
 }
 
 fn flag_list<F: bitflags::Flags + Copy>(scanner: &mut Scanner<'_>) -> Parsed<F> {

@@ -40,6 +40,9 @@ fn declare_properties(module: &Module, lines: &mut Vec<String>) {
     if module.stage == Stage::Compute || module.workgroup_size != [0; 3] {
         lines.push(format!("workgroup_size {}", list(module.workgroup_size.iter().map(u32::to_string))));
     }
+    if let Some(counts) = module.max_group_count {
+        lines.push(format!("max_group_count {}", list(counts.iter().map(u32::to_string))));
+    }
     match module.subgroup_size {
         Some(IMPLIED_SUBGROUP_SIZE) => {}
         Some(lanes) => lines.push(format!("subgroup_size {lanes}")),
@@ -125,6 +128,8 @@ struct FunctionPrinter<'a> {
     names: &'a ModuleNames<'a>,
     id: FunctionId,
     function: &'a Function,
+    /// The symbols of a kernel's parameters, which its signature defines.
+    parameters: Vec<String>,
     arrays: Vec<Value>,
     /// Empty for a value that has no symbol.
     values: EntityMap<Value, String>,
@@ -138,8 +143,11 @@ impl<'a> FunctionPrinter<'a> {
         let function = &names.module.functions[id];
         let (mut namer, mut arrays) = (Namer::default(), Vec::new());
         let mut values = EntityMap::<Value, _>::filled(function.value_count(), String::new());
+        let declared = names.module.parameters.iter().filter(|_| id == FunctionId::ENTRY);
+        let parameters: Vec<String> =
+            declared.map(|it| namer.symbol(Some(it.name.as_str()).filter(|name| !name.is_empty()))).collect();
         for operand in all_operands(function) {
-            if matches!(function.op(operand), Op::Array(_)) && values[operand].is_empty() {
+            if matches!(function.op(operand), Op::Array(_) | Op::ArrayOf(..)) && values[operand].is_empty() {
                 values[operand] = namer.symbol(function.value_name(operand));
                 arrays.push(operand);
             }
@@ -162,23 +170,33 @@ impl<'a> FunctionPrinter<'a> {
                     breaks_seen[region] += 1;
                 }
                 op if op.is_control() => {}
+                Op::Param(index) if (index as usize) < parameters.len() => {
+                    values[value].clone_from(&parameters[index as usize]);
+                }
                 _ if function.ty(value) != Type::VOID || function.is_used(value) => {
                     values[value] = namer.symbol(function.value_name(value));
                 }
                 _ => {}
             }
         }
-        Self { names, id, function, arrays, values, labels, shows_way }
+        Self { names, id, function, parameters, arrays, values, labels, shows_way }
     }
 
     fn print(&self, lines: &mut Vec<String>) {
         let Function { parameters, result, .. } = self.function;
-        let parameters = list(parameters.iter().map(Type::to_string));
+        let named = self.parameters.iter().zip(&self.names.module.parameters).map(|(symbol, parameter)| {
+            format!("%{symbol}: {}", if parameter.is_address { "address" } else { parameter.ty.word() })
+        });
+        let parameters =
+            if self.parameters.is_empty() { list(parameters.iter().map(Type::to_string)) } else { list(named) };
         let result = if *result == Type::VOID { String::new() } else { format!(" -> {result}") };
         lines.push(format!("\nfn @{}({parameters}){result} {{", self.names.functions[self.id]));
         let mut depth = 1usize;
         for value in self.arrays.iter().copied().chain(listed(self.function)) {
             let op = self.function.op(value);
+            if matches!(op, Op::Param(index) if (index as usize) < self.parameters.len()) {
+                continue;
+            }
             depth = depth.saturating_sub(matches!(op, Op::Else(_) | Op::End(_)).into());
             lines.push("    ".repeat(depth.min(DEEPEST_INDENT)) + &self.instruction(value));
             depth += usize::from(matches!(op, Op::If(_) | Op::Else(_) | Op::Block(_) | Op::Loop(_)));

@@ -42,7 +42,7 @@ impl Type {
     pub const SHARED: Self = Self(12);
     /// A pointer to memory that never changes: the push constants, or after the `abi` step any table of the driver's.
     pub const CONSTANT_MEMORY: Self = Self(13);
-    /// A pointer to a private array of 32-bit elements.
+    /// A pointer to a private array.
     pub const ARRAY: Self = Self(14);
     /// Four 32-bit words, as a texture operation gives them.
     pub const TUPLE: Self = Self(15);
@@ -78,6 +78,18 @@ impl Type {
     #[inline]
     pub fn is_scalar(self) -> bool {
         (Self::BOOL.0..=Self::SAMPLER.0).contains(&self.0)
+    }
+
+    /// Whether an array can hold this.
+    #[inline]
+    pub fn is_element(self) -> bool {
+        (Self::BOOL.0..=Self::F64.0).contains(&self.0)
+    }
+
+    /// How many words of an array one element of this type takes.
+    #[inline]
+    pub fn words(self) -> u32 {
+        self.bits().div_ceil(32)
     }
 
     /// The width of a bool, a number or a handle; 0 for other types.

@@ -1,8 +1,8 @@
 //! What a module declares apart from its functions.
 
 use crate::limits::{MAX_DISTANCES, MAX_EMITTED_VERTICES, MAX_GEOMETRY_INVOCATIONS, MAX_PATCH_VERTICES};
-use crate::limits::{MAX_FEEDBACK_BUFFERS, MAX_FEEDBACK_STRIDE, MAX_STREAMS, is_subgroup_size};
-use crate::{Feedback, FeedbackOutput, Geometry, Modes, Module, Op, Stage, Tessellation};
+use crate::limits::{MAX_FEEDBACK_BUFFERS, MAX_FEEDBACK_STRIDE, MAX_PARAMETERS, MAX_STREAMS, is_subgroup_size};
+use crate::{Feedback, FeedbackOutput, Geometry, Modes, Module, Op, Stage, Tessellation, Type};
 
 impl Module {
     /// The first thing that is wrong with its declarations. Unlike [`verify`](crate::verify), it is cheap.
@@ -14,6 +14,14 @@ impl Module {
             Some("a subgroup has 32 or 64 lanes")
         } else if self.modes.contains(Modes::QUADS) && !self.has_whole_quads() {
             Some("only a compute shader asks for quads, and its work group must be made of whole ones")
+        } else if self.stage != Stage::Compute && (!self.parameters.is_empty() || self.max_group_count.is_some()) {
+            Some("only a compute shader has parameters, or a largest count of work groups")
+        } else if self.parameters.iter().any(|it| !it.ty.is_number() || it.is_address && it.ty != Type::I64) {
+            Some("a kernel's parameter is a number or an address")
+        } else if self.parameters.len() > MAX_PARAMETERS {
+            Some("a kernel has at most 8,192 parameters")
+        } else if self.max_group_count.is_some_and(|counts| counts.contains(&0)) {
+            Some("the largest count of work groups is at least 1 along each axis")
         } else if !tessellates && self.tessellation != Tessellation::default() {
             Some("only a tessellation shader says how patches are tessellated")
         } else if self.tessellation.output_vertices.is_some_and(|count| !(1..=MAX_PATCH_VERTICES).contains(&count)) {

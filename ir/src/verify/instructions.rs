@@ -30,8 +30,7 @@ fn check_floating(module: &Module, function: &Function, value: Value) -> Checked
 fn check_signature(module: &Module, function: &Function, value: Value, types: &[Type]) -> Checked {
     let (op, ty) = (function.op(value), function.ty(value));
     if !op.accepts(ty, types) {
-        let types: Vec<String> = types.iter().map(Type::to_string).collect();
-        return Err(Violation(value, format!("the operation cannot make {ty} from ({})", types.join(", "))));
+        return Err(Violation(value, op.type_error(Some(ty), types)));
     }
     // The `abi` step passes vertices through LDS, in any stage.
     let is_composed = || function.all_ops().any(|op| matches!(op, Op::Hardware(_)));
@@ -54,8 +53,12 @@ fn check_references(module: &Module, id: FunctionId, function: &Function, value:
             Some(callee) => (callee.parameters == types && callee.result == ty, "the function has another signature"),
             None => (false, "a function may call only later ones"),
         },
-        Op::StoreElement(_) => {
-            (matches!(function.op(function.operand(value, 0)), Op::Array(_)), "a table cannot be written")
+        op @ (Op::LoadElement(_) | Op::StoreElement(_)) => {
+            let (array, moved) = (function.op(function.operand(value, 0)), types.get(2).copied().unwrap_or(ty));
+            if let Some(held) = array.element_type().filter(|&held| held != moved) {
+                return Err(Violation(value, format!("{}, which is {held}", op.type_error(Some(ty), types))));
+            }
+            (ty != Type::VOID || matches!(array, Op::Array(_) | Op::ArrayOf(..)), "a table cannot be written")
         }
         _ => return Ok(()),
     };

@@ -13,7 +13,7 @@
 //! - **Hidden operands.** An operation that depends on a domain names a `State` or a change of that domain. Only one
 //!   with side effects may go without, and no other operation has one.
 //! - **Ids** of resources, parameters, locations and files are in range, as are tables, which are never written.
-//! - **Calls** go to later functions and match their signatures. The entry point has no parameters and no result.
+//! - **Calls** go to later functions and match their signatures. The entry point has the module's parameters, and no result.
 //!   Returns stand outside all regions.
 //! - **Outputs** do too, but for a geometry shader's, which an `EmitVertex` follows in the same straight code.
 //! - **Limits.** Those of [`limits`](crate::limits) hold.
@@ -66,8 +66,11 @@ fn check_function(module: &Module, id: FunctionId, function: &Function) -> Check
     let is_void = function.result == Type::VOID;
     let is_scalar = function.parameters.iter().all(|ty| ty.is_scalar()) && (is_void || function.result.is_scalar());
     ensure(is_scalar, Value::NONE, "parameters and results must be scalars")?;
-    let is_plain = is_void && function.parameters.is_empty();
-    ensure(id != FunctionId::ENTRY || is_plain, Value::NONE, "the entry point must have no parameters and no result")?;
+    if id == FunctionId::ENTRY {
+        ensure(is_void, Value::NONE, "the entry point must have no result")?;
+        let are_declared = module.parameters.iter().map(|parameter| &parameter.ty).eq(&function.parameters);
+        ensure(are_declared, Value::NONE, "the entry point's parameters are not those that the module declares")?;
+    }
     ensure(function.op(Value::NONE) == Op::Nop, Value::NONE, "the head of the list was changed")?;
     lists::check(function)?;
     instructions::check(module, id, function)?;

@@ -4,6 +4,8 @@
 //! conflicting access between them, form a *cluster*, which is cut into the widest *groups* that the target has.
 //! Not every kind of access wraps when it adds the offset field, so the register holds an offset that is not negative:
 //! the root if that is known, or else the root plus the *anchor*, the constant of an access that is really made.
+//! An access by address has no range to stay within, so there the root and the anchor wrap just as the source's sum does,
+//! and the constant counts from their sum.
 
 use super::facts::Facts;
 use super::widths::{self, AccessForm, Span};
@@ -40,6 +42,8 @@ struct Key {
     space: Space,
     root: Value,
     shift: u8,
+    /// For an access by address, the anchor.
+    bias: u32,
     /// For a load, the last change of its memory; for a store, the first of its run; otherwise the access itself.
     state: Value,
     is_load: bool,
@@ -180,7 +184,11 @@ impl Accesses {
                 space: key.space,
                 root: key.root.some(),
                 shift: key.shift.into(),
-                anchor: if is_rooted && least >= 0 { 0 } else { least },
+                anchor: match key.space {
+                    Space::Global(_) => key.bias.into(),
+                    _ if is_rooted && least >= 0 => 0,
+                    _ => least,
+                },
                 offset: rest[0].offset,
                 form,
                 flags: AccessFlags::from_bits_retain(key.flags),
@@ -217,14 +225,39 @@ fn space_of(facts: Facts, op: Op, base: Value) -> Option<(Space, i64, AccessFlag
     })
 }
 
+/// Writes the offset from an address as the unsigned 32-bit sum of a root and an anchor, plus a constant.
+fn part_offset(facts: Facts, offset: Value, is_signed: bool) -> (Value, u32, i64) {
+    /// Added to a signed number, it gives an unsigned one in the same order.
+    const SIGN: u32 = 1 << 31;
+    let function = facts.function;
+    let number = |bits: u64| if is_signed { i64::from(bits as i32) } else { bits as i64 };
+    if function.op(offset).is_floating() {
+        return (Value::NONE, 0, number(function.constant(offset).unwrap_or(0)));
+    }
+    let sum = function.matches(offset, Alu::IAdd).and_then(|[rest, last]| Some((rest, function.constant(last)?)));
+    let (root, constant) = sum.unwrap_or((offset, 0));
+    let (max, limit) = (i64::from(facts.range(root).max), if is_signed { i32::MAX.into() } else { u32::MAX.into() });
+    if max + number(constant).max(0) <= limit {
+        (root, 0, number(constant))
+    } else if is_signed {
+        (root, constant as u32 ^ SIGN, -i64::from(SIGN))
+    } else {
+        (offset, 0, 0)
+    }
+}
+
 /// Parts the address of an access into a root and a constant.
 fn describe(facts: Facts, value: Value, is_robust: bool) -> Option<Member> {
     let function = facts.function;
     let (op, operands) = (function.op(value), function.operands(value));
-    let (mut root, (space, mut offset, flags)) = (operands[1], space_of(facts, op, operands[0])?);
-    let mut is_rooted = true;
+    let (mut root, (space, mut offset, mut flags)) = (operands[1], space_of(facts, op, operands[0])?);
+    let (mut is_rooted, mut bias) = (true, 0);
     let counts_bytes = matches!(op, Op::Load(_) | Op::Store(_) | Op::Atomic(..));
-    if let Some(bits) = function
+    if let Space::Global(_) = space {
+        let constant;
+        (root, bias, constant) = part_offset(facts, root, flags.contains(AccessFlags::SIGNED));
+        (offset, flags) = (offset + constant, flags - AccessFlags::SIGNED);
+    } else if let Some(bits) = function
         .constant(root)
         .or((function.op(root) == Op::Undef).then_some(0))
         .filter(|&bits| counts_bytes || bits == 0)
@@ -252,7 +285,7 @@ fn describe(facts: Facts, value: Value, is_robust: bool) -> Option<Member> {
         if is_load && !op.has_side_effects() { function.hidden_operand(value).unwrap_or_default() } else { value };
     let is_scalar = is_load && facts.is_scalar(value);
     let key =
-        Key { segment: facts.order.segment(value), space, root, shift, state, is_load, is_scalar, flags: flags.bits() };
+        Key { segment: facts.order.segment(value), space, root, shift, bias, state, is_load, is_scalar, flags: flags.bits() };
     let bytes = function.ty(if is_load { value } else { operands[2] }).bits() / 8;
     Some(Member { value, offset, bytes, key, position: facts.order.position(value), is_rooted })
 }

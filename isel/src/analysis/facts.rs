@@ -93,6 +93,13 @@ impl<'a> Facts<'a> {
         self.analyses.ranges.of(self.function, value)
     }
 
+    /// Whether a float must keep its rounding, the sign of its zero, its infinities and NaN. It may still be fused,
+    /// unless it is precise.
+    #[inline]
+    pub fn is_exact(&self, value: Value) -> bool {
+        self.function.is_precise(value) || self.controls.contains(FloatControls::FUSE_ONLY)
+    }
+
     /// Whether the same lanes run two instructions, with no control flow between them.
     #[inline]
     pub fn are_together(&self, first: Value, second: Value) -> bool {

@@ -3,9 +3,6 @@
 use super::context::Lower;
 use gcnc_ir::{Access, ArrayAccess, Op, Type, Value};
 
-/// The bits of its constant that an access by address keeps apart, so that its neighbours share the address.
-const NEAR_OFFSET_BITS: u32 = 0xFF;
-
 impl Lower<'_> {
     pub(super) fn access(&mut self, value: Value, mut op: Op) -> Option<Value> {
         let [base, offset] = [0, 1].map(|index| self.function().operand(value, index));
@@ -16,14 +13,11 @@ impl Lower<'_> {
             (_, Type::VOID) => return self.store_whole_dword(value),
             _ => return self.load_whole_dword(value, *access),
         }
-        // An address takes in its offset, all but a small constant.
-        let far = access.offset & !NEAR_OFFSET_BITS;
-        access.offset -= far;
-        let (address, zero) = (ir!(self (IAdd base (Pack (IAdd offset far) 0))), ir!(self 0));
+        let [address, offset] = self.address(base, offset, access);
         let function = self.builder.function_mut();
         function.set_op(value, op);
         function.set_operand(value, 0, address);
-        function.set_operand(value, 1, zero);
+        function.set_operand(value, 1, offset);
         None
     }
 

@@ -36,7 +36,7 @@ impl Chains {
             return Some(Match::Alias(both));
         }
         let [a, b] = facts.function.matches(value, Alu::FAdd)?;
-        let may_reorder = !facts.function.is_precise(value) && self.0.len() + 2 <= MAX_PENDING;
+        let may_reorder = !facts.is_exact(value) && self.0.len() + 2 <= MAX_PENDING;
         [(a, b), (b, a)]
             .into_iter()
             .filter(|_| may_reorder)
@@ -48,7 +48,7 @@ impl Chains {
         let own = |value: Value, alu: Alu| {
             facts
                 .absorbs::<2>(total, value, alu)
-                .filter(|_| !needed[value] && !facts.function.is_precise(value) && !facts.is_scalar(value))
+                .filter(|_| !needed[value] && !facts.is_exact(value) && !facts.is_scalar(value))
         };
         let (mut innermost, mut terms) = (sum, own(sum, Alu::FAdd)?);
         let term = facts.signed_operand(term);

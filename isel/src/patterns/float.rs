@@ -101,7 +101,7 @@ impl Facts<'_> {
         let sign = 1 << (self.function.ty(value).bits() - 1);
         let source = self.signed_operand(value);
         let inner = source.value().unwrap_or(first);
-        if alu == Alu::FNeg && !self.function.is_precise(first) && !self.is_scalar(first) {
+        if alu == Alu::FNeg && !self.is_exact(first) && !self.is_scalar(first) {
             let negated = self.absorbed(value, first).and_then(|alu| self.unscaled(alu, first, true));
             if let Some(inst) = negated.filter(|inst| inst.quad_lanes.is_none()) {
                 return inst;
@@ -125,7 +125,7 @@ impl Facts<'_> {
                 0.5 => Omod::Div2,
                 _ => return None,
             };
-            let is_allowed = self.flushes(self.function.ty(value)) && !self.function.is_precise(value);
+            let is_allowed = self.flushes(self.function.ty(value)) && !self.is_exact(value);
             let inst = self.unscaled(self.absorbed(value, scaled).filter(|_| is_allowed)?, scaled, false)?;
             let mut inst =
                 self.if_it_fits(inst).filter(|inst| self.takes_result_modifiers(inst) && inst.opcode.takes_omod())?;
@@ -172,7 +172,7 @@ impl Facts<'_> {
             }
             _ if negate => return None,
             (Alu::FFma, _) => {
-                let unfused = self.unfused_multiply_add(ty).filter(|_| !self.function.is_precise(value));
+                let unfused = self.unfused_multiply_add(ty).filter(|_| !self.is_exact(value));
                 Some(inst!(unfused.unwrap_or(self.fma(ty)), source(0), source(1), source(2)))
             }
             (Alu::FMin | Alu::FMax, Type::F32) => self.three_way(alu, value),
@@ -285,7 +285,7 @@ impl Facts<'_> {
         // The median of a NaN is the lower bound, which only a maximum and then a minimum gives.
         if let Some([x, bound]) = self.absorbs(value, a, opposite)
             && let Some((inner, outer)) = number(bound).zip(number(b))
-            && if alu == Alu::FMin { inner <= outer } else { outer <= inner && !self.function.is_precise(value) }
+            && if alu == Alu::FMin { inner <= outer } else { outer <= inner && !self.is_exact(value) }
         {
             return Some(inst!(v_med3_f32, self.signed_operand(x), bound, b))
                 .filter(|_| !self.is_literal(bound.into()) || !self.is_literal(b.into()));

@@ -1,7 +1,7 @@
 //! Loads, stores and atomics on buffers, scratch and plain addresses.
 
 use super::context::Context;
-use super::descriptors;
+use super::{address, descriptors};
 use super::sequences::wide_sum;
 use crate::analysis::{AccessForm, Group, Space};
 use crate::mir::smem::{self, ScalarBase};
@@ -100,9 +100,8 @@ pub fn scalar_access(cx: &mut Context, group: &Group, results: &[Element]) {
     let base = match group.space {
         Space::Buffer(handle) => ScalarBase::Buffer(descriptors::of_handle(cx, handle)),
         Space::Tables => ScalarBase::Buffer(cx.require(cx.tables, "the constant data has no descriptor")),
-        Space::Global(address) | Space::Constant(address) => {
-            ScalarBase::Address(descriptors::first_lanes_regs(cx, address))
-        }
+        Space::Global(base) => return address::scalar_load(cx, group, base, results),
+        Space::Constant(table) => ScalarBase::Address(descriptors::first_lanes_regs(cx, table)),
         Space::Shared | Space::Scratch => return cx.fail("the scalar unit cannot reach this memory"),
     };
     let offset = group.offset as u32;
@@ -163,22 +162,21 @@ fn buffer_address(cx: &mut Context, group: &Group, descriptor: Element) -> Addre
     Address { path: Path::Buffer, base: descriptor.into(), vgprs: vgpr.into(), soffset, modifiers }
 }
 
-fn global_address(cx: &mut Context, address: Value, offset: u32) -> Address {
+fn global_address(cx: &mut Context, group: &Group, address: Value) -> Address {
+    if cx.mir.target.has(Capabilities::GLOBAL) {
+        let (base, vgprs, immediate) = address::of_vector_access(cx, group, address);
+        let modifiers = Modifiers::immediate(immediate);
+        return Address { path: Path::Global, base, vgprs, soffset: Element::Const(0), modifiers };
+    }
+    debug_assert!(group.root.is_none(), "lowering left an offset apart from its address");
+    let offset = group.offset as u32;
     let (regs, is_scalar, mir) = (cx.values.regs(address), cx.facts.is_scalar(address), &mut cx.mir);
     let (target, mut modifiers) = (mir.target, Modifiers::immediate(offset as i32));
-    debug_assert!(
-        offset <= target.max_global_offset() || !target.has(Capabilities::GLOBAL),
-        "lowering left a far offset"
-    );
     let (path, base, vgprs) = if target.has(Capabilities::ADDR64) {
         // The VGPRs' address is added to the descriptor's, which is zero, and no range is checked.
         let words = [0, 0, 0, target.raw_buffer_word(cx.convention.has_host_addresses)].map(Element::Const);
         modifiers = modifiers.with(Flags::ADDR64);
         (Path::Buffer, Element::from(mir.join(RegClass::sgprs(4), &words)).into(), regs)
-    } else if target.has(Capabilities::GLOBAL) && is_scalar {
-        (Path::Global, regs, mir.in_vgpr(Element::Const(0)).into())
-    } else if target.has(Capabilities::GLOBAL) {
-        (Path::Global, ValueRegs::NONE, regs)
     } else {
         // Before the `global_` instructions, `flat_` has no field for an offset.
         let wide_offset = ValueRegs::pair(Element::Const(offset), Element::Const(0));
@@ -216,7 +214,7 @@ fn scratch_address(cx: &mut Context, group: &Group) -> Address {
 
 fn vector_address(cx: &mut Context, group: &Group) -> Address {
     let descriptor = match group.space {
-        Space::Global(address) => return global_address(cx, address, group.offset as u32),
+        Space::Global(address) => return global_address(cx, group, address),
         Space::Buffer(handle) if group.flags.contains(AccessFlags::PADDED) => padded_descriptor(cx, handle),
         Space::Buffer(handle) => descriptors::of_handle(cx, handle),
         Space::Constant(table) => {

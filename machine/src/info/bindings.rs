@@ -22,6 +22,9 @@ pub struct Binding {
     pub stride: u32,
     /// Whether the shader may write to the resource.
     pub written: bool,
+    /// Whether it is a kernel's argument that the code never reads. It keeps its place, and may hold anything.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unused: bool,
     /// What holds the descriptors.
     #[serde(default, skip_serializing_if = "DescriptorHome::is_set")]
     pub home: DescriptorHome,
@@ -54,6 +57,7 @@ impl Binding {
             offset: 0,
             stride: kind.bytes(),
             written: false,
+            unused: false,
             home: DescriptorHome::Set,
             inline_bytes: None,
             dynamic_offset: None,

@@ -104,6 +104,12 @@ pub struct KernelMetadata {
     pub kernarg_segment_size: u32,
     #[serde(rename = ".max_flat_workgroup_size")]
     pub max_flat_workgroup_size: u32,
+    #[serde(rename = ".max_num_workgroups_x", skip_serializing_if = "Option::is_none")]
+    pub max_num_workgroups_x: Option<u32>,
+    #[serde(rename = ".max_num_workgroups_y", skip_serializing_if = "Option::is_none")]
+    pub max_num_workgroups_y: Option<u32>,
+    #[serde(rename = ".max_num_workgroups_z", skip_serializing_if = "Option::is_none")]
+    pub max_num_workgroups_z: Option<u32>,
     #[serde(rename = ".name")]
     pub name: String,
     #[serde(rename = ".private_segment_fixed_size")]
@@ -140,7 +146,16 @@ pub struct KernelArgument {
     pub pointee_align: Option<u32>,
     #[serde(rename = ".size")]
     pub size: u32,
+    #[serde(rename = ".type_name", skip_serializing_if = "Option::is_none")]
+    pub type_name: Option<String>,
     /// Such as `global_buffer`, `by_value`, `dynamic_shared_pointer` or `hidden_block_count_x`.
     #[serde(rename = ".value_kind")]
     pub value_kind: String,
+}
+
+impl KernelArgument {
+    /// Whether the runtime fills it, and not the caller.
+    pub fn is_hidden(&self) -> bool {
+        self.value_kind.starts_with("hidden_")
+    }
 }

@@ -241,7 +241,7 @@ impl<'a> Inputs<'a> {
                     is_bound = true;
                 }
             }
-            if !is_bound {
+            if !is_bound && !wanted.unused {
                 return Err(within(invalid!(
                     "the shader needs a descriptor of kind {:?}, and the job binds none",
                     wanted.kind

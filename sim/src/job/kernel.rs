@@ -7,7 +7,7 @@ use super::{Job, JobError, invalid, load};
 use crate::device::Device;
 use crate::driver::{self, BoundProgram, Grid, Program, SCRATCH_BASE};
 use crate::memory::{Memory, PRIVATE_BASE, SHARED_BASE, bytes_of};
-use gcnc_machine::object::Kernel;
+use gcnc_machine::object::{CodeObject, Kernel};
 use gcnc_machine::object::hsa::KernelProperties;
 use gcnc_machine::object::registers::USER_SGPR;
 use gcnc_machine::target::Capabilities;
@@ -55,24 +55,52 @@ pub(super) fn run(
     if object.segments.is_empty() {
         return Err(invalid!("{name} is not linked"));
     }
-    check_group_size(&kernel, step.workgroup)?;
+    let arguments = arguments(&mut kernel, &step.args, resources)?;
+    launch(device, &object, kernel, Grid { lanes: step.grid.map(u64::from), group_size: step.workgroup }, arguments)
+}
+
+/// Runs a kernel of a linked object. `arguments` are the bytes of those that are not hidden.
+pub(super) fn launch(
+    device: &mut Device<'_>,
+    object: &CodeObject<'_>,
+    mut kernel: Kernel,
+    grid: Grid,
+    mut arguments: Vec<u8>,
+) -> Result<(), JobError> {
+    check_grid(&kernel, grid)?;
     if kernel.metadata.uses_dynamic_stack {
         kernel.descriptor.scratch_bytes = kernel.descriptor.scratch_bytes.saturating_add(DYNAMIC_STACK_BYTES);
     }
-    let grid = Grid { lanes: step.grid.map(u64::from), group_size: step.workgroup };
-    let arguments = arguments(&mut kernel, &step.args, grid, resources)?;
-
+    place(&mut arguments, kernel.metadata.kernarg_segment_size.into(), &[])?;
+    let values = hidden_values(grid);
+    for argument in &kernel.metadata.args {
+        if let Some((_, _, size, value)) = values.iter().find(|value| value.0 == argument.value_kind) {
+            place(&mut arguments, argument.offset.into(), &value.to_le_bytes()[..*size])?;
+        }
+    }
     let mark = device.memory.mark();
-    let program_resources = driver::kernel_resources(&kernel, object.target_at(kernel.entry))?;
-    let program = Program::load(&object, kernel.entry, program_resources, &mut device.memory)?;
+    let outcome = load_and_dispatch(device, object, &kernel, grid, &arguments);
+    device.memory.unmap_since(mark);
+    outcome
+}
+
+fn load_and_dispatch(
+    device: &mut Device<'_>,
+    object: &CodeObject<'_>,
+    kernel: &Kernel,
+    grid: Grid,
+    arguments: &[u8],
+) -> Result<(), JobError> {
+    let program_resources = driver::kernel_resources(kernel, object.target_at(kernel.entry))?;
+    let program = Program::load(object, kernel.entry, program_resources, &mut device.memory)?;
     let has_global = device.target.has(Capabilities::GLOBAL);
     let mut user_sgprs = Vec::new();
     for property in kernel.descriptor.properties.iter() {
         user_sgprs.extend(match property {
             KernelProperties::PRIVATE_SEGMENT_BUFFER => program.scratch_descriptor().to_vec(),
-            KernelProperties::DISPATCH_PTR => map_packet(&kernel, grid, &mut device.memory)?,
+            KernelProperties::DISPATCH_PTR => map_packet(kernel, grid, &mut device.memory)?,
             KernelProperties::QUEUE_PTR => map_queue(&mut device.memory)?,
-            KernelProperties::KERNARG_SEGMENT_PTR => map_table(&mut device.memory, arguments.clone())?,
+            KernelProperties::KERNARG_SEGMENT_PTR => map_table(&mut device.memory, arguments.to_vec())?,
             KernelProperties::DISPATCH_ID => halves(0),
             KernelProperties::FLAT_SCRATCH_INIT if has_global => halves(SCRATCH_BASE),
             KernelProperties::FLAT_SCRATCH_INIT => vec![0, kernel.descriptor.scratch_bytes],
@@ -83,12 +111,18 @@ pub(super) fn run(
     let mut user_sgprs: Vec<_> = user_sgprs.into_iter().map(Some).collect();
     // A kernel may ask for more, which stay unwritten.
     user_sgprs.resize(user_sgprs.len().max(USER_SGPR.get(kernel.descriptor.rsrc2) as usize), None);
-    driver::dispatch(device, BoundProgram { program: &program, user_sgprs: &user_sgprs }, grid)?;
-    device.memory.unmap_since(mark);
-    Ok(())
+    Ok(driver::dispatch(device, BoundProgram { program: &program, user_sgprs: &user_sgprs }, grid)?)
 }
 
-fn check_group_size(kernel: &Kernel, size: [u32; 3]) -> Result<(), JobError> {
+fn check_grid(kernel: &Kernel, Grid { lanes, group_size: size }: Grid) -> Result<(), JobError> {
+    let metadata = &kernel.metadata;
+    let limits = [metadata.max_num_workgroups_x, metadata.max_num_workgroups_y, metadata.max_num_workgroups_z];
+    for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+        let groups = lanes[axis].div_ceil(size[axis].max(1).into());
+        if let Some(most) = limits[axis].filter(|&most| groups > most.into()) {
+            return Err(invalid!("the kernel takes at most {most} work groups along {name}, not {groups}"));
+        }
+    }
     let (lanes, most) =
         (size.iter().fold(1u32, |lanes, &size| lanes.saturating_mul(size)), kernel.metadata.max_flat_workgroup_size);
     match kernel.metadata.reqd_workgroup_size {
@@ -99,14 +133,12 @@ fn check_group_size(kernel: &Kernel, size: [u32; 3]) -> Result<(), JobError> {
 }
 
 /// Lays out the arguments. One that points to LDS adds to the kernel's LDS as many bytes as its data has.
-fn arguments(kernel: &mut Kernel, given: &[Data], grid: Grid, resources: &Resources<'_>) -> Result<Vec<u8>, JobError> {
-    let (hidden, explicit): (Vec<_>, Vec<_>) =
-        kernel.metadata.args.iter().partition(|argument| argument.value_kind.starts_with("hidden_"));
+fn arguments(kernel: &mut Kernel, given: &[Data], resources: &Resources<'_>) -> Result<Vec<u8>, JobError> {
+    let explicit: Vec<_> = kernel.metadata.args.iter().filter(|argument| !argument.is_hidden()).collect();
     if explicit.len() != given.len() {
         return Err(invalid!("the kernel takes {} arguments, not {}", explicit.len(), given.len()));
     }
     let mut table = Vec::new();
-    place(&mut table, kernel.metadata.kernarg_segment_size.into(), &[])?;
     for (number, (argument, data)) in (1..).zip(explicit.into_iter().zip(given)) {
         let mut bytes = resources.bytes(data).map_err(|error| error.within(format!("argument {number}")))?;
         if argument.value_kind == "dynamic_shared_pointer" {
@@ -119,12 +151,6 @@ fn arguments(kernel: &mut Kernel, given: &[Data], grid: Grid, resources: &Resour
             return Err(invalid!("argument {number} takes {} bytes, not {}", argument.size, bytes.len()));
         }
         place(&mut table, argument.offset.into(), &bytes)?;
-    }
-    let values = hidden_values(grid);
-    for argument in hidden {
-        if let Some((_, _, size, value)) = values.iter().find(|value| value.0 == argument.value_kind) {
-            place(&mut table, argument.offset.into(), &value.to_le_bytes()[..*size])?;
-        }
     }
     Ok(table)
 }

@@ -5,7 +5,7 @@ use super::context::Translator;
 use super::flow::ControlFlow;
 use super::primitives::PrimitiveModes;
 use super::reach::UsedVariables;
-use super::{control, definitions, interface, memory, shared, vertices};
+use super::{arguments, control, definitions, interface, memory, shared, vertices};
 use crate::directory::ScannedEntry;
 use crate::error::{Cause, Result, check_limit, invalid, require, unsupported};
 use crate::ids::Id;
@@ -82,6 +82,9 @@ pub(super) fn shader(t: &mut Translator, flow: &mut ControlFlow) -> Result<()> {
         workgroup_size(t, size)?;
     }
     interface::declare(t, inst.ids(entry.interface))?;
+    if t.options.all_buffers {
+        arguments::declare(t)?;
+    }
     initializers(t, inst.rest(entry.interface))?;
     t.visit(entry.offset)?;
     control::walk(t, flow, entry.function)?;

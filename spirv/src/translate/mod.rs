@@ -10,6 +10,7 @@
 mod access_chains;
 mod addresses;
 mod amd;
+mod arguments;
 mod arithmetic;
 mod atomics;
 mod attributes;

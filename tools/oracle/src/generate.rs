@@ -8,6 +8,7 @@ mod floats;
 mod guards;
 mod images;
 mod integers;
+mod kernels;
 mod lanes;
 mod memory;
 mod stages;
@@ -156,6 +157,7 @@ fn write(seed: u64, statements: u32, plan: Option<&StagePlan>, writer: &mut dyn 
         module =
             Module { stage, tessellation, geometry, feedback, workgroup_size: [0; 3], subgroup_size: None, ..module };
     }
+    kernels::declare(&mut random, &mut module);
     let (mut mix, layout) = (choose_mix(&mut random, &module), MemoryPlan::choose(&mut random, &mut module));
     if plan.is_some() {
         // Nothing says which of a stage's invocations share a subgroup.
@@ -184,7 +186,7 @@ pub(crate) fn choose_float_controls(random: &mut Random) -> FloatControls {
     use FloatControls as Floats;
     let mut controls =
         random.weighted(&[(2, Floats::empty()), (2, Floats::KEEP_DENORMALS_32), (1, Floats::FLUSH_DENORMALS_32)]);
-    for rare in [Floats::FLUSH_DENORMALS_16_64, Floats::ROUND_TO_ZERO_32, Floats::ROUND_TO_ZERO_16_64, Floats::PRECISE]
+    for rare in [Floats::FLUSH_DENORMALS_16_64, Floats::ROUND_TO_ZERO_32, Floats::ROUND_TO_ZERO_16_64, Floats::PRECISE, Floats::FUSE_ONLY]
     {
         controls.set(rare, random.percent(6));
     }
@@ -276,6 +278,9 @@ impl Generator<'_> {
             }
         }
         (function.parameters, function.result) = (parameters, result);
+        if is_entry {
+            function.parameters.extend(self.module.parameters.iter().map(|parameter| parameter.ty));
+        }
         self.module.functions[self.function] = function;
         Ok(())
     }
@@ -329,6 +334,9 @@ impl Generator<'_> {
 
     /// Float arithmetic is precise.
     fn emit(&mut self, op: Op, ty: Type, operands: &[Term]) -> Term {
+        if let Some(term) = self.access_from_elsewhere(op, ty, operands) {
+            return term;
+        }
         let has_floats = ty.is_float() || operands.iter().any(|operand| operand.ty.is_float());
         self.emit_as(op, ty, operands, has_floats && matches!(op, Op::Alu(_)))
     }

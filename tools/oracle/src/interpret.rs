@@ -44,6 +44,14 @@ pub fn interpret(module: &Module) -> Result<Outcome, Undefined> {
     if !world::provides_for(module) {
         return Err(Undefined { cause: "the world has no such resource", place: "resource".to_owned() });
     }
+    if module.max_group_count.is_some_and(|[x, ..]| x < world::GROUPS) {
+        return Err(Undefined { cause: "the world has more work groups", place: "max_group_count".to_owned() });
+    }
+    let in_all_lanes = |(parameter, offset): (&gcnc_ir::Parameter, u32)| {
+        let argument = memory::push_constant(parameter.ty, offset as usize).map(|argument| vec![argument; width]);
+        argument.ok_or_else(|| Undefined { cause: "the world has no such argument", place: parameter.name.clone() })
+    };
+    let arguments: Vec<_> = module.placed_parameters().map(in_all_lanes).collect::<Result<_, _>>()?;
     let (mut memory, mut screen) = (WorldMemory::new(), Vec::new());
     for id in 0..groups {
         memory.start_group(module.shared_bytes);
@@ -51,7 +59,7 @@ pub fn interpret(module: &Module) -> Result<Outcome, Undefined> {
         let is_outside = |&lane: &usize| module.stage == Stage::Fragment && pixel(lane).contains(&world::SCREEN);
         let helpers = each(all).filter(is_outside).map(|lane| 1 << lane).sum();
         let mut group = InterpretedGroup { helpers, ..InterpretedGroup::new(module, id, width, &mut memory) };
-        let ran = group.call(FunctionId::ENTRY, &[], all).and_then(|_| group.screen());
+        let ran = group.call(FunctionId::ENTRY, &arguments, all).and_then(|_| group.screen());
         screen = ran.map_err(|cause| group.undefined(cause))?;
     }
     Ok(Outcome { buffers: memory.into_buffers(), screen })
@@ -214,7 +222,7 @@ impl<'a> InterpretedGroup<'a, '_> {
         let array = frame.function.operand(value, 0);
         let position = u64::from(element.first) + frame.known_operand(value, 1, lane)? * u64::from(element.stride);
         match (frame.function.op(value), frame.function.op(array)) {
-            (_, Op::Array(len) | Op::Table { len, .. }) if position >= len.into() => Err("an index is out of range"),
+            (_, Op::Array(len) | Op::ArrayOf(_, len) | Op::Table { len, .. }) if position >= len.into() => Err("an index is out of range"),
             (_, Op::Table { start, .. }) => {
                 Ok(Datum::exact(Type::I32, self.module.table_words[start as usize + position as usize].into()))
             }

@@ -68,6 +68,9 @@ impl Generator<'_> {
         let Some(place) = place.filter(|_| self.random.percent(self.mix.addresses)) else {
             return self.handle(binding);
         };
+        if let Some(address) = self.address_parameter(place) {
+            return address;
+        }
         let operands = [
             self.emit(Op::PushConstants, Type::CONSTANT_MEMORY, &[]),
             self.word(PUSH_CONSTANT_BYTES + 8 * place as u32),
@@ -158,6 +161,7 @@ impl Generator<'_> {
                 let is_helper = self.source(Op::IsHelper, Type::BOOL, divergence);
                 self.as_word(is_helper)
             }
+            10 | 11 if self.has_parameters() => return self.number_parameter(ty),
             _ => return self.load_input(ty, divergence),
         };
         if ty == Type::I32 { word } else { self.convert(ZExt, ty, word) }
@@ -247,7 +251,7 @@ impl Generator<'_> {
     }
 
     /// A value whose every bit is certain.
-    fn storable(&mut self, ty: Type, depth: u32) -> Term {
+    pub(super) fn storable(&mut self, ty: Type, depth: u32) -> Term {
         let divergence = self.divergence();
         let term = self.expression(ty, divergence, depth);
         if !ty.is_float() {
@@ -320,6 +324,7 @@ impl Generator<'_> {
             (self.plan.is_none().into(), Self::count_up),
             (self.mix.images / 2, |this| this.access_image(&ATOMICS)),
             (1, Self::copy_vector),
+            (2, Self::use_typed_array),
             (5 * u32::from(!self.scope.arrays.is_empty()), Self::store_element),
             (6 * u32::from(self.layout.sharers > 0 && self.is_converged()), Self::exchange),
         ];
@@ -418,7 +423,7 @@ impl Generator<'_> {
         self.barrier();
     }
 
-    fn element_of(&mut self, len: u32, divergence: TermDivergence) -> (ArrayAccess, Term) {
+    pub(super) fn element_of(&mut self, len: u32, divergence: TermDivergence) -> (ArrayAccess, Term) {
         let stride = self.random.pick(&[1, 1, 2, 3]).min(len);
         let (first, constant) = (self.random.below(stride), self.random.below(len / stride));
         let index =

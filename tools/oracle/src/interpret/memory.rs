@@ -88,12 +88,20 @@ impl WorldMemory {
         let data: Vec<Datum> = function.operands(value)[2..].iter().map(|&it| frame.get(it, touch.lane)).collect();
         let (ty, base) =
             (data.first().map_or(function.ty(value), |first| first.ty), frame.operand(value, 0, touch.lane));
-        let (buffer, skipped) = match (base.ty, base.certainty) {
-            (Type::BUFFER, Certainty::Exact) => (Some(base.bits as usize), 0),
-            (_, Certainty::Address) => (Some((base.bits >> ADDRESS_BITS) as usize), base.bits % (1 << ADDRESS_BITS)),
-            _ => (None, 0),
+        let mut offset = frame.known_operand(value, 1, touch.lane)?;
+        if access.flags.contains(AccessFlags::SIGNED) && function.ty(function.operand(value, 1)) == Type::I32 {
+            offset = offset as i32 as u64;
+        }
+        let offset = offset.wrapping_add(access.offset.into());
+        let (buffer, start) = match (base.ty, base.certainty) {
+            (Type::BUFFER, Certainty::Exact) => (Some(base.bits as usize), offset),
+            (_, Certainty::Address) => {
+                let address = base.bits.wrapping_add(offset);
+                (Some((address >> ADDRESS_BITS) as usize), address % (1 << ADDRESS_BITS))
+            }
+            _ => (None, offset),
         };
-        let start = (skipped + frame.known_operand(value, 1, touch.lane)? + u64::from(access.offset)) as usize;
+        let start = start.min(1 << ADDRESS_BITS) as usize;
         let range = start..start + ty.bits() as usize / 8;
         if !start.is_multiple_of(range.len()) {
             return Err("an access is not aligned");
@@ -105,11 +113,7 @@ impl WorldMemory {
         };
         let bytes = match (base.ty, buffer) {
             (Type::CONSTANT_MEMORY, _) if range.end <= module.push_constant_bytes as usize => {
-                let address = start.checked_sub(PUSH_CONSTANTS.len()).filter(|_| ty == Type::I64);
-                return match address.and_then(|distance| ADDRESSED.get(distance / 8)) {
-                    Some(&buffer) => Ok(Datum::exact(ty, (buffer as u64) << ADDRESS_BITS).at_best(Certainty::Address)),
-                    None => read_only(&PUSH_CONSTANTS),
-                };
+                return push_constant(ty, start).map_or_else(outside, Ok);
             }
             (_, Some(buffer @ ..FIRST_WRITABLE)) => return read_only(&BUFFERS[buffer]),
             (_, Some(buffer)) => self.writable.get_mut(buffer - FIRST_WRITABLE).ok_or(OUTSIDE)?,
@@ -147,6 +151,17 @@ impl WorldMemory {
         let ty = if is_float { Type::F32 } else { Type::I32 };
         let data: Vec<Datum> = data.iter().map(|&datum| Datum { ty, ..datum }).collect();
         change.apply(&mut texels[4 * index..][..4], ty, &data, touch)
+    }
+}
+
+/// What the world's push constants hold at `start`.
+pub(super) fn push_constant(ty: Type, start: usize) -> Option<Datum> {
+    match start.checked_sub(PUSH_CONSTANTS.len()) {
+        Some(distance) => {
+            let buffer = *ADDRESSED.get(distance / 8).filter(|_| ty == Type::I64)? as u64;
+            Some(Datum::exact(ty, buffer << ADDRESS_BITS).at_best(Certainty::Address))
+        }
+        None => Some(assemble(ty, PUSH_CONSTANTS.get(start..start + ty.bits() as usize / 8)?.iter().copied())),
     }
 }
 
