@@ -58,3 +58,7 @@ pub use source::Source;
 #[doc = include_str!("../docs/library.md")]
 #[doc = include_str!("../docs/drivers.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "simulator"))]
+#[doc = include_str!("../docs/kernels.md")]
+struct KernelsManual;

@@ -20,7 +20,11 @@
 // A compiler that keeps its buffers between shaders. Any number of threads may use it at once.
 typedef struct GcncCompiler GcncCompiler;
 
-// Why a shader was not compiled.
+// A simulated GPU for kernels of the amdhsa ABI. It has 1 GiB of memory, which it keeps between launches. Only one thread
+// at a time may use it.
+typedef struct GcncDevice GcncDevice;
+
+// Why a shader was not compiled, or a kernel not run.
 typedef struct GcncError GcncError;
 
 // The chip, the loader and the pipeline state that a shader is compiled for.
@@ -201,6 +205,25 @@ typedef struct {
 // A number that describes a shader: a `GCNC_SHADER_` value.
 typedef uint32_t GcncProperty;
 
+// A kernel to run, and on what.
+typedef struct {
+  // The code object, as `gcnc_shader_object` gives it, or from another compiler.
+  const void *object;
+  // Its size in bytes.
+  size_t object_size;
+  // The arguments, at the offsets that the metadata gives: for parameters, a struct of them. The device adds the hidden
+  // ones.
+  const void *arguments;
+  // Their size in bytes.
+  size_t arguments_size;
+  // How many work groups run, along each axis.
+  uint32_t groups[3];
+  // The size of a work group, or zeros for the one that the kernel requires.
+  uint32_t group_size[3];
+  // The kernel's name, or NULL if the object has only one.
+  const char *name;
+} GcncLaunch;
+
 // Nothing: the error is NULL.
 #define GCNC_ERROR_NONE 0
 
@@ -218,6 +241,9 @@ typedef uint32_t GcncProperty;
 
 // gcnc caught a mistake of its own, and made no code.
 #define GCNC_ERROR_INTERNAL 5
+
+// The simulator refused a request, or stopped a kernel.
+#define GCNC_ERROR_DEVICE 6
 
 // Where the sampler lies in each element, in bytes.
 #define GCNC_BINDING_SAMPLER_OFFSET 0
@@ -344,6 +370,9 @@ typedef uint32_t GcncProperty;
 
 // A vertex shader passes on its position too, for a fragment shader that reads `GCNC_VARYING_POSITION`. Off by default.
 #define GCNC_SWITCH_EXPORT_POSITION 9
+
+// As `GCNC_SWITCH_PRECISE`, except that a product and a sum may be fused. Off by default.
+#define GCNC_SWITCH_FUSE_ONLY 10
 
 // From ES to GS. It is written wave by wave.
 #define GCNC_RING_ES_GS 0
@@ -851,6 +880,36 @@ uint32_t gcnc_shader_interpolant_control(const GcncShader *fragment, const GcncS
 
 // The PGM_RSRC1 of a shader that runs with this prolog or epilog. It has as many registers as either needs.
 uint32_t gcnc_shader_rsrc1_with_part(const GcncShader *shader, const GcncShader *part);
+
+// Makes a device of the chip that `options` name. If it is `strict`, a race or the use of an undefined value stops a
+// kernel; otherwise it is a warning.
+//
+// Returns NULL and sets `*device`, or returns an error and sets `*device` to NULL. The caller frees either.
+GcncError *gcnc_device_new(const GcncOptions *options, bool strict, GcncDevice **device);
+
+// Frees a device, and all its memory.
+void gcnc_device_free(GcncDevice *device);
+
+// Sets `*address` to that of `size` new zeros, a multiple of 256. An access past either end of them faults.
+GcncError *gcnc_device_allocate(GcncDevice *device, uint64_t size, uint64_t *address);
+
+// Takes back the allocation that starts at `address`.
+GcncError *gcnc_device_release(GcncDevice *device, uint64_t address);
+
+// Copies `size` bytes to the device, where they must lie within one allocation.
+GcncError *gcnc_device_write(GcncDevice *device, uint64_t address, const void *bytes, size_t size);
+
+// Copies `size` bytes from the device, likewise.
+GcncError *gcnc_device_read(const GcncDevice *device, uint64_t address, void *bytes, size_t size);
+
+// Runs a kernel to its end. After an error the device still works, and memory holds what had been stored by then.
+GcncError *gcnc_device_launch(GcncDevice *device, const GcncLaunch *launch);
+
+// How many instructions the waves of the last launch ran.
+uint64_t gcnc_device_instructions(const GcncDevice *device);
+
+// Warning `n` of the last launch, or NULL if it had no more. It lives until the next launch.
+const char *gcnc_device_warning(const GcncDevice *device, size_t n);
 
 #ifdef __cplusplus
 }  // extern "C"

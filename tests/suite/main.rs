@@ -20,6 +20,7 @@ mod determinism;
 mod files;
 mod invariance;
 mod layouts;
+mod kernels;
 mod limits;
 mod lines;
 mod loaders;

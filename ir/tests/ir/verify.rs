@@ -101,7 +101,7 @@ fn wrong_calls_and_declarations() {
     for functions in [
         "fn @main() {\ncall(@main) ; only later ones\n}",
         "fn @main() {\ncall(@f) 1.0 ; another signature\n}\nfn @f(i32) {\n}",
-        "fn @main(i32) { ; no parameters and no result\n}",
+        "fn @main() -> i32 { ; must have no result\n}",
         "fn @main() {\n}\nfn @f() -> i32 { ; without a result\n}",
         "fn @main() {\n}\nfn @f(tuple) { ; must be scalars\n}",
         "table $t = 1, 2\nfn @main() {\nstore_element $t, 0, 1 ; a table cannot be written\n}",
