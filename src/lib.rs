@@ -41,9 +41,9 @@ pub use gcnc_abi::{DescriptorPlace, ImmutableSamplers, Layout};
 pub use gcnc_emit::{Registers, Statistics};
 pub use gcnc_machine::info::{
     Abi, Binding, ColorExport, DbShaderControl, DescriptorHome, DescriptorKind, ExportFormat, FeedbackBuffer,
-    HardwareStage, InputRate, Interpolant, PaClVsOutCntl, Parameter, ParameterType, PassedVector, PixelInfo, ProgramInfo, PrologInfo, PsInputs,
-    Ring, RingUse, ShaderInfo, Stage, Topology, UserData, UserSgprs, Varying, VertexAttribute, VertexFormat,
-    VertexInfo,
+    HardwareStage, InputRate, Interpolant, PaClVsOutCntl, Parameter, ParameterType, PassedVector, PixelInfo,
+    ProgramInfo, PrologInfo, PsInputs, Ring, RingUse, ShaderInfo, Stage, Topology, UserData, UserSgprs, Varying,
+    VertexAttribute, VertexFormat, VertexInfo,
 };
 pub use gcnc_machine::names::{BindingName, HlslRegister, RegisterClass, UnknownRegister, VaryingName};
 pub use gcnc_machine::target::{Occupancy, OccupancyLimit, Target, UnknownTarget, WaveSize};

@@ -21,7 +21,8 @@ impl Rewriter for Loads<'_> {
     fn rewrite(&mut self, op: Op, value: Value) -> Rewritten {
         let Op::Param(index) = op else { return Rewritten::Kept };
         let access = Access { offset: self.placed[index as usize].offset, flags: AccessFlags::READ_ONLY };
-        let (base, zero) = (self.builder.instruction(Op::PushConstants, Type::CONSTANT_MEMORY, &[]), self.builder.i32(0));
+        let (base, zero) =
+            (self.builder.instruction(Op::PushConstants, Type::CONSTANT_MEMORY, &[]), self.builder.i32(0));
         Rewritten::Replaced(self.builder.load(self.builder.ty(value), base, zero, access))
     }
 }

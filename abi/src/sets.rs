@@ -111,7 +111,13 @@ fn find_home_outside_tables(binding: &mut Binding, layout: &Layout) -> Result<()
 }
 
 /// Resources of one kind that share a set and a number are views of one binding.
-fn list_bindings(module: &Module, usage: &Usage, abi: Abi, placed: &mut PlacedDescriptors, bindings: &mut Vec<Binding>) {
+fn list_bindings(
+    module: &Module,
+    usage: &Usage,
+    abi: Abi,
+    placed: &mut PlacedDescriptors,
+    bindings: &mut Vec<Binding>,
+) {
     let key = |id: ResourceId| {
         let resource = module.resources[id];
         (resource.set, resource.binding, descriptor_kind(resource.kind))
@@ -119,7 +125,8 @@ fn list_bindings(module: &Module, usage: &Usage, abi: Abi, placed: &mut PlacedDe
     let is_used = |id: ResourceId| usage.resources[id] != ResourceUse::Unused;
     // A kernel's caller passes every buffer that is declared, and cannot know which are left after optimisation.
     let is_argument = |id: ResourceId| {
-        abi == Abi::AmdHsa && matches!(module.resources[id].kind, ResourceKind::UniformBuffer | ResourceKind::StorageBuffer)
+        abi == Abi::AmdHsa
+            && matches!(module.resources[id].kind, ResourceKind::UniformBuffer | ResourceKind::StorageBuffer)
     };
     let mut used: SmallVec<[ResourceId; 16]> =
         module.resources.keys().filter(|&id| is_used(id) || is_argument(id)).collect();

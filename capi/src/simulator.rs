@@ -45,7 +45,9 @@ unsafe fn given<'a>(start: *const c_void, size: usize, argument: &str) -> Result
     match size {
         0 => Ok(&[]),
         _ if start.is_null() => Err(GcncError::null(argument)),
-        _ if isize::try_from(size).is_err() => Err(GcncError::of_options(format_args!("`{argument}` cannot have {size} bytes"))),
+        _ if isize::try_from(size).is_err() => {
+            Err(GcncError::of_options(format_args!("`{argument}` cannot have {size} bytes")))
+        }
         // SAFETY: the caller promises that many bytes.
         _ => Ok(unsafe { std::slice::from_raw_parts(start.cast(), size) }),
     }
@@ -139,7 +141,8 @@ pub unsafe extern "C" fn gcnc_device_launch(
         let (device, wanted) = (inner(device)?, launch.ok_or_else(|| GcncError::null("launch"))?);
         (device.instructions, device.warnings) = Default::default();
         let object = given(wanted.object, wanted.object_size, "object")?;
-        let mut launch = Launch::new(object, wanted.groups, given(wanted.arguments, wanted.arguments_size, "arguments")?);
+        let mut launch =
+            Launch::new(object, wanted.groups, given(wanted.arguments, wanted.arguments_size, "arguments")?);
         launch.name = if wanted.name.is_null() { None } else { Some(text(wanted.name, "name")?) };
         launch.group_size = Some(wanted.group_size).filter(|&size| size != [0; 3]);
         let report = device.device.launch(launch)?;

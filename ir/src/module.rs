@@ -1,6 +1,8 @@
 //! A shader: its functions, and what it declares apart from them.
 
-use crate::{Feedback, Function, FunctionId, Geometry, Interface, LocationId, Parameter, ResourceId, Stage, Tessellation, Type};
+use crate::{
+    Feedback, Function, FunctionId, Geometry, Interface, LocationId, Parameter, ResourceId, Stage, Tessellation, Type,
+};
 use gcnc_entity::EntityMap;
 
 /// A shader.

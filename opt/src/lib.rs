@@ -55,19 +55,25 @@ impl Optimizer {
 
     /// Unrolls short counted loops, and turns arrays into variables or constant tables where that pays.
     pub fn unroll_and_promote(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
-        for replay in 1..=MAX_REPLAYS {
+        let (mut replay, mut may_try) = (1, true);
+        while replay <= MAX_REPLAYS {
             if !module.entry().all_ops().any(|op| matches!(op, Op::Loop(_) | Op::Array(_))) {
                 break;
             }
             self.dead_code.run(module.entry_mut());
             self.forget_decisions();
-            let unrolls = replay < MAX_REPLAYS && self.loops.run(module.entry(), module.float_controls);
+            let unrolls = replay < MAX_REPLAYS && self.loops.run(module.entry(), module.float_controls, may_try);
             // Unrolling may yet make an index constant.
             let promotes = self.arrays.choose(module, !unrolls);
             if !unrolls && !promotes {
                 break;
             }
             self.replay(module, builder)?;
+            if self.loops.is_trial() && !self.keep_if_paid(module) {
+                may_try = false;
+            } else {
+                replay += 1;
+            }
         }
         Ok(())
     }
@@ -107,6 +113,16 @@ impl Optimizer {
         self.replay(module, builder)
     }
 
+    /// Takes the last replay back, unless the loops that it unrolled on trial have folded. Tells whether it stays.
+    fn keep_if_paid(&mut self, module: &mut Module) -> bool {
+        self.dead_code.run(module.entry_mut());
+        let has_paid = LoopAnalysis::has_paid(&self.spare, module.entry());
+        if !has_paid {
+            exchange_bodies(module.entry_mut(), &mut self.spare);
+        }
+        has_paid
+    }
+
     fn forget_decisions(&mut self) {
         self.loops.clear();
         self.arrays.clear();
@@ -119,10 +135,15 @@ impl Optimizer {
         let mut table_words = std::mem::take(&mut module.table_words);
         self.replay.run(module, &mut table_words, &self.loops, &self.arrays, builder);
         module.table_words = table_words;
-        let mut function = builder.finish()?;
-        std::mem::swap(&mut function.name, &mut module.entry_mut().name);
-        std::mem::swap(&mut function.parameters, &mut module.entry_mut().parameters);
-        self.spare = std::mem::replace(module.entry_mut(), function);
+        self.spare = builder.finish()?;
+        exchange_bodies(module.entry_mut(), &mut self.spare);
         Ok(())
     }
+}
+
+/// Each function keeps its name and its parameters.
+fn exchange_bodies(first: &mut Function, second: &mut Function) {
+    std::mem::swap(first, second);
+    std::mem::swap(&mut first.name, &mut second.name);
+    std::mem::swap(&mut first.parameters, &mut second.parameters);
 }

@@ -15,6 +15,8 @@ struct UnrollBudget {
 const ORDINARY: UnrollBudget = UnrollBudget { iterations: 32, size: 832 };
 /// A kernel comes from a compiler that has chosen its tiles, and unrolled what pays. Only short loops are left to do.
 const IN_KERNEL: UnrollBudget = UnrollBudget { iterations: 32, size: 256 };
+/// Where the counters decide branches and selects, most of a kernel's loop may fold away. Only a trial tells.
+const ON_TRIAL: UnrollBudget = UnrollBudget { iterations: 32, size: 8192 };
 /// Unrolled loads can be in flight together.
 const WITH_LOADS: UnrollBudget = UnrollBudget { iterations: 128, size: 3328 };
 /// An array whose indices all become constant needs neither selects nor scratch.
@@ -28,6 +30,16 @@ const TOO_LARGE: u32 = WANTED.size + 1;
 
 /// How many of a loop's breaks are tried as the one that gives its trip count.
 const MAX_EXITS: usize = 4;
+
+/// What becomes of a value once the loops round it are unrolled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Fate {
+    #[default]
+    Stays,
+    /// It is a condition that some iterations know.
+    MayFold,
+    Folds,
+}
 
 /// What is known about a loop.
 #[derive(Clone, Debug, Default)]
@@ -46,6 +58,8 @@ struct LoopFacts {
     /// Whether it indexes a private array, or chooses among varyings.
     indexes_array: bool,
     counts_vertices: bool,
+    /// Whether a branch or a select in it hangs on counters.
+    has_counted_choice: bool,
 }
 
 /// The facts about the loops of the entry point.
@@ -55,18 +69,41 @@ pub struct LoopAnalysis {
     positions: EntityMap<Value, u32>,
     /// Empty if nothing is to be unrolled.
     loops: EntityMap<Region, LoopFacts>,
+    fates: EntityMap<Value, Fate>,
     open: Vec<Region>,
     open_loops: Vec<Region>,
+    may_try: bool,
+    is_trial: bool,
 }
 
 impl LoopAnalysis {
     /// Makes every loop stay.
     pub fn clear(&mut self) {
         self.loops.clear();
+        self.is_trial = false;
     }
 
-    /// Returns whether any loop is to be unrolled.
-    pub fn run(&mut self, function: &Function, controls: FloatControls) -> bool {
+    /// Whether a loop is to be unrolled only in the hope that it folds.
+    pub fn is_trial(&self) -> bool {
+        self.is_trial
+    }
+
+    /// Whether such a trial, which has made `unrolled` of `rolled`, has paid.
+    pub fn has_paid(rolled: &Function, unrolled: &Function) -> bool {
+        let size = |function: &Function| -> u32 {
+            let size_of = |op| match op {
+                Op::Alu(alu) => alu.cost().min(1),
+                _ => matches!(op, Op::Load(_) | Op::Store(_) | Op::If(_)).into(),
+            };
+            function.all_ops().map(size_of).sum()
+        };
+        size(unrolled) <= size(rolled) + IN_KERNEL.size
+    }
+
+    /// Returns whether any loop is to be unrolled. With `may_try`, that may be [a trial](Self::is_trial).
+    pub fn run(&mut self, function: &Function, controls: FloatControls, may_try: bool) -> bool {
+        (self.may_try, self.is_trial) = (may_try && !function.parameters.is_empty(), false);
+        self.fates.reset(if self.may_try { function.value_count() } else { 0 }, Fate::Stays);
         self.positions.reset(function.value_count(), 0);
         self.loops.reset(function.region_count(), LoopFacts::default());
         let mut unrolls = false;
@@ -75,6 +112,9 @@ impl LoopAnalysis {
             let op = function.op(value);
             if let Some(&region) = self.open_loops.last() {
                 self.note(function, region, value);
+                if self.may_try {
+                    self.follow_counters(function, region, value);
+                }
             }
             match op {
                 Op::If(region) | Op::Block(region) => self.open.push(region),
@@ -87,11 +127,16 @@ impl LoopAnalysis {
                     if self.open_loops.pop_if(|innermost| *innermost == region).is_some() {
                         let trip_count = self.trip_count(function, region, controls, |value| function.constant(value));
                         unrolls |= trip_count.is_some();
+                        let has_counted_choice = self.loops[region].has_counted_choice;
+                        self.is_trial |= has_counted_choice
+                            && trip_count.is_some_and(|count| count * self.loops[region].size > IN_KERNEL.size);
                         if let Some(&outer) = self.open_loops.last() {
-                            let LoopFacts { size, has_addresses, indexes_array, counts_vertices, .. } = self.loops[region];
+                            let LoopFacts { size, has_addresses, indexes_array, counts_vertices, .. } =
+                                self.loops[region];
                             // A loop that stays counts once.
                             let (size, outer) = (size * trip_count.unwrap_or(1), &mut self.loops[outer]);
                             outer.has_rolled_loop |= trip_count.is_none();
+                            outer.has_counted_choice |= has_counted_choice;
                             outer.has_addresses |= has_addresses;
                             outer.indexes_array |= indexes_array;
                             outer.counts_vertices |= counts_vertices;
@@ -147,6 +192,31 @@ impl LoopAnalysis {
         facts.size = (facts.size + size).min(TOO_LARGE);
     }
 
+    /// Finds the fate of an instruction of the loop `region`.
+    fn follow_counters(&mut self, function: &Function, region: Region, value: Value) {
+        let fate_of =
+            |&operand: &Value| if function.constant(operand).is_some() { Fate::Folds } else { self.fates[operand] };
+        let (op, operands) = (function.op(value), function.operands(value));
+        let is_counter = || {
+            matches!(*operands, [first, next] if function.constant(first).is_some()
+                && function.matches(next, Alu::IAdd).is_some_and(|[counter, step]| counter == value && function.constant(step).is_some()))
+        };
+        if matches!(op, Op::If(_) | Op::Alu(Alu::Select)) && fate_of(&operands[0]) != Fate::Stays {
+            self.loops[region].has_counted_choice = true;
+        }
+        self.fates[value] = match op {
+            Op::Phi if is_counter() => Fate::Folds,
+            Op::Alu(_) if operands.iter().all(|operand| fate_of(operand) == Fate::Folds) => Fate::Folds,
+            Op::Alu(Alu::And | Alu::Or | Alu::Not)
+                if function.ty(value) == Type::BOOL
+                    && operands.iter().any(|operand| fate_of(operand) != Fate::Stays) =>
+            {
+                Fate::MayFold
+            }
+            _ => Fate::Stays,
+        };
+    }
+
     /// A loop's trip count, if it should be unrolled. `outer` gives the constants from before it.
     pub fn trip_count(
         &self,
@@ -165,6 +235,7 @@ impl LoopAnalysis {
         let is_kernel = facts.has_addresses || !function.parameters.is_empty();
         let budgets = [
             (if is_kernel { IN_KERNEL } else { ORDINARY }, may_unroll && !facts.has_rolled_loop),
+            (ON_TRIAL, may_unroll && facts.has_counted_choice && !facts.has_rolled_loop),
             (WITH_LOADS, may_unroll && !is_kernel && facts.has_loads && !facts.has_regions && facts.breaks == 1),
             (WITH_ARRAYS, may_unroll && facts.indexes_array),
             (WITH_VERTICES, may_unroll && facts.counts_vertices && !facts.has_rolled_loop),

@@ -35,8 +35,8 @@ mod wave;
 pub use device::Device;
 pub use fault::{Cause, DeviceError, Fault, LaunchError, WaveId};
 pub use job::{
-    Allocation, Compiler, ExternalDriver, Job, JobError, KernelLaunch, MAX_BYTES, Outputs, PipelineState, RunOptions, Runtime, ShaderRequest,
-    Work, is_utf16,
+    Allocation, Compiler, ExternalDriver, Job, JobError, KernelLaunch, MAX_BYTES, Outputs, PipelineState, RunOptions,
+    Runtime, ShaderRequest, Work, is_utf16,
 };
 pub use launch::{IndexBuffer, Packet};
 pub use limits::{Limits, MAX_WAVES};

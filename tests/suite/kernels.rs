@@ -78,7 +78,7 @@ fn only_a_compute_shader_has_parameters_and_only_numbers() {
         (kernel("max_group_count 4, 0", "", ""), "at least 1"),
         (kernel("", "", "%x: i32 = load(signed) shared, 0"), "Only an address takes a signed or an i64 offset"),
         (kernel("", "", "%a = array(f64, 2)\nstore_element %a, 0, 1.0"), "type of element, which is f64"),
-        (kernel("", "", "%a = array(f64, 32769)"), "within the limit"),
+        (kernel("", "", "%a = array(f64, 32769)"), "1 to 65,536 words"),
     ] {
         let error = compile(source.as_bytes(), &hsa(chips()[2])).unwrap_err();
         assert!(error.kind() == ErrorKind::Invalid && error.to_string().contains(cause), "{error}");
@@ -159,7 +159,11 @@ fn arrays_hold_every_type_in_registers_and_in_scratch() {
             for target in chips() {
                 for (j, from) in [(1, 8), (2, 16)] {
                     let expected = [&data[from..from + size], &data[size..]].concat();
-                    assert_eq!(run(source.as_bytes(), target, &data, &bytes_of(&[1, j])), expected, "{ty} {len} {target}");
+                    assert_eq!(
+                        run(source.as_bytes(), target, &data, &bytes_of(&[1, j])),
+                        expected,
+                        "{ty} {len} {target}"
+                    );
                 }
             }
         }
@@ -193,7 +197,8 @@ fn an_offset_is_unsigned_or_signed_or_wide() {
                 if lanes == 1 { "%zero" } else { "0" },
                 attributes.trim_end_matches(", ")
             );
-            let source = kernel(&format!("workgroup_size {lanes}"), "%data: address, %zero: i32, %minus_four: i32", &body);
+            let source =
+                kernel(&format!("workgroup_size {lanes}"), "%data: address, %zero: i32, %minus_four: i32", &body);
             for target in chips() {
                 let found = words(&run(source.as_bytes(), target, &bytes_of(&data), &bytes_of(&[0, -4i32 as u32])));
                 assert_eq!(found[32..32 + lanes], data[5..5 + lanes], "{target}\n{source}");
@@ -230,20 +235,25 @@ fn fuse_only_fuses_and_keeps_nan_infinity_and_signs() {
 
 #[test]
 fn wide_division_by_a_constant_is_exact() {
-    let divisors = [3, 7, 10, 14, 641, 1 << 40, (1 << 32) + 1, i64::MAX, -1, -3, -7, -(1 << 20), i64::MIN, i64::MIN + 1];
+    let divisors =
+        [3, 7, 10, 14, 641, 1 << 40, (1 << 32) + 1, i64::MAX, -1, -3, -7, -(1 << 20), i64::MIN, i64::MIN + 1];
     let noise = noise(128);
     for divisor in divisors {
         let mut dividends: Vec<i64> = noise.chunks(2).map(|it| i64::from(it[0]) << 32 | i64::from(it[1])).collect();
-        let multiples = [i64::MAX / divisor.saturating_abs() * divisor, (u64::MAX / divisor as u64 * divisor as u64) as i64];
-        let edges = [divisor, i64::MIN, multiples[0], multiples[1]].map(|it| [it.wrapping_sub(1), it, it.wrapping_add(1)]);
+        let multiples =
+            [i64::MAX / divisor.saturating_abs() * divisor, (u64::MAX / divisor as u64 * divisor as u64) as i64];
+        let edges =
+            [divisor, i64::MIN, multiples[0], multiples[1]].map(|it| [it.wrapping_sub(1), it, it.wrapping_add(1)]);
         dividends[52..].copy_from_slice(edges.as_flattened());
         let operations = ["udiv", "urem", "sdiv", "srem", "smod"].into_iter().enumerate().map(|(index, name)| {
             format!("%{name} = {name} %x, {divisor}:i64\nstore(offset {}) %data, %at, %{name}\n", 8 * index)
         });
         let start = "%lane = builtin(local_id, x)\n%at = imul %lane, 40\n%x: i64 = load %data, %at\n";
-        let source = kernel("workgroup_size 64", "%data: address", &(start.to_owned() + &String::from_iter(operations)));
+        let source =
+            kernel("workgroup_size 64", "%data: address", &(start.to_owned() + &String::from_iter(operations)));
         let results = |&x: &i64| {
-            let (unsigned, remainder) = ([x as u64 / divisor as u64, x as u64 % divisor as u64], x.wrapping_rem(divisor));
+            let (unsigned, remainder) =
+                ([x as u64 / divisor as u64, x as u64 % divisor as u64], x.wrapping_rem(divisor));
             let modulus = if remainder != 0 && (remainder ^ divisor) < 0 { remainder + divisor } else { remainder };
             [unsigned[0] as i64, unsigned[1] as i64, x.wrapping_div(divisor), remainder, modulus]
         };
@@ -260,9 +270,8 @@ fn freed_memory_faults_and_is_used_again() {
     let (target, source) = (chips()[2], kernel("", "%out: address", "store %out, 0, 7"));
     let (shader, mut device) = (compile(source.as_bytes(), &hsa(target)).unwrap(), Device::new(target));
     let [freed, kept] = [4, 4].map(|bytes| device.allocate(bytes).unwrap());
-    let launch = |device: &mut Device, address: u64| {
-        device.launch(Launch::new(shader.object(), [1; 3], &address.to_le_bytes()))
-    };
+    let launch =
+        |device: &mut Device, address: u64| device.launch(Launch::new(shader.object(), [1; 3], &address.to_le_bytes()));
     launch(&mut device, freed).unwrap();
     device.free(freed).unwrap();
     assert!(launch(&mut device, freed).is_err() && device.read(freed, 1).is_err());

@@ -4,6 +4,7 @@ It asks tinygrad for the operations that its LLVM renderer asks for, so both get
 """
 
 import math
+import re
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -81,14 +82,14 @@ class _Kernel:
         for u in uops:
             self.add(u)
 
-    def text(self) -> str:
+    def text(self, lanes: int) -> str:
         # The runtime passes the buffers, and then the numbers.
         parameters = ", ".join(declaration for *_, declaration in sorted(self.parameters))
         head = [
             "gcnc-ir 1",
             "workgroup_size {}, {}, {}".format(*self.extents["l"]),
             "max_group_count {}, {}, {}".format(*self.extents["g"]),
-            "subgroup_size any",
+            f"subgroup_size {lanes}",
             f"shared_bytes {self.shared_bytes}",
             "floats fuse_only, keep_denormals_32",
             f'fn @"{self.name}"({parameters}) {{',
@@ -299,4 +300,5 @@ class GCNCRenderer(Renderer):
         return super().supported_dtypes() - set(dtypes.fp8s)
 
     def render(self, uops: list[UOp]) -> str:
-        return _Kernel(uops).text()
+        # RDNA's chips have four digits. There tinygrad's other compilers use waves of 32.
+        return _Kernel(uops).text(lanes=32 if re.match(r"gfx1\d{3}", self.target.arch) else 64)

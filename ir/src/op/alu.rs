@@ -218,7 +218,8 @@ impl Alu {
     /// What it takes and gives, in words.
     pub(super) fn signature(self) -> String {
         let row = self.row();
-        let (mut operands, mut result) = (Vec::from_iter(row.operands.iter().map(|it| it.in_words())), row.result.in_words());
+        let (mut operands, mut result) =
+            (Vec::from_iter(row.operands.iter().map(|it| it.in_words())), row.result.in_words());
         let common = if row.operands.contains(&classes::Same) {
             Some(std::mem::replace(&mut result, "T"))
         } else {

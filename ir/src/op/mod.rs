@@ -269,7 +269,13 @@ impl Op {
     pub fn is_floating(self) -> bool {
         matches!(
             self,
-            Self::Const(_) | Self::Undef | Self::Shared | Self::PushConstants | Self::Array(_) | Self::ArrayOf(..) | Self::Table { .. }
+            Self::Const(_)
+                | Self::Undef
+                | Self::Shared
+                | Self::PushConstants
+                | Self::Array(_)
+                | Self::ArrayOf(..)
+                | Self::Table { .. }
         )
     }
 

@@ -1,6 +1,8 @@
 //! The types that each operation takes and gives. The builder and the verifier both ask here.
 
-use super::{Access, AccessFlags, Alu, AtomicOp, Builtin, Channel, IoSlot, Op, ReducedLanes, TextureFlags, TextureMode};
+use super::{
+    Access, AccessFlags, Alu, AtomicOp, Builtin, Channel, IoSlot, Op, ReducedLanes, TextureFlags, TextureMode,
+};
 use crate::limits::{MAX_ARRAY_ELEMENTS, MAX_LOCATIONS, MAX_STREAMS, MAX_SUBGROUP_SIZE};
 use crate::{Stage, Type};
 

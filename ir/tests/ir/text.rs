@@ -105,7 +105,10 @@ fn errors_name_the_place_and_the_cause() {
             "%x = ult 1, 2.0",
             "line 4, column 1: `ult` cannot make anything from (i32, f32): it takes (T, T) and gives bool, where T is an integer",
         ),
-        ("%x = ballot 1", "line 4, column 1: `ballot` cannot make anything from (i32): it takes (bool) and gives an i64"),
+        (
+            "%x = ballot 1",
+            "line 4, column 1: `ballot` cannot make anything from (i32): it takes (bool) and gives an i64",
+        ),
         ("%x = resource($c) 0", "line 4, column 15: $c is not declared as a resource"),
         ("break ^out", "line 4, column 7: ^out labels no region around this break"),
         ("call(@nobody)", "line 4, column 1: @nobody is not defined"),

@@ -284,8 +284,17 @@ fn describe(facts: Facts, value: Value, is_robust: bool) -> Option<Member> {
     let state =
         if is_load && !op.has_side_effects() { function.hidden_operand(value).unwrap_or_default() } else { value };
     let is_scalar = is_load && facts.is_scalar(value);
-    let key =
-        Key { segment: facts.order.segment(value), space, root, shift, bias, state, is_load, is_scalar, flags: flags.bits() };
+    let key = Key {
+        segment: facts.order.segment(value),
+        space,
+        root,
+        shift,
+        bias,
+        state,
+        is_load,
+        is_scalar,
+        flags: flags.bits(),
+    };
     let bytes = function.ty(if is_load { value } else { operands[2] }).bits() / 8;
     Some(Member { value, offset, bytes, key, position: facts.order.position(value), is_rooted })
 }

@@ -47,7 +47,8 @@ impl Lower<'_> {
                 (base, access.offset) = (rest, sum);
             }
             let parts = |[start, distance]: [Value; 2]| {
-                Some((start, extended_word(function, distance)?)).filter(|_| looks_uniform(function, start, UNIFORM_DEPTH))
+                Some((start, extended_word(function, distance)?))
+                    .filter(|_| looks_uniform(function, start, UNIFORM_DEPTH))
             };
             let sum = function.matches(base, Alu::IAdd).filter(|_| has_scalar_base);
             if let Some((start, (word, sign))) = sum.and_then(|[a, b]| parts([a, b]).or_else(|| parts([b, a]))) {

@@ -49,7 +49,11 @@ impl Rewriter for Lower<'_> {
         let is_plain = |ty| matches!(ty, Type::F32 | Type::I32 | Type::BOOL);
         match op {
             Op::Alu(UDiv | SDiv | URem | SRem | SMod | FDiv | FSign | FSin | FCos | FMantissa | FExponent) => true,
-            Op::Alu(FFract) if self.function().is_precise(value) || self.controls.contains(FloatControls::FUSE_ONLY) => true,
+            Op::Alu(FFract)
+                if self.function().is_precise(value) || self.controls.contains(FloatControls::FUSE_ONLY) =>
+            {
+                true
+            }
             Op::Alu(FRcp | FRsq | FSqrt | FLog2 | FExp2 | FMin | FMax | FSat) if !self.controls.is_empty() => true,
             Op::Alu(_) => !is_plain(self.ty(value)) || !is_plain(self.function().first_type(value)),
             Op::Atomic(atomic, _) if atomic.float_arithmetic().is_some() => true,

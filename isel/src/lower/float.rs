@@ -66,21 +66,24 @@ impl Lower<'_> {
 
     /// The transcendental unit flushes denormals whatever the mode, so they are scaled out of the way.
     fn around_denormals(&mut self, alu: Alu, x: Value) -> Value {
+        if alu == Alu::FExp2 {
+            const BITS: i32 = 2 * DENORMAL_SCALE_BITS;
+            let is_tiny = ir!(self (FLt x {-126.0f32}));
+            let raised = ir!(self (FAdd x (Select is_tiny {BITS as f32} 0.0f32)));
+            return ir!(self (FLdexp {self.builder.alu(alu, &[raised])} (Select is_tiny {-BITS} 0)));
+        }
         let is_tiny = ir!(self (FLt (FAbs x) {f32::MIN_POSITIVE}));
         let mut bits = ir!(self (Select is_tiny DENORMAL_SCALE_BITS 0));
         if alu == Alu::FRcp {
             bits = ir!(self (Select (FLt {f32::MIN_POSITIVE.recip()} (FAbs x)) {-DENORMAL_SCALE_BITS} bits));
-        } else if alu == Alu::FExp2 {
-            bits = ir!(self (Select (FLt x {-126.0f32}) {2 * DENORMAL_SCALE_BITS} 0));
         }
-        let scaled = if alu == Alu::FExp2 { ir!(self (FAdd x (SToF:F32 bits))) } else { ir!(self (FLdexp x bits)) };
+        let scaled = ir!(self (FLdexp x bits));
         let result = self.builder.alu(alu, &[scaled]);
         match alu {
             Alu::FRcp => ir!(self (FLdexp result bits)),
             Alu::FRsq => ir!(self (FLdexp result (AShr bits 1))),
             Alu::FSqrt => ir!(self (FLdexp result (AShr (ISub 0 bits) 1))),
-            Alu::FLog2 => ir!(self (FAdd result (FNeg (SToF:F32 bits)))),
-            _ => ir!(self (FLdexp result (ISub 0 bits))),
+            _ => ir!(self (FAdd result (FNeg (SToF:F32 bits)))),
         }
     }
 

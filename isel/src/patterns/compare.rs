@@ -2,7 +2,7 @@
 
 use super::selected::{SelectedInst, SelectedOperand, inst};
 use crate::analysis::Facts;
-use gcnc_ir::{Alu, Op, Type, Value};
+use gcnc_ir::{Alu, FloatControls, Op, Type, Value};
 use gcnc_machine::isa::Opcode::{self, *};
 use gcnc_machine::target::MaskOp;
 
@@ -140,11 +140,33 @@ impl Facts<'_> {
         }
     }
 
+    /// A select that holds a float to one side of a constant, and gives that for NaN, is exactly a maximum or a minimum.
+    /// The hardware puts -0 below 0, so the constant must be the zero that wins.
+    fn bound(&self, condition: Value, x: Value, constant: Value) -> Option<SelectedInst> {
+        let limit = f32::from_bits(self.function.constant(constant)? as u32);
+        let (opcode, losing_zero) = match self.function.matches(condition, Alu::FLt)? {
+            operands if operands == [constant, x] => (v_max_f32, -0f32),
+            operands if operands == [x, constant] => (v_min_f32, 0f32),
+            _ => return None,
+        };
+        // A select lets a denormal through in any mode.
+        let is_exact = self.controls.contains(FloatControls::KEEP_DENORMALS_32)
+            && !limit.is_nan()
+            && limit.to_bits() != losing_zero.to_bits();
+        is_exact.then(|| inst!(opcode, constant, self.signed_operand(x)))
+    }
+
     /// The instruction for a select of one dword in each lane.
     pub(super) fn select(&self, value: Value) -> Option<SelectedInst> {
         let (&[condition, if_true, if_false], ty) = (self.function.operands(value), self.function.ty(value)) else {
             return None;
         };
+        if ty == Type::F32
+            && !self.is_scalar(value)
+            && let Some(inst) = self.bound(condition, if_true, if_false)
+        {
+            return Some(inst);
+        }
         let source =
             |side: Value| if ty == Type::F32 { self.signed_operand(side) } else { SelectedOperand::from(side) };
         (!self.is_scalar(value) && ty.bits() <= 32)

@@ -1,8 +1,8 @@
 //! Loads, stores and atomics on buffers, scratch and plain addresses.
 
 use super::context::Context;
-use super::{address, descriptors};
 use super::sequences::wide_sum;
+use super::{address, descriptors};
 use crate::analysis::{AccessForm, Group, Space};
 use crate::mir::smem::{self, ScalarBase};
 use crate::mir::{CopyKey, Dwords, ValueRegs, valu};

@@ -7,9 +7,9 @@ use super::{Job, JobError, invalid, load};
 use crate::device::Device;
 use crate::driver::{self, BoundProgram, Grid, Program, SCRATCH_BASE};
 use crate::memory::{Memory, PRIVATE_BASE, SHARED_BASE, bytes_of};
-use gcnc_machine::object::{CodeObject, Kernel};
 use gcnc_machine::object::hsa::KernelProperties;
 use gcnc_machine::object::registers::USER_SGPR;
+use gcnc_machine::object::{CodeObject, Kernel};
 use gcnc_machine::target::Capabilities;
 
 /// The stack that a kernel gets if its metadata cannot tell how much it needs.

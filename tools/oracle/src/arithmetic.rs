@@ -34,7 +34,8 @@ pub fn evaluate(alu: Alu, ty: Type, operands: &[Datum], controls: FloatControls,
         Alu::Bitcast | Alu::FConvert if first.ty == ty => first,
         Alu::Bitcast => first.known().map_or(Datum::unknown(ty), |bits| Datum::exact(ty, bits)),
         _ if ty.is_float() || first.ty.is_float() => {
-            let cannot_fuse = controls.contains(FloatControls::FUSE_ONLY) && !matches!(alu, Alu::FAdd | Alu::FMul | Alu::FDiv);
+            let cannot_fuse =
+                controls.contains(FloatControls::FUSE_ONLY) && !matches!(alu, Alu::FAdd | Alu::FMul | Alu::FDiv);
             let precise = precise || cannot_fuse || controls.contains(FloatControls::PRECISE);
             floats::evaluate(alu, ty, operands, controls, precise)
         }

@@ -186,8 +186,13 @@ pub(crate) fn choose_float_controls(random: &mut Random) -> FloatControls {
     use FloatControls as Floats;
     let mut controls =
         random.weighted(&[(2, Floats::empty()), (2, Floats::KEEP_DENORMALS_32), (1, Floats::FLUSH_DENORMALS_32)]);
-    for rare in [Floats::FLUSH_DENORMALS_16_64, Floats::ROUND_TO_ZERO_32, Floats::ROUND_TO_ZERO_16_64, Floats::PRECISE, Floats::FUSE_ONLY]
-    {
+    for rare in [
+        Floats::FLUSH_DENORMALS_16_64,
+        Floats::ROUND_TO_ZERO_32,
+        Floats::ROUND_TO_ZERO_16_64,
+        Floats::PRECISE,
+        Floats::FUSE_ONLY,
+    ] {
         controls.set(rare, random.percent(6));
     }
     controls

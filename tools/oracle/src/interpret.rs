@@ -222,7 +222,9 @@ impl<'a> InterpretedGroup<'a, '_> {
         let array = frame.function.operand(value, 0);
         let position = u64::from(element.first) + frame.known_operand(value, 1, lane)? * u64::from(element.stride);
         match (frame.function.op(value), frame.function.op(array)) {
-            (_, Op::Array(len) | Op::ArrayOf(_, len) | Op::Table { len, .. }) if position >= len.into() => Err("an index is out of range"),
+            (_, Op::Array(len) | Op::ArrayOf(_, len) | Op::Table { len, .. }) if position >= len.into() => {
+                Err("an index is out of range")
+            }
             (_, Op::Table { start, .. }) => {
                 Ok(Datum::exact(Type::I32, self.module.table_words[start as usize + position as usize].into()))
             }

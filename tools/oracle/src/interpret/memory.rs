@@ -210,11 +210,7 @@ impl Change {
 fn may_be_anywhere(function: &Function, access: Value) -> bool {
     let (Op::Load(load), &[base, offset]) = (function.op(access), function.operands(access)) else { return false };
     let is_fixed = match function.op(base) {
-        Op::Resource(_) => {
-            load.flags.contains(AccessFlags::READ_ONLY)
-                && function.ty(access).bits() >= 32
-                && function.constant(function.operand(base, 0)) == Some(0)
-        }
+        Op::Resource(_) => load.flags.contains(AccessFlags::READ_ONLY) && function.ty(access).bits() >= 32,
         base => base == Op::PushConstants,
     };
     is_fixed && function.constant(offset).is_some()
