@@ -1,14 +1,16 @@
 """Runs tinygrad's test_ops.py on the default device, and keeps its kernels for compare.py. It needs torch.
 
-A second run takes the kernels as tinygrad lowered them before, whatever the chip, and only the tests that did not pass.
+A second run takes the kernels as tinygrad lowered them before, whatever the chip. It leaves out the tests that the
+log of that device and chip has as passed or slow.
 """
 
 import argparse
 import hashlib
 import importlib
+import os
 import pickle
-import signal
 import sys
+import threading
 import time
 import unittest
 from collections import Counter
@@ -22,10 +24,6 @@ from tinygrad.renderer import Renderer
 from tinygrad.uop.ops import Ops, UOp
 
 from gcnc_tinygrad.renderer import GCNCRenderer
-
-
-class TooSlow(BaseException):
-    """It is no Exception, so that no test catches it."""
 
 
 def keep_kernels(folder: Path) -> None:
@@ -49,19 +47,27 @@ def keep_kernels(folder: Path) -> None:
     tinygrad.codegen.do_to_program = lower_once
 
 
-def run(test: unittest.TestCase, seconds: int) -> tuple[str, str]:
-    """The outcome, and its reason. A kernel that is running at the time limit goes on to its end."""
+def watch(log: Path, name: str, seconds: int, is_done: threading.Event) -> None:
+    """Nothing interrupts the simulator, so after a test that takes too long the process starts anew."""
+    start = time.process_time()
+    while not is_done.wait(1):
+        if time.process_time() - start > seconds:
+            note(log, name, "slow", start)
+            os.execv(sys.executable, sys.orig_argv)
 
-    def stop(*_: object) -> None:
-        raise TooSlow
 
+def note(log: Path, name: str, outcome: str, start: float) -> None:
+    with log.open("a") as file:
+        for sink in (file, sys.stdout):
+            print(f"{name} {outcome} {time.process_time() - start:.1f} s", file=sink, flush=True)
+
+
+def run(test: unittest.TestCase) -> tuple[str, str]:
+    """The outcome, and its reason."""
     result = unittest.TestResult()
-    signal.signal(signal.SIGPROF, stop)
-    signal.setitimer(signal.ITIMER_PROF, seconds)
     test.run(result)
-    signal.setitimer(signal.ITIMER_PROF, 0)
     for _, trace in result.errors + result.failures:
-        return ("slow", "") if TooSlow.__name__ in trace else ("failed", trace)
+        return "failed", trace
     if result.unexpectedSuccesses:
         return "failed", "it was expected to fail"
     return ("skipped", result.skipped[0][1]) if result.skipped else ("passed", "")
@@ -71,10 +77,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", type=Path, help="a checkout of tinygrad, for its tests")
     parser.add_argument("folder", type=Path, help="where the kernels and the outcomes are kept")
-    parser.add_argument("names", nargs="*", help="run just these tests, such as test_add, even if they have passed")
+    parser.add_argument("names", nargs="*", help="run just these tests, such as test_add")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take each Nth test")
     parser.add_argument("--first", type=int, default=0, metavar="N", help="start at the Nth")
-    parser.add_argument("--seconds", type=int, default=600, help="the most CPU time of one test")
+    parser.add_argument("--seconds", type=int, default=120, help="the most CPU time of one test")
     arguments = parser.parse_args()
 
     (kernels := arguments.folder / "kernels").mkdir(parents=True, exist_ok=True)
@@ -96,12 +102,14 @@ def main() -> None:
         name = test.id().split(".", 3)[-1]
         if arguments.names and name.split(".")[-1] not in arguments.names:
             continue
-        if arguments.names or outcomes.get(name) != "passed":
-            start = time.process_time()
-            outcomes[name], reason = run(test, arguments.seconds)
-            with log.open("a") as file:
-                print(line := f"{name} {outcomes[name]} {time.process_time() - start:.1f} s", file=file)
-            print(line, reason, flush=True)
+        if outcomes.get(name) not in ("passed", "slow"):
+            start, is_done = time.process_time(), threading.Event()
+            threading.Thread(target=watch, args=(log, name, arguments.seconds, is_done), daemon=True).start()
+            outcomes[name], reason = run(test)
+            is_done.set()
+            note(log, name, outcomes[name], start)
+            if reason:
+                print(reason, flush=True)
         taken[outcomes[name]] += 1
     print(", ".join(f"{count} {outcome}" for outcome, count in taken.most_common()))
     sys.exit(bool(taken["failed"] or taken["slow"]))

@@ -280,7 +280,7 @@ class GCNCRenderer(Renderer):
     global_max = (2**31 - 1, 2**16 - 1, 2**16 - 1)
     global_prod_max = (2**32 - 1,) * 3
     # tinygrad reads only the keys, and expands the operations that are not among them.
-    code_for_op: dict[Ops, Callable[..., Any]] = dict.fromkeys([*_SIGNED, *_FLOAT, Ops.CMPNE], str)  # noqa: RUF012
+    code_for_op: dict[Ops, Callable[..., Any]] = dict.fromkeys([*_SIGNED, *_FLOAT, Ops.CMPNE], str)
     extra_matcher = (
         create_non_native_float_pats((dtypes.bfloat16,))
         + pm_manual_bf16_cast
