@@ -22,8 +22,9 @@ use overwrites::LateReads;
 use stale_scalars::StaleScalars;
 use usage::Usage;
 
-/// After this many sweeps, a loop that still adds to its header's state cures everything before it turns back.
-const EXACT_SWEEPS: usize = 6;
+/// After this many sweeps, a loop that still adds to its header's state cures everything before it turns back. A
+/// loop of one vector instruction takes a sweep for each of the results that are remembered.
+const EXACT_SWEEPS: usize = 24;
 /// The wait states that `s_denorm_mode` needs after a float atomic.
 const DENORM_MODE_WAIT_STATES: i32 = 3;
 /// The priority of a wave between its exports, on a chip with [`Errata::EXPORT_PRIORITY`].

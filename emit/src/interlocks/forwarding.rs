@@ -54,16 +54,23 @@ impl RecentResults {
     #[inline]
     pub fn record(&mut self, inst: &Inst, usage: &Usage, target: Target) {
         if usage.unit == Unit::Valu {
+            // In a wave of 32 only transcendentals are in danger.
+            let (is_transcendental, is_wide) =
+                (inst.opcode.has(Traits::TRANSCENDENTAL), target.wave() == WaveSize::Wave64);
+            if !is_wide && !is_transcendental && self.transcendentals == 0 {
+                return;
+            }
             self.by_age.copy_within(..WINDOW - 1, 1);
-            self.by_age[0] = inst.written().fold(0, |set, reg| set | vgpr_set(reg));
-            self.transcendentals = self.transcendentals << 1 | Ages::from(inst.opcode.has(Traits::TRANSCENDENTAL));
+            self.by_age[0] =
+                inst.written().filter(|_| is_wide || is_transcendental).fold(0, |set, reg| set | vgpr_set(reg));
+            self.transcendentals = self.transcendentals << 1 | Ages::from(is_transcendental);
             self.before_exec_write <<= 1;
-            if target.wave() == WaveSize::Wave64 {
+            if is_wide {
                 self.forget_overwritten(inst);
             }
         } else if usage.drains.contains(AluWait::VA_VDST) {
             *self = Self::default();
-        } else if usage.writes & EXEC != 0 {
+        } else if usage.writes & EXEC != 0 && target.wave() == WaveSize::Wave64 {
             self.before_exec_write |= 1;
         }
     }

@@ -222,7 +222,7 @@ impl Sampler {
                 WaitCounts::from_immediate(value, self.target).modifiers(self.target).immediate
             }
             _ if opcode == Opcode::s_delay_alu => {
-                (value & 0xFF) % 12 | i32::from(self.below(6)) << 4 | i32::from(self.below(12)) << 7
+                i32::from(self.below(12)) | i32::from(self.below(6)) << 4 | i32::from(self.below(12)) << 7
             }
             _ if opcode == Opcode::s_waitcnt_depctr => (value as i16 & !0x60).into(),
             // LLVM's names for a swizzle lose the bits that have no effect.
