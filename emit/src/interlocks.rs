@@ -266,7 +266,7 @@ impl InterlockInserter {
             }
             wait |= self.dangers.late_reads.wait_for(&usage);
         }
-        if rules.forwarding && usage.unit == Unit::Valu && self.dangers.results.endanger(inst, rules.target) {
+        if rules.forwarding && usage.unit == Unit::Valu && self.dangers.results.endanger(inst) {
             wait |= AluWait::VA_VDST;
         }
         if rules.stale_scalars {

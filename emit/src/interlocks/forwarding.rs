@@ -30,22 +30,55 @@ fn vgpr_set(reg: Reg) -> VgprSet {
     if reg.is_vector() { VgprSet::from((1u32 << reg.dwords()) - 1).rotate_left(reg.number().into()) } else { 0 }
 }
 
-/// The results of the last vector instructions, back to the last wait for all of them.
+/// Results of the last vector instructions, by age.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Window {
+    results: [VgprSet; WINDOW],
+    /// The ages that may have any.
+    used: Ages,
+}
+
+impl Window {
+    fn join(&self, other: &Self) -> Self {
+        Self {
+            results: std::array::from_fn(|age| self.results[age] | other.results[age]),
+            used: self.used | other.used,
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, results: VgprSet) {
+        if self.used != 0 || results != 0 {
+            self.results.copy_within(..WINDOW - 1, 1);
+            (self.results[0], self.used) = (results, self.used << 1 | Ages::from(results != 0));
+        }
+    }
+
+    /// The ages at which some of `reg` was written.
+    #[inline]
+    fn writers(&self, reg: Reg) -> Ages {
+        let set = vgpr_set(reg);
+        self.results.iter().rev().fold(0, |ages, written| ages << 1 | Ages::from(written & set != 0))
+    }
+}
+
+/// What the vector unit has computed since the last wait for all of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct RecentResults {
-    by_age: [VgprSet; WINDOW],
-    transcendentals: Ages,
-    /// Those after which the scalar unit has written EXEC.
+    transcendentals: Window,
+    /// The last value of each register, in a wave of 64.
+    values: Window,
+    /// The instructions after which the scalar unit has written EXEC.
     before_exec_write: Ages,
-    /// Whether a set holds a VGPR whose number is too high for a bit of its own.
+    /// Whether `values` holds a VGPR whose number is too high for a bit of its own.
     has_aliases: bool,
 }
 
 impl RecentResults {
     pub fn join(&self, other: &Self) -> Self {
         Self {
-            by_age: std::array::from_fn(|age| self.by_age[age] | other.by_age[age]),
-            transcendentals: self.transcendentals | other.transcendentals,
+            transcendentals: self.transcendentals.join(&other.transcendentals),
+            values: self.values.join(&other.values),
             before_exec_write: self.before_exec_write | other.before_exec_write,
             has_aliases: self.has_aliases | other.has_aliases,
         }
@@ -53,64 +86,38 @@ impl RecentResults {
 
     #[inline]
     pub fn record(&mut self, inst: &Inst, usage: &Usage, target: Target) {
+        let is_wide = target.wave() == WaveSize::Wave64;
         if usage.unit == Unit::Valu {
-            // In a wave of 32 only transcendentals are in danger.
-            let (is_transcendental, is_wide) =
-                (inst.opcode.has(Traits::TRANSCENDENTAL), target.wave() == WaveSize::Wave64);
-            if !is_wide && !is_transcendental && self.transcendentals == 0 {
-                return;
-            }
-            self.by_age.copy_within(..WINDOW - 1, 1);
-            self.by_age[0] =
-                inst.written().filter(|_| is_wide || is_transcendental).fold(0, |set, reg| set | vgpr_set(reg));
-            self.transcendentals = self.transcendentals << 1 | Ages::from(is_transcendental);
-            self.before_exec_write <<= 1;
+            let results = || inst.written().fold(0, |set, reg| set | vgpr_set(reg));
+            let is_late = inst.opcode.has(Traits::TRANSCENDENTAL) && target.has(Errata::HAZARD_TRANSCENDENTAL_USE);
+            self.transcendentals.push(if is_late { results() } else { 0 });
             if is_wide {
-                self.forget_overwritten(inst);
+                let (results, first_alias) = (results(), Reg::VGPRS.start + VgprSet::BITS as usize);
+                self.has_aliases |= inst.written().any(|reg| reg.indices().end > first_alias);
+                if !self.has_aliases {
+                    self.values.results.iter_mut().for_each(|older| *older &= !results);
+                }
+                self.values.push(results);
+                self.before_exec_write <<= 1;
             }
         } else if usage.drains.contains(AluWait::VA_VDST) {
             *self = Self::default();
-        } else if usage.writes & EXEC != 0 && target.wave() == WaveSize::Wave64 {
+        } else if usage.writes & EXEC != 0 && is_wide {
             self.before_exec_write |= 1;
         }
     }
 
-    /// Only a register's last value is forwarded. A transcendental stays in danger, since it may finish later.
-    #[inline]
-    fn forget_overwritten(&mut self, inst: &Inst) {
-        let first_alias = Reg::VGPRS.start + VgprSet::BITS as usize;
-        self.has_aliases |= inst.written().any(|reg| reg.indices().end > first_alias);
-        if !self.has_aliases {
-            for age in (1..WINDOW).filter(|age| self.transcendentals >> age & 1 == 0) {
-                self.by_age[age] &= !self.by_age[0];
-            }
-        }
-    }
-
-    /// The instructions that wrote some of `reg`.
-    #[inline]
-    fn writers(&self, reg: Reg) -> Ages {
-        let set = vgpr_set(reg);
-        self.by_age.iter().rev().fold(0, |ages, written| ages << 1 | Ages::from(written & set != 0))
-    }
-
     /// Whether the vector instruction `inst` must wait for them.
     #[inline]
-    pub fn endanger(&self, inst: &Inst, target: Target) -> bool {
-        let is_exposed = target.has(Errata::HAZARD_TRANSCENDENTAL_USE);
-        let transcendentals = if is_exposed { self.transcendentals & ((2 << TRANSCENDENTAL_DISTANCE) - 1) } else { 0 };
+    pub fn endanger(&self, inst: &Inst) -> bool {
         // The write of EXEC must lie between two results.
-        let exec_writes = if target.wave() == WaveSize::Wave64 { self.before_exec_write & !1 } else { 0 };
-        if transcendentals | exec_writes == 0 {
-            return false;
-        }
-        let add = |ages: Ages, reg: Reg| if reg.is_vector() { ages | self.writers(reg) } else { ages };
-        let writers = match inst.halves() {
-            Some(halves) => halves.iter().flat_map(Inst::read).fold(0, add),
-            None => inst.read().fold(0, add),
+        let (recent, exec_writes) = ((2 << TRANSCENDENTAL_DISTANCE) - 1, self.before_exec_write & !1);
+        let is_late = |reg: Reg| reg.is_vector() && self.transcendentals.writers(reg) & recent != 0;
+        let reads_late = || match inst.halves() {
+            Some(halves) => halves.iter().flat_map(Inst::read).any(is_late),
+            None => inst.read().any(is_late),
         };
-        writers & transcendentals != 0
-            || exec_writes != 0 && writers.count_ones() > 1 && self.are_split(inst, exec_writes)
+        self.transcendentals.used & recent != 0 && reads_late() || exec_writes != 0 && self.are_split(inst, exec_writes)
     }
 
     /// Whether two sources of `inst` come from the two sides of one of these writes of EXEC.
@@ -121,7 +128,9 @@ impl RecentResults {
                 near >> writes.trailing_zeros().min(Ages::BITS - 1) != 0
             })
         };
-        inst.read().any(|a| inst.read().any(|b| a != b && straddle(self.writers(a), self.writers(b))))
+        let sources = inst.operands.map(|source| (source, self.values.writers(source.reg_or_empty())));
+        let written = || sources.iter().filter(|(_, ages)| *ages != 0);
+        written().any(|&(a, later)| written().any(|&(b, earlier)| a != b && straddle(later, earlier)))
     }
 }
 

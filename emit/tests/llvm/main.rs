@@ -83,8 +83,10 @@ fn long_branches_assemble_to_the_same_bytes() {
         (&filler, branch(Condition::Scc1, 0, 2)),
         (&[plain(Opcode::s_barrier)], Terminator::End),
     ]);
-    let (ours, listing) = emit(blocks, &info(Stage::Compute, Abi::Mesa3d), target("gfx600"), None);
-    assert!(text(&ours) == text(&assemble(&listing, target("gfx600"), Abi::Mesa3d)));
+    for target in ["gfx600", "gfx1010"].map(target) {
+        let (ours, listing) = emit(blocks.clone(), &info(Stage::Compute, Abi::Mesa3d), target, None);
+        assert!(text(&ours) == text(&assemble(&listing, target, Abi::Mesa3d)), "{target}");
+    }
 }
 
 #[test]
