@@ -43,7 +43,7 @@ fn position(job: &Job, target: Target, vertex: usize) -> Vec<u32> {
     let (lane, mut trace) = (format!("vertex:0:{vertex}").parse().unwrap(), Vec::new());
     simulator::run_traced(job, &verified(target), lane, &mut trace).unwrap();
     let trace = String::from_utf8(trace).unwrap();
-    let (before, operands) = trace.split_once("exp pos0 ").unwrap();
+    let (before, operands) = trace.split_once(" pos0 ").unwrap();
     let last_written = |register: &str| {
         let (_, digits) = before.rsplit_once(&format!(" {}=0x", register.trim_end_matches(','))).unwrap();
         u32::from_str_radix(&digits[..8], 16).unwrap()

@@ -112,13 +112,19 @@ fn a_kernel_on_an_apu_sets_atc_for_buffers_and_scratch() {
     const RAW_BUFFER: u32 = 0x0002_7FAC;
     const ATC: u32 = 1 << 24;
     let data = [&[5, 77, 5][..], &[0; 61]].concat();
-    Case::dispatch("scratch_and_buffer.comp", [1; 3]).buffer(&data, [77; 64]).check();
+    // Two waves would race for the words that they read.
+    Case::dispatch("scratch_and_buffer.comp", [1; 3]).buffer(&data, [77; 64]).only_in_waves_of_64().check();
     for target in Target::all().filter(|&target| abis(target).any(|abi| abi == Abi::AmdHsa)) {
         let object = object(&shaders::spirv("scratch_and_buffer.comp"), &options(target.name(), Abi::AmdHsa));
         if ["gfx700", "gfx703", "gfx705", "gfx801", "gfx810"].contains(&target.name()) {
             assert!(dispatch(tampered(object, RAW_BUFFER | ATC, RAW_BUFFER), &data).unwrap_err().contains("ATC"));
         } else {
-            assert!(CodeObject::parse(&object).unwrap().words().contains(&RAW_BUFFER), "{target}");
+            let word = match &target.name()[..5] {
+                "gfx10" => 0x3101_6FAC,
+                "gfx11" | "gfx12" => 0x3001_6FAC,
+                _ => RAW_BUFFER,
+            };
+            assert!(CodeObject::parse(&object).unwrap().words().contains(&word), "{target}");
         }
     }
 }

@@ -59,7 +59,8 @@ fn each_pixel_input_alone_has_its_exact_bits() {
             options.abi = abi;
             let shader = compile(text.as_bytes(), &options).unwrap_or_else(|error| panic!("{body}: {error}"));
             let object = CodeObject::parse(shader.object()).unwrap();
-            let [addr, ena] = [0x286D0, 0x286CC].map(|address| register(&object, &[address]));
+            let addresses = if target.name().starts_with("gfx12") { [0x28660, 0x2865C] } else { [0x286D0, 0x286CC] };
+            let [addr, ena] = addresses.map(|address| register(&object, &[address]));
             assert_eq!((addr, ena), (bits, bits), "{target} {abi:?}:\n{body}");
         }
     }
@@ -81,6 +82,19 @@ fn each_statistic_is_that_of_the_decoded_object() {
                 let indices = named.iter().flat_map(|reg| reg.indices()).filter(|index| (first..end).contains(index));
                 indices.max().map_or(0, |last| (last + 1 - first) as u32)
             };
+            if let Some((most_waves, vgpr_file, vgpr_granule)) = rdna_registers(target) {
+                // The table is for waves of 32. The registers that the hardware fills may be more than those named.
+                let halves = shader.info().wave_size.lanes() / 32;
+                assert!(figures.vgprs >= count(256, 512) && figures.sgprs >= count(0, 106), "{name} on {target}");
+                let rsrc1 = register(&object, &[0xB028, 0xB128, 0xB228, 0xB848]);
+                tie("VGPR blocks", figures.vgprs.max(1).div_ceil(8 / halves), (rsrc1 & 63) + 1);
+                tie("SGPR blocks", 0, rsrc1 >> 6 & 15);
+                if figures.lds_bytes == 0 {
+                    let by_vgprs = vgpr_file / (figures.vgprs.max(1) * halves).next_multiple_of(vgpr_granule);
+                    tie("waves", figures.occupancy.waves, by_vgprs.min(most_waves));
+                }
+                continue;
+            }
             let has_vcc =
                 count(106, 108) > 0 || code.iter().any(|inst| inst.opcode.traits().contains(Traits::READS_VCC));
             let (filled_vgprs, filled_sgprs) = filled_registers(&object);
@@ -106,6 +120,16 @@ fn each_statistic_is_that_of_the_decoded_object() {
             let by_sgprs = sgpr_pool / figures.sgprs.next_multiple_of(sgpr_granule);
             tie("waves", figures.occupancy.waves, (64 / ((rsrc1 & 63) + 1)).min(by_sgprs).min(by_lds));
         }
+    }
+}
+
+/// The most waves in a SIMD of RDNA, its VGPRs, and the step in which they are allocated.
+fn rdna_registers(target: Target) -> Option<(u32, u32, u32)> {
+    match target.name() {
+        "gfx1010" => Some((20, 1024, 8)),
+        "gfx1030" => Some((16, 1024, 16)),
+        "gfx1100" | "gfx1201" => Some((16, 1536, 24)),
+        _ => None,
     }
 }
 

@@ -59,7 +59,7 @@ fn swizzles_give_zero_for_inactive_lanes() {
         ];
         if is_active(&i) { results } else { [0; 12] }
     });
-    Case::dispatch("amd_ballot.comp", [1, 1, 1]).input(&given).output(results).check();
+    Case::dispatch("amd_ballot.comp", [1, 1, 1]).input(&given).output(results).only_in_waves_of_64().check();
 }
 
 #[test]
