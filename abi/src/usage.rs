@@ -1,7 +1,9 @@
 //! Finds what a shader takes from the hardware and the driver, in one scan.
 
 use gcnc_entity::EntityMap;
-use gcnc_ir::{Access, Builtin, Function, Hardware, IoSlot, Module, Op, ResourceId, Shading, SlotRole, Type, Value};
+use gcnc_ir::{
+    Access, Alu, Axis, Builtin, Function, Hardware, IoSlot, Module, Op, ResourceId, Shading, SlotRole, Type, Value,
+};
 use smallvec::SmallVec;
 
 /// How a resource is used.
@@ -42,6 +44,8 @@ pub struct Usage {
     pub array_bytes: u64,
     pub has_shared: bool,
     pub has_sample_positions: bool,
+    /// Whether x or y of a fragment's position is used other than as a whole number.
+    pub reads_fractions: bool,
     pub has_discards: bool,
     pub writes_device: bool,
 }
@@ -101,7 +105,16 @@ impl Usage {
     fn note(&mut self, module: &Module, op: Op, value: Value) {
         let function = module.entry();
         match op {
-            Op::Builtin(builtin) if !self.has(builtin) => self.builtins.push(builtin),
+            Op::Builtin(builtin) => {
+                let truncates = |user| {
+                    matches!(function.op(user), Op::Alu(Alu::FToU | Alu::FToS)) && function.ty(user) == Type::I32
+                };
+                self.reads_fractions |=
+                    matches!(builtin, Builtin::FragCoord(Axis::X | Axis::Y)) && !function.users(value).all(truncates);
+                if !self.has(builtin) {
+                    self.builtins.push(builtin);
+                }
+            }
             Op::Hardware(Hardware::NamedArgument(number)) if !self.named_arguments.contains(&number) => {
                 self.named_arguments.push(number)
             }

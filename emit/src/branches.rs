@@ -45,9 +45,13 @@ fn drop_unused_masks(code: &mut Code, wave: WaveSize) {
             let inst = &code.insts[at as usize];
             inst.opcode == mask_move && inst.results[0] == exec && inst.operands[0] != exec
         };
+        let widens_exec = |at: u32| {
+            let inst = &code.insts[at as usize];
+            inst.opcode == wave.opcode(MaskOp::Or) && inst.results[0] == exec
+        };
         let (mut insts, exit) = (code[label].insts.clone(), code[label].exit);
         let is_ignored = exit == Terminator::End || next_ignores && exit == Terminator::Jump(label.next());
-        while is_ignored && !insts.is_empty() && sets_exec(insts.end - 1) {
+        while is_ignored && !insts.is_empty() && (sets_exec(insts.end - 1) || widens_exec(insts.end - 1)) {
             insts.end -= 1;
         }
         while insts.len() > 1 && sets_exec(insts.start) && sets_exec(insts.start + 1) {

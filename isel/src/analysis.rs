@@ -2,6 +2,7 @@
 
 mod accesses;
 mod facts;
+mod invariants;
 mod order;
 mod quad_addresses;
 mod regions;
@@ -11,4 +12,5 @@ mod widths;
 
 pub use accesses::{Accesses, Group, Space};
 pub use facts::{Analyses, Facts};
+pub use order::LinearOrder;
 pub use widths::AccessForm;

@@ -34,12 +34,17 @@ mod image_size;
 mod int64;
 mod memory;
 mod narrow;
+mod pairs;
 mod subgroup;
 mod texture;
 
+pub use pairs::half_of_word;
+
+use crate::analysis::LinearOrder;
 use context::Lower;
 use gcnc_ir::{BuildError, Builder, Module, Rewriter};
-use gcnc_machine::{info::Convention, target::Target};
+use gcnc_machine::info::Convention;
+use gcnc_machine::target::{Capabilities, Target};
 
 /// Lowers the entry point, which has been through `abi`, and removes what that leaves unused.
 pub fn lower(
@@ -49,14 +54,22 @@ pub fn lower(
     target: Target,
 ) -> Result<(), BuildError> {
     builder.edit_entry(module);
-    Lower {
+    let mut lower = Lower {
+        has_halves: false,
         has_quads: module.has_quads(),
         builder,
         target,
         has_helper_lanes: convention.has_helper_lanes,
         controls: module.float_controls,
-    }
-    .rewrite_all();
+    };
+    lower.rewrite_all();
+    let may_pack = lower.has_halves && target.has(Capabilities::PACKED);
     builder.function_mut().remove_unused();
-    builder.finish_entry(module)
+    builder.finish_entry(module)?;
+    if may_pack {
+        let mut order = LinearOrder::default();
+        order.run(module.entry());
+        pairs::run(module.entry_mut(), &order);
+    }
+    Ok(())
 }

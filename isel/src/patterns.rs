@@ -7,7 +7,6 @@ mod dot;
 mod float;
 mod halves;
 mod integer;
-mod packed;
 mod scalar_float;
 mod selected;
 

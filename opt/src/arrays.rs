@@ -15,6 +15,10 @@ const MAX_CHOICES: u32 = 64;
 /// The longest array that becomes selects: each choice may be a vector of four.
 const MAX_SELECTED_WORDS: u32 = 4 * MAX_CHOICES;
 
+/// An array of so many words costs waves. It lives in scratch if computed indices write it, and need so many selects.
+const LARGE_ARRAY_WORDS: u32 = 48;
+const MANY_SELECTS: u32 = 256;
+
 /// A constant array with so few choices is cheaper as selects than as a load.
 const MAX_CONSTANT_CHOICES: u32 = 4;
 
@@ -67,13 +71,16 @@ impl ArrayPromotions {
         let function = &module.functions[FunctionId::ENTRY];
         for array in (0..function.value_count()).map(Value::new) {
             let (Op::Array(len), true) = (function.op(array), function.is_used(array)) else { continue };
-            let (mut choices, mut is_read) = (1, false);
+            let (mut choices, mut selects, mut is_read, mut is_scattered) = (1, 0u32, false, false);
             for found in function.uses(array) {
                 if let Op::LoadElement(element) | Op::StoreElement(element) = function.op(found.user) {
-                    choices = choices.max(choice_count(function, element, function.operand(found.user, 1), len));
+                    let count = choice_count(function, element, function.operand(found.user, 1), len);
+                    (choices, selects) = (choices.max(count), selects.saturating_add(count - 1));
+                    is_scattered |= count > 1 && matches!(function.op(found.user), Op::StoreElement(_));
                 }
                 is_read |= function.role(found.user, found.index) == SlotRole::Read;
             }
+            let is_costly = len >= LARGE_ARRAY_WORDS && is_scattered && selects >= MANY_SELECTS;
             let start = module.table_words.len();
             let promotion = if choices == 1 {
                 Promotion::Variables
@@ -86,7 +93,7 @@ impl ArrayPromotions {
                 .filter(|view| choices > MAX_SELECTS_OF_A_COPY || view.is_of_vertices())
             {
                 Promotion::View(self.views.push(view))
-            } else if settled && choices <= MAX_CHOICES && len <= MAX_SELECTED_WORDS {
+            } else if settled && choices <= MAX_CHOICES && len <= MAX_SELECTED_WORDS && !is_costly {
                 Promotion::Variables
             } else {
                 continue;

@@ -156,6 +156,7 @@ impl Uniformity {
             }
             Op::Hardware(Hardware::TableNearCode | Hardware::TableOf | Hardware::DescriptorOf) => Divergence::Scalar,
             Op::Hardware(Hardware::AddToFeedbackRegister(_)) => Divergence::Uniform,
+            Op::Hardware(Hardware::Packed(_)) => worst.max(Divergence::Uniform),
             Op::Hardware(_) => Divergence::Divergent,
             Op::Shuffle | Op::QuadShuffle(_) => {
                 let operands = function.operands(value);

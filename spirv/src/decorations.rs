@@ -181,6 +181,7 @@ impl Decorated {
             Coherent => common.qualifiers |= Qualifiers::COHERENT,
             Volatile => common.qualifiers |= Qualifiers::VOLATILE,
             Aliased => common.qualifiers |= Qualifiers::ALIASED,
+            Restrict => common.qualifiers |= Qualifiers::RESTRICT,
             Flat | ExplicitInterpAMD => common.qualifiers |= Qualifiers::FLAT,
             PerVertexKHR => common.qualifiers |= Qualifiers::PER_VERTEX,
             NoPerspective => common.qualifiers |= Qualifiers::NO_PERSPECTIVE,
@@ -192,7 +193,7 @@ impl Decorated {
             XfbBuffer => common.routing.buffer = Some(value()?.try_into().unwrap_or(u8::MAX)),
             XfbStride => common.routing.stride = Some(value()?.try_into().unwrap_or(u16::MAX)),
             // Hints, promises and defaults.
-            RelaxedPrecision | ColMajor | GLSLShared | GLSLPacked | Restrict | NonReadable | Uniform | UniformId
+            RelaxedPrecision | ColMajor | GLSLShared | GLSLPacked | NonReadable | Uniform | UniformId
             | InputAttachmentIndex | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId | NoSignedWrap
             | NoUnsignedWrap | RestrictPointer | AliasedPointer | CounterBuffer | UserSemantic | UserTypeGOOGLE
             | NoContraction => {}

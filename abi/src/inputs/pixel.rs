@@ -13,6 +13,7 @@ use gcnc_ir::{
     SamplePoint, Shading, Type, Value,
 };
 use gcnc_machine::info::{Interpolant, MachineFunctionInfo, PixelInfo, PsInputs, UserData};
+use smallvec::SmallVec;
 
 const MAX_INTERPOLANTS: u32 = 32;
 
@@ -57,7 +58,24 @@ fn register_of(builtin: Builtin) -> Option<(PsInputs, u8)> {
 /// The pixel inputs that the shader reads.
 fn inputs_read(usage: &Usage) -> PsInputs {
     let for_mask = [Builtin::SampleCoverage, Builtin::SampleId].into_iter().filter(|_| usage.has(Builtin::SampleMask));
-    usage.builtins().chain(for_mask).filter_map(register_of).map(|(input, _)| input).collect()
+    let floats = PsInputs::POS_X_FLOAT | PsInputs::POS_Y_FLOAT;
+    let inputs: PsInputs = usage.builtins().chain(for_mask).filter_map(register_of).map(|(input, _)| input).collect();
+    if inputs.intersects(floats) && !usage.reads_fractions {
+        (inputs - floats) | PsInputs::POS_FIXED_PT
+    } else {
+        inputs
+    }
+}
+
+/// Gives the conversions of a fragment's x or y to integers the pixel's own, whose small range helps selection.
+fn replace_by_whole_pixels(cx: &mut Context, position: Value, axis: Axis) -> Value {
+    const BITS: u32 = 16;
+    let both = cx.argument(Arg::Pixel(PsInputs::POS_FIXED_PT, 0), Type::I32);
+    let lowered = cx.builder.with_i32(Alu::LShr, both, BITS * axis as u32);
+    let whole = cx.builder.with_i32(Alu::And, lowered, u16::MAX.into());
+    let conversions: SmallVec<[Value; 2]> = cx.builder.function().users(position).collect();
+    conversions.into_iter().for_each(|conversion| cx.builder.function_mut().replace_all_uses_with(conversion, whole));
+    cx.builder.undef(Type::F32)
 }
 
 impl PixelInputs {
@@ -172,6 +190,9 @@ impl Inputs for PixelInputs {
 
     fn read(&self, cx: &mut Context, op: Op, value: Value) -> Option<Rewritten> {
         match op {
+            Op::Builtin(Builtin::FragCoord(axis @ (Axis::X | Axis::Y))) if !cx.usage.reads_fractions => {
+                return Some(Rewritten::Replaced(replace_by_whole_pixels(cx, value, axis)));
+            }
             Op::Builtin(builtin) => return self.builtin(cx, builtin).map(Rewritten::Replaced),
             Op::SamplePosition(axis) => {
                 let sample = cx.builder.function().operand(value, 0);

@@ -42,12 +42,13 @@ pub fn export_written(cx: &mut Context, written: &WrittenSlots) {
     let (parameters, values): (Vec<_>, SmallVec<[Channels; 8]>) = varyings.take(MAX_PARAMETERS).unzip();
 
     let has_ring = cx.target.has(Capabilities::ATTRIBUTE_RING);
+    // `emit` waits for these stores before the last position.
     let stores_first = has_ring && cx.target.has(Errata::ATTRIBUTE_RING_WAIT) && !values.is_empty();
     if stores_first {
         store_attributes(cx, &values);
     }
     // Pixels that wait for no parameter may start before the shader's stores have arrived.
-    if stores_first || values.is_empty() && cx.usage.writes_device && cx.target.has(Capabilities::NGG) {
+    if values.is_empty() && cx.usage.writes_device && cx.target.has(Capabilities::NGG) {
         cx.barrier(Barrier::DEVICE);
     }
     build_all(cx, &positions);

@@ -9,11 +9,20 @@ use super::scopes::RegionExit;
 use super::state::Builder;
 use super::variables::VariableValue;
 use super::{emit, regions, ssa};
-use crate::{Alu, Domain, Domains, Op, Region, Type, Value};
+use crate::{AccessFlags, Alu, Domain, Domains, Op, Region, Type, Value};
 use smallvec::SmallVec;
 
 /// The most that both sides may weigh together to become selects. A divergent `if` costs three to five instructions.
 const MAX_SPECULATED_WEIGHT: u32 = 24;
+
+/// The same where all lanes take one side. That costs one or two instructions, and saves the other side.
+const MAX_UNIFORM_WEIGHT: u32 = 8;
+
+/// How deep a condition is searched for what may differ between lanes.
+const UNIFORM_DEPTH: u8 = 3;
+
+/// How many instructions of each side are compared with those of the other.
+const MAX_COMPARED: usize = 32;
 
 /// The most selects that are worth saving those instructions.
 const MAX_EXTRA_SELECTS: usize = 4;
@@ -130,8 +139,9 @@ fn join_sides(b: &mut Builder, frame: &RegionFrame, mut first: IfSide, mut secon
     let (begin, otherwise) = markers(b, frame.region);
     let mut inner = first.summary;
     inner.add(second.summary);
-    let is_cheap =
-        inner.weight <= MAX_SPECULATED_WEIGHT && extra_selects(b, begin, &first, &second) <= MAX_EXTRA_SELECTS;
+    let is_cheap = inner.weight <= MAX_SPECULATED_WEIGHT
+        && (inner.weight <= MAX_UNIFORM_WEIGHT || !is_uniform(b, b.func.operand(begin, 0), UNIFORM_DEPTH))
+        && extra_selects(b, begin, &first, &second) <= MAX_EXTRA_SELECTS;
     // An empty side goes last, where it needs no `else`.
     if !is_cheap && b.func.next(begin) == otherwise {
         swap_sides(b, frame.region, &mut first, &mut second);
@@ -141,6 +151,7 @@ fn join_sides(b: &mut Builder, frame: &RegionFrame, mut first: IfSide, mut secon
         if inner.changes.contains(Domains::LANES) {
             guard_discards(b, begin, otherwise);
         }
+        share_equal_instructions(b, begin, otherwise, &mut second);
         b.func.remove(begin);
         remove_else(b, frame.region);
         b.scopes.dissolve(first.scope);
@@ -162,6 +173,45 @@ fn join_sides(b: &mut Builder, frame: &RegionFrame, mut first: IfSide, mut secon
         if is_cheap { b.alu(Alu::Select, &[condition, sides[0], sides[1]]) } else { ssa::result_phi(b, sides) }
     });
     b.flow = first.flow;
+}
+
+/// Whether a value is plainly made from constants of the draw or the dispatch alone.
+fn is_uniform(b: &Builder, value: Value, depth: u8) -> bool {
+    let operands = b.func.operands(value);
+    match b.func.op(value) {
+        Op::Const(_) => true,
+        Op::Load(access) => access.flags.contains(AccessFlags::READ_ONLY) && b.func.constant(operands[1]).is_some(),
+        Op::Alu(_) => depth > 0 && operands.iter().all(|&operand| is_uniform(b, operand, depth - 1)),
+        _ => false,
+    }
+}
+
+/// Lets the second side of an `if` that is about to go use what the first has computed too.
+fn share_equal_instructions(b: &mut Builder, begin: Value, otherwise: Value, second: &mut IfSide) {
+    if b.func.next(begin) == otherwise {
+        return;
+    }
+    let (function, end) = (&mut b.func, b.cursor);
+    let mut value = function.next(otherwise);
+    for _ in 0..MAX_COMPARED {
+        if value == end {
+            break;
+        }
+        let op = function.op(value);
+        let is_equal = |&other: &Value| {
+            function.op(other) == op
+                && function.all_operands(other) == function.all_operands(value)
+                && (function.ty(other), function.is_precise(other)) == (function.ty(value), function.is_precise(value))
+        };
+        let mut of_first = function.instructions_after(begin).take_while(|&it| it != otherwise).take(MAX_COMPARED);
+        let equal = of_first.find(is_equal).filter(|_| !op.has_side_effects() && op != Op::State);
+        drop(of_first);
+        if let Some(equal) = equal {
+            function.replace_all_uses_with(value, equal);
+            second.assigned.iter_mut().filter(|(_, held)| *held == value).for_each(|(_, held)| *held = equal);
+        }
+        value = function.next(value);
+    }
 }
 
 /// How many variables would need a select, where with a branch their new values could be computed in place.

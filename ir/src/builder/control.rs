@@ -44,6 +44,11 @@ impl Builder {
         }
     }
 
+    /// Whether no region is open.
+    pub fn is_outside_regions(&self) -> bool {
+        self.regions.frames.is_empty()
+    }
+
     /// Opens a block. It leaves no trace unless a break needs it.
     pub fn begin_block(&mut self) -> Label {
         regions::open(self, FrameKind::Block, Op::Block, &[])

@@ -56,12 +56,19 @@ pub(super) fn possible_bits(b: &Builder, value: Value) -> u64 {
             (Alu::And, Some(mask), _) => mask,
             (Alu::LShr, Some(_), _) => ty.mask() >> count(b, ty, operands[1]),
             (Alu::Shl, Some(_), _) => ty.mask() << count(b, ty, operands[1]),
+            (Alu::IMul, Some(factor), _) => u64::MAX.checked_shl(factor.trailing_zeros()).unwrap_or(0),
             (Alu::Select, Some(first), Some(second)) => first | second,
             (Alu::ZExt, ..) => b.ty(operands[0]).mask(),
             // A count of up to 64 takes seven bits.
             (Alu::BitCount, ..) => 0x7F,
             _ => u64::MAX,
         }
+}
+
+/// Whether `mask` clears just the low bits of the sum of `term` and `constant`, and one of those has none there.
+pub(super) fn rounds_down_without_carry(b: &Builder, term: Value, constant: Value, mask: Value) -> bool {
+    let low = !bits(b, mask) & b.ty(mask).mask();
+    low.wrapping_add(1).is_power_of_two() && (bits(b, constant) & low == 0 || possible_bits(b, term) & low == 0)
 }
 
 /// Whether a float is known to be zero, positive or NaN.

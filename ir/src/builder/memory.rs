@@ -130,12 +130,22 @@ pub(super) fn load_past_stores(b: &mut Builder, load: Op, ty: Type, operands: &[
     emit::instruction(b, load, ty, operands)
 }
 
+fn are_two_resources(b: &Builder, first: Value, second: Value) -> bool {
+    matches!([first, second].map(|handle| b.func.op(handle)), [Op::Resource(one), Op::Resource(other)] if one != other)
+}
+
 fn overlap(b: &Builder, load: Op, ty: Type, operands: &[Value], store: Value) -> Overlap {
     let stored = b.func.operands(store);
     let [(read, read_size), (written, written_size)] = match (load, b.func.op(store)) {
         (Op::LoadElement(_), Op::StoreElement(_)) if stored[0] != operands[0] => return Overlap::None,
         (Op::LoadElement(read), Op::StoreElement(written)) if read.stride == written.stride => {
             [(read.first, 1), (written.first, 1)]
+        }
+        (Op::Load(read), Op::Store(written))
+            if (read.flags | written.flags).contains(AccessFlags::RESTRICT)
+                && are_two_resources(b, operands[0], stored[0]) =>
+        {
+            return Overlap::None;
         }
         (Op::Load(read), Op::Store(written)) if read.flags == written.flags => {
             [(read.offset, ty.bits() / 8), (written.offset, b.func.ty(stored[2]).bits() / 8)]

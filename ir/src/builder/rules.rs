@@ -139,10 +139,12 @@ rules! { b ty fast;
         (x (Not (= x))) => 0;
         ((Not x) (Not y)) => (Not (Or x y));
         ((And x [c]) [d]) => (And x (And c d));
+        ((IEq x 0) (IEq y 0)) if b.ty(x) == b.ty(y) => (IEq (Or x y) [x 0]);
         ((And x y) (= x)) => (And x y);
         ((And x y) (= y)) => (And x y);
         (x [c]) if possible_bits(b, x) & !bits(b, c) == 0 => x;
         (x [c]) if possible_bits(b, x) & bits(b, c) == 0 => 0;
+        ((IAdd x [c]) [d]) if rounds_down_without_carry(b, x, c, d) => (IAdd (And x d) (And c d));
     }
     Or {
         (x 0) => x;
@@ -153,6 +155,7 @@ rules! { b ty fast;
         ((Or x [c]) [d]) => (Or x (Or c d));
         ((Or x y) (= x)) => (Or x y);
         ((Or x y) (= y)) => (Or x y);
+        ((And x [c]) (And (= x) [d])) => (And x (Or c d));
         (x (And (Not (= x)) y)) => (Or x y);
         (x (And y (Not (= x)))) => (Or x y);
     }
@@ -170,6 +173,7 @@ rules! { b ty fast;
         ((Shl x [c]) [d]) if count(b, ty, c) + count(b, ty, d) < ty.bits() => (Shl x (IAdd c d));
         ((IMul x [c]) [d]) => (IMul x (Shl c d));
         ((LShr x [c]) (= c)) => (And x (Shl { b.constant(ty, u64::MAX) } c));
+        ((AShr x [c]) (= c)) => (And x (Shl { b.constant(ty, u64::MAX) } c));
         (x (And y [c])) if count(b, ty, c) == ty.bits() - 1 => (Shl x y);
     }
     LShr {
@@ -232,6 +236,8 @@ rules! { b ty fast;
         (p (= p) y) => (Or p y);
         (p 0 y) if ty == Type::BOOL => (And (Not p) y);
         (p x 1) if ty == Type::BOOL => (Or (Not p) x);
+        (p x (Not (= p))) => (Or (Not p) x);
+        (p (Not (= p)) y) => (And (Not p) y);
         (p (Select q x y) (= y)) => (Select (And p q) x y);
         (p x (Select q (= x) y)) => (Select (Or p q) x y);
         ((FLt x y) (= x) (= y)) if fast => (FMin x y);
@@ -305,6 +311,7 @@ rules! { b ty fast;
         ((FRcp x)) if fast => x;
         ((FSqrt x)) if fast => (FRsq x);
         ((FRsq x)) if fast => (FSqrt x);
+        ((FExp2 x)) if fast => (FExp2 (FNeg x));
     }
     FExp2 {
         ((FLog2 x)) if fast => x;

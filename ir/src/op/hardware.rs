@@ -1,6 +1,6 @@
-//! The operations that stand for a shader's contact with the hardware around it. Only the `abi` step makes them.
+//! The operations that stand for a shader's contact with the hardware around it. Only `abi` and lowering make them.
 
-use crate::Type;
+use crate::{Alu, Type};
 
 /// An operation in the hardware's terms. Its operands are listed in brackets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +26,8 @@ pub enum Hardware {
     HandOver(u8),
     /// \[buffer, offset or index, scalar offset, one to four words\] Writes to a swizzled ring, for a later stage.
     RingStore(RingStore),
+    /// \[two or three words, or `f16`\] Arithmetic that gives two `f16`, in the halves of a word.
+    Packed(Packed),
     /// \[word\] Whether the lane's number is below bits 22-16 of the word, which is uniform and has bits 5-0 clear.
     FirstLanes,
     /// \[word\] Sets the uniform word that later messages carry.
@@ -153,6 +155,17 @@ pub enum ExportDestination {
     Parameter(u8),
 }
 
+/// What a packed instruction does. Each mask has a bit for each operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Packed {
+    /// The operation.
+    pub alu: Alu,
+    /// For the low and for the high half of the result, the operands whose high half goes into it.
+    pub high_halves: [u8; 2],
+    /// The operands that are negated.
+    pub negated: u8,
+}
+
 impl Hardware {
     /// Whether it can make a `result` from such operands.
     pub fn accepts(self, result: Type, operands: &[Type]) -> bool {
@@ -176,6 +189,11 @@ impl Hardware {
                 result == Type::VOID
                     && matches!(operands, [Type::BUFFER, Type::I32, Type::I32, words @ ..]
                         if (1..=4).contains(&words.len()) && words.iter().all(|&ty| is_word(ty)))
+            }
+            Self::Packed(packed) => {
+                result == Type::I32
+                    && operands.len() == packed.alu.arity()
+                    && operands.iter().all(|&ty| matches!(ty, Type::I32 | Type::F16))
             }
             Self::FirstLanes => result == Type::BOOL && operands == [Type::I32],
             Self::MessageData | Self::OrderedTurn { .. } => result == Type::VOID && operands == [Type::I32],
@@ -220,6 +238,10 @@ impl Hardware {
                 "ring_store",
                 [format!("offset {offset}")].into_iter().chain(is_indexed.then(|| "indexed".into())).collect(),
             ),
+            Self::Packed(Packed { alu, high_halves: [low, high], negated }) => {
+                let masks = format!("high_halves {low:#05b} {high:#05b}, negated {negated:#05b}");
+                ("packed", vec![format!("{alu:?}").to_lowercase(), masks])
+            }
             Self::FirstLanes => ("first_lanes", Vec::new()),
             Self::MessageData => ("message_data", Vec::new()),
             Self::Message(message) => ("message", vec![format!("{message:?}").to_lowercase()]),

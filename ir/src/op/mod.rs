@@ -13,7 +13,7 @@ pub use alu::Alu;
 pub use atomic::AtomicOp;
 pub use effects::{Domain, Domains};
 pub use hardware::{
-    Argument, Attribute, DescriptorArray, Export, ExportDestination, Fetch, Hardware, Message, RingStore,
+    Argument, Attribute, DescriptorArray, Export, ExportDestination, Fetch, Hardware, Message, Packed, RingStore,
 };
 pub use interface::{Axis, Builtin, Channel, Interpolation, IoSlot, SamplePoint, Shading};
 pub use texture::{Texture, TextureFlags, TextureMode, TextureOperands};
@@ -180,6 +180,8 @@ bitflags::bitflags! {
         const FOR_FIXED_HARDWARE = 1 << 4;
         /// The offset from an address is signed.
         const SIGNED = 1 << 5;
+        /// No access through another resource reaches it.
+        const RESTRICT = 1 << 6;
     }
 }
 

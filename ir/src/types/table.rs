@@ -64,6 +64,8 @@ pub struct ImageType {
     pub multisampled: bool,
     /// Whether it is loaded and stored, rather than sampled.
     pub storage: bool,
+    /// How many channels its format has, or 4 if that is not declared.
+    pub channels: u8,
     /// Whether it is an input attachment, which is addressed relative to the fragment.
     pub attachment: bool,
 }
@@ -102,6 +104,8 @@ bitflags::bitflags! {
         const SIGNED = 1 << 13;
         /// A fragment shader's input that is an array of its primitive's vertices' values.
         const PER_VERTEX = 1 << 14;
+        /// No other variable names the same memory.
+        const RESTRICT = 1 << 15;
     }
 }
 

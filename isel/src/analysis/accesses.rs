@@ -3,7 +3,8 @@
 //! An address is a *root* value plus a constant. Accesses that share a base and a root, with no control flow and no
 //! conflicting access between them, form a *cluster*, which is cut into the widest *groups* that the target has.
 //! Not every kind of access wraps when it adds the offset field, so the register holds an offset that is not negative:
-//! the root if that is known, or else the root plus the *anchor*, the constant of an access that is really made.
+//! the root if that is known, or else the root plus the *anchor*, the constant of an access that is really made. A
+//! buffer's VGPR does wrap with the field, so it needs no anchor while the constants fit there.
 //! An access by address has no range to stay within, so there the root and the anchor wrap just as the source's sum does,
 //! and the constant counts from their sum.
 
@@ -44,6 +45,8 @@ struct Key {
     shift: u8,
     /// For an access by address, the anchor.
     bias: u32,
+    /// Under robust access, accesses that differ in this may lie on the two sides of offset 0.
+    side: i32,
     /// For a load, the last change of its memory; for a store, the first of its run; otherwise the access itself.
     state: Value,
     is_load: bool,
@@ -153,7 +156,10 @@ impl Accesses {
 
     fn cut_cluster(&mut self, facts: Facts, cluster: Range<usize>) {
         let Member { key, offset: least, .. } = self.members[cluster.start];
-        let is_rooted = self.members[cluster.clone()].iter().any(|member| member.is_rooted);
+        let wraps = matches!(key.space, Space::Buffer(_))
+            && key.root.some().is_some_and(|root| !facts.is_scalar(root))
+            && self.members[cluster.end - 1].offset <= facts.target.limits.max_buffer_offset.into();
+        let is_rooted = wraps || self.members[cluster.clone()].iter().any(|member| member.is_rooted);
         let spans =
             self.members[cluster.clone()].iter().map(|member| Span { offset: member.offset, bytes: member.bytes });
         let spans: SmallVec<[Span; 32]> = spans.collect();
@@ -251,7 +257,7 @@ fn describe(facts: Facts, value: Value, is_robust: bool) -> Option<Member> {
     let function = facts.function;
     let (op, operands) = (function.op(value), function.operands(value));
     let (mut root, (space, mut offset, mut flags)) = (operands[1], space_of(facts, op, operands[0])?);
-    let (mut is_rooted, mut bias) = (true, 0);
+    let (mut is_rooted, mut bias, mut side) = (true, 0, 0);
     let counts_bytes = matches!(op, Op::Load(_) | Op::Store(_) | Op::Atomic(..));
     if let Space::Global(_) = space {
         let constant;
@@ -268,10 +274,12 @@ fn describe(facts: Facts, value: Value, is_robust: bool) -> Option<Member> {
     {
         let wraps = space == Space::Shared && !facts.target.has(Errata::DS_NEGATIVE_BASE);
         let cannot_wrap = wraps || constant >= 0 && facts.range(rest).is_not_negative();
-        // An anchor that is out of range would take the accesses within the range along.
-        if cannot_wrap || !is_robust || space == Space::Shared {
-            (root, offset, is_rooted) = (rest, offset + i64::from(constant), cannot_wrap);
+        // An anchor that is out of range would take the accesses within the range along. Offset 0 lies at a multiple of
+        // the root's alignment, so it parts no two constants that lie between the same two multiples.
+        if !cannot_wrap && is_robust && space != Space::Shared {
+            side = constant >> facts.range(rest).zeros.min(31);
         }
+        (root, offset, is_rooted) = (rest, offset + i64::from(constant), cannot_wrap);
     }
     // An array's index counts dwords.
     let mut shift = if counts_bytes { 0 } else { 2 };
@@ -290,6 +298,7 @@ fn describe(facts: Facts, value: Value, is_robust: bool) -> Option<Member> {
         root,
         shift,
         bias,
+        side,
         state,
         is_load,
         is_scalar,

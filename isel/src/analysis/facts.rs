@@ -1,5 +1,6 @@
 //! Runs the analyses, and answers the questions that patterns ask about values.
 
+use super::invariants::Invariants;
 use super::order::LinearOrder;
 use super::quad_addresses::QuadAddresses;
 use super::regions::RegionShapes;
@@ -16,6 +17,7 @@ pub struct Analyses {
     whole_quads: WholeQuads,
     uniformity: Uniformity,
     regions: RegionShapes,
+    invariants: Invariants,
     quad_addresses: QuadAddresses,
     ranges: Ranges,
 }
@@ -32,9 +34,12 @@ pub struct Facts<'a> {
 }
 
 impl Analyses {
-    /// Analyses the entry point, and moves what its derivatives need out of divergent branches.
+    /// Analyses the entry point, hoists invariants out of loops, and moves what derivatives need out of divergent branches.
     pub fn run(&mut self, module: &mut Module, convention: &Convention, target: Target) {
         self.find_shape(module, convention, target);
+        if self.invariants.hoist(module.entry_mut(), &self.order, &self.uniformity) {
+            self.find_shape(module, convention, target);
+        }
         let Self { order, whole_quads, uniformity, regions, quad_addresses, .. } = self;
         if quad_addresses.run(module.entry_mut(), order, whole_quads, uniformity, regions) {
             self.find_shape(module, convention, target);

@@ -33,6 +33,7 @@ pub struct LinearOrder {
     /// The handles among them whose descriptors lie in a table.
     pub descriptors: Vec<Value>,
     pub memory: MemoryUse,
+    pub has_loops: bool,
     entries: EntityMap<Value, OrderEntry>,
 }
 
@@ -40,6 +41,11 @@ impl LinearOrder {
     #[inline]
     pub fn position(&self, value: Value) -> usize {
         self.entries[value].position as usize
+    }
+
+    /// Whether a value was made before the walk.
+    pub fn knows(&self, value: Value) -> bool {
+        value.index() < self.entries.len()
     }
 
     /// Instructions with the same segment run in the same lanes, with no control flow or barrier between them.
@@ -57,6 +63,7 @@ impl LinearOrder {
         self.values.clear();
         self.accesses.clear();
         self.descriptors.clear();
+        self.has_loops = false;
         self.entries.reset(function.value_count(), OrderEntry::default());
         let mut arrays = std::mem::take(&mut self.memory.arrays);
         arrays.clear();
@@ -94,6 +101,7 @@ impl LinearOrder {
                     _ => memory.arrays.push((array, 0)),
                 }
             }
+            Op::Loop(_) => self.has_loops = true,
             Op::Image(texture) if texture.writes() => _ = memory.first_device_write.get_or_insert(value),
             Op::Barrier(barrier) => memory.acquires |= barrier.contains(Barrier::ACQUIRE_OTHER_GROUPS),
             _ => {}

@@ -147,6 +147,7 @@ fn weight(function: &Function, uniformity: &Uniformity, value: Value) -> u32 {
         Op::Hardware(Hardware::Fetch(_) | Hardware::RingStore(_) | Hardware::OrderedAdd) => 3,
         Op::DescriptorWord(_) if !is_in_table() => HEAVY,
         Op::Alu(alu) => alu.cost(),
+        Op::Hardware(Hardware::Packed(_)) => 1,
         op @ (Op::Load(_) | Op::Store(_) | Op::Atomic(..)) => match function.first_type(value) {
             Type::SHARED => 3,
             Type::BUFFER if is_in_table() && !matches!(op, Op::Load(_)) => 3,

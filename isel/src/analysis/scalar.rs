@@ -47,8 +47,8 @@ pub fn belongs_in_sgprs(
         Op::Alu(ZExt | SExt | Bitcast | Pack | Low | High) | Op::LoadElement(_) => true,
         // The scalar cache sees no stores, and loads only whole dwords.
         Op::Load(access) => {
-            let never_changes =
-                access.flags.contains(AccessFlags::READ_ONLY) || access.flags.is_empty() && !sees_changes;
+            let never_changes = access.flags.contains(AccessFlags::READ_ONLY)
+                || (access.flags - AccessFlags::RESTRICT).is_empty() && !sees_changes;
             match function.first_type(value) {
                 Type::CONSTANT_MEMORY => true,
                 base => base != Type::SHARED && never_changes && function.ty(value).bits() >= 32,

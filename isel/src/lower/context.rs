@@ -34,6 +34,8 @@ pub struct Lower<'a> {
     pub target: Target,
     pub has_helper_lanes: bool,
     pub has_quads: bool,
+    /// Whether an instruction that gives an f16 has been met.
+    pub has_halves: bool,
     pub controls: FloatControls,
 }
 
@@ -89,6 +91,7 @@ impl Lower<'_> {
     /// Returns what replaces the instruction, unless it stays.
     fn instruction(&mut self, op: Op, value: Value) -> Option<Value> {
         let ty = self.ty(value);
+        self.has_halves |= ty == Type::F16;
         let operands: smallvec::SmallVec<[Value; 16]> = self.function().operands(value).into();
         match op {
             Op::Alu(alu) => {

@@ -3,6 +3,15 @@
 use super::context::Lower;
 use gcnc_ir::{Alu, Type, Value, fold};
 
+/// A factor and a shift that divide any number of so many bits, with a product that the 24-bit multiplier makes.
+fn reciprocal(divisor: u64, bits: u32) -> Option<(u32, u32)> {
+    let largest = (1u64 << bits) - 1;
+    let candidates = (bits..u32::BITS).filter(|_| divisor != 0).map(|shift| ((1u64 << shift).div_ceil(divisor), shift));
+    let mut fitting = candidates.take_while(|&(factor, _)| factor >> 24 == 0 && factor * largest <= u32::MAX.into());
+    let exact = fitting.find(|&(factor, shift)| (factor * divisor - (1 << shift)) * largest < 1 << shift);
+    exact.map(|(factor, shift)| (factor as u32, shift))
+}
+
 impl Lower<'_> {
     pub(super) fn narrow(&mut self, alu: Alu, ty: Type, a: Value, b: Value) -> Value {
         use Alu::*;
@@ -17,6 +26,12 @@ impl Lower<'_> {
             Shl | LShr | AShr => {
                 let count = ir!(self (And b {bits - 1}));
                 self.alu(alu, &[a, count])
+            }
+            UDiv | URem
+                if let Some((factor, shift)) = self.function().constant(b).and_then(|by| reciprocal(by, bits)) =>
+            {
+                let quotient = ir!(self (LShr (IMul a factor) shift));
+                if alu == UDiv { quotient } else { ir!(self (ISub a (IMul quotient {widen(self, b)}))) }
             }
             UMulHi | SMulHi => ir!(self (LShr (IMul a {widen(self, b)}) bits)),
             BitReverse => ir!(self (LShr (BitReverse a) {32 - bits})),

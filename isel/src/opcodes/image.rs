@@ -58,7 +58,10 @@ pub fn image(texture: Texture) -> Option<Opcode> {
 /// The same for a texel buffer, of which a load gives so many channels.
 pub fn texel_buffer(texture: Texture, channels: usize) -> Option<Opcode> {
     Some(match texture.mode {
-        TextureMode::Store => buffer_store_format_xyzw,
+        TextureMode::Store => {
+            [buffer_store_format_x, buffer_store_format_xy, buffer_store_format_xyz, buffer_store_format_xyzw]
+                [channels - 1]
+        }
         TextureMode::Atomic(op) => buffer_atomic(op, texture.flags.contains(TextureFlags::WIDE))?,
         _ => {
             [buffer_load_format_x, buffer_load_format_xy, buffer_load_format_xyz, buffer_load_format_xyzw][channels - 1]

@@ -1,14 +1,12 @@
-//! Patterns that settle the matches of several values at once: sums of products, and pairs of f16.
+//! Patterns that settle the matches of several values at once: sums of products.
 //!
 //! `(a*b + c*d) + e` is a product, a multiply-add and a sum. As `(a*b + e) + c*d` it is two multiply-adds. The values
 //! within the sum have no other user, so they may stand for partial sums that include `e`.
 
-use super::packed::Pairs;
 use super::selected::{Match, SelectedOperand, inst};
 use crate::analysis::Facts;
 use gcnc_entity::EntityMap;
 use gcnc_ir::{Alu, Value};
-use gcnc_machine::target::Capabilities;
 use smallvec::SmallVec;
 
 /// The most products in one sum, and the most matches that wait for their values.
@@ -25,15 +23,9 @@ impl Chains {
     /// `needed` has the values that later matches read. One may have looked through `value`, as a negation does, and
     /// then what lies within must keep its meaning.
     #[inline]
-    pub fn find(&mut self, facts: Facts, needed: &Needed, alu: Alu, value: Value) -> Option<Match> {
+    pub fn find(&mut self, facts: Facts, needed: &Needed, value: Value) -> Option<Match> {
         if let Some(index) = self.0.iter().position(|&(pending, _)| pending == value) {
             return Some(self.0.swap_remove(index).1);
-        }
-        if alu == Alu::Or && facts.target.has(Capabilities::PACKED) && self.0.len() < MAX_PENDING {
-            let mut pairs = Pairs::new();
-            let both = facts.packed(value, &mut pairs).filter(|_| pairs.iter().all(|&(half, _)| !needed[half]))?;
-            self.0.extend(pairs.into_iter().map(|(value, inst)| (value, Match::Inst(inst))));
-            return Some(Match::Alias(both));
         }
         let [a, b] = facts.function.matches(value, Alu::FAdd)?;
         let may_reorder = !facts.is_exact(value) && self.0.len() + 2 <= MAX_PENDING;

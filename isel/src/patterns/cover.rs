@@ -42,8 +42,7 @@ impl Matches {
             }
             self.needed[value] = true;
             if let Op::Alu(alu) = op {
-                let found =
-                    chains.find(facts, &self.needed, alu, value).unwrap_or_else(|| facts.best_match(alu, value));
+                let found = chains.find(facts, &self.needed, value).unwrap_or_else(|| facts.best_match(alu, value));
                 inputs_of_match(facts, alu, value, &found, |input| self.needed[input] = true);
                 self.found.push(found);
             } else {

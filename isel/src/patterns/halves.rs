@@ -2,6 +2,7 @@
 
 use super::selected::{SelectedInst, SelectedOperand, Term, inst};
 use crate::analysis::Facts;
+use crate::lower::half_of_word;
 use gcnc_ir::{Alu, Type};
 use gcnc_machine::isa::{Class, Omod, Opcode::*};
 use gcnc_machine::target::Capabilities;
@@ -36,7 +37,7 @@ impl Facts<'_> {
         };
         let (mut high_halves, mut halves) = (0, 0);
         for (index, source) in mixed.operands_mut().iter_mut().enumerate() {
-            if let Some((word, is_high)) = self.converted_half(*source).map(|half| self.half_of_word(half)) {
+            if let Some((word, is_high)) = self.converted_half(*source).map(|half| half_of_word(self.function, half)) {
                 source.term = Term::Value(word);
                 (high_halves, halves) = (high_halves | u8::from(is_high) << index, halves | 1 << index);
             }
@@ -57,7 +58,7 @@ impl Facts<'_> {
         for (index, source) in
             inst.operands_mut().iter_mut().enumerate().filter(|&(index, _)| classes[index] == Class::F16)
         {
-            if let Some((word, true)) = source.value().map(|half| self.half_of_word(half))
+            if let Some((word, true)) = source.value().map(|half| half_of_word(self.function, half))
                 && !self.is_scalar(word)
             {
                 source.term = Term::Value(word);

@@ -308,8 +308,21 @@ impl Facts<'_> {
         {
             return Some(inst);
         }
+        if alu == ISub
+            && let Some([x, factor]) = self.absorbs(value, operands[1], IMul)
+            && let Some(factor) =
+                self.constant(factor).filter(|&factor| factor.max(self.range(x).max) <= FITS_24_BITS / 2)
+            && let Some(inst) = self.if_it_fits(inst!(v_mad_i32_i24, x, factor.wrapping_neg(), operands[0]))
+        {
+            return Some(inst);
+        }
         self.either_order(operands, |inner, z| {
-            let (Op::Alu(inner_alu), false) = (self.function.op(inner), self.is_scalar(inner)) else { return None };
+            let Op::Alu(inner_alu) = self.function.op(inner) else { return None };
+            // The scalar unit's work is not moved to the vector unit, unless that takes it at no cost.
+            let is_free = (alu, inner_alu) == (IAdd, Shl) && v_lshl_add_u32.is_on(self.target);
+            if self.is_scalar(inner) && !is_free {
+                return None;
+            }
             if (alu, inner_alu) == (IAdd, BitCount) || (alu, inner_alu) == (And, Not) {
                 let [x] = self.absorbs(value, inner, inner_alu)?;
                 return self.if_it_fits(if alu == IAdd {

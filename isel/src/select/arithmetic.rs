@@ -3,10 +3,11 @@
 use super::context::Context;
 use crate::mir::{ValueRegs, valu};
 use crate::patterns::{SelectedInst, SelectedOperand, Term, Test};
-use gcnc_ir::Value;
+use gcnc_ir::{Alu, Packed, Value};
 use gcnc_machine::function::Element;
 use gcnc_machine::isa::{Class, Detail, DppControl, Flags, Modifiers, Opcode, Sdwa, Select, Traits, Unit};
 use gcnc_machine::target::MaskOp;
+use smallvec::SmallVec;
 
 /// How many uses of a scalar are counted to see whether its copy would be shared.
 const MAX_USES_COUNTED: usize = 4;
@@ -29,6 +30,23 @@ pub fn define(cx: &mut Context, value: Value, inst: &SelectedInst) {
     } else {
         emit(cx, inst, result);
     }
+}
+
+/// Emits arithmetic on two f16 at once.
+pub fn packed(cx: &mut Context, value: Value, Packed { alu, high_halves, negated }: Packed) {
+    let opcode = match alu {
+        Alu::FAdd => Opcode::v_pk_add_f16,
+        Alu::FMul => Opcode::v_pk_mul_f16,
+        Alu::FFma => Opcode::v_pk_fma_f16,
+        Alu::FMin => Opcode::v_pk_min_f16,
+        Alu::FMax => Opcode::v_pk_max_f16,
+        _ => return cx.fail("the operation has no packed form"),
+    };
+    let signed = |(index, &word): (u8, &Value)| SelectedOperand::from(word).negated_if(negated >> index & 1 != 0);
+    let operands: SmallVec<[_; 3]> = (0u8..).zip(cx.facts.function.operands(value)).map(signed).collect();
+    let mut inst = SelectedInst::new(opcode, &operands);
+    inst.halves = Some(high_halves);
+    define(cx, value, &inst);
 }
 
 #[inline]

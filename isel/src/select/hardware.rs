@@ -25,6 +25,7 @@ pub fn select(cx: &mut Context, op: Hardware, value: Value, lanes_wait: bool) {
     let operand = |cx: &Context, index| cx.values.element(function.operand(value, index));
     let result = match op {
         Hardware::Descriptor(array) => return descriptors::load(cx, value, array),
+        Hardware::Packed(packed) => return super::arithmetic::packed(cx, value, packed),
         Hardware::Fetch(format) => return fetch(cx, format, value),
         Hardware::Export(what) => return exports::select(cx, what, value),
         Hardware::TrapTemporary(number) => cx.mir.scalar(s_mov_b32, &[Element::Fixed(Reg::ttmp(number).into())]),

@@ -16,8 +16,11 @@ const ALL_CHANNELS: u8 = 0b1111;
 pub fn select(cx: &mut Context, texture: Texture, value: Value, live: Option<VReg>) {
     let target = cx.mir.target;
     let (handles, words) = cx.facts.function.operands(value).split_at(1 + usize::from(texture.has_sampler()));
+    // A store leaves out the channels that its format lacks.
+    let is_missing = |&&word: &&Value| texture.mode == TextureMode::Store && cx.facts.function.op(word) == Op::Undef;
+    let missing = words.iter().rev().take(ALL_CHANNELS.count_ones() as usize - 1).take_while(is_missing).count();
     let words: Dwords = words.iter().map(|&word| cx.values.element(word)).collect();
-    let (address, data) = words.split_at(words.len() - texture.data_words());
+    let (address, data) = words[..words.len() - missing].split_at(words.len() - texture.data_words());
     let mut address = quad_addresses::address_of(cx, value, address);
     let mut descriptor = descriptors::of_handle(cx, handles[0]);
     let mut sampler = handles.get(1).map_or(Element::OFF, |&sampler| descriptors::of_handle(cx, sampler));
@@ -28,9 +31,10 @@ pub fn select(cx: &mut Context, texture: Texture, value: Value, live: Option<VRe
         descriptor = scaled_if_bytes(&mut cx.mir, descriptor);
     }
     let (results, dmask) = texel_results(cx, texture, value);
+    let channels = results.len().max(data.len());
     let (opcode, modifiers) = match texture.dim {
-        Dim::Buffer => (opcodes::texel_buffer(texture, results.len()), Modifiers::NONE.with(Flags::IDXEN)),
-        _ => (opcodes::image(texture), image_modifiers(texture, dmask, target)),
+        Dim::Buffer => (opcodes::texel_buffer(texture, channels), Modifiers::NONE.with(Flags::IDXEN)),
+        _ => (opcodes::image(texture), image_modifiers(texture, dmask >> missing, target)),
     };
     let Some(opcode) = opcode else { return cx.fail("lowering should have made a loop of the atomic") };
     let is_coherent = texture.flags.intersects(TextureFlags::COHERENT | TextureFlags::VOLATILE);

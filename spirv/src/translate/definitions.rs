@@ -157,7 +157,18 @@ fn image_type(t: &Translator, inst: RawInst) -> Result<ImageType> {
     };
     let attachment = given == spirv::Dim::DimSubpassData;
     let (arrayed, multisampled) = (inst.word(4)? != 0 && !attachment, inst.word(5)? != 0);
-    Ok(ImageType { component, dim, arrayed, multisampled, storage: inst.word(6)? == 2 && !attachment, attachment })
+    let (storage, channels) = (inst.word(6)? == 2 && !attachment, channels_of(inst.word(7)?));
+    Ok(ImageType { component, dim, arrayed, multisampled, storage, channels, attachment })
+}
+
+fn channels_of(format: u32) -> u8 {
+    use spirv::ImageFormat::{self, *};
+    match ImageFormat::from_u32(format) {
+        Some(R32f | R16f | R16 | R8 | R16Snorm | R8Snorm | R32i | R16i | R8i | R32ui | R16ui | R8ui) => 1,
+        Some(Rg32f | Rg16f | Rg16 | Rg8 | Rg16Snorm | Rg8Snorm | Rg32i | Rg16i | Rg8i | Rg32ui | Rg16ui | Rg8ui) => 2,
+        Some(R11fG11fB10f) => 3,
+        _ => 4,
+    }
 }
 
 /// An `OpSpecConstantOp` is its operation, which the builder folds.

@@ -99,6 +99,14 @@ pub(super) fn open_descriptors(
         }
     }
     own.dedup();
+    // What is the same for all lanes is loaded once, before the loop.
+    for origin in origins.iter().flatten().filter(|_| !own.is_empty()) {
+        if let Origin::Bound(binding) = *origin
+            && !own.contains(&binding.index)
+        {
+            handle(t, binding);
+        }
+    }
     let mut uniform = own.clone();
     let waterfall = (!own.is_empty()).then(|| Waterfall::begin(t.b, &mut uniform, keeps_quads));
     let in_iteration = |value: Value| own.iter().position(|&key| key == value).map_or(value, |key| uniform[key]);

@@ -153,12 +153,13 @@ pub(super) fn operation(t: &mut Translator, inst: RawInst) -> Result<()> {
         ImageWrite if image.component == Type::I64 => {
             let texel = t.components(next()?)?[0];
             request.operands.data.extend(to_words(t.b, texel));
-            request.operands.data.resize(4, t.b.i32(0));
+            request.operands.data.resize(4, t.b.undef(Type::I32));
         }
         ImageWrite => {
             let texel = widened(t, next()?)?;
             request.operands.data = texel.iter().map(|&component| t.b.bitcast(Type::I32, component)).collect();
-            request.operands.data.resize(4, t.b.i32(0));
+            request.operands.data.resize(image.channels.into(), t.b.i32(0));
+            request.operands.data.resize(4, t.b.undef(Type::I32));
         }
         _ => {}
     }
@@ -287,7 +288,10 @@ pub(super) fn send(t: &mut Translator, request: TextureRequest, word: Type, coun
     if origins.iter().any(|origin| matches!(origin, Some(Origin::Undefined))) {
         return Ok((0..count).map(|_| t.b.constant(word, 0)).collect());
     }
-    let ([image, sampler], waterfall) = handles::open_descriptors(t, origins, texture.has_implicit_derivatives());
+    // Before an outermost loop, selection always finds room for a sample's coordinates in whole quads.
+    let has_own_quads = matches!(texture.mode, TextureMode::Plain | TextureMode::Bias) && t.b.is_outside_regions();
+    let keeps_quads = texture.has_implicit_derivatives() && !has_own_quads;
+    let ([image, sampler], waterfall) = handles::open_descriptors(t, origins, keeps_quads);
     let Some(image) = image else { internal!("an image has no handle") };
     (operands.image, operands.sampler) = (image, sampler);
     let ty = if texture.mode == TextureMode::Store { Type::VOID } else { Type::TUPLE };

@@ -33,6 +33,8 @@ impl AccessOperands {
         // An address may well lead to memory that another one writes.
         if flags.is_empty() && matches!(b.ty(self.base), Type::BUFFER | Type::CONSTANT_MEMORY) {
             flags.set(AccessFlags::READ_ONLY, has(Qualifiers::NON_WRITABLE) && !has(Qualifiers::ALIASED));
+            flags
+                .set(AccessFlags::RESTRICT, flags.is_empty() && has(Qualifiers::RESTRICT) && !has(Qualifiers::ALIASED));
         }
         Access { offset: part.offset, flags }
     }

@@ -5,7 +5,7 @@ use super::phis;
 use crate::patterns::Test;
 use crate::select::context::Context;
 use crate::select::{arithmetic, quad_addresses};
-use gcnc_ir::{Op, Region, Value};
+use gcnc_ir::{Alu, Op, Region, Value};
 use gcnc_machine::code::Condition;
 use gcnc_machine::function::{Edge, Element, Exit, RegClass};
 use gcnc_machine::isa::Unit;
@@ -23,6 +23,16 @@ fn has_escapes(cx: &Context, region: Region) -> bool {
 fn is_if_that_all_leave(cx: &Context, region: Region) -> bool {
     let data = cx.facts.function.region(region);
     cx.facts.function.op(data.begin) == Op::If(region) && !data.falls_through
+}
+
+/// Whether the condition compares a value with its own first lane, as a waterfall loop does.
+fn holds_in_first_lane(cx: &Context, condition: Value) -> bool {
+    let function = cx.facts.function;
+    function.matches(condition, Alu::IEq).is_some_and(|[own, first]| {
+        function.op(first) == Op::ReadFirst
+            && function.operand(first, 0) == own
+            && cx.facts.order.segment(first) + 1 == cx.facts.order.segment(cx.facts.order.values[cx.position()])
+    })
 }
 
 impl ControlFlow<'_> {
@@ -108,6 +118,10 @@ impl ControlFlow<'_> {
         } else {
             cx.mir.mask_op(MaskOp::AndSaveExec, &[mask])
         };
+        if holds_in_first_lane(cx, condition) {
+            let next = cx.mir.out.new_block();
+            return fall_into(cx, next);
+        }
         self.skip_if_empty(cx, true);
     }
 
