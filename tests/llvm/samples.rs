@@ -48,7 +48,11 @@ fn on_every_chip_the_bytes_and_the_flags_are_llvm_s() {
             if compiler.compile(&spirv, &options).is_err_and(|error| error.kind() == ErrorKind::Options) {
                 options.abi = Abi::Mesa3d;
             }
-            let shader = compiler.compile(&spirv, &options).unwrap();
+            let shader = match compiler.compile(&spirv, &options) {
+                // From gfx11 on, no gather takes an offset together with a level or a bias.
+                Err(error) if error.kind() == ErrorKind::Unsupported && name == "gather_levels.frag" => continue,
+                compiled => compiled.unwrap_or_else(|error| panic!("{name} on {target}: {error}")),
+            };
             let (wave, ours) = (shader.info().wave_size, shader.into_object());
             let theirs = assemble(&compiler.list(&spirv, &options, Listing::Assembly).unwrap(), &options, wave);
             let place = format!("{name} on {target} for {:?}", options.abi);

@@ -44,6 +44,7 @@ pub fn export_written(cx: &mut Context, written: &WrittenSlots) {
     let has_ring = cx.target.has(Capabilities::ATTRIBUTE_RING);
     // `emit` waits for these stores before the last position.
     let stores_first = has_ring && cx.target.has(Errata::ATTRIBUTE_RING_WAIT) && !values.is_empty();
+    // Emission waits for those stores before the last position.
     if stores_first {
         store_attributes(cx, &values);
     }
