@@ -32,7 +32,8 @@ pub(crate) enum Caution {
     LdsAccessAtBarrier,
     /// Leaving no wait states before DPP's second operand, or on gfx6 before a scalar buffer load's offset. LLVM does.
     NewOperand,
-    /// Having a helper lane on in the export with `vm`. The hardware writes only the pixels that are covered.
+    /// Having a helper lane on in the export with `vm`, though pixels may be discarded. The hardware writes only the
+    /// pixels that are covered.
     HelperLaneExported,
     /// Exporting what was never written, as ACO does where the source leaves an output undefined. It is a warning.
     UndefinedExport,

@@ -2,7 +2,7 @@
 
 use super::error::BuildError;
 use super::state::Builder;
-use crate::{Alu, Op, Type, Value, fold};
+use crate::{Alu, Builtin, Op, Type, Value, fold};
 
 #[inline(always)]
 pub(super) fn is_number(b: &Builder, value: Value, number: f64) -> bool {
@@ -45,10 +45,25 @@ pub(super) fn folds(b: &Builder, alu: Alu, left: Value, right: Value) -> bool {
         .is_some_and(|number| number.is_finite() && (number != 0.0 || alu != Alu::FMul))
 }
 
+/// The bits that an integer which is no result of arithmetic may have set.
+fn bits_of_leaf(b: &Builder, value: Value) -> u64 {
+    match b.func.op(value) {
+        Op::Const(_) => bits(b, value),
+        // A work group has at most 1,024 invocations.
+        Op::Builtin(Builtin::LocalId(_)) => 0x3FF,
+        _ => b.ty(value).mask(),
+    }
+}
+
+/// Whether an integer's sign bit may be set.
+pub(super) fn may_be_negative(b: &Builder, value: Value) -> bool {
+    possible_bits(b, value) >> (b.ty(value).bits() - 1) != 0
+}
+
 /// The bits of an integer that may be set, by its own operation alone.
 pub(super) fn possible_bits(b: &Builder, value: Value) -> u64 {
     let ty = b.ty(value);
-    let Op::Alu(alu) = b.func.op(value) else { return ty.mask() };
+    let Op::Alu(alu) = b.func.op(value) else { return bits_of_leaf(b, value) };
     let operands = b.func.operands(value);
     let constant = |index: usize| operands.get(index).and_then(|&operand| b.func.constant(operand));
     ty.mask()
@@ -57,6 +72,9 @@ pub(super) fn possible_bits(b: &Builder, value: Value) -> u64 {
             (Alu::LShr, Some(_), _) => ty.mask() >> count(b, ty, operands[1]),
             (Alu::Shl, Some(_), _) => ty.mask() << count(b, ty, operands[1]),
             (Alu::IMul, Some(factor), _) => u64::MAX.checked_shl(factor.trailing_zeros()).unwrap_or(0),
+            (Alu::IAdd, Some(term), _) => {
+                u64::MAX >> bits_of_leaf(b, operands[0]).saturating_add(term).leading_zeros().min(u64::BITS - 1)
+            }
             (Alu::Select, Some(first), Some(second)) => first | second,
             (Alu::ZExt, ..) => b.ty(operands[0]).mask(),
             // A count of up to 64 takes seven bits.

@@ -123,7 +123,11 @@ rules! { b ty fast;
     UMulHi | SMulHi { (_ 0) => 0; }
     UDiv { (x [c]) if bits(b, c).is_power_of_two() => (LShr x { log2(b, c) }); }
     URem { (x [c]) if bits(b, c).is_power_of_two() => (And x (ISub c 1)); }
-    SDiv { (x 1) => x; (x (-1)) => (ISub 0 x); }
+    SDiv {
+        (x 1) => x;
+        (x (-1)) => (ISub 0 x);
+        (x y) if !may_be_negative(b, x) && !may_be_negative(b, y) => (UDiv x y);
+    }
     SRem { (_ 1) => 0; (_ (-1)) => 0; }
     SMod { (x [c]) if bits(b, c).is_power_of_two() && signed(b, c) > 0 => (And x (ISub c 1)); (_ (-1)) => 0; }
     UMin { (x (= x)) => x; (_ 0) => 0; (x (-1)) => x; ((UMin x [c]) [d]) => (UMin x (UMin c d)); }
@@ -188,7 +192,7 @@ rules! { b ty fast;
     AShr {
         (0 _) => 0;
         (x [c]) if count(b, ty, c) == 0 => x;
-        (x y) if possible_bits(b, x) >> (ty.bits() - 1) == 0 => (LShr x y);
+        (x y) if !may_be_negative(b, x) => (LShr x y);
         ((AShr x [c]) [d]) if count(b, ty, c) + count(b, ty, d) < ty.bits() => (AShr x (IAdd c d));
         (x (And y [c])) if count(b, ty, c) == ty.bits() - 1 => (AShr x y);
     }
@@ -201,6 +205,7 @@ rules! { b ty fast;
         ((ISub x y) 0) => (IEq x y);
         ((Xor x y) 0) => (IEq x y);
         (x [c]) if bits(b, c) & !possible_bits(b, x) != 0 => 0;
+        (x [c]) if bits(b, c).is_power_of_two() && possible_bits(b, x) == bits(b, c) => (Not (IEq x [x 0]));
     }
     ULt {
         (x (= x)) => 0;
@@ -209,7 +214,10 @@ rules! { b ty fast;
         (x [c]) if possible_bits(b, x) < bits(b, c) => 1;
         ([c] x) if possible_bits(b, x) <= bits(b, c) => 0;
     }
-    SLt { (x (= x)) => 0; }
+    SLt {
+        (x (= x)) => 0;
+        (x [c]) if !may_be_negative(b, x) && (bits(b, c) == 0 || may_be_negative(b, c)) => 0;
+    }
     FEq {
         (x (= x)) => (FOrdered x x);
         ((FNeg x) [c]) => (FEq x (FNeg c));

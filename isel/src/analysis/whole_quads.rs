@@ -1,16 +1,18 @@
 //! Finds how long helper lanes must run: whole-quad mode lasts from the start to the last read across a quad.
 //!
 //! It ends only outside all regions, so EXEC changes mode once. Until then a discarded pixel goes on as a helper, where
-//! that is harmless.
+//! that is harmless. If the rest only computes and exports, the helpers simply stay on: the hardware drops their colours.
 
 use super::order::LinearOrder;
-use gcnc_ir::{Alu, Function, Hardware, Op, Type, Value};
+use gcnc_ir::{AccessFlags, Alu, Function, Hardware, Op, Type, Value};
 
 /// Positions in the linear order.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WholeQuads {
     /// Helper lanes run the instructions before this.
     pub end: usize,
+    /// Whether they may also run the rest.
+    pub may_stay: bool,
     /// Before this, a discarded lane must not go on as a helper: it might loop, fault or vote.
     stops_helpers_until: usize,
     /// The end of the last loop that helpers run.
@@ -21,7 +23,8 @@ pub struct WholeQuads {
 
 impl WholeQuads {
     /// For a wave that has no helpers.
-    pub const NEVER: Self = Self { end: 0, stops_helpers_until: 0, helpers_loop_until: 0, first_discard: usize::MAX };
+    pub const NEVER: Self =
+        Self { end: 0, may_stay: false, stops_helpers_until: 0, helpers_loop_until: 0, first_discard: usize::MAX };
 
     /// With `helpers_vote`, helpers take part in every subgroup operation.
     pub fn find(function: &Function, order: &LinearOrder, helpers_vote: bool) -> Self {
@@ -58,6 +61,9 @@ impl WholeQuads {
                     (position + 1, last_hazard, last_loop);
             }
         }
+        found.may_stay = found.end > 0
+            && found.first_discard == usize::MAX
+            && order.values[found.end..].iter().all(|&value| ignores_helpers(function, value));
         found
     }
 
@@ -79,6 +85,23 @@ impl WholeQuads {
 
 pub fn has_shuffled_operand(function: &Function, value: Value) -> bool {
     function.operands(value).iter().any(|&operand| matches!(function.op(operand), Op::QuadShuffle(_)))
+}
+
+/// Whether helpers neither change what an instruction does, nor add to its traffic with memory.
+fn ignores_helpers(function: &Function, value: Value) -> bool {
+    match function.op(value) {
+        Op::Alu(_) | Op::Phi | Op::Extract(_) | Op::State | Op::Return => true,
+        Op::If(_) | Op::Else(_) | Op::Block(_) | Op::Break(..) | Op::End(_) => true,
+        Op::Hardware(Hardware::Argument(_) | Hardware::Interpolate(_) | Hardware::AttributeAt(..)) => true,
+        Op::Hardware(Hardware::Export(_) | Hardware::Packed(_)) => true,
+        Op::Hardware(Hardware::Descriptor(array)) => array.is_in_table,
+        Op::Load(access) => {
+            access.flags.contains(AccessFlags::READ_ONLY)
+                && function.first_type(value) != Type::I64
+                && function.constant(function.operand(value, 1)).is_some()
+        }
+        _ => false,
+    }
 }
 
 /// Whether it is a load that no range check guards.

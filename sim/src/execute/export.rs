@@ -170,10 +170,10 @@ impl Execution<'_, '_> {
         let has_compr = self.target().has(Capabilities::COMPRESSED_EXPORTS);
         require(!exports.is_done, "an export follows the one with done")?;
         if self.has_valid_mask(inst) {
-            let avoids_helpers = self.shader.avoids(Caution::HelperLaneExported);
+            let may_kill = state.db_shader_control.contains(DbShaderControl::KILL_ENABLE);
+            let avoids_helpers = may_kill && self.shader.avoids(Caution::HelperLaneExported);
             require(exec & !live == 0 || !avoids_helpers, "a helper lane is on in the export with vm")?;
             let keeps_all = exec & live == live;
-            let may_kill = state.db_shader_control.contains(DbShaderControl::KILL_ENABLE);
             require(keeps_all || may_kill, "pixels are discarded without KILL_ENABLE")?;
             require(keeps_all || state.has_exports(), "discards are ignored when every export format is ZERO")?;
         }

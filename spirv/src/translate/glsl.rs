@@ -9,7 +9,7 @@ use crate::error::{Result, invalid, require};
 use crate::types::{Subobject, TypeLayout};
 use crate::words::RawInst;
 use gcnc_ir::expand::{Components, Norm, Transcendental, bits, inputs, math, vector};
-use gcnc_ir::{Alu, Builder, Stage, Type, Value};
+use gcnc_ir::{Alu, Builder, Builtin, Op, Stage, Type, Value};
 use spirv::GlslStd450Op as Glsl;
 
 /// The index of an extended instruction's first operand.
@@ -189,7 +189,10 @@ fn interpolate_at(t: &mut Translator, inst: RawInst, op: Glsl) -> Result<()> {
         Glsl::InterpolateAtCentroid => InterpolationSite::Centroid,
         Glsl::InterpolateAtSample => {
             let sample = t.scalar(inst.id(FIRST + 1)?)?;
-            InterpolationSite::Offset(inputs::sample_offset(t.b, sample))
+            match t.b.function().op(sample) {
+                Op::Builtin(Builtin::SampleId) => InterpolationSite::OwnSample,
+                _ => InterpolationSite::Offset(inputs::sample_offset(t.b, sample)),
+            }
         }
         _ => {
             InterpolationSite::Offset(t.vector(inst.id(FIRST + 1)?)?.map(|x| t.b.convert(Alu::FConvert, Type::F32, x)))

@@ -49,6 +49,8 @@ pub(super) struct Capture {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum InterpolationSite {
     Centroid,
+    /// At the sample that the invocation shades.
+    OwnSample,
     /// At this distance from the pixel's centre.
     Offset([Value; 2]),
     /// Nowhere: it is the value that this vertex wrote.
@@ -160,6 +162,7 @@ impl StageInterface {
             (Some(InterpolationSite::Offset(offset)), Some(planes)) => {
                 return planes[usize::from(linear)].at(b, offset);
             }
+            (Some(InterpolationSite::OwnSample), _) => SamplePoint::Sample,
             (Some(site), _) => {
                 debug_assert!(matches!(site, InterpolationSite::Centroid), "the scan finds each offset");
                 SamplePoint::Centroid

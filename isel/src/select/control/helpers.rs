@@ -15,7 +15,7 @@ use gcnc_machine::target::MaskOp;
 impl ControlFlow<'_> {
     pub fn end_whole_quads(&mut self, cx: &mut Context) {
         debug_assert!(self.open.is_empty() && self.masks.len() == 1, "whole-quad mode ends within a region");
-        if let Some(live) = self.masks.pop().filter(|_| self.is_reachable) {
+        if let Some(live) = self.masks.pop().filter(|_| self.is_reachable && !cx.facts.whole_quads().may_stay) {
             cx.mir.set_exec(MaskOp::Move, &[live]);
         }
     }
