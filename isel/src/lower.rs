@@ -35,6 +35,7 @@ mod int64;
 mod memory;
 mod narrow;
 mod pairs;
+mod small_division;
 mod subgroup;
 mod texture;
 
@@ -53,9 +54,11 @@ pub fn lower(
     convention: &Convention,
     target: Target,
 ) -> Result<(), BuildError> {
+    let small_divisions = small_division::SmallDivisions::find(module.entry(), target.wave().lanes());
     builder.edit_entry(module);
     let mut lower = Lower {
         has_halves: false,
+        small_divisions,
         has_quads: module.has_quads(),
         builder,
         target,

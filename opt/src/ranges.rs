@@ -112,6 +112,15 @@ impl Ranges {
         let count = operands.get(1).and_then(|&count| function.constant(count)).map(|bits| bits as u32 & 31);
         match (alu, count) {
             (IAdd, _) => Range::wrapping(a_max + b_max, a.zeros.min(b.zeros)),
+            (ISub, _) if let Some(divisor) = divisor_of_remainder(function, operands[0], a.max, operands[1]) => {
+                Range::up_to(a.max.min(divisor - 1))
+            }
+            // Division by zero gives any value.
+            (UDiv | SDiv | URem | SRem | SMod, Some(_))
+                if b.max > 0 && (matches!(alu, UDiv | URem) || a.either(b).is_not_negative()) =>
+            {
+                Range::up_to(if matches!(alu, UDiv | SDiv) { a.max / b.max } else { a.max.min(b.max - 1) })
+            }
             (ISub, _) => {
                 let cannot_borrow = function.constant(operands[0]).is_some() && b.max <= a.max;
                 Range::wrapping(if cannot_borrow { a_max } else { u64::MAX }, a.zeros.min(b.zeros))
@@ -137,4 +146,25 @@ impl Ranges {
             _ => Range::ANY,
         }
     }
+}
+
+/// The constant that `x - product` is a remainder by, if `product` is it times a quotient of `x` that has become a
+/// multiplication, and that is exact for each `x` up to `max`.
+fn divisor_of_remainder(function: &Function, x: Value, max: u32, product: Value) -> Option<u32> {
+    let with_constant = |value: Value, alu: Alu| {
+        let [operand, constant] = function.matches(value, alu)?;
+        Some((operand, u128::from(function.constant(constant)?)))
+    };
+    let (quotient, divisor) = with_constant(product, Alu::IMul)?;
+    let (scaled, shift) = with_constant(quotient, Alu::LShr).unwrap_or((quotient, 0));
+    let (dividend, multiplier, scale) = match with_constant(scaled, Alu::UMulHi) {
+        Some((dividend, multiplier)) => (dividend, multiplier, 1u128 << (32 + shift % 32)),
+        None => {
+            let fits = |&(_, multiplier): &(Value, u128)| multiplier * u128::from(max) <= u32::MAX.into();
+            let (dividend, multiplier) = with_constant(scaled, Alu::IMul).filter(fits)?;
+            (dividend, multiplier, 1 << (shift % 32))
+        }
+    };
+    let error = (multiplier * divisor).checked_sub(scale)?;
+    (dividend == x && error * u128::from(max) < scale).then_some(divisor as u32)
 }

@@ -266,6 +266,34 @@ fn wide_division_by_a_constant_is_exact() {
 }
 
 #[test]
+fn division_of_an_index_is_exact_up_to_its_bound() {
+    for (bits, divisor) in [(2, 5), (6, 3), (10, 7), (12, 641), (16, 7), (16, 8), (20, 6), (31, 3), (31, 14)] {
+        let mask = u32::MAX >> (32 - bits);
+        let last_multiple = mask / divisor * divisor;
+        let edges = [mask, last_multiple, last_multiple.saturating_sub(1), divisor, divisor - 1];
+        let dividends: Vec<u32> = edges.into_iter().chain(noise(59)).map(|x| x & mask).collect();
+        // The minimum goes if the remainder is thought too small.
+        let body = format!(
+            "%lane = builtin(local_id, x)
+            %at = shl %lane, 3
+            %word: i32 = load %data, %at
+            %x = and %word, {mask}
+            %quotient = sdiv %x, {divisor}
+            %remainder = srem %x, {divisor}
+            %cut = umin %remainder, {}
+            store %data, %at, %quotient
+            store(offset 4) %data, %at, %cut",
+            divisor - 2
+        );
+        let data: Vec<u32> = dividends.iter().flat_map(|&x| [x, 0]).collect();
+        let found =
+            run(kernel("workgroup_size 64", "%data: address", &body).as_bytes(), chips()[2], &bytes_of(&data), &[]);
+        let expected = dividends.iter().flat_map(|x| [x / divisor, (x % divisor).min(divisor - 2)]);
+        assert_eq!(words(&found), Vec::from_iter(expected), "{bits} bits by {divisor}");
+    }
+}
+
+#[test]
 fn freed_memory_faults_and_is_used_again() {
     let (target, source) = (chips()[2], kernel("", "%out: address", "store %out, 0, 7"));
     let (shader, mut device) = (compile(source.as_bytes(), &hsa(target)).unwrap(), Device::new(target));

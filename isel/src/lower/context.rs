@@ -1,5 +1,6 @@
 //! The state of lowering, and the choice of what replaces each operation.
 
+use super::small_division::SmallDivisions;
 use gcnc_ir::{Alu, Builder, FloatControls, Function, Op, Rewriter, Rewritten, Type, Value};
 use gcnc_machine::target::{Feature, Target};
 
@@ -37,6 +38,7 @@ pub struct Lower<'a> {
     /// Whether an instruction that gives an f16 has been met.
     pub has_halves: bool,
     pub controls: FloatControls,
+    pub small_divisions: SmallDivisions,
 }
 
 impl Rewriter for Lower<'_> {
@@ -94,6 +96,9 @@ impl Lower<'_> {
         self.has_halves |= ty == Type::F16;
         let operands: smallvec::SmallVec<[Value; 16]> = self.function().operands(value).into();
         match op {
+            Op::Alu(alu @ (Alu::UDiv | Alu::SDiv | Alu::URem | Alu::SRem | Alu::SMod)) => {
+                self.small_division(alu, value).or_else(|| self.lowered(alu, ty, &operands))
+            }
             Op::Alu(alu) => {
                 self.lowered(alu, ty, &operands).or_else(|| self.through_lowered_operand(alu, ty, &operands))
             }
