@@ -14,6 +14,7 @@ import threading
 import time
 import unittest
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,7 +28,7 @@ from gcnc_tinygrad.renderer import GCNCRenderer
 
 
 def keep_kernels(folder: Path) -> None:
-    lower = tinygrad.codegen.do_to_program
+    lower: Callable[[UOp, Renderer], UOp] = tinygrad.codegen.do_to_program
 
     def lower_once(ast: UOp, renderer: Renderer) -> UOp:
         if not isinstance(renderer, GCNCRenderer):
@@ -37,7 +38,7 @@ def keep_kernels(folder: Path) -> None:
         if path.exists():
             _, sources, info = pickle.loads(path.read_bytes())
             return lower(UOp(Ops.PROGRAM, src=sources, arg=replace(info, target=renderer.target)), renderer)
-        program: UOp = lower(ast, renderer)
+        program = lower(ast, renderer)
         # The UOps come first and in order, so that pickle does not recurse through the graph.
         partial = path.with_suffix(f".{time.monotonic_ns()}")
         partial.write_bytes(pickle.dumps((program.src[1].src, program.src[:2], program.arg)))

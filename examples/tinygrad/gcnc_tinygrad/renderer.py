@@ -256,6 +256,8 @@ class _Kernel:
                 return self.emit(names[u.op], operands[0], self.cast(operands[1], u.src[1].dtype, dtypes.uint32))
             case Ops.FDIV if dtype == dtypes.float:
                 # As with the flags that tinygrad gives LLVM, a divisor need not be scaled round the denormals.
+                if u.src[1].op is Ops.SQRT:
+                    return self.emit("fmul", operands[0], self.emit("roughrsq", self.scalar(u.src[1].src[0])))
                 return self.emit("fmul", operands[0], self.emit("roughrcp", operands[1]))
             case _:
                 return self.emit(names[u.op], *operands)

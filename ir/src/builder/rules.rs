@@ -259,6 +259,7 @@ rules! { b ty fast;
     }
 
     FAdd {
+        (_ [c]) if float(b, c).is_nan() => c;
         (x (-0.0)) if may_skip_flush(b, ty) && !b.controls.rounds_to_zero(ty) => x;
         (x 0) if fast && may_skip_flush(b, ty) => x;
         (x (FNeg (= x))) if fast => 0;
@@ -267,6 +268,7 @@ rules! { b ty fast;
         (x (FNeg (FFloor (= x)))) if fast => (FFract x);
     }
     FMul {
+        (_ [c]) if float(b, c).is_nan() => c;
         (x 1) if may_skip_flush(b, ty) => x;
         (x (-1)) if may_skip_flush(b, ty) => (FNeg x);
         (_ [c]) if fast && float(b, c) == 0.0 => 0;
