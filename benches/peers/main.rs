@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// The compilers take turns on this many shaders, so that a change in the machine's speed falls on all alike.
-const BATCH: usize = 25;
+const BATCH: usize = 100;
 
 /// Compares compile time and code with RADV's.
 #[derive(Parser)]
@@ -19,14 +19,14 @@ const BATCH: usize = 25;
 struct Arguments {
     /// SPIR-V files, or folders to search for *.spv.
     shaders: Vec<PathBuf>,
-    /// gfx600, gfx700, gfx803 or gfx900.
+    /// gfx600, gfx700, gfx803, gfx900, gfx1010, gfx1030 or gfx1100.
     #[arg(long, default_value = "gfx900")]
     target: Target,
     /// The back ends to compare with.
     #[arg(long, value_delimiter = ',', default_value = "aco,llvm")]
     peers: Vec<Backend>,
     /// Each time is the least of this many.
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
     /// Draws a chart into this SVG file.
     #[arg(long)]

@@ -1,7 +1,7 @@
 //! Runs each compiler on some shaders.
 
 use cpu_time::ThreadTime;
-use gcnc::{Compiler, Options, Target};
+use gcnc::{Compiler, Options, Target, WaveSize};
 use serde::Deserialize;
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -40,18 +40,18 @@ pub fn find_shaders(places: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 /// The figures for each file, or nothing where it is refused.
 pub fn gcnc(files: &[PathBuf], target: Target, repeat: u32) -> Result<Vec<Option<Figures>>> {
-    let (compiler, options) = (Compiler::new(), Options::new(target));
+    let (compiler, mut options) = (Compiler::new(), Options::new(target));
+    options.wave_size = Some(WaveSize::Wave64);
     let measure = |file: &PathBuf| {
         let spirv = std::fs::read(file).map_err(|error| format!("{}: {error}", file.display()))?;
-        let shader = compiler.compile(&spirv, &options);
-        let shader = shader.inspect_err(|error| eprintln!("gcnc: {}: {error}", file.display()));
-        let time = |_| {
+        let timed = || {
             let start = ThreadTime::now();
-            drop(std::hint::black_box(compiler.compile(&spirv, &options)));
-            start.elapsed().as_secs_f64() * 1e6
+            (compiler.compile(&spirv, &options), start.elapsed().as_secs_f64() * 1e6)
         };
+        let (shader, first) = timed();
+        let shader = shader.inspect_err(|error| eprintln!("gcnc: {}: {error}", file.display()));
         Ok(shader.ok().map(|shader| Figures {
-            compile_us: (0..repeat).map(time).fold(f64::MAX, f64::min),
+            compile_us: (1..repeat).map(|_| timed().1).fold(first, f64::min),
             instructions: shader.statistics().instructions.into(),
             code_bytes: shader.statistics().code_bytes.into(),
             vgprs: shader.statistics().vgprs.into(),

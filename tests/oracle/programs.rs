@@ -2,7 +2,7 @@
 
 use gcnc::{Compiler, Target};
 use gcnc_ir::{Op, text};
-use gcnc_oracle::{Failure, Random, Setup, Trial, interpret};
+use gcnc_oracle::{ChainTrial, Failure, Random, Setup, Trial, interpret};
 use std::ops::Range;
 
 fn run(seeds: Range<u64>) {
@@ -23,6 +23,16 @@ fn first_random_programs() {
 #[test]
 fn more_random_programs() {
     run(150..300);
+}
+
+#[test]
+fn random_chains_of_stages() {
+    for seed in 0..60 {
+        let trial = ChainTrial::new(seed);
+        if let Err(failure) = trial.run() {
+            panic!("seed {seed}: {failure}\n{}", trial.shrunk(&failure));
+        }
+    }
 }
 
 /// Each file was shrunk from a failure.

@@ -21,11 +21,12 @@ using Json = nlohmann::ordered_json;
 
 const char usage[] =
     "usage: radv [--backend aco|llvm] --target TARGET [--repeat N] [--timeout SECONDS] [--asm] FILE_OR_FOLDER...\n"
-    "targets: gfx600 gfx700 gfx803 gfx900\n";
+    "targets: gfx600 gfx700 gfx803 gfx900 gfx1010 gfx1030 gfx1100\n";
 
 // gfx803 is Fiji, not Polaris: the instruction set is the same, but RADV caps Polaris at 8 waves per SIMD.
 const std::map<std::string, std::string> families{
-    {"gfx600", "tahiti"}, {"gfx700", "bonaire"}, {"gfx803", "fiji"}, {"gfx900", "vega10"}};
+    {"gfx600", "tahiti"}, {"gfx700", "bonaire"}, {"gfx803", "fiji"}, {"gfx900", "vega10"},
+    {"gfx1010", "navi10"}, {"gfx1030", "navi21"}, {"gfx1100", "navi31"}};
 
 constexpr double enough_microseconds = 3e5;  // a shader that has taken this long is not repeated again
 constexpr unsigned wave_size = 64;
@@ -91,6 +92,8 @@ double least_time(const Radv& radv, const Options& options, const Shader& shader
 
 void measure(const Radv& radv, const Options& options, const std::string& file) {
     Shader shader = load_shader(file);
+    // Timed first, so that the first time is that of a shader which the process has never seen.
+    double time = least_time(radv, options, shader);
     set_deadline(options.timeout);
     Report report = radv.inspect(shader, options.assembly || options.llvm);
     const auto& statistics = report.statistics;
@@ -107,7 +110,7 @@ void measure(const Radv& radv, const Options& options, const std::string& file) 
            {"scratch_bytes", statistics.at("Scratch size") / wave_size},
            {"lds_bytes", statistics.at("LDS size")},
            {"waves", statistics.at("Subgroups per SIMD")},
-           {"compile_us", least_time(radv, options, shader)}});
+           {"compile_us", time}});
     if (options.assembly) std::cout << report.assembly << std::endl;
 }
 
