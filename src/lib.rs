@@ -1,4 +1,4 @@
-//! A machine-code back end for AMD's GCN GPUs: SPIR-V or IR in, an ELF code object out.
+//! A machine-code back end for AMD's GCN and RDNA GPUs: SPIR-V or IR in, an ELF code object out.
 //!
 //! ```no_run
 //! let options = gcnc::Options::new("polaris10".parse()?);

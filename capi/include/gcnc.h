@@ -1,4 +1,4 @@
-/* The C interface of gcnc, a machine-code back end for AMD GCN GPUs. docs/c.md is its manual.
+/* The C interface of gcnc, a machine-code back end for AMD's GCN and RDNA GPUs. docs/c.md is its manual.
  *
  * cbindgen makes this file from capi/src. To change it, edit that and run `capi/check --write-header`.
  *

@@ -190,7 +190,7 @@ std::string assembly_of(VkDevice device, const VkPipelineExecutableInfoKHR& exec
 Radv::Radv(const std::string& family, bool llvm) {
     setenv("RADV_FORCE_FAMILY", family.c_str(), true);
     setenv("RADV_DEBUG", llvm ? "nocache,llvm" : "nocache", true);
-    unsetenv("RADV_PERFTEST");  // so waves have 64 lanes, unless a shader needs 32
+    unsetenv("RADV_PERFTEST");  // it could change the wave sizes
     setenv("MESA_SHADER_CACHE_DISABLE", "true", true);
 
     VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
