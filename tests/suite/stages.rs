@@ -77,6 +77,43 @@ fn each_stage_gets_what_the_one_before_wrote() {
 }
 
 #[test]
+fn each_point_gives_its_pixel_the_primitive_s_id() {
+    let vertex = "gcnc-ir 1
+        stage vertex
+        fn @main() {
+            %index = builtin(vertex_index)
+            %column = and %index, 1
+            %row = lshr %index, 1
+            %right: f32 = utof %column
+            %down: f32 = utof %row
+            %x = fadd %right, -0.5
+            %y = fadd %down, -0.5
+            output(position, x) %x
+            output(position, y) %y
+            output(position, z) 0.0
+            output(position, w) 1.0
+            output(point_size, x) 1.0
+        }";
+    let fragment = "gcnc-ir 1
+        stage fragment
+        fn @main() {
+            %id: i32 = input(primitive_id, x)
+            %red: f32 = utof %id
+            output(location 0, x) %red
+        }";
+    let job = json!({
+        "version": 1,
+        "images": {"out": {"format": "r32_sfloat", "size": [2, 2]}},
+        "steps": [
+            {"draw": {"vertex": "v", "fragment": "f", "topology": "point_list", "vertex_count": 4, "color": ["out"]}},
+            {"save": {"resource": "out", "as": "out"}},
+        ],
+    });
+    let job = Job::parse(job.to_string().as_bytes()).unwrap().strict().with_file("v", vertex).with_file("f", fragment);
+    check(&job, &[("out", vec![0.0, 1.0, 2.0, 3.0])]);
+}
+
+#[test]
 fn transform_feedback_stops_at_the_first_primitive_that_does_not_fit() {
     let buffers = json!({"buffers": {"captured": {"f32": vec![-1; 3 * 8]}}});
     let extra = json!({"transform_feedback": [null, "captured"], "instance_count": 3});

@@ -45,7 +45,7 @@ impl<'a> Composer<'a> {
             let result = match source.op(value) {
                 Op::Return => Value::NONE,
                 // All that a shader's barrier can wait for, a patch, lies in one wave.
-                Op::Barrier(barrier) => cx.barrier(barrier - Barrier::EXECUTION | Barrier::SHARED),
+                Op::Barrier(barrier) => cx.barrier((barrier - Barrier::EXECUTION) | Barrier::SHARED),
                 op => lower(cx, op, ty, &operands).unwrap_or_else(|| cx.fail("the stage has no such operation", ty)),
             };
             self.splicer.define(result);

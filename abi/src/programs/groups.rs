@@ -83,7 +83,7 @@ impl PrimitiveGroup {
         }
         let emitted_stride = lds_stride(words);
         let reserved = if has_feedback { ordered_feedback::LDS_BYTES } else { 0 };
-        let class = plan.output_class().or(drawn_class(plan, has_feedback)?);
+        let class = plan.output_class().or(drawn_class(plan, has_feedback, passes_id)?);
         let corners = emits.map_or(class.map_or(3, PrimitiveClass::vertices), |emits| emits.input_vertices);
 
         let (invocations, max_vertices) = emits.map_or((1, 1), |it| (it.shader.invocations, it.shader.max_vertices));
@@ -131,9 +131,10 @@ impl PrimitiveGroup {
     }
 }
 
-/// What a draw's topology makes, if a vertex shader captures its primitives.
-fn drawn_class(plan: &Plan, has_feedback: bool) -> Result<Option<PrimitiveClass>, Error> {
-    if !has_feedback || plan.output_class().is_some() {
+/// What a draw's topology makes. A vertex shader must know that to capture its primitives, and may to pass on their ids.
+fn drawn_class(plan: &Plan, has_feedback: bool, passes_id: bool) -> Result<Option<PrimitiveClass>, Error> {
+    let is_wanted = has_feedback || passes_id && plan.pipeline.topology.is_some();
+    if !is_wanted || plan.output_class().is_some() {
         return Ok(None);
     }
     let problem =

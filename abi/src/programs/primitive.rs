@@ -102,7 +102,12 @@ fn drawn_vertex(cx: &mut Context, group: &PrimitiveGroup, vertex: u32) -> Value 
 fn export_drawn_primitive(cx: &mut Context, group: &PrimitiveGroup) {
     cx.begin_first_lanes(SECOND_LANES);
     let packed = if group.passes_id {
-        let vertices = [0, 1, 2].map(|vertex| vertex_number(cx, vertex));
+        // The numbers that a point or a line lacks are rubbish, which must not reach the flags beside them.
+        let in_field = |vertex| {
+            let number = vertex_number(cx, vertex);
+            cx.builder.with_i32(Alu::And, number, u8::MAX.into())
+        };
+        let vertices: Vec<Value> = (0..group.class.map_or(3, PrimitiveClass::vertices)).map(in_field).collect();
         pack_primitive(cx, &vertices)
     } else {
         cx.word(Arg::PrimitiveVertices(0))

@@ -15,7 +15,7 @@ use crate::registers::draw::STREAMS;
 use crate::state::{PixelState, VertexState};
 use crate::wave::lanes;
 use gcnc_machine::info::{ShaderInfo, Stage, Topology, Varying};
-use gcnc_machine::target::Target;
+use gcnc_machine::target::{Capabilities, Target};
 
 const MAX_CONTROL_POINTS: u8 = 32;
 
@@ -136,6 +136,11 @@ impl<'a> Runner<'a, '_> {
         };
         let mut pixel = shaders.alone(fragment, fragment_state.clone(), compiler, device)?;
         let (exports_primitive_id, exports_position) = (pixel.info.reads_primitive_id(), pixel.info.reads_position());
+        // A primitive shader that passes the id on names each vertex of the primitive, so it is told how many there are.
+        let has_few_vertices = step.topology.vertices().is_some_and(|[_, corners]| corners < 3);
+        if exports_primitive_id && has_few_vertices && device.target.has(Capabilities::NGG) {
+            return shaders.together(stages, compiler, device);
+        }
         let vertex_state = PipelineState { exports_primitive_id, exports_position, ..vertex_state };
         let vertex = shaders.alone(&step.vertex, vertex_state, compiler, device)?;
         if link::misses_cull_distances(&vertex.info, &pixel.info) {

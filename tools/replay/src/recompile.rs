@@ -97,13 +97,16 @@ fn options(state: PipelineState, launch: &Launch, registers: &Registers, target:
     options
 }
 
+/// A register's address, and its value.
+type RegisterValue = (u32, u32);
+
 /// The programs for some `work`, and the registers that they decide.
 fn compile(
     work: Work<'_>,
     launch: &Launch,
     registers: &Registers,
     target: Target,
-) -> Result<(Vec<Shader>, Vec<(u32, u32)>), JobError> {
+) -> Result<(Vec<Shader>, Vec<RegisterValue>), JobError> {
     let (sources, states): (Vec<_>, Vec<_>) = work.shaders()?.into_iter().unzip();
     let options: Vec<_> = states.into_iter().map(|state| options(state, launch, registers, target)).collect();
     let stages: Vec<_> = sources.iter().map(Source::from).zip(&options).collect();
