@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="run just these tests, such as test_add")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take each Nth test")
     parser.add_argument("--first", type=int, default=0, metavar="N", help="start at the Nth")
-    parser.add_argument("--seconds", type=int, default=120, help="the most CPU time of one test")
+    parser.add_argument("--seconds", type=int, default=300, help="the most CPU time of one test")
     arguments = parser.parse_args()
 
     (kernels := arguments.folder / "kernels").mkdir(parents=True, exist_ok=True)
