@@ -143,7 +143,6 @@ rules! { b ty fast;
         (x (Not (= x))) => 0;
         ((Not x) (Not y)) => (Not (Or x y));
         ((And x [c]) [d]) => (And x (And c d));
-        ((IEq x 0) (IEq y 0)) if b.ty(x) == b.ty(y) => (IEq (Or x y) [x 0]);
         ((And x y) (= x)) => (And x y);
         ((And x y) (= y)) => (And x y);
         (x [c]) if possible_bits(b, x) & !bits(b, c) == 0 => x;
