@@ -165,7 +165,7 @@ static void mistakes(void) {
     REFUSED("no ABI 3", gcnc_options_set_abi, 3);
     REFUSED("no wave size 48", gcnc_options_set_wave_size, 48);
     REFUSED("not UTF-8", gcnc_options_set_entry, "\xFF", GCNC_STAGE_ANY);
-    REFUSED("no stage 4", gcnc_options_set_entry, NULL, 4);
+    REFUSED("no stage 99", gcnc_options_set_entry, NULL, 99);
     REFUSED("no switch 99", gcnc_options_set_switch, 99, true);
     REFUSED("width 8", gcnc_options_set_float_mode, 8, 0, 0);
     REFUSED("no vertex format \"rgb\"", gcnc_options_set_vertex_attribute, 0, "rgb", 4, false);

@@ -77,7 +77,7 @@ fn locations_may_be_given_to_some_varyings() {
 #[test]
 fn an_input_without_an_output_is_refused() {
     let folder = glsl("out float a;", "a = 1.0;", "in float b;", "b");
-    let message = "the input \"b\" matches no output of the vertex shader";
+    let message = "the input \"b\" matches no output of the stage before";
     folder.refuses("compile --link a.vert a.frag", &format!("a.frag: the fragment shader: {message}"));
     write_job(&folder, GLSL, "");
     folder.refuses("run job.json --out out", &format!("job.json: step 1 (draw): {message}"));

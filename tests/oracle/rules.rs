@@ -158,8 +158,8 @@ impl Filler {
         loop {
             let choices = if self.random.percent(60) { &telling } else { Alu::ALL };
             let alu = self.random.pick(choices);
-            // These would make plain values into denormals, or into near misses of whole numbers.
-            let is_fit = self.precise || !matches!(alu, Bitcast | FDiv);
+            // These would make exact quotients into near misses of whole numbers, or plain values into denormals.
+            let is_fit = alu != FDiv && (self.precise || alu != Bitcast);
             if let Some(types) = self.signature(alu, ty).filter(|_| is_fit) {
                 let mut operand = |(index, ty)| match index > 0 && self.random.percent(70) {
                     true => Tree::Constant(self.datum(ty)),

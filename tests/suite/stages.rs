@@ -80,6 +80,7 @@ fn each_stage_gets_what_the_one_before_wrote() {
 fn each_point_gives_its_pixel_the_primitive_s_id() {
     let vertex = "gcnc-ir 1
         stage vertex
+        subgroup_size any
         fn @main() {
             %index = builtin(vertex_index)
             %column = and %index, 1
@@ -96,6 +97,7 @@ fn each_point_gives_its_pixel_the_primitive_s_id() {
         }";
     let fragment = "gcnc-ir 1
         stage fragment
+        subgroup_size any
         fn @main() {
             %id: i32 = input(primitive_id, x)
             %red: f32 = utof %id

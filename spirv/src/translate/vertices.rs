@@ -87,6 +87,8 @@ fn read_vertex(t: &mut Translator, place: VertexIo, vertex: Value, offset: u32, 
         let io = t.interface.scalars[index as usize];
         let channel = channel_of(io)?;
         let order = t.interface.vertex_order;
+        let lacks_capability = order.is_none() && io.qualifiers.contains(Qualifiers::PER_VERTEX);
+        require!(!lacks_capability, "PerVertexKHR needs the capability FragmentBarycentricKHR");
         t.require_stage(if order.is_some() { Op::InputAtVertex(channel, 0) } else { load(channel) })?;
         let number = number_at(t.b, io.ty, channel, |b, channel, word| match order {
             Some(order) => order.input(b, channel, word, vertex),

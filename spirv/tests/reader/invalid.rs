@@ -60,7 +60,7 @@ fn an_error_names_the_instruction_and_the_cause() {
             "TypeArray",
             "division by zero",
         ),
-        ("", "EmitVertex", "EmitVertex", "not supported: OpEmitVertex"),
+        ("", "EmitVertex", "EmitVertex", "a compute shader cannot do this"),
         (
             "%set = ExtInstImport \"OpenCL.std\"",
             "%x = ExtInst %u %set 1",

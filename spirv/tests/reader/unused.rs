@@ -88,7 +88,7 @@ fn an_input_that_is_only_listed_may_be_of_any_kind() {
     read(&shader("Fragment", "%x", declarations, ""));
     let source = shader("Fragment", "%x", declarations, "%y = Load %three %x");
     let error = read_with(&assemble(&source), &ReadOptions::default()).unwrap_err();
-    assert!(error.to_string().ends_with("the decoration PerVertexKHR"), "{error}");
+    assert!(error.to_string().ends_with("PerVertexKHR needs the capability FragmentBarycentricKHR"), "{error}");
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn each_mistake_is_named() -> Result<(), Error> {
     refused(b.attribute(32, Type::F32), "location 32 is not below 32");
     refused(b.sampler(Slot::new(0, 0).element(integer, 2)), "an array of 2 descriptors has no element 2");
     let push = b.push_constants(4)?;
-    refused(b.store(push, integer, float), "uniform buffers and push constants cannot be written");
+    refused(b.store(push, integer, float), "uniform buffers, push constants and read-only memory cannot be written");
     refused(b.load(push, integer, Type::F32), "f32 at offset 2 is not aligned");
 
     let block = b.begin_block()?;
