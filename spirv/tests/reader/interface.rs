@@ -162,6 +162,8 @@ fn a_non_uniform_texture_keeps_its_quads_if_it_needs_them() {
         |module| collect(&module, |_, op| matches!(op, Op::Loop(_) | Op::If(_)).then_some(matches!(op, Op::Loop(_))));
     let (implicit, explicit) = ("ImageSampleImplicitLod %f4 %t %uv", "ImageSampleExplicitLod %f4 %t %uv 2 #0.0");
     assert!(control(sampling("", implicit)).is_empty());
+    assert_eq!(control(sampling("Decorate %t NonUniform", "ImageQueryLod %f2 %t %uv")), [true]);
+    // An outermost sample has its coordinates in whole quads before the loop.
     assert_eq!(control(sampling("Decorate %t NonUniform", implicit)), [true, false]);
     assert_eq!(control(sampling("Decorate %n NonUniform", explicit)), [true, false]);
 }
