@@ -67,7 +67,7 @@ fn an_error_names_the_instruction_and_the_cause() {
             "ExtInst",
             "not supported: the instruction set \"OpenCL.std\"",
         ),
-        ("ExecutionMode %main DerivativeGroupQuadsKHR", "", "ExecutionMode", "not supported: the execution mode"),
+        ("ExecutionMode %main PixelInterlockOrderedEXT", "", "ExecutionMode", "not supported: the execution mode"),
         (
             "%big = TypeArray %u #70000; %p = TypePointer Function %big",
             "%x = Variable %p Function; %y = Load %big %x",
