@@ -69,10 +69,12 @@ fn count_registers(layout: &CodeLayout, info: &MachineFunctionInfo, target: Targ
     let in_use = |file: Range<usize>| {
         ends[file.start + 1..=file.end].iter().rposition(|&is_end| is_end).map_or(0, |last| last + 1)
     };
+    // A shader and its part run in one wave, and the other may use VCC.
+    let shares_wave = info.shader.is_part || info.shader.needs_part();
     // VCC and FLAT_SCRATCH lie at the top of a wave's SGPRs, so the lower one in use decides how many more it needs.
     let special = if in_use(Reg::FLAT_SCRATCH.indices()) > 0 {
         Reg::FLAT_SCRATCH.top_sgprs(target)
-    } else if in_use(Reg::VCC.indices()) > 0 || traits.contains(Traits::READS_VCC) {
+    } else if in_use(Reg::VCC.indices()) > 0 || traits.contains(Traits::READS_VCC) || shares_wave {
         Reg::VCC.top_sgprs(target)
     } else {
         0

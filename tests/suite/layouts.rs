@@ -227,6 +227,17 @@ fn parts_join_a_pipeline_of_each_shape() {
 }
 
 #[test]
+fn a_constant_colour_reaches_the_epilog_and_each_half_leaves_room_for_vcc() {
+    let source = b"gcnc-ir 1\nstage fragment\nfn @main() {\noutput(location 0, x) 1.0\n}";
+    let (compiler, mut options) = (Compiler::new(), Options::new("gfx600".parse().unwrap()));
+    (options.fragment_epilog, options.verify) = (true, true);
+    let shader = compiler.compile(source, &options).unwrap();
+    let epilog = compiler.compile_epilog(shader.info(), &options).unwrap();
+    // The shader jumps through s[0:1].
+    assert!(shader.statistics().sgprs >= 4 && epilog.statistics().sgprs >= 2);
+}
+
+#[test]
 fn only_the_parts_depend_on_the_formats() {
     let (compiler, mut plain) = (Compiler::new(), Options::new("gfx900".parse().unwrap()));
     (plain.vertex_prolog, plain.fragment_epilog) = (true, true);

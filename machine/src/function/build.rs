@@ -102,7 +102,9 @@ impl MachineFunction {
 
     /// Appends an [`Op::Copy`].
     pub fn copy(&mut self, results: &[Element], sources: &[Element]) {
-        self.pseudo(Op::Copy, InstFlags::empty()).results(results).operands(sources);
+        let is_fixed_vgpr = |result: &Element| matches!(result, Element::Fixed(place) if place.is_vgpr());
+        let flags = if results.iter().any(is_fixed_vgpr) { InstFlags::VECTOR } else { InstFlags::empty() };
+        self.pseudo(Op::Copy, flags).results(results).operands(sources);
     }
 
     /// Sends all active lanes to `target`.
