@@ -4,7 +4,7 @@ use crate::source::Form;
 use crate::{Error, ErrorKind, Options, Source, Stage, Target, WaveSize, waves};
 use gcnc_abi::{Composed, Pipeline, Plan};
 use gcnc_emit::{Emitter, Program, SourcePosition, Sources};
-use gcnc_ir::{Builder, Module};
+use gcnc_ir::{Builder, Module, Op, OpKinds};
 use gcnc_isel::Selector;
 use gcnc_machine::{
     code::Code,
@@ -109,7 +109,8 @@ impl Context {
     fn settle_wave_size(&mut self, options: &Options, is_raw: bool) -> Result<(), Error> {
         let wave = waves::choose(&self.module, options)?;
         let was_open = self.module.subgroup_size.replace(wave.lanes()).is_none();
-        if is_raw || was_open && self.module.entry().all_ops().any(gcnc_ir::Op::folds_with_subgroup_size) {
+        let entry = self.module.entry();
+        if is_raw || was_open && entry.has(OpKinds::SUBGROUP) && entry.all_ops().any(Op::folds_with_subgroup_size) {
             self.refold()?;
         }
         Ok(())

@@ -16,11 +16,12 @@ use std::str::FromStr;
 pub struct Job {
     inner: gcnc_sim::Job,
     is_strict: bool,
+    is_linked: bool,
 }
 
 impl Job {
     fn new(inner: gcnc_sim::Job) -> Self {
-        Self { inner, is_strict: false }
+        Self { inner, is_strict: false, is_linked: false }
     }
 
     /// Reads a job's file. The files that it names are looked for beside it.
@@ -43,6 +44,12 @@ impl Job {
     #[must_use]
     pub fn strict(self) -> Self {
         Self { is_strict: true, ..self }
+    }
+
+    /// Has the shaders of every draw compiled as one pipeline, also where a vertex and a fragment shader are all.
+    #[must_use]
+    pub fn linked(self) -> Self {
+        Self { is_linked: true, ..self }
     }
 }
 
@@ -160,7 +167,7 @@ pub fn run_with(
 ) -> Result<Outputs, JobError> {
     let mut how = RunOptions::new(options.target);
     (how.robust_access, how.profile) = (options.robust_buffer_access, profile.is_some());
-    how.is_strict = job.is_strict;
+    (how.is_strict, how.is_linked) = (job.is_strict, job.is_linked);
     let mut compile = |shaders: &[ShaderRequest]| {
         let files = shaders.iter().map(|&ShaderRequest { path, bytes, state, .. }| ShaderFile {
             path,

@@ -1,7 +1,7 @@
 //! Chooses the size of a program's waves.
 
 use crate::{Error, ErrorKind, Options, Target, WaveSize};
-use gcnc_ir::{Builtin, Module, Op, Stage};
+use gcnc_ir::{Module, OpKinds, Stage};
 use gcnc_machine::target::Capabilities;
 
 /// The size that `options` leave no choice about.
@@ -53,9 +53,5 @@ fn prefers_32_lanes(module: &Module, target: Target) -> bool {
 
 /// Whether a result may depend on which invocations share a wave, beyond those of a quad.
 pub(crate) fn sees_subgroups(module: &Module) -> bool {
-    module.functions.values().iter().flat_map(|function| function.all_ops()).any(|op| match op {
-        Op::Builtin(builtin) => matches!(builtin, Builtin::SubgroupSize | Builtin::SubgroupId | Builtin::LaneId),
-        Op::Ballot | Op::InverseBallot | Op::CountBelow | Op::Shuffle | Op::Reduce(_) => true,
-        _ => false,
-    })
+    module.functions.values().iter().any(|function| function.has(OpKinds::SUBGROUP))
 }

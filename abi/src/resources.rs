@@ -98,7 +98,7 @@ impl<'a> Resources<'a> {
         let (ty, mut index) = (cx.builder.ty(handle), cx.builder.function().operand(handle, 0));
         let Some(binding) = self.placed.bindings[id] else { return cx.fail("a resource was not placed", ty) };
         let binding = &cx.info.shader.bindings[binding].clone();
-        if cx.builder.function().op(index) == Op::Undef {
+        if cx.builder.function().is_undefined(index) {
             index = cx.builder.i32(0);
         }
         let words: Words = match *binding {

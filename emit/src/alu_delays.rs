@@ -8,13 +8,15 @@ use crate::edit::CodeEditor;
 use gcnc_machine::code::Code;
 use gcnc_machine::isa::{AluDelay, AluWait, Class, Inst, Modifiers, Opcode, Reg, Traits, Unit, WaitCounts};
 use gcnc_machine::target::{AluTiming, Target};
+use std::hint::select_unpredictable;
 
 /// The last write of a register.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(8))]
 struct Write {
     ready: u32,
-    /// How many instructions of its kind there were before it.
-    number: u32,
+    /// How many instructions of its kind there were before it. Only the last few matter, so it wraps.
+    number: u8,
     kind: Kind,
 }
 
@@ -40,10 +42,23 @@ pub struct DelayInserter {
     writes: Vec<Write>,
     now: u32,
     /// How many instructions of each kind there have been.
-    counts: [u32; 3],
+    counts: [u8; 3],
     /// Whether a load has been issued since the last wait, so that the next one takes long.
     is_loading: bool,
     editor: CodeEditor,
+}
+
+/// The most sources of arithmetic.
+const MAX_SOURCES: usize = 3;
+/// The entry of the table that stands for no register, and is never written.
+const NO_REGISTER: usize = Reg::COUNT;
+
+/// The first and the last of `reg`. Arithmetic seldom has more, and a fixed number needs no branches.
+#[inline]
+fn ends_of(reg: Reg) -> [usize; 2] {
+    let indices = reg.indices();
+    [indices.start, indices.end.wrapping_sub(1)]
+        .map(|index| select_unpredictable(indices.is_empty(), NO_REGISTER, index))
 }
 
 fn delay_inst(immediate: i32) -> Inst {
@@ -54,7 +69,7 @@ impl DelayInserter {
     /// Runs the pass.
     pub fn run(&mut self, code: &mut Code, target: Target) {
         self.writes.clear();
-        self.writes.resize(Reg::COUNT, Write::default());
+        self.writes.resize(NO_REGISTER + 1, Write::default());
         (self.now, self.counts, self.is_loading) = (0, [0; _], false);
         self.editor.start(code);
         for label in code.labels() {
@@ -83,13 +98,13 @@ impl DelayInserter {
     fn latest_source(&self, inst: &Inst) -> Write {
         let mut latest = Write::default();
         let mut read = |reg: Reg| {
-            for write in &self.writes[reg.indices()] {
-                latest = if write.ready > latest.ready { *write } else { latest };
+            for write in ends_of(reg).map(|index| self.writes[index]) {
+                latest = select_unpredictable(write.ready > latest.ready, write, latest);
             }
         };
         match inst.halves() {
             Some(halves) => halves.iter().flat_map(Inst::read).for_each(read),
-            None => inst.operands.iter().for_each(|operand| read(operand.reg_or_empty())),
+            None => inst.operands[..MAX_SOURCES].iter().for_each(|operand| read(operand.reg_or_empty())),
         }
         latest
     }
@@ -99,12 +114,12 @@ impl DelayInserter {
     fn stall(&self, inst: &Inst) -> Option<(u32, AluDelay)> {
         let source = self.latest_source(inst);
         let stall = source.ready.checked_sub(self.now).filter(|&stall| stall > 0)?;
-        let back = self.counts[source.kind as usize] - source.number;
+        let back = self.counts[source.kind as usize].wrapping_sub(source.number);
         let delay = match source.kind {
             Kind::Scalar => AluDelay::Scalar(stall.min(3) as u8),
             // Those of one kind finish in order, so a later one stands for one that is too far back.
-            Kind::Vector => AluDelay::Vector(back.min(4) as u8),
-            Kind::Transcendental => AluDelay::Transcendental(back.min(3) as u8),
+            Kind::Vector => AluDelay::Vector(back.min(4)),
+            Kind::Transcendental => AluDelay::Transcendental(back.min(3)),
         };
         Some((stall, delay))
     }
@@ -122,8 +137,8 @@ impl DelayInserter {
         };
         let AluTiming { cycles, latency } = target.alu_timing(opcode);
         let write = Write { ready: self.now + latency, number: self.counts[kind as usize], kind };
-        inst.written().for_each(|reg| self.writes[reg.indices()].fill(write));
-        self.counts[kind as usize] += 1;
+        inst.written().flat_map(ends_of).for_each(|index| self.writes[index] = write);
+        self.counts[kind as usize] = write.number.wrapping_add(1);
         self.now += cycles;
     }
 

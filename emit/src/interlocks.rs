@@ -42,6 +42,17 @@ fn control(opcode: Opcode, immediate: i32) -> Inst {
     Inst::new(opcode, &[], &[]).with(Modifiers::immediate(immediate))
 }
 
+/// The index from which on no path leads to a write of EXEC.
+fn end_of_exec_writes(code: &Code, target: Target) -> usize {
+    if code.labels().any(|label| code[label].exit.successors().any(|to| to <= label)) {
+        return code.insts.len();
+    }
+    debug_assert!(code.blocks.is_sorted_by_key(|block| block.insts.start));
+    let writes_exec =
+        |inst: &Inst| inst.opcode.unit() != Unit::Valu && Usage::of(inst, target).writes & usage::EXEC != 0;
+    code.insts.iter().rposition(writes_exec).map_or(0, |last| last + 1)
+}
+
 /// The rules that hold for one shader.
 #[derive(Clone, Copy)]
 struct Rules {
@@ -52,6 +63,8 @@ struct Rules {
     stale_scalars: bool,
     parameter_loads: bool,
     export_priority: bool,
+    /// Whether EXEC may yet be written, on some path from the instruction in hand.
+    precedes_exec_write: bool,
     /// Whether layout may put a branch before any instruction.
     has_islands: bool,
     /// Whether no code comes before the shader's.
@@ -70,6 +83,7 @@ impl Rules {
             stale_scalars: target.has(Errata::HAZARD_SGPR_READ) || is_wide && target.has(Errata::HAZARD_MASK_WRITE),
             parameter_loads: target.has(Errata::HAZARD_PARAMETER_LOAD) && stage == Stage::Fragment,
             export_priority: target.has(Errata::EXPORT_PRIORITY) && stage != Stage::Compute,
+            precedes_exec_write: true,
             has_islands: overwrites && may_need_islands(code, target),
             starts_wave: !info.convention.follows_part,
         }
@@ -112,7 +126,7 @@ impl Dangers {
             self.follows_writelane = inst.opcode == Opcode::v_writelane_b32;
         }
         if rules.forwarding {
-            self.results.record(inst, usage, rules.target);
+            self.results.record(inst, usage, rules.precedes_exec_write, rules.target);
         }
         if rules.stale_scalars {
             self.scalars.record(inst, usage, rules.target);
@@ -141,6 +155,7 @@ pub struct InterlockInserter {
     entries: EntityMap<Label, Option<(Dangers, bool)>>,
     /// Parameter loads wait by themselves. These are their places and immediates, the final ones last.
     own_waits: Vec<(usize, i32)>,
+    end_of_exec_writes: usize,
     editor: CodeEditor,
 }
 
@@ -150,6 +165,7 @@ impl InterlockInserter {
         let mut rules = Rules::new(code, info, target);
         let scalars = StaleScalars::at_start(!rules.starts_wave, target);
         rules.starts_wave &= code.blocks.iter().all(|block| block.exit.successors().all(|to| to != Label::ENTRY));
+        self.end_of_exec_writes = if rules.forwarding { end_of_exec_writes(code, target) } else { 0 };
         self.editor.start(code);
         self.entries.reset(code.blocks.len(), None);
         self.entries[Label::ENTRY] = Some((Dangers { scalars, ..Dangers::default() }, true));
@@ -161,7 +177,7 @@ impl InterlockInserter {
                 {
                     self.dangers = *dangers;
                     let turns_back = code[label].exit.successors().any(|to| to <= label);
-                    self.visit(code, label, turns_back && sweep >= EXACT_SWEEPS, &rules);
+                    self.visit(code, label, turns_back && sweep >= EXACT_SWEEPS, rules);
                     is_settled &= !self.propagate(label, code[label].exit);
                 }
             }
@@ -189,12 +205,13 @@ impl InterlockInserter {
         needs_sweep
     }
 
-    fn visit(&mut self, code: &Code, label: Label, must_cure_all: bool, rules: &Rules) {
-        let (range, exit) = (code[label].range(), code[label].exit);
+    fn visit(&mut self, code: &Code, label: Label, must_cure_all: bool, mut rules: Rules) {
+        let (range, exit, rules) = (code[label].range(), code[label].exit, &mut rules);
         if rules.export_priority && label == Label::ENTRY {
             self.insert(range.start, control(Opcode::s_setprio, NORMAL_PRIORITY), rules);
         }
         for (at, inst) in code.insts_of(label) {
+            rules.precedes_exec_write = at < self.end_of_exec_writes;
             if rules.has_islands {
                 self.dangers.late_reads.cross_branch();
             }

@@ -46,7 +46,6 @@ use gcnc_machine::target::{Capabilities, Target, WaveSize};
 use gcnc_machine::{
     code::Code,
     info::{Abi, MachineFunctionInfo},
-    isa::Opcode,
 };
 use {
     alu_delays::DelayInserter, branches::BranchSimplifier, clauses::ClauseBreaker, hard_clauses::ClauseFormer,
@@ -96,7 +95,7 @@ impl Emitter {
         if target.limits.max_clause > 0 {
             self.hard_clauses.run(code, target);
         }
-        if Opcode::s_delay_alu.is_on(target) {
+        if target.stalls_vector_unit() {
             self.delays.run(code, target);
         }
         self.layout.run(code, target)?;

@@ -58,10 +58,7 @@ fn count_registers(layout: &CodeLayout, info: &MachineFunctionInfo, target: Targ
     let mut traits = Traits::empty();
     for inst in &layout.insts {
         for operands in [&inst.results[..], &inst.operands] {
-            operands
-                .iter()
-                .filter_map(|operand| operand.reg())
-                .for_each(|reg| ends[reg.indices().end % ends.len()] = true);
+            operands.iter().for_each(|operand| ends[operand.reg_or_empty().indices().end % ends.len()] = true);
         }
         inst.scattered.regs().for_each(|reg| ends[reg.indices().end % ends.len()] = true);
         traits |= inst.opcode.traits();

@@ -1,6 +1,6 @@
 //! A function: instructions in a flat array, linked into their order.
 
-use crate::{Alu, Domain, LocationId, Op, Region, Type, Value};
+use crate::{Alu, Domain, LocationId, Op, OpKinds, Region, Type, Value};
 use gcnc_entity::EntityMap;
 use std::collections::BTreeMap;
 
@@ -77,6 +77,8 @@ pub struct Function {
     /// The use lists; parallel to `operands`.
     pub(crate) links: Vec<UseLink>,
     regions: EntityMap<Region, RegionData>,
+    /// The kinds of all operations that it has ever had.
+    kinds: OpKinds,
     /// Few values have names.
     names: BTreeMap<Value, String>,
 }
@@ -91,6 +93,7 @@ impl Default for Function {
             operands: Vec::new(),
             links: Vec::new(),
             regions: EntityMap::default(),
+            kinds: OpKinds::empty(),
             names: BTreeMap::new(),
         };
         function.clear();
@@ -108,6 +111,7 @@ impl Function {
         self.operands.clear();
         self.links.clear();
         self.regions.clear();
+        self.kinds = OpKinds::empty();
         self.names.clear();
         self.create(Op::Nop, Type::VOID, &[], None);
     }
@@ -135,8 +139,27 @@ impl Function {
         self.insts.values().iter().map(|inst| inst.op)
     }
 
+    /// Whether some value is of one of `kinds`. If none ever was, that is known without a search.
+    #[inline]
+    pub fn has(&self, kinds: OpKinds) -> bool {
+        self.kinds.intersects(kinds) && self.all_ops().any(|op| op.kinds().intersects(kinds))
+    }
+
+    /// Whether a value is [`Op::Undef`].
+    #[inline]
+    pub fn is_undefined(&self, value: Value) -> bool {
+        matches!(self.op(value), Op::Undef)
+    }
+
+    /// Whether a value is [`Op::Phi`].
+    #[inline]
+    pub fn is_phi(&self, value: Value) -> bool {
+        matches!(self.op(value), Op::Phi)
+    }
+
     /// Changes what a value does, and keeps its operands.
     pub fn set_op(&mut self, value: Value, op: Op) {
+        self.kinds |= op.kinds();
         self.insts[value].op = op;
     }
 
@@ -284,12 +307,13 @@ impl Function {
     /// The phis that follow a `Loop` or an `End`.
     #[inline]
     pub fn phis(&self, marker: Value) -> impl Iterator<Item = Value> + '_ {
-        self.instructions_after(marker).take_while(|&value| matches!(self.op(value), Op::Phi))
+        self.instructions_after(marker).take_while(|&value| self.is_phi(value))
     }
 
     /// Makes an instruction that stands in no list yet. Nothing is checked or folded.
     #[inline(always)]
     pub fn create(&mut self, op: Op, ty: Type, operands: &[Value], hidden: Option<Value>) -> Value {
+        self.kinds |= op.kinds();
         let value = self.insts.push(InstData {
             op,
             ty,

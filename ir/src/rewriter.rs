@@ -69,5 +69,5 @@ impl Function {
 }
 
 fn is_removable(op: Op) -> bool {
-    !(op == Op::Nop || op.is_floating() || op.is_control() || op.has_side_effects())
+    !(matches!(op, Op::Nop) || op.is_floating() || op.is_control() || op.has_side_effects())
 }

@@ -20,14 +20,14 @@ use std::{fmt, ops::Deref, str::FromStr};
 /// A GPU to compile for. Parse one from its name (`gfx803`) or a code name (`polaris10`), in any letter case.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Target {
-    chip: u8,
+    chip: &'static Chip,
     wave: WaveSize,
 }
 
 impl Target {
     /// Every target, oldest first.
     pub fn all() -> impl Iterator<Item = Self> {
-        (0..table::CHIPS.len() as u8).map(|chip| Self { chip, wave: WaveSize::Wave64 })
+        table::CHIPS.iter().map(|chip| Self { chip, wave: WaveSize::Wave64 })
     }
 
     /// The size of the waves that code is made for. It is 64 until [`Self::with_wave`] says otherwise.
@@ -72,7 +72,7 @@ impl Deref for Target {
 
     #[inline]
     fn deref(&self) -> &Chip {
-        &table::CHIPS[usize::from(self.chip)]
+        self.chip
     }
 }
 

@@ -14,6 +14,8 @@ struct Liveness {
     owner: Value,
     /// For a region's marker, the last break that leaves it; for a break, the one before.
     earlier_break: Value,
+    /// Its place in the order. That of a constant is 0.
+    position: u32,
     is_live: bool,
 }
 
@@ -21,8 +23,11 @@ struct Liveness {
 #[derive(Debug, Default)]
 pub struct DeadCode {
     marks: EntityMap<Value, Liveness>,
-    pending: Vec<Value>,
     order: Vec<Value>,
+    /// The marking walks backwards, and has come to this position.
+    passed: u32,
+    /// The values that turned out to be live after it had passed them.
+    revived: Vec<Value>,
     /// The stores to shared memory, until something is found to read it.
     shared_stores: Vec<Value>,
 }
@@ -31,20 +36,33 @@ impl DeadCode {
     /// Removes the dead code of `function`.
     pub fn run(&mut self, function: &mut Function) {
         self.find_roots(function);
-        while let Some(value) = self.pending.pop() {
-            let Liveness { owner, mut earlier_break, .. } = self.marks[value];
-            self.keep(owner);
-            for &operand in function.all_operands(value) {
-                self.keep(operand);
+        for position in (0..self.order.len()).rev() {
+            let value = self.order[position];
+            self.passed = position as u32;
+            let mut next = self.marks[value].is_live.then_some(value);
+            while let Some(value) = next {
+                self.keep_inputs(function, value);
+                next = self.revived.pop();
             }
+        }
+        self.sweep(function);
+    }
+
+    #[inline]
+    fn keep_inputs(&mut self, function: &Function, value: Value) {
+        let Liveness { owner, mut earlier_break, .. } = self.marks[value];
+        self.keep(owner);
+        for &operand in function.all_operands(value) {
+            self.keep(operand);
+        }
+        match function.op(value) {
             // Only the shader itself can see shared memory, so one live read is what makes the stores to it live.
-            if matches!(function.op(value), Op::Load(_) | Op::Atomic(..)) && function.first_type(value) == Type::SHARED
-            {
+            Op::Load(_) | Op::Atomic(..) if function.first_type(value) == Type::SHARED => {
                 while let Some(store) = self.shared_stores.pop() {
                     self.keep(store);
                 }
             }
-            if let Op::If(region) | Op::Block(region) | Op::Loop(region) = function.op(value) {
+            Op::If(region) | Op::Block(region) | Op::Loop(region) => {
                 let data = function.region(region);
                 self.marks[data.end].is_live = true;
                 if let Some(otherwise) = data.otherwise {
@@ -55,19 +73,20 @@ impl DeadCode {
                     earlier_break = self.marks[earlier_break].earlier_break;
                 }
             }
+            _ => {}
         }
-        self.sweep(function);
     }
 
     fn find_roots(&mut self, function: &Function) {
         self.marks.reset(function.value_count(), Liveness::default());
-        self.marks[Value::NONE].is_live = true;
+        self.passed = u32::MAX;
         self.order.clear();
         self.shared_stores.clear();
         let (mut open, mut phi_owner) = (Value::NONE, Value::NONE);
         for value in function.instructions() {
+            let mark = &mut self.marks[value];
+            (mark.owner, mark.position) = (open, self.order.len() as u32);
             self.order.push(value);
-            self.marks[value].owner = open;
             match function.op(value) {
                 // The commonest case comes first.
                 Op::Alu(_) => {}
@@ -92,9 +111,11 @@ impl DeadCode {
 
     #[inline]
     fn keep(&mut self, value: Value) {
-        if !std::mem::replace(&mut self.marks[value].is_live, true) {
-            self.pending.push(value);
+        let mark = &mut self.marks[value];
+        if mark.position > self.passed && !mark.is_live {
+            self.revived.push(value);
         }
+        mark.is_live = true;
     }
 
     fn sweep(&mut self, function: &mut Function) {

@@ -11,7 +11,9 @@
 //! The flag is kept in a private array, which the caller then promotes.
 
 use crate::uniformity::{Divergence, Uniformity};
-use gcnc_ir::{Alu, ArrayAccess, Builder, Builtin, Function, Module, Op, Stage, TextureMode, Type, Value, fold};
+use gcnc_ir::{
+    Alu, ArrayAccess, Builder, Builtin, Function, Module, Op, OpKinds, Stage, TextureMode, Type, Value, fold,
+};
 use smallvec::SmallVec;
 
 /// How many iterations of divergent loops a discarded pixel takes part in.
@@ -40,7 +42,7 @@ impl HelperRange {
     /// `None` unless discarded pixels are needed as helpers and would meet something that needs a guard.
     pub fn find(module: &Module) -> Option<Self> {
         let function = module.entry();
-        if module.stage != Stage::Fragment || !function.all_ops().any(|op| matches!(op, Op::Discard)) {
+        if module.stage != Stage::Fragment || !function.has(OpKinds::DISCARD) {
             return None;
         }
         let order: Vec<Value> = function.instructions().collect();
@@ -105,7 +107,7 @@ impl HelperRange {
         let function = guards.builder.function();
         let mut after = self.order[self.end..].iter().copied();
         // With nothing after the range, this is the end of the function.
-        guards.move_before(after.find(|&value| function.op(value) != Op::Phi).unwrap_or(Value::NONE));
+        guards.move_before(after.find(|&value| !function.is_phi(value)).unwrap_or(Value::NONE));
         let is_discarded = guards.is_discarded();
         guards.end_where(is_discarded);
         state

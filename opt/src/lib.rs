@@ -26,7 +26,7 @@ pub use uniformity::{Divergence, Uniformity};
 pub use varyings::{drop_outputs, forward_constants, input_of, pack_inputs};
 
 use arrays::ArrayPromotions;
-use gcnc_ir::{BuildError, Builder, Function, Module, Op};
+use gcnc_ir::{BuildError, Builder, Function, Module, OpKinds};
 use loop_analysis::LoopAnalysis;
 use replay::Replay;
 
@@ -57,7 +57,7 @@ impl Optimizer {
     pub fn unroll_and_promote(&mut self, module: &mut Module, builder: &mut Builder) -> Result<(), BuildError> {
         let (mut replay, mut may_try) = (1, true);
         while replay <= MAX_REPLAYS {
-            if !module.entry().all_ops().any(|op| matches!(op, Op::Loop(_) | Op::Array(_))) {
+            if !module.entry().has(OpKinds::LOOP | OpKinds::ARRAY) {
                 break;
             }
             self.dead_code.run(module.entry_mut());

@@ -91,7 +91,7 @@ impl Ranges {
         let step = function.matches(function.operand(phi, 1), Alu::IAdd).filter(|&[counter, _]| counter == phi);
         let Some(step) = step.and_then(|[_, step]| function.constant(step)) else { return Range::ANY };
         let zeros = first.zeros.min(step.trailing_zeros());
-        let after_phis = function.instructions_after(header).skip_while(|&value| function.op(value) == Op::Phi);
+        let after_phis = function.instructions_after(header).skip_while(|&value| function.is_phi(value));
         let exit = after_phis.take(EXIT_SEARCH_LEN).find(|&value| function.op(value).is_control());
         let bound = exit.filter(|&exit| matches!(function.op(exit), Op::Break(..))).and_then(|exit| {
             let [test] = function.matches(function.operand(exit, 0), Alu::Not)?;

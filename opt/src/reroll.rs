@@ -4,7 +4,7 @@
 //! if it repeats with a short period, each store taking the same value as a period before, or a load from further on.
 
 use gcnc_entity::EntityMap;
-use gcnc_ir::{Access, AccessFlags, Alu, ArrayAccess, Builder, Domain, Function, Op, Type, Unrolling, Value};
+use gcnc_ir::{Access, AccessFlags, Alu, ArrayAccess, Builder, Domain, Function, Op, OpKinds, Type, Unrolling, Value};
 use smallvec::SmallVec;
 
 /// The fewest stores that become a loop. Scratch takes one word at a time, and other memory four.
@@ -40,7 +40,7 @@ pub fn is_worthwhile(function: &Function) -> bool {
         Op::Store(_) => 1,
         _ => 0,
     };
-    function.all_ops().map(weight).sum::<usize>() >= MIN_MEMORY_STORES
+    function.has(OpKinds::STORE) && function.all_ops().map(weight).sum::<usize>() >= MIN_MEMORY_STORES
 }
 
 /// Rerolls the runs of the function that `builder` is editing.

@@ -28,7 +28,7 @@ fn output_of(function: &Function, value: Value) -> Option<(Channel, Value)> {
 pub fn forward_constants(producer: &Function, consumer: &mut Module) {
     let mut written = BTreeMap::<Channel, Option<u64>>::new();
     for (channel, value) in producer.instructions().filter_map(|value| output_of(producer, value)) {
-        if producer.op(value) != Op::Undef {
+        if !producer.is_undefined(value) {
             let known = written.entry(channel).or_insert(producer.constant(value));
             *known = known.filter(|&bits| Some(bits) == producer.constant(value));
         }

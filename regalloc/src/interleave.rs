@@ -18,6 +18,7 @@ use gcnc_machine::{
     isa::{Opcode, Traits},
     target::{AluTiming, Target},
 };
+use std::hint::select_unpredictable;
 
 /// A bit for each place of the window. An instruction's place is its old position, modulo their number.
 type Places = u32;
@@ -34,8 +35,8 @@ struct ValueFacts {
     producer: Places,
     /// The reads by instructions in the window.
     readers: u8,
-    /// Whether its last use has entered the window.
-    is_ending: bool,
+    /// The block in which its last use has entered the window. It may die again on another path.
+    ends_in: Option<BlockId>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -65,9 +66,11 @@ pub struct Interleaver {
     urgent: Places,
     /// The latest in the window to name SCC, and to name a lane mask. Each kind keeps its order, the second so that
     /// as many masks fit VCC as before.
-    chains: [Places; 2],
+    latest_scc: Places,
+    latest_mask: Places,
     /// What is live after the latest instruction to enter, in the old order.
     live: Pressure,
+    block: BlockId,
     now: u32,
 }
 
@@ -93,7 +96,7 @@ impl Interleaver {
         self.values.reset(function.classes.len(), ValueFacts::default());
         self.now = 0;
         for block in function.block_ids() {
-            self.live = liveness.at_top(block);
+            (self.block, self.live) = (block, liveness.at_top(block));
             self.walk_block(function, block, target, budget);
         }
     }
@@ -137,9 +140,9 @@ impl Interleaver {
         let (inst, bit) = (&function.insts[id], 1 << place);
         let (results, operands) = (function.results(inst), function.operands(inst));
         let half = if target.pairs_operations() { Half::of(inst, results, operands, target) } else { None };
-        let mut entry = Entry { id, pressure: self.live, half, ..Entry::default() };
+        let (mut entry, mut live) = (Entry { id, pressure: self.live, half, ..Entry::default() }, self.live);
         if inst.has(InstFlags::CONSTRAINED) {
-            entry.pressure = entry.pressure + copied_operands(operands);
+            entry.pressure += copied_operands(operands);
         }
         let mut flags = SlotFlags::empty();
         for slot in operands {
@@ -148,23 +151,25 @@ impl Interleaver {
             facts.readers += 1;
             (entry.before, entry.ready) = (entry.before | facts.producer, entry.ready.max(facts.ready));
             flags |= slot.flags;
-            if slot.dies() && !std::mem::replace(&mut facts.is_ending, true) {
-                self.live[slot.bank()] -= i32::from(slot.dwords);
-            }
+            let ends = slot.dies() & (facts.ends_in != Some(self.block));
+            facts.ends_in = select_unpredictable(ends, Some(self.block), facts.ends_in);
+            live -= Pressure::of(slot.bank(), slot.dwords * u8::from(ends));
         }
-        let mut after = self.live;
+        let mut after = live;
         for slot in results {
             flags |= slot.flags;
-            after[slot.tuple_bank()] += i32::from(slot.dwords);
+            after += Pressure::of(slot.tuple_bank(), slot.dwords);
             if let Some(value) = slot.element.value().filter(|_| !slot.dies()) {
                 self.values[value].producer = bit;
-                self.live[slot.bank()] += i32::from(slot.dwords);
+                live += Pressure::of(slot.bank(), slot.dwords);
             }
         }
-        entry.pressure = entry.pressure.max(after);
-        let kinds = [inst.has(InstFlags::READS_SCC | InstFlags::WRITES_SCC), flags.contains(SlotFlags::LANE_MASK)];
-        for (latest, _) in self.chains.iter_mut().zip(kinds).filter(|&(_, is_of_kind)| is_of_kind) {
-            entry.before |= std::mem::replace(latest, bit);
+        (self.live, entry.pressure) = (live, entry.pressure.max(after));
+        if inst.has(InstFlags::READS_SCC | InstFlags::WRITES_SCC) {
+            entry.before |= std::mem::replace(&mut self.latest_scc, bit);
+        }
+        if flags.contains(SlotFlags::LANE_MASK) {
+            entry.before |= std::mem::replace(&mut self.latest_mask, bit);
         }
         entry.ancestors = entry.before;
         for earlier in by_age(entry.before, 0) {
@@ -208,12 +213,11 @@ impl Interleaver {
     /// How many more registers are live at the instructions that the one at `place` rises above.
     fn growth(&self, function: &MachineFunction, place: usize) -> Pressure {
         let (inst, mut growth) = (&function.insts[self.entries[place].id], Pressure::default());
-        function.results(inst).iter().for_each(|slot| growth[slot.bank()] += i32::from(slot.dwords));
+        function.results(inst).iter().for_each(|slot| growth += Pressure::of(slot.bank(), slot.dwords));
         for slot in function.operands(inst) {
-            if slot.element.value().is_some_and(|value| self.values[value].is_ending && self.values[value].readers == 1)
-            {
-                growth[slot.bank()] -= i32::from(slot.dwords);
-            }
+            let Some(facts) = slot.element.value().map(|value| &self.values[value]) else { continue };
+            let is_last = (facts.ends_in == Some(self.block)) & (facts.readers == 1);
+            growth -= Pressure::of(slot.bank(), slot.dwords * u8::from(is_last));
         }
         growth
     }
@@ -233,8 +237,7 @@ impl Interleaver {
     fn issue(&mut self, function: &mut MachineFunction, place: usize, oldest: usize, target: Target, is_paired: bool) {
         if place != oldest % WINDOW {
             let growth = self.growth(function, place);
-            self.passed_by(place, oldest)
-                .for_each(|other| self.entries[other].pressure = self.entries[other].pressure + growth);
+            self.passed_by(place, oldest).for_each(|other| self.entries[other].pressure += growth);
         }
         let (Entry { id, after, ready, .. }, others) = (self.entries[place], !(1 << place));
         let inst = &function.insts[id];
@@ -251,8 +254,9 @@ impl Interleaver {
         for value in function.results(inst).iter().filter_map(|slot| slot.element.value()) {
             (self.values[value].ready, self.values[value].producer) = (done, 0);
         }
-        (self.waiting, self.free, self.chains) =
-            (self.waiting & others, self.free & others, self.chains.map(|it| it & others));
+        for places in [&mut self.waiting, &mut self.free, &mut self.latest_scc, &mut self.latest_mask] {
+            *places &= others;
+        }
         for later in by_age(after, 0) {
             let entry = &mut self.entries[later];
             (entry.before, entry.ready) = (entry.before & others, entry.ready.max(done));
@@ -262,12 +266,9 @@ impl Interleaver {
         operands.iter().filter_map(|slot| slot.element.value()).for_each(|value| self.values[value].readers -= 1);
         for slot in operands.iter_mut() {
             if let Some(facts) = slot.element.value().map(|value| &self.values[value]) {
-                slot.flags.set(SlotFlags::DIES, facts.is_ending && facts.readers == 0);
+                let is_last = (facts.ends_in == Some(self.block)) & (facts.readers == 0);
+                slot.flags = select_unpredictable(is_last, slot.flags | SlotFlags::DIES, slot.flags - SlotFlags::DIES);
             }
-        }
-        // It may die again on another path.
-        for value in operands.iter().filter(|slot| slot.dies()).filter_map(|slot| slot.element.value()) {
-            self.values[value].is_ending = false;
         }
     }
 }

@@ -81,7 +81,7 @@ fn tiny_limit(function: &MachineFunction, inputs: Pressure) -> Pressure {
     let mut most = inputs;
     for inst in function.insts.values() {
         let mut need = headroom(function, inst);
-        function.operands(inst).iter().for_each(|slot| need[slot.bank()] += i32::from(slot.dwords));
+        function.operands(inst).iter().for_each(|slot| need += Pressure::of(slot.bank(), slot.dwords));
         most = most.max(need);
     }
     most.max(TINY_MINIMUM) + TINY_MARGIN

@@ -70,7 +70,7 @@ pub fn copied_operands(operands: &[Slot]) -> Pressure {
         let is_copied = slot.element.value().is_none()
             || slot.bank() != slot.tuple_bank()
             || slot.constraints.contains(Constraints::TIED) && !slot.dies();
-        copies[slot.tuple_bank()] += if is_copied { i32::from(slot.dwords) } else { 0 };
+        copies += Pressure::of(slot.tuple_bank(), if is_copied { slot.dwords } else { 0 });
     }
     copies
 }
@@ -153,7 +153,7 @@ impl Liveness {
             self.invariants.push(value);
         } else {
             let class = function.class(value);
-            self.live[class.bank] += i32::from(class.dwords());
+            self.live += Pressure::of(class.bank, class.dwords());
             self.seen.push(value);
         }
     }
@@ -193,14 +193,14 @@ impl Liveness {
                     slot.element.value().is_some_and(|value| std::mem::take(&mut self.stamps[value]) >= first_stamp);
                 slot.flags.set(SlotFlags::DIES, !is_live);
                 if is_live {
-                    live = live - Pressure::of(slot.bank(), slot.dwords);
+                    live -= Pressure::of(slot.bank(), slot.dwords);
                 } else if slot.is_constrained() || slot.element.value().is_some() {
                     // A result that nothing reads still needs its registers for a moment.
-                    after = after + Pressure::of(slot.tuple_bank(), slot.dwords);
+                    after += Pressure::of(slot.tuple_bank(), slot.dwords);
                 } else {
                     continue;
                 }
-                room = room + Pressure::aligned(slot.bank(), slot.dwords);
+                room += Pressure::aligned(slot.bank(), slot.dwords);
             }
             // Each instruction has a stamp of its own, so that all its uses of a value get the same answer.
             self.stamp += 1;
@@ -213,7 +213,7 @@ impl Liveness {
                         self.invariants.push(value);
                     } else {
                         *stamp = self.stamp;
-                        live = live + Pressure::of(slot.bank(), slot.dwords);
+                        live += Pressure::of(slot.bank(), slot.dwords);
                         self.seen.push(value);
                     }
                 }
@@ -269,7 +269,7 @@ impl Liveness {
         let facts = &mut self.blocks[block];
         facts.live_in = start as u32..self.live_in.len() as u32;
         for class in self.live_in[start..].iter().map(|&value| function.class(value)) {
-            facts.entering[class.bank] += i32::from(class.dwords());
+            facts.entering += Pressure::of(class.bank, class.dwords());
         }
         Ok(Fit::Fits)
     }

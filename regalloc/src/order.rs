@@ -26,6 +26,9 @@ const HEADROOM: Pressure = Pressure::new(20, 12);
 const KEPT_WAVES_PERCENT: u32 = 70;
 const MIN_KEPT_WAVES: u32 = 4;
 
+/// So many waves fill each other's waits for arithmetic, even while some wait for memory.
+const WAVES_TO_HIDE_ALU_LATENCY: u32 = 10;
+
 /// How many of `waves` it keeps.
 fn fewer_than(waves: u32) -> u32 {
     (waves * KEPT_WAVES_PERCENT).div_ceil(100).max(MIN_KEPT_WAVES)
@@ -68,7 +71,7 @@ impl Orderer {
         };
         let (scheduler, waves) = if is_wide { (&mut self.wide, fewer) } else { (&mut self.narrow, waves) };
         scheduler.apply(function);
-        if target.has_alu_latency() {
+        if target.stalls_vector_unit() || target.has_alu_latency() && waves < WAVES_TO_HIDE_ALU_LATENCY {
             self.interleaver.run(function, target, liveness, room(waves));
         }
         Ok(Some(limits.allowance(waves)))

@@ -1,7 +1,7 @@
 //! Register pressure: counts of registers, and the room that an instruction needs.
 
 use gcnc_machine::function::{Bank, InstFlags, MachineFunction, MachineInst, Op, tuples};
-use std::ops::{Add, Index, IndexMut, Sub};
+use std::ops::{Add, AddAssign, Index, IndexMut, Sub, SubAssign};
 
 /// A number of registers in each bank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +59,20 @@ impl Sub for Pressure {
     }
 }
 
+impl AddAssign for Pressure {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Pressure {
+    #[inline]
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
 impl Index<Bank> for Pressure {
     type Output = i32;
 
@@ -90,7 +104,7 @@ pub fn alignment(bank: Bank, dwords: u8) -> u8 {
 #[inline]
 pub fn headroom(function: &MachineFunction, inst: &MachineInst) -> Pressure {
     let mut room = Pressure::default();
-    let mut add = |bank, dwords| room = room + Pressure::aligned(bank, dwords);
+    let mut add = |bank, dwords| room += Pressure::aligned(bank, dwords);
     if inst.has(InstFlags::CONSTRAINED) && inst.op != Op::Copy {
         let results = tuples(function.results(inst))
             .filter(|tuple| tuple[0].is_constrained() || tuple[0].element.value().is_some());

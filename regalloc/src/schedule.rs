@@ -263,13 +263,13 @@ impl Scheduler {
         rise.floor = rise.floor.max(scope.fences.above(inst, scope.target));
         rise.scc_writer = rise.scc_writer.or(inst.has(InstFlags::WRITES_SCC).then_some(position));
         for slot in scope.function.results(inst).iter().filter(|slot| !slot.dies()) {
-            rise.delta[slot.bank()] += i32::from(slot.dwords);
+            rise.delta += Pressure::of(slot.bank(), slot.dwords);
         }
         for slot in scope.function.operands(inst) {
             let Some(value) = slot.element.value() else { continue };
             let facts = self.values[value];
             if slot.dies() && facts.reads == 1 {
-                rise.delta[slot.bank()] -= i32::from(slot.dwords);
+                rise.delta -= Pressure::of(slot.bank(), slot.dwords);
             }
             let Some(def) = (facts.defined as usize).checked_sub(1).filter(|&def| def >= scope.start) else { continue };
             if let Some(group) = facts.group {
@@ -289,7 +289,7 @@ impl Scheduler {
         let count = self.rising.iter().take_while(|&&(position, _)| position >= place.gap()).count();
         for (index, &(position, delta)) in self.rising[..count].iter().enumerate() {
             let top = if index + 1 < count { self.rising[index + 1].0 } else { place.gap() };
-            scope.pressure[top..position].iter_mut().for_each(|pressure| *pressure = *pressure + delta);
+            scope.pressure[top..position].iter_mut().for_each(|pressure| *pressure += delta);
             self.places[position] = place;
             self.moved.push((place, position as u32));
             for value in scope.function.operands(scope.inst(position)).iter().filter_map(|slot| slot.element.value()) {

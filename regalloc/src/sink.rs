@@ -183,16 +183,16 @@ impl Sinker {
             let facts = &mut self.values[value];
             facts.readers -= 1;
             if facts.readers == 0 && facts.is_ending {
-                self.live[slot.bank()] -= i32::from(slot.dwords);
+                self.live -= Pressure::of(slot.bank(), slot.dwords);
             }
         }
         let mut after = self.live;
         for slot in function.results(inst).iter().filter(|slot| slot.is_constrained() || slot.element.value().is_some())
         {
-            after[slot.tuple_bank()] += i32::from(slot.dwords);
+            after += Pressure::of(slot.tuple_bank(), slot.dwords);
             if let Some(value) = slot.element.value().filter(|_| !slot.dies()) {
                 self.values[value].waiting = None;
-                self.live[slot.bank()] += i32::from(slot.dwords);
+                self.live += Pressure::of(slot.bank(), slot.dwords);
             }
         }
         self.peak = self.peak.max(after);

@@ -65,6 +65,8 @@ pub struct RunOptions {
     pub limits: Limits,
     /// See [`Device::is_strict`](crate::Device::is_strict).
     pub is_strict: bool,
+    /// Whether the shaders of every draw are compiled as one pipeline.
+    pub is_linked: bool,
     /// Whether to gather a [profile](Outputs::profile).
     pub profile: bool,
 }
@@ -72,7 +74,14 @@ pub struct RunOptions {
 impl RunOptions {
     /// The defaults for `target`.
     pub fn new(target: Target) -> Self {
-        Self { target, robust_access: true, limits: Limits::default(), is_strict: false, profile: false }
+        Self {
+            target,
+            robust_access: true,
+            limits: Limits::default(),
+            is_strict: false,
+            is_linked: false,
+            profile: false,
+        }
     }
 }
 

@@ -214,6 +214,9 @@ pub struct RunArguments {
     /// Stop at a race or at the use of an undefined value, rather than warn
     #[arg(long)]
     pub strict: bool,
+    /// Compile the shaders of every draw as one pipeline
+    #[arg(long)]
+    pub link: bool,
     /// Write how often each instruction and source line ran, and its modelled cycles, as JSON
     #[arg(long, value_name = "FILE")]
     pub profile: Option<PathBuf>,

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 pub fn run(arguments: &RunArguments) -> Result<(), Failure> {
     let job = Job::open(&arguments.job).map_err(|error| Failure::Message(error.to_string()))?;
     let job = if arguments.strict { job.strict() } else { job };
+    let job = if arguments.link { job.linked() } else { job };
     let mut options = arguments.common.options();
     options.robust_buffer_access = !arguments.no_robust_access;
     // Source lines change no code, and a warning or a profile is of little use without them.

@@ -51,7 +51,7 @@ impl WrittenSlots {
         for writes in writes.chunk_by(|a, b| a.0.slot == b.0.slot) {
             let mut channels = UNWRITTEN;
             for &(channel, value) in writes {
-                channels[usize::from(channel.component)] = (function.op(value) != Op::Undef).then_some(value);
+                channels[usize::from(channel.component)] = (!function.is_undefined(value)).then_some(value);
             }
             slots.extend((channels != UNWRITTEN).then_some((writes[0].0.slot, channels)));
         }

@@ -50,7 +50,7 @@ impl EmitLayout {
         let (mut found, mut pending) = (<[BTreeMap<Channel, Option<u64>>; STREAMS]>::default(), Vec::new());
         for value in function.instructions() {
             match function.op(value) {
-                Op::Output(channel) if function.op(function.operand(value, 0)) != Op::Undef => {
+                Op::Output(channel) if !function.is_undefined(function.operand(value, 0)) => {
                     pending.push((channel, function.constant(function.operand(value, 0))))
                 }
                 Op::EmitVertex(stream) => pending.drain(..).for_each(|(channel, bits)| {

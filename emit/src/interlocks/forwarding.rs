@@ -85,13 +85,13 @@ impl RecentResults {
     }
 
     #[inline]
-    pub fn record(&mut self, inst: &Inst, usage: &Usage, target: Target) {
+    pub fn record(&mut self, inst: &Inst, usage: &Usage, precedes_exec_write: bool, target: Target) {
         let is_wide = target.wave() == WaveSize::Wave64;
         if usage.unit == Unit::Valu {
             let results = || inst.written().fold(0, |set, reg| set | vgpr_set(reg));
             let is_late = inst.opcode.has(Traits::TRANSCENDENTAL) && target.has(Errata::HAZARD_TRANSCENDENTAL_USE);
             self.transcendentals.push(if is_late { results() } else { 0 });
-            if is_wide {
+            if is_wide && (precedes_exec_write || self.before_exec_write != 0) {
                 let (results, first_alias) = (results(), Reg::VGPRS.start + VgprSet::BITS as usize);
                 self.has_aliases |= inst.written().any(|reg| reg.indices().end > first_alias);
                 if !self.has_aliases {

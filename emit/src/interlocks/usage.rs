@@ -28,7 +28,7 @@ pub(super) struct Usage {
 }
 
 impl Usage {
-    #[inline]
+    #[inline(always)]
     pub fn of(inst: &Inst, target: Target) -> Self {
         let (opcode, unit) = (inst.opcode, inst.opcode.unit());
         let named = |operands: &[Operand]| {

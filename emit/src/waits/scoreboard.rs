@@ -212,7 +212,7 @@ impl Scoreboard {
     #[inline]
     pub fn is_clear(&self, inst: &Inst) -> bool {
         let events = |operands: &[Operand]| {
-            operands.iter().fold(0, |events, operand| operand.reg().map_or(events, |reg| events | self.events_of(reg)))
+            operands.iter().fold(0, |events, operand| events | self.events_of(operand.reg_or_empty()))
         };
         self.is_idle
             || !inst.opcode.has(Traits::WRITES_EXEC | Traits::READS_VCC | Traits::RELATIVE | Traits::SIDE_EFFECTS)

@@ -106,7 +106,7 @@ fn word_access(b: &mut Builder, mut op: Op, ty: Type, given: &[Value]) -> Value 
 }
 
 fn index_of(b: &Builder, index: Value) -> Option<u32> {
-    if b.func.op(index) == Op::Undef { Some(0) } else { b.func.constant(index).map(|bits| bits as u32) }
+    if b.func.is_undefined(index) { Some(0) } else { b.func.constant(index).map(|bits| bits as u32) }
 }
 
 /// Takes the value from the store that wrote it, or an equal load from before the stores that did not.

@@ -31,6 +31,7 @@ fn is_equal(func: &Function, value: Value, op: Op, ty: Type, operands: &[Value],
     let is_same_op = match (func.op(value), op) {
         (Op::Alu(found), Op::Alu(wanted)) => found == wanted,
         (Op::Const(found), Op::Const(wanted)) => found == wanted,
+        (Op::Load(found), Op::Load(wanted)) => found == wanted,
         (found, wanted) => found == wanted,
     };
     let found = func.operands(value);
@@ -65,6 +66,7 @@ impl ValueNumbering {
             // The derived hash is not inlined, and these are most of the instructions.
             Op::Alu(alu) => (alu as u8).hash(&mut hasher),
             Op::Const(bits) => (bits, ty).hash(&mut hasher),
+            Op::Load(access) => access.offset.hash(&mut hasher),
             _ => op.hash(&mut hasher),
         }
         for operand in operands.iter().chain(&hidden) {

@@ -82,7 +82,7 @@ fn fold_both_choices(b: &mut Builder, alu: Alu, ty: Type, operands: &[Value]) ->
 /// Simplifies an instruction that is neither arithmetic nor a memory access.
 pub(super) fn other(b: &mut Builder, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
     let first = *operands.first()?;
-    let constant = if b.func.op(first) == Op::Undef { Some(0) } else { b.func.constant(first) };
+    let constant = if b.func.is_undefined(first) { Some(0) } else { b.func.constant(first) };
     match (op, constant) {
         (Op::Discard | Op::Demote, Some(0)) => Some(b.undef(ty)),
         (Op::Derivative(_), Some(_)) | (Op::Ballot | Op::CountBelow | Op::InverseBallot, Some(0)) => {

@@ -186,7 +186,7 @@ pub(super) fn merge(
         let before = b.read(variable, ty);
         operands.clear();
         operands.extend(row.iter().map(|value| value.map_or(before, |value| b.scopes.latest(value))));
-        let mut defined = operands.iter().copied().filter(|&value| b.func.op(value) != Op::Undef);
+        let mut defined = operands.iter().copied().filter(|&value| !b.func.is_undefined(value));
         let first = defined.next().unwrap_or(operands[0]);
         let agree = defined.all(|value| value == first) && b.scopes.is_visible(first);
         let value = if agree { first } else { join(b, &operands) };
@@ -204,6 +204,6 @@ pub(super) fn result_phi(b: &mut Builder, operands: &[Value]) -> Value {
     // The components of a vector often agree.
     let earlier =
         std::iter::successors(Some(b.cursor), |&value| Some(b.func.previous(value))).skip(1).take(PHIS_COMPARED);
-    let equal = earlier.take_while(|&value| b.func.op(value) == Op::Phi).find(|&phi| b.func.operands(phi) == operands);
+    let equal = earlier.take_while(|&value| b.func.is_phi(value)).find(|&phi| b.func.operands(phi) == operands);
     equal.unwrap_or_else(|| emit::append(b, Op::Phi, b.func.ty(operands[0]), operands, None))
 }

@@ -6,6 +6,7 @@ mod effects;
 mod expected;
 mod hardware;
 mod interface;
+mod kinds;
 mod signature;
 mod texture;
 
@@ -16,6 +17,7 @@ pub use hardware::{
     Argument, Attribute, DescriptorArray, Export, ExportDestination, Fetch, Hardware, Message, Packed, RingStore,
 };
 pub use interface::{Axis, Builtin, Channel, Interpolation, IoSlot, SamplePoint, Shading};
+pub use kinds::OpKinds;
 pub use texture::{Texture, TextureFlags, TextureMode, TextureOperands};
 
 use crate::{FunctionId, Region, ResourceId, Type};

@@ -263,10 +263,8 @@ fn describe(facts: Facts, value: Value, is_robust: bool) -> Option<Member> {
         let constant;
         (root, bias, constant) = part_offset(facts, root, flags.contains(AccessFlags::SIGNED));
         (offset, flags) = (offset + constant, flags - AccessFlags::SIGNED);
-    } else if let Some(bits) = function
-        .constant(root)
-        .or((function.op(root) == Op::Undef).then_some(0))
-        .filter(|&bits| counts_bytes || bits == 0)
+    } else if let Some(bits) =
+        function.constant(root).or((function.is_undefined(root)).then_some(0)).filter(|&bits| counts_bytes || bits == 0)
     {
         (root, offset) = (Value::NONE, offset + bits as i64);
     } else if let Some([rest, constant]) = function.matches(root, Alu::IAdd).filter(|_| counts_bytes)

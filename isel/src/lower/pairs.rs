@@ -133,7 +133,7 @@ impl Search<'_> {
     /// With `is_exact`, the dword must hold the halves in their order. A packed instruction can pick either.
     fn source(&mut self, halves: Halves, is_exact: bool) -> Source {
         let function = self.function;
-        let bits = |half| if function.op(half) == Op::Undef { Some(0) } else { function.constant(half) };
+        let bits = |half| if function.is_undefined(half) { Some(0) } else { function.constant(half) };
         match (halves.map(bits), self.in_one_word(halves)) {
             ([Some(low), Some(high)], _) if low == high && !is_exact => Source::Word(halves[0], [false; 2]),
             ([Some(low), Some(high)], _) => Source::Constant((high << HALF_BITS | low) as u32),
@@ -207,7 +207,7 @@ struct Inserter<'a> {
 impl<'a> Inserter<'a> {
     /// Behind `value`, and behind the phis that follow it.
     fn behind(function: &'a mut Function, value: Value) -> Self {
-        let before = function.instructions_after(value).find(|&it| function.op(it) != Op::Phi).unwrap_or(Value::NONE);
+        let before = function.instructions_after(value).find(|&it| !function.is_phi(it)).unwrap_or(Value::NONE);
         Self { function, before }
     }
 
@@ -255,8 +255,7 @@ fn make_word(function: &mut Function, order: &LinearOrder, pair: &Pair) -> Value
 fn replace_halves(function: &mut Function, order: &LinearOrder, pair: &Pair) {
     let place = order.position(later_of(function, order, pair.halves));
     for (half, is_high) in pair.halves.into_iter().zip([false, true]) {
-        let follows =
-            |&user: &Value| order.knows(user) && (order.position(user) > place || function.op(user) == Op::Phi);
+        let follows = |&user: &Value| order.knows(user) && (order.position(user) > place || function.is_phi(user));
         let users: SmallVec<[Value; 4]> = function.users(half).filter(follows).collect();
         let mut code = Inserter::behind(function, pair.word);
         let word = if is_high { code.shift_by_half(Alu::LShr, pair.word) } else { pair.word };

@@ -1,7 +1,7 @@
 //! Divides indices: 32-bit numbers that are known not to be negative, and mostly to be small.
 
 use super::context::Lower;
-use gcnc_ir::{Alu, Function, Op, Type, Value};
+use gcnc_ir::{Alu, Function, OpKinds, Type, Value};
 use gcnc_opt::Ranges;
 
 /// The divisions whose operands are not negative, in order, each with its largest dividend.
@@ -10,8 +10,7 @@ pub struct SmallDivisions(Vec<(Value, u32)>);
 
 impl SmallDivisions {
     pub fn find(function: &Function, lanes: u32) -> Self {
-        let divides = |op| matches!(op, Op::Alu(Alu::UDiv | Alu::SDiv | Alu::URem | Alu::SRem | Alu::SMod));
-        if !function.all_ops().any(divides) {
+        if !function.has(OpKinds::DIVISION) {
             return Self::default();
         }
         let (order, mut ranges) = (Vec::from_iter(function.instructions()), Ranges::default());
@@ -20,8 +19,9 @@ impl SmallDivisions {
             let [x, y] = [0, 1].map(|index| ranges.of(function, function.operand(value, index)));
             (x.is_not_negative() && y.is_not_negative()).then_some((value, x.max))
         };
-        let divisions =
-            order.into_iter().filter(|&value| divides(function.op(value)) && function.ty(value) == Type::I32);
+        let divisions = order
+            .into_iter()
+            .filter(|&value| function.op(value).kinds() == OpKinds::DIVISION && function.ty(value) == Type::I32);
         let mut found: Vec<_> = divisions.filter_map(small).collect();
         found.sort_unstable();
         Self(found)

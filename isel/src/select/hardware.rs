@@ -5,7 +5,7 @@ use super::image::extracted_words;
 use super::{attributes, descriptors, exports, rings};
 use crate::mir::smem::{self, ScalarBase};
 use crate::mir::{MirBuilder, ValueRegs, valu};
-use gcnc_ir::{Argument, Fetch, Hardware, Op, Type, Value};
+use gcnc_ir::{Argument, Fetch, Hardware, Type, Value};
 use gcnc_machine::function::{Element, InstFlags, RegClass};
 use gcnc_machine::isa::{Flags, Modifiers, Opcode, Opcode::*, Reg};
 use smallvec::SmallVec;
@@ -84,8 +84,7 @@ pub fn select(cx: &mut Context, op: Hardware, value: Value, lanes_wait: bool) {
 /// Nothing lives on, so one parallel copy can put each word where the next part expects it.
 fn hand_over(cx: &mut Context, scalars: u8, value: Value) {
     let function = cx.facts.function;
-    let element =
-        |&word: &Value| if function.op(word) == Op::Undef { Element::Hole(1) } else { cx.values.element(word) };
+    let element = |&word: &Value| if function.is_undefined(word) { Element::Hole(1) } else { cx.values.element(word) };
     let mut words: Vec<Element> = function.operands(value).iter().map(element).collect();
     let address = Reg::sgprs(scalars.next_multiple_of(ADDRESS_DWORDS), ADDRESS_DWORDS);
     let vectors = (words.len() - usize::from(ADDRESS_DWORDS + scalars)) as u8;

@@ -17,7 +17,7 @@ pub fn select(cx: &mut Context, texture: Texture, value: Value, live: Option<VRe
     let target = cx.mir.target;
     let (handles, words) = cx.facts.function.operands(value).split_at(1 + usize::from(texture.has_sampler()));
     // A store leaves out the channels that its format lacks.
-    let is_missing = |&&word: &&Value| texture.mode == TextureMode::Store && cx.facts.function.op(word) == Op::Undef;
+    let is_missing = |&&word: &&Value| texture.mode == TextureMode::Store && cx.facts.function.is_undefined(word);
     let missing = words.iter().rev().take(ALL_CHANNELS.count_ones() as usize - 1).take_while(is_missing).count();
     let words: Dwords = words.iter().map(|&word| cx.values.element(word)).collect();
     let (address, data) = words[..words.len() - missing].split_at(words.len() - texture.data_words());

@@ -5,7 +5,7 @@ use super::descriptors;
 use super::image::extracted_words;
 use crate::mir::{Dwords, MirBuilder};
 use crate::opcodes::{self, Path};
-use gcnc_ir::{Message, Op, RingStore, Value};
+use gcnc_ir::{Message, RingStore, Value};
 use gcnc_machine::function::{Element, InstFlags, RegClass};
 use gcnc_machine::isa::WaitCounts;
 use gcnc_machine::isa::{Flags, Modifiers, Opcode::*};
@@ -41,8 +41,7 @@ pub fn store(cx: &mut Context, RingStore { offset, is_indexed }: RingStore, valu
         Element::Const(0) => (Element::OFF, Flags::SLC),
         _ => (cx.mir.in_vgpr(lane_part), Flags::OFFEN | Flags::SLC),
     };
-    let element =
-        |&word: &Value| if function.op(word) == Op::Undef { Element::Hole(1) } else { cx.values.element(word) };
+    let element = |&word: &Value| if function.is_undefined(word) { Element::Hole(1) } else { cx.values.element(word) };
     let mut data: Dwords = words.iter().map(element).collect();
     // A geometry shader often emits the same constant for each vertex.
     if let [word @ Element::Const(_)] = &mut data[..] {

@@ -3,6 +3,7 @@
 use super::counters::{self, WaitCounters};
 use super::features::{Capabilities, Errata, Feature};
 use super::limits::{self, ChipLimits};
+use std::hash::{Hash, Hasher};
 
 /// The chips that share their opcode numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,6 +67,20 @@ pub struct Chip {
     pub limits: ChipLimits,
     /// How it counts outstanding memory operations.
     pub counters: &'static WaitCounters,
+}
+
+impl PartialEq for Chip {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Chip {}
+
+impl Hash for Chip {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
 }
 
 impl Chip {

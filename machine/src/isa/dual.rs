@@ -159,8 +159,13 @@ impl Opcode {
 impl Inst {
     /// The two operations of a `v_dual`. Both read their operands before either writes. Unlike the whole, they name
     /// an accumulator and a select's VCC.
+    #[inline]
     pub fn halves(&self) -> Option<[Self; 2]> {
         let Detail::Dual(x, y) = self.modifiers.detail else { return None };
+        self.split(x, y)
+    }
+
+    fn split(&self, x: u8, y: u8) -> Option<[Self; 2]> {
         let half = |index: usize, number: u8| {
             let (opcode, result) = (operation(number)?, self.results[index]);
             let (first, second) = (self.operands[2 * index], self.operands[2 * index + 1]);

@@ -26,6 +26,12 @@ impl Target {
         self.has(Capabilities::WAVE32)
     }
 
+    /// Whether such a wait keeps other waves out of the vector unit, unless an `s_delay_alu` announces it.
+    #[inline]
+    pub fn stalls_vector_unit(self) -> bool {
+        Opcode::s_delay_alu.is_on(self)
+    }
+
     /// Whether two independent operations can be issued as one instruction.
     #[inline]
     pub fn pairs_operations(self) -> bool {

@@ -124,7 +124,7 @@ impl<'a> Runner<'a, '_> {
         compiler: &mut Compiler<'_>,
     ) -> Result<Programs, JobError> {
         let (shaders, device, stages) = (&mut self.shaders, &mut self.device, stage_states(step, framebuffer));
-        let is_plain = step.transform_feedback.is_empty() && step.view_mask == 0;
+        let is_plain = !shaders.are_linked && step.transform_feedback.is_empty() && step.view_mask == 0;
         let (vertex_state, fragment, fragment_state) = match (&stages[..], &step.fragment) {
             ([(_, first), (_, second)], Some(fragment))
                 if is_plain && !shaders.share_object([&step.vertex, fragment], device) =>

@@ -34,7 +34,9 @@ pub(super) fn run(
     device.profiler = options.profile.then(Default::default);
     let resources = Resources::new(job, &mut device.memory, None)?;
     let robust_access = options.robust_access && job.description.robust_access != Some(false);
-    let mut runner = Runner { device, resources, shaders: Shaders::new(job, robust_access), remarks: BTreeSet::new() };
+    let mut shaders = Shaders::new(job, robust_access);
+    shaders.are_linked = options.is_linked;
+    let mut runner = Runner { device, resources, shaders, remarks: BTreeSet::new() };
     let mut saver = Saver::default();
     for (index, step) in job.description.steps.iter().enumerate() {
         let result = match step {

@@ -14,6 +14,8 @@ pub(super) type Programs = Vec<Rc<Loaded>>;
 pub(super) struct Shaders<'a> {
     job: &'a Job,
     robust_access: bool,
+    /// See [`RunOptions::is_linked`](super::RunOptions::is_linked).
+    pub are_linked: bool,
     /// What has been loaded so far, by its files.
     loaded: BTreeMap<Vec<&'a str>, Vec<(Vec<PipelineState>, Programs)>>,
 }
@@ -24,7 +26,7 @@ fn is_object(bytes: &[u8]) -> bool {
 
 impl<'a> Shaders<'a> {
     pub fn new(job: &'a Job, robust_access: bool) -> Self {
-        Self { job, robust_access, loaded: BTreeMap::new() }
+        Self { job, robust_access, are_linked: false, loaded: BTreeMap::new() }
     }
 
     /// Whether one object holds both shaders.

@@ -179,7 +179,7 @@ pub(super) fn count_written_distances(t: &mut Translator) -> Result<()> {
         let mut elements = Vec::new();
         for output in t.interface.outputs.iter().filter(|output| is_of_kind(output.io.source)) {
             let value = t.b.read(output.variable, output.io.ty);
-            elements.push((*output, t.b.function().op(value) != Op::Undef));
+            elements.push((*output, !t.b.function().is_undefined(value)));
         }
         if elements.iter().all(|&(_, is_written)| !is_written) {
             continue;

@@ -51,9 +51,7 @@ fn distance_in(channel: Channel) -> Option<(BuiltIn, u8)> {
 pub(super) fn finish(t: &mut Translator) -> Result<()> {
     let function = t.b.function();
     let as_output = |value: Value| match function.op(value) {
-        Op::Output(channel) => {
-            Some((value, distance_in(channel), function.op(function.operand(value, 0)) != Op::Undef))
-        }
+        Op::Output(channel) => Some((value, distance_in(channel), !function.is_undefined(function.operand(value, 0)))),
         _ => None,
     };
     let outputs: Vec<_> = function.instructions().filter_map(as_output).collect();

@@ -176,7 +176,7 @@ pub(super) fn finish_outputs(t: &mut Translator) -> Result<()> {
 pub(super) fn write_output(t: &mut Translator, OutputScalar { variable, io, .. }: OutputScalar) -> Result<()> {
     let value = t.b.read(variable, io.ty);
     let channel = match io.source {
-        _ if t.b.function().op(value) == Op::Undef => None,
+        _ if t.b.function().is_undefined(value) => None,
         IoSource::Channel(channel) => Some(channel),
         IoSource::Builtin(builtin, position) => builtins::output(t, builtin, position)?,
     };

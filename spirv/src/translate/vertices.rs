@@ -132,7 +132,7 @@ fn each_vertex(
 fn write_vertex(t: &mut Translator, first: u32, vertex: Value, span: Span) -> Result<()> {
     for (index, position) in (first as usize..).zip(span.range()) {
         let (io, value) = (t.interface.scalars[index], t.store.scalars[position]);
-        if t.b.function().op(value) == Op::Undef {
+        if t.b.function().is_undefined(value) {
             continue;
         }
         let channel = channel_of(io)?;
