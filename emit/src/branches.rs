@@ -4,9 +4,9 @@
 //! has two different sides. The order of the blocks stays. It walks the blocks a few times, and looks only at their ends.
 
 use gcnc_entity::EntityMap;
-use gcnc_machine::code::{Code, Label, Terminator};
-use gcnc_machine::isa::Operand;
-use gcnc_machine::target::{MaskOp, WaveSize};
+use gcnc_machine::code::{Code, Condition, Label, Terminator};
+use gcnc_machine::isa::{Detail, Operand};
+use gcnc_machine::target::{Capabilities, MaskOp, Target, WaveSize};
 
 /// The pass, and its buffers.
 #[derive(Debug, Default)]
@@ -62,11 +62,33 @@ fn drop_unused_masks(code: &mut Code, wave: WaveSize) {
     }
 }
 
+/// Where a block ends with a compare and then narrows EXEC to its result, lets the compare do that itself.
+fn compare_into_exec(code: &mut Code, wave: WaveSize) {
+    let exec = Operand::Reg(wave.exec());
+    for block in &mut code.blocks {
+        let reads_scc = matches!(block.exit, Terminator::Branch { condition: Condition::Scc0 | Condition::Scc1, .. });
+        if let [.., compare, narrow] = &mut code.insts[block.range()]
+            && (narrow.opcode, narrow.results[0]) == (wave.opcode(MaskOp::And), exec)
+            && narrow.operands[..2] == [exec, compare.results[0]]
+            && compare.modifiers.detail == Detail::None
+            && !reads_scc
+            && let Some(opcode) = compare.opcode.writing_exec()
+        {
+            compare.opcode = opcode;
+            block.insts.end -= 1;
+        }
+    }
+}
+
 impl BranchSimplifier {
     /// Runs the pass.
-    pub fn run(&mut self, code: &mut Code, wave: WaveSize) {
+    pub fn run(&mut self, code: &mut Code, target: Target) {
         if code.blocks.len() > 1 {
-            drop_unused_masks(code, wave);
+            drop_unused_masks(code, target.wave());
+            // Elsewhere the mask would be lost.
+            if !target.has(Capabilities::CMPX_EXEC_ONLY) {
+                compare_into_exec(code, target.wave());
+            }
             self.thread_jumps(code);
             self.number_reachable(code);
             self.compact(code);

@@ -75,7 +75,7 @@ impl Emitter {
         target: Target,
     ) -> Result<Program<'a>, Error> {
         error::require(!code.blocks.is_empty(), "there is no block")?;
-        self.branches.run(code, target.wave());
+        self.branches.run(code, target);
         float_mode::set_denormal_modes(code, info);
         // Waits end clauses, and both waits and clause breaks count as wait states: hence this order.
         self.waits.run(code, target);

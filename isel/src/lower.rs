@@ -35,6 +35,7 @@ mod int64;
 mod memory;
 mod narrow;
 mod pairs;
+mod products;
 mod small_division;
 mod subgroup;
 mod texture;
@@ -58,6 +59,7 @@ pub fn lower(
     builder.edit_entry(module);
     let mut lower = Lower {
         has_halves: false,
+        old_values: builder.function().value_count(),
         small_divisions,
         has_quads: module.has_quads(),
         builder,

@@ -137,3 +137,11 @@ fn a_special_register_has_its_family_s_number() {
     }
     assert_eq!(read.validate(target("gfx600")), Err(InstError::NoSuchRegister(OperandRef::Operand(0))));
 }
+
+#[test]
+fn each_compare_has_its_own_form_that_writes_exec() {
+    for opcode in Opcode::ALL {
+        let expected = opcode.name().strip_prefix("v_cmp_").map(|test| format!("v_cmpx_{test}"));
+        assert_eq!(opcode.writing_exec().map(|found| found.name().to_owned()), expected);
+    }
+}

@@ -184,6 +184,7 @@ rules! { b ty fast;
         (x [c]) if count(b, ty, c) == 0 => x;
         (x [c]) if possible_bits(b, x) >> count(b, ty, c) == 0 => 0;
         ((LShr x [c]) [d]) if count(b, ty, c) + count(b, ty, d) < ty.bits() => (LShr x (IAdd c d));
+        ((AShr x _) [c]) if count(b, ty, c) == ty.bits() - 1 => (LShr x c);
         ((Shl x [c]) (= c)) => (And x (LShr { b.constant(ty, u64::MAX) } c));
         ((And x [c]) [d]) => (And (LShr x d) (LShr c d));
         (x (And y [c])) if count(b, ty, c) == ty.bits() - 1 => (LShr x y);
@@ -226,6 +227,8 @@ rules! { b ty fast;
         ((FNeg x) (FNeg y)) => (FLt y x);
         ((FAdd x (FNeg y)) 0) if fast => (FLt x y);
         (0 (FAdd x (FNeg y))) if fast => (FLt y x);
+        ((FSqrt x) [c]) if fast && float(b, c) > 0.0 && folds(b, Alu::FMul, c, c) => (FLt x (FMul c c));
+        ([c] (FSqrt x)) if fast && float(b, c) > 0.0 && folds(b, Alu::FMul, c, c) => (FLt (FMul c c) x);
     }
     FLe { ((FNeg x) (FNeg y)) => (FLe y x); }
     FOrdered { (x [c]) if !float(b, c).is_nan() && b.func.constant(x).is_none() => (FOrdered x x); }
@@ -278,6 +281,8 @@ rules! { b ty fast;
         ((FMul x [c]) [d]) if fast && folds(b, Alu::FMul, c, d) => (FMul x (FMul c d));
         (x (Select p 1 0)) if fast && may_skip_flush(b, ty) => (Select p x 0);
         (x (Select p 0 1)) if fast && may_skip_flush(b, ty) => (Select p 0 x);
+        (x (Select p (-1) 1)) if may_skip_flush(b, ty) => (Select p (FNeg x) x);
+        (x (Select p 1 (-1))) if may_skip_flush(b, ty) => (Select p x (FNeg x));
         ((FSqrt x) (FSqrt (= x))) if fast => x;
     }
     FMulZ {
@@ -299,13 +304,14 @@ rules! { b ty fast;
     FMin {
         (x (= x)) if may_skip_flush(b, ty) => x;
         ((FMax x 0) 1) if fast => (FSat x);
-        ((FAbs x) 1) if fast => (FSat (FAbs x));
+        (x 1) if fast && is_not_negative(b, x, SIGN_DEPTH) => (FSat x);
         ((FMin x [c]) [d]) if fast && folds(b, Alu::FMin, c, d) => (FMin x (FMin c d));
         ((FSat x) [c]) if float(b, c) >= 1.0 => (FSat x);
     }
     FMax {
         (x (= x)) if may_skip_flush(b, ty) => x;
         ((FMin x 1) 0) if fast => (FSat x);
+        ((FAdd (FNeg x) 1) 0) if fast && is_not_negative(b, x, SIGN_DEPTH) => (FSat (FAdd (FNeg x) 1));
         ((FMax x [c]) [d]) if fast && folds(b, Alu::FMax, c, d) => (FMax x (FMax c d));
         ((FSat x) [c]) if fast && float(b, c) <= 0.0 => (FSat x);
         (x (FNeg (= x))) if fast && may_skip_flush(b, ty) => (FAbs x);

@@ -152,7 +152,8 @@ fn weight(function: &Function, uniformity: &Uniformity, value: Value) -> u32 {
             // Waves that have no part in the step of a reduction should not wait for its loads.
             Type::SHARED if matches!(op, Op::Load(_)) => HEAVY / 2,
             Type::SHARED => 3,
-            Type::BUFFER if is_in_table() && !matches!(op, Op::Load(_)) => 3,
+            // It waits for its descriptor.
+            Type::BUFFER if is_in_table() && !matches!(op, Op::Load(_)) => HEAVY * 3 / 4,
             base if (base == Type::CONSTANT_MEMORY || is_in_table()) && function.constant(operands[1]).is_some() => 2,
             _ => HEAVY,
         },

@@ -1,5 +1,6 @@
 //! The state of lowering, and the choice of what replaces each operation.
 
+use super::products::is_nested_product;
 use super::small_division::SmallDivisions;
 use gcnc_ir::{Alu, Builder, FloatControls, Function, Op, Rewriter, Rewritten, Type, Value};
 use gcnc_machine::target::{Feature, Target};
@@ -37,6 +38,8 @@ pub struct Lower<'a> {
     pub has_quads: bool,
     /// Whether an instruction that gives an f16 has been met.
     pub has_halves: bool,
+    /// How many values there were before lowering.
+    pub old_values: usize,
     pub controls: FloatControls,
     pub small_divisions: SmallDivisions,
 }
@@ -59,6 +62,8 @@ impl Rewriter for Lower<'_> {
                 true
             }
             Op::Alu(FRcp | FRsq | FSqrt | FLog2 | FExp2 | FMin | FMax | FSat) if !self.controls.is_empty() => true,
+            Op::Alu(FMul) if self.ty(value) == Type::F32 => is_nested_product(self.function(), value),
+            Op::Alu(ISub) if self.ty(value) == Type::I32 => self.undoes_sum(value),
             Op::Alu(_) => !is_plain(self.ty(value)) || !is_plain(self.function().first_type(value)),
             Op::Atomic(atomic, _) if atomic.float_arithmetic().is_some() => true,
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) => {
@@ -99,6 +104,8 @@ impl Lower<'_> {
             Op::Alu(alu @ (Alu::UDiv | Alu::SDiv | Alu::URem | Alu::SRem | Alu::SMod)) => {
                 self.small_division(alu, value).or_else(|| self.lowered(alu, ty, &operands))
             }
+            Op::Alu(Alu::FMul) if ty == Type::F32 => self.scaled_once(value),
+            Op::Alu(Alu::ISub) if ty == Type::I32 => Some(self.builder.alu(Alu::ISub, &operands)),
             Op::Alu(alu) => {
                 self.lowered(alu, ty, &operands).or_else(|| self.through_lowered_operand(alu, ty, &operands))
             }
@@ -114,6 +121,14 @@ impl Lower<'_> {
             Op::LoadElement(element) | Op::StoreElement(element) => self.element_access(value, element),
             _ => self.across_lanes(op, &operands),
         }
+    }
+
+    /// Whether a difference takes away what was just added. HLSL's vertex and instance ids do so once they are the
+    /// hardware's.
+    #[inline]
+    fn undoes_sum(&self, difference: Value) -> bool {
+        let [sum, term] = [0, 1].map(|index| self.function().operand(difference, index));
+        self.function().matches::<2>(sum, Alu::IAdd).is_some_and(|terms| terms.contains(&term))
     }
 
     /// Lets the builder fold a change of type into the replacement that its operand has become.

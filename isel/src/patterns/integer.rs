@@ -198,6 +198,10 @@ impl Facts<'_> {
         if changed != inst && fits() { changed } else { inst }
     }
 
+    fn is_sdwa_source(&self, value: Value) -> bool {
+        self.target.has(Capabilities::SDWA) && self.select_of(value, Class::B32).is_some()
+    }
+
     fn select_of(&self, mut value: Value, class: Class) -> Option<(Value, Select)> {
         if class == Class::F16 {
             [value] = self.function.matches(self.function.matches::<1>(value, Alu::Bitcast)?[0], Alu::ZExt)?;
@@ -270,7 +274,12 @@ impl Facts<'_> {
 
     /// A 32-bit product takes as long as four shifts.
     fn is_cheaper_with_shifts(&self, operands: &[Value]) -> bool {
-        let is_short = |factor: u32| factor.count_ones() == 2 || factor > 0 && factor.wrapping_add(1).is_power_of_two();
+        let has_shifted_sum = v_lshl_add_u32.is_on(self.target);
+        let is_short = |factor: u32| match factor.count_ones() {
+            0 | 1 => false,
+            2 => true,
+            bits => factor.wrapping_add(1).is_power_of_two() || bits == 3 && factor & 1 != 0 && has_shifted_sum,
+        };
         self.constant(operands[1]).is_some_and(is_short) && !operands.iter().all(|&factor| self.fits_24_bits(factor))
     }
 
@@ -339,6 +348,10 @@ impl Facts<'_> {
             }
             let [x, y] = self.absorbs(value, inner, inner_alu).filter(|_| inner_alu.arity() == 2)?;
             let opcode = match (alu, inner_alu) {
+                // Two short instructions would each read their half by themselves.
+                (IAdd, IMul) if self.constant(y).is_some() && self.is_sdwa_source(x) && self.is_sdwa_source(z) => {
+                    return None;
+                }
                 (IAdd, IMul) if self.fits_24_bits(x) && self.fits_24_bits(y) => v_mad_u32_u24,
                 (IAdd, Shl) if v_lshl_add_u32.is_on(self.target) => v_lshl_add_u32,
                 (IAdd | Or, Shl) if !v_lshl_or_b32.is_on(self.target) => {

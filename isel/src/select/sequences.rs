@@ -48,22 +48,25 @@ pub fn select(cx: &mut Context, alu: Alu, value: Value) -> Option<ValueRegs> {
     })
 }
 
-/// The factor has two bits, or is one less than a power of two.
+/// The factor has few bits, or is one less than a power of two.
 fn product_by_shifts(mir: &mut MirBuilder, x: Element, factor: u32) -> Element {
     let shifted = |mir: &mut MirBuilder, count: u32| {
         if count == 0 { x } else { valu::op(mir, v_lshlrev_b32, &[Element::Const(count), x]) }
     };
-    if factor.count_ones() != 2 {
-        debug_assert!(factor.wrapping_add(1).is_power_of_two());
+    let has_shifted_sum = mir.target.has(Capabilities::THREE_OPERAND_INTEGER);
+    if factor.count_ones() > 2 && factor.wrapping_add(1).is_power_of_two() {
         let more = shifted(mir, factor.count_ones());
         return valu::difference(mir, more, x);
     }
     let low = shifted(mir, factor.trailing_zeros());
-    if mir.target.has(Capabilities::THREE_OPERAND_INTEGER) {
-        return valu::op(mir, v_lshl_add_u32, &[x, Element::Const(factor.ilog2()), low]);
-    }
-    let high = shifted(mir, factor.ilog2());
-    valu::sum(mir, high, low)
+    let counts = (factor.trailing_zeros() + 1..u32::BITS).filter(|count| factor >> count & 1 != 0);
+    counts.fold(low, |sum, count| {
+        if has_shifted_sum {
+            return valu::op(mir, v_lshl_add_u32, &[x, Element::Const(count), sum]);
+        }
+        let high = shifted(mir, count);
+        valu::sum(mir, high, sum)
+    })
 }
 
 /// The sum or the difference of 64-bit integers. The carry passes through SCC, or through a lane mask.

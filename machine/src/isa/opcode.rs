@@ -217,6 +217,12 @@ impl Opcode {
         target.generation >= Generation::Gfx11 && self.name().starts_with("ds_cmpst")
     }
 
+    /// The `v_cmpx` of a `v_cmp`. The table has the two kinds in the same order, one after the other.
+    pub fn writing_exec(self) -> Option<Self> {
+        let (first, end) = (Self::v_cmp_class_f32 as usize, Self::v_cmpx_class_f32 as usize);
+        (first..end).contains(&(self as usize)).then(|| Self::ALL[self as usize + end - first])
+    }
+
     fn is_modifiable(self) -> bool {
         self.unit() == Unit::Valu && self.row().format != Format::Vintrp && !self.has(Traits::ONE_FORM)
     }

@@ -25,6 +25,20 @@ fn is_if_that_all_leave(cx: &Context, region: Region) -> bool {
     cx.facts.function.op(data.begin) == Op::If(region) && !data.falls_through
 }
 
+/// Whether it is an `if` of one side after which the wave ends, so that EXEC need not come back.
+fn is_last(cx: &Context, region: Region) -> bool {
+    const MAX_ENDS: usize = 4;
+    let function = cx.facts.function;
+    let data = function.region(region);
+    let does_nothing = |value: Value| match function.op(value) {
+        Op::End(outer) => !matches!(function.op(function.region(outer).begin), Op::Loop(_)),
+        op => matches!(op, Op::Return),
+    };
+    let rest = &cx.facts.order.values[cx.facts.order.position(data.end) + 1..];
+    let is_one_side = matches!(function.op(data.begin), Op::If(_)) && data.otherwise.is_none();
+    is_one_side && rest.len() <= MAX_ENDS && rest.iter().copied().all(does_nothing)
+}
+
 /// Whether the condition compares a value with its own first lane, as a waterfall loop does.
 fn holds_in_first_lane(cx: &Context, condition: Value) -> bool {
     let function = cx.facts.function;
@@ -110,7 +124,10 @@ impl ControlFlow<'_> {
         }
         let (mask, exec) = (cx.values.element(condition), cx.mir.exec());
         cx.mir.out.lane_exit_where(mask, false, self.open[depth].second_side);
-        self.open[depth].saved = if has_escapes(cx, region) {
+        self.open[depth].saved = if is_last(cx, region) {
+            cx.mir.set_exec(MaskOp::And, &[exec, mask]);
+            Element::OFF
+        } else if has_escapes(cx, region) {
             // The lanes that enter may not all come back, so only the others are saved.
             let waiting = cx.mir.mask_op(MaskOp::AndNot, &[exec, mask]);
             cx.mir.set_exec(MaskOp::And, &[exec, mask]);
@@ -267,7 +284,7 @@ impl ControlFlow<'_> {
         let gathers = is_divergent && has_escapes && !is_if;
         self.arrive(cx, &open.end, open.outer_masks + usize::from(gathers));
         let waiting = if gathers { self.masks.remove(open.outer_masks) } else { open.saved };
-        if !is_divergent || !self.is_reachable {
+        if !is_divergent || !self.is_reachable || is_last(cx, region) {
             return;
         }
         if has_escapes && !is_if_that_all_leave(cx, region) {
