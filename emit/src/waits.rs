@@ -12,7 +12,7 @@ mod scoreboard;
 use crate::edit::CodeEditor;
 use gcnc_entity::EntityMap;
 use gcnc_machine::code::{Code, Condition, Label, Terminator};
-use gcnc_machine::isa::{Flags, Format, Inst, Opcode, Operand, Reg, Unit, WaitCounts};
+use gcnc_machine::isa::{Detail, Flags, Format, Inst, Opcode, Operand, Reg, Unit, WaitCounts};
 use gcnc_machine::target::{Capabilities, Counter, Errata, MaskOp, Target, WaitEvent};
 use scoreboard::{Outstanding, Scoreboard};
 use std::ops::Range;
@@ -20,8 +20,9 @@ use std::ops::Range;
 /// After this many sweeps, a loop that still adds to its header's state waits for everything before it turns back.
 const EXACT_SWEEPS: usize = 4;
 
-/// A wait joins the one before if no more than this many instructions, all arithmetic, lie between. Those then run
-/// after the stall instead of during it, which costs about as much as the wait that is saved.
+/// A wait joins the one before if no more than this many instructions lie between, all arithmetic or exports that
+/// nothing is waiting for. Those then run after the stall instead of during it, which costs about as much as the wait
+/// that is saved.
 const MERGE_DISTANCE: usize = 4;
 
 /// What is known at the start of a block that some path has reached.
@@ -41,6 +42,8 @@ struct OpenWait {
     at: usize,
     /// The edits that insert its instructions.
     edits: Range<usize>,
+    /// Whether an export has come since, which a count of exports would include.
+    precedes_export: bool,
 }
 
 /// The pass, and its buffers.
@@ -113,7 +116,12 @@ impl WaitInserter {
             if !matches!(inst.opcode.unit(), Unit::Salu | Unit::Valu) {
                 self.board.issue(inst, target);
                 // A later count includes this operation, so it would mean less in an earlier wait.
-                self.open_wait = None;
+                let is_parameter =
+                    matches!(inst.modifiers.detail, Detail::Export { target, .. } if target.is_parameter());
+                match &mut self.open_wait {
+                    Some(open) if is_parameter => open.precedes_export = true,
+                    open => *open = None,
+                }
                 // GDS holds its operands and EXEC as an export does. It is too rare to be worth a queue.
                 if inst.modifiers.has(Flags::GDS) {
                     self.wait(at + 1, WaitCounts::NONE.with(Counter::Exp, 0).with(Counter::Lgkm, 0), target);
@@ -140,7 +148,10 @@ impl WaitInserter {
         }
         self.board.wait(counts);
         let inst = |(opcode, modifiers)| Inst::new(opcode, &[], &[]).with(modifiers);
-        if let Some(earlier) = self.open_wait.as_mut().filter(|earlier| at - earlier.at <= MERGE_DISTANCE) {
+        if let Some(earlier) = &mut self.open_wait
+            && at - earlier.at <= MERGE_DISTANCE
+            && (!earlier.precedes_export || counts[Counter::Exp] == WaitCounts::NO_WAIT)
+        {
             let both = earlier.counts.stricter(counts);
             // Where each counter has an instruction of its own, joining two would save nothing.
             if both.insts(target).count() == earlier.edits.len() {
@@ -154,7 +165,7 @@ impl WaitInserter {
         }
         let first = self.editor.next_number();
         counts.insts(target).for_each(|wait| self.editor.insert(at, inst(wait)));
-        self.open_wait = Some(OpenWait { counts, at, edits: first..self.editor.next_number() });
+        self.open_wait = Some(OpenWait { counts, at, edits: first..self.editor.next_number(), precedes_export: false });
     }
 
     fn wait_in_interpolation(&mut self, at: usize, inst: &Inst, target: Target) {

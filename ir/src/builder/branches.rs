@@ -24,8 +24,8 @@ const UNIFORM_DEPTH: u8 = 3;
 /// How many instructions of each side are compared with those of the other.
 const MAX_COMPARED: usize = 32;
 
-/// The most selects that are worth saving those instructions.
-const MAX_EXTRA_SELECTS: usize = 4;
+/// The most selects that are worth saving a divergent `if`. Light sides, which a branch would hardly skip, get one more.
+const MAX_EXTRA_SELECTS: usize = 3;
 
 /// Returns the first side.
 pub(super) fn start_second_side(b: &mut Builder, frame: &RegionFrame) -> IfSide {
@@ -139,9 +139,10 @@ fn join_sides(b: &mut Builder, frame: &RegionFrame, mut first: IfSide, mut secon
     let (begin, otherwise) = markers(b, frame.region);
     let mut inner = first.summary;
     inner.add(second.summary);
+    let is_light = inner.weight <= MAX_UNIFORM_WEIGHT;
     let is_cheap = inner.weight <= MAX_SPECULATED_WEIGHT
-        && (inner.weight <= MAX_UNIFORM_WEIGHT || !is_uniform(b, b.func.operand(begin, 0), UNIFORM_DEPTH))
-        && extra_selects(b, begin, &first, &second) <= MAX_EXTRA_SELECTS;
+        && (is_light || !is_uniform(b, b.func.operand(begin, 0), UNIFORM_DEPTH))
+        && extra_selects(b, begin, &first, &second) <= MAX_EXTRA_SELECTS + usize::from(is_light);
     // An empty side goes last, where it needs no `else`.
     if !is_cheap && b.func.next(begin) == otherwise {
         swap_sides(b, frame.region, &mut first, &mut second);

@@ -32,6 +32,11 @@ pub(super) fn log2(b: &mut Builder, constant: Value) -> Value {
     b.i32(bits(b, constant).trailing_zeros())
 }
 
+/// A float to the power of `exponent`, which is a power of two.
+pub(super) fn by_squaring(b: &mut Builder, base: Value, exponent: Value) -> Value {
+    (0..float(b, exponent).log2() as u32).fold(base, |power, _| b.fmul(power, power))
+}
+
 pub(super) fn may_skip_flush(b: &Builder, ty: Type) -> bool {
     !b.controls.must_flush(ty)
 }

@@ -267,6 +267,7 @@ rules! { b ty fast;
         (x (FNeg (= x))) if fast => 0;
         ((FAdd x [c]) [d]) if fast && folds(b, Alu::FAdd, c, d) => (FAdd x (FAdd c d));
         ((FNeg (FAdd x [c])) [d]) if fast && folds(b, Alu::FAdd, c, d) => (FAdd (FNeg x) (FAdd d (FNeg c)));
+        ((FNeg x) (FNeg y)) if fast => (FNeg (FAdd x y));
         (x (FNeg (FFloor (= x)))) if fast => (FFract x);
     }
     FMul {
@@ -330,12 +331,10 @@ rules! { b ty fast;
     }
     FExp2 {
         ((FLog2 x)) if fast => x;
-        ((FMul (FLog2 x) 2)) if fast => (FMul x x);
+        ((FMul (FLog2 x) [c])) if fast && [2.0, 4.0, 8.0, 16.0, 32.0].contains(&float(b, c)) => { by_squaring(b, x, c) };
         ((FMul (FLog2 x) 3)) if fast => (FMul (FMul x x) x);
-        ((FMul (FLog2 x) 4)) if fast => (FMul (FMul x x) (FMul x x));
         ((FMul (FLog2 x) 5)) if fast => (FMul (FMul (FMul x x) (FMul x x)) x);
         ((FMul (FLog2 x) 6)) if fast => (FMul (FMul (FMul x x) (FMul x x)) (FMul x x));
-        ((FMul (FLog2 x) 8)) if fast => (FMul (FMul (FMul x x) (FMul x x)) (FMul (FMul x x) (FMul x x)));
         ((FMul (FLog2 x) 0.5)) if fast => (FSqrt x);
         ((FMul (FLog2 x) (-0.5))) if fast => (FRsq x);
         ((FNeg (FLog2 x))) if fast => (FRcp x);

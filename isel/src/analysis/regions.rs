@@ -153,7 +153,7 @@ fn weight(function: &Function, uniformity: &Uniformity, value: Value) -> u32 {
             Type::SHARED if matches!(op, Op::Load(_)) => HEAVY / 2,
             Type::SHARED => 3,
             // It waits for its descriptor.
-            Type::BUFFER if is_in_table() && !matches!(op, Op::Load(_)) => HEAVY * 3 / 4,
+            Type::BUFFER if is_in_table() && !matches!(op, Op::Load(_)) => HEAVY - 2,
             base if (base == Type::CONSTANT_MEMORY || is_in_table()) && function.constant(operands[1]).is_some() => 2,
             _ => HEAVY,
         },

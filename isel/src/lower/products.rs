@@ -6,6 +6,9 @@ use gcnc_ir::{Alu, FloatControls, Function, Value};
 /// How many uses of a scalar are searched for another component of the vector.
 const MAX_USES_SEARCHED: usize = 8;
 
+/// How far apart the two products may stand.
+const MAX_DISTANCE: usize = 64;
+
 /// The factors of `value`, if it is a product whose order does not matter and that has one user.
 #[inline]
 fn own_factors(function: &Function, value: Value) -> Option<[Value; 2]> {
@@ -44,6 +47,10 @@ impl Lower<'_> {
             first != second && users.any(|other| scales_too(other) || is_new(other) && is_scale(other))
         };
         let [component, first, second] = scalings(function, value).find(is_shared)?;
+        // A product from before a loop must not move into it.
+        let inner = function.operands(value).iter().copied().find(|&factor| factor != second)?;
+        let near = function.instructions_after(inner).take(MAX_DISTANCE);
+        near.take_while(|&between| !function.op(between).is_control()).find(|&found| found == value)?;
         Some(ir!(self (FMul component (FMul first second))))
     }
 }

@@ -3,7 +3,7 @@
 use crate::alu::float::{Denormals, nearest_kernel};
 use crate::alu::{Context, Kernel, Mode, TaintRule, vector_kernel};
 use gcnc_machine::isa::{Class, Detail, Flags, Format, Inst, Opcode, Operand, Select, Traits, Unit, Unused};
-use gcnc_machine::target::{Capabilities, Target};
+use gcnc_machine::target::{Capabilities, Generation, Target};
 
 /// The lane that an operand is read from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -139,8 +139,12 @@ impl VectorOperation {
             }
         } else if element != opcode {
             let half = |is_high: bool| {
-                // `v_pk_fmac_f16` has no such fields.
-                let high_selects = if opcode.format(target) == Format::Vop3p { high_selects } else { 0b111 };
+                let high_selects = match inst.operands[0] {
+                    _ if opcode.format(target) == Format::Vop3p => high_selects,
+                    // `v_pk_fmac_f16` has no such fields. From gfx11 on, it repeats an inline constant in both halves.
+                    Operand::Inline(_) if target.generation >= Generation::Gfx11 => 0b110,
+                    _ => 0b111,
+                };
                 let (selects, negated) =
                     if is_high { (high_selects, modifiers.abs) } else { (low_selects, modifiers.neg) };
                 let part = |(index, (source, &stored)): (usize, (&AluOperand, &Class))| AluOperand {
