@@ -56,6 +56,14 @@ fn exports_hold_their_data_and_exec() {
 }
 
 #[test]
+fn waits_for_loads_merge_across_parameters_but_not_across_a_position() {
+    let (parameter, position) = (ExportTarget::parameter, ExportTarget::position);
+    let after = |first| straight("gfx900", &[load(1), load(2), export(first, 1), export(parameter(1), 2)]);
+    assert_eq!(waits(&after(parameter(0))), ["vmcnt(0)"]);
+    assert_eq!(waits(&after(position(0))), ["vmcnt(1)", "vmcnt(0)"]);
+}
+
+#[test]
 fn stores_hold_their_data_on_gfx6_alone() {
     let insts = [store(1), mov(v(1), v(0))];
     assert_eq!(waits(&straight("gfx600", &insts)), ["expcnt(0)"]);

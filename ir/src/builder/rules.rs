@@ -102,12 +102,14 @@ rules! { b ty fast;
         ((ISub [c] x) [d]) => (ISub (IAdd c d) x);
         ((ISub x y) (= y)) => x;
         (x (ISub 0 y)) => (ISub x y);
+        (x (Select p (-1) 0)) => (ISub x (Select p 1 0));
     }
     ISub {
         (x (= x)) => 0;
         (x [c]) => (IAdd x (ISub 0 c));
         (x (ISub 0 y)) => (IAdd x y);
         (x (ISub (= x) y)) => y;
+        (x (Select p (-1) 0)) => (IAdd x (Select p 1 0));
         ((IAdd x y) (= x)) => y;
         ((IAdd x y) (= y)) => x;
         ([c] (IAdd x [d])) => (ISub (ISub c d) x);

@@ -163,6 +163,12 @@ impl Accesses {
         let spans =
             self.members[cluster.clone()].iter().map(|member| Span { offset: member.offset, bytes: member.bytes });
         let spans: SmallVec<[Span; 32]> = spans.collect();
+        let anchor = match key.space {
+            Space::Global(_) => key.bias.into(),
+            _ if is_rooted && least >= 0 => 0,
+            _ => least,
+        };
+        let (root, shift) = unshifted_root(facts, key).filter(|_| anchor != 0).unwrap_or((key.root, key.shift.into()));
         let mut start = cluster.start;
         while start < cluster.end {
             let (rest, spans) = (&self.members[start..cluster.end], &spans[start - cluster.start..]);
@@ -188,13 +194,9 @@ impl Accesses {
                 rest[..count].iter().fold(&rest[0], |best, other| if leads(other, best) { other } else { best }).value;
             self.groups.push(Group {
                 space: key.space,
-                root: key.root.some(),
-                shift: key.shift.into(),
-                anchor: match key.space {
-                    Space::Global(_) => key.bias.into(),
-                    _ if is_rooted && least >= 0 => 0,
-                    _ => least,
-                },
+                root: root.some(),
+                shift,
+                anchor,
                 offset: rest[0].offset,
                 form,
                 flags: AccessFlags::from_bits_retain(key.flags),
@@ -205,6 +207,17 @@ impl Accesses {
             start += count;
         }
     }
+}
+
+/// The index and the count of a buffer's root, if that is a shift which one instruction can do as it adds the anchor.
+fn unshifted_root(facts: Facts, key: Key) -> Option<(Value, u32)> {
+    let [index, count] = facts.function.matches(key.root, Alu::Shl)?;
+    // A sum takes the shift along already.
+    let saves = matches!(key.space, Space::Buffer(_))
+        && facts.target.has(Capabilities::VOP3_LITERAL)
+        && !facts.is_scalar(key.root)
+        && facts.function.matches::<2>(index, Alu::IAdd).is_none();
+    Some((index, facts.function.constant(count).filter(|&count| saves && count < u32::BITS.into())? as u32))
 }
 
 /// The memory that an access reaches, the constant bytes that it adds to its offset, and its flags.

@@ -11,11 +11,13 @@ pub struct MirBuilder<'a> {
     pub out: &'a mut MachineFunction,
     pub target: Target,
     pub copies: CopyCache,
+    /// The mask that EXEC has been restored from, until EXEC changes or control flow comes.
+    pub copy_of_exec: Option<Element>,
 }
 
 impl<'a> MirBuilder<'a> {
     pub fn new(out: &'a mut MachineFunction, target: Target) -> Self {
-        Self { out, target, copies: CopyCache::default() }
+        Self { out, target, copies: CopyCache::default(), copy_of_exec: None }
     }
 
     #[inline]
@@ -213,6 +215,7 @@ impl<'a> MirBuilder<'a> {
 
     /// Makes EXEC the result of an operation on lane masks.
     pub fn set_exec(&mut self, op: MaskOp, operands: &[Element]) {
+        self.copy_of_exec = None;
         self.mask_op_into(op, self.exec(), operands);
     }
 }

@@ -83,6 +83,9 @@ pub fn offset_register(cx: &mut Context, group: &Group, addend: u32, bank: Bank)
     }
     mir.shared_copy(CopyKey { original: root, bank, shift, addend }, |mir| {
         if bank == Bank::Vgpr && is_vgpr {
+            if shift != 0 && addend != 0 && mir.target.has(Capabilities::VOP3_LITERAL) {
+                return valu::op(mir, v_lshl_add_u32, &[root, Element::Const(shift), Element::Const(addend)]);
+            }
             let bytes = if shift == 0 { root } else { valu::op(mir, v_lshlrev_b32, &[Element::Const(shift), root]) };
             return if addend == 0 { bytes } else { valu::sum(mir, Element::Const(addend), bytes) };
         }

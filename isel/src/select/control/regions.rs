@@ -54,8 +54,9 @@ impl ControlFlow<'_> {
     pub fn select(&mut self, cx: &mut Context, op: Op, value: Value) {
         cx.scc = None;
         quad_addresses::keep_coordinates(cx, value);
+        let restored = cx.mir.copy_of_exec.take();
         match op {
-            Op::If(region) => self.begin_if(cx, region, cx.facts.function.operand(value, 0)),
+            Op::If(region) => self.begin_if(cx, region, cx.facts.function.operand(value, 0), restored),
             Op::Else(region) => self.begin_else(cx, region),
             Op::Block(region) => _ = self.begin_block(cx, region),
             Op::Loop(region) => self.begin_loop(cx, region),
@@ -111,7 +112,8 @@ impl ControlFlow<'_> {
         depth
     }
 
-    fn begin_if(&mut self, cx: &mut Context, region: Region, condition: Value) {
+    /// `saved` is a copy of EXEC, if there is one.
+    fn begin_if(&mut self, cx: &mut Context, region: Region, condition: Value, saved: Option<Element>) {
         let (depth, data) = (self.enter(cx, region), cx.facts.function.region(region));
         if data.otherwise.is_some() {
             self.open[depth].otherwise = Some(Join::new(cx));
@@ -124,9 +126,10 @@ impl ControlFlow<'_> {
         }
         let (mask, exec) = (cx.values.element(condition), cx.mir.exec());
         cx.mir.out.lane_exit_where(mask, false, self.open[depth].second_side);
-        self.open[depth].saved = if is_last(cx, region) {
+        let saved = if is_last(cx, region) { Some(Element::OFF) } else { saved.filter(|_| !has_escapes(cx, region)) };
+        self.open[depth].saved = if let Some(saved) = saved {
             cx.mir.set_exec(MaskOp::And, &[exec, mask]);
-            Element::OFF
+            saved
         } else if has_escapes(cx, region) {
             // The lanes that enter may not all come back, so only the others are saved.
             let waiting = cx.mir.mask_op(MaskOp::AndNot, &[exec, mask]);
@@ -291,6 +294,7 @@ impl ControlFlow<'_> {
             cx.mir.set_exec(MaskOp::Or, &[cx.mir.exec(), waiting]);
         } else {
             cx.mir.set_exec(MaskOp::Move, &[waiting]);
+            cx.mir.copy_of_exec = Some(waiting);
         }
         phis::restore_bools(cx, data.end);
         if has_escapes {
