@@ -1,11 +1,10 @@
 //! The core instructions that compute with numbers.
 
 use super::context::Translator;
-use crate::error::{Result, invalid, require, unsupported};
-use crate::ids::Id;
+use super::matrices::{self, columns, matrix};
+use crate::error::{Result, require, unsupported};
 use crate::words::RawInst;
-use gcnc_ir::expand::{Components, Matrix, bits, math, vector};
-use gcnc_ir::types::TypeKind;
+use gcnc_ir::expand::{Components, bits, math, vector};
 use gcnc_ir::{Alu, Builder, Derivative, Type, Value};
 use spirv::{FPRoundingMode, Op};
 
@@ -92,11 +91,6 @@ pub(super) fn extended(b: &mut Builder, op: Op, x: Value, y: Value) -> (Value, V
     (low, b.bool_to_number(b.ty(x), wraps))
 }
 
-pub(super) fn matrix(components: &[Value], rows: usize) -> Result<Matrix<'_>> {
-    let Some(matrix) = Matrix::new(components, rows) else { invalid!("an operand is not a vector or a matrix") };
-    Ok(matrix)
-}
-
 /// One operation on each component of the operands from `first` on.
 #[inline]
 pub(super) fn apply(t: &mut Translator, inst: RawInst, first: usize, alu: Alu) -> Result<()> {
@@ -146,6 +140,7 @@ pub(super) fn instruction(t: &mut Translator, inst: RawInst) -> Result<()> {
         }),
         QuantizeToF16 => t.map(inst, 2, &|b, _, [x]| math::quantize_to_half(b, x)),
         FConvert => convert_float(t, inst),
+        MatrixTimesVector | VectorTimesMatrix | MatrixTimesMatrix | OuterProduct => matrices::product(t, inst),
         _ => {
             let result = vector_arithmetic(t, inst)?;
             t.define_from(inst, &result)
@@ -174,14 +169,6 @@ fn convert_float(t: &mut Translator, inst: RawInst) -> Result<()> {
     }
 }
 
-/// A vector or a matrix, and how many rows it has. A vector is one column.
-pub(super) fn columns(t: &mut Translator, id: Id) -> Result<(Components, usize)> {
-    let (components, ty) = (t.components(id)?, t.ids.record(id)?.ty);
-    let columns = if let &TypeKind::Matrix(_, columns) = t.types.kind(ty) { columns as usize } else { 1 };
-    let rows = components.len() / columns;
-    Ok((components, rows))
-}
-
 /// The instructions in which a component of the result depends on several of an operand.
 fn vector_arithmetic(t: &mut Translator, inst: RawInst) -> Result<Components> {
     use Op::*;
@@ -202,12 +189,6 @@ fn vector_arithmetic(t: &mut Translator, inst: RawInst) -> Result<Components> {
             let vector = t.components(inst.id(2)?)?;
             let (new, index) = (t.scalar(inst.id(3)?)?, t.scalar(inst.id(4)?)?);
             return Ok(vector::insert_component(t.b, &vector, index, new));
-        }
-        MatrixTimesVector | VectorTimesMatrix | MatrixTimesMatrix | OuterProduct => {
-            let ((left, rows), (right, inner)) = (columns(t, inst.id(2)?)?, columns(t, inst.id(3)?)?);
-            let left = matrix(&left, if inst.op == VectorTimesMatrix { 1 } else { rows })?;
-            let right = matrix(&right, if inst.op == OuterProduct { 1 } else { inner })?;
-            return Ok(vector::matrix_product(t.b, left, right));
         }
         Transpose => {
             let (components, rows) = columns(t, inst.id(2)?)?;

@@ -23,6 +23,7 @@ pub(super) fn enter(t: &mut Translator, flow: &mut ControlFlow, block: LabelId) 
     let last = std::mem::replace(&mut flow.state_mut(block).entered, activation);
     require!(last != activation, "the control flow to {} is not structured", scanned.label);
     flow.position.block = block;
+    t.store.matrix_products.clear();
     if scanned.is_loop_header {
         begin_loop(t, flow, block, scanned.tail)?;
     }

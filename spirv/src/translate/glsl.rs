@@ -1,8 +1,9 @@
 //! The extended instructions of GLSL.std.450.
 
-use super::arithmetic::{self, matrix};
+use super::arithmetic;
 use super::context::Translator;
 use super::io::InterpolationSite;
+use super::matrices::{columns, matrix};
 use super::pointer::PointerBase;
 use super::{interface, memory};
 use crate::error::{Result, invalid, require};
@@ -120,7 +121,7 @@ pub(super) fn instruction(t: &mut Translator, inst: RawInst) -> Result<()> {
 fn glsl_on_vectors(t: &mut Translator, inst: RawInst, op: Glsl) -> Result<Components> {
     use Glsl::*;
     let (id, one) = (inst.id(FIRST)?, |scalar| Components::from_slice(&[scalar]));
-    let (x, rows) = arithmetic::columns(t, id)?;
+    let (x, rows) = columns(t, id)?;
     let is_signed = matches!(op, PackSnorm4x8 | PackSnorm2x16 | UnpackSnorm4x8 | UnpackSnorm2x16);
     let norm = if is_signed { Norm::Signed } else { Norm::Unsigned };
     Ok(match op {

@@ -40,6 +40,7 @@ mod images;
 mod interface;
 mod io;
 mod joins;
+mod matrices;
 mod memory;
 mod messages;
 mod opcodes;

@@ -6,6 +6,21 @@ use crate::ids::{DescriptorId, Id, PointerId, Span};
 use crate::types::Subobject;
 use gcnc_entity::EntityMap;
 use gcnc_ir::{Builder, Value};
+use smallvec::SmallVec;
+
+/// A matrix in a product.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Factor {
+    pub scalars: Span,
+    pub rows: usize,
+}
+
+/// A matrix that is the product of others.
+#[derive(Debug)]
+pub(super) struct MatrixProduct {
+    pub scalars: Span,
+    pub factors: SmallVec<[Factor; 4]>,
+}
 
 /// The values, pointers and descriptors that ids stand for.
 #[derive(Debug, Default)]
@@ -18,6 +33,8 @@ pub(super) struct ValueStore {
     pub texels: EntityMap<TexelId, TextureRequest>,
     /// The constants that have become tables.
     pub constant_tables: Vec<(Id, PointerBase)>,
+    /// Those of the current block. One from before a loop is better left as it is.
+    pub matrix_products: Vec<MatrixProduct>,
     /// The scalars of the last type that was scalarised.
     pub leaves: Vec<Subobject>,
 }
@@ -30,6 +47,7 @@ impl ValueStore {
         self.descriptors.clear();
         self.texels.clear();
         self.constant_tables.clear();
+        self.matrix_products.clear();
     }
 
     #[inline]

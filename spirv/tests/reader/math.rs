@@ -197,3 +197,33 @@ fn halves_are_packed_to_nearest_if_the_shader_asks() {
     check("", body, |_| 0x3C00);
     check("ExecutionMode %main RoundingModeRTE 16", body, |_| 0x3C01);
 }
+
+/// A shader that outputs `last`, given the vector `%v` and the matrix `%ab`. That is the product of `%a`, of two rows and
+/// three columns, and `%b`, of three rows and two.
+fn with_matrix_product(last: &str) -> Vec<u8> {
+    let declarations = "%x = SpecConstant %f 0; Decorate %x SpecId 0; %y = SpecConstant %f 0; Decorate %y SpecId 1
+        %m2 = TypeMatrix %f2 2; %wide = TypeMatrix %f2 3; %tall = TypeMatrix %f3 2
+        %p = TypePointer Output %f2; %out = Variable %p Output; Decorate %out Location 0";
+    let body = "%a0 = CompositeConstruct %f2 #1.0 #2.0; %a1 = CompositeConstruct %f2 #3.0 #4.0
+        %a2 = CompositeConstruct %f2 #5.0 #6.0; %a = CompositeConstruct %wide %a0 %a1 %a2
+        %b0 = CompositeConstruct %f3 #1.0 #0.0 #2.0; %b1 = CompositeConstruct %f3 #-1.0 #0.0 #0.0
+        %b = CompositeConstruct %tall %b0 %b1; %ab = MatrixTimesMatrix %m2 %a %b; %v = CompositeConstruct %f2 %x %y";
+    let precise = if last.contains("%exact") { "; Decorate %exact NoContraction" } else { "" };
+    assemble(&shader("Vertex", "%out", &format!("{declarations}{precise}"), &format!("{body}; {last}")))
+}
+
+#[test]
+fn a_vector_goes_through_the_factors_of_a_matrix_in_turn() {
+    // The columns of the product are (11, 14) and (-1, -2).
+    let column = with_matrix_product("%r = MatrixTimesVector %f2 %ab %v; Store %out %r");
+    assert_eq!(folded(&column, [2.0, 3.0]), [19.0, 22.0]);
+    let row = with_matrix_product("%r = VectorTimesMatrix %f2 %v %ab; Store %out %r");
+    assert_eq!(folded(&row, [2.0, 3.0]), [64.0, -8.0]);
+
+    // Here the two ways to group round differently.
+    let exact = with_matrix_product("%exact = MatrixTimesVector %f2 %ab %v; Store %out %exact");
+    let [x, y] = [0.3_f32, 3.1];
+    let [as_written, regrouped] = [11.0 * x - y, (x - y) + 5.0 * (2.0 * x)];
+    assert_ne!(as_written, regrouped);
+    assert_eq!([&exact, &column].map(|shader| folded(shader, [x, y])[0]), [as_written, regrouped]);
+}
