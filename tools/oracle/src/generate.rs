@@ -3,24 +3,30 @@
 //! Programs are well defined by construction nearly always: divisors and indices are guarded, loops are counted, and
 //! invocations keep to their own memory between barriers. The interpreter weeds out the rest.
 
+mod arrays;
 mod control;
+mod expressions;
 mod floats;
 mod guards;
 mod images;
+mod inputs;
 mod integers;
 mod kernels;
 mod lanes;
+mod loops;
 mod memory;
 mod stages;
+mod variables;
 mod writer;
 
 use crate::chain::StagePlan;
 use crate::world::{self, Outcome};
 use crate::{Random, interpret};
 use gcnc_ir::{
-    Alu, AtomicOp, BuildError, FloatControls, FunctionId, IoSlot, Module, Op, Region, Resource, Stage, Type, Unrolling,
+    AtomicOp, BuildError, FloatControls, FunctionId, IoSlot, Module, Op, Region, Resource, Stage, Type, Unrolling,
     Value,
 };
+use variables::CHECKSUM;
 use writer::{Folding, Plain, Writer};
 
 /// One program, written in two ways.
@@ -126,9 +132,6 @@ struct GeneratorScope {
     is_entry: bool,
     may_have_discarded: bool,
 }
-
-/// The variable that takes in the values that nothing else may use, so that each of them shows in the outcome.
-const CHECKSUM: usize = 0;
 
 type Statement<G> = fn(&mut G);
 
@@ -249,7 +252,8 @@ impl Generator<'_> {
         if let Some(plan) = self.plan.filter(|_| is_entry) {
             self.begin_stage(plan);
         }
-        self.prepare_memory();
+        self.prepare_arrays();
+        self.prepare_shared_memory();
         for _ in 0..self.random.pick(&[2, 4, 6, if is_entry { 20 } else { 1 }]) {
             self.declare_any();
         }
@@ -318,212 +322,5 @@ impl Generator<'_> {
         let arguments: Vec<Term> = parameters.into_iter().map(|ty| self.any_expression(ty)).collect();
         let result = self.emit(Op::Call(callee), result, &arguments);
         self.scope.values.push(Term { divergence: TermDivergence::Varying, ..result });
-    }
-
-    fn ty(&mut self) -> Type {
-        self.random.weighted(&self.mix.types)
-    }
-
-    /// A type of the mix that passes `test`, or else `fallback`.
-    fn ty_where(&mut self, test: fn(Type) -> bool, fallback: Type) -> Type {
-        (0..8).map(|_| self.ty()).find(|&ty| test(ty)).unwrap_or(fallback)
-    }
-
-    fn divergence(&mut self) -> TermDivergence {
-        if self.random.percent(self.mix.uniform) {
-            self.random.pick(&[TermDivergence::Uniform, TermDivergence::Doubtful])
-        } else {
-            TermDivergence::Varying
-        }
-    }
-
-    /// Float arithmetic is precise.
-    fn emit(&mut self, op: Op, ty: Type, operands: &[Term]) -> Term {
-        if let Some(term) = self.access_from_elsewhere(op, ty, operands) {
-            return term;
-        }
-        let has_floats = ty.is_float() || operands.iter().any(|operand| operand.ty.is_float());
-        self.emit_as(op, ty, operands, has_floats && matches!(op, Op::Alu(_)))
-    }
-
-    fn emit_as(&mut self, op: Op, ty: Type, operands: &[Term], precise: bool) -> Term {
-        let values: Vec<Value> = operands.iter().map(|operand| operand.value).collect();
-        let divergence = operands.iter().map(|operand| operand.divergence).max().unwrap_or(TermDivergence::Uniform);
-        Term { value: self.writer.instruction(op, ty, &values, precise), ty, divergence }
-    }
-
-    fn source(&mut self, op: Op, ty: Type, divergence: TermDivergence) -> Term {
-        Term { divergence, ..self.emit(op, ty, &[]) }
-    }
-
-    fn alu(&mut self, alu: Alu, operands: &[Term]) -> Term {
-        let ty = alu.result_type(|index| operands[index].ty).expect("it is no conversion");
-        self.emit(Op::Alu(alu), ty, operands)
-    }
-
-    /// An operation whose second operand is a constant.
-    fn alu_by(&mut self, alu: Alu, operand: Term, bits: u64) -> Term {
-        let is_shift = matches!(alu, Alu::Shl | Alu::LShr | Alu::AShr);
-        let constant = self.constant(if is_shift { Type::I32 } else { operand.ty }, bits);
-        self.alu(alu, &[operand, constant])
-    }
-
-    fn convert(&mut self, alu: Alu, ty: Type, operand: Term) -> Term {
-        self.emit(Op::Alu(alu), ty, &[operand])
-    }
-
-    fn constant(&mut self, ty: Type, bits: u64) -> Term {
-        self.emit(Op::Const(bits & ty.mask()), ty, &[])
-    }
-
-    fn word(&mut self, bits: u32) -> Term {
-        self.constant(Type::I32, bits.into())
-    }
-
-    fn any_expression(&mut self, ty: Type) -> Term {
-        let (divergence, depth) = (self.divergence(), self.random.pick(&[1, 1, 2, 2, 3]));
-        self.expression(ty, divergence, depth)
-    }
-
-    /// An expression with at most this divergence.
-    fn expression(&mut self, ty: Type, divergence: TermDivergence, depth: u32) -> Term {
-        if depth == 0 || self.random.percent(10) {
-            return self.leaf(ty, divergence);
-        }
-        let depth = depth - 1;
-        if self.random.percent(8) {
-            let operands = [Type::BOOL, ty, ty].map(|ty| self.expression(ty, divergence, depth));
-            return self.alu(Alu::Select, &operands);
-        }
-        if divergence > TermDivergence::Uniform
-            && self.random.percent(4 * self.mix.lanes)
-            && let Some(term) = self.across_lanes(ty, divergence, depth)
-        {
-            return term;
-        }
-        match ty {
-            Type::BOOL => self.condition(divergence, depth),
-            _ if ty.is_int() => self.integer(ty, divergence, depth),
-            _ => self.float(ty, divergence, depth),
-        }
-    }
-
-    fn leaf(&mut self, ty: Type, divergence: TermDivergence) -> Term {
-        let values: Vec<Term> =
-            self.scope.values.iter().copied().filter(|it| it.ty == ty && it.divergence <= divergence).collect();
-        let variables = self.variables_where(|it| it.is_readable && it.ty == ty && it.divergence <= divergence);
-        match self.random.below(10) {
-            0..3 if !values.is_empty() => self.random.pick(&values),
-            0..7 if !variables.is_empty() => {
-                let variable = self.random.pick(&variables);
-                self.read(variable)
-            }
-            _ if ty == Type::BOOL => self.comparison(divergence, 0),
-            7 => self.any_constant(ty),
-            _ if ty.is_float() => self.float_input(ty, divergence),
-            _ => self.input(ty, divergence),
-        }
-    }
-
-    fn any_constant(&mut self, ty: Type) -> Term {
-        if ty.is_float() {
-            return self.float_constant(ty);
-        }
-        let bits = match self.random.below(4) {
-            0 => self.random.bits(),
-            1 => self.random.edge(ty),
-            2 => 1 << self.random.below(ty.bits()),
-            _ => u64::from(self.random.below(90)).wrapping_sub(20),
-        };
-        self.constant(ty, bits)
-    }
-
-    fn variables_where(&self, test: impl Fn(&GeneratedVariable) -> bool) -> Vec<usize> {
-        (0..self.scope.variables.len()).filter(|&index| test(&self.scope.variables[index])).collect()
-    }
-
-    fn read(&mut self, variable: usize) -> Term {
-        let GeneratedVariable { ty, divergence, .. } = self.scope.variables[variable];
-        Term { value: self.writer.read(variable), ty, divergence }
-    }
-
-    /// Declares a variable that statements leave alone.
-    fn declare(&mut self, ty: Type, divergence: TermDivergence) -> usize {
-        self.writer.declare(ty);
-        self.scope.variables.push(GeneratedVariable { ty, divergence, is_readable: false, is_writable: false });
-        self.scope.variables.len() - 1
-    }
-
-    fn declare_with(&mut self, first: Term, divergence: TermDivergence, is_writable: bool) -> usize {
-        let variable = self.declare(first.ty, divergence);
-        self.writer.write(variable, first.value);
-        self.scope.variables[variable] = GeneratedVariable { ty: first.ty, divergence, is_readable: true, is_writable };
-        variable
-    }
-
-    fn declare_any(&mut self) {
-        let (ty, divergence) = (self.ty(), self.divergence());
-        let first = if self.random.percent(30) { self.any_constant(ty) } else { self.expression(ty, divergence, 1) };
-        self.declare_with(first, divergence, true);
-    }
-
-    fn define_any(&mut self) {
-        let ty = self.ty();
-        let term = self.any_expression(ty);
-        self.scope.values.push(term);
-    }
-
-    fn absorb(&mut self, term: Term) {
-        let (word, sum) = (self.as_word(term), self.read(CHECKSUM));
-        let (stir, by) = self.random.pick(&[(Alu::IMul, 31), (Alu::Xor, 0x35), (Alu::IAdd, 1)]);
-        let (sum, join) = (self.alu_by(stir, sum, by), self.random.pick(&[Alu::IAdd, Alu::ISub, Alu::Xor]));
-        let sum = self.alu(join, &[sum, word]);
-        self.writer.write(CHECKSUM, sum.value);
-    }
-
-    /// Adds the values and variables from these positions on to the checksum.
-    fn absorb_since(&mut self, values: usize, variables: usize) {
-        for index in values..self.scope.values.len() {
-            self.absorb(self.scope.values[index]);
-        }
-        for variable in self.variables_where(|it| it.is_writable).into_iter().filter(|&index| index >= variables) {
-            let term = self.read(variable);
-            self.absorb(term);
-        }
-    }
-
-    /// An `i32` that depends on all of a value that is certain.
-    fn as_word(&mut self, term: Term) -> Term {
-        match term.ty {
-            Type::I32 => term,
-            Type::BOOL => {
-                let operands = [term, self.word(5), self.word(2)];
-                self.alu(Alu::Select, &operands)
-            }
-            Type::I64 => {
-                let (low, high) = (self.alu(Alu::Low, &[term]), self.alu(Alu::High, &[term]));
-                let high = self.alu_by(Alu::IMul, high, 3);
-                self.alu(Alu::IAdd, &[low, high])
-            }
-            ty if ty.is_float() => {
-                let bits = self.float_bits(term);
-                self.as_word(bits)
-            }
-            _ => {
-                let extension = self.random.pick(&[Alu::ZExt, Alu::SExt]);
-                self.convert(extension, Type::I32, term)
-            }
-        }
-    }
-
-    fn word_as(&mut self, word: Term, ty: Type) -> Term {
-        match ty {
-            Type::BOOL => self.alu_by(Alu::SLt, word, 0),
-            _ if ty.is_float() => {
-                let small = self.alu_by(Alu::And, word, 0x7FFF);
-                self.convert(Alu::UToF, ty, small)
-            }
-            _ => self.convert(Alu::SExt, ty, word),
-        }
     }
 }
