@@ -356,11 +356,6 @@ impl Modifiers {
         Self::detail(Detail::Attribute { attribute, channel })
     }
 
-    /// For `v_interp_mov_f32` of a flat input.
-    pub const fn flat_attribute(attribute: u8, channel: u8) -> Self {
-        Self { immediate: Self::P0, ..Self::attribute(attribute, channel) }
-    }
-
     /// DPP that writes every active lane, and reads 0 from a missing one.
     pub const fn dpp(control: DppControl) -> Self {
         Self::detail(Detail::Dpp(Dpp { control, row_mask: 15, bank_mask: 15 })).with(Flags::BOUND_CTRL)
