@@ -6,48 +6,44 @@ use crate::registers::draw as reg;
 use gcnc_machine::target::{Generation, Target};
 use serde::Deserialize;
 
-/// What a colour is multiplied by. The discriminants are the hardware's, up to gfx10.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "they are Vulkan's")]
-pub enum BlendFactor {
-    Zero,
-    One,
-    SrcColor,
-    OneMinusSrcColor,
-    SrcAlpha,
-    OneMinusSrcAlpha,
-    DstAlpha,
-    OneMinusDstAlpha,
-    DstColor,
-    OneMinusDstColor,
-    Src1Color = 15,
-    OneMinusSrc1Color,
-    Src1Alpha,
-    OneMinusSrc1Alpha,
+/// Declares an enum whose variants have Vulkan's names, and `ALL`, which lists them.
+macro_rules! vulkan_enum {
+    ($(#[$doc:meta])* pub enum $name:ident { $($variant:ident $(= $code:literal)?,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        #[allow(missing_docs, reason = "they are Vulkan's")]
+        pub enum $name {
+            $($variant $(= $code)?,)*
+        }
+
+        impl $name {
+            const ALL: &[Self] = &[$(Self::$variant),*];
+        }
+    };
+}
+
+vulkan_enum! {
+    /// What a colour is multiplied by. The discriminants are the hardware's, up to gfx10.
+    pub enum BlendFactor {
+        Zero,
+        One,
+        SrcColor,
+        OneMinusSrcColor,
+        SrcAlpha,
+        OneMinusSrcAlpha,
+        DstAlpha,
+        OneMinusDstAlpha,
+        DstColor,
+        OneMinusDstColor,
+        Src1Color = 15,
+        OneMinusSrc1Color,
+        Src1Alpha,
+        OneMinusSrc1Alpha,
+    }
 }
 
 impl BlendFactor {
-    const ALL: [Self; 14] = {
-        use BlendFactor::*;
-        [
-            Zero,
-            One,
-            SrcColor,
-            OneMinusSrcColor,
-            SrcAlpha,
-            OneMinusSrcAlpha,
-            DstAlpha,
-            OneMinusDstAlpha,
-            DstColor,
-            OneMinusDstColor,
-            Src1Color,
-            OneMinusSrc1Color,
-            Src1Alpha,
-            OneMinusSrc1Alpha,
-        ]
-    };
-
     fn reads_second_source(self) -> bool {
         self as u32 >= Self::Src1Color as u32
     }
@@ -73,16 +69,15 @@ impl BlendFactor {
     }
 }
 
-/// How the two products are combined. The discriminants are the hardware's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "they are Vulkan's")]
-pub enum BlendOp {
-    Add,
-    Subtract,
-    Min,
-    Max,
-    ReverseSubtract,
+vulkan_enum! {
+    /// How the two products are combined. The discriminants are the hardware's.
+    pub enum BlendOp {
+        Add,
+        Subtract,
+        Min,
+        Max,
+        ReverseSubtract,
+    }
 }
 
 /// How a fragment's colour is mixed with the one that is stored.
@@ -141,9 +136,8 @@ impl Blend {
             return Ok(None);
         }
         let equation = |bits: u32| {
-            let factor = |code| BlendFactor::ALL.into_iter().find(|factor| factor.code(target) == code);
-            let ops = [BlendOp::Add, BlendOp::Subtract, BlendOp::Min, BlendOp::Max, BlendOp::ReverseSubtract];
-            let op = *ops.get(reg::COMB_FCN.get(bits) as usize)?;
+            let factor = |code| BlendFactor::ALL.iter().copied().find(|factor| factor.code(target) == code);
+            let op = *BlendOp::ALL.get(reg::COMB_FCN.get(bits) as usize)?;
             Some((factor(reg::SRCBLEND.get(bits))?, op, factor(reg::DESTBLEND.get(bits))?))
         };
         let alpha = if reg::SEPARATE_ALPHA_BLEND.get(control) != 0 { reg::ALPHA_BLEND } else { reg::COLOR_BLEND };
