@@ -1,20 +1,77 @@
 //! Decides which of a step's bindings serve each binding of its shaders.
 
-use super::description::{self, Slot};
+use super::description::BoundResource;
 use super::{JobError, invalid};
 use gcnc_machine::info::{Binding, DescriptorKind, ShaderInfo};
 use gcnc_machine::names::{HlslRegister, RegisterClass};
 use std::collections::BTreeMap;
+use std::fmt;
+
+/// How a job names a binding within its set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Slot<'a> {
+    Number(u32),
+    Register(HlslRegister),
+    Name(&'a str),
+}
+
+impl fmt::Display for Slot<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "binding {number}"),
+            Self::Register(register) => write!(f, "register {register}"),
+            Self::Name(name) => write!(f, "{name:?}"),
+        }
+    }
+}
+
+impl BoundResource {
+    fn slot(&self) -> Result<Slot<'_>, JobError> {
+        match (self.binding, self.register, &self.name) {
+            (Some(number), None, None) => Ok(Slot::Number(number)),
+            (None, Some(register), None) => Ok(Slot::Register(register)),
+            (None, None, Some(name)) => Ok(Slot::Name(name)),
+            _ => Err(invalid!("a binding must have exactly one of `binding`, `register` and `name`")),
+        }
+    }
+
+    /// The kinds of descriptor that it gives.
+    fn kinds(&self) -> impl Iterator<Item = DescriptorKind> {
+        let is_combined = self.combined_image_sampler.is_some();
+        let kinds = [
+            (DescriptorKind::UniformBuffer, self.uniform_buffer.is_some()),
+            (DescriptorKind::StorageBuffer, self.storage_buffer.is_some()),
+            (DescriptorKind::UniformTexelBuffer, self.uniform_texel_buffer.is_some()),
+            (DescriptorKind::StorageTexelBuffer, self.storage_texel_buffer.is_some()),
+            (
+                DescriptorKind::SampledImage,
+                self.sampled_image.is_some() || self.input_attachment.is_some() || is_combined,
+            ),
+            (DescriptorKind::StorageImage, self.storage_image.is_some()),
+            (DescriptorKind::Sampler, self.sampler.is_some() || is_combined),
+        ];
+        kinds.into_iter().filter_map(|(kind, is_given)| is_given.then_some(kind))
+    }
+
+    fn resource_count(&self) -> usize {
+        let names =
+            [&self.uniform_buffer, &self.storage_buffer, &self.sampled_image, &self.storage_image, &self.sampler];
+        names.into_iter().flatten().count()
+            + self.uniform_texel_buffer.iter().chain(&self.storage_texel_buffer).count()
+            + usize::from(self.combined_image_sampler.is_some())
+            + usize::from(self.input_attachment.is_some())
+    }
+}
 
 /// A set, how the job names a binding in it, and a kind of descriptor.
 type Key<'a> = (u32, Slot<'a>, DescriptorKind);
 
 /// A step's bindings: for each key, the elements of the array.
-pub(super) struct Bindings<'a>(BTreeMap<Key<'a>, BTreeMap<u32, &'a description::BoundResource>>);
+pub(super) struct Bindings<'a>(BTreeMap<Key<'a>, BTreeMap<u32, &'a BoundResource>>);
 
 impl<'a> Bindings<'a> {
     /// Refuses what is given twice, and a number that stands for two resources.
-    pub fn new(given: &'a [description::BoundResource], shaders: &[&'a ShaderInfo]) -> Result<Self, JobError> {
+    pub fn new(given: &'a [BoundResource], shaders: &[&'a ShaderInfo]) -> Result<Self, JobError> {
         let mut bindings = Self(BTreeMap::new());
         for binding in given {
             let (set, slot) = (binding.set, binding.slot()?);
@@ -61,8 +118,8 @@ impl<'a> Bindings<'a> {
     }
 
     /// What the job gives for the elements of `wanted`.
-    pub fn elements<'b>(&'b self, wanted: &'b Binding) -> impl Iterator<Item = &'b description::BoundResource> {
-        let all: &'b BTreeMap<Key<'b>, BTreeMap<u32, &'b description::BoundResource>> = &self.0;
+    pub fn elements<'b>(&'b self, wanted: &'b Binding) -> impl Iterator<Item = &'b BoundResource> {
+        let all: &'b BTreeMap<Key<'b>, BTreeMap<u32, &'b BoundResource>> = &self.0;
         self.keys_for(wanted).take(1).flat_map(move |key| all[&key].values().copied())
     }
 

@@ -1,14 +1,12 @@
 //! A job as its JSON file describes it. `docs/jobs.md` gives the meaning of each key.
 
-use super::{JobError, invalid};
 use crate::blend::Blend;
 use crate::descriptor::{Compare, Filter, Wrap};
 use crate::format::{DataFormat, Format, NumberFormat};
-use gcnc_machine::info::{DescriptorKind, Topology, VertexFormat};
+use gcnc_machine::info::{Topology, VertexFormat};
 use gcnc_machine::names::HlslRegister;
 use serde::Deserialize;
 use std::collections::BTreeMap;
-use std::fmt;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -313,9 +311,9 @@ pub(super) struct Save {
 pub(super) struct BoundResource {
     #[serde(default)]
     pub set: u32,
-    binding: Option<u32>,
-    register: Option<HlslRegister>,
-    name: Option<String>,
+    pub binding: Option<u32>,
+    pub register: Option<HlslRegister>,
+    pub name: Option<String>,
     #[serde(default)]
     pub element: u32,
     pub uniform_buffer: Option<String>,
@@ -327,62 +325,6 @@ pub(super) struct BoundResource {
     pub sampler: Option<String>,
     pub combined_image_sampler: Option<CombinedImageSampler>,
     pub input_attachment: Option<InputAttachment>,
-}
-
-/// How a job names a binding within its set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Slot<'a> {
-    Number(u32),
-    Register(HlslRegister),
-    Name(&'a str),
-}
-
-impl fmt::Display for Slot<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number(number) => write!(f, "binding {number}"),
-            Self::Register(register) => write!(f, "register {register}"),
-            Self::Name(name) => write!(f, "{name:?}"),
-        }
-    }
-}
-
-impl BoundResource {
-    pub fn slot(&self) -> Result<Slot<'_>, JobError> {
-        match (self.binding, self.register, &self.name) {
-            (Some(number), None, None) => Ok(Slot::Number(number)),
-            (None, Some(register), None) => Ok(Slot::Register(register)),
-            (None, None, Some(name)) => Ok(Slot::Name(name)),
-            _ => Err(invalid!("a binding must have exactly one of `binding`, `register` and `name`")),
-        }
-    }
-
-    /// The kinds of descriptor that it gives.
-    pub fn kinds(&self) -> impl Iterator<Item = DescriptorKind> {
-        let is_combined = self.combined_image_sampler.is_some();
-        let kinds = [
-            (DescriptorKind::UniformBuffer, self.uniform_buffer.is_some()),
-            (DescriptorKind::StorageBuffer, self.storage_buffer.is_some()),
-            (DescriptorKind::UniformTexelBuffer, self.uniform_texel_buffer.is_some()),
-            (DescriptorKind::StorageTexelBuffer, self.storage_texel_buffer.is_some()),
-            (
-                DescriptorKind::SampledImage,
-                self.sampled_image.is_some() || self.input_attachment.is_some() || is_combined,
-            ),
-            (DescriptorKind::StorageImage, self.storage_image.is_some()),
-            (DescriptorKind::Sampler, self.sampler.is_some() || is_combined),
-        ];
-        kinds.into_iter().filter_map(|(kind, is_given)| is_given.then_some(kind))
-    }
-
-    pub fn resource_count(&self) -> usize {
-        let names =
-            [&self.uniform_buffer, &self.storage_buffer, &self.sampled_image, &self.storage_image, &self.sampler];
-        names.into_iter().flatten().count()
-            + self.uniform_texel_buffer.iter().chain(&self.storage_texel_buffer).count()
-            + usize::from(self.combined_image_sampler.is_some())
-            + usize::from(self.input_attachment.is_some())
-    }
 }
 
 #[derive(Debug, Deserialize)]
