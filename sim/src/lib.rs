@@ -1,4 +1,4 @@
-//! A strict simulator for GCN code objects. `docs/simulator.md` lists its checks.
+//! A strict simulator for GCN and RDNA code objects. `docs/simulator.md` lists its checks.
 //!
 //! It has two layers. The [`Device`] takes what hardware takes: memory, registers by address, and packets. A [`Job`] is
 //! run by a [`driver`] on top of that, which takes nothing from the compiler but the bytes of ELF objects.

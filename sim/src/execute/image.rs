@@ -1,15 +1,19 @@
-//! Image instructions: takes their addresses apart, and asks the texture unit.
+//! Image instructions: loads, stores, atomics and queries, and what they share with sampling.
+
+mod address;
+mod sample;
 
 use super::Execution;
 use super::access::{Access, Addresses, Kind};
 use crate::alu::atomic::Atomic;
-use crate::descriptor::{ImageDescriptor, ImageType, SamplerDescriptor, field};
+use crate::descriptor::{ImageDescriptor, ImageType};
 use crate::fault::{Cause, Flow};
-use crate::format::{DataFormat, NumberFormat, Texel};
-use crate::texture::{Lookup, Sampling, Texture, cube};
-use crate::wave::{Interface, LANES, RUBBISH, lanes};
-use gcnc_machine::isa::{Dim, Flags, Inst, Reg, Traits};
-use gcnc_machine::target::{Capabilities, Errata, Generation, Target};
+use crate::format::{DataFormat, Texel};
+use crate::texture::Texture;
+use crate::wave::{LANES, RUBBISH, lanes};
+use address::{Layout, Part};
+use gcnc_machine::isa::{Dim, Flags, Inst, Traits};
+use gcnc_machine::target::{Capabilities, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Task {
@@ -74,101 +78,6 @@ impl ImageOperation {
     }
 }
 
-/// Where a value lies among the registers of an address.
-#[derive(Clone, Copy)]
-struct Part {
-    /// How many halves of a register come before it.
-    first_half: usize,
-    /// How it is stored, if in half a register.
-    narrow: Option<NumberFormat>,
-}
-
-impl Part {
-    fn halves(self) -> usize {
-        if self.narrow.is_some() { 1 } else { 2 }
-    }
-
-    /// The value of the same kind that lies `count` places on.
-    fn later(self, count: usize) -> Self {
-        Self { first_half: self.first_half + count * self.halves(), ..self }
-    }
-}
-
-/// Where each part of an address lies among its registers.
-struct Layout {
-    /// Each of its VGPRs.
-    address: Vec<Reg>,
-    /// A bit for each half of those registers that is read.
-    used_halves: u32,
-    dimensions: usize,
-    offset: Option<Part>,
-    bias: Option<Part>,
-    reference: Option<Part>,
-    /// Those to the right, and those downwards.
-    gradients: Option<[Part; 2]>,
-    coordinates: Part,
-    layer: Option<Part>,
-    level: Option<Part>,
-    clamp: Option<Part>,
-}
-
-impl Layout {
-    fn new(operation: ImageOperation, kind: ImageType, is_array: bool, inst: &Inst) -> Result<Self, Cause> {
-        let dimensions = if operation.task == Task::Size { 0 } else { kind.dimensions() };
-        let has_layer = match operation.task {
-            Task::Size => false,
-            Task::QueryLod => kind == ImageType::Cube,
-            _ => is_array && kind != ImageType::D3,
-        };
-        let has_sampler = matches!(operation.task, Task::Sample | Task::Gather | Task::QueryLod);
-        let narrow = operation.is_narrow.then_some(if has_sampler { NumberFormat::Float } else { NumberFormat::Uint });
-        let (mut dwords, mut used_halves) = (0, 0);
-        // Each group of values starts a register.
-        let mut take = |count: usize, narrow| {
-            let part = Part { first_half: 2 * dwords, narrow };
-            used_halves |= ((1 << (count * part.halves())) - 1) << part.first_half;
-            dwords = part.later(count).first_half.div_ceil(2);
-            part
-        };
-        let offset = operation.has_offset.then(|| take(1, None));
-        let bias = operation.has_bias.then(|| take(1, narrow));
-        let reference = operation.has_reference.then(|| take(1, None));
-        let slopes = operation.has_narrow_gradients.then_some(NumberFormat::Float);
-        let gradients = operation.has_gradients.then(|| [take(dimensions, slopes), take(dimensions, slopes)]);
-        // A sample's number takes the place of the level.
-        let last_parts = [has_layer, operation.has_level || kind.is_multisampled(), operation.has_clamp];
-        let before = |end: usize| dimensions + last_parts[..end].iter().filter(|&&is_present| is_present).count();
-        let coordinates = take(before(last_parts.len()), narrow);
-        let [layer, level, clamp] = [0, 1, 2].map(|at| last_parts[at].then(|| coordinates.later(before(at))));
-        // GCN's encoding gives only the first register.
-        let stretched = |part: Reg| if operation.dim.is_some() { part } else { part.part(0, dwords as u8) };
-        let registers =
-            inst.address().map(stretched).flat_map(|part| (0..part.dwords()).map(move |at| part.part(at, 1)));
-        let address: Vec<Reg> = registers.take(dwords).collect();
-        if address.len() < dwords {
-            return Err(Cause::Image("dim does not suit the descriptor"));
-        }
-        Ok(Self {
-            address,
-            used_halves,
-            dimensions,
-            offset,
-            bias,
-            reference,
-            gradients,
-            coordinates,
-            layer,
-            level,
-            clamp,
-        })
-    }
-
-    /// The bits of the register at `offset` that are read.
-    fn used_bits(&self, offset: usize) -> u32 {
-        if self.used_halves >> (2 * offset + 1) & 1 == 0 { 0xFFFF } else { u32::MAX }
-    }
-}
-
 impl Execution<'_, '_> {
     pub(super) fn image(&mut self, inst: &Inst, operation: ImageOperation) -> Flow {
         if let (Some(descriptor), 1..) = (inst.operands[0].reg(), self.wave.registers.exec()) {
@@ -188,48 +97,6 @@ impl Execution<'_, '_> {
         let mask = if operation.task == Task::Gather { 15 } else { inst.modifiers.dmask() };
         let channels = self.channels(mask, inst.modifiers.has(Flags::D16), is_integer);
         inst.written().for_each(|result| self.put_texels(result, channels, texels));
-    }
-
-    /// Finds the parts of the address, once it has checked that the instruction suits the image.
-    fn layout(&mut self, inst: &Inst, operation: ImageOperation, kind: ImageType) -> Flow<Layout> {
-        let is_query = matches!(operation.task, Task::Size | Task::QueryLod);
-        let (dimensions, is_array) = match operation.dim {
-            None => (kind.dimensions(), inst.modifiers.has(Flags::DA)),
-            Some(Dim::D1) => (1, false),
-            Some(Dim::D1Array) => (1, true),
-            Some(Dim::D2 | Dim::D2Msaa) => (2, false),
-            Some(Dim::D2Array | Dim::D2MsaaArray | Dim::Cube) => (2, true),
-            Some(Dim::D3) => (3, false),
-        };
-        let needs_unorm = matches!(operation.task, Task::Load | Task::Store | Task::Atomic(_))
-            && self.target().generation < Generation::Gfx12;
-        if kind.has_layers() && !is_array && !is_query {
-            let rule = if operation.dim.is_some() {
-                "an array or a cube needs a dim with layers"
-            } else {
-                "an array or a cube needs da"
-            };
-            return Err(Cause::Image(rule).into());
-        } else if dimensions != kind.dimensions() && operation.task != Task::Size {
-            return Err(Cause::Image("dim does not suit the descriptor").into());
-        } else if needs_unorm && !inst.modifiers.has(Flags::UNORM) {
-            return Err(Cause::Image("a load, a store or an atomic needs unorm").into());
-        }
-        let takes_samples = operation.task == Task::Size || !operation.has_level && !inst.opcode.takes_sampler();
-        if kind.is_multisampled() && !takes_samples {
-            return Err(Cause::Image("a multisampled image has no levels, and takes no sampler").into());
-        }
-        let layout = Layout::new(operation, kind, is_array, inst)?;
-        if let (None, Some(first)) = (operation.dim, layout.address.first()) {
-            let address = first.part(0, layout.address.len() as u8);
-            self.shader.check_declares(address)?;
-            self.wave.waits.check_read(address, self.read_lanes(inst))?;
-            if self.shader.xnack {
-                self.wave.hazards.add_clause_address(address).or_else(|cause| self.fault_unless_outdated(cause))?;
-                self.check_replay(inst, address)?;
-            }
-        }
-        Ok(layout)
     }
 
     fn bound_image(&mut self, inst: &Inst, operation: ImageOperation, texture: &Texture) -> Flow {
@@ -279,35 +146,6 @@ impl Execution<'_, '_> {
         Ok(())
     }
 
-    fn gathers_half_a_texel_off(&self, image: &ImageDescriptor) -> bool {
-        image.format.is_integer() && self.target().has(Errata::INTEGER_GATHER)
-    }
-
-    /// The active lanes in whose quads no part of the address changes, either to the right or downwards.
-    fn lanes_without_derivatives(&self, layout: &Layout) -> u64 {
-        let is_constant = |&lane: &usize| {
-            (0..layout.dimensions + usize::from(layout.layer.is_some())).all(|axis| {
-                let [origin, right, below] = [0, 1, 2].map(|place| {
-                    f32::from_bits(self.part(layout, Some(layout.coordinates.later(axis)), lane & !3 | place))
-                });
-                origin == right && origin == below
-            })
-        };
-        lanes(self.wave.registers.exec()).filter(is_constant).fold(0, |mask, lane| mask | 1 << lane)
-    }
-
-    /// A lane's value of a part of the address in 32 bits, or 0 if there is no such part.
-    fn part(&self, layout: &Layout, part: Option<Part>, lane: usize) -> u32 {
-        let Some(Part { first_half, narrow }) = part else { return 0 };
-        let word = self.wave.registers.vgpr(layout.address[first_half / 2], 0).bits[lane];
-        narrow.map_or(word, |number| number.decode(word >> (first_half % 2 * 16) & 0xFFFF, 16))
-    }
-
-    /// A part with a value for each axis.
-    fn vector_part(&self, layout: &Layout, first: Part, lane: usize) -> [u32; 3] {
-        [0, 1, 2].map(|axis| self.part(layout, (axis < layout.dimensions).then_some(first.later(axis)), lane))
-    }
-
     fn texel_addresses(&self, texture: &Texture, layout: &Layout) -> Addresses {
         let mut addresses = Addresses::new();
         for lane in lanes(self.wave.registers.exec()) {
@@ -335,81 +173,5 @@ impl Execution<'_, '_> {
         }
         let access = Access { kind: Kind::Atomic(atomic), bytes, half: None };
         self.transfer(inst, access, &addresses, inst.results[0].reg(), Self::split_data(inst, access))
-    }
-
-    fn sampler(&self, inst: &Inst, image: &ImageDescriptor) -> Flow<SamplerDescriptor> {
-        let reg = inst.operands[2].reg().ok_or(Cause::BadDescriptor("sampler"))?;
-        let words = self.wave.registers.defined_words(reg, "a descriptor")?;
-        if field(words[0], 9, 3) != 0 && image.level_count() == 1 && self.target().has(Errata::ANISOTROPY) {
-            return Err(Cause::HardwareBug("anisotropy stays on for an image with one level").into());
-        }
-        let mut sampler = SamplerDescriptor::unpack(words, self.target()).ok_or(Cause::BadDescriptor("sampler"))?;
-        sampler.unnormalized |= inst.modifiers.has(Flags::UNORM);
-        sampler.truncates &= !self.shader.is_outdated() && !self.device.has_conformant_coordinates;
-        Ok(sampler)
-    }
-
-    /// A lane's place from 0 to 1, and its layer among those in view.
-    fn place(&self, image: &ImageDescriptor, layout: &Layout, lane: usize) -> ([f32; 3], u32) {
-        let place = self.vector_part(layout, layout.coordinates, lane).map(f32::from_bits);
-        // Most hardware drops a layer's fraction, so a shader must round it.
-        let layer = f32::from_bits(self.part(layout, layout.layer, lane));
-        let layer = if self.device.has_conformant_coordinates { layer.round_ties_even() } else { layer };
-        let (layer, layers) = (layer as i32, image.layer_count() as i32);
-        if image.kind != ImageType::Cube {
-            return (place, layer.clamp(0, layers - 1) as u32);
-        }
-        let layer = if self.target().has(Errata::CUBE_LAYER_CLAMP) { layer.max(0) } else { layer };
-        ([place[0] - 1.0, place[1] - 1.0, 0.0], ((layer >> 3).clamp(0, layers / 6 - 1) * 6 + (layer & 7).min(5)) as u32)
-    }
-
-    /// The level of detail that a quad shares. It reads its lanes whether they are on or not.
-    fn implicit_lod(&self, texture: &Texture, layout: &Layout, first_lane: usize) -> f32 {
-        let [(origin, own), right, below] = [0, 1, 2].map(|lane| self.place(&texture.image, layout, first_lane + lane));
-        texture.lod([right, below].map(|(place, layer)| {
-            let place =
-                if texture.image.kind == ImageType::Cube { cube::reproject(place, layer % 6, own % 6) } else { place };
-            [0, 1, 2].map(|axis| place[axis] - origin[axis])
-        }))
-    }
-
-    fn sample(&self, inst: &Inst, task: Task, texture: &Texture, layout: &Layout, texels: &mut [Texel; LANES]) -> Flow {
-        let is_implicit = inst.opcode.has(Traits::DERIVATIVES);
-        if is_implicit && !matches!(self.interface, Interface::Pixel { .. } | Interface::Compute) {
-            return Err(Cause::Image("only a pixel or compute shader has an implicit level of detail").into());
-        }
-        let sampling = Sampling { texture, sampler: self.sampler(inst, &texture.image)?, memory: &self.device.memory };
-        let is_half_texel_off = self.gathers_half_a_texel_off(&texture.image);
-        let mut quad_lod = (LANES, 0.0);
-        for lane in lanes(self.wave.registers.exec()) {
-            let float = |offset| f32::from_bits(self.part(layout, offset, lane));
-            if is_implicit && quad_lod.0 != lane & !3 {
-                quad_lod = (lane & !3, self.implicit_lod(texture, layout, lane & !3));
-            }
-            let gradient = |first| self.vector_part(layout, first, lane).map(f32::from_bits);
-            let lod = match layout.gradients {
-                Some(gradients) => texture.lod(gradients.map(gradient)),
-                None if is_implicit => quad_lod.1 + float(layout.bias),
-                None => float(layout.level),
-            };
-            let ((place, layer), offsets) =
-                (self.place(&texture.image, layout, lane), self.part(layout, layout.offset, lane));
-            let lookup = Lookup {
-                place,
-                layer,
-                offset: [0, 8, 16].map(|low| (offsets << (26 - low)) as i32 >> 26),
-                lod: if layout.clamp.is_some() { lod.max(float(layout.clamp)) } else { lod },
-                reference: layout.reference.map(|offset| float(Some(offset))),
-            };
-            let texel = match task {
-                Task::QueryLod => Ok(sampling.query_lod(lod)),
-                Task::Gather => {
-                    sampling.gather(&lookup, inst.modifiers.dmask().trailing_zeros() as usize, is_half_texel_off)
-                }
-                _ => sampling.sample(&lookup),
-            };
-            texels[lane] = texel.map_err(|cause| cause.in_lane(lane))?;
-        }
-        Ok(())
     }
 }

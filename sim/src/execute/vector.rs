@@ -1,20 +1,19 @@
 //! The vector ALU: fetches and modifies the sources, runs a kernel, and modifies and places the results.
 
 mod direct;
+mod floats;
+mod sources;
+mod undefined;
 
 pub(super) use direct::DirectOperation;
 
-use super::lanes::dpp_source;
-use super::operation::{AluOperand, Pass, Route, VectorOperation};
-use crate::alu::exact::{Float, scaled};
-use crate::alu::{Context, Mode, Sources, TaintRule, Wide};
-use crate::wave::{AlignedRow, Frame, LANES, RegisterFile, Row, Tracked, expand, lanes, pack};
-use gcnc_machine::isa::{Class, Detail, Flags, Inst, Omod, Opcode, Operand, Reg, Select, Traits, Unused};
+use super::operation::{Pass, VectorOperation};
+use crate::alu::{Context, Mode, Sources, Wide};
+use crate::wave::{AlignedRow, Frame, RegisterFile, Row, Tracked, pack};
+use floats::finish_float;
+use gcnc_machine::isa::{Class, Detail, Inst, Opcode, Operand, Reg, Select, Traits, Unused};
 use gcnc_machine::target::Errata;
-use half::f16;
-
-/// For each lane, the one that DPP makes it read.
-type Routes = [Option<u8>; LANES];
+use sources::{Routes, extent, route};
 
 /// The undefined bits of both results, unless there are none.
 type Undefined = Option<Box<[Wide; 2]>>;
@@ -37,132 +36,6 @@ fn write_mask(registers: &mut RegisterFile, reg: Reg, mask: Tracked, also_exec: 
     }
 }
 
-/// The lowest bit and the width of a part.
-fn extent(select: Select) -> (u32, u32) {
-    match select {
-        Select::Dword => (0, 32),
-        Select::Word0 => (0, 16),
-        Select::Word1 => (16, 16),
-        byte => (8 * byte as u32, 8),
-    }
-}
-
-/// Applies `change` to each lane's float of this class.
-macro_rules! for_each_float {
-    ($class:expr, $rows:expr, |$value:ident: $type:ident| $change:expr) => {
-        match $class {
-            Class::F16 => for_each_float!(@ f16, $rows, $value, $type, $change),
-            Class::F32 => for_each_float!(@ f32, $rows, $value, $type, $change),
-            Class::F64 => for_each_float!(@ f64, $rows, $value, $type, $change),
-            _ => {}
-        }
-    };
-    (@ $float:ty, $rows:expr, $value:ident, $type:ident, $change:expr) => {{
-        type $type = $float;
-        for lane in 0..LANES {
-            let $value = <$type as crate::alu::Lane>::get($rows.each_ref(), lane);
-            crate::alu::Lane::put($change, $rows.each_mut(), lane);
-        }
-    }};
-}
-
-fn flush(rows: &mut Wide, class: Class) {
-    for_each_float!(class, rows, |value: F| value.flushed());
-}
-
-impl AluOperand {
-    /// Fills `rows` with the source, and returns the lanes in which it has undefined bits.
-    fn prepare(
-        &self,
-        registers: &RegisterFile,
-        from_lanes: Option<&Routes>,
-        mut flushes: bool,
-        rows: &mut Wide,
-    ) -> u64 {
-        let tainted = match self.operand {
-            Operand::Reg(reg) if reg.is_vector() => (0..usize::from(reg.dwords())).fold(0, |tainted, half| {
-                let vgpr = registers.vgpr(reg, half);
-                rows[half] = *vgpr.bits;
-                tainted | vgpr.tainted
-            }),
-            operand => {
-                let value = registers.operand(operand, self.stored);
-                broadcast(value.bits, self.class, rows);
-                flushes &= self.stored != Class::F32
-                    || self.select != Select::Dword
-                    || f32::from_raw(value.bits).is_denormal();
-                if self.class == Class::Mask || value.undefined == 0 { value.undefined } else { u64::MAX }
-            }
-        };
-        self.reshape(&mut rows[0], from_lanes);
-        self.modify(rows, flushes);
-        if tainted == 0 || self.route == Route::Own {
-            return tainted;
-        }
-        let is_tainted =
-            |&lane: &usize| self.lane_read_by(lane, from_lanes).is_some_and(|from| tainted >> from & 1 != 0);
-        (0..LANES).filter(is_tainted).map(|lane| 1 << lane).sum()
-    }
-
-    #[inline]
-    fn lane_read_by(&self, lane: usize, from_lanes: Option<&Routes>) -> Option<usize> {
-        match self.route {
-            Route::InQuad(place) => Some(lane & !3 | usize::from(place)),
-            Route::Dpp => from_lanes?[lane].map(usize::from),
-            Route::Own => Some(lane),
-        }
-    }
-
-    /// Takes the chosen lanes and part. It does the same to values and to their undefined bits.
-    #[inline]
-    fn reshape(&self, row: &mut Row, from_lanes: Option<&Routes>) {
-        if self.route != Route::Own {
-            *row = std::array::from_fn(|lane| self.lane_read_by(lane, from_lanes).map_or(0, |from| row[from % LANES]));
-        }
-        if let Some(([low, high], _)) = self.pair {
-            *row = row.map(|word| word >> (16 * low) & 0xFFFF | word >> (16 * high) << 16);
-        }
-        if self.select != Select::Dword {
-            let (low, width) = extent(self.select);
-            for word in row {
-                let top = *word << (32 - low - width);
-                *word = if self.extends_sign { (top as i32 >> (32 - width)) as u32 } else { top >> (32 - width) };
-            }
-        }
-    }
-
-    #[inline]
-    fn modify(&self, rows: &mut Wide, flushes: bool) {
-        if self.stored == Class::F16 && self.class == Class::F32 {
-            *rows[0] = rows[0].map(|bits| f16::from_bits(bits as u16).to_f32().to_bits());
-        }
-        if let Some((_, signs)) = self.pair {
-            *rows[0] = rows[0].map(|word| word ^ signs);
-        }
-        if self.abs || self.neg {
-            let sign = if self.class == Class::F16 { 1 << 15 } else { 1 << 31 };
-            let (cleared, flipped) = (if self.abs { sign } else { 0 }, if self.neg { sign } else { 0 });
-            rows[usize::from(self.class == Class::F64)].iter_mut().for_each(|word| *word = *word & !cleared ^ flipped);
-        }
-        if flushes {
-            flush(rows, self.class);
-        }
-    }
-}
-
-/// Spreads a scalar over the lanes.
-#[inline]
-fn broadcast(value: u64, class: Class, rows: &mut Wide) {
-    if class == Class::Mask {
-        expand(value, &mut rows[0]);
-    } else {
-        rows[0].fill(value as u32);
-        if class.is_64_bit() {
-            rows[1].fill((value >> 32) as u32);
-        }
-    }
-}
-
 /// Puts each lane's `new` into a part of its `old`.
 fn merge(old: &mut Row, new: &Row, select: Select, unused: Unused) {
     let (low, width) = extent(select);
@@ -174,27 +47,6 @@ fn merge(old: &mut Row, new: &Row, select: Select, unused: Unused) {
             Unused::Preserve => *old & !part | new << low & part,
         };
     }
-}
-
-/// DPP's routes, and the lanes that are written.
-fn route(inst: &Inst, exec: u64) -> (Routes, u64) {
-    let modifiers = inst.modifiers;
-    let source = |lane: usize| match modifiers.detail {
-        Detail::Dpp(dpp) => dpp_source(dpp.control, lane),
-        Detail::Dpp8(selects) => Some(lane & !7 | selects.lane(lane % 8)),
-        _ => Some(lane),
-    };
-    let is_read = |lane: &usize| exec >> lane & 1 != 0 || modifiers.has(Flags::FI);
-    let from_lanes = std::array::from_fn(|lane| source(lane).filter(is_read).map(|lane| lane as u8));
-    let is_written = |&lane: &usize| match modifiers.detail {
-        Detail::Dpp(dpp) => {
-            dpp.row_mask >> (lane / 16) & dpp.bank_mask >> (lane / 4 % 4) & 1 != 0
-                && (modifiers.has(Flags::BOUND_CTRL) || from_lanes[lane].is_some())
-        }
-        // DPP8 reads 0 from an inactive lane.
-        _ => true,
-    };
-    (from_lanes, lanes(exec).filter(is_written).map(|lane| 1 << lane).sum())
 }
 
 /// Runs float arithmetic on SGPRs, whatever EXEC holds. A result of 16 bits clears the other half.
@@ -319,106 +171,4 @@ impl Run<'_> {
         let undefined = (tainted & self.exec != 0).then(|| self.follow_undefined(pass, &sources, &frame.results));
         (undefined, operation.class.is_float() && finish_float(&mut frame.results[0], self.inst, operation, mode))
     }
-
-    /// The bits of `results` that depend on undefined bits.
-    #[cold]
-    fn follow_undefined(&self, pass: &Pass, sources: &Sources<'_>, results: &[Wide; 2]) -> Box<[Wide; 2]> {
-        let of_source = |source: &AluOperand| {
-            let mut rows = [AlignedRow::ZERO; 2];
-            match source.operand {
-                Operand::Reg(reg) if reg.is_vector() => {
-                    (0..usize::from(reg.dwords()))
-                        .for_each(|half| *rows[half] = self.registers.vgpr(reg, half).undefined_row());
-                }
-                operand => broadcast(self.registers.operand(operand, source.stored).undefined, source.class, &mut rows),
-            }
-            source.reshape(&mut rows[0], self.from_lanes);
-            if matches!(source.stored, Class::B16 | Class::F16) {
-                *rows[0] = rows[0].map(|bits| bits & 0xFFFF);
-            }
-            rows
-        };
-        let unknown: Vec<Wide> = pass.sources.iter().map(of_source).collect();
-        let spoiling = match self.operation.taint_rule {
-            // It keeps three bytes of its last source.
-            _ if self.inst.opcode == Opcode::v_cvt_pk_u8_f32 => 2,
-            TaintRule::Everywhere => unknown.len(),
-            _ => 0,
-        };
-        let mut undefined =
-            if spoiling < unknown.len() { self.probe(sources, &unknown, results) } else { no_undefined_bits() };
-        for lane in (0..LANES).filter(|&lane| unknown[..spoiling].iter().flatten().any(|row| row[lane] != 0)) {
-            undefined.as_flattened_mut().iter_mut().for_each(|row| row[lane] = u32::MAX);
-        }
-        if matches!(self.inst.opcode.results().first(), Some(Class::B16 | Class::F16)) {
-            *undefined[0][0] = undefined[0][0].map(|bits| bits & 0xFFFF);
-        }
-        undefined
-    }
-
-    /// The bits of `results` that change when the `unknown` bits of each source are all set or all clear.
-    fn probe(&self, sources: &Sources<'_>, unknown: &[Wide], results: &[Wide; 2]) -> Box<[Wide; 2]> {
-        let (mut trial, mut outcome, mut changed) =
-            (sources.map(|rows| rows.map(|row| *row)), *results, no_undefined_bits());
-        let tainted: Vec<usize> = (0..unknown.len()).filter(|&index| unknown[index] != [AlignedRow::ZERO; 2]).collect();
-        for choice in 0..1 << tainted.len() {
-            for (place, &index) in tainted.iter().enumerate() {
-                for (row, unknown) in trial[index].iter_mut().zip(&unknown[index]) {
-                    for (word, bits) in row.iter_mut().zip(unknown.iter()) {
-                        *word = if choice >> place & 1 == 0 { *word & !bits } else { *word | bits };
-                    }
-                }
-            }
-            self.kernel(&trial.each_ref().map(Wide::each_ref), &mut outcome);
-            let pairs = results.as_flattened().iter().zip(outcome.as_flattened());
-            for (changed, (seen, other)) in changed.as_flattened_mut().iter_mut().zip(pairs) {
-                (0..LANES).for_each(|lane| changed[lane] |= seen[lane] ^ other[lane]);
-            }
-        }
-        let [low, high] = &mut changed[0];
-        for (low, high) in low.iter_mut().zip(high.iter_mut()) {
-            let widened = self.operation.taint_rule.widen(u64::from(*low) | u64::from(*high) << 32);
-            (*low, *high) = (widened as u32, (widened >> 32) as u32);
-        }
-        changed
-    }
-}
-
-/// Applies omod, clamp and the mode's flushing. Tells whether it has flushed f32s.
-#[inline]
-fn finish_float(rows: &mut Wide, inst: &Inst, operation: &VectorOperation, mode: Mode) -> bool {
-    let (class, flushes) = (operation.class, mode.flushes_results(operation.class));
-    let mut is_flushed = operation.flushes_result(mode);
-    if inst.modifiers.omod != Omod::None && flushes && !mode.is_ieee() {
-        let scale = [0, 1, 2, -1][inst.modifiers.omod as usize];
-        for_each_float!(class, rows, |value: F| {
-            // Adding zero drops the sign of a zero, as the hardware does.
-            F::nearest(scaled::<F>(value.wide(), scale, mode.rounding::<F>()).flushed().wide() + 0.0)
-        });
-        is_flushed = false;
-    }
-    if inst.modifiers.has(Flags::CLAMP) {
-        let keeps_nan = !mode.clamps_nan();
-        for_each_float!(class, rows, |value: F| {
-            let (zero, one) = (F::from_raw(0), F::from_raw((F::MAX_EXPONENT as u64) << F::FRACTION_BITS));
-            if value > one {
-                one
-            } else if value > zero || keeps_nan && value.is_not_a_number() {
-                value
-            } else {
-                zero
-            }
-        });
-    }
-    if is_flushed {
-        flush(rows, class);
-    }
-    if operation.narrows {
-        *rows[0] =
-            rows[0].map(|bits| scaled::<f16>(f32::from_bits(bits).into(), 0, mode.rounding::<f16>()).to_bits().into());
-        if mode.flushes_results(Class::F16) {
-            flush(rows, Class::F16);
-        }
-    }
-    is_flushed && class == Class::F32 && !operation.narrows
 }

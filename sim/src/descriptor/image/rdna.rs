@@ -1,6 +1,7 @@
 //! The image descriptors of RDNA, which moves most fields and has one number for a format.
 
-use super::{ImageDescriptor, ImageType, Selects, field};
+use super::{ImageDescriptor, ImageType};
+use crate::descriptor::{Selects, field};
 use crate::format::Format;
 use gcnc_machine::target::{Generation, Target};
 
