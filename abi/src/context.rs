@@ -115,6 +115,24 @@ impl Context<'_> {
         self.builder.load(Type::I32, table, zero, Access { offset, flags: AccessFlags::READ_ONLY })
     }
 
+    /// The `width` bits of `word` from bit `first` up, as a shift and a mask.
+    pub fn bit_field(&mut self, word: Value, first: u32, width: u32) -> Value {
+        let lowered = self.builder.with_i32(Alu::LShr, word, first);
+        self.builder.with_i32(Alu::And, lowered, (1 << width) - 1)
+    }
+
+    /// The one of `count` words that has the number `index`. Out of range, a constant gives the last and any other
+    /// index the first.
+    pub fn choose(&mut self, index: Value, count: u32, word: impl Fn(&mut Context, u32) -> Value) -> Value {
+        if let Some(constant) = self.builder.as_constant(index) {
+            return word(self, (constant as u32).min(count - 1));
+        }
+        (1..count).fold(word(self, 0), |earlier, number| {
+            let (is_wanted, own) = (self.builder.with_i32(Alu::IEq, index, number), word(self, number));
+            self.builder.select(is_wanted, own, earlier)
+        })
+    }
+
     /// Reports a broken invariant, and gives a value to go on with until the builder is finished.
     #[cold]
     pub fn fail(&mut self, problem: &'static str, ty: Type) -> Value {

@@ -111,8 +111,8 @@ impl<'a> Plan<'a> {
         let mut plan = Self { shaders, pipeline, target, patches, emits, group: None, assumptions };
         plan.check_primitives()?;
         // A geometry shader that writes to a ring has waves of 64.
-        let is_narrow_geometry = shaders.geometry.is_some() && target.wave() == WaveSize::Wave32;
-        if plan.last_shader().is_some() && (target.has(Capabilities::ATTRIBUTE_RING) || is_narrow_geometry) {
+        let is_wave32_geometry = shaders.geometry.is_some() && target.wave() == WaveSize::Wave32;
+        if plan.last_shader().is_some() && (target.has(Capabilities::ATTRIBUTE_RING) || is_wave32_geometry) {
             plan.group = Some(PrimitiveGroup::new(&plan)?);
         }
         Ok(plan)

@@ -54,17 +54,6 @@ fn set_table(cx: &mut Context, set: u32) -> Value {
     }
 }
 
-/// The one of `count` words that has the number `index`, or the first.
-fn choose(cx: &mut Context, index: Value, count: u32, word: impl Fn(&mut Context, u32) -> Value) -> Value {
-    if let Some(constant) = cx.builder.as_constant(index) {
-        return word(cx, (constant as u32).min(count - 1));
-    }
-    (1..count).fold(word(cx, 0), |earlier, number| {
-        let (is_wanted, own) = (cx.builder.with_i32(Alu::IEq, index, number), word(cx, number));
-        cx.builder.select(is_wanted, own, earlier)
-    })
-}
-
 /// Moves the address in the first two words of a descriptor on.
 pub fn add_to_address(cx: &mut Context, words: &mut [Value], bytes: Value) {
     let b = &mut *cx.builder;
@@ -106,7 +95,7 @@ impl<'a> Resources<'a> {
                 let samplers = cx.pipeline.layout.samplers_of(binding).unwrap_or_default();
                 let count = if samplers.windows(2).all(|pair| pair[0] == pair[1]) { 1 } else { count };
                 (0..4)
-                    .map(|word| choose(cx, index, count, |cx, at| cx.builder.i32(samplers[at as usize][word])))
+                    .map(|word| cx.choose(index, count, |cx, at| cx.builder.i32(samplers[at as usize][word])))
                     .collect()
             }
             Binding { home: DescriptorHome::UserData, .. } => {
@@ -118,7 +107,7 @@ impl<'a> Resources<'a> {
                 let stored = self.stored(cx, id, binding, index, ty);
                 let mut words: Words =
                     (0..4).map(|word| cx.builder.instruction(Op::DescriptorWord(word), Type::I32, &[stored])).collect();
-                let bytes = choose(cx, index, count, |cx, at| cx.user_word(UserData::DynamicOffset(first + at)));
+                let bytes = cx.choose(index, count, |cx, at| cx.user_word(UserData::DynamicOffset(first + at)));
                 add_to_address(cx, &mut words, bytes);
                 words
             }

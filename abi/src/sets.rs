@@ -40,6 +40,10 @@ fn descriptor_kind(kind: ResourceKind) -> DescriptorKind {
     }
 }
 
+fn is_buffer(kind: DescriptorKind) -> bool {
+    matches!(kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer)
+}
+
 /// Fills the `shader`'s bindings, in the order of their sets and numbers. `usage` gains the push constants that they need.
 pub fn place_descriptors(
     module: &Module,
@@ -50,9 +54,8 @@ pub fn place_descriptors(
     let (mut placed, bindings) = (PlacedDescriptors::default(), &mut shader.bindings);
     list_bindings(module, usage, pipeline.abi, &mut placed, bindings);
     if pipeline.abi == Abi::AmdHsa {
-        let is_buffer = |kind| matches!(kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer);
         if let Some(other) = bindings.iter().find(|binding| !is_buffer(binding.kind)) {
-            return Err(about(other, "the amdhsa ABI has no images, samplers or texel buffers"));
+            return Err(binding_error(other, "the amdhsa ABI has no images, samplers or texel buffers"));
         }
         placed.kernel_argument_bytes = pack(bindings)?;
     } else {
@@ -61,7 +64,7 @@ pub fn place_descriptors(
             Error::check_limit("descriptor sets", u64::from(set[0].set) + 1, MAX_SETS)?;
             if pipeline.descriptors.iter().any(|place| place.set == set[0].set) {
                 place_as_given(set, &pipeline.descriptors)?;
-                check_apart(set, module)?;
+                check_disjoint(set, module)?;
             } else {
                 pack(set)?;
             }
@@ -70,7 +73,10 @@ pub fn place_descriptors(
     for binding in usage.chosen.iter().filter_map(|&id| Some(&bindings[placed.bindings[id]?])) {
         let is_made = binding.inline_bytes.or(binding.dynamic_offset).is_some();
         if is_made || matches!(binding.home, DescriptorHome::UserData | DescriptorHome::Code) {
-            return Err(about(binding, "the shader chooses between it and another, so it must lie whole in a table"));
+            return Err(binding_error(
+                binding,
+                "the shader chooses between it and another, so it must lie whole in a table",
+            ));
         }
     }
     for binding in &*bindings {
@@ -93,10 +99,10 @@ fn find_home_outside_tables(binding: &mut Binding, layout: &Layout) -> Result<()
     if let Some(samplers) = layout.samplers_of(binding) {
         // Only the layout knows the length of a runtime array.
         (binding.home, binding.count) = (DescriptorHome::Code, binding.count.min(samplers.len() as u32));
-        let is_short =
+        let is_unfit =
             binding.count == 0 || binding.count > MAX_CHOICES && samplers.windows(2).any(|it| it[0] != it[1]);
-        return if is_short {
-            Err(about(binding, "it needs 1 to 64 immutable samplers, or equal ones"))
+        return if is_unfit {
+            Err(binding_error(binding, "it needs 1 to 64 immutable samplers, or equal ones"))
         } else {
             Ok(())
         };
@@ -104,7 +110,7 @@ fn find_home_outside_tables(binding: &mut Binding, layout: &Layout) -> Result<()
     if layout.places(binding.as_user_data()) {
         binding.home = DescriptorHome::UserData;
         if binding.count > 1 {
-            return Err(about(binding, "it is an array, which cannot lie in user data"));
+            return Err(binding_error(binding, "it is an array, which cannot lie in user data"));
         }
     }
     Ok(())
@@ -124,10 +130,7 @@ fn list_bindings(
     };
     let is_used = |id: ResourceId| usage.resources[id] != ResourceUse::Unused;
     // A kernel's caller passes every buffer that is declared, and cannot know which are left after optimisation.
-    let is_argument = |id: ResourceId| {
-        abi == Abi::AmdHsa
-            && matches!(module.resources[id].kind, ResourceKind::UniformBuffer | ResourceKind::StorageBuffer)
-    };
+    let is_argument = |id: ResourceId| abi == Abi::AmdHsa && is_buffer(descriptor_kind(module.resources[id].kind));
     let mut used: SmallVec<[ResourceId; 16]> =
         module.resources.keys().filter(|&id| is_used(id) || is_argument(id)).collect();
     used.sort_by_key(|&id| key(id));
@@ -147,7 +150,7 @@ fn list_bindings(
     }
 }
 
-fn about(binding: &Binding, problem: &str) -> Error {
+fn binding_error(binding: &Binding, problem: &str) -> Error {
     Error::Options(format!("set {}, binding {}: {problem}", binding.set, binding.binding))
 }
 
@@ -171,11 +174,11 @@ fn place_as_given(bindings: &mut [Binding], places: &[DescriptorPlace]) -> Resul
         // The sampler of a combined image and sampler follows the image. Other kinds are views of one descriptor.
         let mut bytes = 0;
         for binding in both.iter_mut().filter(|binding| binding.home == DescriptorHome::Set) {
-            let place = place.ok_or_else(|| about(binding, "the set's layout does not place it"))?;
+            let place = place.ok_or_else(|| binding_error(binding, "the set's layout does not place it"))?;
             let start = if binding.kind == DescriptorKind::Sampler { place.sampler_offset.unwrap_or(bytes) } else { 0 };
-            take_place(binding, place, start).map_err(|problem| about(binding, problem))?;
+            take_place(binding, place, start).map_err(|problem| binding_error(binding, problem))?;
             if start != 0 && start < bytes {
-                return Err(about(binding, "its sampler overlaps its image"));
+                return Err(binding_error(binding, "its sampler overlaps its image"));
             }
             bytes = bytes.max(start.saturating_add(binding.element_bytes()));
             let elements = u64::from(binding.count - 1) * u64::from(binding.stride);
@@ -183,7 +186,7 @@ fn place_as_given(bindings: &mut [Binding], places: &[DescriptorPlace]) -> Resul
             Error::check_limit("bytes of descriptors in a set", end, MAX_SET_BYTES)?;
             if (binding.offset | place.stride) % 4 != 0 || binding.count > 1 && place.stride < bytes {
                 let problem = format!("offset and stride must be multiples of 4, with room for {bytes} bytes");
-                return Err(about(binding, &problem));
+                return Err(binding_error(binding, &problem));
             }
         }
     }
@@ -196,7 +199,6 @@ fn take_place(binding: &mut Binding, place: &DescriptorPlace, start: u32) -> Res
     (binding.offset, binding.stride, binding.home) = (place.offset.saturating_add(start), place.stride, place.home);
     (binding.inline_bytes, binding.dynamic_offset) = (place.inline_bytes, place.dynamic_offset);
     binding.index_push_constant = place.index_push_constant;
-    let is_buffer = matches!(binding.kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer);
     let is_block = binding.kind == DescriptorKind::UniformBuffer && binding.count == 1;
     Err(match *place {
         DescriptorPlace { home: DescriptorHome::UserData | DescriptorHome::Code, .. } => {
@@ -209,7 +211,9 @@ fn take_place(binding: &mut Binding, place: &DescriptorPlace, start: u32) -> Res
             "an inline block lies at a fixed place in its own set"
         }
         DescriptorPlace { dynamic_offset: Some(first), .. }
-            if !is_buffer || binding.count > MAX_CHOICES || first.checked_add(binding.count).is_none() =>
+            if !is_buffer(binding.kind)
+                || binding.count > MAX_CHOICES
+                || first.checked_add(binding.count).is_none() =>
         {
             "only up to 64 uniform or storage buffers can have dynamic offsets"
         }
@@ -221,7 +225,7 @@ fn take_place(binding: &mut Binding, place: &DescriptorPlace, start: u32) -> Res
 }
 
 /// Refuses two bindings of a set with a byte in common. Their elements may alternate.
-fn check_apart(set: &[Binding], module: &Module) -> Result<(), Error> {
+fn check_disjoint(set: &[Binding], module: &Module) -> Result<(), Error> {
     let runtime_arrays =
         module.resources.values().iter().filter(|resource| resource.set == set[0].set && resource.count == 0);
     let runtime_arrays: Vec<_> = runtime_arrays.map(|resource| resource.binding).collect();
@@ -233,7 +237,7 @@ fn check_apart(set: &[Binding], module: &Module) -> Result<(), Error> {
         let end = first.offset + (first.count - 1) * first.stride + first.element_bytes();
         let mut within = sorted[position + 1..].iter().take_while(|second| second.offset < end);
         if let Some(second) = within.find(|second| second.binding != first.binding && overlap(first, second)) {
-            return Err(about(second, &format!("its descriptors overlap those of binding {}", first.binding)));
+            return Err(binding_error(second, &format!("its descriptors overlap those of binding {}", first.binding)));
         }
     }
     Ok(())

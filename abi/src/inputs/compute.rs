@@ -26,11 +26,6 @@ pub struct ComputeInputs {
     pub target: Target,
 }
 
-fn bit_field(cx: &mut Context, word: Value, first: u32, width: u32) -> Value {
-    let lowered = cx.builder.with_i32(Alu::LShr, word, first);
-    cx.builder.with_i32(Alu::And, lowered, (1 << width) - 1)
-}
-
 fn trap_temporary(cx: &mut Context, number: u8) -> Value {
     cx.hardware(Hardware::TrapTemporary(number), Type::I32, &[])
 }
@@ -42,7 +37,7 @@ fn local_id(cx: &mut Context, axis: Axis) -> Value {
         return given;
     }
     // Taking only the bits that the group needs tells selection how small the id is.
-    bit_field(cx, given, LOCAL_ID_BITS * axis as u32, size[axis as usize].next_power_of_two().ilog2())
+    cx.bit_field(given, LOCAL_ID_BITS * axis as u32, size[axis as usize].next_power_of_two().ilog2())
 }
 
 /// Whether v0 holds more than x.
@@ -61,11 +56,11 @@ fn group_id(cx: &mut Context, axis: Axis) -> Value {
         },
         Axis::X => {
             let id = trap_temporary(cx, TTMP_GROUP_ID_X);
-            if bits < u32::BITS { bit_field(cx, id, 0, bits) } else { id }
+            if bits < u32::BITS { cx.bit_field(id, 0, bits) } else { id }
         }
         _ => {
             let both = trap_temporary(cx, TTMP_GROUP_ID_YZ);
-            bit_field(cx, both, if axis == Axis::Y { 0 } else { GROUP_ID_YZ_BITS }, bits.min(GROUP_ID_YZ_BITS))
+            cx.bit_field(both, if axis == Axis::Y { 0 } else { GROUP_ID_YZ_BITS }, bits.min(GROUP_ID_YZ_BITS))
         }
     }
 }

@@ -71,8 +71,7 @@ fn inputs_read(usage: &Usage) -> PsInputs {
 fn replace_by_whole_pixels(cx: &mut Context, position: Value, axis: Axis) -> Value {
     const BITS: u32 = 16;
     let both = cx.argument(Arg::Pixel(PsInputs::POS_FIXED_PT, 0), Type::I32);
-    let lowered = cx.builder.with_i32(Alu::LShr, both, BITS * axis as u32);
-    let whole = cx.builder.with_i32(Alu::And, lowered, u16::MAX.into());
+    let whole = cx.bit_field(both, BITS * axis as u32, BITS);
     let conversions: SmallVec<[Value; 2]> = cx.builder.function().users(position).collect();
     conversions.into_iter().for_each(|conversion| cx.builder.function_mut().replace_all_uses_with(conversion, whole));
     cx.builder.undef(Type::F32)

@@ -34,7 +34,9 @@ pub fn compose(c: &mut Composer) -> Result<(), Error> {
         written = Some(make_inputs(c, layout)?).filter(|_| layout.shares_lanes);
     }
     if written.is_none() {
-        c.first.into_iter().for_each(|_| c.cx.builder.end());
+        if c.first.is_some() {
+            c.cx.builder.end();
+        }
         c.cx.begin_first_lanes(SECOND_LANES);
     }
     if layout.inputs.words() > 0 {

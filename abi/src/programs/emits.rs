@@ -149,13 +149,7 @@ fn input(cx: &mut Context, layout: &EmitLayout, ring: Option<Value>, ty: Type, w
         Some(_) => cx.word(Arg::PrimitiveVertices(vertex as u8)),
         None => vertex_number(cx, vertex),
     };
-    let place = match cx.builder.as_constant(vertex) {
-        Some(constant) => place_of(cx, (constant as u32).min(layout.input_vertices - 1)),
-        None => (1..layout.input_vertices).fold(place_of(cx, 0), |earlier, number| {
-            let (is_wanted, own) = (cx.builder.with_i32(Alu::IEq, vertex, number), place_of(cx, number));
-            cx.builder.select(is_wanted, own, earlier)
-        }),
-    };
+    let place = cx.choose(vertex, layout.input_vertices, place_of);
     let address = cx.times(place, if ring.is_some() { WORD_BYTES } else { layout.inputs.lds_stride() });
     match ring {
         Some(ring) => cx.load_ring(ty, ring, address, RING_LANES * WORD_BYTES * word),

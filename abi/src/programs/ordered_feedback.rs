@@ -148,7 +148,9 @@ fn take_turn(cx: &mut Context, lds: u32, claims: &[Claim]) {
         *least = Some(cx.builder.alu(Alu::UMin, &[own, least.unwrap_or(claim.count)]));
     }
     for (word, fitting) in (FITTING..).zip(fitting) {
-        fitting.into_iter().for_each(|fitting| cx.store_lds(zero, lds + WORD_BYTES * word, fitting));
+        if let Some(fitting) = fitting {
+            cx.store_lds(zero, lds + WORD_BYTES * word, fitting);
+        }
     }
     // What does not fit is given back, so that the counters end at the last primitive that was written.
     for claim in claims {

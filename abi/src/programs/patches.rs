@@ -95,7 +95,7 @@ impl PatchLayout {
         Ok(layout)
     }
 
-    /// Gives a group as many patches as fit. It has one so far.
+    /// Gives a group as many patches as fit. On entry it has one, so its sizes are those of a patch.
     fn fill_group(&mut self, target: Target) -> Result<(), Error> {
         let reach = if target.geometry().merges_stages { target.limits.lds_bytes } else { SEPARATE_LDS_BYTES };
         Error::check_limit("bytes of a patch's inputs and shared outputs", self.lds_bytes(), reach)?;

@@ -33,7 +33,7 @@ const ENDS_NOTHING: u32 = NO_PRIMITIVE;
 const IS_ODD: u32 = 1;
 
 /// So many unused slots are cleared without a loop.
-const MAX_CLEARED_IN_A_ROW: u64 = 8;
+const MAX_UNROLLED_CLEARS: u64 = 8;
 
 pub fn compose(c: &mut Composer) -> Result<(), Error> {
     let group = c.plan.group.as_ref().ok_or(BuildError::Internal("a primitive shader has no group"))?;
@@ -55,10 +55,9 @@ pub fn compose(c: &mut Composer) -> Result<(), Error> {
         ends_with_instance: c.plan.patches.is_some() && (program.reads_patch_id || c.plan.reads_primitive_ids()),
     };
     setup.write(&mut program.registers, target);
-    c.plan
-        .output_class()
-        .into_iter()
-        .for_each(|class| stages::output_primitives(&mut program.registers, target, class));
+    if let Some(class) = c.plan.output_class() {
+        stages::output_primitives(&mut program.registers, target, class);
+    }
     if group.passes_id {
         stages::pass_primitive_id(&mut program.registers, target, program.hardware_stage);
     }
@@ -102,7 +101,7 @@ fn drawn_vertex(cx: &mut Context, group: &PrimitiveGroup, vertex: u32) -> Value 
 fn export_drawn_primitive(cx: &mut Context, group: &PrimitiveGroup) {
     cx.begin_first_lanes(SECOND_LANES);
     let packed = if group.passes_id {
-        // The numbers that a point or a line lacks are rubbish, which must not reach the flags beside them.
+        // The numbers that a point or a line lacks are undefined, which must not reach the flags beside them.
         let in_field = |vertex| {
             let number = vertex_number(cx, vertex);
             cx.builder.with_i32(Alu::And, number, u8::MAX.into())
@@ -210,7 +209,7 @@ impl Slots<'_> {
             cx.store_lds(address, offset + flags_offset, unused);
         };
         if let Some(first) =
-            cx.builder.as_constant(first).filter(|first| first + MAX_CLEARED_IN_A_ROW >= max_vertices.into())
+            cx.builder.as_constant(first).filter(|first| first + MAX_UNROLLED_CLEARS >= max_vertices.into())
         {
             for index in first as u32..max_vertices {
                 let index = cx.builder.i32(index);

@@ -91,10 +91,9 @@ pub fn compose(c: &mut Composer) -> Result<(), Error> {
             written.set(IoSlot::PrimitiveId.channel(0), c.cx.word(Arg::PrimitiveId));
         }
     }
-    c.plan
-        .output_class()
-        .into_iter()
-        .for_each(|class| stages::output_primitives(&mut c.program.registers, target, class));
+    if let Some(class) = c.plan.output_class() {
+        stages::output_primitives(&mut c.program.registers, target, class);
+    }
     feedback::describe(c);
     feedback::capture(&mut c.cx, 0, &written);
     outputs::vertex::export_written(&mut c.cx, &written);
