@@ -1,7 +1,7 @@
 //! What the ALU opcodes compute, apart from where their operands lie.
 //!
 //! A vector opcode is a [`Kernel`]: a loop over the lanes. Modifiers, denormals and the lane mask are
-//! dealt with round it, in `execute/vector.rs`.
+//! dealt with round it, in `execute::vector`.
 
 pub(crate) mod atomic;
 mod compare;

@@ -1,6 +1,6 @@
 //! Memory that knows its undefined bits: LDS and scratch.
 
-use crate::wave::RUBBISH;
+use crate::wave::POISON;
 use std::ops::Range;
 
 pub(crate) struct TrackedBytes {
@@ -28,7 +28,7 @@ impl<'a> Found<'a> {
 impl TrackedBytes {
     pub fn new(len: usize) -> Self {
         Self {
-            bytes: RUBBISH.to_le_bytes().repeat(len / 4),
+            bytes: POISON.to_le_bytes().repeat(len / 4),
             undefined: vec![u8::MAX; len],
             is_unwritten: vec![true; len],
         }

@@ -27,7 +27,7 @@ use gcnc_machine::target::{Capabilities, Errata};
 use scratch::Scratch;
 
 /// What registers, LDS and scratch hold before they are written.
-pub(crate) const RUBBISH: u32 = 0xDEAD_BEEF;
+pub(crate) const POISON: u32 = 0xDEAD_BEEF;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {

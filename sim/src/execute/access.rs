@@ -8,7 +8,7 @@ use crate::alu::atomic::Atomic;
 use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
 use crate::tracked_bytes::Found;
-use crate::wave::{LANES, RUBBISH, UndefinedSource, lanes};
+use crate::wave::{LANES, POISON, UndefinedSource, lanes};
 use gcnc_machine::info::Stage;
 use gcnc_machine::isa::{Flags, Inst, Opcode, Reg, Traits, Unit};
 use gcnc_machine::target::{Capabilities, Errata, Generation};
@@ -332,11 +332,11 @@ impl Execution<'_, '_> {
         }
         for lane in lanes(exec) {
             let (address, mut old) = (addresses.at[lane], [0; 8]);
-            let mut spoiled = 0;
+            let mut old_undefined = 0;
             if 4 * dwords <= addresses.room[lane].into() {
                 let found = self.read(lane, address, 4 * dwords)?;
                 old[..4 * dwords].copy_from_slice(found.bytes);
-                spoiled = if found.undefined.is_empty() { 0 } else { u32::MAX };
+                old_undefined = if found.undefined.is_empty() { 0 } else { u32::MAX };
                 let [data, second] =
                     [Some(data), second].map(|reg| reg.map_or(0, |reg| self.wave.registers.lane(reg, dwords, lane)));
                 let apply = if dwords == 1 { Atomic::apply::<f32> } else { Atomic::apply::<f64> };
@@ -345,14 +345,14 @@ impl Execution<'_, '_> {
                     lane,
                     address,
                     &new.to_le_bytes()[..4 * dwords],
-                    if atomic == Atomic::Swap { 0 } else { spoiled },
+                    if atomic == Atomic::Swap { 0 } else { old_undefined },
                 )?;
             }
             let Some(result) = result else { continue };
             for dword in 0..usize::from(result.dwords()) {
                 // What a compare-and-swap leaves in the rest of its data registers is not known.
                 let (bits, undefined) =
-                    if dword < dwords { (word_of(&old[4 * dword..]), spoiled) } else { (RUBBISH, u32::MAX) };
+                    if dword < dwords { (word_of(&old[4 * dword..]), old_undefined) } else { (POISON, u32::MAX) };
                 self.wave.registers.vgpr_mut(result, dword).set(lane, bits, undefined);
             }
         }

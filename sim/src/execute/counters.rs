@@ -7,7 +7,7 @@ use super::Execution;
 use crate::descriptor::field;
 use crate::fault::{Cause, Flow};
 use crate::wave::messages::Turn;
-use crate::wave::{Interface, Queue, RUBBISH, lanes};
+use crate::wave::{Interface, POISON, Queue, lanes};
 use gcnc_machine::isa::{Class, Inst, Opcode, Operand, Reg};
 
 /// How many counters of 32 bits there are. Those of 64 bits, which follow them, serve queries.
@@ -25,7 +25,7 @@ impl Execution<'_, '_> {
                 Opcode::ds_add_gs_reg_rtn => self.add_to_counter(value, offset)?,
                 _ => self.add_to_counter(value.wrapping_neg(), offset)?,
             };
-            let (bits, undefined) = old.map_or((RUBBISH, u32::MAX), |old| (old, 0));
+            let (bits, undefined) = old.map_or((POISON, u32::MAX), |old| (old, 0));
             for result in inst.written() {
                 lanes(exec).for_each(|lane| self.wave.registers.vgpr_mut(result, 0).set(lane, bits, undefined));
             }

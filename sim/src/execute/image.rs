@@ -10,7 +10,7 @@ use crate::descriptor::{ImageDescriptor, ImageType};
 use crate::fault::{Cause, Flow};
 use crate::format::{DataFormat, Texel};
 use crate::texture::Texture;
-use crate::wave::{LANES, RUBBISH, lanes};
+use crate::wave::{LANES, POISON, lanes};
 use address::{Layout, Part};
 use gcnc_machine::isa::{Dim, Flags, Inst, Traits};
 use gcnc_machine::target::{Capabilities, Target};
@@ -135,13 +135,13 @@ impl Execution<'_, '_> {
         if inst.opcode.has(Traits::DERIVATIVES) {
             let Part { first_half, .. } = layout.coordinates;
             let end = layout.coordinates.later(layout.dimensions).first_half.div_ceil(2);
-            self.spoil_results(inst, self.lanes_with_stale_neighbours(&layout.address[first_half / 2..end]));
+            self.taint_results(inst, self.lanes_with_stale_neighbours(&layout.address[first_half / 2..end]));
         }
         let dmask = inst.modifiers.dmask();
         if let Some(result) = inst.results[0].reg().filter(|_| dmask & 2 != 0 && !self.shader.is_outdated()) {
             let second = usize::from(dmask & 1).min(usize::from(result.dwords()) - 1);
             lanes(unreliable_lanes)
-                .for_each(|lane| self.wave.registers.vgpr_mut(result, second).set(lane, RUBBISH, u32::MAX));
+                .for_each(|lane| self.wave.registers.vgpr_mut(result, second).set(lane, POISON, u32::MAX));
         }
         Ok(())
     }

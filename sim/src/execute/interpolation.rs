@@ -3,7 +3,7 @@
 use super::Execution;
 use crate::alu::exact::Float;
 use crate::fault::{Cause, Flow};
-use crate::wave::{Interface, LANES, Queue, RUBBISH, lanes, whole_quads};
+use crate::wave::{Interface, LANES, POISON, Queue, lanes, whole_quads};
 use gcnc_machine::isa::{Class, Detail, Inst, Opcode, Operand, Reg};
 
 /// For each quad that has a primitive: P10, P20 and P0 of one channel.
@@ -34,7 +34,7 @@ impl Execution<'_, '_> {
         for lane in lanes(whole_quads(self.wave.registers.exec())) {
             let (bits, undefined) = match quads[lane / 4] {
                 Some([p10, p20, p0]) if lane % 4 < 3 => ([p0, p10, p20][lane % 4], 0),
-                _ => (RUBBISH, u32::MAX),
+                _ => (POISON, u32::MAX),
             };
             self.wave.registers.vgpr_mut(result, 0).set(lane, bits, undefined);
         }

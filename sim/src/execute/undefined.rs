@@ -57,11 +57,11 @@ impl Execution<'_, '_> {
         coordinates.iter().map(of_register).fold(0, |all, quads| all | quads) & partial_quads(exec) & exec
     }
 
-    pub(super) fn spoil_results(&mut self, inst: &Inst, spoiled: u64) {
-        let Some(result) = inst.results[0].reg().filter(|reg| reg.is_vector() && spoiled != 0) else { return };
+    pub(super) fn taint_results(&mut self, inst: &Inst, tainted: u64) {
+        let Some(result) = inst.results[0].reg().filter(|reg| reg.is_vector() && tainted != 0) else { return };
         for offset in 0..usize::from(result.dwords()) {
             let vgpr = self.wave.registers.vgpr_mut(result, offset);
-            lanes(spoiled).for_each(|lane| vgpr.set(lane, vgpr.bits[lane], u32::MAX));
+            lanes(tainted).for_each(|lane| vgpr.set(lane, vgpr.bits[lane], u32::MAX));
         }
         self.note_undefined("an inactive lane of its quad");
     }
@@ -94,6 +94,6 @@ impl Execution<'_, '_> {
             _ => return,
         };
         let reads_inactive = |&lane: &usize| exec >> (lane & !3 | usize::from(pattern >> (lane % 4 * 2) & 3)) & 1 == 0;
-        self.spoil_results(inst, lanes(at_risk).filter(reads_inactive).fold(0, |mask, lane| mask | 1 << lane));
+        self.taint_results(inst, lanes(at_risk).filter(reads_inactive).fold(0, |mask, lane| mask | 1 << lane));
     }
 }

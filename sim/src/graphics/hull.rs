@@ -12,7 +12,7 @@ use crate::registers::{BaseRegisters, program as pgm};
 use crate::rings::{RingKind, Writers};
 use crate::shader::Shader;
 use crate::tracked_bytes::TrackedBytes;
-use crate::wave::{Interface, RUBBISH, Wave, first_lanes};
+use crate::wave::{Interface, POISON, Wave, first_lanes};
 use gcnc_machine::info::{HardwareStage, Stage};
 use gcnc_machine::target::{Errata, Generation};
 use std::ops::Range;
@@ -190,8 +190,8 @@ impl<'a> HullStage<'a> {
             for place in 0..vertices.max(points).div_ceil(lanes) {
                 let (own_vertices, own_points) = (share(vertices, place, lanes), share(points, place, lanes));
                 // Only the two counts are specified, and from gfx11 on the low bits of the wave's number.
-                let counts = RUBBISH << 16 | (own_points.len() << 8 | own_vertices.len()) as u32;
-                let number = (target.generation >= Generation::Gfx11).then_some(RUBBISH << 3 | place as u32);
+                let counts = POISON << 16 | (own_points.len() << 8 | own_vertices.len()) as u32;
+                let number = (target.generation >= Generation::Gfx11).then_some(POISON << 3 | place as u32);
                 let wave = self.hull.start_merged([Some(off_chip), Some(counts), Some(factors), number])?;
                 let first = if own_points.is_empty() && target.has(Errata::LS_VGPR_INIT) { 0 } else { 2 };
                 state.fill_control_points(wave, &self.patches, own_points)?;

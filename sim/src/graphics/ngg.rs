@@ -17,7 +17,7 @@ use crate::shader::Shader;
 use crate::state::VertexState;
 use crate::tracked_bytes::TrackedBytes;
 use crate::wave::messages::Allocation;
-use crate::wave::{Interface, RUBBISH, Wave, first_lanes, lanes};
+use crate::wave::{Interface, POISON, Wave, first_lanes, lanes};
 use gcnc_machine::info::{HardwareStage, Stage};
 use gcnc_machine::isa::ExportTarget;
 use gcnc_machine::target::{Capabilities, Generation};
@@ -221,13 +221,13 @@ impl<'a> PrimitiveStage<'a> {
             (waves * lanes * size_of::<Texel>() * usize::from(state.exports.parameter_exports)) as u64;
         let allocate = |size| device.rings.allocate(RingKind::Attributes, size, attribute_bytes, Writers::Group);
         let attribute_offset = state.attribute_ring_bytes.map(allocate).transpose()?;
-        let attribute_offset = attribute_offset.map(|offset| RUBBISH << 15 | (offset / ATTRIBUTE_OFFSET_UNIT));
+        let attribute_offset = attribute_offset.map(|offset| POISON << 15 | (offset / ATTRIBUTE_OFFSET_UNIT));
         // With a geometry shader, both counts are of the lanes that may have a vertex to export.
         let [vertices, primitives] = match state.stage {
             Stage::Geometry => [invocations.len() * state.amplification; 2],
             _ => [batch.vertices.len(), invocations.len()],
         };
-        let group_info = ordered_id.unwrap_or(RUBBISH & ORDERED_ID_MASK) | (vertices << 12 | primitives << 22) as u32;
+        let group_info = ordered_id.unwrap_or(POISON & ORDERED_ID_MASK) | (vertices << 12 | primitives << 22) as u32;
         let off_chip = (pgm::GS_OC_LDS_EN.get(rsrc2) != 0).then_some(batch.off_chip_offset);
         let first = if state.is_gfx12() { 3 } else { 5 };
         let vgprs = VertexVgprs { first, more: pgm::ES_VGPR_COMP_CNT.get(rsrc2), has_primitive_id: false };
@@ -333,7 +333,7 @@ impl GroupOutput<'_> {
             if stored == [None; 4] {
                 return Err(format!("parameter {number} of {what} {at} is never stored in the attribute ring"));
             }
-            parameters[number] = stored.map(|dword| dword.unwrap_or(RUBBISH));
+            parameters[number] = stored.map(|dword| dword.unwrap_or(POISON));
         }
         Ok(parameters)
     }

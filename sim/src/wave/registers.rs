@@ -1,6 +1,6 @@
 //! A wave's registers. Beside each bit lies another that tells whether it stems from a never-written register.
 
-use super::{AlignedRow, LANES, RUBBISH, Row, first_lanes, lanes};
+use super::{AlignedRow, LANES, POISON, Row, first_lanes, lanes};
 use crate::fault::{Cause, Flow};
 use crate::memory::{PRIVATE_BASE, SHARED_BASE};
 use gcnc_machine::isa::{Class, Operand, Reg, Special};
@@ -82,7 +82,7 @@ pub(crate) struct Vgpr {
 impl Vgpr {
     fn unwritten() -> Self {
         Self {
-            bits: Box::new(AlignedRow([RUBBISH; LANES])),
+            bits: Box::new(AlignedRow([POISON; LANES])),
             undefined: [u32::MAX; LANES],
             tainted: u64::MAX,
             flushed: 0,
@@ -90,7 +90,7 @@ impl Vgpr {
     }
 
     fn forget(&mut self) {
-        (self.bits.0, self.undefined, self.tainted, self.flushed) = ([RUBBISH; LANES], [u32::MAX; LANES], u64::MAX, 0);
+        (self.bits.0, self.undefined, self.tainted, self.flushed) = ([POISON; LANES], [u32::MAX; LANES], u64::MAX, 0);
     }
 
     #[inline]
@@ -167,7 +167,7 @@ impl RegisterFile {
 
     /// Makes every register unwritten.
     pub fn forget(&mut self) {
-        (self.scalars, self.undefined) = ([RUBBISH; SCALARS], [u32::MAX; SCALARS]);
+        (self.scalars, self.undefined) = ([POISON; SCALARS], [u32::MAX; SCALARS]);
         self.scc = Tracked { bits: 1, undefined: 1 };
         self.vgprs.iter_mut().for_each(Vgpr::forget);
     }

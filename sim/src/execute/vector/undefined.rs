@@ -27,15 +27,16 @@ impl Run<'_> {
             rows
         };
         let unknown: Vec<Wide> = pass.sources.iter().map(of_source).collect();
-        let spoiling = match self.operation.taint_rule {
+        // So many of the first sources make the whole result undefined if any of their bits is.
+        let whole_sources = match self.operation.taint_rule {
             // It keeps three bytes of its last source.
             _ if self.inst.opcode == Opcode::v_cvt_pk_u8_f32 => 2,
             TaintRule::Everywhere => unknown.len(),
             _ => 0,
         };
         let mut undefined =
-            if spoiling < unknown.len() { self.probe(sources, &unknown, results) } else { no_undefined_bits() };
-        for lane in (0..LANES).filter(|&lane| unknown[..spoiling].iter().flatten().any(|row| row[lane] != 0)) {
+            if whole_sources < unknown.len() { self.probe(sources, &unknown, results) } else { no_undefined_bits() };
+        for lane in (0..LANES).filter(|&lane| unknown[..whole_sources].iter().flatten().any(|row| row[lane] != 0)) {
             undefined.as_flattened_mut().iter_mut().for_each(|row| row[lane] = u32::MAX);
         }
         if matches!(self.inst.opcode.results().first(), Some(Class::B16 | Class::F16)) {
