@@ -68,7 +68,9 @@ pub fn export_written(cx: &mut Context, written: &WrittenSlots) {
 fn moved(written: &WrittenSlots, moves: &[(Channel, Channel)]) -> WrittenSlots {
     let mut moved = WrittenSlots::default();
     for &(output, input) in moves {
-        written.channel(output).into_iter().for_each(|value| moved.set(input, value));
+        if let Some(value) = written.channel(output) {
+            moved.set(input, value);
+        }
     }
     moved
 }

@@ -20,8 +20,8 @@ const DEVICE_MEMORY: MemorySemantics = MemorySemantics::UNIFORM_MEMORY
     .union(MemorySemantics::CROSS_WORKGROUP_MEMORY)
     .union(MemorySemantics::ATOMIC_COUNTER_MEMORY);
 
-/// The change that an instruction makes; `None` for a load or a store.
-fn change(op: Op) -> Option<AtomicOp> {
+/// The read-modify-write operation of an instruction; `None` for a load or a store.
+fn atomic_op(op: Op) -> Option<AtomicOp> {
     Some(match op {
         Op::AtomicExchange => AtomicOp::Exchange,
         Op::AtomicCompareExchange => AtomicOp::CompareExchange,
@@ -99,7 +99,7 @@ pub(super) fn atomic(t: &mut Translator, inst: RawInst) -> Result<()> {
     let Some(int) = Type::int(ty.bits()).filter(|_| ty.is_float() || matches!(ty, Type::I32 | Type::I64)) else {
         unsupported!("atomic operations on a {}", t.types.describe(ty))
     };
-    let takes_floats = change(inst.op).is_some_and(|change| change.float_arithmetic().is_some());
+    let takes_floats = atomic_op(inst.op).is_some_and(|change| change.float_arithmetic().is_some());
     require!(!takes_floats || ty.is_float(), "Op{:?} takes floats, not {}s", inst.op, t.types.describe(ty));
     // Texels are always moved as their bits.
     let moved = if takes_floats && !matches!(pointer.base, PointerBase::Texel(_)) { ty } else { int };
@@ -125,10 +125,9 @@ pub(super) fn atomic(t: &mut Translator, inst: RawInst) -> Result<()> {
     if semantics.intersects(ACQUIRES) {
         build_barrier(t, barrier);
     }
-    old.into_iter().try_for_each(|old| {
-        let old = t.b.bitcast(ty, old);
-        t.define_from(inst, &[old])
-    })
+    let Some(old) = old else { return Ok(()) };
+    let old = t.b.bitcast(ty, old);
+    t.define_from(inst, &[old])
 }
 
 fn memory_atomic(t: &mut Translator, op: Op, mut pointer: Pointer, ty: Type, data: &[Value]) -> Result<Option<Value>> {
@@ -139,7 +138,7 @@ fn memory_atomic(t: &mut Translator, op: Op, mut pointer: Pointer, ty: Type, dat
     let access = address.access(t.b, &pointer.part);
     let operands: SmallVec<[Value; 4]> =
         [address.base, address.offset].into_iter().chain(data.iter().copied()).collect();
-    let (op, ty) = match change(op) {
+    let (op, ty) = match atomic_op(op) {
         Some(change) => (gcnc_ir::Op::Atomic(change, Access { offset: access.offset, ..Access::default() }), ty),
         None if op == Op::AtomicLoad => (gcnc_ir::Op::Load(access), ty),
         None => (gcnc_ir::Op::Store(access), Type::VOID),
@@ -155,7 +154,7 @@ fn texel_atomic(t: &mut Translator, op: Op, texel: TexelId, ty: Type, data: &[Va
     }
     let mut request = t.store.texels[texel].clone();
     request.operands.data.extend(data.iter().flat_map(|&number| to_words(t.b, number)));
-    match change(op) {
+    match atomic_op(op) {
         Some(change) => {
             request.texture.mode = TextureMode::Atomic(change);
             request.texture.flags.set(TextureFlags::WIDE, ty == Type::I64);
@@ -165,8 +164,8 @@ fn texel_atomic(t: &mut Translator, op: Op, texel: TexelId, ty: Type, data: &[Va
     if op == Op::AtomicStore {
         request.texture.mode = TextureMode::Store;
         request.operands.data.resize(4, t.b.i32(0));
-        return images::send(t, request, Type::I32, 0).map(|_| None);
+        return images::build_texture(t, request, Type::I32, 0).map(|_| None);
     }
-    let words = images::send(t, request, Type::I32, (ty.bits() / 32) as u8)?;
+    let words = images::build_texture(t, request, Type::I32, (ty.bits() / 32) as u8)?;
     Ok(Some(from_words(t.b, ty, |_, index| words[index as usize])))
 }

@@ -91,7 +91,9 @@ fn conditional(t: &mut Translator, flow: &mut ControlFlow, inst: RawInst, mut me
         anchor = flow.anchor();
     }
     // The sides of a branch without a merge block may meet at an outer one, whose variables are declared already.
-    merge.into_iter().try_for_each(|merge| phis::declare(t, flow, merge))?;
+    if let Some(merge) = merge {
+        phis::declare(t, flow, merge)?;
+    }
     let merge = merge.map(|merge| flow.claim(merge, Role::Joins(anchor)));
     flow.push(ConstructFrame::Selection(SelectionFrame { merge, anchor, otherwise: Some((from, if_false)) }))?;
     t.b.begin_if(condition);

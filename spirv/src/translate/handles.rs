@@ -80,7 +80,9 @@ pub(super) fn handle_in_each_lane(t: &mut Translator, mut binding: DescriptorRef
     let index = binding.diverges(t.b).then_some(std::slice::from_mut(&mut binding.index));
     let waterfall = index.map(|index| Waterfall::begin(t.b, index, false));
     let mut handle = [handle(t, binding)];
-    waterfall.into_iter().for_each(|waterfall| waterfall.end(t.b, &mut handle));
+    if let Some(waterfall) = waterfall {
+        waterfall.end(t.b, &mut handle);
+    }
     handle[0]
 }
 

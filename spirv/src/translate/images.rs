@@ -173,7 +173,7 @@ pub(super) fn operation(t: &mut Translator, inst: RawInst) -> Result<()> {
         request.operands.level = Some(t.b.f32(0.0));
     }
     if inst.op == ImageWrite {
-        return send(t, request, Type::VOID, 0).map(drop);
+        return build_texture(t, request, Type::VOID, 0).map(drop);
     }
     let shape = *t.types.shape(t.result_type(inst)?);
     let (word, count) = (if shape.scalar.is_float() { Type::F32 } else { Type::I32 }, shape.scalars());
@@ -186,7 +186,7 @@ pub(super) fn operation(t: &mut Translator, inst: RawInst) -> Result<()> {
     }
     let mut result = match four_offsets {
         Some(offsets) => gather_four(t, &request, offsets, word)?,
-        None => send(t, request, word, count as u8)?,
+        None => build_texture(t, request, word, count as u8)?,
     };
     if shape.scalar != word {
         let resize = if word == Type::F32 { Alu::FConvert } else { Alu::ZExt };
@@ -200,7 +200,7 @@ fn wide_texel(t: &mut Translator, request: TextureRequest) -> Result<[Value; 4]>
     if matches!(request.texture.mode, TextureMode::Gather(_)) {
         unsupported!("a gather of 64-bit integers");
     }
-    let halves = send(t, request, Type::I32, 2)?;
+    let halves = build_texture(t, request, Type::I32, 2)?;
     let [zero, one] = [0, 1].map(|number| t.b.constant(Type::I64, number));
     Ok([t.b.alu(Alu::Pack, &halves), zero, zero, one])
 }
@@ -270,13 +270,13 @@ fn gather_four(t: &mut Translator, request: &TextureRequest, offsets: [Value; 8]
         let mut request = request.clone();
         request.texture.flags |= TextureFlags::OFFSET;
         request.operands.offset = offset.iter().map(|&distance| t.b.sext(Type::I32, distance)).collect();
-        Ok(send(t, request, word, 4)?[3])
+        Ok(build_texture(t, request, word, 4)?[3])
     };
     offsets.chunks(2).map(gather).collect()
 }
 
 /// Builds the operation, and returns the first `count` words of its result.
-pub(super) fn send(t: &mut Translator, request: TextureRequest, word: Type, count: u8) -> Result<Components> {
+pub(super) fn build_texture(t: &mut Translator, request: TextureRequest, word: Type, count: u8) -> Result<Components> {
     let TextureRequest { texture, mut operands, descriptor: Descriptor { main, sampler, .. }, .. } = request;
     require!(
         t.module.has_quads() || !texture.has_implicit_derivatives(),
