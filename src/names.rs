@@ -61,7 +61,7 @@ pub(crate) fn match_varyings(producer: &mut Module, consumer: &mut Module) -> Re
     Ok(())
 }
 
-/// Adds the names to what selection has found.
+/// Adds the names to what the `abi` step has found.
 pub(crate) fn describe(info: &mut ShaderInfo, module: &Module, bindings: &[BindingName]) {
     info.varying_names = varying_names(module, false);
     // A texture and a sampler may have one binding, and two registers.

@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 pub enum Pass {
     /// Reads the input through the folding builder, and inlines calls.
     Read,
-    /// Unrolls loops and promotes arrays.
+    /// Unrolls and rerolls loops, promotes arrays, and converts ifs.
     Optimize,
     /// Removes dead code, and turns inputs, outputs and resources into the hardware's.
     Abi,

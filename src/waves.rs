@@ -15,8 +15,8 @@ pub(crate) fn required(options: &Options) -> Option<WaveSize> {
 /// that the device reports only if the application allows that.
 pub(crate) fn choose(module: &Module, options: &Options) -> Result<WaveSize, Error> {
     let wave = required(options).or_else(|| module.subgroup_size.and_then(WaveSize::of_lanes)).unwrap_or_else(|| {
-        let is_narrow = prefers_32_lanes(module, options.target) && !sees_subgroups(module);
-        if is_narrow { WaveSize::Wave32 } else { WaveSize::Wave64 }
+        let is_wave32 = prefers_32_lanes(module, options.target) && !sees_subgroups(module);
+        if is_wave32 { WaveSize::Wave32 } else { WaveSize::Wave64 }
     });
     let lanes = wave.lanes();
     if let Some(assumed) = module.subgroup_size.filter(|&assumed| assumed != lanes) {
@@ -39,8 +39,8 @@ pub(crate) fn with_wave(target: Target, wave: WaveSize) -> Result<Target, Error>
     })
 }
 
-/// Narrow waves finish sooner and diverge less. Wide ones share a primitive's attributes among more pixels, and where
-/// the vector unit is doubled they use both halves without having to pair instructions.
+/// Wave32 finishes sooner and diverges less. Wave64 shares a primitive's attributes among more pixels, and where
+/// the vector unit is doubled it uses both halves without having to pair instructions.
 fn prefers_32_lanes(module: &Module, target: Target) -> bool {
     let invocations = module.workgroup_size.iter().fold(1u32, |count, &extent| count.saturating_mul(extent));
     let half_of_last_wave_idles = (1..=WaveSize::Wave32.lanes()).contains(&(invocations % WaveSize::Wave64.lanes()));

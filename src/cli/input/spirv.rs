@@ -112,7 +112,9 @@ impl SpirvModule {
                 _ => continue,
             };
             files.extend(new_file.map(|name| (name, Vec::new())));
-            files.last_mut().into_iter().for_each(|file| file.1.extend(bytes(text.unwrap_or_default())));
+            if let Some((_, contents)) = files.last_mut() {
+                contents.extend(bytes(text.unwrap_or_default()));
+            }
         }
         files.into_iter().map(|(name, text)| (name, String::from_utf8_lossy(&text).into_owned())).collect()
     }
