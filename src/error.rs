@@ -79,7 +79,7 @@ impl Error {
         let kind = match error {
             gcnc_abi::Error::Limit { .. } => ErrorKind::Limit,
             gcnc_abi::Error::Options(_) => ErrorKind::Options,
-            gcnc_abi::Error::Unsupported(_) | gcnc_abi::Error::NeedsWideWaves(_) => ErrorKind::Unsupported,
+            gcnc_abi::Error::Unsupported(_) | gcnc_abi::Error::NeedsWave64(_) => ErrorKind::Unsupported,
             gcnc_abi::Error::Misused { .. } | gcnc_abi::Error::Mismatch(_) => ErrorKind::Invalid,
             gcnc_abi::Error::Build(error) => return Self::of_rebuilding(error),
         };

@@ -34,10 +34,10 @@ pub(crate) fn run<T>(
     finish: &mut Finish<'_, T>,
 ) -> Result<Vec<T>, Error> {
     let mut stages = read(context, sources, reading, unmatched, None)?;
-    if let Some(what) = stages.needs_wide_waves()? {
+    if let Some(what) = stages.needs_wave64()? {
         let sees_waves = stages.before_rasterizer().iter().any(waves::sees_subgroups);
         if sees_waves && stages.options.wave_size.is_some() {
-            return Err(Error::of_abi(gcnc_abi::Error::NeedsWideWaves(what)));
+            return Err(Error::of_abi(gcnc_abi::Error::NeedsWave64(what)));
         }
         stages = read(context, sources, reading, unmatched, Some(WaveSize::Wave64))?;
     }
@@ -126,13 +126,13 @@ impl Stages {
     }
 
     /// What a geometry shader does that the chip cannot do in waves of 32, if it has those.
-    fn needs_wide_waves(&self) -> Result<Option<&'static str>, Error> {
+    fn needs_wave64(&self) -> Result<Option<&'static str>, Error> {
         let target = self.target()?;
         if target.wave() != WaveSize::Wave32 {
             return Ok(None);
         }
         Ok(match Plan::new(self.before_rasterizer().iter().collect(), &self.pipeline(), target) {
-            Err(gcnc_abi::Error::NeedsWideWaves(what)) => Some(what),
+            Err(gcnc_abi::Error::NeedsWave64(what)) => Some(what),
             _ => None,
         })
     }

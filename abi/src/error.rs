@@ -26,7 +26,7 @@ pub enum Error {
     Unsupported(String),
     /// The chip has this only for a geometry shader in waves of 64.
     #[error("not supported: {0} in a geometry shader with waves of 32 lanes, on this chip")]
-    NeedsWideWaves(&'static str),
+    NeedsWave64(&'static str),
     /// A resource is used as one of another kind.
     #[error("set {set}, binding {binding}: {problem}")]
     Misused {

@@ -211,7 +211,7 @@ pub struct RunArguments {
     /// Write the shaders' code objects to that folder too
     #[arg(long)]
     pub keep_objects: bool,
-    /// Print what one lane does: compute:WAVE:LANE, vertex:WAVE:LANE or pixel:X,Y
+    /// Print what one lane does: STAGE:WAVE:LANE, such as compute:0:5, or pixel:X,Y
     #[arg(long, value_name = "LANE")]
     pub trace: Option<Trace>,
     /// Stop at a race or at the use of an undefined value, rather than warn

@@ -129,7 +129,11 @@ pub fn limit_name(limit: OccupancyLimit) -> Option<&'static str> {
 }
 
 pub fn stage_name(stage: Stage) -> String {
-    format!("{stage:?}").to_lowercase()
+    match stage {
+        Stage::TessControl => "tess-control".into(),
+        Stage::TessEvaluation => "tess-evaluation".into(),
+        _ => format!("{stage:?}").to_lowercase(),
+    }
 }
 
 /// A table that is printed as it grows: its columns have fixed widths, and the file comes last.
@@ -156,7 +160,7 @@ impl Table {
         let spills = format!("{}/{}", figures.spilled_vgprs, figures.spilled_sgprs);
         let (stage, limit) = (stage_name(figures.stage), limit_name(figures.limit).unwrap_or("-"));
         format!(
-            "{heading}{stage:<9} {instructions:>12} {code_bytes:>8} {vgprs:>5} {sgprs:>5} {spills:>10} \
+            "{heading}{stage:<15} {instructions:>6} {code_bytes:>8} {vgprs:>5} {sgprs:>5} {spills:>10} \
              {scratch_bytes:>7} {lds_bytes:>5} {waves:>5} {limit:<5} {compile_us:>9.1}  {}\n",
             files::shown(path)
         )

@@ -66,7 +66,7 @@ impl PrimitiveGroup {
         let (facts, emits, feedback) = (plan.target.geometry(), plan.emits.as_ref(), &last.feedback);
         let has_feedback = !feedback.outputs.is_empty();
         if has_feedback && facts.feedback_counters.is_none() {
-            return Err(Error::NeedsWideWaves("transform feedback"));
+            return Err(Error::NeedsWave64("transform feedback"));
         }
         let captured: Packing =
             feedback.outputs.iter().map(|output| output.channel).filter(|_| emits.is_none()).collect();
@@ -94,7 +94,7 @@ impl PrimitiveGroup {
         let whole = invocations * max_vertices;
         let splits_invocations = whole > MAX_LANES || needs(corners, whole) > plan.target.limits.lds_bytes;
         if splits_invocations && plan.patches.is_some() && !facts.splits_invocations_after_tessellation {
-            return Err(Error::NeedsWideWaves("so many vertices behind tessellation"));
+            return Err(Error::NeedsWave64("so many vertices behind tessellation"));
         }
         let each = if splits_invocations { max_vertices } else { whole };
         let most = if splits_invocations { 1 } else { (MAX_LANES / each).min(USUAL_LANES) };

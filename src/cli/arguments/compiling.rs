@@ -80,7 +80,7 @@ pub struct Common {
     /// Check the compiler's own work after each pass
     #[arg(long)]
     verify: bool,
-    /// Skip unrolling, array promotion and scheduling
+    /// Skip unrolling, array promotion, if-conversion, rerolling and scheduling
     #[arg(long)]
     no_optimize: bool,
     /// Define a macro for GLSL, HLSL and Slang

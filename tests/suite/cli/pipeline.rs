@@ -164,3 +164,23 @@ fn a_malformed_flag_says_what_it_wants() {
         assert!(done.status == Some(2) && done.stderr.contains(hint), "{done:?}");
     }
 }
+
+#[test]
+fn a_job_is_linked_on_request_and_draws_the_same() {
+    let folder = Folder::new();
+    let shader = |stage: &str, body: &str| format!("gcnc-ir 1\nstage {stage}\nfn @main() {{\n{body}\n}}\n");
+    let corner = "%n = builtin(vertex_index)\n%right = ieq %n, 1\n%low = ieq %n, 2\n%x = select %right, 3.0, -1.0
+        %y = select %low, 3.0, -1.0\noutput(position, x) %x\noutput(position, y) %y\noutput(position, z) 0.0
+        output(position, w) 1.0\noutput(location 0, x) %x\noutput(location 1, x) 0.25";
+    folder.write("corner.gcir", shader("vertex", corner));
+    folder.write("paint.gcir", shader("fragment", "%red: f32 = input(location 1, x)\noutput(location 0, x) %red"));
+    let job = r#"{"version": 1, "images": {"frame": {"format": "r32_sfloat", "size": [1, 1]}}, "steps": [
+        {"draw": {"vertex": "corner.gcir", "fragment": "paint.gcir", "vertex_count": 3, "color": ["frame"]}},
+        {"save": {"image": "frame", "file": "frame.bin"}}]}"#;
+    folder.write("draw.json", job);
+    for (flag, parameters) in [("", 2), ("--link", 0)] {
+        folder.ok(&format!("run draw.json --out out --keep-objects {flag}"));
+        assert_eq!(info(&folder.read("out/corner.o")).vertex.unwrap().parameters.len(), parameters);
+        assert_eq!(folder.read("out/frame.bin"), 0.25_f32.to_le_bytes());
+    }
+}
