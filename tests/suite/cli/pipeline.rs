@@ -176,7 +176,7 @@ fn a_job_is_linked_on_request_and_draws_the_same() {
     folder.write("paint.gcir", shader("fragment", "%red: f32 = input(location 1, x)\noutput(location 0, x) %red"));
     let job = r#"{"version": 1, "images": {"frame": {"format": "r32_sfloat", "size": [1, 1]}}, "steps": [
         {"draw": {"vertex": "corner.gcir", "fragment": "paint.gcir", "vertex_count": 3, "color": ["frame"]}},
-        {"save": {"image": "frame", "file": "frame.bin"}}]}"#;
+        {"save": {"resource": "frame", "as": "frame.bin"}}]}"#;
     folder.write("draw.json", job);
     for (flag, parameters) in [("", 2), ("--link", 0)] {
         folder.ok(&format!("run draw.json --out out --keep-objects {flag}"));
