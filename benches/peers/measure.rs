@@ -17,16 +17,18 @@ pub struct Figures {
     pub instructions: f64,
     code_bytes: f64,
     vgprs: f64,
+    waves: f64,
 }
 
 type Figure = fn(&Figures) -> f64;
 
 impl Figures {
-    pub const ALL: [(&str, Figure); 4] = [
+    pub const ALL: [(&str, Figure); 5] = [
         ("compile time", |figures| figures.compile_us),
         ("instructions", |figures| figures.instructions),
         ("code bytes", |figures| figures.code_bytes),
         ("VGPRs, in blocks of four", |figures| (figures.vgprs / 4.0).ceil().max(1.0)),
+        ("waves", |figures| figures.waves),
     ];
 }
 
@@ -55,6 +57,7 @@ pub fn gcnc(files: &[PathBuf], target: Target, repeat: u32) -> Result<Vec<Option
             instructions: shader.statistics().instructions.into(),
             code_bytes: shader.statistics().code_bytes.into(),
             vgprs: shader.statistics().vgprs.into(),
+            waves: shader.statistics().occupancy.waves.into(),
         }))
     };
     files.iter().map(measure).collect()
