@@ -42,7 +42,8 @@ impl Usage {
         if opcode.has(Traits::READS_VCC | Traits::READS_M0) || opcode == Opcode::v_dual {
             reads |= mask_reads(inst, target) | when(opcode.has(Traits::READS_M0), scalar_set(Reg::M0));
         }
-        reads |= when(unit != Unit::Valu && opcode.has(Traits::READS_EXEC), EXEC);
+        // A cache invalidation acts on no lane, but LLVM and ACO count it as a reader of EXEC.
+        reads |= when(unit == Unit::Vmem || unit != Unit::Valu && opcode.has(Traits::READS_EXEC), EXEC);
         let is_vector_memory = unit == Unit::Vmem || unit == Unit::Lds && opcode.format(target) == Format::Ds;
         let drains = match opcode {
             Opcode::s_waitcnt_depctr => AluWait::from_immediate(inst.modifiers.immediate),

@@ -59,8 +59,7 @@ fn is_written(inst: &Inst, reg: Reg) -> bool {
 }
 
 fn is_read(inst: &Inst, reg: Reg) -> bool {
-    let reads_exec = inst.opcode.has(Traits::READS_EXEC)
-        || matches!(inst.opcode, Opcode::s_cbranch_execz | Opcode::s_cbranch_execnz);
+    let reads_exec = inst.opcode.has(Traits::READS_EXEC);
     inst.read().any(|read| read.overlaps(reg)) || reg == Reg::EXEC && reads_exec
 }
 

@@ -155,7 +155,8 @@ impl Usage {
         let is_mask = |(class, _): &(&Class, _)| **class == Class::Mask && unit == Unit::Valu;
         let masks = parts.iter().flat_map(|part| part.opcode.operands().iter().zip(part.operands).filter(is_mask));
         let hidden_vcc = bits_if(opcode.has(Traits::READS_VCC) || name.starts_with("s_cbranch_vcc"), wave.vcc());
-        let reads_exec = unit != Unit::Valu && opcode.has(Traits::READS_EXEC) || name.starts_with("s_cbranch_exec");
+        // A cache invalidation acts on no lane, but LLVM and ACO count it as a reader of EXEC.
+        let reads_exec = unit == Unit::Vmem || unit != Unit::Valu && opcode.has(Traits::READS_EXEC);
         let hidden_reads = hidden_vcc | bits_if(reads_exec, Reg::EXEC) | bits_if(opcode.reads_m0(target), Reg::M0);
         let named_scalar_writes = written().fold(0, union);
         let mut vector_sources = Vec::new();

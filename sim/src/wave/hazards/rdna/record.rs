@@ -53,9 +53,11 @@ impl RdnaHazards {
             state.late_readers.clear();
         }
         state.late_readers.retain(|reader| reader.address != address && !reader.counter.is_some_and(is_drained));
-        if usage.counter.is_some() {
+        // No counter counts a cache invalidation, but ACO takes it to have read EXEC once the stores are done.
+        let counter = usage.counter.or((usage.unit == Unit::Vmem).then_some(Counter::Store));
+        if counter.is_some() {
             let (scalars, vgprs) = (usage.scalar_reads, [usage.vector_reads, usage.vector_writes]);
-            state.late_readers.push(LateReader { address, counter: usage.counter, scalars, vgprs });
+            state.late_readers.push(LateReader { address, counter, scalars, vgprs });
         }
         state.float_atomic = match (usage.role, state.float_atomic) {
             (Role::FloatAtomic, _) => Some((address, 0)),
