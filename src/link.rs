@@ -37,6 +37,9 @@ pub(crate) fn link(
             gcnc_opt::place_cull_distances(producer, None);
         }
         gcnc_opt::forward_constants(producer.entry(), consumer);
+        if consumer.stage == Stage::Fragment {
+            gcnc_opt::simplify_interpolants(producer, consumer.entry_mut());
+        }
         context.refold_other(consumer).map_err(in_consumer)?;
     }
 

@@ -9,6 +9,7 @@ mod discards;
 mod distances;
 mod if_conversion;
 mod indices;
+mod interpolants;
 mod loop_analysis;
 mod ranges;
 mod replay;
@@ -20,6 +21,7 @@ mod views;
 
 pub use dead_code::DeadCode;
 pub use distances::place_cull_distances;
+pub use interpolants::simplify_interpolants;
 pub use ranges::{Range, Ranges};
 pub use replay::Splicer;
 pub use uniformity::{Divergence, Uniformity};

@@ -196,7 +196,11 @@ impl Scheduler {
 
     fn join_group(&mut self, scope: &Scope, unit: Unit, place: IssuePoint) -> GroupId {
         let found = self.recent_groups(scope, unit).find(|(_, group)| group.place == place).map(|(index, _)| index);
-        found.unwrap_or_else(|| self.groups.push(Group { unit, place, wait: IssuePoint::NEVER }))
+        found.unwrap_or_else(|| {
+            let waits = self.recent_groups(scope, unit).map(|(_, group)| group.wait);
+            let shared_wait = waits.filter(|&wait| unit == Unit::Smem && wait > place).min();
+            self.groups.push(Group { unit, place, wait: shared_wait.unwrap_or(IssuePoint::NEVER) })
+        })
     }
 
     /// Moves the load at `position` up, and returns its place.

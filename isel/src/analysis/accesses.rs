@@ -45,8 +45,8 @@ struct Key {
     shift: u8,
     /// For an access by address, the anchor.
     bias: u32,
-    /// Under robust access, accesses that differ in this may lie on the two sides of offset 0.
-    side: i32,
+    /// Accesses that differ in this have their own anchors. It is [`Member::side`], or less exact where the field wraps.
+    anchor_side: i32,
     /// For a load, the last change of its memory; for a store, the first of its run; otherwise the access itself.
     state: Value,
     is_load: bool,
@@ -65,6 +65,8 @@ pub struct Member {
     position: usize,
     /// Whether the root alone is a valid offset.
     is_rooted: bool,
+    /// Under robust access, accesses that differ in this may lie on the two sides of offset 0.
+    side: i32,
 }
 
 /// The accesses that one instruction makes.
@@ -156,8 +158,7 @@ impl Accesses {
 
     fn cut_cluster(&mut self, facts: Facts, cluster: Range<usize>) {
         let Member { key, offset: least, .. } = self.members[cluster.start];
-        let wraps = matches!(key.space, Space::Buffer(_))
-            && key.root.some().is_some_and(|root| !facts.is_scalar(root))
+        let wraps = wraps_with_field(facts, key.space, key.root)
             && self.members[cluster.end - 1].offset <= facts.target.limits.max_buffer_offset.into();
         let is_rooted = wraps || self.members[cluster.clone()].iter().any(|member| member.is_rooted);
         let spans =
@@ -169,9 +170,13 @@ impl Accesses {
             _ => least,
         };
         let (root, shift) = unshifted_root(facts, key).filter(|_| anchor != 0).unwrap_or((key.root, key.shift.into()));
-        let mut start = cluster.start;
+        let (mut start, mut end) = (cluster.start, cluster.start);
         while start < cluster.end {
-            let (rest, spans) = (&self.members[start..cluster.end], &spans[start - cluster.start..]);
+            if start == end {
+                let rest = &self.members[start..cluster.end];
+                end += rest.iter().take_while(|member| member.side == rest[0].side).count();
+            }
+            let (rest, spans) = (&self.members[start..end], &spans[start - cluster.start..end - cluster.start]);
             let (form, count) = match key.space {
                 _ if rest[0].bytes < 4 || rest.len() == 1 && key.space != Space::Shared => {
                     (AccessForm::Run(rest[0].bytes), 1)
@@ -207,6 +212,11 @@ impl Accesses {
             start += count;
         }
     }
+}
+
+/// Whether the root is a buffer's VGPR, whose sum with the offset field wraps.
+fn wraps_with_field(facts: Facts, space: Space, root: Value) -> bool {
+    matches!(space, Space::Buffer(_)) && root.some().is_some_and(|root| !facts.is_scalar(root))
 }
 
 /// The index and the count of a buffer's root, if that is a shift which one instruction can do as it adds the anchor.
@@ -309,14 +319,14 @@ fn describe(facts: Facts, value: Value, is_robust: bool) -> Option<Member> {
         root,
         shift,
         bias,
-        side,
+        anchor_side: if side < 0 && wraps_with_field(facts, space, root) { -1 } else { side },
         state,
         is_load,
         is_scalar,
         flags: flags.bits(),
     };
     let bytes = function.ty(if is_load { value } else { operands[2] }).bits() / 8;
-    Some(Member { value, offset, bytes, key, position: facts.order.position(value), is_rooted })
+    Some(Member { value, offset, bytes, key, position: facts.order.position(value), is_rooted, side })
 }
 
 /// Whether a load may take in bytes that nobody asked for.

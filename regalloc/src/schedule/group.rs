@@ -15,7 +15,7 @@ entity! {
 pub struct Group {
     pub unit: Unit,
     pub place: IssuePoint,
-    /// Where any of their results is first read.
+    /// Where any of their results is first read, or where the wait for other scalar loads covers them.
     pub wait: IssuePoint,
 }
 

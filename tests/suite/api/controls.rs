@@ -222,6 +222,25 @@ fn robust_access_makes_a_stray_offset_harmless() {
     }
 }
 
+#[test]
+fn under_robust_access_loads_below_a_root_share_an_address_and_are_checked_one_by_one() {
+    let source = kernel(
+        "",
+        "%word: i32 = load %in, 0; %lane = builtin(lane_id); %own = iadd %word, %lane; %at = shl %own, 2;
+         %first_at = iadd %at, -192; %first: i32 = load %in, %first_at;
+         %second_at = iadd %at, -188; %second: i32 = load %in, %second_at;
+         store %out, 0, %first; store %out, 4, %second",
+    );
+    for target in generations() {
+        let shader = compile(&source, &with(target, |options| options.robust_buffer_access = true)).unwrap();
+        let listing = gcnc_emit::disassemble(shader.object()).unwrap();
+        assert!(listing.contains("offen offset:4"), "{listing}");
+        for (word, expected) in [(46, [0, 0]), (47, [0, 47]), (48, [48, 100]), (49, [100, 0])] {
+            assert_eq!(dispatch(target, &shader, &[word, 100], 2), expected, "{word} on {target}");
+        }
+    }
+}
+
 fn mode(change: impl FnOnce(&mut FloatMode)) -> FloatMode {
     let mut mode = FloatMode::default();
     change(&mut mode);
@@ -289,6 +308,28 @@ fn each_abi_computes_the_same() {
     for (target, abi) in generations().into_iter().zip([Abi::Mesa3d, Abi::AmdPal, Abi::AmdHsa, Abi::AmdHsa]) {
         let shader = compile(&source, &with(target, |options| options.abi = abi)).unwrap();
         assert_eq!(dispatch(target, &shader, &[12], 1), [144]);
+    }
+}
+
+#[test]
+fn linking_merges_equal_varyings_and_reads_those_of_the_whole_primitive_flat() {
+    let vertex = vertex(
+        "%instance = builtin(instance_index); %next = iadd %instance, 3; %number: f32 = utof %next;
+         output(location 1, x) %px; output(location 2, y) %px; output(location 3, x) %number;
+         %mixed = fadd %number, %py; output(location 4, x) %mixed",
+    );
+    let body = "%x = interpolate(location 1, x) %i, %j; %same = interpolate(location 2, y) %i, %j;
+                %number = interpolate(location 3, x) %i, %j; %mixed = interpolate(location 4, x) %i, %j;
+                output(location 0, x) %x; output(location 0, y) %same; output(location 0, z) %number; output(location 0, w) %mixed";
+    let fragment = ir("fragment", "", &format!("{CENTER}{body}"));
+    let centers = [(-0.5, -0.5), (0.5, -0.5), (-0.5, 0.5), (0.5, 0.5)];
+    let expected = bits(centers.into_iter().flat_map(|(x, y)| [x, x, 3.0, 3.0 + y]));
+    for target in generations() {
+        let options = verified(target);
+        let [vertex, fragment] = Compiler::new().compile_linked((&vertex, &options), (&fragment, &options)).unwrap();
+        assert_eq!(fragment.interpolant_controls(&vertex), [0, 1 | 1 << 10]);
+        assert!(!gcnc_emit::disassemble(fragment.object()).unwrap().contains("attr0.z"));
+        assert_eq!(Draw::new(FLOATS).run(target, &vertex, &fragment), expected);
     }
 }
 
