@@ -213,6 +213,9 @@ impl Context {
         options: &Options,
         pipeline: &Pipeline,
     ) -> Result<MachineFunctionInfo, Error> {
+        if options.optimize {
+            self.optimizer.sinking.run(self.module.entry_mut());
+        }
         let target = self.target(options)?;
         let mut info = gcnc_abi::run(&mut self.module, composed, &mut self.builder, pipeline, target, self.spills)
             .map_err(Error::of_abi)?;

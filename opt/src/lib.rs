@@ -14,6 +14,7 @@ mod loop_analysis;
 mod ranges;
 mod replay;
 mod reroll;
+mod sinking;
 mod trip_count;
 mod uniformity;
 mod varyings;
@@ -24,6 +25,7 @@ pub use distances::place_cull_distances;
 pub use interpolants::simplify_interpolants;
 pub use ranges::{Range, Ranges};
 pub use replay::Splicer;
+pub use sinking::Sinking;
 pub use uniformity::{Divergence, Uniformity};
 pub use varyings::{drop_outputs, forward_constants, input_of, pack_inputs};
 
@@ -40,6 +42,8 @@ const MAX_REPLAYS: usize = 4;
 pub struct Optimizer {
     /// The pass that removes unused code.
     pub dead_code: DeadCode,
+    /// The pass that moves code into the branches that use it.
+    pub sinking: Sinking,
     loops: LoopAnalysis,
     arrays: ArrayPromotions,
     replay: Replay,
