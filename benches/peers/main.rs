@@ -4,7 +4,7 @@ mod chart;
 mod measure;
 
 use clap::Parser;
-use gcnc::Target;
+use gcnc::{Target, WaveSize};
 use measure::{Backend, Figures, Radv};
 use std::error::Error;
 use std::path::PathBuf;
@@ -64,11 +64,12 @@ fn compare(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let (files, radv) = (measure::find_shaders(&arguments.shaders)?, Radv::build()?);
     let names = ["gcnc"].into_iter().chain(arguments.peers.iter().map(|peer| peer.name()));
     let mut columns: Vec<Column> = names.map(|name| Column { name, shaders: Vec::new() }).collect();
+    let target = arguments.target.with_wave(WaveSize::Wave64).ok_or("the chip has no waves of 64")?;
     for batch in files.chunks(BATCH) {
         eprintln!("{} of {} shaders", columns[0].shaders.len(), files.len());
-        columns[0].shaders.extend(measure::gcnc(batch, arguments.target, arguments.repeat)?);
+        columns[0].shaders.extend(measure::gcnc(batch, target, arguments.repeat)?);
         for (column, &peer) in columns[1..].iter_mut().zip(&arguments.peers) {
-            column.shaders.extend(radv.measure(peer, batch, arguments.target, arguments.repeat)?);
+            column.shaders.extend(radv.measure(peer, batch, target, arguments.repeat)?);
         }
     }
     let is_common = |index: &usize| columns.iter().all(|column| column.shaders[*index].is_some());

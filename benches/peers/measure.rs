@@ -27,9 +27,16 @@ impl Figures {
         ("compile time", |figures| figures.compile_us),
         ("instructions", |figures| figures.instructions),
         ("code bytes", |figures| figures.code_bytes),
-        ("VGPRs, in blocks of four", |figures| (figures.vgprs / 4.0).ceil().max(1.0)),
+        ("VGPRs", |figures| figures.vgprs),
         ("waves", |figures| figures.waves),
     ];
+
+    /// With the VGPRs that the hardware allocates, and no more waves than then fit.
+    fn allocated(self, target: Target) -> Self {
+        let granule = f64::from(target.vgpr_granule());
+        let vgprs = (self.vgprs / granule).ceil().max(1.0) * granule;
+        Self { vgprs, waves: self.waves.min((f64::from(target.vgpr_pool()) / vgprs).floor()), ..self }
+    }
 }
 
 pub fn find_shaders(places: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -52,13 +59,14 @@ pub fn gcnc(files: &[PathBuf], target: Target, repeat: u32) -> Result<Vec<Option
         };
         let (shader, first) = timed();
         let shader = shader.inspect_err(|error| eprintln!("gcnc: {}: {error}", file.display()));
-        Ok(shader.ok().map(|shader| Figures {
+        let figures = shader.ok().map(|shader| Figures {
             compile_us: (1..repeat).map(|_| timed().1).fold(first, f64::min),
             instructions: shader.statistics().instructions.into(),
             code_bytes: shader.statistics().code_bytes.into(),
             vgprs: shader.statistics().vgprs.into(),
             waves: shader.statistics().occupancy.waves.into(),
-        }))
+        });
+        Ok(figures.map(|figures| figures.allocated(target)))
     };
     files.iter().map(measure).collect()
 }
@@ -124,7 +132,11 @@ impl Radv {
         let mut all = Vec::new();
         for line in serde_json::Deserializer::from_slice(&output_of(&mut command)?).into_iter() {
             all.push(match line? {
-                Line::Compiled(figures) => Some(figures),
+                Line::Compiled(figures) => {
+                    // Where a chip also has waves of 32, RADV counts one of 64 twice.
+                    let halves = if target.with_wave(WaveSize::Wave32).is_some() { 2.0 } else { 1.0 };
+                    Some(Figures { waves: (figures.waves / halves).floor(), ..figures }.allocated(target))
+                }
                 Line::Refused { file, error } => {
                     eprintln!("{}: {file}: {error}", backend.name());
                     None

@@ -189,7 +189,8 @@ std::string assembly_of(VkDevice device, const VkPipelineExecutableInfoKHR& exec
 
 Radv::Radv(const std::string& family, bool llvm) {
     setenv("RADV_FORCE_FAMILY", family.c_str(), true);
-    setenv("RADV_DEBUG", llvm ? "nocache,llvm" : "nocache", true);
+    // gcnc's vertex shaders cull no primitives, so RADV's must not either.
+    setenv("RADV_DEBUG", llvm ? "nocache,nonggc,llvm" : "nocache,nonggc", true);
     unsetenv("RADV_PERFTEST");  // it could change the wave sizes
     setenv("MESA_SHADER_CACHE_DISABLE", "true", true);
 
