@@ -51,6 +51,8 @@ pub fn find_shaders(places: &[PathBuf]) -> Result<Vec<PathBuf>> {
 pub fn gcnc(files: &[PathBuf], target: Target, repeat: u32) -> Result<Vec<Option<Figures>>> {
     let (compiler, mut options) = (Compiler::new(), Options::new(target));
     options.wave_size = Some(WaveSize::Wave64);
+    // RADV does that too in a vertex shader whose next stage it does not know.
+    options.export_primitive_id = true;
     let measure = |file: &PathBuf| {
         let spirv = std::fs::read(file).map_err(|error| format!("{}: {error}", file.display()))?;
         let timed = || {
