@@ -1,8 +1,8 @@
-//! Inserts and removes instructions, all in one copy of the code.
+//! Inserts and removes instructions, all in one walk over the code.
 
 use gcnc_entity::EntityMap;
 use gcnc_machine::code::{Code, Label, SourceLoc};
-use gcnc_machine::isa::Inst;
+use gcnc_machine::isa::{Inst, Opcode};
 use std::ops::Range;
 
 /// A change at one index of [`Code::insts`].
@@ -13,7 +13,7 @@ enum CodeEdit {
     Remove(usize),
 }
 
-/// The edits that a pass has asked for, and the buffers that the code is copied into.
+/// The edits that a pass has asked for.
 ///
 /// A pass gives the edits of one block in ascending order, and then ends it. A block that is ended again keeps only
 /// its new edits.
@@ -24,8 +24,6 @@ pub(crate) struct CodeEditor {
     ranges: EntityMap<Label, Range<usize>>,
     /// Where the edits of the block in hand start.
     first_open: usize,
-    insts: Vec<Inst>,
-    locations: Vec<SourceLoc>,
 }
 
 impl CodeEditor {
@@ -71,30 +69,44 @@ impl CodeEditor {
         if self.edits.is_empty() {
             return;
         }
-        self.insts.clear();
-        self.locations.clear();
-        for (label, edits) in self.ranges.iter() {
-            let (start, mut rest) = (self.insts.len() as u32, code[label].range());
-            for &edit in &self.edits[edits.clone()] {
+        debug_assert!(code.blocks.is_sorted_by_key(|block| block.insts.start));
+        let edits = self.ranges.values().iter().flat_map(|range| &self.edits[range.clone()]);
+        let mut top = code.insts.len() + edits.filter(|edit| matches!(edit, CodeEdit::Insert(..))).count();
+        code.insts.resize(top, Inst::new(Opcode::s_nop, &[], &[]));
+        code.locations.resize(top, SourceLoc::NONE);
+        // From the end backwards, so that nothing is overwritten before it has moved.
+        for label in code.labels().rev() {
+            let (block, end) = (code[label].range(), top);
+            let mut rest = block.clone();
+            for &edit in self.edits[self.ranges[label].clone()].iter().rev() {
                 let (CodeEdit::Insert(at, _) | CodeEdit::Remove(at)) = edit;
                 debug_assert!((rest.start..=rest.end).contains(&at), "a block's edits ascend within it");
-                self.insts.extend_from_slice(&code.insts[rest.start..at]);
-                self.locations.extend_from_slice(&code.locations[rest.start..at]);
-                rest.start = at;
-                match edit {
-                    CodeEdit::Insert(_, inst) => {
-                        self.insts.push(inst);
-                        // It belongs to the instruction that needs it. At the block's end that is none.
-                        self.locations.push(if rest.is_empty() { SourceLoc::NONE } else { code.locations[at] });
-                    }
-                    CodeEdit::Remove(_) => rest.start += 1,
+                top = move_below(code, at + usize::from(matches!(edit, CodeEdit::Remove(_)))..rest.end, top);
+                rest.end = at;
+                if let CodeEdit::Insert(_, inst) = edit {
+                    top -= 1;
+                    // It belongs to the instruction that needs it. At the block's end that is none.
+                    code.locations[top] = if at == block.end { SourceLoc::NONE } else { code.locations[at] };
+                    code.insts[top] = inst;
                 }
             }
-            self.insts.extend_from_slice(&code.insts[rest.clone()]);
-            self.locations.extend_from_slice(&code.locations[rest]);
-            code[label].insts = start..self.insts.len() as u32;
+            top = move_below(code, rest, top);
+            code[label].insts = top as u32..end as u32;
         }
-        std::mem::swap(&mut code.insts, &mut self.insts);
-        std::mem::swap(&mut code.locations, &mut self.locations);
+        // What was removed has left room at the start.
+        code.insts.drain(..top);
+        code.locations.drain(..top);
+        for block in &mut code.blocks {
+            block.insts = block.insts.start - top as u32..block.insts.end - top as u32;
+        }
     }
+}
+
+/// Moves the instructions of `run` so that they end at `top`, and returns where they then start.
+#[inline]
+fn move_below(code: &mut Code, run: Range<usize>, top: usize) -> usize {
+    let start = top - run.len();
+    code.insts.copy_within(run.clone(), start);
+    code.locations.copy_within(run, start);
+    start
 }

@@ -92,7 +92,9 @@ impl ValueNumbering {
 
     #[cold]
     fn grow(&mut self) {
-        let capacity = (self.buckets.len() * 4).max(MIN_CAPACITY);
+        // Large steps save time in a small table, and would waste memory in a large one.
+        let factor = if self.buckets.len() < MAX_GUESSED_CAPACITY { 4 } else { 2 };
+        let capacity = (self.buckets.len() * factor).max(MIN_CAPACITY);
         self.spare.clear();
         self.spare.extend(self.buckets.drain(..).filter(|&(_, value)| value != Value::NONE));
         self.buckets.resize(capacity, (0, Value::NONE));
