@@ -22,6 +22,8 @@ pub struct RegionShape {
     /// Some lanes that enter it never reach its end, while others do.
     pub has_escapes: bool,
     pub has_discards: bool,
+    /// One of those takes the quads that have no pixel left out of EXEC.
+    pub stops_quads: bool,
 }
 
 /// The shapes of a function's regions, and the weight of its code.
@@ -95,11 +97,13 @@ impl RegionShapes {
                 Op::Else(_) => self.valid_descriptors.forget_from(self.open.len()),
                 Op::End(region) => self.close(region),
                 Op::Break(target, _) if uniformity.divergence(value) == Divergence::Divergent => {
-                    self.note_exit(self.shapes[target].depth, false)
+                    self.note_exit(self.shapes[target].depth, RegionShape::default())
                 }
                 Op::Discard | Op::Demote => {
-                    let stops = whole_quads.stops_lanes(op, position) || whole_quads.stops_quads(position);
-                    self.note_exit(if stops { ENDS } else { STAYS }, true);
+                    let stops_lanes = whole_quads.stops_lanes(op, position);
+                    let stops_quads = !stops_lanes && whole_quads.stops_quads(position);
+                    let shape = RegionShape { has_discards: true, stops_quads, ..RegionShape::default() };
+                    self.note_exit(if stops_lanes || stops_quads { ENDS } else { STAYS }, shape);
                 }
                 _ => {}
             }
@@ -107,11 +111,12 @@ impl RegionShapes {
         debug_assert!(self.open.is_empty(), "a region is never closed");
     }
 
-    /// Notes that lanes of the innermost open region leave for the one at depth `reached`.
-    fn note_exit(&mut self, reached: usize, is_discard: bool) {
+    /// Notes that lanes of the innermost open region leave for the one at depth `reached`, from code of this shape.
+    fn note_exit(&mut self, reached: usize, inner: RegionShape) {
         if let Some((region, outermost)) = self.open.last_mut() {
             *outermost = reached.min(*outermost);
-            self.shapes[*region].has_discards |= is_discard;
+            self.shapes[*region].has_discards |= inner.has_discards;
+            self.shapes[*region].stops_quads |= inner.stops_quads;
         }
     }
 
@@ -122,8 +127,7 @@ impl RegionShapes {
         debug_assert_eq!((innermost, self.open.len()), (region, shape.depth), "regions do not nest");
         self.open.pop();
         shape.has_escapes = reached < shape.depth;
-        let has_discards = shape.has_discards;
-        self.note_exit(reached, has_discards);
+        self.note_exit(reached, self.shapes[region]);
     }
 }
 

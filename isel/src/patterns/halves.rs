@@ -3,7 +3,7 @@
 use super::selected::{SelectedInst, SelectedOperand, Term, inst};
 use crate::analysis::Facts;
 use crate::lower::half_of_word;
-use gcnc_ir::{Alu, Type};
+use gcnc_ir::{Alu, FloatControls, Type};
 use gcnc_machine::isa::{Class, Omod, Opcode::*};
 use gcnc_machine::target::Capabilities;
 
@@ -14,6 +14,8 @@ impl Facts<'_> {
         let may_mix = self.target.has(Capabilities::FMA_MIX | Capabilities::VOP3_LITERAL)
             && matches!(inst.opcode, v_fma_f32 | v_mul_f32 | v_add_f32 | v_sub_f32)
             && (inst.omod, inst.quad_lanes) == (Omod::None, None)
+            // A conversion would flush its operand, which this instruction is not known to do.
+            && !self.controls.contains(FloatControls::FLUSH_DENORMALS_16_64)
             && inst.operands().iter().any(|&source| self.converted_half(source).is_some());
         if may_mix { self.mixed(inst).unwrap_or(inst) } else { inst }
     }

@@ -7,7 +7,7 @@
 use super::flow::{ControlFlow, Goal, Parting, is_heavy};
 use crate::select::context::Context;
 use crate::select::exports::export;
-use gcnc_ir::{Export, ExportDestination, Op, Value};
+use gcnc_ir::{Export, ExportDestination, Op, Region, Value};
 use gcnc_machine::code::Condition;
 use gcnc_machine::function::{Element, VReg};
 use gcnc_machine::target::MaskOp;
@@ -76,12 +76,24 @@ impl ControlFlow<'_> {
                 self.skip_if_empty(cx, false);
             }
         } else if whole_quads.stops_quads(cx.position()) {
-            let quads = cx.mir.mask_op(MaskOp::WholeQuads, &[self.masks[0]]);
-            cx.mir.set_exec(MaskOp::And, &[exec, quads]);
+            self.stop_dead_quads(cx);
             if is_nested {
                 self.skip_if_empty(cx, false);
             }
         }
+    }
+
+    /// Follows the end of a region that lanes escape from. Helpers that waited there may have lost the rest of their quad.
+    pub(super) fn stop_stranded_helpers(&mut self, cx: &mut Context, region: Region) {
+        let has_quads_ahead = cx.position() + 1 < cx.facts.whole_quads().end;
+        if cx.facts.regions().shape(region).stops_quads && has_quads_ahead && self.live_mask(cx).is_some() {
+            self.stop_dead_quads(cx);
+        }
+    }
+
+    fn stop_dead_quads(&mut self, cx: &mut Context) {
+        let quads = cx.mir.mask_op(MaskOp::WholeQuads, &[self.masks[0]]);
+        cx.mir.set_exec(MaskOp::And, &[cx.mir.exec(), quads]);
     }
 
     /// Builds the way out for a wave with no pixel left. The hardware waits for a last export even from that.

@@ -298,6 +298,7 @@ impl ControlFlow<'_> {
         }
         phis::restore_bools(cx, data.end);
         if has_escapes {
+            self.stop_stranded_helpers(cx, region);
             self.skip_if_empty(cx, false);
         }
     }
