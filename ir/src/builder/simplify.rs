@@ -71,8 +71,8 @@ fn fold_both_choices(b: &mut Builder, alu: Alu, ty: Type, operands: &[Value]) ->
         fold::evaluate(alu, ty, b.func.ty(operands[0]), bits, b.controls)
     };
     let results = [fold_with(if_true)?, fold_with(if_false)?];
-    // Each constant of a select that the hardware does not have built in costs a move.
-    if results.iter().any(|&bits| !is_common(ty, bits)) {
+    // Each constant of a select that the hardware does not have built in costs a move, and only one instruction goes.
+    if results.iter().all(|&bits| !is_common(ty, bits)) {
         return None;
     }
     let [if_true, if_false] = results.map(|bits| b.constant(ty, bits));

@@ -8,7 +8,7 @@ use gcnc_ir::{Alu, Function, Hardware, Op, Region, Type, Value};
 use gcnc_opt::{Divergence, Uniformity};
 
 /// Code of this weight is worth a branch when no lane runs it. Whatever *must* not run so weighs this much alone.
-const HEAVY: u32 = 16;
+const HEAVY: u32 = 12;
 
 /// The depth that lanes leave for if they leave no region, and if they leave the whole shader.
 const STAYS: usize = usize::MAX;
