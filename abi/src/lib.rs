@@ -38,7 +38,7 @@ use gcnc_ir::{
     BuildError, Builder, Builtin, Channel, FloatControls, Hardware, LocationId, Module, Op, Rewriter, Rewritten, Stage,
     Type, Value,
 };
-use gcnc_machine::info::{self, Abi, INFO_REVISION, INFO_VERSION, MachineFunctionInfo, UserData};
+use gcnc_machine::info::{self, Abi, HardwareStage, INFO_REVISION, INFO_VERSION, MachineFunctionInfo, UserData};
 use gcnc_machine::target::{Capabilities, Target};
 use inputs::{
     Inputs,
@@ -119,6 +119,9 @@ pub fn run(
     if let Some(export) = outputs {
         let written = WrittenSlots::at_end(&mut walk.cx, &mut walk.written, walk.last_write);
         export(&mut walk.cx, written);
+    }
+    if info.shader.hardware_stage() == HardwareStage::Ngg && module.stage != Stage::Geometry {
+        programs::load_descriptors_early(builder.function_mut());
     }
     builder.finish_entry(module)?;
     Ok(info)

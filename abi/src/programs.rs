@@ -13,6 +13,7 @@
 mod arguments;
 mod composer;
 mod control;
+mod early_descriptors;
 mod emits;
 mod feedback;
 mod geometry;
@@ -27,6 +28,7 @@ mod rings;
 mod vertices;
 
 pub(crate) use arguments::NamedArguments;
+pub(crate) use early_descriptors::load_descriptors_early;
 pub(crate) use rings::store_attributes;
 pub(crate) use {arguments::WAVE_INFO_SGPR, composer::FIRST_LANES};
 

@@ -115,7 +115,7 @@ fn instruction(cx: &mut Context, control: &mut ControlFlow, op: Op, value: Value
         Op::Builtin(Builtin::LaneId) => lanes::lane_id(&mut cx.mir).into(),
         Op::IsHelper => control.helper_mask(cx).into(),
         Op::Clock => hardware::clock(&mut cx.mir),
-        Op::DescriptorWord(word) => descriptors::word(cx, operands[0], word).into(),
+        Op::DescriptorWord(_) => return descriptors::select_words(cx, value),
         Op::Ballot => lanes::ballot(cx, operands[0], value),
         Op::InverseBallot => lanes::inverse_ballot(cx, operands[0]).into(),
         Op::CountBelow => lanes::count_below(&mut cx.mir, cx.values.regs(operands[0])).into(),

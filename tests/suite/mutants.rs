@@ -60,7 +60,7 @@ fn each_kind_of_wait_and_cure_on_rdna_is_caught() {
     ] {
         let varyings = Case::draw("slanted.vert", "show_uv.frag", |_, _| [[0.0; 4]]);
         let prefix_sum = Case::dispatch("prefix_sum.comp", [1, 1, 1]).input(&[1; 256]);
-        let campaign = mutate([varyings, prefix_sum], chip.parse().unwrap());
+        let campaign = mutate([varyings, prefix_sum, per_lane("collatz.comp", |_, _, _| [0])], chip.parse().unwrap());
         for &kind in kinds {
             assert!(caught(&campaign, kind) > 0, "no {} is caught on {chip}:\n{}", kind.name(), campaign.tally());
         }

@@ -10,7 +10,7 @@ use gcnc_ir::{DescriptorArray, Hardware, Op, Type, Value};
 use gcnc_machine::function::{Element, RegClass, VReg};
 use gcnc_machine::isa::Opcode::*;
 use gcnc_machine::target::Capabilities;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// How many instructions early a descriptor may be loaded to join its neighbour, and how many are considered.
 const WINDOW: usize = 96;
@@ -167,12 +167,24 @@ pub fn patched(
     mir.join(RegClass::sgprs(dwords), &words).into()
 }
 
-/// One word of a handle's descriptor.
-pub fn word(cx: &mut Context, handle: Value, word: u8) -> Element {
-    let (descriptor, result) = (of_handle(cx, handle), cx.mir.sgpr());
-    let elements = [Element::Hole(word), result, Element::Hole(dwords_of(cx, handle) - word - 1)];
-    let elements: SmallVec<[Element; 3]> =
-        elements.into_iter().filter(|&element| element != Element::Hole(0)).collect();
-    cx.mir.out.copy(&elements, &[descriptor]);
-    result
+/// Selects a `descriptor_word`, and those of the same handle that follow it. Taken apart at once, the descriptor leaves
+/// its registers to its words.
+pub fn select_words(cx: &mut Context, first: Value) {
+    if cx.values.contains(first) {
+        return;
+    }
+    let function = cx.facts.function;
+    let handle = function.operand(first, 0);
+    let descriptor = of_handle(cx, handle);
+    let mut words: SmallVec<[Element; 8]> = smallvec![Element::Hole(1); dwords_of(cx, handle).into()];
+    let mut value = first;
+    while let Op::DescriptorWord(number) = function.op(value)
+        && function.operand(value, 0) == handle
+        && let word @ Element::Hole(_) = &mut words[usize::from(number)]
+    {
+        *word = cx.mir.sgpr();
+        cx.values.set(value, (*word).into());
+        value = function.next(value);
+    }
+    cx.mir.out.copy(&words, &[descriptor]);
 }
