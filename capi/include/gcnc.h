@@ -67,6 +67,20 @@ typedef struct {
   bool has_location;
 } GcncVaryingName;
 
+// A parameter of a kernel.
+typedef struct {
+  // Its name; empty if it has none.
+  const char *name;
+  // Where it lies within the push constants, in bytes.
+  uint32_t offset;
+  // Its size in bytes.
+  uint32_t size;
+  // Whether it is the address of device memory.
+  bool is_address;
+  // Whether it is a float. Otherwise it is an integer or an address.
+  bool is_float;
+} GcncParameter;
+
 // The loader that an object is made for: a `GCNC_ABI_` value.
 typedef uint32_t GcncAbi;
 
@@ -410,89 +424,6 @@ typedef struct {
 // A sampler.
 #define GCNC_DESCRIPTOR_SAMPLER 6
 
-// The address of the descriptor set whose number is `argument`.
-#define GCNC_USER_DESCRIPTOR_SET 0
-
-// The address of an array of set addresses, indexed by set number.
-#define GCNC_USER_DESCRIPTOR_SET_TABLE 1
-
-// The address of the push constants.
-#define GCNC_USER_PUSH_CONSTANTS 2
-
-// The 32 bits of the push constants at the byte offset `argument`.
-#define GCNC_USER_PUSH_CONSTANT 3
-
-// The address of the vertex buffer descriptors, one for each attribute.
-#define GCNC_USER_VERTEX_BUFFERS 4
-
-// The draw's first vertex, or its vertex offset.
-#define GCNC_USER_BASE_VERTEX 5
-
-// The draw's first instance.
-#define GCNC_USER_BASE_INSTANCE 6
-
-// The draw's number within a multi-draw.
-#define GCNC_USER_DRAW_INDEX 7
-
-// The number of work groups along the axis `argument`; 0 is x.
-#define GCNC_USER_GROUP_COUNT 8
-
-// The address of the sample positions.
-#define GCNC_USER_SAMPLE_POSITIONS 9
-
-// Words 0 and 1 of the scratch descriptor.
-#define GCNC_USER_SCRATCH_WORDS 10
-
-// The address of those two words.
-#define GCNC_USER_SCRATCH_POINTER 11
-
-// The whole scratch descriptor.
-#define GCNC_USER_SCRATCH_DESCRIPTOR 12
-
-// The low half of the address of PAL's global table.
-#define GCNC_USER_GLOBAL_TABLE 13
-
-// The address of the kernel arguments. Among them, the push constants lie at `argument`, and HSA's hidden arguments at
-// `second_argument` unless that is `GCNC_NONE`.
-#define GCNC_USER_KERNEL_ARGUMENTS 14
-
-// The samples that a pixel's first invocation leaves to the others: 0 without sample shading, and 0xAAAA, 0xEEEE, 0xFEFE
-// or 0xFFFE for 2, 4, 8 or 16 invocations a pixel.
-#define GCNC_USER_SAMPLE_SHADING 15
-
-// The number of the view that is drawn.
-#define GCNC_USER_VIEW_INDEX 16
-
-// The address of the table of rings, which starts with words 0 and 1 of the scratch descriptor.
-#define GCNC_USER_RING_TABLE 17
-
-// The address of four buffer descriptors for transform feedback.
-#define GCNC_USER_FEEDBACK_BUFFERS 18
-
-// The address of the counters of transform feedback, on gfx12.
-#define GCNC_USER_FEEDBACK_COUNTERS 19
-
-// The address of the table that holds what has no room in registers.
-#define GCNC_USER_TABLE 20
-
-// The address of the heap whose number is `argument`.
-#define GCNC_USER_HEAP 21
-
-// The bytes to add to the address of the dynamic buffer whose number is `argument`.
-#define GCNC_USER_DYNAMIC_OFFSET 22
-
-// The descriptor of the buffer or texel buffer in set `argument`, at binding `second_argument`.
-#define GCNC_USER_BUFFER 23
-
-// The same of an image.
-#define GCNC_USER_IMAGE 24
-
-// The same of a sampler.
-#define GCNC_USER_SAMPLER 25
-
-// The address of the code that a prolog, or a fragment shader with an epilog, goes on to.
-#define GCNC_USER_NEXT_PART 26
-
 // The four components at the location `index`.
 #define GCNC_VARYING_LOCATION 0
 
@@ -625,6 +556,89 @@ typedef struct {
 // What limits those: 0 for nothing, 1 for VGPRs, 2 for SGPRs, 3 for LDS.
 #define GCNC_SHADER_WAVES_LIMIT 307
 
+// The address of the descriptor set whose number is `argument`.
+#define GCNC_USER_DESCRIPTOR_SET 0
+
+// The address of an array of set addresses, indexed by set number.
+#define GCNC_USER_DESCRIPTOR_SET_TABLE 1
+
+// The address of the push constants.
+#define GCNC_USER_PUSH_CONSTANTS 2
+
+// The 32 bits of the push constants at the byte offset `argument`.
+#define GCNC_USER_PUSH_CONSTANT 3
+
+// The address of the vertex buffer descriptors, one for each attribute.
+#define GCNC_USER_VERTEX_BUFFERS 4
+
+// The draw's first vertex, or its vertex offset.
+#define GCNC_USER_BASE_VERTEX 5
+
+// The draw's first instance.
+#define GCNC_USER_BASE_INSTANCE 6
+
+// The draw's number within a multi-draw.
+#define GCNC_USER_DRAW_INDEX 7
+
+// The number of work groups along the axis `argument`; 0 is x.
+#define GCNC_USER_GROUP_COUNT 8
+
+// The address of the sample positions.
+#define GCNC_USER_SAMPLE_POSITIONS 9
+
+// Words 0 and 1 of the scratch descriptor.
+#define GCNC_USER_SCRATCH_WORDS 10
+
+// The address of those two words.
+#define GCNC_USER_SCRATCH_POINTER 11
+
+// The whole scratch descriptor.
+#define GCNC_USER_SCRATCH_DESCRIPTOR 12
+
+// The low half of the address of PAL's global table.
+#define GCNC_USER_GLOBAL_TABLE 13
+
+// The address of the kernel arguments. Among them, the push constants lie at `argument`, and HSA's hidden arguments at
+// `second_argument` unless that is `GCNC_NONE`.
+#define GCNC_USER_KERNEL_ARGUMENTS 14
+
+// The samples that a pixel's first invocation leaves to the others: 0 without sample shading, and 0xAAAA, 0xEEEE, 0xFEFE
+// or 0xFFFE for 2, 4, 8 or 16 invocations a pixel.
+#define GCNC_USER_SAMPLE_SHADING 15
+
+// The number of the view that is drawn.
+#define GCNC_USER_VIEW_INDEX 16
+
+// The address of the table of rings, which starts with words 0 and 1 of the scratch descriptor.
+#define GCNC_USER_RING_TABLE 17
+
+// The address of four buffer descriptors for transform feedback.
+#define GCNC_USER_FEEDBACK_BUFFERS 18
+
+// The address of the counters of transform feedback, on gfx12.
+#define GCNC_USER_FEEDBACK_COUNTERS 19
+
+// The address of the table that holds what has no room in registers.
+#define GCNC_USER_TABLE 20
+
+// The address of the heap whose number is `argument`.
+#define GCNC_USER_HEAP 21
+
+// The bytes to add to the address of the dynamic buffer whose number is `argument`.
+#define GCNC_USER_DYNAMIC_OFFSET 22
+
+// The descriptor of the buffer or texel buffer in set `argument`, at binding `second_argument`.
+#define GCNC_USER_BUFFER 23
+
+// The same of an image.
+#define GCNC_USER_IMAGE 24
+
+// The same of a sampler.
+#define GCNC_USER_SAMPLER 25
+
+// The address of the code that a prolog, or a fragment shader with an epilog, goes on to.
+#define GCNC_USER_NEXT_PART 26
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -753,6 +767,9 @@ const GcncBindingName *gcnc_shader_binding_names(const GcncShader *shader, size_
 
 // The `*count` varyings that have names. `gcnc_shader_interpolant_control` matches by them.
 const GcncVaryingName *gcnc_shader_varying_names(const GcncShader *shader, size_t *count);
+
+// A kernel's `*count` parameters, in their order, used or not.
+const GcncParameter *gcnc_shader_parameters(const GcncShader *shader, size_t *count);
 
 // The defaults for a target, such as "gfx803" or "polaris10". The result is never NULL.
 GcncOptions *gcnc_options_new(const char *target);

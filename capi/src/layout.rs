@@ -2,7 +2,8 @@
 
 use crate::error::GcncError;
 use crate::options::{GcncOptions, change, replace, unknown};
-use crate::reflection::{GCNC_NONE, GcncUserData, user_data};
+use crate::reflection::GCNC_NONE;
+use crate::user_data::{GcncUserData, user_data};
 use gcnc::{DescriptorHome, DescriptorPlace, ImmutableSamplers, Options, UserSgprs};
 
 /// More samplers than any binding has.

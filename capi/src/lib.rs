@@ -16,6 +16,7 @@ mod reflection;
 mod shader;
 #[cfg(feature = "simulator")]
 mod simulator;
+mod user_data;
 
 use std::ffi::{CString, c_char};
 

@@ -1,10 +1,10 @@
-//! What a shader's source calls its bindings and varyings. `docs/languages.md` explains their use.
+//! What a shader's source calls its bindings, varyings and parameters. `docs/languages.md` explains their use.
 
 use crate::error::GcncError;
 use crate::options::{GcncOptions, change, text};
 use crate::shader::GcncShader;
 use crate::{c_string, list};
-use gcnc::{BindingName, ShaderInfo, VaryingName};
+use gcnc::{BindingName, ParameterType, ShaderInfo, VaryingName};
 use std::ffi::{CString, c_char};
 use std::ptr;
 
@@ -30,9 +30,25 @@ pub struct GcncVaryingName {
     pub has_location: bool,
 }
 
+/// A parameter of a kernel.
+#[repr(C)]
+pub struct GcncParameter {
+    /// Its name; empty if it has none.
+    pub name: *const c_char,
+    /// Where it lies within the push constants, in bytes.
+    pub offset: u32,
+    /// Its size in bytes.
+    pub size: u32,
+    /// Whether it is the address of device memory.
+    pub is_address: bool,
+    /// Whether it is a float. Otherwise it is an integer or an address.
+    pub is_float: bool,
+}
+
 pub(crate) struct Names {
     bindings: Vec<GcncBindingName>,
     varyings: Vec<GcncVaryingName>,
+    parameters: Vec<GcncParameter>,
     /// What the others point to.
     _texts: Vec<CString>,
 }
@@ -51,7 +67,14 @@ impl Names {
             is_semantic: varying.is_semantic,
             has_location: varying.has_location,
         }));
-        Self { bindings, varyings, _texts: texts }
+        let parameters = Vec::from_iter(info.parameters.iter().map(|parameter| GcncParameter {
+            name: keep(&parameter.name),
+            offset: parameter.offset,
+            size: parameter.ty.bytes(),
+            is_address: parameter.ty == ParameterType::Address,
+            is_float: matches!(parameter.ty, ParameterType::F16 | ParameterType::F32 | ParameterType::F64),
+        }));
+        Self { bindings, varyings, parameters, _texts: texts }
     }
 }
 
@@ -130,4 +153,13 @@ pub unsafe extern "C" fn gcnc_shader_varying_names(
     count: *mut usize,
 ) -> *const GcncVaryingName {
     unsafe { list(shader.map(|shader| &shader.names.varyings[..]), count) }
+}
+
+/// A kernel's `*count` parameters, in their order, used or not.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gcnc_shader_parameters(
+    shader: Option<&GcncShader>,
+    count: *mut usize,
+) -> *const GcncParameter {
+    unsafe { list(shader.map(|shader| &shader.names.parameters[..]), count) }
 }

@@ -85,6 +85,12 @@ int main(void) {
     GcncShader *kernel;
     assert(!gcnc_compile(compiler, options, ADD, strlen(ADD), &kernel));
 
+    size_t count;
+    const GcncParameter *parameters = gcnc_shader_parameters(kernel, &count);
+    assert(count == 3 && !strcmp(parameters[0].name, "data") && parameters[0].is_address && parameters[0].size == 8);
+    assert(parameters[2].offset == offsetof(Arguments, stride) && parameters[2].size == 4);
+    assert(!parameters[2].is_address && !parameters[2].is_float);
+
     GcncDevice *device;
     for (int strict = 0; strict < 2; strict++) {
         assert(!gcnc_device_new(options, strict, &device));
