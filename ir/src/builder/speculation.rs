@@ -11,7 +11,7 @@ const MAX_USES_SEARCHED: usize = 32;
 pub(super) fn weight(b: &mut Builder, op: Op, ty: Type, operands: &[Value]) -> u32 {
     match op {
         Op::Builtin(_) | Op::Extract(_) | Op::Param(_) | Op::InverseBallot => 0,
-        // The table has room for the first element of each assigned, whatever that holds.
+        // The table has room for the first element of each binding, whatever that holds.
         Op::Resource(_) if b.func.constant(operands[0]) == Some(0) => 0,
         Op::Input(_) | Op::InputAtVertex(..) | Op::Interpolate(_) | Op::CountBelow | Op::Discard | Op::Demote => 1,
         Op::Load(_) if is_harmless_load(b, op, ty, operands[0], operands[1]) => 0,

@@ -1,7 +1,7 @@
 //! Builds composites and takes them apart. A composite is a run of scalars, so none of this makes an instruction.
 
 use super::context::Translator;
-use super::descriptors;
+use super::descriptor_access;
 use crate::error::{Result, invalid, require};
 use crate::ids::{Meaning, Span};
 use crate::types::{Subobject, TypeLayout};
@@ -33,7 +33,7 @@ fn part_at(t: &Translator, (whole, ty): (Span, Type), indices: &[u32]) -> Result
 pub(super) fn extract(t: &mut Translator, inst: RawInst) -> Result<()> {
     let whole = match t.ids.get(inst.id(2)?)? {
         (Meaning::Scalars(span), ty) => (span, ty),
-        (Meaning::Descriptor(index), ty) => return descriptors::extract_descriptor(t, inst, index, ty),
+        (Meaning::Descriptor(index), ty) => return descriptor_access::extract_descriptor(t, inst, index, ty),
         _ => t.value(inst.id(2)?)?,
     };
     let (span, ty) = part_at(t, whole, inst.rest(3))?;

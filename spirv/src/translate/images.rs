@@ -2,7 +2,7 @@
 
 use super::context::Translator;
 use super::descriptor::{Descriptor, Origin, TextureRequest};
-use super::descriptors;
+use super::descriptor_access;
 use super::packing::to_words;
 use super::pointer::{Pointer, PointerBase};
 use super::{builtins, handles};
@@ -61,7 +61,8 @@ pub(super) fn texel_pointer(t: &mut Translator, inst: RawInst) -> Result<()> {
     let image = t.types.image(pointer.part.ty)?;
     let fits = image.storage && t.types.pointer(ty)? == (AddressSpace::Texel, image.component);
     require!(fits, "the result does not point to a texel of a storage image");
-    let mut descriptor = Descriptor { qualifiers: Qualifiers::empty(), ..descriptors::descriptor_at(t, &pointer)? };
+    let mut descriptor =
+        Descriptor { qualifiers: Qualifiers::empty(), ..descriptor_access::descriptor_at(t, &pointer)? };
     let is_non_uniform = t.ids.is_marked(inst.id(1)?, Marks::NON_UNIFORM);
     descriptor.bindings().for_each(|binding| binding.is_non_uniform |= is_non_uniform);
     let mut texel = TextureRequest::new(TextureMode::Load, descriptor, image);

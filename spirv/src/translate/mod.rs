@@ -26,7 +26,7 @@ mod debug;
 mod declared;
 mod definitions;
 mod descriptor;
-mod descriptors;
+mod descriptor_access;
 mod dispatch;
 mod entry;
 mod feedback;
