@@ -9,6 +9,7 @@
 //! - `doubt: TEXT`: the same, but as any code other than gcnc's it warns.
 //! - `hardware: TEXT`: as `error`, for the hardware's own rule behind a caution, and so not run as gcnc's code.
 //! - `source: TEXT`: a shader's own source may be at fault. Anyone's code gets a warning, which a strict device makes an error.
+//! - `hint: TEXT`: it may be meant. Anyone's code gets a warning, and none with the lines marked `+`.
 //! - `gives: WORDS`: it runs, and the buffer starts with these words. With the option `aco` it is not gcnc's code.
 //!
 //! `s[0:3]` describes a buffer of 1024 zero bytes, `s[4:11]` an image whose texels count up from 0, and `s[12:15]` a
@@ -217,6 +218,11 @@ impl Case<'_> {
             } else {
                 Err(format!("it gives {:x?}", &words[..expected.len()]))
             };
+        }
+        if kind == "hint" {
+            let warned = [run(false, Origin::Gcnc)?.1, run(false, Origin::Other)?.1];
+            let all_warn = warned.iter().all(|all| all.first().is_some_and(|first| first.contains(expected)));
+            return if all_warn && warnings.is_empty() { Ok(()) } else { Err(format!("{warned:?}, {warnings:?}")) };
         }
         if kind == "source" {
             let strict = Case { options: [&self.options[..], &["strict"]].concat(), lines: self.lines.clone() };

@@ -216,7 +216,9 @@ impl Execution<'_, '_> {
         if stores.all(|(_, &wave)| wave == self.wave.id.number) {
             return Ok(());
         }
-        self.unsettled_at_barrier(Cause::StoreAtBarrier { address }.in_lane(lane))
+        let stop = Cause::StoreAtBarrier { address }.in_lane(lane);
+        // Atomics may meet in either order, so a valid shader needs no barrier that orders them.
+        if self.wave.synchronization.is_atomic { self.warn(stop) } else { self.unsettled_at_barrier(stop) }
     }
 
     /// Only scratch, LDS and rings keep `undefined` bits; the caller must have refused them elsewhere.

@@ -117,6 +117,8 @@ struct MemoryPlan {
     sharers: u32,
     /// What each counter is changed by.
     counters: [(AtomicOp, Type); 4],
+    /// Whether some lie in a buffer. Each barrier then orders buffers, or the simulator would warn that one may be missing.
+    has_buffer_counters: bool,
 }
 
 /// What is in reach at a point of a function.

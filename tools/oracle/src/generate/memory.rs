@@ -25,7 +25,7 @@ impl MemoryPlan {
         let sharers = if random.percent(50) { module.workgroup_size.iter().product() } else { 0 };
         module.shared_bytes = if sharers > 0 { COUNTER_BYTES + 2 * sharers * CELL_BYTES } else { 0 };
         let counters = [(); 4].map(|()| (random.pick(&ATOMICS[..9]), random.pick(&[Type::I32, Type::I32, Type::I64])));
-        Self { sharers, counters }
+        Self { sharers, counters, has_buffer_counters: sharers == 0 || random.percent(25) }
     }
 }
 
@@ -119,7 +119,8 @@ impl Generator<'_> {
     }
 
     fn barrier(&mut self) {
-        let device = self.random.pick(&[Barrier::empty(), Barrier::empty(), Barrier::DEVICE]);
+        let orders_buffers = self.layout.has_buffer_counters || self.random.percent(25);
+        let device = if orders_buffers { Barrier::DEVICE } else { Barrier::empty() };
         self.emit(Op::Barrier(Barrier::EXECUTION | Barrier::SHARED | device), Type::VOID, &[]);
     }
 
@@ -210,7 +211,7 @@ impl Generator<'_> {
     fn count_up(&mut self) {
         let counter = self.random.below(4);
         let (op, ty) = self.layout.counters[counter as usize];
-        let is_shared = self.layout.sharers > 0 && self.random.percent(60);
+        let is_shared = !self.layout.has_buffer_counters || self.layout.sharers > 0 && self.random.percent(40);
         let base = if is_shared { self.emit(Op::Shared, Type::SHARED, &[]) } else { self.base(COUNTERS) };
         let operands = [base, self.word(8 * counter), self.any_expression(ty)];
         self.emit(Op::Atomic(op, Access::default()), ty, &operands);
