@@ -126,6 +126,7 @@ impl Device<'_> {
         let wave_lanes = shader.lanes();
         let (max_waves, groups) = count(axes, wave_lanes)?;
         self.check_group_fits(shader, max_waves)?;
+        shader.check_scratch_fits(max_waves as usize, &self.memory)?;
 
         let [columns, rows, _] = axes.map(|axis| axis.count);
         let mut waves: Vec<Wave> = (0..max_waves).map(|_| Wave::new(shader)).collect();

@@ -48,6 +48,8 @@ pub enum LaunchError {
     InputsNotDeclared { file: &'static str, filled: usize, declared: usize },
     #[error("{asked} bytes of LDS are asked for, but the chip has {available}")]
     TooMuchLds { asked: u32, available: u32 },
+    #[error("a group's waves ask for {asked} bytes of scratch, but the simulator has {available}")]
+    TooMuchScratch { asked: u64, available: u64 },
     #[error("a work group of {0:?} lanes is not within 1 to 1024")]
     GroupSize([u32; 3]),
     #[error("a work group of {waves} waves with {vgprs} VGPRs and {sgprs} SGPRs does not fit a compute unit")]

@@ -165,6 +165,13 @@ impl Shader {
         self.info.origin == Origin::FirstRelease
     }
 
+    /// Scratch gets a quarter of the device's memory, since each of its bytes is tracked by two more.
+    pub fn check_scratch_fits(&self, waves: usize, memory: &Memory) -> Result<(), LaunchError> {
+        let asked = waves as u64 * self.resources.scratch_bytes(self.target) as u64;
+        let available = memory.capacity() as u64 / 4;
+        if asked > available { Err(LaunchError::TooMuchScratch { asked, available }) } else { Ok(()) }
+    }
+
     /// How many lanes its waves have.
     #[inline]
     pub fn lanes(&self) -> usize {

@@ -13,8 +13,9 @@
 //! - `gives: WORDS`: it runs, and the buffer starts with these words. With the option `aco` it is not gcnc's code.
 //!
 //! `s[0:3]` describes a buffer of 1024 zero bytes, `s[4:11]` an image whose texels count up from 0, and `s[12:15]` a
-//! sampler. With `scratch`, `s[4:7]` is the scratch descriptor and `s16` the wave's offset. A pixel shader has PRIM_MASK in
-//! `s16`, I and J in `v[0:1]`, one attribute, and one live lane. `s_endpgm` is added.
+//! sampler. With `scratch`, `s[4:7]` is the scratch descriptor and `s16` the wave's offset, and `ring` gives a
+//! wave's bytes. A pixel shader has PRIM_MASK in `s16`, I and J in `v[0:1]`, one attribute, and one live lane.
+//! `s_endpgm` is added.
 //! `support/stages.rs` tells what the options `control`, `geometry` and `primitive` give a program.
 
 #[path = "support/stages.rs"]
@@ -101,7 +102,7 @@ impl Case<'_> {
                 | self.value("system", 0) << FIRST_SYSTEM_SGPR_EN
                 | reg::SCRATCH_EN.put(self.has("scratch").into())
                 | reg::LDS_SIZE.put(self.value("lds", 512) / target.limits.lds_granule),
-            tmpring_size: reg::WAVESIZE.put(1024 / target.limits.scratch_granule),
+            tmpring_size: reg::WAVESIZE.put(self.value("ring", 1024) / target.limits.scratch_granule),
         }
     }
 
@@ -144,7 +145,8 @@ impl Case<'_> {
     }
 
     fn run_as_written(&self, target: Target, origin: Origin) -> Result<(Vec<u32>, Vec<String>), DeviceError> {
-        let mut device = Device::new(target, Limits { wave_instructions: 1000, ..Limits::default() });
+        let mut device =
+            Device::new(target, Limits { memory_bytes: 64 << 20, wave_instructions: 1000, ..Limits::default() });
         device.is_strict = self.has("strict");
         device.has_conformant_coordinates = self.has("conformant");
         let buffer = device.memory.map_zeros(1024)?;

@@ -4,6 +4,7 @@ use super::assembly::{Assembler, primitive_type};
 use super::attachments::Attachments;
 use super::geometry::GeometryState;
 use super::hull::HullState;
+use super::launcher::MAX_STAGE_LANES;
 use super::ngg::PrimitiveState;
 use super::raster::{Sizes, Viewport};
 use super::vertex::VertexStageState;
@@ -87,7 +88,9 @@ impl Programs<'_> {
         };
         let wave = if self.registers.has(register, flag) { WaveSize::Wave32 } else { WaveSize::Wave64 };
         let target = self.registers.target.with_wave(wave).unwrap_or(self.registers.target);
-        Shader::decode(stage, self.registers.all, self.memory, target)
+        let shader = Shader::decode(stage, self.registers.all, self.memory, target)?;
+        shader.check_scratch_fits(MAX_STAGE_LANES / shader.lanes(), self.memory)?;
+        Ok(shader)
     }
 }
 
