@@ -5,6 +5,7 @@ use crate::{
     Topology, VaryingName, VertexAttribute, WaveSize,
 };
 use gcnc_abi::Pipeline;
+use gcnc_entity::sort_by_key;
 
 /// The chip, the loader and the pipeline state that a shader is compiled for. Start with [`Options::new`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -178,7 +179,7 @@ impl Options {
                 joint.binding_names.extend_from_slice(&other.binding_names);
             }
         }
-        joint.descriptor_layout.sort_by_key(|place| (place.set, place.binding, place.offset, place.stride));
+        sort_by_key(&mut joint.descriptor_layout, |place| (place.set, place.binding, place.offset, place.stride));
         joint.descriptor_layout.dedup();
         joint.check().map(|()| joint)
     }

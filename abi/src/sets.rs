@@ -4,7 +4,7 @@ use crate::caller::{DescriptorPlace, Layout};
 use crate::error::Error;
 use crate::pipeline::Pipeline;
 use crate::usage::{ResourceUse, Usage};
-use gcnc_entity::EntityMap;
+use gcnc_entity::{EntityMap, sort_by_key};
 use gcnc_ir::{Module, ResourceId, ResourceKind};
 use gcnc_machine::info::{Abi, Binding, DescriptorHome, DescriptorKind, ShaderInfo};
 use smallvec::SmallVec;
@@ -133,7 +133,7 @@ fn list_bindings(
     let is_argument = |id: ResourceId| abi == Abi::AmdHsa && is_buffer(descriptor_kind(module.resources[id].kind));
     let mut used: SmallVec<[ResourceId; 16]> =
         module.resources.keys().filter(|&id| is_used(id) || is_argument(id)).collect();
-    used.sort_by_key(|&id| key(id));
+    sort_by_key(&mut used, |&id| key(id));
     placed.bindings.reset(module.resources.len(), None);
     for views in used.chunk_by(|&a, &b| key(a) == key(b)) {
         let (set, number, kind) = key(views[0]);
@@ -232,7 +232,7 @@ fn check_disjoint(set: &[Binding], module: &Module) -> Result<(), Error> {
     let mut sorted: SmallVec<[Binding; 16]> = set.iter().filter(|it| it.home == DescriptorHome::Set).cloned().collect();
     // Only the driver knows the length of a runtime array.
     sorted.iter_mut().filter(|binding| runtime_arrays.contains(&binding.binding)).for_each(|binding| binding.count = 1);
-    sorted.sort_by_key(|binding| binding.offset);
+    sort_by_key(&mut sorted, |binding| binding.offset);
     for (position, first) in sorted.iter().enumerate() {
         let end = first.offset + (first.count - 1) * first.stride + first.element_bytes();
         let mut within = sorted[position + 1..].iter().take_while(|second| second.offset < end);

@@ -1,6 +1,6 @@
 //! Finds what a shader takes from the hardware and the driver, in one scan.
 
-use gcnc_entity::EntityMap;
+use gcnc_entity::{EntityMap, sort_by_key};
 use gcnc_ir::{
     Access, Alu, Axis, Builtin, Function, Hardware, IoSlot, Module, Op, ResourceId, Shading, SlotRole, Type, Value,
 };
@@ -82,7 +82,7 @@ impl Usage {
         for (index, op) in function.all_ops().enumerate().filter(|(_, op)| !matches!(op, Op::Alu(_) | Op::Nop)) {
             usage.note(module, op, Value::new(index));
         }
-        usage.inputs.sort_unstable_by_key(|input| (input.slot, input.shading));
+        sort_by_key(&mut usage.inputs, |input| (input.slot, input.shading));
         usage.chosen.sort_unstable();
         usage.push_dwords.sort_unstable();
         usage.push_dwords.dedup();

@@ -7,6 +7,7 @@ use crate::error::Error;
 use crate::layout::{Arg, ArgumentLayout};
 use crate::sets::PlacedDescriptors;
 use crate::usage::Usage;
+use gcnc_entity::sort_by_key;
 use gcnc_ir::BuildError;
 use gcnc_machine::info::{
     Abi, DescriptorHome, MAX_USER_SGPRS, MachineFunctionInfo, Scratch, ScratchRing, ShaderInfo, Stage, SystemSgprs,
@@ -104,7 +105,7 @@ fn choose(info: &mut MachineFunctionInfo, needs: Needs) -> Result<(), Error> {
     // Addresses come before single words, so that they are aligned. Only the first table has a place of its own.
     // PAL wants its client's entries in one run, so what it fills at each draw comes last.
     let is_from_pal = |content| abi == Abi::AmdPal && pal::own_source(content).is_some();
-    contents[fixed..].sort_by_key(|&content| (shader.dwords_of(content) == 1, is_from_pal(content)));
+    sort_by_key(&mut contents[fixed..], |&content| (shader.dwords_of(content) == 1, is_from_pal(content)));
     for content in contents {
         let lowest = if content == UserData::GlobalTable { 0 } else { first_free_sgpr(abi) };
         let first = shader.user_sgpr_count().max(lowest).next_multiple_of(shader.dwords_of(content));

@@ -1,6 +1,7 @@
 //! What makes a shader an HSA kernel: its limits, and the layout of its arguments.
 
 use crate::error::{Error, check_limit, require};
+use gcnc_entity::sort_by_key;
 use gcnc_machine::info::{DescriptorKind, Parameter, ParameterType, ShaderInfo, Stage, UserData, UserSgprs};
 use gcnc_machine::object::hsa::KernelArgument;
 
@@ -100,6 +101,6 @@ pub(crate) fn arguments(shader: &ShaderInfo) -> Vec<KernelArgument> {
         let counts = [("hidden_block_count_x", 0), ("hidden_block_count_y", 4), ("hidden_block_count_z", 8)];
         args.extend(counts.map(|(kind, offset)| argument(None, kind, hidden + offset, 4)));
     }
-    args.sort_by_key(|argument| argument.offset);
+    sort_by_key(&mut args, |argument| argument.offset);
     args
 }

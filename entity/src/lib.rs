@@ -3,6 +3,10 @@
 //! An id is a dense `u32`. What is known about it lies in an [`EntityMap`] that the pass owns, and which only that kind
 //! of id can index. Cranelift's `entity` crate is the model.
 
+mod sort;
+
+pub use sort::sort_by_key;
+
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 

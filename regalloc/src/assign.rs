@@ -31,6 +31,7 @@ use crate::{
     trace::Trace,
 };
 use file::RegisterFile;
+use gcnc_entity::sort_by_key;
 use gcnc_machine::function::{Bank, BlockId, InstFlags, InstId, MachineInst, Op, VReg};
 use state::Assigner;
 use tuples::Bases;
@@ -119,7 +120,7 @@ impl Assigner<'_> {
     /// Moves the live values of `bank` to its lowest registers, the largest first, which leaves no gaps.
     fn pack(&mut self, bank: Bank) {
         let mut values: Vec<VReg> = self.file(bank).values().map(|(value, _)| value).collect();
-        values.sort_by_key(|&value| std::cmp::Reverse(self.dwords(value)));
+        sort_by_key(&mut values, |&value| std::cmp::Reverse(self.dwords(value)));
         let before = self.file(Bank::Sgpr).used;
         values.iter().for_each(|&value| self.release(value));
         // A value that can keep its register does, so that packing again and again stays cheap.

@@ -51,13 +51,19 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.opcode.map(|opcode| (opcode, Op::from_u32(opcode.into()))) {
-            Some((_, Some(op))) => write!(f, "word {} (Op{op:?}): ", self.offset)?,
+            Some((_, Some(op))) => write!(f, "word {} ({}): ", self.offset, name_of(op))?,
             Some((opcode, None)) => write!(f, "word {} (opcode {opcode}): ", self.offset)?,
             None if self.offset != 0 => write!(f, "word {}: ", self.offset)?,
             None => {}
         }
         self.cause.fmt(f)
     }
+}
+
+/// An opcode's name. Each other place that formatted one would get its own copy of all the names.
+#[inline(never)]
+pub(crate) fn name_of(op: Op) -> String {
+    format!("Op{op:?}")
 }
 
 #[cold]

@@ -1,6 +1,7 @@
 //! The outputs that a shader has written, and the exports that carry them.
 
 use crate::context::Context;
+use gcnc_entity::sort_by_key;
 use gcnc_ir::{Channel, Export, ExportDestination, Function, Hardware, IoSlot, LocationId, Op, Type, Value};
 use gcnc_machine::info::Varying;
 use smallvec::SmallVec;
@@ -46,7 +47,7 @@ impl WrittenSlots {
 
     /// Gathers writes that are in the order of the code.
     pub fn of(function: &Function, writes: &mut [(Channel, Value)]) -> Self {
-        writes.sort_by_key(|&(channel, _)| channel);
+        sort_by_key(writes, |&(channel, _)| channel);
         let mut slots = SmallVec::new();
         for writes in writes.chunk_by(|a, b| a.0.slot == b.0.slot) {
             let mut channels = UNWRITTEN;

@@ -3,6 +3,7 @@
 use super::{Needs, of_bindings, scratch_content};
 use crate::caller::Layout;
 use crate::error::Error;
+use gcnc_entity::sort_by_key;
 use gcnc_machine::info::{Abi, MachineFunctionInfo, UserData, UserSgprs};
 use gcnc_machine::object::pal;
 
@@ -27,7 +28,7 @@ pub fn pick(info: &mut MachineFunctionInfo, needs: Needs, layout: &Layout) -> Re
 
     let picked = |places: &[UserSgprs], wanted: &[UserData]| {
         let mut places: Vec<_> = places.iter().copied().filter(|place| wanted.contains(&place.content)).collect();
-        places.sort_by_key(|place| place.first);
+        sort_by_key(&mut places, |place| place.first);
         places
     };
     let shader = &mut info.shader;

@@ -4,6 +4,7 @@
 //! the zones, each with an `s_branch` for every destination that lies beyond it. The code around jumps over them.
 
 use super::{Branch, CodeLayout};
+use gcnc_entity::sort_by_key;
 use gcnc_machine::code::SourceLoc;
 use gcnc_machine::isa::{Inst, Opcode};
 use std::collections::BTreeMap;
@@ -65,5 +66,5 @@ pub(super) fn insert(layout: &mut CodeLayout) {
         let onward = islands[island].keys().map(|&to| via(next_island(island, zone(to)), to));
         branches.extend(room.clone().zip([room.end].into_iter().chain(onward)).map(|(from, to)| Branch { from, to }));
     }
-    branches.sort_unstable_by_key(|branch| branch.from);
+    sort_by_key(branches, |branch| branch.from);
 }

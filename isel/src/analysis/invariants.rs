@@ -4,7 +4,7 @@
 //! would absorb, such as a negation or the product of a multiply-add, moves only with one that does not.
 
 use super::order::LinearOrder;
-use gcnc_entity::EntityMap;
+use gcnc_entity::{EntityMap, sort_by_key};
 use gcnc_ir::{Alu, Function, Hardware, Op, Type, Value};
 use gcnc_opt::{Divergence, Uniformity};
 use smallvec::SmallVec;
@@ -116,7 +116,7 @@ impl Invariants {
             return false;
         }
         inner.taken = taken;
-        moving.sort_unstable_by_key(|&value| order.position(value));
+        sort_by_key(&mut moving, |&value| order.position(value));
         for value in moving {
             function.move_before(value, value, inner.begin);
             self.0[value] = Invariance::Hoisted;

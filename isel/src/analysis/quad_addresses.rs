@@ -8,6 +8,7 @@
 use super::order::LinearOrder;
 use super::regions::RegionShapes;
 use super::whole_quads::{WholeQuads, has_shuffled_operand};
+use gcnc_entity::sort_by_key;
 use gcnc_ir::{Alu, Dim, Function, Hardware, Op, Texture, TextureFlags, TextureMode, Type, Value};
 use gcnc_opt::{Divergence, Uniformity};
 use rustc_hash::FxHashMap;
@@ -163,7 +164,7 @@ impl QuadAddresses {
             moving.push(value);
             pending.extend_from_slice(function.operands(value));
         }
-        moving.sort_unstable_by_key(|&value| order.position(value));
+        sort_by_key(&mut moving, |&value| order.position(value));
         let mut lanes = None;
         for value in moving {
             if function.hidden_operand(value).is_some() {

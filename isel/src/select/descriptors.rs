@@ -6,6 +6,7 @@
 use super::context::Context;
 use crate::mir::smem::{self, ScalarBase};
 use crate::mir::{MirBuilder, ValueRegs};
+use gcnc_entity::sort_by_key;
 use gcnc_ir::{DescriptorArray, Hardware, Op, Type, Value};
 use gcnc_machine::function::{Element, RegClass, VReg};
 use gcnc_machine::isa::Opcode::*;
@@ -140,7 +141,7 @@ fn neighbours(cx: &Context, first: Wanted) -> SmallVec<[Wanted; 4]> {
         range = range.start.min(next.offset)..range.end.max(next.offset + next.bytes);
         run.push(next);
     }
-    run.sort_unstable_by_key(|wanted: &Wanted| wanted.offset);
+    sort_by_key(&mut run, |wanted: &Wanted| wanted.offset);
     run
 }
 

@@ -12,6 +12,7 @@ use crate::{
     code::{Condition, SourceLoc},
     isa::{Modifiers, Opcode, Reg, Traits},
 };
+use gcnc_entity::sort_by_key;
 use std::ops::Range;
 
 impl MachineFunction {
@@ -164,8 +165,8 @@ impl MachineFunction {
             self.order.extend((start..end).map(InstId));
             block.insts = first..self.order.len() as u32;
         }
-        self.phis.sort_by_key(|phi| phi.block);
-        self.phi_inputs.sort_by_key(|input| input.from);
+        sort_by_key(&mut self.phis, |phi| phi.block);
+        sort_by_key(&mut self.phi_inputs, |input| input.from);
         self.index_phis();
     }
 

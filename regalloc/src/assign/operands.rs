@@ -9,6 +9,7 @@ use crate::{
     pressure::alignment,
     registers::{RegSet, VCC, physical},
 };
+use gcnc_entity::sort_by_key;
 use gcnc_machine::function::{Bank, Constraints, Element, Slot, VReg, tuple_dwords, tuples};
 use smallvec::SmallVec;
 
@@ -126,7 +127,7 @@ impl Assigner<'_> {
         if fresh.is_none() {
             candidates.extend(self.file(bank).allowed.starts(bank, dwords).iter().filter_map(priced));
         }
-        candidates.sort_by_key(|&(cost, _)| cost);
+        sort_by_key(&mut candidates, |&(cost, _)| cost);
         candidates.into_iter().map(|(_, base)| base).find(|&base| self.fill(tuple, base).is_ok()).ok_or(NoRoom)
     }
 

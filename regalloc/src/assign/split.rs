@@ -5,6 +5,7 @@ use super::{
     state::Assigner,
 };
 use crate::registers::{RegSet, physical};
+use gcnc_entity::sort_by_key;
 use gcnc_machine::function::{Bank, VReg};
 use smallvec::SmallVec;
 
@@ -37,7 +38,7 @@ impl Assigner<'_> {
         mut values: Values,
         mut free: RegSet,
     ) -> Result<SmallVec<[(VReg, u8); 8]>, NoRoom> {
-        values.sort_by_key(|&value| std::cmp::Reverse(self.dwords(value)));
+        sort_by_key(&mut values, |&value| std::cmp::Reverse(self.dwords(value)));
         let reassign = |value: VReg| {
             if self.function.class(value).is_quad_wide() {
                 return Err(NoRoom);

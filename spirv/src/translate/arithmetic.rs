@@ -2,7 +2,7 @@
 
 use super::context::Translator;
 use super::matrices::{self, columns, matrix};
-use crate::error::{Result, require, unsupported};
+use crate::error::{Result, name_of, require, unsupported};
 use crate::words::RawInst;
 use gcnc_ir::expand::{Components, bits, math, vector};
 use gcnc_ir::{Alu, Builder, Derivative, Type, Value};
@@ -205,7 +205,7 @@ fn vector_arithmetic(t: &mut Translator, inst: RawInst) -> Result<Components> {
             return Ok(low.into_iter().chain(high).collect());
         }
         SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => integer_dot(t, inst)?,
-        other => unsupported!("Op{other:?}"),
+        other => unsupported!("{}", name_of(other)),
     };
     Ok(Components::from_slice(&[scalar]))
 }

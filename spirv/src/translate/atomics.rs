@@ -4,7 +4,7 @@ use super::context::Translator;
 use super::packing::{from_words, to_words};
 use super::pointer::{Pointer, PointerBase, TexelId};
 use super::{images, memory};
-use crate::error::{Result, require, unsupported};
+use crate::error::{Result, name_of, require, unsupported};
 use crate::ids::Id;
 use crate::words::RawInst;
 use gcnc_ir::types::Qualifiers;
@@ -100,7 +100,7 @@ pub(super) fn atomic(t: &mut Translator, inst: RawInst) -> Result<()> {
         unsupported!("atomic operations on a {}", t.types.describe(ty))
     };
     let takes_floats = atomic_op(inst.op).is_some_and(|change| change.float_arithmetic().is_some());
-    require!(!takes_floats || ty.is_float(), "Op{:?} takes floats, not {}s", inst.op, t.types.describe(ty));
+    require!(!takes_floats || ty.is_float(), "{} takes floats, not {}s", name_of(inst.op), t.types.describe(ty));
     // Texels are always moved as their bits.
     let moved = if takes_floats && !matches!(pointer.base, PointerBase::Texel(_)) { ty } else { int };
     let mut data: SmallVec<[Value; 2]> = match inst.op {

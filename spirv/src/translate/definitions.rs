@@ -3,7 +3,7 @@
 use super::context::Translator;
 use super::dispatch;
 use super::opcodes::address_space;
-use crate::error::{Cause, Result, invalid, require, unsupported};
+use crate::error::{Cause, Result, invalid, name_of, require, unsupported};
 use crate::ids::{Marks, Meaning};
 use crate::words::RawInst;
 use gcnc_ir::types::{AddressSpace, Decorations, ImageType, Member, Qualifiers, TypeKind};
@@ -17,8 +17,8 @@ const UNREADABLE_MEMBER: Type = Type::TUPLE;
 /// Reads the types and the operations on constants. One that cannot be read is an error only where it is used.
 pub(super) fn read(t: &mut Translator) -> Result<()> {
     for &(id, offset) in &t.directory.lacking {
-        let cause = RawInst::at(t.words, offset)
-            .map_or_else(|cause| *cause, |inst| Cause::Unsupported(format!("Op{:?}", inst.op)));
+        let cause =
+            RawInst::at(t.words, offset).map_or_else(|cause| *cause, |inst| Cause::Unsupported(name_of(inst.op)));
         t.ids.refuse(id, cause, offset)?;
     }
     let mut forwards = Vec::new();
@@ -137,7 +137,7 @@ fn type_kind(t: &mut Translator, inst: RawInst) -> Result<TypeKind> {
             require!(matches!(t.types.kind(image), TypeKind::Image(_)), "{} is not an image type", inst.id(1)?);
             TypeKind::SampledImage(image)
         }
-        other => unsupported!("Op{other:?}"),
+        other => unsupported!("{}", name_of(other)),
     })
 }
 

@@ -1,7 +1,7 @@
 //! Says what is wrong in the shader's terms. The builder's own messages speak of the IR.
 
 use super::opcodes::reduction;
-use crate::error::{Cause, Result};
+use crate::error::{Cause, Result, name_of};
 use crate::ids::{Id, Ids, InstructionSet, Meaning};
 use crate::types::Types;
 use crate::words::RawInst;
@@ -26,7 +26,7 @@ pub(super) fn explain_error(ids: &Ids, types: &Types, inst: Result<RawInst>, err
 }
 
 fn misfit(ids: &Ids, types: &Types, inst: RawInst) -> String {
-    let mut name = format!("Op{:?}", inst.op);
+    let mut name = name_of(inst.op);
     let first = match inst.op {
         _ if name.starts_with("OpImage") || name.starts_with("OpAtomic") => {
             return format!("the operands of {name} do not fit each other, or the kind of image or memory");
