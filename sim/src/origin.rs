@@ -30,7 +30,8 @@ pub(crate) enum Caution {
     PendingRegister,
     /// Reaching a barrier with an LDS access outstanding. LDS serves all waves in the order of issue.
     LdsAccessAtBarrier,
-    /// Leaving no wait states before DPP's second operand, or on gfx6 before a scalar buffer load's offset. LLVM does.
+    /// Leaving no wait states before DPP's second operand, a memory access's EXEC, or on gfx6 a scalar buffer load's
+    /// offset. LLVM does.
     NewOperand,
     /// Having a helper lane on in the export with `vm`, though pixels may be discarded. The hardware writes only the
     /// pixels that are covered.

@@ -143,13 +143,16 @@ fn after_vector_memory(earlier: &Inst, later: &Inst, target: Target) -> Option<R
     (is_read_late && later.opcode.unit() == Unit::Valu && writes(later, data)).then_some(rule)
 }
 
-/// LLVM's wider form of two rules. ACO keeps them only for the operand that crosses lanes, and for the descriptor.
+/// LLVM's wider form of three rules. ACO keeps them only for the operand that crosses lanes, and for descriptors and offsets.
 fn after_any_operand(earlier: &Inst, later: &Inst, replaced: u128, target: Target) -> Option<Rule> {
     let feeds = |is_vector| later.read().any(|reg| reg.is_vector() == is_vector && reaches(earlier, reg, replaced));
     let is_buffer_load = later.opcode.unit() == Unit::Smem && later.opcode.operands().first() == Some(&Class::B128);
     match earlier.opcode.unit() {
         Unit::Valu if matches!(later.modifiers.detail, Detail::Dpp(_)) && feeds(true) => {
             Some((2, "DPP beside a new VGPR", true))
+        }
+        Unit::Valu if later.opcode.unit() == Unit::Vmem && reaches(earlier, Reg::EXEC, replaced) => {
+            Some((5, "a memory access under an EXEC from the vector ALU", true))
         }
         Unit::Salu if is_buffer_load && target.has(Errata::HAZARD_SMEM_SGPR) && feeds(false) => {
             Some((4, "a scalar buffer load that reads a new offset", true))
