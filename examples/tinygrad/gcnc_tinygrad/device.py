@@ -8,7 +8,7 @@ from typing import Any
 
 from tinygrad.device import Allocator, BufferSpec, Compiled, Program, TinyELF
 
-from .library import Simulator
+from .bindings import Simulator
 from .renderer import GCNCRenderer
 
 _ADDRESS_BYTES = 8

@@ -18,7 +18,7 @@ from tinygrad.renderer import Renderer
 from tinygrad.renderer.cstyle import create_non_native_float_pats, pm_manual_bf16_cast
 from tinygrad.uop.ops import GroupOp, Ops, PatternMatcher, UOp, UPat
 
-from .library import GcncError, KernelCompiler
+from .bindings import GcncError, KernelCompiler
 
 _BITWISE = {Ops.AND: "and", Ops.OR: "or", Ops.XOR: "xor"}
 _INTEGER = _BITWISE | {Ops.ADD: "iadd", Ops.MUL: "imul", Ops.SHL: "shl", Ops.CMPEQ: "ieq"}
